@@ -1,0 +1,41 @@
+include c/flags.mk
+
+PYTHON ?= python3
+BIN = .venv/bin
+C_FILES = $(shell find c profiles tests benchmarks -name '*.[ch]')
+
+.PHONY: demo test lint bench tools test-tools
+
+demo: tools .venv/run-ready
+	$(BIN)/profile run rsa --bits 512 --D1 64,2,32
+
+test: lint
+	$(BIN)/pytest -q -n auto
+
+lint: test-tools .venv/test-ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/clang-format --dry-run -Werror $(C_FILES)
+	gcc -fsyntax-only -O2 $(WARNINGS) $(KERNEL_CFLAGS) $(LINT_CFLAGS) $(wildcard c/*/*.c)
+
+bench: test-tools .venv/test-ready
+	$(BIN)/python benchmarks/main.py $(ONLY)
+
+tools:
+	@sh scripts/install-tools.sh run
+
+test-tools:
+	@sh scripts/install-tools.sh test
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/run-ready: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e .
+	@touch $@
+
+.venv/test-ready: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e '.[dev]'
+	@touch $@

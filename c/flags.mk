@@ -1,0 +1,21 @@
+# Every compiler flag, for the Makefile and the runner alike. The runner reads plain
+# `NAME = flags` lines and nothing else of make's language.
+
+WARNINGS = -Wall -Wextra -Werror
+
+# Distributions turn different hardening on by default, and all of it adds instructions and
+# accesses. Turning it off makes counts depend on the compiler's version alone.
+COMMON_CFLAGS = -g -gdwarf-4 -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none -U_FORTIFY_SOURCE
+
+# Without the last three, gcc turns loops into library calls or vector code, and `scalar` and
+# `bytewise` would no longer be what their names say.
+KERNEL_CFLAGS = -std=gnu11 -ffreestanding -fno-asynchronous-unwind-tables -fno-tree-loop-distribute-patterns -fno-tree-vectorize -fno-tree-slp-vectorize
+
+FIXED_ADDRESS_CFLAGS = -fno-pie
+FIXED_ADDRESS_LDFLAGS = -no-pie -Wl,-z,noexecstack -Wl,--build-id=none
+FREESTANDING_LDFLAGS = -static -nostdlib
+
+NASMFLAGS = -g -F dwarf
+
+# So that one command can check every source for warnings.
+LINT_CFLAGS = -maes -mssse3 -mavx2 -mavx512f -mavx512bw

@@ -1,0 +1,1 @@
+"""Rates, statistics and findings; no I/O."""

@@ -1,0 +1,135 @@
+"""Plain sentences about a run. Each is computed from the counts and claims no more than they do."""
+
+from collections.abc import Iterator, Sequence
+
+from missrate.analysis import labels, rates
+from missrate.model.counts import D1_MISSES, MISPREDICTS, total
+from missrate.model.result import UNKNOWN, Measurement
+from missrate.model.units import format_bytes, plural
+
+# Below this, misses or mispredicts are too few to be worth a reader's attention.
+NOTABLE_PERCENT = 1.0
+
+
+def about_one(measurement: Measurement) -> list[str]:
+    return [
+        *_capacity(measurement),
+        *_misses(measurement),
+        *_reads_and_writes(measurement),
+        *_branches(measurement),
+        *_start_up(measurement),
+    ]
+
+
+def about_several(measurements: Sequence[Measurement]) -> list[str]:
+    names = labels.varying(measurements)
+    sentences = []
+    for noun, events in (
+        ("instructions", ("Ir",)),
+        ("D1 misses", D1_MISSES),
+        ("mispredicts", MISPREDICTS),
+    ):
+        known = [(n, m) for m in measurements if (n := total(m.counts, events)) is not None]
+        if len(known) < 2:
+            continue
+        (low, best), (high, worst) = (pick(known, key=lambda pair: pair[0]) for pick in (min, max))
+        if low == high:
+            sentences.append(f"All have the same number of {noun}: {low:,}.")
+        else:
+            times = f", {high / low:,.2f} times as many" if low else ""
+            sentences.append(
+                f"Fewest {noun}: {labels.label(best, names)} ({low:,}). "
+                f"Most: {labels.label(worst, names)} ({high:,}{times})."
+            )
+    return sentences
+
+
+def _capacity(measurement: Measurement) -> Iterator[str]:
+    rate = rates.D1.of(measurement.counts)
+    if not measurement.machine or not rate or rate.percent is None:
+        return
+    cache = measurement.machine.D1
+    holds = f"This D1 holds {plural(cache.lines, 'line')} of {cache.line} bytes"
+    if not measurement.hot_data:
+        yield f"{holds}, in {plural(cache.sets, 'set')} of {plural(cache.ways, 'way')}."
+    for what, size in measurement.hot_data.items():
+        needed = -(-size // cache.line)
+        need = f"{holds}, and the {what} need {needed:,} ({format_bytes(size)})"
+        if needed > cache.lines:
+            yield f"{need}, so they cannot all stay in it."
+        else:
+            yield f"{need}, so there is room for them."
+
+
+def _misses(measurement: Measurement) -> Iterator[str]:
+    rate = rates.D1.of(measurement.counts)
+    if not rate or rate.percent is None:
+        return
+    if rate.part == 0:
+        yield "No data access misses D1."
+        return
+    often = f"{rate.percent:.0f} of every 100 data accesses miss D1"
+    if rate.percent < 10:
+        often = f"One data access in {rate.whole / rate.part:,.0f} misses D1"
+    to_memory = total(measurement.counts, ("DLmr", "DLmw"))
+    if to_memory is None:
+        yield f"{often}."
+    elif to_memory == rate.part:
+        yield f"{often}, and each of those misses the last level too."
+    else:
+        caught = rates.Rate(rate.part - to_memory, rate.part)
+        yield f"{often}. The last level serves {caught} of those; {to_memory:,} go to memory."
+    if place := _costliest(measurement, D1_MISSES, "D1 misses"):
+        yield place
+
+
+def _reads_and_writes(measurement: Measurement) -> Iterator[str]:
+    reads, writes = rates.READS.of(measurement.counts), rates.WRITES.of(measurement.counts)
+    if not reads or not writes or reads.percent is None or writes.percent is None:
+        return
+    low, high = sorted([reads.percent, writes.percent])
+    if high >= NOTABLE_PERCENT and high > 2 * low:
+        if reads.percent > writes.percent:
+            yield f"Reads miss more often than writes: {reads} against {writes}."
+        else:
+            yield f"Writes miss more often than reads: {writes} against {reads}."
+
+
+def _branches(measurement: Measurement) -> Iterator[str]:
+    rate = rates.MISPREDICT.of(measurement.counts)
+    if not rate or rate.percent is None:
+        return
+    if rate.percent < NOTABLE_PERCENT:
+        yield f"Branches are easy to predict here: {rate.part:,} of {rate.whole:,} go wrong."
+        return
+    place = _costliest(measurement, MISPREDICTS, "mispredicts")
+    yield f"One branch in {rate.whole / rate.part:,.0f} is mispredicted. {place}".strip()
+
+
+def _start_up(measurement: Measurement) -> Iterator[str]:
+    unlisted = [cost for cost in measurement.functions if cost.file == UNKNOWN]
+    share = rates.Rate(
+        sum(cost.counts.get("Ir", 0) for cost in unlisted), measurement.counts.get("Ir", 0)
+    )
+    if share.percent and share.percent > 20:
+        yield (
+            f"{share} of the instructions are in code without line numbers: the C library and "
+            "its start-up, or code built without -g."
+        )
+
+
+def _costliest(measurement: Measurement, events: tuple[str, ...], noun: str) -> str:
+    whole = total(measurement.counts, events)
+    by_name: dict[str, int] = {}
+    for cost in measurement.functions:
+        by_name[cost.name] = by_name.get(cost.name, 0) + (total(cost.counts, events) or 0)
+    name = max(by_name, key=lambda each: by_name[each], default=UNKNOWN)
+    if not whole or name == UNKNOWN:
+        return ""
+    sentence = f"{rates.Rate(by_name[name], whole)} of the {noun} are in {name}"
+    line = max(measurement.lines, key=lambda cost: total(cost.counts, events) or 0, default=None)
+    if line and (most := total(line.counts, events) or 0) * 10 >= whole:
+        sentence += (
+            f"; the costliest line is {line.file}:{line.line}, with {rates.Rate(most, whole)}"
+        )
+    return f"{sentence}."

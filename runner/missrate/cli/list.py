@@ -1,0 +1,49 @@
+"""`profile list`."""
+
+import click
+
+from missrate.host import resources
+from missrate.host.toml_file import load_toml
+from missrate.model.errors import ToolError
+from missrate.model.geometry import LEVELS
+from missrate.report import terminal
+from missrate.report.document import Page, Section, Sentences, Table
+from missrate.targets.catalogue import kernel_names, load_kernel
+from missrate.targets.machines import MachineFile
+
+
+@click.command("list")
+def command() -> None:
+    """Show the kernels and machines that ship."""
+    sections = [*map(_kernel, kernel_names()), _machines()]
+    terminal.show(Page("What there is to run", "", sections))
+
+
+def _kernel(name: str) -> Section:
+    kernel = load_kernel(name)
+    rows = []
+    for impl_name, impl in kernel.impl.items():
+        remarks = ["default"] if impl.default else []
+        remarks += [] if impl.valgrind else ["timed only"]
+        remarks += [f"this processor lacks {feature}" for feature in impl.lacking()]
+        rows.append([impl_name, impl.summary + (f" ({'; '.join(remarks)})" if remarks else "")])
+    parameters = [
+        f"--{option} {parameter.allowed()} [{parameter.default}]"
+        for option, parameter in kernel.parameters.items()
+    ]
+    blocks = (Table(["", ""], rows, text_columns=(0, 1)), Sentences(["   ".join(parameters)]))
+    return Section(f"{name}: {kernel.summary}", blocks, in_terminal=True)
+
+
+def _machines() -> Section:
+    rows = []
+    for name, path in resources.shipped("machines").items():
+        described = load_toml(path, MachineFile)
+        try:
+            machine = described.machine(name, path)
+            caches = [str(machine.cache(level)) for level in LEVELS]
+        except ToolError:
+            caches = ["unknown"] * len(LEVELS)
+        rows.append([name, *caches, described.summary])
+    table = Table(["--machine", *LEVELS, ""], rows, text_columns=range(5))
+    return Section("Machines", [table], in_terminal=True)

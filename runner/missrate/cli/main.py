@@ -1,0 +1,62 @@
+"""The `profile` command. Each subcommand is imported when it is used, so that help is instant."""
+
+import importlib
+import signal
+import sys
+
+import click
+
+from missrate import __version__
+from missrate.model.errors import MissrateError, suggestion
+
+COMMANDS = {
+    "run": "Count the misses and mispredicts of a kernel or your own code.",
+    "list": "Show what there is to run.",
+    "doctor": "Check the tools, and say how to mend what is missing.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            ctx.fail(f"There is no command {cmd_name}. {suggestion(cmd_name, COMMANDS)}")
+        command: click.Command = importlib.import_module(f"missrate.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(
+    cls=LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Try: profile run rsa --bits 512 --D1 64,2,32",
+)
+@click.version_option(__version__, message="missrate %(version)s")
+def profile() -> None:
+    """See, explain and grade how code meets the cache and the branch predictor."""
+
+
+def main() -> None:
+    # Our programs run in sessions of their own, so we must live long enough to stop them.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    try:
+        sys.exit(profile.main(prog_name="profile", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted.", err=True)
+        sys.exit(130)
+    except MissrateError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,40 @@
+"""`profile run`."""
+
+from typing import Any
+
+import click
+
+from missrate.cli import options, output
+from missrate.experiment.run import RunRequest, run
+
+
+@click.command("run", cls=options.TargetCommand)
+@options.target_options
+@options.machine_options
+@click.option(
+    "--repeat", type=click.IntRange(1, 1000), default=5, metavar="N", help="Native runs.  [5]"
+)
+@click.option("--no-perf", is_flag=True, help="Simulate only.")
+@output.jobs_option
+@output.output_options
+def command(**given: Any) -> None:
+    """Count misses and mispredicts under cachegrind, then run natively under perf.
+
+    TARGET is a kernel (rsa, aes, salsa20), your own .c and .asm files, or an executable.
+    A LIST has commas in it, and every combination is measured.
+
+    \b
+      profile run rsa --bits 512 --D1 64,2,32
+      profile run aes --impl all --opt O0,O2
+      profile run matmul.c -- 256
+    """
+    request = RunRequest(
+        target=options.target_request(given),
+        machines=options.machines(given),
+        repeat=0 if given["no_perf"] else given["repeat"],
+        timeout=given["timeout"],
+    )
+    out = output.out_folder(given, request.target.input_files())
+    with output.executor(given) as executor:
+        result = run(request, executor)
+    output.deliver(result, out, given)

@@ -1,0 +1,83 @@
+"""What `profile doctor` checks. Each tool is put to work, not just looked for."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from missrate.experiment.prepared import prepare
+from missrate.host import probe
+from missrate.model.errors import MissrateError, ToolError
+from missrate.model.machine import Machine
+from missrate.targets.catalogue import kernel_names, load_kernel
+from missrate.targets.kernels import kernel_variants
+from missrate.targets.request import TargetRequest
+from missrate.tools import cachegrind, perf, valgrind
+
+OLDEST_VALGRIND = (3, 18)
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    needed_for: str
+    """Empty if nothing works without it."""
+    passed: bool
+    detail: str
+
+
+def checks() -> Iterator[Check]:
+    for name, needed_for, examine in _examinations():
+        try:
+            yield Check(name, needed_for, True, examine())
+        except MissrateError as error:
+            yield Check(name, needed_for, False, str(error))
+
+
+def _examinations() -> Iterator[tuple[str, str, Callable[[], str]]]:
+    yield "gcc", "", partial(probe.version, "gcc")
+    yield "nasm", "", partial(probe.version, "nasm")
+    yield "valgrind", "", _valgrind
+    yield "a trial run", "", _trial_run
+    yield "32-bit Valgrind", "32-bit programs", _valgrind_32
+    yield "perf", "native runs", partial(probe.version, "perf")
+    yield "counter access", "native runs", partial(_counter, "task-clock")
+    yield "hardware counters", "cycles and real misses", partial(_counter, "cycles")
+    users: dict[str, list[str]] = {}
+    for kernel in kernel_names():
+        for name, impl in load_kernel(kernel).impl.items():
+            for feature in impl.features:
+                users.setdefault(feature, []).append(f"{kernel} --impl {name}")
+    for feature, names in users.items():
+        yield f"CPU: {feature}", ", ".join(names), partial(_feature, feature)
+
+
+def _valgrind() -> str:
+    version = probe.version("valgrind")
+    if tuple(map(int, version.split("."))) < OLDEST_VALGRIND:
+        raise ToolError(f"{version} is too old. Install 3.18 or later; conda-forge has it.")
+    return version
+
+
+def _trial_run() -> str:
+    variants, _ = kernel_variants("rsa", TargetRequest(("rsa",), parameters={"bits": "128"}))
+    ready = prepare(variants[0], 60)
+    ready.job.check(cachegrind.simulate(ready.program, Machine()).stdout)
+    return "built, simulated and gave the right answer"
+
+
+def _valgrind_32() -> str:
+    if not (valgrind.installation().library / "cachegrind-x86-linux").exists():
+        raise ToolError("This build has none. Debian's and Ubuntu's valgrind package has.")
+    return "present"
+
+
+def _counter(event: str) -> str:
+    if reason := perf.unavailable().get(event):
+        raise ToolError(reason)
+    return f"{event} can be counted"
+
+
+def _feature(feature: str) -> str:
+    if feature not in probe.cpu_features():
+        raise ToolError("This processor lacks it. Choose another implementation.")
+    return "present"

@@ -1,0 +1,51 @@
+"""Runs independent jobs side by side and reports progress."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from missrate.host import probe, process
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
+Progress = Callable[[str, int, int], None]
+"""Told the stage's name, the jobs done and the jobs in all."""
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Executor:
+    """Threads suffice: the work is done by the programs that they start."""
+
+    jobs: int = field(default_factory=probe.core_count)
+    progress: Progress = no_progress
+
+    def map(self, stage: str, work: Callable[[Item], Done], items: Sequence[Item]) -> list[Done]:
+        done = dict(self.as_done(stage, work, items))
+        return [done[index] for index in range(len(items))]
+
+    def as_done(
+        self, stage: str, work: Callable[[Item], Done], items: Sequence[Item]
+    ) -> Iterator[tuple[int, Done]]:
+        """Yields each item's index and result. The first failure stops all the others."""
+        self.progress(stage, 0, len(items))
+        pool = ThreadPoolExecutor(self.jobs)
+        try:
+            indexes = {pool.submit(work, item): index for index, item in enumerate(items)}
+            for count, future in enumerate(as_completed(indexes), 1):
+                yield indexes.pop(future), future.result()
+                self.progress(stage, count, len(items))
+        except BaseException:
+            with process.all_stopped():
+                pool.shutdown(cancel_futures=True)
+            raise
+        pool.shutdown()
+
+    def one_at_a_time(self) -> "Executor":
+        """For native timing, which other jobs would disturb."""
+        return Executor(1, self.progress)

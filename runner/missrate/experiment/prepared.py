@@ -1,0 +1,110 @@
+"""A variant that is built and has its input, and the parts of a result that all commands share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from missrate.experiment.executor import Executor
+from missrate.host import files, probe
+from missrate.model.errors import InputError
+from missrate.model.program import Program
+from missrate.model.result import Measurement
+from missrate.targets import elf
+from missrate.targets.job import Job
+from missrate.targets.request import Build, TargetRequest, Variant
+
+DEFAULT_TIMEOUT = 600.0
+SHOWN_OUTPUT = 4000
+LARGEST_SHOWN_SOURCE = 1 << 20
+MOST_SHOWN_SOURCES = 40
+
+
+@dataclass(frozen=True)
+class Prepared:
+    variant: Variant
+    build: Build
+    job: Job
+    program: Program
+
+    def checked(self, stdout: bytes, commands: Sequence[str]) -> Measurement:
+        """The start of a measurement, for a run whose answer is right."""
+        self.job.check(stdout)
+        measurement = self.variant.measurement()
+        measurement.commands = [*self.build.commands, *commands]
+        measurement.checked_against = self.job.checked_against
+        if self.job.expected is None:
+            measurement.output = stdout[:SHOWN_OUTPUT].decode(errors="replace")
+        return measurement
+
+
+def prepare(variant: Variant, timeout: float, build: Build | None = None) -> Prepared:
+    job = variant.job()
+    build = build or variant.build()
+    executable = elf.inspect(build.executable)
+    program = Program(
+        executable=build.executable,
+        arguments=variant.arguments,
+        stdin=job.stdin,
+        bits=executable.bits,
+        static=executable.static,
+        output_limit=len(job.expected or b"") + (1 << 16),
+        any_status=variant.any_status,
+        timeout=timeout,
+    )
+    return Prepared(variant, build, job, program)
+
+
+def build_all(variants: Sequence[Variant], executor: Executor) -> dict[str, str]:
+    """Builds first, so that a compile error comes at once. Returns the tools' versions."""
+    builds = executor.map("Building", lambda variant: variant.build(), variants)
+    return probe.versions(*sorted({tool for build in builds for tool in build.tools}))
+
+
+def check_output_file(request: TargetRequest, variants: Sequence[Variant]) -> None:
+    if request.output is None:
+        return
+    if request.output.is_dir():
+        raise InputError(
+            f"--output {request.output} is a folder. Name a file; --out names the report's folder."
+        )
+    files.refuse_to_overwrite([request.output], request.input_files(), "--output")
+    files.check_writable(request.output.parent, "--output")
+    works = {repr([each.target, {**each.parameters, "opt": ""}]) for each in variants}
+    if len(works) > 1:
+        raise InputError("--output holds one answer. Give lists only to --impl and --opt with it.")
+
+
+def write_output_file(request: TargetRequest, variants: Sequence[Variant]) -> None:
+    """Called once the target has been seen to give exactly the expected bytes."""
+    if request.output:
+        job = variants[0].job()
+        files.write_atomically(request.output, job.as_file(job.expected or b""))
+
+
+class SourceFiles:
+    """Shortens the file names in costs, and collects the text of those files for the report."""
+
+    def __init__(self) -> None:
+        self.texts: dict[str, str] = {}
+
+    def adopt(self, measurement: Measurement, root: Path) -> None:
+        ranked = sorted(measurement.lines, key=lambda cost: -cost.counts.get("Ir", 0))
+        self.read((cost.file for cost in ranked), root)
+        for line in measurement.lines:
+            line.file = short_name(line.file, root)
+        for function in measurement.functions:
+            function.file = short_name(function.file, root)
+
+    def read(self, names: Iterable[str], root: Path) -> None:
+        for name in list(dict.fromkeys(names))[:MOST_SHOWN_SOURCES]:
+            short = short_name(name, root)
+            if short not in self.texts and name.startswith("/"):
+                content = files.read_left_behind(Path(name).resolve(), LARGEST_SHOWN_SOURCE)
+                if content is not None:
+                    self.texts[short] = content.decode("utf-8-sig", errors="replace")
+
+
+def short_name(name: str, root: Path) -> str:
+    # Valgrind puts the folder of the build in front of NASM's absolute names.
+    path = Path(name[name.rfind("//") + 1 :])
+    return str(path.relative_to(root)) if path.is_relative_to(root) else str(path)

@@ -1,0 +1,1 @@
+"""This computer: programs, files and probes."""

@@ -1,0 +1,215 @@
+"""The one place that starts programs: no shell, a time limit, and nothing left running."""
+
+import contextlib
+import fcntl
+import os
+import selectors
+import shlex
+import shutil
+import signal
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from missrate.model.errors import ToolError
+
+_PACKAGES = {
+    "perf": "linux-perf",
+    "bwrap": "bubblewrap",
+    "ld": "binutils",
+    "objdump": "binutils",
+    "objcopy": "binutils",
+    "prlimit": "util-linux",
+    "setpriv": "util-linux",
+    "llvm-mca": "llvm",
+}
+_ABOVE_FIXED_DESCRIPTORS = 16
+
+_lock = threading.Lock()
+_running: set[int] = set()
+_stopping = threading.Event()
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: Sequence[str]
+    env: Mapping[str, str] | None = None
+    """The whole environment. None passes ours on, in the C locale."""
+    opened: Mapping[int, Path] = field(default_factory=dict)
+    """Files or folders that the program finds open at these descriptors."""
+    cwd: Path | None = None
+
+    def __str__(self) -> str:
+        """The same command for a shell."""
+        words = list(self.argv)
+        if self.env is not None:
+            words = ["env", "-i", *(f"{name}={value}" for name, value in self.env.items()), *words]
+        opened = [f" {number}<{shlex.quote(str(path))}" for number, path in self.opened.items()]
+        return shlex.join(words) + "".join(opened)
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int
+    """The exit status, or minus the signal that ended the program."""
+    stdout: bytes
+    stderr: bytes
+    timed_out: bool
+    flooded: bool
+    cpu_seconds: float
+
+    @property
+    def text(self) -> str:
+        return self.stdout.decode(errors="replace")
+
+    @property
+    def errors(self) -> str:
+        return self.stderr.decode(errors="replace").strip()
+
+
+def install_advice(program: str) -> str:
+    return f"On Debian or Ubuntu: sudo apt install {_PACKAGES.get(program, program)}"
+
+
+def locate(program: str) -> str:
+    if path := shutil.which(program):
+        return str(Path(path).absolute())
+    raise ToolError(f"{program} is not installed. {install_advice(program)}")
+
+
+@contextlib.contextmanager
+def all_stopped() -> Iterator[None]:
+    """Kills whatever any thread has started, and lets none start more within the block."""
+    with _lock:
+        _stopping.set()
+        for pid in _running:
+            _kill_group(pid)
+    yield
+    _stopping.clear()
+
+
+def run(
+    command: Command,
+    *,
+    stdin: bytes = b"",
+    timeout: float = 120,
+    keep: int = 1 << 24,
+    kill_on_flood: bool = False,
+    hand_over: Mapping[int, int] | None = None,
+) -> Finished:
+    """Runs a command to its end, and keeps the first `keep` bytes of each output.
+
+    `hand_over` maps the program's descriptors to ours, which are closed once it has started.
+    Input is always a file and output a pipe: the C library sizes its buffers by what it finds
+    there, and that would show in the counts.
+    """
+    descriptors = dict(hand_over or {})
+    with contextlib.ExitStack() as ours:
+        try:
+            if 0 not in descriptors:
+                descriptors[0] = _memory_file(stdin)
+            stdout, descriptors[1] = os.pipe()
+            ours.callback(os.close, stdout)
+            stderr, descriptors[2] = os.pipe()
+            ours.callback(os.close, stderr)
+            for number, path in command.opened.items():
+                descriptors[number] = os.open(path, os.O_RDONLY)
+            pid = _spawn(command, descriptors)
+        finally:
+            for descriptor in descriptors.values():
+                os.close(descriptor)
+        output = {stdout: bytearray(), stderr: bytearray()}
+        try:
+            timed_out, flooded = _collect(pid, output, timeout, keep, kill_on_flood)
+        finally:
+            with _lock:
+                _kill_group(pid)
+                _running.discard(pid)
+            _, status, usage = os.wait4(pid, 0)
+    if _stopping.is_set():
+        raise KeyboardInterrupt
+    return Finished(
+        status=os.waitstatus_to_exitcode(status),
+        stdout=bytes(output[stdout]),
+        stderr=bytes(output[stderr]),
+        timed_out=timed_out,
+        flooded=flooded,
+        cpu_seconds=usage.ru_utime + usage.ru_stime,
+    )
+
+
+def _memory_file(content: bytes) -> int:
+    descriptor = os.memfd_create("stdin")
+    with open(descriptor, "wb", closefd=False) as file:
+        file.write(content)
+        file.seek(0)
+    return descriptor
+
+
+def _spawn(command: Command, descriptors: Mapping[int, int]) -> int:
+    argv = [locate(command.argv[0]), *command.argv[1:]]
+    if command.cwd:
+        argv = [locate("env"), "-C", str(command.cwd), *argv]
+    env = {**os.environ, "LC_ALL": "C"} if command.env is None else command.env
+    # Copied out of the way first, since one of ours may have the number that another must get.
+    copies = {
+        number: fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _ABOVE_FIXED_DESCRIPTORS)
+        for number, descriptor in descriptors.items()
+    }
+    actions: list[tuple[int, ...]] = [
+        (os.POSIX_SPAWN_DUP2, copies[number], number)
+        if number in copies
+        else (os.POSIX_SPAWN_CLOSE, number)
+        for number in range(_ABOVE_FIXED_DESCRIPTORS)
+    ]
+    try:
+        with _lock:
+            if _stopping.is_set():
+                raise KeyboardInterrupt
+            pid = os.posix_spawn(
+                argv[0],
+                argv,
+                env,
+                file_actions=actions,
+                setsid=True,
+                setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
+            )
+            _running.add(pid)
+    finally:
+        for copy in copies.values():
+            os.close(copy)
+    return pid
+
+
+def _collect(
+    pid: int, output: dict[int, bytearray], timeout: float, keep: int, kill_on_flood: bool
+) -> tuple[bool, bool]:
+    """Reads until the program has ended. Returns whether it timed out, and whether it flooded."""
+    deadline = time.monotonic() + timeout
+    ended = flooded = False
+    with selectors.PollSelector() as selector, open(os.pidfd_open(pid), "rb", 0) as process:
+        for descriptor in (*output, process.fileno()):
+            selector.register(descriptor, selectors.EVENT_READ)
+        while selector.get_map() and not (flooded and kill_on_flood):
+            left = deadline - time.monotonic()
+            if left <= 0:
+                return not ended, flooded
+            for key, _ in selector.select(min(left, 3600)):
+                if key.fd not in output:
+                    # A child that it left behind may hold the pipes open for ever.
+                    ended, deadline = True, time.monotonic() + 1
+                    selector.unregister(key.fd)
+                elif chunk := os.read(key.fd, 1 << 16):
+                    room = keep - len(output[key.fd])
+                    flooded |= len(chunk) > room
+                    output[key.fd] += chunk[:room]
+                else:
+                    selector.unregister(key.fd)
+    return False, flooded
+
+
+def _kill_group(pid: int) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(pid, signal.SIGKILL)

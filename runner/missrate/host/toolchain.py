@@ -1,0 +1,31 @@
+"""Builds the project's own C and NASM into the cache."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from missrate.host import probe, process, resources
+from missrate.model.errors import ToolError
+
+
+@cache
+def own_sources_digest() -> str:
+    paths = sorted(path for top in ("asm", "c") for path in (resources.DATA / top).rglob("*.*"))
+    return resources.digest(path.read_bytes() for path in paths)
+
+
+def build_own(kind: str, steps: Sequence[Sequence[str]], *also_keyed_by: str) -> Path:
+    """Runs the steps in a cache folder, unless that was done with the same sources and tools."""
+
+    def fill(folder: Path) -> None:
+        for step in steps:
+            finished = process.run(process.Command(step, cwd=folder), timeout=300)
+            if finished.status:
+                raise ToolError(
+                    f"{step[0]} could not build missrate's own code; `profile doctor` checks the "
+                    f"tools.\n{finished.errors[-1500:]}"
+                )
+
+    compilers = sorted({"gcc", "nasm"} & {step[0] for step in steps})
+    key = [own_sources_digest(), repr(steps), *map(probe.version, compilers), *also_keyed_by]
+    return resources.cached_folder(kind, key, fill)

@@ -1,0 +1,132 @@
+"""The shape of a cache. Checked once, where it enters, so that no simulator sees a bad one."""
+
+import re
+from typing import Literal
+
+from pydantic import ConfigDict, PositiveInt
+
+from missrate.model.errors import InputError
+from missrate.model.record import Record
+from missrate.model.units import format_bytes, format_size, parse_size, plural
+
+Level = Literal["I1", "D1", "LL"]
+LEVELS: tuple[Level, ...] = ("I1", "D1", "LL")
+Replacement = Literal["lru", "fifo", "plru", "random"]
+
+FULLY_ASSOCIATIVE = 0
+SMALLEST_LINE = 4
+LARGEST_LINE = 65536
+LARGEST_SIZE = 1 << 30
+MOST_LINES = 1 << 24
+CACHEGRIND_SMALLEST_LINE = 32
+
+
+class Policy(Record):
+    """What a cache does on a miss and on a write. The defaults are cachegrind's."""
+
+    model_config = ConfigDict(frozen=True)
+
+    replacement: Replacement = "lru"
+    write_through: bool = False
+    write_allocate: bool = True
+    seed: int = 1
+
+    def differences(self) -> list[str]:
+        names = {"fifo": "FIFO", "plru": "tree-PLRU", "random": f"random (seed {self.seed})"}
+        found = [f"{names[self.replacement]} replacement"] if self.replacement in names else []
+        found += ["write-through"] if self.write_through else []
+        return found + ([] if self.write_allocate else ["no-write-allocate"])
+
+
+class Geometry(Record):
+    model_config = ConfigDict(frozen=True)
+
+    size: PositiveInt
+    ways: PositiveInt
+    line: PositiveInt
+
+    @property
+    def lines(self) -> int:
+        return self.size // self.line
+
+    @property
+    def sets(self) -> int:
+        return self.lines // self.ways
+
+    def __str__(self) -> str:
+        return f"{format_size(self.size)},{self.ways},{self.line}"
+
+    def in_words(self) -> str:
+        ways = "direct-mapped" if self.ways == 1 else f"{self.ways}-way"
+        shape = "fully associative" if self.sets == 1 else f"{ways}, {self.sets:,} sets"
+        return f"{format_bytes(self.size)}, {shape}, {self.line}-byte lines"
+
+    def beyond_cachegrind(self) -> list[str]:
+        """What cachegrind refuses about this shape."""
+        found = [f"{self.line}-byte lines"] if self.line < CACHEGRIND_SMALLEST_LINE else []
+        return found + (["a cache of a single line"] if self.lines == 1 else [])
+
+
+def is_power_of_two(number: int) -> bool:
+    return number > 0 and number & (number - 1) == 0
+
+
+def broken_rule(size: int, ways: int, line: int) -> str | None:
+    if not (is_power_of_two(line) and SMALLEST_LINE <= line <= LARGEST_LINE):
+        return f"the line must be a power of two from {SMALLEST_LINE} to {LARGEST_LINE} bytes"
+    if size > LARGEST_SIZE or size // line > MOST_LINES:
+        return f"the size is limited to {format_size(LARGEST_SIZE)} and {MOST_LINES:,} lines"
+    if ways < 1:
+        return "there must be at least one way"
+    if size < ways * line:
+        return f"one set of {plural(ways, 'way')} already takes {format_bytes(ways * line)}"
+    if size % (ways * line) or not is_power_of_two(size // (ways * line)):
+        sets = size / (ways * line)
+        return f"the number of sets, size / (ways x line) = {sets:g}, must be a power of two"
+    return None
+
+
+def nearest_valid(size: int, ways: int, line: int) -> list[Geometry]:
+    """The valid neighbours of an impossible shape: other sizes first, then other ways."""
+    line = min(max(line, SMALLEST_LINE), LARGEST_LINE)
+    found: list[Geometry] = []
+    for new_line in dict.fromkeys([1 << (line - 1).bit_length(), 1 << line.bit_length() - 1]):
+        largest = min(LARGEST_SIZE, MOST_LINES * new_line)
+        lines = min(max(size, new_line), largest) // new_line
+        same_ways = min(max(ways, 1), largest // new_line)
+        fewer_sets = 1 << max(lines // same_ways, 1).bit_length() - 1
+        shapes = [(fewer_sets * same_ways, same_ways)]
+        if shapes[0][0] != lines:
+            divisors = [lines >> k for k in range(lines.bit_length()) if lines % (1 << k) == 0]
+            shapes.append((2 * fewer_sets * same_ways, same_ways))
+            shapes.append((lines, min(divisors, key=lambda other: abs(other - same_ways))))
+        found += [
+            Geometry(size=count * new_line, ways=new_ways, line=new_line)
+            for count, new_ways in shapes
+            if not broken_rule(count * new_line, new_ways, new_line)
+        ]
+    return list(dict.fromkeys(found))
+
+
+def parse_ways(text: str, what: str) -> int:
+    if text.strip().lower() == "full":
+        return FULLY_ASSOCIATIVE
+    if ways := parse_size(text, what):
+        return ways
+    raise InputError(f"{what}: there must be at least one way. Use 1 (direct-mapped) or `full`.")
+
+
+def resolve_ways(size: int, ways: int, line: int) -> int:
+    return max(size // max(line, 1), 1) if ways == FULLY_ASSOCIATIVE else ways
+
+
+def parse_geometry(text: str, what: str) -> Geometry:
+    fields = re.split("[,;]", text)
+    if len(fields) != 3:
+        raise InputError(f"{what} takes SIZE,WAYS,LINE, like 32K,8,64, not {text!r}.")
+    size, line = parse_size(fields[0], what), parse_size(fields[2], what)
+    ways = resolve_ways(size, parse_ways(fields[1], what), line)
+    if rule := broken_rule(size, ways, line):
+        nearest = " or ".join(map(str, nearest_valid(size, ways, line)))
+        raise InputError(f"{what} {text} is impossible: {rule}. Nearest valid: {nearest}.")
+    return Geometry(size=size, ways=ways, line=line)

@@ -1,0 +1,69 @@
+"""What result.json holds. Fields may be added, with defaults; none may change or go."""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from missrate.model.counts import Counts
+from missrate.model.machine import Machine
+from missrate.model.record import Record
+
+Value = int | str
+UNKNOWN = "???"
+
+
+class FunctionCost(Record):
+    """A function's own counts, without its callees."""
+
+    name: str
+    file: str
+    counts: Counts
+
+
+class LineCost(Record):
+    file: str
+    line: int
+    counts: Counts
+
+
+class Counter(Record):
+    """One perf event: its value in each native run, or why there is none."""
+
+    samples: list[float] = []
+    unit: str = ""
+    percent_running: float = 100.0
+    missing: str = ""
+
+
+class Measurement(Record):
+    target: str
+    impl: str = ""
+    parameters: dict[str, Value] = {}
+    machine: Machine | None = None
+    engine: str = ""
+    counts: Counts = {}
+    missing: str = ""
+    """Why some or all of the counts are absent."""
+    functions: list[FunctionCost] = []
+    lines: list[LineCost] = []
+    perf: dict[str, Counter] = {}
+    hot_data: dict[str, int] = {}
+    """Bytes that a kernel's inner loops keep returning to, by name."""
+    checked_against: str = ""
+    output: str = ""
+    commands: list[str] = []
+
+
+class Result(Record):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    kind: str
+    title: str
+    command: str = ""
+    request: dict[str, Any] = {}
+    tools: dict[str, str] = {}
+    host: dict[str, str] = {}
+    notes: list[str] = []
+    measurements: list[Measurement] = []
+    sources: dict[str, str] = {}

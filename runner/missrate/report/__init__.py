@@ -1,0 +1,1 @@
+"""Draws a saved result; never measures."""

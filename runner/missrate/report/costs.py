@@ -1,0 +1,92 @@
+"""Costs by function and by source line."""
+
+from collections.abc import Mapping, Sequence
+
+from missrate.model import counts as events
+from missrate.model.counts import Counts, total
+from missrate.model.result import UNKNOWN, LineCost, Measurement
+from missrate.report.document import Block, Cell, Details, Listing, Note, Section, Table, share
+
+Columns = dict[str, tuple[str, ...]]
+
+COLUMNS: Columns = {
+    "Instructions": events.INSTRUCTIONS,
+    "Data accesses": events.DATA_ACCESSES,
+    "D1 misses": events.D1_MISSES,
+    "Cold": ("cold",),
+    "Capacity": ("capacity",),
+    "Conflict": ("conflict",),
+    "LL misses": events.LL_MISSES,
+    "Mispredicts": events.MISPREDICTS,
+}
+MOST_FUNCTIONS = 15
+MOST_OPEN_FILES = 3
+MOST_FILES = 14
+MOST_LINES_A_FILE = 300
+
+
+def counted_columns(counts: Counts) -> Columns:
+    known = {name: group for name, group in COLUMNS.items() if total(counts, group) is not None}
+    return known or {event: (event,) for event in list(counts)[:6]}
+
+
+def cells(counts: Counts, whole: Counts, columns: Columns) -> list[Cell]:
+    return [share(total(counts, group), total(whole, group)) for group in columns.values()]
+
+
+def weight(counts: Counts, whole: Counts) -> float:
+    """Costly means a large part of any one column."""
+    return max(cell.heat for cell in cells(counts, whole, counted_columns(whole)))
+
+
+def added(parts: Sequence[Counts]) -> Counts:
+    return {event: sum(part.get(event, 0) for part in parts) for event in parts[0]}
+
+
+def by_function(measurement: Measurement) -> dict[str, Counts]:
+    """Code inlined from a header is listed under its own file, but belongs to its function."""
+    parts: dict[str, list[Counts]] = {}
+    for cost in measurement.functions:
+        parts.setdefault(cost.name, []).append(cost.counts)
+    return {name: added(counts) for name, counts in parts.items()}
+
+
+def functions_section(measurement: Measurement) -> Section:
+    whole, columns = measurement.counts, counted_columns(measurement.counts)
+    ranked = sorted(by_function(measurement).items(), key=lambda pair: -weight(pair[1], whole))
+    shown = ranked[:MOST_FUNCTIONS]
+    if len(ranked) > len(shown):
+        listed = added([counts for _, counts in shown])
+        shown.append(("all others", {event: whole[event] - listed[event] for event in listed}))
+    rows: list[list[Cell | str]] = [
+        ["(no name)" if name == UNKNOWN else name[:120], *cells(counts, whole, columns)]
+        for name, counts in shown
+    ]
+    note = Note("Each function's own counts, without its callees. Shading shows its share.")
+    return Section("Costs by function", [Table(["Function", *columns], rows), note] if rows else [])
+
+
+def source_section(measurement: Measurement, sources: Mapping[str, str]) -> Section:
+    whole, columns = measurement.counts, counted_columns(measurement.counts)
+    by_file: dict[str, list[LineCost]] = {}
+    for cost in sorted(measurement.lines, key=lambda cost: -weight(cost.counts, whole)):
+        by_file.setdefault(cost.file, []).append(cost)
+    weights = {
+        file: weight(added([cost.counts for cost in costs]), whole)
+        for file, costs in by_file.items()
+    }
+    blocks: list[Block] = []
+    for rank, file in enumerate(sorted(by_file, key=lambda file: -weights[file])[:MOST_FILES]):
+        costs = by_file[file][:MOST_LINES_A_FILE]
+        listing: Block
+        if file in sources:
+            beside = {cost.line: cells(cost.counts, whole, columns) for cost in costs}
+            listing = Listing(file, sources[file], list(columns), dict(beside))
+        else:
+            rows: list[list[Cell | str]] = [
+                [str(cost.line), *cells(cost.counts, whole, columns)] for cost in costs[:10]
+            ]
+            listing = Table(["Line", *columns], rows, f"{file} (source not found)")
+        is_open = rank == 0 or (rank < MOST_OPEN_FILES and weights[file] >= 0.1)
+        blocks.append(listing if is_open else Details(file, [listing]))
+    return Section("Source, with counts a line", blocks)

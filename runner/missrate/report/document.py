@@ -1,0 +1,131 @@
+"""What a report is made of. Pages are built once from these, then drawn as HTML or as text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+Basis = Literal["", "simulated", "measured", "modelled"]
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    heat: float = 0
+    """From 0 to 1: how strongly the cell is shaded."""
+    note: str = ""
+    link: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell | str]]
+    caption: str = ""
+    text_columns: Sequence[int] = (0,)
+    """The others hold numbers and are aligned to the right."""
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    value: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Cards:
+    cards: Sequence[Card]
+
+
+@dataclass(frozen=True)
+class Sentences:
+    sentences: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Note:
+    """Small print: a method or a limit."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A source file with cells beside some of its lines."""
+
+    file: str
+    source: str
+    columns: Sequence[str]
+    cells: dict[int, Sequence[Cell]]
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    x: Sequence[float]
+    y: Sequence[float]
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    kind: Literal["lines", "steps", "bars", "stacked", "points"]
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    categories: Sequence[str] = ()
+    """Names for the x values 0, 1, 2, ..."""
+    x_doubles: bool = False
+    log_y: bool = False
+    marks: Sequence[tuple[float, str]] = ()
+    """Labelled rules: at a y value among points, at an x value elsewhere."""
+
+
+@dataclass(frozen=True)
+class Details:
+    summary: str
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence["Block"]
+    basis: Basis = ""
+    in_terminal: bool = False
+
+
+Block = Table | Cards | Sentences | Note | Code | Listing | Chart | Details | Section
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+    notes: Sequence[str] = field(default_factory=list)
+
+
+def charts_in(blocks: Sequence[Block]) -> Iterator[Chart]:
+    for block in blocks:
+        if isinstance(block, Chart):
+            yield block
+        elif isinstance(block, Details | Section):
+            yield from charts_in(block.blocks)
+
+
+def number(value: float | None, digits: int = 0) -> str:
+    """An absent figure is a dash, never 0."""
+    if value is None:
+        return "-"
+    return f"{value:,}" if isinstance(value, int) and not digits else f"{value:,.{digits}f}"
+
+
+def share(value: int | None, whole: int | None) -> Cell:
+    """A count, shaded by its part of the whole."""
+    return Cell(number(value), value / whole if value and whole else 0)

@@ -1,0 +1,54 @@
+"""Writes a report's folder."""
+
+import re
+from pathlib import Path
+
+from missrate.host import files
+from missrate.model.result import Result
+from missrate.report import html
+from missrate.report.document import Page, charts_in
+from missrate.report.spreadsheet import result_csv
+
+RESULT_FILES = ("report.html", "result.json", "result.csv")
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^\w]+", "-", text).strip("-")
+
+
+def result_json(result: Result) -> str:
+    return result.model_dump_json(indent=1 if len(result.measurements) < 50 else None) + "\n"
+
+
+def write_result(folder: Path, result: Result, page: Page) -> None:
+    # The counts go first: if drawing is interrupted, `profile report` can do it from them.
+    files.write_atomically(folder / "result.json", result_json(result))
+    files.write_atomically(folder / "result.csv", result_csv(result))
+    write_page(folder / "report.html", page, folder / "figures")
+
+
+def write_page(path: Path, page: Page, figures: Path | None = None) -> None:
+    drawn: dict[str, bytes] = {}
+    svg_by_chart = {}
+    for index, chart in enumerate(charts_in(page.sections), 1):
+        from missrate.report import charts
+
+        by_suffix = charts.draw(chart)
+        svg_by_chart[id(chart)] = by_suffix["svg"]
+        name = f"{index:02}-{slug(chart.title).lower()[:60]}"
+        drawn |= {f"{name}.{suffix}": content for suffix, content in by_suffix.items()}
+    if figures:
+        _replace_figures(figures, drawn)
+    files.write_atomically(path, html.render(page, svg_by_chart))
+
+
+def _replace_figures(figures: Path, drawn: dict[str, bytes]) -> None:
+    """An earlier report's figures would pass for this one's. The list tells ours from others."""
+    listing = figures / ".drawn"
+    earlier = (files.read_left_behind(listing, 1 << 20) or b"").decode(errors="replace").split()
+    for name, content in drawn.items():
+        files.write_atomically(figures / name, content)
+    for name in set(earlier) - set(drawn):
+        (figures / Path(name).name).unlink(missing_ok=True)
+    if drawn or earlier:
+        files.write_atomically(listing, "\n".join(drawn))

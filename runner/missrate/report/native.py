@@ -1,0 +1,84 @@
+"""perf's counters, beside the simulated counts that come closest to them."""
+
+from statistics import median
+
+from missrate.analysis.statistics import spread_percent
+from missrate.model import counts as events
+from missrate.model.counts import total
+from missrate.model.result import Counter, Measurement
+from missrate.report.document import Block, Note, Section, Sentences, Table, number
+
+_SIMULATED = {
+    "instructions": events.INSTRUCTIONS,
+    "branches": events.BRANCHES,
+    "branch-misses": events.MISPREDICTS,
+    "L1-dcache-loads": ("Dr",),
+    "L1-dcache-load-misses": ("D1mr",),
+    "LLC-loads": ("D1mr",),
+    "LLC-load-misses": ("DLmr",),
+}
+
+
+def median_text(counter: Counter) -> str:
+    if not counter.samples:
+        return "-"
+    text = number(median(counter.samples), 2 if counter.unit else 0)
+    estimate = f" (estimate, counted {counter.percent_running:g}% of the time)"
+    return f"{text} {counter.unit}".strip() + (estimate if counter.percent_running < 100 else "")
+
+
+def spread_text(counter: Counter) -> str:
+    spread = spread_percent(counter.samples) if counter.samples else None
+    return "" if spread is None else f"±{spread:.1f}%"
+
+
+def why_missing(measurement: Measurement) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for event, counter in measurement.perf.items():
+        if counter.missing:
+            by_reason.setdefault(counter.missing, []).append(event)
+    return [
+        f"Not measured: {', '.join(names[:3])}"
+        + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+        + f". {reason}"
+        for reason, names in by_reason.items()
+    ]
+
+
+def native_section(measurement: Measurement) -> Section:
+    if not measurement.perf:
+        return Section("", [])
+    rows = [
+        [
+            event,
+            number(total(measurement.counts, _SIMULATED.get(event.split("/")[-1], ["none"]))),
+            median_text(counter),
+            spread_text(counter),
+        ]
+        for event, counter in measurement.perf.items()
+    ]
+    runs = max(len(counter.samples) for counter in measurement.perf.values())
+    blocks: list[Block] = [
+        Table(["perf event", "Simulated", "Measured (median)", "Spread"], rows),
+        Sentences(why_missing(measurement)),
+    ]
+    if runs:
+        blocks.append(
+            Note(
+                f"Measured by perf stat in {runs} native runs of the whole program; the spread is "
+                "half their range. The columns need not agree: the processor has its own caches, "
+                "prefetches and predicts better, and perf counts calls, returns and jumps as "
+                "branches too."
+            )
+        )
+    return Section("Simulated beside measured", blocks)
+
+
+def native_summary(measurement: Measurement) -> list[str]:
+    """The same in a line or two, for the terminal."""
+    had = [
+        f"{event} {median_text(counter)} {spread_text(counter)}".strip()
+        for event, counter in measurement.perf.items()
+        if counter.samples
+    ]
+    return ([f"Measured natively: {'; '.join(had)}."] if had else []) + why_missing(measurement)

@@ -1,0 +1,76 @@
+"""The sections about a single measurement."""
+
+from collections.abc import Mapping
+
+from missrate.analysis import findings, rates
+from missrate.model.counts import EVENTS, TRACER_EVENTS, total
+from missrate.model.geometry import LEVELS
+from missrate.model.result import Measurement
+from missrate.report import costs, native
+from missrate.report.document import (
+    Block,
+    Card,
+    Cards,
+    Code,
+    Details,
+    Section,
+    Sentences,
+    Table,
+    number,
+)
+
+
+def sections(measurement: Measurement, sources: Mapping[str, str]) -> list[Section]:
+    sentences = findings.about_one(measurement) + native.native_summary(measurement)
+    sentences += [measurement.missing] if measurement.missing else []
+    output = [Code(measurement.output)] if measurement.output else []
+    return [
+        Section("Rates", _rate_cards(measurement), "simulated", in_terminal=True),
+        Section("What the counts say", [Sentences(sentences)], in_terminal=True),
+        Section("Reads against writes", _reads_and_writes(measurement), "simulated"),
+        native.native_section(measurement),
+        costs.functions_section(measurement),
+        costs.source_section(measurement, sources),
+        Section("The program's output", output),
+        Section("Caches and raw counts", _raw(measurement), "simulated"),
+    ]
+
+
+def _rate_cards(measurement: Measurement) -> list[Block]:
+    cards = []
+    for kind in rates.HEADLINE:
+        if rate := kind.of(measurement.counts):
+            detail = f"{rate.part:,} {kind.part_noun} in {rate.whole:,} {kind.whole_noun}"
+            cards.append(Card(kind.name, str(rate), detail))
+    if not cards and "Ir" in measurement.counts:
+        cards.append(Card("Instructions", number(measurement.counts["Ir"]), "executed"))
+    return [Cards(cards)] if cards else []
+
+
+def _reads_and_writes(measurement: Measurement) -> list[Block]:
+    rows = []
+    for name, kind, last_level in (
+        ("Reads", rates.READS, ["DLmr"]),
+        ("Writes", rates.WRITES, ["DLmw"]),
+        ("Both", rates.D1, ["DLmr", "DLmw"]),
+    ):
+        if rate := kind.of(measurement.counts):
+            to_memory = number(total(measurement.counts, last_level))
+            rows.append([name, number(rate.whole), number(rate.part), str(rate), to_memory])
+    return [Table(["", "Accesses", "D1 misses", "Miss rate", "LL misses"], rows)] if rows else []
+
+
+def _raw(measurement: Measurement) -> list[Block]:
+    blocks: list[Block] = []
+    if machine := measurement.machine:
+        shapes = [[level, machine.cache(level).in_words()] for level in LEVELS]
+        blocks.append(Table(["", ""], shapes, text_columns=(0, 1)))
+    meanings = EVENTS | TRACER_EVENTS
+    rows = [
+        [event, meanings.get(event, ""), number(count)]
+        for event, count in measurement.counts.items()
+    ]
+    if rows:
+        table = Table(["Event", "Meaning", "Count"], rows, text_columns=(0, 1))
+        blocks.append(Details(f"All {len(rows)} counts", [table]))
+    return blocks

@@ -1,0 +1,15 @@
+"""Which page draws which kind of result."""
+
+from collections.abc import Callable
+
+from missrate.model.result import Result
+from missrate.report.document import Page
+from missrate.report.run_page import run_page
+
+PAGES: dict[str, Callable[[Result], Page]] = {
+    "run": run_page,
+}
+
+
+def page_for(result: Result) -> Page:
+    return PAGES[result.kind](result)

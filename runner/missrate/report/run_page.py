@@ -1,0 +1,95 @@
+"""The page of `profile run`."""
+
+from collections.abc import Sequence
+
+from missrate.analysis import findings, labels, rates
+from missrate.model.result import Measurement, Result
+from missrate.report import native, one_run
+from missrate.report.document import (
+    Block,
+    Chart,
+    Details,
+    Note,
+    Page,
+    Section,
+    Sentences,
+    Series,
+    Table,
+    number,
+)
+from missrate.report.method import describe_caches, method_section
+
+MOST_IN_DETAIL = 12
+MOST_BARS = 40
+
+
+def run_page(result: Result) -> Page:
+    first, *others = result.measurements
+    if not others:
+        subtitle = describe_caches(first.machine) if first.machine else ""
+        sections = [*one_run.sections(first, result.sources), method_section(result)]
+        return Page(labels.describe(first), subtitle, sections, result.notes)
+
+    measurements = result.measurements
+    names = labels.varying(measurements)
+    sentences = findings.about_several(measurements) + native.why_missing(first)
+    each: list[Block] = [
+        Details(labels.label(measurement, names), one_run.sections(measurement, result.sources))
+        for measurement in measurements[:MOST_IN_DETAIL]
+    ]
+    if len(measurements) > MOST_IN_DETAIL:
+        each.append(Note(f"These are the first {MOST_IN_DETAIL}; result.json has them all."))
+    sections = [
+        Section("Rates", [overview(measurements)], "simulated", in_terminal=True),
+        Section("What the counts say", [Sentences(sentences)], in_terminal=True),
+        Section("Charts", rate_charts(measurements), "simulated"),
+        Section("Native runs", _native_table(measurements), "measured"),
+        Section("Each in detail", each),
+        method_section(result),
+    ]
+    return Page(result.title, labels.in_common(measurements), sections, result.notes)
+
+
+def overview(measurements: Sequence[Measurement]) -> Table:
+    names = labels.varying(measurements)
+    rows = []
+    for measurement in measurements:
+        row = [labels.label(measurement, names), number(measurement.counts.get("Ir"))]
+        for kind in (rates.D1, rates.MISPREDICT):
+            rate = kind.of(measurement.counts)
+            row += [str(rate), f"{rate.part:,} / {rate.whole:,}"] if rate else ["-", "-"]
+        rows.append(row)
+    columns = ["D1 miss rate", "Misses / accesses", "Mispredict rate", "Mispredicts / branches"]
+    return Table(["", "Instructions", *columns], rows)
+
+
+def rate_charts(measurements: Sequence[Measurement]) -> list[Block]:
+    names = labels.varying(measurements)
+    categories = [labels.label(each, names) for each in measurements]
+    charts: list[Block] = []
+    for kind in (rates.D1, rates.MISPREDICT) if len(measurements) <= MOST_BARS else ():
+        found = [(at, kind.of(each.counts)) for at, each in enumerate(measurements)]
+        known = {at: rate.percent for at, rate in found if rate and rate.percent is not None}
+        if known:
+            series = [Series(kind.name, list(known), list(known.values()))]
+            charts.append(
+                Chart(kind.name, "bars", "", f"% of {kind.whole_noun}", series, categories)
+            )
+    return charts
+
+
+def _native_table(measurements: Sequence[Measurement]) -> list[Block]:
+    names = labels.varying(measurements)
+    had = [event for each in measurements for event, got in each.perf.items() if got.samples]
+    columns = list(dict.fromkeys(had))
+    rows = [
+        [labels.label(each, names)]
+        + [
+            f"{native.median_text(got)} {native.spread_text(got)}"
+            if (got := each.perf.get(event))
+            else "-"
+            for event in columns
+        ]
+        for each in measurements
+    ]
+    return [Table(["", *columns], rows)] if columns else []

@@ -1,0 +1,65 @@
+"""Writes CSV that a spreadsheet opens as data."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from statistics import median
+
+from missrate.model.counts import EVENTS
+from missrate.model.geometry import Level
+from missrate.model.result import Measurement, Result
+
+Field = str | int | float | None
+
+
+def defused(field: Field) -> Field:
+    """Text that starts like a formula gets the quote that spreadsheets read as "this is text"."""
+    if isinstance(field, str) and field.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{field}"
+    return f"'{field}" if isinstance(field, str) and field.startswith(("\t", "\r")) else field
+
+
+def to_csv(rows: Iterable[Sequence[Field]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([defused(field) for field in row] for row in rows)
+    return text.getvalue()
+
+
+def result_csv(result: Result) -> str:
+    groups = [_groups(measurement) for measurement in result.measurements]
+    columns = list(
+        dict.fromkeys(name for same in zip(*groups, strict=True) for row in same for name in row)
+    )
+    rows = [{name: field for group in each for name, field in group.items()} for each in groups]
+    return to_csv([columns, *([row.get(name) for name in columns] for row in rows)])
+
+
+def _groups(measurement: Measurement) -> list[dict[str, Field]]:
+    """The row in parts, so that a column that only some rows have still stands with its kind."""
+    machine = measurement.machine
+    perf = {
+        f"perf_{event}": _whole(median(counter.samples)) if counter.samples else None
+        for event, counter in measurement.perf.items()
+    }
+    reasons = [measurement.missing, *(counter.missing for counter in measurement.perf.values())]
+    return [
+        {"target": measurement.target, "impl": measurement.impl},
+        dict(measurement.parameters),
+        _cache(measurement, "D1"),
+        {event: measurement.counts.get(event) for event in EVENTS},
+        dict(perf),
+        {event: count for event, count in measurement.counts.items() if event not in EVENTS},
+        _cache(measurement, "I1") | _cache(measurement, "LL"),
+        {"machine": machine.name if machine else None, "engine": measurement.engine},
+        {"missing": " ".join(dict.fromkeys(filter(None, reasons)))},
+    ]
+
+
+def _cache(measurement: Measurement, level: Level) -> dict[str, Field]:
+    cache = measurement.machine.cache(level) if measurement.machine else None
+    values = (cache.size, cache.ways, cache.line) if cache else (None, None, None)
+    return dict(zip((f"{level}_size", f"{level}_assoc", f"{level}_line"), values, strict=True))
+
+
+def _whole(value: float) -> int | float:
+    return int(value) if value == int(value) else round(value, 6)

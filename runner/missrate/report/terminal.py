@@ -1,0 +1,65 @@
+"""Prints the short form of a page."""
+
+import re
+from collections.abc import Sequence
+
+import rich.box
+import rich.table
+from rich.console import Console
+from rich.text import Text
+
+from missrate.report.document import Block, Cards, Code, Page, Section, Sentences, Table
+
+MOST_ROWS = 60
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Users' text is neither markup nor an escape sequence."""
+    return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text), style=style)
+
+
+def show(page: Page) -> None:
+    console = Console(highlight=False)
+    console.print(plain(page.title, "bold"), soft_wrap=True)
+    if page.subtitle:
+        console.print(plain(page.subtitle, "dim"), soft_wrap=True)
+    _show_blocks(console, page.sections)
+    for note in page.notes:
+        console.print(plain(f"Note: {note}", "yellow"), soft_wrap=True)
+
+
+def _show_blocks(console: Console, blocks: Sequence[Block]) -> None:
+    for block in blocks:
+        if isinstance(block, Section) and block.in_terminal:
+            basis = plain(f" ({block.basis})" if block.basis else "", "not bold dim")
+            console.print(Text("\n") + plain(block.title, "bold") + basis)
+            _show_blocks(console, block.blocks)
+        elif isinstance(block, Cards):
+            rows = [(card.title, card.value, card.detail) for card in block.cards]
+            _show_table(console, Table(["", "", ""], rows, text_columns=(0, 2)))
+        elif isinstance(block, Table):
+            _show_table(console, block)
+        elif isinstance(block, Sentences):
+            for sentence in block.sentences:
+                console.print(plain(f"  {sentence}"), soft_wrap=True)
+        elif isinstance(block, Code):
+            console.print(plain(block.text.rstrip()), soft_wrap=True)
+
+
+def _show_table(console: Console, table: Table) -> None:
+    drawn = rich.table.Table(
+        box=rich.box.SIMPLE_HEAD, show_header=any(table.columns), show_edge=False, padding=(0, 1)
+    )
+    for index, column in enumerate(table.columns):
+        is_text = index in table.text_columns
+        drawn.add_column(plain(column), justify="left" if is_text else "right", overflow="fold")
+    for row in table.rows[:MOST_ROWS]:
+        drawn.add_row(*(plain(cell if isinstance(cell, str) else cell.text) for cell in row))
+    if table.caption:
+        console.print(plain(f" {table.caption}", "italic"), soft_wrap=True)
+    # A number that is cut or folded to fit is a wrong number, so such a table may run wide.
+    has_numbers = len(table.text_columns) < len(table.columns)
+    wide = Console(highlight=False, width=1000) if has_numbers or not console.is_terminal else None
+    (wide or console).print(drawn)
+    if len(table.rows) > MOST_ROWS:
+        console.print(f"  ... and {len(table.rows) - MOST_ROWS:,} more rows in the report.")

@@ -1,0 +1,48 @@
+"""AES jobs. On files they match `openssl enc -K -iv`."""
+
+from typing import Any
+
+from Crypto.Cipher import AES
+from Crypto.Util.Padding import pad, unpad
+
+from missrate.model.errors import InputError
+from missrate.targets.job import Job, KernelInput, pack_job
+
+MODES = ("ctr", "cbc", "ecb")
+
+
+def make_job(given: KernelInput) -> Job:
+    mode, decrypt = str(given.parameters["mode"]), given.parameters["op"] == "decrypt"
+    key = given.hex_or_seeded("key", given.number("bits") // 8)
+    iv = given.hex_or_seeded("iv", AES.block_size)
+    message = given.message()
+    padded_file = given.file is not None and mode != "ctr"
+    if padded_file and decrypt and (not message or len(message) % AES.block_size):
+        raise InputError(
+            f"{given.file} has {len(message):,} bytes, but {mode.upper()} ciphertext is a whole "
+            "number of 16-byte blocks. Check --mode and --op."
+        )
+    # Seeded messages of whole blocks are not padded, so that --bytes is the work done.
+    if mode != "ctr" and not decrypt and (padded_file or len(message) % AES.block_size):
+        message = pad(message, AES.block_size)
+    elif mode != "ctr" and len(message) % AES.block_size:
+        message = _cipher(key, mode, iv).encrypt(pad(message, AES.block_size))
+
+    cipher = _cipher(key, mode, iv)
+    expected = cipher.decrypt(message) if decrypt else cipher.encrypt(message)
+    length = len(expected)
+    if padded_file and decrypt:
+        try:
+            length = len(unpad(expected, AES.block_size))
+        except ValueError as error:
+            raise InputError(
+                f"{given.file} does not decrypt to valid padding. Check --key, --iv and --mode."
+            ) from error
+    stdin = pack_job([8 * len(key), MODES.index(mode), decrypt], key, iv, message)
+    return Job(stdin, expected, "pycryptodome", lambda answer: answer[:length])
+
+
+def _cipher(key: bytes, mode: str, iv: bytes) -> Any:
+    if mode == "ctr":
+        return AES.new(key, AES.MODE_CTR, nonce=b"", initial_value=iv)
+    return AES.new(key, AES.MODE_CBC, iv) if mode == "cbc" else AES.new(key, AES.MODE_ECB)

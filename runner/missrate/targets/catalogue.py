@@ -1,0 +1,104 @@
+"""The kernels that ship, from profiles/kernels."""
+
+from functools import cache
+from pathlib import Path
+
+from missrate.host import probe, resources
+from missrate.host.toml_file import load_toml
+from missrate.model.errors import InputError, suggestion
+from missrate.model.record import Record
+from missrate.model.result import Value
+from missrate.model.units import format_size, parse_numbers, split_list
+
+
+class Parameter(Record):
+    default: Value
+    choices: list[Value] = []
+    least: int = 0
+    most: int = 0
+
+    def allowed(self) -> str:
+        if self.choices:
+            return "/".join(map(str, self.choices))
+        return f"{self.least} to {self.most if self.most <= 8192 else format_size(self.most)}"
+
+    def parse(self, text: str, what: str) -> list[Value]:
+        if self.choices and text.lower() == "all":
+            return self.choices
+        values: list[Value] = []
+        if isinstance(self.default, int):
+            values += parse_numbers(text, what)
+        else:
+            values += split_list(text.lower(), what)
+        for value in values:
+            if not (value in self.choices or self._in_range(value)):
+                raise InputError(f"{what} {value} is not possible. It takes {self.allowed()}.")
+        return values
+
+    def _in_range(self, value: Value) -> bool:
+        return not self.choices and isinstance(value, int) and self.least <= value <= self.most
+
+
+class Implementation(Record):
+    summary: str
+    sources: list[str]
+    default: bool = False
+    features: list[str] = []
+    """CPU features as /proc/cpuinfo names them; each is also a gcc -m flag."""
+    defines: list[str] = []
+    valgrind: bool = True
+    hot_data: dict[str, int] = {}
+    """In bytes, or for RSA in numbers as long as the modulus."""
+
+    def lacking(self) -> list[str]:
+        return [feature for feature in self.features if feature not in probe.cpu_features()]
+
+
+class Kernel(Record):
+    summary: str
+    sources: list[str]
+    unit: str = "byte"
+    parameters: dict[str, Parameter]
+    impl: dict[str, Implementation]
+
+    @property
+    def default_impl(self) -> str:
+        return next(name for name, impl in self.impl.items() if impl.default)
+
+    def source_files(self, impl: str) -> list[Path]:
+        patterns = self.sources + self.impl[impl].sources
+        return [path for pattern in patterns for path in sorted(resources.DATA.glob(pattern))]
+
+    def choose(self, text: str | None, simulated: bool) -> tuple[list[str], list[str]]:
+        """The implementations that --impl names, and a note for each that `all` leaves out."""
+        names = split_list((text or self.default_impl).lower(), "--impl")
+        chosen, notes = [], []
+        for name in self.impl if names == ["all"] else names:
+            if name not in self.impl:
+                raise InputError(f"There is no --impl {name}. {suggestion(name, self.impl)}")
+            if not (obstacle := self._obstacle(name, simulated)):
+                chosen.append(name)
+            elif names == ["all"]:
+                notes.append(f"Left out: {obstacle}")
+            else:
+                raise InputError(obstacle)
+        return chosen, notes
+
+    def _obstacle(self, name: str, simulated: bool) -> str:
+        if simulated and not self.impl[name].valgrind:
+            return f"Valgrind cannot run {name}, so it can only be timed, with `profile bench`."
+        if lacking := self.impl[name].lacking():
+            return (
+                f"{name} needs {' and '.join(lacking)}, which this processor lacks; "
+                f"--impl {self.default_impl} runs anywhere."
+            )
+        return ""
+
+
+def kernel_names() -> list[str]:
+    return list(resources.shipped("kernels"))
+
+
+@cache
+def load_kernel(name: str) -> Kernel:
+    return load_toml(resources.shipped("kernels")[name], Kernel)

@@ -1,0 +1,104 @@
+"""Expands a request for a kernel into its variants."""
+
+import itertools
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from missrate.host import files, resources
+from missrate.model.errors import InputError
+from missrate.model.result import Value
+from missrate.model.units import parse_numbers
+from missrate.targets import aes, rsa, salsa20
+from missrate.targets.catalogue import load_kernel
+from missrate.targets.job import LARGEST_INPUT, Job, KernelInput, parse_hex
+from missrate.targets.kernel_build import build_target
+from missrate.targets.request import TargetRequest, Variant, check_variant_count
+from missrate.targets.rsa_keys import read_key
+
+_JOB_MAKERS: dict[str, Callable[[KernelInput], Job]] = {
+    "aes": aes.make_job,
+    "rsa": rsa.make_job,
+    "salsa20": salsa20.make_job,
+}
+_DATA_OPTIONS = {
+    "aes": ("key", "iv", "input"),
+    "rsa": ("key", "input"),
+    "salsa20": ("key", "iv", "input"),
+}
+
+
+def kernel_variants(
+    name: str, request: TargetRequest, simulated: bool = True
+) -> tuple[list[Variant], list[str]]:
+    kernel = load_kernel(name)
+    _refuse_foreign_options(name, request)
+    impls, notes = kernel.choose(request.impl, simulated)
+    content = files.read_bytes(request.input, LARGEST_INPUT) if request.input else None
+    lists = _parameter_lists(name, request, content)
+    check_variant_count(len(impls) * math.prod(map(len, lists.values())))
+
+    variants = []
+    for impl, *values in itertools.product(impls, *lists.values()):
+        parameters = dict(zip(lists, values, strict=True))
+        given = KernelInput(parameters, request.key, request.iv, request.input, content)
+        unit = 8 * -(-given.number("bits") // 64) if name == "rsa" else 1
+        hot_data = kernel.impl[str(impl)].hot_data
+        variants.append(
+            Variant(
+                target=name,
+                impl=str(impl),
+                parameters=parameters,
+                build=partial(build_target, name, str(impl), str(parameters["opt"])),
+                job=partial(_JOB_MAKERS[name], given),
+                source_root=resources.DATA,
+                hot_data={what: size * unit for what, size in hot_data.items()},
+            )
+        )
+    return variants, notes
+
+
+def _refuse_foreign_options(name: str, request: TargetRequest) -> None:
+    own = [*load_kernel(name).parameters, *_DATA_OPTIONS.get(name, ()), "impl", "opt", "seed"]
+    others = {
+        "key": request.key,
+        "iv": request.iv,
+        "input": request.input,
+        "cflags": request.cflags,
+        "nasmflags": request.nasmflags,
+        "arch": request.arch,
+        "stdin": request.stdin,
+        "param": request.variables,
+    }
+    takes = ", ".join(f"--{option}" for option in own)
+    for option in [*request.parameters, *(option for option, value in others.items() if value)]:
+        if option not in own:
+            raise InputError(f"{name} does not take --{option}. It takes {takes}.")
+    if request.arguments:
+        raise InputError(f"{name} takes no arguments after --. It takes {takes}.")
+
+
+def _parameter_lists(
+    name: str, request: TargetRequest, content: bytes | None
+) -> dict[str, list[Value]]:
+    implied: dict[str, tuple[int, str]] = {}
+    if request.key and name == "aes":
+        implied["bits"] = (8 * len(parse_hex(request.key, "--key", [16, 24, 32])), "--key")
+    if request.key and name == "rsa":
+        implied["bits"] = (read_key(Path(request.key)).n.bit_length(), "--key")
+    if content is not None:
+        implied["bytes"] = (len(content), "--input")
+
+    lists: dict[str, list[Value]] = {}
+    for option, parameter in load_kernel(name).parameters.items():
+        text = request.parameters.get(option, str(parameter.default))
+        lists[option] = parameter.parse(text, f"--{option}")
+        if option in implied:
+            value, origin = implied[option]
+            if option in request.parameters and lists[option] != [value]:
+                raise InputError(f"{origin} has {value} {option}. Leave out --{option} {text}.")
+            lists[option] = parameter.parse(str(value), f"{origin} with {option}")
+    lists["opt"] = [*request.opt_levels()]
+    lists["seed"] = [*parse_numbers(request.seed or "1", "--seed")]
+    return lists

@@ -1,0 +1,44 @@
+"""Machine files: the shipped ones and the user's own."""
+
+from pathlib import Path
+
+from missrate.host import probe, resources
+from missrate.host.toml_file import load_toml
+from missrate.model.geometry import Geometry, Level, Policy, parse_geometry
+from missrate.model.machine import Machine
+from missrate.model.record import Record
+
+CacheEntry = str | list[int | str] | dict[str, int | str] | None
+
+
+class MachineFile(Record):
+    summary: str = ""
+    source: str = ""
+    from_host: bool = False
+    I1: CacheEntry = None
+    D1: CacheEntry = None
+    LL: CacheEntry = None
+    policy: Policy = Policy()
+
+    def machine(self, name: str, origin: Path) -> Machine:
+        caches = probe.host_caches() if self.from_host else {}
+        entries: dict[Level, CacheEntry] = {"I1": self.I1, "D1": self.D1, "LL": self.LL}
+        for level, entry in entries.items():
+            if entry is not None:
+                caches[level] = _geometry(entry, f"{origin}: {level}")
+        machine = Machine(name=name, policy=self.policy)
+        for level, geometry in caches.items():
+            machine = machine.with_cache(level, geometry)
+        return machine
+
+
+def _geometry(entry: str | list[int | str] | dict[str, int | str], what: str) -> Geometry:
+    if isinstance(entry, dict):
+        named = {key.lower().replace("assoc", "ways"): value for key, value in entry.items()}
+        entry = [named.pop(key) for key in ("size", "ways", "line") if key in named] + list(named)
+    return parse_geometry(entry if isinstance(entry, str) else ",".join(map(str, entry)), what)
+
+
+def load_machine(name: str) -> Machine:
+    path = resources.shipped_or_file("machines", name, "machine")
+    return load_toml(path, MachineFile).machine(path.stem, path)

@@ -1,0 +1,85 @@
+"""What a user asks to have measured, still as typed, and what it becomes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from missrate.model.errors import InputError
+from missrate.model.result import Measurement, Value
+from missrate.model.units import split_list
+from missrate.targets.job import Job
+
+MOST_VARIANTS = 1000
+OPT_LEVELS = ("O0", "O1", "O2", "O3", "Os", "Og")
+
+
+@dataclass(frozen=True)
+class TargetRequest:
+    words: tuple[str, ...]
+    """A kernel's name, source files or an executable."""
+    impl: str | None = None
+    parameters: dict[str, str] = field(default_factory=dict)
+    """A kernel's parameters, such as bits, each a comma list."""
+    opt: str | None = None
+    seed: str | None = None
+    key: str | None = None
+    iv: str | None = None
+    input: Path | None = None
+    output: Path | None = None
+
+    arguments: tuple[str, ...] = ()
+    variables: dict[str, str] = field(default_factory=dict)
+    """Comma lists whose values replace {NAME} in the arguments and flags."""
+    cflags: str = ""
+    nasmflags: str = ""
+    arch: int | None = None
+    stdin: Path | None = None
+    any_status: bool = False
+
+    def input_files(self) -> list[Path]:
+        names = [*(part for word in self.words for part in word.split(",")), *self.arguments]
+        names += [self.key] if self.key and len(self.key) < 250 else []
+        paths = [Path(name) for name in names if name and len(name) < 250]
+        return paths + [path for path in (self.input, self.stdin) if path]
+
+    def opt_levels(self) -> list[str]:
+        by_suffix = {level[1:]: level for level in OPT_LEVELS}
+        levels = []
+        for text in split_list(self.opt or "O2", "--opt"):
+            if (suffix := text.lower().lstrip("-").removeprefix("o")) not in by_suffix:
+                raise InputError(f"--opt {text} is not possible. It takes {'/'.join(OPT_LEVELS)}.")
+            levels.append(by_suffix[suffix])
+        return levels
+
+
+@dataclass(frozen=True)
+class Build:
+    executable: Path
+    commands: list[str]
+    tools: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One combination of a request's lists. Building and making the input wait until needed."""
+
+    target: str
+    impl: str
+    parameters: dict[str, Value]
+    build: Callable[[], Build]
+    job: Callable[[], Job]
+    source_root: Path
+    """File names are shown relative to this."""
+    arguments: tuple[str, ...] = ()
+    any_status: bool = False
+    hot_data: dict[str, int] = field(default_factory=dict)
+
+    def measurement(self) -> Measurement:
+        return Measurement(
+            target=self.target, impl=self.impl, parameters=self.parameters, hot_data=self.hot_data
+        )
+
+
+def check_variant_count(count: int) -> None:
+    if count > MOST_VARIANTS:
+        raise InputError(f"That is {count:,} combinations; the limit is {MOST_VARIANTS:,}.")

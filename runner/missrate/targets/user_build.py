@@ -1,0 +1,158 @@
+"""Builds the user's own C and NASM into a program."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from missrate.host import files, probe, process, resources
+from missrate.host.resources import DATA, flags
+from missrate.host.toolchain import own_sources_digest
+from missrate.model.errors import InputError, TargetError, ToolError
+from missrate.targets.elf import open_elf
+from missrate.targets.nasm_labels import assembly_bits, routine_labels, size_labels
+from missrate.targets.request import Build
+
+NASM_SUFFIXES = (".asm", ".nasm")
+SOURCE_SUFFIXES = (".c", *NASM_SUFFIXES)
+LARGEST_SOURCE = 16 << 20
+_PARTS_OF_LIBC = {"-lm", "-lc", "-lpthread", "-lrt"}
+
+
+@dataclass(frozen=True)
+class Sources:
+    paths: tuple[Path, ...]
+    opt: str
+    cflags: tuple[str, ...] = ()
+    nasmflags: tuple[str, ...] = ()
+    arch: int | None = None
+
+
+def is_nasm(path: Path) -> bool:
+    return path.suffix.lower() in NASM_SUFFIXES
+
+
+def source_bytes(path: Path) -> bytes:
+    """NASM does not accept the byte-order mark that some editors write."""
+    return files.read_bytes(path, LARGEST_SOURCE).removeprefix(b"\xef\xbb\xbf")
+
+
+@cache
+def build_program(sources: Sources) -> Build:
+    texts = {path: source_bytes(path).decode("latin-1") for path in sources.paths if is_nasm(path)}
+    stated = {assembly_bits(text) for text in texts.values()}
+    bits = sources.arch or (32 if "-m32" in sources.cflags or stated - {None} == {32} else 64)
+    compilers = [_compiler(path, sources, bits) for path in sources.paths]
+    tools = ("gcc", "nasm") if texts else ("gcc",)
+
+    def fill(folder: Path) -> None:
+        steps, objects = [], []
+        for number, (path, compiler) in enumerate(zip(sources.paths, compilers, strict=True)):
+            objects.append(folder / f"{number}.o")
+            source = _without_byte_order_mark(path, folder) if path in texts else path
+            steps.append([*compiler, str(source), "-o", str(objects[-1])])
+            _compile(steps[-1], path.name)
+            if path in texts:
+                size_labels(objects[-1], routine_labels("\n".join(texts.values())))
+        steps += _link_steps(objects, sources, bits, folder)
+        for step in steps[len(objects) :]:
+            _compile(step, "The program")
+        shown = [str(process.Command(step)).replace(f"{folder}/", "") for step in steps]
+        (folder / "commands").write_bytes("\0".join(shown).encode(errors="replace"))
+
+    key: list[str | bytes] = [repr(sources), own_sources_digest(), *map(probe.version, tools)]
+    with files.scratch_folder() as scratch:
+        for path, compiler in zip(sources.paths, compilers, strict=True):
+            key += _everything_read(path, compiler, scratch)
+    # Objects and archives among the flags are linked in too.
+    linked = [Path(flag) for flag in sources.cflags if flag.endswith((".o", ".a", ".c"))]
+    key += [path.read_bytes() for path in linked if path.is_file()]
+    key += [str(path.stat().st_mtime_ns) for path in _libraries(sources.cflags)]
+    folder = resources.cached_folder("programs", key, fill)
+    return Build(folder / "program", (folder / "commands").read_bytes().decode().split("\0"), tools)
+
+
+def _compiler(path: Path, sources: Sources, bits: int) -> list[str]:
+    if is_nasm(path):
+        include = f"-I{path.parent}/"
+        return ["nasm", "-f", f"elf{bits}", *flags("NASMFLAGS"), include, *sources.nasmflags]
+    return [
+        *("gcc", "-c", f"-m{bits}", f"-{sources.opt}"),
+        *flags("COMMON_CFLAGS", "FIXED_ADDRESS_CFLAGS"),
+        # __FILE__, as in assert, would make the program's data depend on its folder.
+        f"-fmacro-prefix-map={path.parent}/=",
+        *(flag for flag in sources.cflags if not flag.endswith((".o", ".a", ".c"))),
+        *("-x", "c"),
+    ]
+
+
+def _libraries(cflags: Sequence[str]) -> list[Path]:
+    folders = [Path(flag[2:]) for flag in cflags if flag.startswith("-L")]
+    return sorted(path for folder in folders for path in folder.glob("lib*.a"))
+
+
+def _without_byte_order_mark(path: Path, folder: Path) -> Path:
+    content = source_bytes(path)
+    if len(content) == path.stat().st_size:
+        return path
+    copy = folder / path.name
+    copy.write_bytes(b"%line 0+1 " + bytes(path) + b"\n" + content)
+    return copy
+
+
+def _everything_read(path: Path, compiler: Sequence[str], scratch: Path) -> list[bytes]:
+    """The source with all that it includes, so that a changed header means a new build."""
+    if not is_nasm(path):
+        return [_compile([*compiler, "-E", str(path)], path.name)]
+    listing = _compile([*compiler, "-M", str(_without_byte_order_mark(path, scratch))], path.name)
+    names = re.findall(r"(?:\\.|[^\s\\])+", listing.decode(errors="surrogateescape"))
+    included = [Path(re.sub(r"\\(.)", r"\1", name).replace("$$", "$")) for name in names]
+    return [each.read_bytes() for each in (path, *included) if each.is_file()]
+
+
+def _link_steps(objects: list[Path], sources: Sources, bits: int, folder: Path) -> list[list[str]]:
+    defined: set[str] = set()
+    needed: set[str] = set()
+    for path in objects:
+        with open_elf(path) as elf:
+            table: Any = elf.get_section_by_name(".symtab")
+            for symbol in table.iter_symbols():
+                if symbol["st_info"]["bind"] != "STB_LOCAL":
+                    (needed if symbol["st_shndx"] == "SHN_UNDEF" else defined).add(symbol.name)
+    if not defined & {"_start", "main"}:
+        raise InputError(
+            f"{', '.join(path.name for path in sources.paths)}: there is no `main` and no "
+            "`_start`. Add the file that has one; NASM also needs `global _start` or `global main`."
+        )
+    link = ["gcc", f"-m{bits}", *flags("FIXED_ADDRESS_LDFLAGS"), *map(str, objects)]
+    output = [*sources.cflags, "-o", str(folder / "program")]
+    if "_start" not in defined:
+        # Static, so that the counts do not change with the system's list of libraries.
+        shared = {flag for flag in sources.cflags if flag.startswith("-l")} - _PARTS_OF_LIBC
+        return [[*link, *([] if shared else ["-static"]), *output, "-lm"]]
+    anchor = str(folder / "anchor.o")
+    # A static C library does not work unless its own _start has set it up.
+    library = ["-nostartfiles"] if needed - defined else flags("FREESTANDING_LDFLAGS")
+    return [
+        ["nasm", "-f", f"elf{bits}", str(DATA / "asm/data_anchor.asm"), "-o", anchor],
+        [*link, anchor, *library, *output],
+    ]
+
+
+def _compile(argv: Sequence[str], what: str) -> bytes:
+    finished = process.run(process.Command(argv), timeout=300, keep=8 * LARGEST_SOURCE)
+    if finished.status == 0:
+        return finished.stdout
+    if "-m32" in argv and re.search(r"cannot find (-l|\S*crt)|bits/.*No such", finished.errors):
+        raise ToolError(
+            f"The 32-bit C library is missing. {process.install_advice('gcc-multilib')}"
+        )
+    said = "it took over 300 s" if finished.timed_out else finished.errors
+    raise TargetError(f"{what} did not build:\n{first_lines(said)}", "compile-error")
+
+
+def first_lines(messages: str, most: int = 20) -> str:
+    lines = [line[:300] for line in messages.splitlines()]
+    return "\n".join(lines[:most] + (["..."] if len(lines) > most else []))

@@ -1,0 +1,1 @@
+"""External tools, each a command builder and a pure parser."""

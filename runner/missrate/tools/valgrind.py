@@ -1,0 +1,191 @@
+"""What every Valgrind tool shares: a start that is the same everywhere, and reading failures.
+
+A program's stack begins where its environment and path end, so both are fixed here. Valgrind's
+folder and the program are named through open descriptors, which reads the same for every user
+and leaves the working folder alone.
+"""
+
+import re
+import shutil
+import signal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from missrate.host import files, process
+from missrate.model.errors import TargetError, ToolError
+from missrate.model.program import Program
+
+LIBRARY_DESCRIPTOR = 8
+PROGRAM_DESCRIPTOR = 9
+PROGRAM_PATH = f"/proc/self/fd/{PROGRAM_DESCRIPTOR}"
+LARGEST_LOG = 1 << 26
+
+# By default Valgrind merges branches and drops loads that are not used, and then counts code
+# that never ran and misses code that did.
+EXACT_FLAGS = (
+    "--vex-guest-chase=no",
+    "--px-default=allregs-at-each-insn",
+    "--px-file-backed=allregs-at-each-insn",
+)
+COMMON_FLAGS = ("--command-line-only=yes", "--vgdb=no", "-q", "--sigill-diagnostics=yes")
+
+
+@dataclass(frozen=True)
+class Installation:
+    launcher: Path
+    library: Path
+
+    @property
+    def prefix(self) -> Path:
+        return self.launcher.parent.parent
+
+
+@dataclass(frozen=True)
+class Outcome:
+    command: str
+    finished: process.Finished
+    log: str
+
+
+@cache
+def installation() -> Installation:
+    launcher = Path(process.locate("valgrind")).resolve()
+    # Debian's `valgrind` is a script that adds the working folder to the environment.
+    if launcher.with_suffix(".bin").exists():
+        launcher = launcher.with_suffix(".bin")
+    for folder in ("libexec", "lib/x86_64-linux-gnu", "lib64", "lib"):
+        library = launcher.parent.parent / folder / "valgrind"
+        if (library / "cachegrind-amd64-linux").exists():
+            return Installation(launcher, library)
+    raise ToolError(
+        f"Valgrind's tools are not beside {launcher}. {process.install_advice('valgrind')}"
+    )
+
+
+def staged(program: Program, scratch: Path) -> Path:
+    """A static program is copied to a path of fixed length. A dynamic one does not read its
+    path, and may look for libraries beside itself."""
+    if not program.static:
+        return program.executable
+    copy = Path(shutil.copyfile(program.executable, scratch / "program"))
+    copy.chmod(0o755)
+    return copy
+
+
+def run(
+    program: Program,
+    tool: str,
+    tool_flags: Sequence[str],
+    scratch: Path,
+    *,
+    library: Path | None = None,
+    hand_over: Mapping[int, int] | None = None,
+) -> Outcome:
+    """Runs a program to a clean end under a tool, or raises an error that says why not."""
+
+    def command(executable: Path) -> process.Command:
+        return process.Command(
+            [
+                str(installation().launcher),
+                f"--tool={tool}",
+                *COMMON_FLAGS,
+                f"--log-file={scratch}/log.%p",
+                *tool_flags,
+                PROGRAM_PATH,
+                *program.arguments,
+            ],
+            env={"VALGRIND_LIB": f"/proc/self/fd/{LIBRARY_DESCRIPTOR}"},
+            opened={
+                LIBRARY_DESCRIPTOR: library or installation().library,
+                PROGRAM_DESCRIPTOR: executable,
+            },
+        )
+
+    finished = process.run(
+        command(staged(program, scratch)),
+        stdin=program.stdin,
+        timeout=program.timeout,
+        keep=program.output_limit,
+        hand_over=hand_over,
+    )
+    logs = [path for path in scratch.glob("log.*") if path.suffix[1:].isdigit()]
+    if len(logs) > 1:
+        raise TargetError(
+            "The program started another process (fork, system or popen), so no profile holds "
+            "all of its work. Profile the part that does the work as a program of its own.",
+            "forbidden",
+        )
+    if not logs and not finished.timed_out:
+        raise ToolError(f"Valgrind could not start the program: {finished.errors}")
+    log = b"".join(files.read_left_behind(path, LARGEST_LOG) or b"" for path in logs)
+    text = re.sub(r"(?m)^(==|--)\d+(==|--) ?", "", log.decode(errors="replace"))
+    check_ending(program, finished, text)
+    shown = str(command(program.executable)).replace(f"{scratch}/", "")
+    return Outcome(shown, finished, text)
+
+
+def check_supported(program: Program, tool: str) -> None:
+    if program.bits == 32 and not (installation().library / f"{tool}-x86-linux").exists():
+        raise ToolError("This Valgrind cannot run 32-bit programs. Debian's and Ubuntu's can.")
+
+
+def replaced_itself() -> TargetError:
+    return TargetError(
+        "The program replaced itself with another (exec), which leaves no profile. "
+        "Profile that other program directly.",
+        "forbidden",
+    )
+
+
+def check_ending(program: Program, finished: process.Finished, log: str) -> None:
+    if finished.timed_out:
+        raise TargetError(
+            f"The program was still running after {program.timeout:g} s and was stopped. "
+            "Look for an endless loop, or raise --timeout: simulation is some 50 times slower.",
+            "timeout",
+        )
+    if unhandled := re.search(r"unhandled instruction bytes: (.*)", log):
+        raise TargetError(_unsupported(unhandled[1], where(log)), "unsupported-instruction")
+    if fatal := re.search(r"(?m)^(?:valgrind|Valgrind|vex): .*(?:\n.*){0,2}", log):
+        raise ToolError(f"Valgrind gave up on this program: {' '.join(fatal[0].split())}")
+    if finished.status < 0:
+        raise TargetError(describe_crash(-finished.status, log, finished.errors), "crash")
+    if finished.status and not program.any_status:
+        said = f" It said: {finished.errors[-400:]}" if finished.errors else ""
+        raise TargetError(
+            f"The program ended with status {finished.status}. "
+            f"If that is its normal end, add --any-status.{said}",
+            "crash",
+        )
+
+
+def where(log: str) -> str:
+    """The innermost frame of a stack trace that has a source line, or else the innermost."""
+    frames = re.findall(r"(?m)^\s+(?:at|by) 0x[0-9A-F]+: (\S+)(?: \((?:in .*|(.*))\))?", log)
+    for name, line in frames:
+        if line:
+            return f" in {name} ({line})"
+    return f" in {frames[0][0]}" if frames and frames[0][0] != "???" else ""
+
+
+def describe_crash(number: int, log: str, errors: str = "") -> str:
+    name = next((each.name for each in signal.Signals if each == number), f"signal {number}")
+    cause = re.search(r"Process terminating.*\n (\w.*)", log)
+    detail = cause[1] if cause else errors[-300:] or signal.strsignal(number)
+    return f"The program crashed with {name}{where(log)}: {detail}. Its partial counts are unused."
+
+
+def _unsupported(opcode_bytes: str, place: str) -> str:
+    if opcode_bytes.startswith("0xCD 0x80"):
+        return (
+            f"Valgrind cannot run `int 0x80` in a 64-bit program{place}. "
+            "Use `syscall`, or build it as 32-bit with --arch 32."
+        )
+    kind = "an AVX-512 instruction" if opcode_bytes.startswith("0x62") else "an instruction"
+    first_bytes = " ".join(opcode_bytes.split()[:6])
+    return (
+        f"Valgrind cannot run {kind}{place} (bytes {first_bytes}). It lacks AVX-512, VAES and "
+        "SHA-NI: build without -march=native, or with -mavx2 at most."
+    )

@@ -1,0 +1,57 @@
+#!/bin/sh
+# Installs the system packages that are missing. `run` is what the product needs; `test` adds what
+# the tests and benchmarks need.
+set -eu
+
+essential=""
+optional=""
+has() { command -v "$1" >/dev/null 2>&1; }
+links() { echo 'int main(void) { return 0; }' | gcc "$@" -x c - -o /dev/null 2>/dev/null; }
+has_library() { PATH="$PATH:/sbin" ldconfig -p | grep -q "$1"; }
+
+has valgrind || essential="$essential valgrind"
+has nasm || essential="$essential nasm"
+links -static || essential="$essential gcc libc6-dev"
+"${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null || essential="$essential python3-venv"
+has bwrap || optional="$optional bubblewrap"
+if ! has perf; then
+    if grep -qs '^ID=ubuntu' /etc/os-release; then
+        optional="$optional linux-tools-generic"
+    else
+        optional="$optional linux-perf"
+    fi
+fi
+
+if [ "$1" = test ]; then
+    essential="$essential$optional"
+    optional=""
+    links -m32 || essential="$essential gcc-multilib"
+    has chromium || has chromium-browser || essential="$essential chromium"
+    has openssl || essential="$essential openssl"
+    has git || essential="$essential git"
+    has llvm-mca || essential="$essential llvm"
+    has_library libsodium.so || essential="$essential libsodium-dev"
+    has_library libgmp.so || essential="$essential libgmp10"
+fi
+
+missing="$essential$optional"
+[ -n "$missing" ] || exit 0
+
+give_up() {
+    echo "$1 Install these packages (Debian's names):$missing" >&2
+    [ -z "$essential" ] || exit 2
+    echo "Going on without them." >&2
+    exit 0
+}
+
+has apt-get || give_up "This system has no apt."
+as_root=""
+if [ "$(id -u)" != 0 ]; then
+    has sudo || give_up "There is no sudo."
+    as_root=sudo
+fi
+echo "Installing with ${as_root:+sudo }apt-get:$missing"
+# shellcheck disable=SC2086
+$as_root apt-get update -qq &&
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        $missing >/dev/null || give_up "apt-get failed."
