@@ -1,5 +1,6 @@
 """A variant that is built and has its input, and the parts of a result that all commands share."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -97,14 +98,18 @@ class SourceFiles:
 
     def read(self, names: Iterable[str], root: Path) -> None:
         for name in list(dict.fromkeys(names))[:MOST_SHOWN_SOURCES]:
-            short = short_name(name, root)
-            if short not in self.texts and name.startswith("/"):
-                content = files.read_left_behind(Path(name).resolve(), LARGEST_SHOWN_SOURCE)
+            short, path = short_name(name, root), _true_path(name)
+            if short not in self.texts and path.is_absolute():
+                content = files.read_left_behind(path.resolve(), LARGEST_SHOWN_SOURCE)
                 if content is not None:
                     self.texts[short] = content.decode("utf-8-sig", errors="replace")
 
 
-def short_name(name: str, root: Path) -> str:
+def _true_path(name: str) -> Path:
     # Valgrind puts the folder of the build in front of NASM's absolute names.
-    path = Path(name[name.rfind("//") + 1 :])
+    return Path(os.path.normpath(name[name.rfind("//") + 1 :]))
+
+
+def short_name(name: str, root: Path) -> str:
+    path = _true_path(name)
     return str(path.relative_to(root)) if path.is_relative_to(root) else str(path)

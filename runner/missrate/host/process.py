@@ -189,7 +189,7 @@ def _collect(
     """Reads until the program has ended. Returns whether it timed out, and whether it flooded."""
     deadline = time.monotonic() + timeout
     ended = flooded = False
-    with selectors.PollSelector() as selector, open(os.pidfd_open(pid), "rb", 0) as process:
+    with selectors.PollSelector() as selector, os.fdopen(os.pidfd_open(pid), "rb", 0) as process:
         for descriptor in (*output, process.fileno()):
             selector.register(descriptor, selectors.EVENT_READ)
         while selector.get_map() and not (flooded and kill_on_flood):

@@ -35,8 +35,10 @@ def cells(counts: Counts, whole: Counts, columns: Columns) -> list[Cell]:
 
 
 def weight(counts: Counts, whole: Counts) -> float:
-    """Costly means a large part of any one column."""
-    return max(cell.heat for cell in cells(counts, whole, counted_columns(whole)))
+    """The mean share of the main columns. The others hold too few events to rank by."""
+    groups = [events.INSTRUCTIONS, events.D1_MISSES, events.MISPREDICTS, tuple(whole)[:1]]
+    shares = [(total(counts, each) or 0) / n for each in groups if (n := total(whole, each))]
+    return sum(shares) / len(shares) if shares else 0
 
 
 def added(parts: Sequence[Counts]) -> Counts:

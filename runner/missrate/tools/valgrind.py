@@ -29,7 +29,13 @@ EXACT_FLAGS = (
     "--px-default=allregs-at-each-insn",
     "--px-file-backed=allregs-at-each-insn",
 )
-COMMON_FLAGS = ("--command-line-only=yes", "--vgdb=no", "-q", "--sigill-diagnostics=yes")
+COMMON_FLAGS = (
+    "--command-line-only=yes",
+    "--vgdb=no",
+    "-q",
+    "--sigill-diagnostics=yes",
+    "--show-below-main=yes",
+)
 
 
 @dataclass(frozen=True)
