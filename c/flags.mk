@@ -15,6 +15,11 @@ FIXED_ADDRESS_CFLAGS = -fno-pie
 FIXED_ADDRESS_LDFLAGS = -no-pie -Wl,-z,noexecstack -Wl,--build-id=none
 FREESTANDING_LDFLAGS = -static -nostdlib
 
+# A Valgrind tool has no C library, and its callbacks' signatures are Valgrind's.
+TOOL_CFLAGS = -O2 -std=gnu11 -DVGO_linux=1 -fno-stack-protector -fno-builtin -fno-pie -fno-strict-aliasing -U_FORTIFY_SOURCE -Wno-unused-parameter
+TOOL_LDFLAGS = -static -no-pie -nodefaultlibs -nostartfiles -u _start -Wl,--build-id=none
+SIMULATOR_CFLAGS = -O3 -flto -std=gnu11 -pthread
+
 NASMFLAGS = -g -F dwarf
 
 # So that one command can check every source for warnings.

@@ -13,9 +13,11 @@ NOTABLE_PERCENT = 1.0
 
 def about_one(measurement: Measurement) -> list[str]:
     return [
+        *about_focus(measurement),
         *_capacity(measurement),
         *_misses(measurement),
         *_reads_and_writes(measurement),
+        *_traffic(measurement),
         *_branches(measurement),
         *_start_up(measurement),
     ]
@@ -23,7 +25,7 @@ def about_one(measurement: Measurement) -> list[str]:
 
 def about_several(measurements: Sequence[Measurement]) -> list[str]:
     names = labels.varying(measurements)
-    sentences = []
+    sentences = list(about_focus(measurements[0]))
     for noun, events in (
         ("instructions", ("Ir",)),
         ("D1 misses", D1_MISSES),
@@ -44,15 +46,37 @@ def about_several(measurements: Sequence[Measurement]) -> list[str]:
     return sentences
 
 
+def about_focus(measurement: Measurement) -> Iterator[str]:
+    if measurement.function:
+        yield (
+            f"Only {measurement.function} and its callees are counted, from cold caches at its "
+            "first entry."
+        )
+    if measurement.only:
+        yield f"Only accesses to {' and '.join(measurement.only)} reach the data cache."
+
+
+def _traffic(measurement: Measurement) -> Iterator[str]:
+    counts = measurement.counts
+    if "evictions" in counts:
+        passed = counts["writethroughs"]
+        yield (
+            f"D1 evicts {plural(counts['evictions'], 'line')} and writes back "
+            f"{counts['writebacks']:,}"
+            + (f"; {plural(passed, 'write')} pass straight through it." if passed else ".")
+        )
+
+
 def _capacity(measurement: Measurement) -> Iterator[str]:
     rate = rates.D1.of(measurement.counts)
     if not measurement.machine or not rate or rate.percent is None:
         return
     cache = measurement.machine.D1
     holds = f"This D1 holds {plural(cache.lines, 'line')} of {cache.line} bytes"
-    if not measurement.hot_data:
+    hot_data = {} if measurement.function or measurement.only else measurement.hot_data
+    if not hot_data:
         yield f"{holds}, in {plural(cache.sets, 'set')} of {plural(cache.ways, 'way')}."
-    for what, size in measurement.hot_data.items():
+    for what, size in hot_data.items():
         needed = -(-size // cache.line)
         need = f"{holds}, and the {what} need {needed:,} ({format_bytes(size)})"
         if needed > cache.lines:

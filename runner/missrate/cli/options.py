@@ -4,14 +4,15 @@ import math
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
+from missrate.experiment.focus import Focus
 from missrate.experiment.prepared import DEFAULT_TIMEOUT
 from missrate.model.counts import EVENTS, TRACER_EVENTS
 from missrate.model.errors import InputError
-from missrate.model.geometry import LEVELS, parse_geometry
+from missrate.model.geometry import LEVELS, Replacement, parse_geometry
 from missrate.model.machine import Machine
 from missrate.model.units import split_list
 from missrate.targets.machines import load_machine
@@ -23,6 +24,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 FILE = click.Path(path_type=Path)
 KERNEL_PARAMETERS = ("bits", "mode", "op", "rounds", "bytes")
 _COLUMN_NAMES = {"target", "impl", "opt", "args", "machine", "engine", "missing"}
+_COLUMN_NAMES |= {"function", "only", "policy"}
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
@@ -110,6 +112,33 @@ machine_options = together(
     click.option("--machine", metavar="LIST", help="Machines by name, or TOML files."),
 )
 
+simulation_options = together(
+    click.option("--function", default="", metavar="NAME", help="Count only it and its callees."),
+    click.option("--only", metavar="SYMBOL,..", help="Only these data reach the cache."),
+    click.option(
+        "--replacement",
+        "--policy",
+        type=click.Choice(get_args(Replacement), case_sensitive=False),
+        help="Which line a full set evicts.  [lru]",
+    ),
+    click.option(
+        "--random-seed", type=click.IntRange(0, 2**63), metavar="N", help="For random.  [1]"
+    ),
+    click.option("--write-through/--write-back", default=None, help="[write-back]"),
+    click.option("--write-allocate/--no-write-allocate", default=None, help="[write-allocate]"),
+    click.option(
+        "--engine",
+        type=click.Choice(["auto", "tracer", "cachegrind"], case_sensitive=False),
+        default="auto",
+        help="Who simulates.",
+    ),
+)
+
+
+def focus(options: Options) -> Focus:
+    only = split_list(options["only"], "--only") if options["only"] is not None else []
+    return Focus(options["function"], tuple(only), options.get("explain", False))
+
 
 def target_request(options: Options) -> TargetRequest:
     passed_on = ["impl", "opt", "seed", "key", "iv", "input", "output", "arguments"]
@@ -140,4 +169,13 @@ def machines(options: Options) -> list[Machine]:
             found = [machine.with_cache(level, cache) for machine in found for cache in caches]
             for machine in found:
                 machine.name = machine.name if options["machine"] else "custom"
+    policy = {
+        "replacement": options["replacement"],
+        "seed": options["random_seed"],
+        "write_through": options["write_through"],
+        "write_allocate": options["write_allocate"],
+    }
+    changed = {name: value for name, value in policy.items() if value is not None}
+    for machine in found:
+        machine.policy = machine.policy.model_copy(update=changed)
     return found

@@ -11,6 +11,8 @@ from missrate.experiment.run import RunRequest, run
 @click.command("run", cls=options.TargetCommand)
 @options.target_options
 @options.machine_options
+@options.simulation_options
+@click.option("--explain", is_flag=True, help="Say why each D1 miss happened.")
 @click.option(
     "--repeat", type=click.IntRange(1, 1000), default=5, metavar="N", help="Native runs.  [5]"
 )
@@ -33,6 +35,8 @@ def command(**given: Any) -> None:
         machines=options.machines(given),
         repeat=0 if given["no_perf"] else given["repeat"],
         timeout=given["timeout"],
+        focus=options.focus(given),
+        engine=given["engine"],
     )
     out = output.out_folder(given, request.target.input_files())
     with output.executor(given) as executor:

@@ -11,7 +11,7 @@ from missrate.model.machine import Machine
 from missrate.targets.catalogue import kernel_names, load_kernel
 from missrate.targets.kernels import kernel_variants
 from missrate.targets.request import TargetRequest
-from missrate.tools import cachegrind, perf, valgrind
+from missrate.tools import cachegrind, perf, tracer_build, valgrind
 
 OLDEST_VALGRIND = (3, 18)
 
@@ -38,6 +38,7 @@ def _examinations() -> Iterator[tuple[str, str, Callable[[], str]]]:
     yield "nasm", "", partial(probe.version, "nasm")
     yield "valgrind", "", _valgrind
     yield "a trial run", "", _trial_run
+    yield "tracer", "fast sweeps, --explain, --function and grading", _tracer
     yield "32-bit Valgrind", "32-bit programs", _valgrind_32
     yield "perf", "native runs", partial(probe.version, "perf")
     yield "counter access", "native runs", partial(_counter, "task-clock")
@@ -63,6 +64,12 @@ def _trial_run() -> str:
     ready = prepare(variants[0], 60)
     ready.job.check(cachegrind.simulate(ready.program, Machine()).stdout)
     return "built, simulated and gave the right answer"
+
+
+def _tracer() -> str:
+    if obstacle := tracer_build.obstacle(64):
+        raise ToolError(obstacle)
+    return "built"
 
 
 def _valgrind_32() -> str:

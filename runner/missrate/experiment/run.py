@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 
 from missrate.experiment import prepared
 from missrate.experiment.executor import Executor
+from missrate.experiment.focus import Focus
 from missrate.experiment.prepared import SourceFiles, prepare
+from missrate.experiment.simulation import choose_engine, simulate
 from missrate.host import probe
 from missrate.model.machine import Machine
-from missrate.model.result import Counter, Measurement, Result
+from missrate.model.result import Counter, Result
 from missrate.targets.request import TargetRequest, Variant, check_variant_count
 from missrate.targets.variants import expand
-from missrate.tools import cachegrind, perf
+from missrate.tools import perf
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class RunRequest:
     repeat: int = 5
     """Native runs under perf; 0 for none."""
     timeout: float = prepared.DEFAULT_TIMEOUT
+    focus: Focus = field(default_factory=Focus)
+    engine: str = "auto"
 
 
 def run(request: RunRequest, executor: Executor) -> Result:
@@ -29,8 +33,16 @@ def run(request: RunRequest, executor: Executor) -> Result:
     prepared.check_output_file(request.target, variants)
     tools = prepared.build_all(variants, executor) | probe.versions("valgrind")
 
+    for machine in request.machines:
+        machine.check_policy()
+    variants, rebuilt = request.focus.applied_to(variants)
+    needs = request.focus.needs() + [n for m in request.machines for n in m.beyond_cachegrind()]
+    engine, why = choose_engine(request.engine, "cachegrind", needs, variants)
+
     pairs = [(variant, machine) for variant in variants for machine in request.machines]
-    measurements = executor.map("Simulating", lambda pair: _simulate(*pair, request), pairs)
+    measurements = executor.map(
+        "Simulating", lambda pair: simulate(*pair, request.focus, engine, request.timeout), pairs
+    )
     native = executor.one_at_a_time().map(
         "Running natively", lambda variant: _run_natively(variant, request), variants
     )
@@ -47,21 +59,10 @@ def run(request: RunRequest, executor: Executor) -> Result:
         title=" and ".join(dict.fromkeys(variant.target for variant in variants)),
         tools=tools,
         host=probe.describe_host(),
-        notes=notes,
+        notes=notes + rebuilt + why,
         measurements=measurements,
         sources=sources.texts,
     )
-
-
-def _simulate(variant: Variant, machine: Machine, request: RunRequest) -> Measurement:
-    ready = prepare(variant, request.timeout)
-    simulated = cachegrind.simulate(ready.program, machine)
-    measurement = ready.checked(simulated.stdout, simulated.commands)
-    measurement.machine, measurement.engine = machine, "cachegrind"
-    measurement.counts = simulated.profile.counts
-    measurement.functions = simulated.profile.functions
-    measurement.lines = simulated.profile.lines
-    return measurement
 
 
 def _run_natively(variant: Variant, request: RunRequest) -> tuple[dict[str, Counter], list[str]]:

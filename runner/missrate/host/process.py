@@ -97,15 +97,15 @@ def run(
     timeout: float = 120,
     keep: int = 1 << 24,
     kill_on_flood: bool = False,
-    hand_over: Mapping[int, int] | None = None,
+    lend: Mapping[int, int] | None = None,
 ) -> Finished:
     """Runs a command to its end, and keeps the first `keep` bytes of each output.
 
-    `hand_over` maps the program's descriptors to ours, which are closed once it has started.
+    `lend` maps the program's descriptors to ours.
     Input is always a file and output a pipe: the C library sizes its buffers by what it finds
     there, and that would show in the counts.
     """
-    descriptors = dict(hand_over or {})
+    descriptors = {number: os.dup(lent) for number, lent in (lend or {}).items()}
     with contextlib.ExitStack() as ours:
         try:
             if 0 not in descriptors:

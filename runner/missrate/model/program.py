@@ -15,3 +15,27 @@ class Program:
     any_status: bool = False
     """Whether an exit status other than 0 still counts as success."""
     timeout: float = 600
+
+
+@dataclass(frozen=True)
+class Symbol:
+    name: str
+    low: int
+    high: int
+    chosen: bool = False
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a program's parts are, at the linker's addresses, and which of them count."""
+
+    entry: int = 0
+    low: int = 0
+    high: int = 0
+    data: tuple[Symbol, ...] = ()
+    function_entries: tuple[int, ...] = ()
+    chosen_areas: tuple[str, ...] = ()
+    """Of AREAS. If these or any data are chosen, nothing else reaches the data cache."""
+
+
+AREAS = ("heap", "stack", "shared libraries", "unnamed data")

@@ -5,6 +5,8 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 from missrate.model.counts import Counts
+from missrate.model.explanation import Explanation
+from missrate.model.grid import Grid
 from missrate.model.machine import Machine
 from missrate.model.record import Record
 
@@ -41,6 +43,10 @@ class Measurement(Record):
     parameters: dict[str, Value] = {}
     machine: Machine | None = None
     engine: str = ""
+    function: str = ""
+    """If set, only this function and its callees were counted."""
+    only: list[str] = []
+    """If set, only accesses to these data symbols reached the cache."""
     counts: Counts = {}
     missing: str = ""
     """Why some or all of the counts are absent."""
@@ -52,6 +58,9 @@ class Measurement(Record):
     checked_against: str = ""
     output: str = ""
     commands: list[str] = []
+    explanation: Explanation | None = None
+    verified: bool = False
+    """Whether cachegrind measured this point of a sweep again, with the same counts."""
 
 
 class Result(Record):
@@ -67,3 +76,4 @@ class Result(Record):
     notes: list[str] = []
     measurements: list[Measurement] = []
     sources: dict[str, str] = {}
+    grid: Grid | None = None

@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
+from missrate.model.geometry import is_power_of_two
 from missrate.model.units import format_size
 from missrate.report.document import Chart
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, with markers for print.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c8c8c")
-POINT_COLOURS = ("#b9c4ce", "#0072b2", "#e69f00", "#d55e00")
+POINT_COLOURS = ("#b9c4ce", "#0072b2", "#009e73", "#d55e00")
 MARKERS = "os^Dv<>"
 _STYLE: Any = {
     "font.size": 10,
@@ -98,6 +99,12 @@ def _draw_curves(axes: Axes, chart: Chart) -> None:
             style: Any = {"color": colour, "label": series.label, "rasterized": True}
             axes.plot(series.x, series.y, "s", markersize=1.6, markeredgewidth=0, **style)
             continue
+        if chart.kind == "columns":
+            width = 0.85 * (series.x[1] - series.x[0] if len(series.x) > 1 else 1)
+            below = [sum(s.y[at] for s in chart.series[:index]) for at in range(len(series.x))]
+            colour = POINT_COLOURS[1 + index]
+            axes.bar(series.x, series.y, width, bottom=below, color=colour, label=series.label)
+            continue
         axes.plot(
             series.x,
             series.y,
@@ -110,6 +117,7 @@ def _draw_curves(axes: Axes, chart: Chart) -> None:
     ticks = sorted({x for series in chart.series for x in series.x}) if chart.x_doubles else []
     if chart.x_doubles:
         axes.set_xscale("log", base=2)
+        ticks = [x for x in ticks if is_power_of_two(int(x))] if len(ticks) > 13 else ticks
         ticks = ticks[:: len(ticks) // 13 + 1]
         axes.set_xticks(ticks, [format_size(int(x)) for x in ticks])
         axes.xaxis.set_minor_locator(NullLocator())
@@ -127,6 +135,9 @@ def _draw_curves(axes: Axes, chart: Chart) -> None:
     axes.grid(axis="y")
     if chart.kind == "points":
         axes.set_yticks([at for at, _ in chart.marks], [name[:24] for _, name in chart.marks])
+        axes.grid(False)
+        for border in range(1, len(chart.marks)):
+            axes.axhline(border, color="#8c8c8c", linewidth=0.6)
         return
     for at, name in chart.marks:
         axes.axvline(at, color="#555555", linestyle=":")

@@ -74,7 +74,7 @@ class Series:
 @dataclass(frozen=True)
 class Chart:
     title: str
-    kind: Literal["lines", "steps", "bars", "stacked", "points"]
+    kind: Literal["lines", "steps", "bars", "stacked", "columns", "points"]
     x_label: str
     y_label: str
     series: Sequence[Series]

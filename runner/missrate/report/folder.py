@@ -17,7 +17,8 @@ def slug(text: str) -> str:
 
 
 def result_json(result: Result) -> str:
-    return result.model_dump_json(indent=1 if len(result.measurements) < 50 else None) + "\n"
+    is_long = len(result.measurements) > 50 or any(m.explanation for m in result.measurements)
+    return result.model_dump_json(indent=None if is_long else 1) + "\n"
 
 
 def write_result(folder: Path, result: Result, page: Page) -> None:

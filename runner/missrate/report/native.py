@@ -48,10 +48,12 @@ def why_missing(measurement: Measurement) -> list[str]:
 def native_section(measurement: Measurement) -> Section:
     if not measurement.perf:
         return Section("", [])
+    # perf counts the whole program, so counts of a part of it do not stand beside perf's.
+    whole = {} if measurement.function or measurement.only else measurement.counts
     rows = [
         [
             event,
-            number(total(measurement.counts, _SIMULATED.get(event.split("/")[-1], ["none"]))),
+            number(total(whole, _SIMULATED.get(event.split("/")[-1], ["none"]))),
             median_text(counter),
             spread_text(counter),
         ]

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from missrate.analysis import findings, rates
+from missrate.analysis import causes, findings, rates
 from missrate.model.counts import EVENTS, TRACER_EVENTS, total
 from missrate.model.geometry import LEVELS
 from missrate.model.result import Measurement
-from missrate.report import costs, native
+from missrate.report import costs, explain, native
 from missrate.report.document import (
     Block,
     Card,
@@ -20,13 +20,17 @@ from missrate.report.document import (
 )
 
 
-def sections(measurement: Measurement, sources: Mapping[str, str]) -> list[Section]:
-    sentences = findings.about_one(measurement) + native.native_summary(measurement)
+def sections(
+    measurement: Measurement, sources: Mapping[str, str], charts: bool = True
+) -> list[Section]:
+    sentences = causes.about_misses(measurement) + findings.about_one(measurement)
+    sentences += native.native_summary(measurement)
     sentences += [measurement.missing] if measurement.missing else []
     output = [Code(measurement.output)] if measurement.output else []
     return [
         Section("Rates", _rate_cards(measurement), "simulated", in_terminal=True),
         Section("What the counts say", [Sentences(sentences)], in_terminal=True),
+        *explain.sections(measurement, charts),
         Section("Reads against writes", _reads_and_writes(measurement), "simulated"),
         native.native_section(measurement),
         costs.functions_section(measurement),

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from missrate.model.result import Result
 from missrate.report.document import Page
 from missrate.report.run_page import run_page
+from missrate.report.sweep_page import sweep_page
 
 PAGES: dict[str, Callable[[Result], Page]] = {
     "run": run_page,
+    "sweep": sweep_page,
 }
 
 

@@ -4,23 +4,21 @@ from collections.abc import Sequence
 
 from missrate.analysis import findings, labels, rates
 from missrate.model.result import Measurement, Result
-from missrate.report import native, one_run
+from missrate.report import native, one_run, trends
 from missrate.report.document import (
     Block,
-    Chart,
     Details,
     Note,
     Page,
     Section,
     Sentences,
-    Series,
     Table,
     number,
 )
 from missrate.report.method import describe_caches, method_section
 
 MOST_IN_DETAIL = 12
-MOST_BARS = 40
+MOST_CHARTED = 4
 
 
 def run_page(result: Result) -> Page:
@@ -34,8 +32,8 @@ def run_page(result: Result) -> Page:
     names = labels.varying(measurements)
     sentences = findings.about_several(measurements) + native.why_missing(first)
     each: list[Block] = [
-        Details(labels.label(measurement, names), one_run.sections(measurement, result.sources))
-        for measurement in measurements[:MOST_IN_DETAIL]
+        Details(labels.label(one, names), one_run.sections(one, result.sources, at < MOST_CHARTED))
+        for at, one in enumerate(measurements[:MOST_IN_DETAIL])
     ]
     if len(measurements) > MOST_IN_DETAIL:
         each.append(Note(f"These are the first {MOST_IN_DETAIL}; result.json has them all."))
@@ -64,17 +62,10 @@ def overview(measurements: Sequence[Measurement]) -> Table:
 
 
 def rate_charts(measurements: Sequence[Measurement]) -> list[Block]:
-    names = labels.varying(measurements)
-    categories = [labels.label(each, names) for each in measurements]
     charts: list[Block] = []
-    for kind in (rates.D1, rates.MISPREDICT) if len(measurements) <= MOST_BARS else ():
-        found = [(at, kind.of(each.counts)) for at, each in enumerate(measurements)]
-        known = {at: rate.percent for at, rate in found if rate and rate.percent is not None}
-        if known:
-            series = [Series(kind.name, list(known), list(known.values()))]
-            charts.append(
-                Chart(kind.name, "bars", "", f"% of {kind.whole_noun}", series, categories)
-            )
+    for kind in (rates.D1, rates.MISPREDICT):
+        values = [rate.percent if (rate := kind.of(m.counts)) else None for m in measurements]
+        charts += trends.chart(kind.name, f"% of {kind.whole_noun}", measurements, values)
     return charts
 
 

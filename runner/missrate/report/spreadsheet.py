@@ -37,6 +37,7 @@ def result_csv(result: Result) -> str:
 def _groups(measurement: Measurement) -> list[dict[str, Field]]:
     """The row in parts, so that a column that only some rows have still stands with its kind."""
     machine = measurement.machine
+    policy = machine.policy.differences() if machine else []
     perf = {
         f"perf_{event}": _whole(median(counter.samples)) if counter.samples else None
         for event, counter in measurement.perf.items()
@@ -51,6 +52,9 @@ def _groups(measurement: Measurement) -> list[dict[str, Field]]:
         {event: count for event, count in measurement.counts.items() if event not in EVENTS},
         _cache(measurement, "I1") | _cache(measurement, "LL"),
         {"machine": machine.name if machine else None, "engine": measurement.engine},
+        {"function": measurement.function} if measurement.function else {},
+        {"only": " ".join(measurement.only)} if measurement.only else {},
+        {"policy": ", ".join(policy)} if policy else {},
         {"missing": " ".join(dict.fromkeys(filter(None, reasons)))},
     ]
 

@@ -68,6 +68,8 @@ def size_labels(object_file: Path, routines: Collection[str]) -> None:
             entry = table["sh_offset"] + index * table["sh_entsize"]
             kind = _FUNCTION if is_code else _OBJECT
             content[entry + info_at] = content[entry + info_at] & 0xF0 | kind
-            size = symbol["st_size"] or max(ends[symbol["st_value"]] - symbol["st_value"], 0)
+            # The size that NASM gives a data label is that of its first element.
+            stated = symbol["st_size"] if is_code else 0
+            size = stated or max(ends[symbol["st_value"]] - symbol["st_value"], 0)
             struct.pack_into(size_format, content, entry + size_at, size)
     object_file.write_bytes(content)

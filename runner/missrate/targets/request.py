@@ -73,6 +73,7 @@ class Variant:
     arguments: tuple[str, ...] = ()
     any_status: bool = False
     hot_data: dict[str, int] = field(default_factory=dict)
+    build_without_inlining: Callable[[], Build] | None = None
 
     def measurement(self) -> Measurement:
         return Measurement(

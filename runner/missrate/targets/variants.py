@@ -5,6 +5,7 @@ import math
 import os
 import shlex
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -61,6 +62,7 @@ def _program_variants(words: Sequence[str], request: TargetRequest) -> list[Vari
             _filled(_split(request.nasmflags, "--nasmflags"), parameters),
             request.arch,
         )
+        not_inlined = replace(sources, cflags=(*sources.cflags, "-fno-inline"))
         if request.arguments and not request.variables:
             parameters["args"] = shlex.join(arguments)
         variants.append(
@@ -75,6 +77,7 @@ def _program_variants(words: Sequence[str], request: TargetRequest) -> list[Vari
                 source_root=Path(os.path.commonpath([Path.cwd(), *(p.parent for p in paths)])),
                 arguments=arguments,
                 any_status=request.any_status,
+                build_without_inlining=partial(build_program, not_inlined) if from_source else None,
             )
         )
     return variants

@@ -87,7 +87,7 @@ def run(
     scratch: Path,
     *,
     library: Path | None = None,
-    hand_over: Mapping[int, int] | None = None,
+    lend: Mapping[int, int] | None = None,
 ) -> Outcome:
     """Runs a program to a clean end under a tool, or raises an error that says why not."""
 
@@ -114,7 +114,7 @@ def run(
         stdin=program.stdin,
         timeout=program.timeout,
         keep=program.output_limit,
-        hand_over=hand_over,
+        lend=lend,
     )
     logs = [path for path in scratch.glob("log.*") if path.suffix[1:].isdigit()]
     if len(logs) > 1:

@@ -1,0 +1,66 @@
+"""What the benchmarks share: running a command for its costs, and stating a target."""
+
+import os
+import shlex
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+PROFILE = str(Path(sys.executable).parent / "profile")
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    """Of the largest process."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float | None
+    unit: str
+    at_most: float | None = None
+    at_least: float | None = None
+    remark: str = ""
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return f"{self.name:58} not measured: {self.remark}"
+        target, met = "", True
+        if self.at_most is not None:
+            target, met = f"at most {self.at_most:g}", self.value <= self.at_most
+        if self.at_least is not None:
+            target, met = f"at least {self.at_least:g}", self.value >= self.at_least
+        verdict = ("met" if met else "MISSED") if target else ""
+        return (
+            f"{self.name:58} {self.value:8.2f} {self.unit:3} {target:14} {verdict:7}{self.remark}"
+        )
+
+
+def cost(*argv: str) -> Cost:
+    start = time.perf_counter()
+    child = subprocess.Popen(argv, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        sys.exit(f"failed: {shlex.join(argv)}")
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - start, cpu_seconds, usage.ru_maxrss / 1024)
+
+
+def profile(line: str) -> Cost:
+    return cost(PROFILE, *shlex.split(line))
+
+
+def middle(costs: list[Cost]) -> Cost:
+    return Cost(
+        median(each.seconds for each in costs),
+        median(each.cpu_seconds for each in costs),
+        max(each.megabytes for each in costs),
+    )

@@ -1,0 +1,25 @@
+/* The stacks of stacks.h for up to 128 sets and 16 ways, in AVX2 and without a branch.
+ *
+ * A stack holds not lines but the times of their last use, newest first: sixteen 16-bit stamps,
+ * one vector. A dictionary gives the line's own last stamp. The lanes with a later stamp are the
+ * lines used since, so one comparison gives both the lanes to shift and, lane by lane, whether
+ * the touch misses with 1, 2, ... 16 ways. Nothing is searched for. */
+#ifndef STAMPS_H
+#define STAMPS_H
+
+#include "touch.h"
+
+enum { STAMP_LEVELS = 8, STAMP_SETS = 1 << (STAMP_LEVELS - 1), STAMP_WAYS = 16 };
+
+struct stamps;
+
+/* NULL if the processor lacks AVX2. Reads and fetches share a tally, so do not mix them. */
+struct stamps *stamps_new(void);
+
+/* Keeps, at the front of `touches`, those that a cache of more sets could still miss, and
+ * returns their number. */
+size_t stamps_run(struct stamps *stamps, touch *touches, size_t count);
+
+uint64_t stamps_misses(const struct stamps *stamps, uint64_t sets, uint64_t ways, enum tally);
+
+#endif

@@ -1,0 +1,19 @@
+#include "tool.h"
+
+#include "pub_tool_options.h"
+
+struct options options = {.descriptor = -1};
+
+Bool take_option(const HChar *argument) {
+    Addr function = 0;
+    if (VG_BHEX_CLO(argument, "--function", function, 1, ~0ul >> 1)) {
+        tl_assert(options.functions < MOST_FUNCTIONS);
+        options.function[options.functions++] = function;
+        return True;
+    }
+    return VG_INT_CLO(argument, "--trace-fd", options.descriptor) ||
+           VG_BOOL_CLO(argument, "--fetches", options.fetches) ||
+           VG_BOOL_CLO(argument, "--sites", options.sites) ||
+           VG_BOOL_CLO(argument, "--guard", options.guard) ||
+           VG_BHEX_CLO(argument, "--linked-entry", options.linked_entry, 1, ~0ul >> 1);
+}

@@ -1,0 +1,63 @@
+"""Says in words why the misses happened."""
+
+from collections.abc import Iterator
+
+from missrate.analysis.rates import Rate
+from missrate.model.explanation import CAUSES, Explanation
+from missrate.model.geometry import Geometry
+from missrate.model.result import Measurement
+from missrate.model.units import format_bytes
+
+_MEANINGS = {
+    "cold": "each is the first use of its line, so only longer lines or less data would avoid them",
+    "capacity": "the data is used again, but only after more lines than the cache holds. Work on "
+    "smaller pieces at a time, or use a larger cache",
+    "conflict": "a fully associative LRU cache of the same size would have kept those lines",
+}
+NOTABLE_SHARE = 0.1
+
+
+def about_misses(measurement: Measurement) -> list[str]:
+    if not (measurement.explanation and measurement.machine):
+        return []
+    by_cause = {cause: measurement.counts[cause] for cause in CAUSES}
+    misses = sum(by_cause.values())
+    if not misses:
+        return []
+    main = max(by_cause, key=lambda cause: by_cause[cause])
+    sentences = [
+        f"{by_cause[main]:,} of the {misses:,} misses ({Rate(by_cause[main], misses)}) are {main} "
+        f"misses: {_MEANINGS[main]}."
+    ]
+    if by_cause["conflict"] >= NOTABLE_SHARE * misses:
+        sentences += _conflicts(measurement.explanation, measurement.machine.D1)
+    return sentences
+
+
+def _conflicts(explanation: Explanation, cache: Geometry) -> Iterator[str]:
+    whole = sum(pair.conflict_misses for pair in explanation.evictions)
+    notable = [
+        p for p in explanation.evictions[:3] if p.conflict_misses >= NOTABLE_SHARE / 5 * whole
+    ]
+    if notable:
+        pairs = [
+            f"{pair.evictor} evicting "
+            + ("its own lines" if pair.victim == pair.evictor else pair.victim)
+            + f" ({pair.conflict_misses:,})"
+            for pair in notable
+        ]
+        yield f"The conflicts come from {', '.join(pairs)}."
+    if cache.sets == 1:
+        yield "This cache has one set, so those misses are its replacement policy's."
+        return
+    span = cache.sets * cache.line
+    sentence = f"Addresses a multiple of {format_bytes(span)} apart compete for the same set."
+    for pair in explanation.evictions[:4]:
+        starts = [explanation.addresses.get(name) for name in (pair.evictor, pair.victim)]
+        if starts[0] and starts[1] and (gap := abs(starts[0] - starts[1])) and gap % span == 0:
+            sentence += (
+                f" {pair.evictor} and {pair.victim} start {format_bytes(gap)} apart, so equal "
+                "offsets in them collide."
+            )
+            break
+    yield sentence

@@ -1,0 +1,53 @@
+"""Which part of a program's work is counted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from missrate.model.counts import Counts
+from missrate.model.errors import InputError, TargetError
+from missrate.model.program import Layout
+from missrate.model.result import Measurement
+from missrate.targets import symbols
+from missrate.targets.request import Variant
+
+
+@dataclass(frozen=True)
+class Focus:
+    function: str = ""
+    only: tuple[str, ...] = ()
+    explain: bool = False
+
+    def needs(self) -> list[str]:
+        """What cachegrind cannot do of this."""
+        asked = {"--function": self.function, "--only": self.only, "--explain": self.explain}
+        return [option for option, value in asked.items() if value]
+
+    def layout(self, executable: Path) -> Layout:
+        return symbols.layout(executable, self.function, self.only) if self.needs() else Layout()
+
+    def applied_to(self, variants: Sequence[Variant]) -> tuple[list[Variant], list[str]]:
+        """An inlined call has no entry, and its work would go uncounted. Such programs are built
+        again, with a note that says so."""
+        applied, notes = [], []
+        for variant in variants:
+            if self.function and symbols.is_inlined(variant.build().executable, self.function):
+                if rebuild := variant.build_without_inlining:
+                    variant = replace(variant, build=rebuild)
+                    notes = [
+                        f"The compiler inlined {self.function}, so the program was built with "
+                        "-fno-inline. To keep other inlining, mark it __attribute__((noinline))."
+                    ]
+                if not rebuild or symbols.is_inlined(rebuild().executable, self.function):
+                    raise InputError(
+                        f"--function {self.function}: the compiler inlined it, so its calls cannot "
+                        "be told apart. Name its caller, or build without optimisation (--opt O0)."
+                    )
+            applied.append(variant)
+        return applied, notes
+
+    def stamp(self, measurement: Measurement, counts: Counts) -> None:
+        if self.function and not counts["Ir"]:
+            raise TargetError(f"--function {self.function}: the program never called it.")
+        measurement.function, measurement.only = self.function, list(self.only)
+        measurement.counts = counts

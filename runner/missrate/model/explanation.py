@@ -1,0 +1,49 @@
+"""Why D1's misses happened."""
+
+from missrate.model.record import Record
+
+CAUSES = ("cold", "capacity", "conflict")
+
+
+class Outcomes(Record):
+    cold: int = 0
+    capacity: int = 0
+    conflict: int = 0
+    hits: int = 0
+
+    @property
+    def misses(self) -> int:
+        return self.cold + self.capacity + self.conflict
+
+    @property
+    def accesses(self) -> int:
+        return self.misses + self.hits
+
+
+class Eviction(Record):
+    evictor: str
+    victim: str
+    lines: int = 0
+    conflict_misses: int = 0
+    """How many conflict misses on the victim followed from these evictions."""
+
+
+class Samples(Record):
+    """A fair sample of the accesses, as columns. An outcome indexes CAUSES, or is 3 for a hit."""
+
+    time: list[int] = []
+    address: list[int] = []
+    symbol: list[str] = []
+    outcome: list[int] = []
+
+
+class Explanation(Record):
+    symbols: dict[str, Outcomes]
+    addresses: dict[str, int]
+    """Where the symbols start, as linked."""
+    sets: list[Outcomes]
+    """With more than 128 sets, neighbours are grouped."""
+    evictions: list[Eviction]
+    reuse: list[tuple[int, int]]
+    """A number of lines, and the accesses whose reuse distance is below it."""
+    samples: Samples

@@ -1,0 +1,108 @@
+"""Finds the functions and data that --function, --only and --explain speak of."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from elftools.common.exceptions import DWARFError
+
+from missrate.model.errors import InputError, suggestion
+from missrate.model.program import AREAS, Layout, Symbol
+from missrate.targets.elf import open_elf
+
+MOST_DATA_SYMBOLS = 2000
+MOST_ENTRIES = 64
+
+
+def plain_name(name: str) -> str:
+    """gcc names a local static `table.0`, and a specialised function `f.constprop.0`."""
+    return re.sub(r"(\.(\d+|constprop|isra|part|lto_priv))+$", "", name)
+
+
+def read_symbols(executable: Path) -> tuple[list[Symbol], list[Symbol]]:
+    """Its functions and its data."""
+    found: dict[str, list[Symbol]] = {"STT_FUNC": [], "STT_OBJECT": [], "STT_NOTYPE": []}
+    with open_elf(executable) as elf:
+        table: Any = elf.get_section_by_name(".symtab") or elf.get_section_by_name(".dynsym")
+        for entry in table.iter_symbols() if table else ():
+            kind, low = entry["st_info"]["type"], entry["st_value"]
+            if kind in found and isinstance(entry["st_shndx"], int):
+                found[kind].append(Symbol(plain_name(entry.name), low, low + entry["st_size"]))
+        code = [
+            range(segment["p_vaddr"], segment["p_vaddr"] + segment["p_memsz"])
+            for segment in elf.iter_segments("PT_LOAD")
+            if segment["p_flags"] & 1
+        ]
+    labels = [label for label in found["STT_NOTYPE"] if any(label.low in part for part in code)]
+    return found["STT_FUNC"] + labels, [
+        each for each in found["STT_OBJECT"] if each.high > each.low
+    ]
+
+
+def layout(executable: Path, function: str = "", only: Sequence[str] = ()) -> Layout:
+    functions, data = read_symbols(executable)
+    entries = sorted({each.low for each in functions if each.name == function}) if function else []
+    if function and not entries:
+        raise InputError(_not_found("--function", "function", function, functions))
+    for name in only:
+        if name not in AREAS and all(each.name != name for each in data):
+            raise InputError(_not_found("--only", "global or static variable", name, data))
+    return make_layout(executable, data, entries[:MOST_ENTRIES], only)
+
+
+def make_layout(
+    executable: Path, data: Sequence[Symbol], entries: Sequence[int], only: Sequence[str]
+) -> Layout:
+    marked = [Symbol(each.name, each.low, each.high, each.name in only) for each in data]
+    marked.sort(key=lambda each: (not each.chosen, each.low - each.high, each.name.count("_")))
+    apart: list[Symbol] = []
+    for symbol in sorted(marked[:MOST_DATA_SYMBOLS], key=lambda each: each.low):
+        if not apart or symbol.low >= apart[-1].high:
+            apart.append(symbol)
+        elif symbol.chosen and not apart[-1].chosen:
+            apart[-1] = symbol
+    with open_elf(executable) as elf:
+        loaded = [(part["p_vaddr"], part["p_memsz"]) for part in elf.iter_segments("PT_LOAD")]
+        return Layout(
+            entry=elf["e_entry"],
+            low=min(start for start, _ in loaded),
+            high=max(start + size for start, size in loaded),
+            data=tuple(apart),
+            function_entries=tuple(entries),
+            chosen_areas=tuple(name for name in only if name in AREAS),
+        )
+
+
+def _not_found(option: str, noun: str, name: str, symbols: Sequence[Symbol]) -> str:
+    names = sorted({each.name for each in symbols if not each.name.startswith("_")})
+    advice = suggestion(name, names) if names else "It has no symbols: do not strip it."
+    if option == "--only":
+        advice += " For memory from malloc, name `heap`."
+    return f"{option} {name}: the program has no such {noun}. {advice}"
+
+
+def is_inlined(executable: Path, function: str) -> bool:
+    """Whether some call has no entry to watch for, as far as debugging information tells."""
+    with open_elf(executable) as elf:
+        if not elf.get_section_by_name(".debug_info"):
+            return False
+        try:
+            units = list(elf.get_dwarf_info().iter_CUs())
+            return any(_inlines(unit, function.encode()) for unit in units)
+        except (DWARFError, KeyError):
+            return False
+
+
+def _inlines(unit: Any, name: bytes) -> bool:
+    abstract = {
+        entry.offset
+        for entry in unit.get_top_DIE().iter_children()
+        if "DW_AT_inline" in entry.attributes
+        and getattr(entry.attributes.get("DW_AT_name"), "value", None) == name
+    }
+    return bool(abstract) and any(
+        entry.tag == "DW_TAG_inlined_subroutine"
+        and entry.get_DIE_from_attribute("DW_AT_abstract_origin").offset in abstract
+        for entry in unit.iter_DIEs()
+    )
