@@ -1,6 +1,5 @@
 """What the benchmarks share: running a command for its costs, and stating a target."""
 
-import os
 import shlex
 import subprocess
 import sys
@@ -45,13 +44,11 @@ class Figure:
 
 def cost(*argv: str) -> Cost:
     start = time.perf_counter()
-    child = subprocess.Popen(argv, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        sys.exit(f"failed: {shlex.join(argv)}")
-    cpu_seconds = usage.ru_utime + usage.ru_stime
-    return Cost(time.perf_counter() - start, cpu_seconds, usage.ru_maxrss / 1024)
+    # Through GNU time, because a child of ours would inherit our own peak of memory.
+    timed = ["time", "-f", "%U %S %M", "-o", "cost", *argv]
+    subprocess.run(timed, stdout=subprocess.DEVNULL, check=True)
+    user, system, kilobytes = map(float, Path("cost").read_text().split())
+    return Cost(time.perf_counter() - start, user + system, kilobytes / 1024)
 
 
 def profile(line: str) -> Cost:

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -60,7 +61,7 @@ def figures() -> Iterator[Figure]:
     drawing += "from missrate.model.result import Result; out = Path('small');"
     drawing += "r = Result.model_validate_json((out / 'result.json').read_bytes());"
     drawing += "folder.write_result(out, r, pages.page_for(r))"
-    yield Figure("drawing a sweep's report", cost("python", "-c", drawing).seconds, "s", 5)
+    yield Figure("drawing a sweep's report", cost(sys.executable, "-c", drawing).seconds, "s", 5)
 
     long_run = profile("sweep aes --impl bytewise --bytes 9M --out long")
     counts = json.loads(Path("long/result.json").read_text())["measurements"][0]["counts"]

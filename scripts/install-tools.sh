@@ -28,6 +28,7 @@ if [ "$1" = test ]; then
     links -m32 || essential="$essential gcc-multilib"
     has chromium || has chromium-browser || essential="$essential chromium"
     has openssl || essential="$essential openssl"
+    [ -x /usr/bin/time ] || essential="$essential time"
     has git || essential="$essential git"
     has llvm-mca || essential="$essential llvm"
     has_library libsodium.so || essential="$essential libsodium-dev"

@@ -100,6 +100,21 @@ def test_any_set_of_lru_caches_in_one_pass(accesses, points, threads):
         assert (counts["D1mr"], counts["D1mw"]) == (due["D1mr"], due["D1mw"]), shape
 
 
+@settings(max_examples=40)
+@given(st.integers(), st.lists(shapes([1, 2, 3, 16]), min_size=1, max_size=8))
+def test_accesses_that_take_turns_between_two_lines(seed, points):
+    draw, places = random.Random(seed), made_up(seed, 12, 4096)
+    accesses = [
+        (draw.choice([READ, WRITE, MODIFY]), address, size)
+        for _ in range(60)
+        for _, address, size in (draw.sample(places, 2) * 20)[: draw.randrange(1, 40)]
+    ]
+    found = simulate(Plan(Machine(), points=points), accesses)["points"]
+    for shape, counts in zip(points, found, strict=True):
+        due = expected(shape, Policy(), accesses)
+        assert (counts["D1mr"], counts["D1mw"]) == (due["D1mr"], due["D1mw"]), shape
+
+
 @pytest.mark.parametrize("reach", [2**11, 2**15])
 def test_long_traces_survive_the_renumbering_of_stamps_and_times(reach):
     accesses = made_up(1, 90_000, reach)

@@ -17,11 +17,13 @@ enum {
     BATCH = 255,
 };
 
+typedef uint16_t lanes __attribute__((vector_size(32), aligned(32)));
+
 struct stamps {
     /* Level k has 2^k sets, and they start at index 2^k. */
     int16_t stack[2 * STAMP_SETS][STAMP_WAYS] __attribute__((aligned(32)));
-    /* Summed in 32 bits for as long as the stamps last, then in 64. */
-    uint32_t recent[2][STAMP_LEVELS][STAMP_WAYS];
+    /* Summed in 16 bits for as long as the stamps last, then in 64. */
+    lanes recent[2][STAMP_LEVELS];
     uint64_t misses[2][STAMP_LEVELS][STAMP_WAYS];
     /* A line's number plus one, then its stamp in the low 16 bits. */
     uint64_t dictionary[1 << DICTIONARY_BITS];
@@ -94,7 +96,9 @@ VECTOR_CODE static void renumber(struct stamps *s) {
  * misses with w + 1 ways. */
 VECTOR_CODE INLINE __m256i move_to_top(struct stamps *s, unsigned k, uint64_t line, __m256i last,
                                        __m256i now) {
-    __m256i *stack = (__m256i *)s->stack[(1u << k) + (line & ((1u << k) - 1))];
+    /* Scaled before it is masked, so that all levels share the scaling. */
+    size_t offset = line * sizeof(__m256i) & ((sizeof(__m256i) << k) - sizeof(__m256i));
+    __m256i *stack = (__m256i *)((char *)s->stack[1u << k] + offset);
     __m256i old = *stack;
     __m256i shifted = _mm256_alignr_epi8(old, _mm256_permute2x128_si256(old, now, 0x02), 14);
     *stack = _mm256_blendv_epi8(old, shifted, _mm256_cmpgt_epi16(shifted, last));
@@ -114,8 +118,7 @@ VECTOR_CODE static size_t run_straddling(struct stamps *s, const touch *pieces) 
 
     enum tally tally = *pieces & TALLY_MASK;
     for (unsigned k = 0; k < STAMP_LEVELS && tally != TALLY_NONE; k++)
-        for (unsigned way = 0; way < STAMP_WAYS; way++)
-            s->recent[tally == TALLY_WRITE][k][way] -= ((__v16hi)missed[k])[way];
+        s->recent[tally == TALLY_WRITE][k] -= (lanes)missed[k];
     return count;
 }
 
@@ -123,28 +126,27 @@ VECTOR_CODE static size_t run_straddling(struct stamps *s, const touch *pieces) 
 VECTOR_CODE static touch *run_batch(struct stamps *s, touch *t, const touch *end,
                                     touch **kept_end) {
     static const uint32_t weights[TALLIES] = {0x00010001, 0x01000100, 0x00010001, 0};
-    __m256i sums[STAMP_LEVELS] = {0};
+    lanes sums[STAMP_LEVELS] = {0};
     touch *kept = *kept_end;
     int now = s->now;
+    __m256i nows = _mm256_set1_epi16(now);
 
     for (; t < end && !(*t & CONTINUED); t++) {
         touch each = *t;
         uint64_t line = each >> LINE_SHIFT;
         int16_t last = restamp(s, line, ++now);
-        *kept = each;
-        kept += s->stack[STAMP_SETS + line % STAMP_SETS][0] > last;
-        __m256i lasts = _mm256_set1_epi16(last), nows = _mm256_set1_epi16(now);
+        if (__builtin_expect(s->stack[STAMP_SETS + line % STAMP_SETS][0] > last, 0))
+            *kept++ = each;
+        __m256i lasts = _mm256_set1_epi16(last);
+        nows = _mm256_add_epi16(nows, _mm256_set1_epi16(1));
         __m256i weight = _mm256_set1_epi32(weights[each & TALLY_MASK]);
         EACH_LEVEL(k) {
-            sums[k] = _mm256_add_epi16(sums[k], weight & move_to_top(s, k, line, lasts, nows));
+            sums[k] += (lanes)(weight & move_to_top(s, k, line, lasts, nows));
         }
     }
     EACH_LEVEL(k) {
-        __v16hu sum = (__v16hu)sums[k];
-        for (unsigned way = 0; way < STAMP_WAYS; way++) {
-            s->recent[0][k][way] += sum[way] & 0xff;
-            s->recent[1][k][way] += sum[way] >> 8;
-        }
+        s->recent[0][k] += sums[k] & 0xff;
+        s->recent[1][k] += sums[k] >> 8;
     }
     s->now = now;
     *kept_end = kept;

@@ -8,8 +8,7 @@
 #include "../models/stamps.h"
 
 enum {
-    SLICE = 2040, /* records at a time, so that their touches stay in the first-level cache */
-    MOST_TOUCHES_AN_ACCESS = 9,
+    SLICE = 2040,       /* records at a time, so that their touches stay in the first-level cache */
     DEEPEST_STACK = 64, /* above this, a single set is cheaper as a tree than as a stack */
 };
 
@@ -26,23 +25,18 @@ struct member {
 struct family {
     struct member *members;
     size_t count;
-    uint64_t line_shift, smallest_line, previous_line;
+    uint64_t smallest_line;
+    struct toucher toucher;
     struct cache first_level[LL];
     uint64_t first_level_misses[TALLIES];
     struct stamps *stamps;
     struct stacks stacks, stacks_after_stamps;
     struct reuse reuse;
     record arriving[SLICE];
-    touch touches[SLICE * MOST_TOUCHES_AN_ACCESS];
+    touch touches[TOUCH_ROOM(SLICE)];
 };
 
 #define EACH_MEMBER(m, f) for (struct member *m = (f)->members; m < (f)->members + (f)->count; m++)
-
-/* By a record's top four bits. */
-static const uint8_t tally_of[16] = {
-    [READ] = TALLY_READ,   [WRITE] = TALLY_WRITE,   [MODIFY] = TALLY_READ,
-    [FETCH] = TALLY_FETCH, [4 ... 15] = TALLY_NONE,
-};
 
 /* Only LRU that always allocates has stacks. Write-through would too, but stacks do not know
  * which lines are dirty, and whoever names a write policy wants its traffic counted. */
@@ -72,12 +66,12 @@ static void choose_model(struct family *f, struct member *m) {
 struct family *family_new(uint64_t line) {
     struct family *f;
     ZEROED(f, 0);
-    f->line_shift = __builtin_ctzll(line);
-    f->previous_line = UINT64_MAX;
     f->smallest_line = line;
     for (enum cache_level level = I1; level < CACHE_LEVELS; level++)
         if (level != plan.studied)
             f->smallest_line = MIN(f->smallest_line, plan.machine[level].line);
+    f->toucher.line_shift = __builtin_ctzll(line);
+    f->toucher.smallest_line = f->smallest_line;
     if (plan.studied == LL)
         for (enum cache_level level = I1; level < LL; level++)
             cache_init(&f->first_level[level], plan.machine[level], (struct policy){0});
@@ -108,34 +102,12 @@ static size_t select_arriving(struct family *f, const record *records, size_t co
         bool arrives = kind == FETCH;
         if (plan.studied == LL && kind <= FETCH) {
             arrives = cache_access(&f->first_level[kind == FETCH ? I1 : D1], access).missed;
-            f->first_level_misses[tally_of[access >> KIND_SHIFT]] += arrives;
+            f->first_level_misses[tally_of(access)] += arrives;
         }
         f->arriving[kept] = access;
         kept += arrives;
     }
     return kept;
-}
-
-/* A second touch of the same line in a row hits everywhere and changes nothing: it is dropped. */
-__attribute__((target_clones("arch=haswell", "default"))) static size_t
-to_touches(struct family *f, const record *records, size_t count) {
-    uint64_t shift = f->line_shift, previous = f->previous_line;
-    touch *out = f->touches;
-    for (const record *r = records; r < records + count; r++) {
-        uint64_t address = RECORD_ADDRESS(*r), line = address >> shift;
-        touch tally = tally_of[*r >> KIND_SHIFT];
-        if (__builtin_expect((address + RECORD_SIZE(*r) - 1) >> shift != line, 0)) {
-            uint64_t size = RECORD_SIZE(cut_to_line(*r, f->smallest_line));
-            for (; line < (address + size - 1) >> shift; line++)
-                *out++ = line << LINE_SHIFT | CONTINUED | tally;
-            previous = UINT64_MAX;
-        }
-        *out = line << LINE_SHIFT | tally;
-        out += line != previous;
-        previous = line;
-    }
-    f->previous_line = previous;
-    return out - f->touches;
 }
 
 static void run_reuse(struct family *f, size_t count) {
@@ -160,7 +132,7 @@ static void run_each_by_itself(struct family *f, const record *records, size_t c
             struct outcome outcome = cache_access(&m->cache, cut_to_line(*r, f->smallest_line));
             if (*r & UNCOUNTED)
                 continue;
-            m->misses[tally_of[*r >> KIND_SHIFT]] += outcome.missed;
+            m->misses[tally_of(*r)] += outcome.missed;
             m->evictions += outcome.evictions;
             m->writebacks += outcome.writebacks;
             m->writethroughs += outcome.written_through;
@@ -180,7 +152,7 @@ void family_run(struct family *f, const record *records, size_t total) {
             run_each_by_itself(f, slice, count);
             continue;
         }
-        count = to_touches(f, slice, count);
+        count = to_touches(&f->toucher, slice, count, f->touches);
         stacks_run(&f->stacks, f->touches, count);
         if (f->reuse.farthest)
             run_reuse(f, count);
@@ -190,7 +162,7 @@ void family_run(struct family *f, const record *records, size_t total) {
     }
 }
 
-static uint64_t misses(const struct family *f, const struct member *m, enum tally tally) {
+static uint64_t modelled_misses(const struct family *f, const struct member *m, enum tally tally) {
     switch (m->model) {
     case BY_STAMPS:
         return stamps_misses(f->stamps, m->sets, m->ways, tally);
@@ -201,6 +173,10 @@ static uint64_t misses(const struct family *f, const struct member *m, enum tall
     default:
         return m->misses[tally];
     }
+}
+
+static uint64_t misses(const struct family *f, const struct member *m, enum tally tally) {
+    return modelled_misses(f, m, tally) + dropped_misses(&f->toucher, m->sets, m->ways, tally);
 }
 
 static void print_count(const char *event, uint64_t count) {

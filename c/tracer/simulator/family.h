@@ -2,10 +2,8 @@
 #ifndef FAMILY_H
 #define FAMILY_H
 
+#include "../models/touch.h"
 #include "plan.h"
-
-/* Marks a record from outside the chosen function. */
-#define UNCOUNTED (1ull << 63)
 
 struct family;
 

@@ -1,6 +1,7 @@
 """The `profile` command. Each subcommand is imported when it is used, so that help is instant."""
 
 import importlib
+import os
 import signal
 import sys
 
@@ -43,6 +44,8 @@ def profile() -> None:
 
 
 def main() -> None:
+    # Otherwise numpy starts threads that spin for a tenth of a second, and we multiply no matrices.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Our programs run in sessions of their own, so we must live long enough to stop them.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
