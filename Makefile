@@ -2,7 +2,7 @@ include c/flags.mk
 
 PYTHON ?= python3
 BIN = .venv/bin
-C_FILES = $(shell find c profiles tests benchmarks -name '*.[ch]')
+C_FILES = $(shell find c profiles templates tests benchmarks -name '*.[ch]')
 
 .PHONY: demo test lint bench tools test-tools
 

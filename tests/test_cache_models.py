@@ -29,7 +29,7 @@ def frame(kind, words):
 def stream(accesses):
     records = [kind << 60 | size << 48 | address for kind, address, size in accesses]
     frames = [frame(COUNTED, records[at : at + 9999]) for at in range(0, len(records), 9999)]
-    return b"".join(frames) + frame(END, [0, 0])
+    return b"".join(frames) + frame(END, [0])
 
 
 def simulate(plan, accesses):

@@ -11,7 +11,7 @@ enum frame_type {
     FRAME_STACK,     /* a thread's stack: lowest address, and the one past the highest */
     FRAME_LIBRARY,   /* a mapped file: the same */
     FRAME_SITE,      /* an instruction's address, its line, then "file\0function\0" */
-    FRAME_END,       /* instructions and system calls counted. Without it the trace is partial. */
+    FRAME_END,       /* the instructions counted. Without it the trace is partial. */
 };
 
 struct frame {

@@ -43,7 +43,7 @@ int main(int argc, char **argv) {
         }
     } while (frame.type != FRAME_END);
 
-    printf("{\"instructions\": %llu, \"system_calls\": %llu", words[0], words[1]);
+    printf("{\"instructions\": %llu", words[0]);
     sweeping ? sweep_finish() : detail_finish();
     puts("}");
 }

@@ -8,7 +8,7 @@ extern Int VG_(safe_fd)(Int);
 
 static record buffer[MOST_FRAME_WORDS];
 static record *open_frame = buffer;
-static ULong counted_instructions;
+static ULong counted_instructions, earlier_instructions;
 /* Nothing before the function's first entry is sent, which is what makes its caches cold. */
 static Bool started;
 
@@ -40,21 +40,30 @@ void channel_open(void) {
     started = counting = options.functions == 0;
 }
 
-void channel_flush(void) {
+static void write_buffer(void) {
     close_frame();
     write_all(buffer, (open_frame - buffer) * sizeof(record));
     open_frame = buffer;
     cursor = buffer + 1;
 }
 
+/* Unlike a limit on time, this one ends an endless loop at the same point on every computer. */
+void channel_flush(void) {
+    if (options.most_instructions &&
+        earlier_instructions + instructions > (ULong)options.most_instructions)
+        guard_refuse("instruction", options.most_instructions);
+    write_buffer();
+}
+
 void channel_set_counting(Bool on) {
     if (on == counting)
         return;
     if (cursor >= nearly_full)
-        channel_flush();
+        write_buffer();
     else
         close_frame();
     counted_instructions += counting ? instructions : 0;
+    earlier_instructions += instructions;
     instructions = 0;
     counting = on;
     started = True;
@@ -67,10 +76,10 @@ void channel_send(enum frame_type type, const ULong *words, UInt count) {
     write_all(words, count * sizeof *words);
 }
 
-void channel_close(ULong system_calls) {
+void channel_close(void) {
     channel_set_counting(False);
-    channel_flush();
-    channel_send(FRAME_END, (ULong[]){counted_instructions, system_calls}, 2);
+    write_buffer();
+    channel_send(FRAME_END, &counted_instructions, 1);
 }
 
 /* A forked child must not write into its parent's trace. */

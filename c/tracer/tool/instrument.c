@@ -155,10 +155,8 @@ static void record_branch(struct block *b, const IRStmt *exit, Addr next_instruc
 IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
                  const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
                  IRType host_word) {
-    if (options.guard && (in->jumpkind == Ijk_ClientReq || in->jumpkind == Ijk_NoRedir)) {
-        VG_(umsg)("tracer: client request refused\n");
-        VG_(exit)(1);
-    }
+    if (options.guard && (in->jumpkind == Ijk_ClientReq || in->jumpkind == Ijk_NoRedir))
+        guard_refuse("client request", closure->nraddr);
     struct block block = {.out = deepCopyIRSBExceptStmts(in)}, *b = &block;
     Addr next_instruction = 0;
     Int i = 0;

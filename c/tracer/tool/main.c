@@ -8,11 +8,11 @@
 extern UWord *VG_(client_auxv);
 enum { AUXV_ENTRY = 9 };
 
-static ULong system_calls;
-
 /* Addresses on the command line are the linker's. A position-independent program has moved. */
 static void start(void) {
     channel_open();
+    if (options.guard)
+        VG_(umsg)("tracer: guarding\n");
     for (UWord *pair = VG_(client_auxv); pair[0]; pair += 2) {
         if (pair[0] != AUXV_ENTRY)
             continue;
@@ -25,7 +25,7 @@ static void start(void) {
 }
 
 static void finish(Int status) {
-    channel_close(system_calls);
+    channel_close();
 }
 
 static void announce_stack(ThreadId thread) {
@@ -40,7 +40,8 @@ static void announce_mapping(Addr start, SizeT length, Bool r, Bool w, Bool x, U
 }
 
 static void before_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count) {
-    system_calls += counting;
+    if (options.guard)
+        guard_system_call(number, arguments);
 }
 
 static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count,

@@ -15,5 +15,6 @@ Bool take_option(const HChar *argument) {
            VG_BOOL_CLO(argument, "--fetches", options.fetches) ||
            VG_BOOL_CLO(argument, "--sites", options.sites) ||
            VG_BOOL_CLO(argument, "--guard", options.guard) ||
+           VG_INT_CLO(argument, "--most-instructions", options.most_instructions) ||
            VG_BHEX_CLO(argument, "--linked-entry", options.linked_entry, 1, ~0ul >> 1);
 }

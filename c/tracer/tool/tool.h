@@ -17,7 +17,8 @@ struct options {
     Int descriptor;
     Bool fetches; /* record instructions and branches too */
     Bool sites;   /* name each instruction's file, line and function */
-    Bool guard;   /* stop a program that asks Valgrind for favours */
+    Bool guard;   /* see guard.c */
+    Long most_instructions;
     Addr linked_entry;
     Addr function[MOST_FUNCTIONS];
     Int functions;
@@ -35,7 +36,7 @@ void channel_open(void);
 void channel_flush(void);
 void channel_set_counting(Bool on);
 void channel_send(enum frame_type type, const ULong *words, UInt count);
-void channel_close(ULong system_calls);
+void channel_close(void);
 void channel_abandon(ThreadId);
 
 /* gate.c: counts from the chosen function's entry until the stack is above that call again. */
@@ -44,6 +45,10 @@ Bool gate_is_entry(Addr address);
 void gate_enter(Addr stack_pointer);
 void gate_leave(void);
 void gate_switch_thread(ThreadId thread, ULong blocks);
+
+/* guard.c */
+void guard_refuse(const HChar *what, UWord number);
+void guard_system_call(UInt number, const UWord *arguments);
 
 /* sites.c */
 void site_announce(Addr address);

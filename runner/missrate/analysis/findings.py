@@ -56,6 +56,11 @@ def about_focus(measurement: Measurement) -> Iterator[str]:
         yield f"Only accesses to {' and '.join(measurement.only)} reach the data cache."
 
 
+def about_costliest(measurement: Measurement) -> list[str]:
+    kinds = {"D1 misses": D1_MISSES, "instructions": ("Ir",)}
+    return list(filter(None, (_costliest(measurement, kinds[noun], noun) for noun in kinds)))
+
+
 def _traffic(measurement: Measurement) -> Iterator[str]:
     counts = measurement.counts
     if "evictions" in counts:

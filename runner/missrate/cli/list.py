@@ -2,6 +2,7 @@
 
 import click
 
+from missrate.grading.assignment import load_assignment
 from missrate.host import resources
 from missrate.host.toml_file import load_toml
 from missrate.model.errors import ToolError
@@ -14,8 +15,8 @@ from missrate.targets.machines import MachineFile
 
 @click.command("list")
 def command() -> None:
-    """Show the kernels and machines that ship."""
-    sections = [*map(_kernel, kernel_names()), _machines()]
+    """Show the kernels, machines, studies and assignments that ship."""
+    sections = [*map(_kernel, kernel_names()), _machines(), _assignments()]
     terminal.show(Page("What there is to run", "", sections))
 
 
@@ -47,3 +48,9 @@ def _machines() -> Section:
         rows.append([name, *caches, described.summary])
     table = Table(["--machine", *LEVELS, ""], rows, text_columns=range(5))
     return Section("Machines", [table], in_terminal=True)
+
+
+def _assignments() -> Section:
+    found = map(load_assignment, resources.shipped("assignments"))
+    rows = [[each.name, each.title, ", ".join(each.task.wanted)] for each in found]
+    return Section("Assignments", [Table(["", "", ""], rows, "", range(3))], in_terminal=True)

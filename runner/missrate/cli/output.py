@@ -3,7 +3,7 @@
 import contextlib
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import click
@@ -46,11 +46,12 @@ def request_words() -> list[str]:
     return words
 
 
-def out_folder(options: Options, inputs: Iterable[Path] = ()) -> Path:
-    """Checked before any work is done."""
-    name = folder.slug(" ".join(request_words()))
+def out_folder(options: Options, inputs: Iterable[Path] = (), words: Sequence[str] = ()) -> Path:
+    """Named after the words or else the whole request, and checked before any work is done."""
+    words = words or request_words()
+    name = folder.slug(" ".join(words))
     if len(name) > 60:
-        name = f"{name[:52]}-{resources.digest(request_words())[:7]}"
+        name = f"{name[:52]}-{resources.digest(words)[:7]}"
     out: Path = options["out"] or Path("reports") / name
     files.check_writable(out, "--out")
     files.refuse_to_overwrite([out / each for each in folder.RESULT_FILES], inputs, "--out")
@@ -84,7 +85,7 @@ def executor(options: Options) -> Iterator[Executor]:
         )
 
 
-def deliver(result: Result, out: Path, options: Options) -> None:
+def stamp(result: Result, options: Options) -> None:
     if not result.command:
         result.command = _storable(shlex.join(["profile", *request_words()]))
         result.request = {
@@ -92,6 +93,10 @@ def deliver(result: Result, out: Path, options: Options) -> None:
             for name, value in options.items()
             if value not in (None, "", ()) and f"--{name}" not in _NOT_PART_OF_THE_REQUEST
         }
+
+
+def deliver(result: Result, out: Path, options: Options) -> None:
+    stamp(result, options)
     page = page_for(result)
     folder.write_result(out, result, page)
     if options["format"] == "table":

@@ -6,6 +6,7 @@ from functools import partial
 
 from missrate.experiment.prepared import prepare
 from missrate.host import probe
+from missrate.host.sandbox import Sandbox
 from missrate.model.errors import MissrateError, ToolError
 from missrate.model.machine import Machine
 from missrate.targets.catalogue import kernel_names, load_kernel
@@ -39,6 +40,7 @@ def _examinations() -> Iterator[tuple[str, str, Callable[[], str]]]:
     yield "valgrind", "", _valgrind
     yield "a trial run", "", _trial_run
     yield "tracer", "fast sweeps, --explain, --function and grading", _tracer
+    yield "sandbox", "grading other people's code", _sandbox
     yield "32-bit Valgrind", "32-bit programs", _valgrind_32
     yield "perf", "native runs", partial(probe.version, "perf")
     yield "counter access", "native runs", partial(_counter, "task-clock")
@@ -70,6 +72,11 @@ def _tracer() -> str:
     if obstacle := tracer_build.obstacle(64):
         raise ToolError(obstacle)
     return "built"
+
+
+def _sandbox() -> str:
+    Sandbox().check()
+    return f"bubblewrap {probe.version('bwrap')}"
 
 
 def _valgrind_32() -> str:

@@ -21,6 +21,7 @@ _PACKAGES = {
     "ld": "binutils",
     "objdump": "binutils",
     "objcopy": "binutils",
+    "nm": "binutils",
     "prlimit": "util-linux",
     "setpriv": "util-linux",
     "llvm-mca": "llvm",
@@ -79,6 +80,11 @@ def locate(program: str) -> str:
     raise ToolError(f"{program} is not installed. {install_advice(program)}")
 
 
+def raise_if_stopping() -> None:
+    if _stopping.is_set():
+        raise KeyboardInterrupt
+
+
 @contextlib.contextmanager
 def all_stopped() -> Iterator[None]:
     """Kills whatever any thread has started, and lets none start more within the block."""
@@ -128,8 +134,7 @@ def run(
                 _kill_group(pid)
                 _running.discard(pid)
             _, status, usage = os.wait4(pid, 0)
-    if _stopping.is_set():
-        raise KeyboardInterrupt
+    raise_if_stopping()
     return Finished(
         status=os.waitstatus_to_exitcode(status),
         stdout=bytes(output[stdout]),
@@ -166,8 +171,7 @@ def _spawn(command: Command, descriptors: Mapping[int, int]) -> int:
     ]
     try:
         with _lock:
-            if _stopping.is_set():
-                raise KeyboardInterrupt
+            raise_if_stopping()
             pid = os.posix_spawn(
                 argv[0],
                 argv,

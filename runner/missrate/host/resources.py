@@ -6,10 +6,15 @@ import tempfile
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from platformdirs import user_cache_path
 
+from missrate.host import files
 from missrate.model.errors import InputError, suggestion
+from missrate.model.record import Record
+
+Kept = TypeVar("Kept", bound=Record)
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the data inside the package; a checkout has it at its root.
@@ -75,3 +80,21 @@ def cached_folder(kind: str, key: Iterable[str | bytes], fill: Callable[[Path], 
     finally:
         shutil.rmtree(partial, ignore_errors=True)
     return folder
+
+
+def _memo(kind: str, key: Iterable[str | bytes]) -> Path:
+    return user_cache_path("missrate") / kind / f"{digest(key)}.json"
+
+
+def remember(kind: str, key: Iterable[str | bytes], record: Record) -> None:
+    """Keeps finished work, so that an interrupted command need not do it again."""
+    path = _memo(kind, key)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    files.write_atomically(path, record.model_dump_json(exclude_defaults=True))
+
+
+def recall(kind: str, key: Iterable[str | bytes], record: type[Kept]) -> Kept | None:
+    try:
+        return record.model_validate_json(_memo(kind, key).read_bytes())
+    except (OSError, ValueError):
+        return None

@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field
 
 from missrate.model.counts import Counts
 from missrate.model.explanation import Explanation
+from missrate.model.grades import Grading
 from missrate.model.grid import Grid
 from missrate.model.machine import Machine
 from missrate.model.record import Record
@@ -77,3 +78,4 @@ class Result(Record):
     measurements: list[Measurement] = []
     sources: dict[str, str] = {}
     grid: Grid | None = None
+    grading: Grading | None = None

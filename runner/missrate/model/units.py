@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import SupportsFloat
 
 from missrate.model.errors import InputError
 
@@ -58,3 +59,8 @@ def parse_numbers(text: str, what: str, parse: Callable[[str, str], int] = parse
             raise InputError(f"{what}: {item} must double upwards from 1 or more, like 64..64K.")
         numbers += [low << step for step in range((high // low).bit_length())]
     return list(dict.fromkeys(numbers))
+
+
+def format_figure(value: SupportsFloat) -> str:
+    """A count in full, and anything else to three places at most."""
+    return f"{float(value):,.3f}".rstrip("0").rstrip(".")

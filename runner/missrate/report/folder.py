@@ -1,6 +1,7 @@
 """Writes a report's folder."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from missrate.host import files
@@ -39,17 +40,17 @@ def write_page(path: Path, page: Page, figures: Path | None = None) -> None:
         name = f"{index:02}-{slug(chart.title).lower()[:60]}"
         drawn |= {f"{name}.{suffix}": content for suffix, content in by_suffix.items()}
     if figures:
-        _replace_figures(figures, drawn)
+        for name, content in drawn.items():
+            files.write_atomically(figures / name, content)
+        remove_stale(figures, drawn)
     files.write_atomically(path, html.render(page, svg_by_chart))
 
 
-def _replace_figures(figures: Path, drawn: dict[str, bytes]) -> None:
-    """An earlier report's figures would pass for this one's. The list tells ours from others."""
-    listing = figures / ".drawn"
-    earlier = (files.read_left_behind(listing, 1 << 20) or b"").decode(errors="replace").split()
-    for name, content in drawn.items():
-        files.write_atomically(figures / name, content)
-    for name in set(earlier) - set(drawn):
-        (figures / Path(name).name).unlink(missing_ok=True)
-    if drawn or earlier:
-        files.write_atomically(listing, "\n".join(drawn))
+def remove_stale(folder: Path, current: Collection[str]) -> None:
+    """An earlier report's files would pass for this one's. The list tells ours from others."""
+    listing = folder / ".drawn"
+    earlier = (files.read_left_behind(listing, 1 << 22) or b"").decode(errors="replace").split()
+    for name in set(earlier) - set(current):
+        (folder / Path(name).name).unlink(missing_ok=True)
+    if current or earlier:
+        files.write_atomically(listing, "\n".join(current))

@@ -28,7 +28,7 @@ def sections(
     sentences += [measurement.missing] if measurement.missing else []
     output = [Code(measurement.output)] if measurement.output else []
     return [
-        Section("Rates", _rate_cards(measurement), "simulated", in_terminal=True),
+        Section("Rates", rate_cards(measurement), "simulated", in_terminal=True),
         Section("What the counts say", [Sentences(sentences)], in_terminal=True),
         *explain.sections(measurement, charts),
         Section("Reads against writes", _reads_and_writes(measurement), "simulated"),
@@ -40,7 +40,7 @@ def sections(
     ]
 
 
-def _rate_cards(measurement: Measurement) -> list[Block]:
+def rate_cards(measurement: Measurement) -> list[Block]:
     cards = []
     for kind in rates.HEADLINE:
         if rate := kind.of(measurement.counts):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from missrate.model.result import Result
+from missrate.report.class_page import class_page
 from missrate.report.document import Page
 from missrate.report.run_page import run_page
 from missrate.report.sweep_page import sweep_page
@@ -10,6 +11,7 @@ from missrate.report.sweep_page import sweep_page
 PAGES: dict[str, Callable[[Result], Page]] = {
     "run": run_page,
     "sweep": sweep_page,
+    "grade": class_page,
 }
 
 

@@ -1,28 +1,12 @@
-"""Writes CSV that a spreadsheet opens as data."""
+"""Results and grades as CSV."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
 from statistics import median
 
+from missrate.host.csv_file import Field, to_csv
 from missrate.model.counts import EVENTS
 from missrate.model.geometry import Level
+from missrate.model.grades import FIRST_COLUMNS, LAST_COLUMNS, Grading
 from missrate.model.result import Measurement, Result
-
-Field = str | int | float | None
-
-
-def defused(field: Field) -> Field:
-    """Text that starts like a formula gets the quote that spreadsheets read as "this is text"."""
-    if isinstance(field, str) and field.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{field}"
-    return f"'{field}" if isinstance(field, str) and field.startswith(("\t", "\r")) else field
-
-
-def to_csv(rows: Iterable[Sequence[Field]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows([defused(field) for field in row] for row in rows)
-    return text.getvalue()
 
 
 def result_csv(result: Result) -> str:
@@ -67,3 +51,20 @@ def _cache(measurement: Measurement, level: Level) -> dict[str, Field]:
 
 def _whole(value: float) -> int | float:
     return int(value) if value == int(value) else round(value, 6)
+
+
+def grades_csv(grading: Grading) -> str:
+    rows: list[list[Field]] = [[*FIRST_COLUMNS, *grading.items, *LAST_COLUMNS]]
+    for grade in grading.grades:
+        points = {item.name: _whole(item.points) for item in grade.items}
+        rows.append(
+            [
+                *(grade.student, grade.status),
+                None if grade.score is None else _whole(grade.score),
+                _whole(grading.max_score),
+                *map(points.get, grading.items),
+                _whole(grade.late_penalty) if grade.late_penalty else None,
+                *(grade.id, " ".join(grade.reason.split())[:300]),
+            ]
+        )
+    return to_csv(rows)

@@ -30,7 +30,7 @@ def show(page: Page) -> None:
 
 def _show_blocks(console: Console, blocks: Sequence[Block]) -> None:
     for block in blocks:
-        if isinstance(block, Section) and block.in_terminal:
+        if isinstance(block, Section) and block.in_terminal and block.blocks:
             basis = plain(f" ({block.basis})" if block.basis else "", "not bold dim")
             console.print(Text("\n") + plain(block.title, "bold") + basis)
             _show_blocks(console, block.blocks)

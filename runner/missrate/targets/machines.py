@@ -4,6 +4,7 @@ from pathlib import Path
 
 from missrate.host import probe, resources
 from missrate.host.toml_file import load_toml
+from missrate.model.errors import InputError
 from missrate.model.geometry import Geometry, Level, Policy, parse_geometry
 from missrate.model.machine import Machine
 from missrate.model.record import Record
@@ -20,16 +21,21 @@ class MachineFile(Record):
     LL: CacheEntry = None
     policy: Policy = Policy()
 
-    def machine(self, name: str, origin: Path) -> Machine:
+    def applied_to(self, machine: Machine) -> Machine:
         caches = probe.host_caches() if self.from_host else {}
         entries: dict[Level, CacheEntry] = {"I1": self.I1, "D1": self.D1, "LL": self.LL}
         for level, entry in entries.items():
             if entry is not None:
-                caches[level] = _geometry(entry, f"{origin}: {level}")
-        machine = Machine(name=name, policy=self.policy)
+                caches[level] = _geometry(entry, level)
         for level, geometry in caches.items():
             machine = machine.with_cache(level, geometry)
-        return machine
+        return machine.model_copy(update={"policy": self.policy})
+
+    def machine(self, name: str, origin: Path) -> Machine:
+        try:
+            return self.applied_to(Machine(name=name))
+        except InputError as error:
+            raise InputError(f"{origin}: {error}") from error
 
 
 def _geometry(entry: str | list[int | str] | dict[str, int | str], what: str) -> Geometry:

@@ -48,30 +48,34 @@ def layout(executable: Path, function: str = "", only: Sequence[str] = ()) -> La
     for name in only:
         if name not in AREAS and all(each.name != name for each in data):
             raise InputError(_not_found("--only", "global or static variable", name, data))
-    return make_layout(executable, data, entries[:MOST_ENTRIES], only)
-
-
-def make_layout(
-    executable: Path, data: Sequence[Symbol], entries: Sequence[int], only: Sequence[str]
-) -> Layout:
-    marked = [Symbol(each.name, each.low, each.high, each.name in only) for each in data]
-    marked.sort(key=lambda each: (not each.chosen, each.low - each.high, each.name.count("_")))
-    apart: list[Symbol] = []
-    for symbol in sorted(marked[:MOST_DATA_SYMBOLS], key=lambda each: each.low):
-        if not apart or symbol.low >= apart[-1].high:
-            apart.append(symbol)
-        elif symbol.chosen and not apart[-1].chosen:
-            apart[-1] = symbol
     with open_elf(executable) as elf:
         loaded = [(part["p_vaddr"], part["p_memsz"]) for part in elf.iter_segments("PT_LOAD")]
         return Layout(
             entry=elf["e_entry"],
             low=min(start for start, _ in loaded),
             high=max(start + size for start, size in loaded),
-            data=tuple(apart),
-            function_entries=tuple(entries),
+            data=regions(data, only),
+            function_entries=tuple(entries[:MOST_ENTRIES]),
             chosen_areas=tuple(name for name in only if name in AREAS),
         )
+
+
+def regions(
+    data: Sequence[Symbol], only: Sequence[str], needed: Sequence[str] = ()
+) -> tuple[Symbol, ...]:
+    """The chosen and needed symbols and the largest others, in order and without overlaps."""
+    first = {*only, *needed}
+    marked = [Symbol(each.name, each.low, each.high, each.name in only) for each in data]
+    marked.sort(
+        key=lambda each: (each.name not in first, each.low - each.high, each.name.count("_"))
+    )
+    apart: list[Symbol] = []
+    for symbol in sorted(marked[:MOST_DATA_SYMBOLS], key=lambda each: each.low):
+        if not apart or symbol.low >= apart[-1].high:
+            apart.append(symbol)
+        elif symbol.name in first and apart[-1].name not in first:
+            apart[-1] = symbol
+    return tuple(apart)
 
 
 def _not_found(option: str, noun: str, name: str, symbols: Sequence[Symbol]) -> str:

@@ -1,6 +1,7 @@
 """Builds the user's own C and NASM into a program."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -36,7 +37,7 @@ def is_nasm(path: Path) -> bool:
 
 def source_bytes(path: Path) -> bytes:
     """NASM does not accept the byte-order mark that some editors write."""
-    return files.read_bytes(path, LARGEST_SOURCE).removeprefix(b"\xef\xbb\xbf")
+    return files.read_bytes(path, LARGEST_SOURCE).removeprefix(BOM_UTF8)
 
 
 @cache

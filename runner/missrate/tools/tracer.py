@@ -12,7 +12,7 @@ from typing import Any
 
 from missrate.host import files, process
 from missrate.model.counts import Counts
-from missrate.model.errors import ToolError
+from missrate.model.errors import MissrateError, ToolError
 from missrate.model.program import Program
 from missrate.tools import tracer_build, valgrind
 from missrate.tools.cachegrind_file import LARGEST_PROFILE, Profile, parse_profile
@@ -43,11 +43,15 @@ def trace(program: Program, plan: Plan) -> Traced:
             lambda pipe: valgrind.run(
                 program, "tracer", plan.tool_flags(), scratch, library=library, lend=pipe
             ),
+            valgrind.replaced_itself(),
         )
 
 
 def pipe_into_simulator(
-    plan: Plan, timeout: float, record: Callable[[Mapping[int, int]], valgrind.Outcome]
+    plan: Plan,
+    timeout: float,
+    record: Callable[[Mapping[int, int]], valgrind.Outcome],
+    if_partial: MissrateError,
 ) -> Traced:
     """`record` starts the tool with the pipe lent to it. The simulator runs apart from
     it, where the traced program can reach neither its counters nor its files."""
@@ -68,7 +72,7 @@ def pipe_into_simulator(
         simulated = simulating.result()
         _check_simulator(simulated)
         if simulated.status == _PARTIAL_TRACE:
-            raise valgrind.replaced_itself()
+            raise if_partial
         profile = Profile({}) if plan.points else _read_profile(out)
     simulate = process.Command([*argv, "profile=cachegrind.out"])
     command = f"{outcome.command} {TRACE_DESCRIPTOR}>&1 >program.out | {simulate}"

@@ -24,12 +24,15 @@ class Plan:
     explain: bool = False
     footprint: bool = False
     addresses: bool = False
-    guard: bool = False
+    most_instructions: int = 0
+    """If set, the program is graded code: the tool also refuses what c/tracer/tool/guard.c does."""
 
     def tool_flags(self) -> list[str]:
         found = [*valgrind.EXACT_FLAGS, f"--trace-fd={TRACE_DESCRIPTOR}"]
         found += ["--fetches=yes"] * (not self.points or self.machine.policy_level != "D1")
-        found += ["--sites=yes"] * (not self.points) + ["--guard=yes"] * self.guard
+        found += ["--sites=yes"] * (not self.points)
+        if self.most_instructions:
+            found += ["--guard=yes", f"--most-instructions={self.most_instructions}"]
         if entries := self.layout.function_entries:
             found += [f"--linked-entry={self.layout.entry:#x}"]
             found += [f"--function={address:#x}" for address in entries]
@@ -70,9 +73,9 @@ def _word(name: str, *numbers: int) -> str:
     return f"{name}={','.join(str(int(number)) for number in numbers)}"
 
 
-def read_explanation(printed: dict[str, Any], plan: Plan) -> Explanation:
+def read_explanation(printed: dict[str, Any], plan: Plan, names: Sequence[str] = ()) -> Explanation:
     """Regions that share a name, such as two files' static `table`, are shown as one."""
-    names = plan.region_names()
+    names = names or plan.region_names()
     rows: dict[str, list[list[int]]] = {}
     for region, *numbers in printed["regions"]:
         rows.setdefault(names[region], []).append(numbers)

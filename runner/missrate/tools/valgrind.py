@@ -126,10 +126,14 @@ def run(
     if not logs and not finished.timed_out:
         raise ToolError(f"Valgrind could not start the program: {finished.errors}")
     log = b"".join(files.read_left_behind(path, LARGEST_LOG) or b"" for path in logs)
-    text = re.sub(r"(?m)^(==|--)\d+(==|--) ?", "", log.decode(errors="replace"))
+    text = log_text(log)
     check_ending(program, finished, text)
     shown = str(command(program.executable)).replace(f"{scratch}/", "")
     return Outcome(shown, finished, text)
+
+
+def log_text(log: bytes) -> str:
+    return re.sub(r"(?m)^(==|--)\d+(==|--) ?", "", log.decode(errors="replace"))
 
 
 def check_supported(program: Program, tool: str) -> None:
@@ -152,12 +156,12 @@ def check_ending(program: Program, finished: process.Finished, log: str) -> None
             "Look for an endless loop, or raise --timeout: simulation is some 50 times slower.",
             "timeout",
         )
-    if unhandled := re.search(r"unhandled instruction bytes: (.*)", log):
-        raise TargetError(_unsupported(unhandled[1], where(log)), "unsupported-instruction")
+    check_instructions(log)
     if fatal := re.search(r"(?m)^(?:valgrind|Valgrind|vex): .*(?:\n.*){0,2}", log):
         raise ToolError(f"Valgrind gave up on this program: {' '.join(fatal[0].split())}")
     if finished.status < 0:
-        raise TargetError(describe_crash(-finished.status, log, finished.errors), "crash")
+        crash = describe_crash(-finished.status, log, finished.errors)
+        raise TargetError(f"{crash} Its partial counts are unused.", "crash")
     if finished.status and not program.any_status:
         said = f" It said: {finished.errors[-400:]}" if finished.errors else ""
         raise TargetError(
@@ -165,6 +169,11 @@ def check_ending(program: Program, finished: process.Finished, log: str) -> None
             f"If that is its normal end, add --any-status.{said}",
             "crash",
         )
+
+
+def check_instructions(log: str) -> None:
+    if unhandled := re.search(r"unhandled instruction bytes: (.*)", log):
+        raise TargetError(_unsupported(unhandled[1], where(log)), "unsupported-instruction")
 
 
 def where(log: str) -> str:
@@ -180,7 +189,7 @@ def describe_crash(number: int, log: str, errors: str = "") -> str:
     name = next((each.name for each in signal.Signals if each == number), f"signal {number}")
     cause = re.search(r"Process terminating.*\n (\w.*)", log)
     detail = cause[1] if cause else errors[-300:] or signal.strsignal(number)
-    return f"The program crashed with {name}{where(log)}: {detail}. Its partial counts are unused."
+    return f"The program crashed with {name}{where(log)}: {detail}."
 
 
 def _unsupported(opcode_bytes: str, place: str) -> str:

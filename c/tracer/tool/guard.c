@@ -1,0 +1,34 @@
+/* --guard: stops graded code that would do work unseen, and says where. */
+#include "tool.h"
+
+#include "pub_tool_stacktrace.h"
+#include "pub_tool_threadstate.h"
+#include "pub_tool_vki.h"
+
+#include "../../guard/system_calls.h"
+
+void guard_refuse(const HChar *what, UWord number) {
+    VG_(umsg)("tracer: refused %s %lu\n", what, number);
+    VG_(get_and_pp_StackTrace)(VG_(get_running_tid)(), 12);
+    VG_(exit)(1);
+}
+
+static Bool is_listed(UInt number) {
+#define IS(name, listed) number == listed ||
+    return GRADED_CALLS(IS) False;
+}
+
+/* The kernel's own copying is not traced, so it must not move a function's data for it. Nor may
+ * new code appear, since the rules on instructions read the program's file. */
+void guard_system_call(UInt number, const UWord *arguments) {
+    Bool in_function = options.functions && counting;
+    Bool reads = number == CALL_read || number == CALL_readv || number == CALL_lseek;
+    Bool writes = number == CALL_write || number == CALL_writev;
+    Bool ends = number == CALL_exit || number == CALL_exit_group;
+    Bool maps = number == CALL_mmap || number == CALL_mprotect;
+    if (!is_listed(number) || (in_function && (reads || ends)) ||
+        (writes && (UInt)arguments[0] != 1 && (UInt)arguments[0] != 2) ||
+        (maps && arguments[2] & VKI_PROT_EXEC) ||
+        (number == CALL_mmap && !(arguments[3] & VKI_MAP_ANONYMOUS)))
+        guard_refuse("system call", number);
+}

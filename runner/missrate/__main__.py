@@ -1,0 +1,5 @@
+"""`python -m missrate` is `profile`."""
+
+from missrate.cli.main import main
+
+main()

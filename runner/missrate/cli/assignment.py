@@ -1,0 +1,112 @@
+"""`profile assignment new|check|export`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from missrate.cli.grade import sandbox_option
+from missrate.cli.options import FILE
+from missrate.grading import export
+from missrate.grading.assignment import load_assignment
+from missrate.grading.grader import Grader, prepare_grader
+from missrate.grading.task import Files
+from missrate.host import files, resources
+from missrate.host.sandbox import Sandbox
+from missrate.model.errors import InputError
+from missrate.model.grades import OK, Grade
+from missrate.model.units import plural
+from missrate.report import terminal
+from missrate.report.document import Page
+from missrate.report.feedback_page import feedback_page
+
+
+@click.group("assignment")
+def command() -> None:
+    """Make, check and export an assignment."""
+
+
+@command.command()
+@click.argument("folder", type=FILE)
+@click.option(
+    "--kind",
+    type=click.Choice(["function", "program"], case_sensitive=False),
+    default="function",
+    help="What students hand in.  [function]",
+)
+@click.option("--from", "model", metavar="ASSIGNMENT", help="Start from a copy of this one.")
+def new(folder: Path, kind: str, model: str | None) -> None:
+    """Make a folder with a small assignment that works, for you to change."""
+    top = resources.DATA / "templates/assignments" / kind
+    top = load_assignment(model).path.parent if model else top
+    paths = [path for path in sorted(top.rglob("*")) if path.is_file()]
+    _write_folder(folder, {str(path.relative_to(top)): path.read_bytes() for path in paths})
+    click.echo(f"Made {folder}. Edit its assignment.toml, then: profile assignment check {folder}")
+
+
+@command.command()
+@click.argument("assignment")
+@sandbox_option
+def check(assignment: str, no_sandbox: bool) -> None:
+    """Validate an assignment, and show what its reference and its starter score."""
+    grader = _grader(assignment, no_sandbox)
+    loaded = grader.assignment
+    sections, scores = [], {}
+    for name, solution in (("reference", loaded.reference), ("starter", loaded.starter)):
+        if solution:
+            evaluation = grader.evaluated(solution)[0]
+            feedback = grader.scored(Grade(student=name, status=OK), evaluation, solution)
+            summary, *others = feedback_page(feedback, []).sections
+            sections += [replace(summary, title=f"The {name}"), *others]
+            scores[name] = feedback.grade.score
+    hidden = sum(trial.hidden for trial in grader.task.trials)
+    doubts = {
+        "There is no reference, so nothing shows that it can be solved.": not loaded.reference,
+        "The reference does not get full marks.": scores.get("reference", loaded.max_score)
+        != loaded.max_score,
+        "The starter already gets full marks.": scores.get("starter") == loaded.max_score,
+        "There is no starter.": not loaded.starter,
+        "No case is hidden, so the answers can be learnt by heart.": not hidden,
+        "There is no handout.md.": not export.handout_texts(loaded),
+    }
+    subtitle = f"Valid: {plural(len(grader.task.trials), 'case')}, {hidden} hidden."
+    terminal.show(Page(loaded.title, subtitle, sections, [n for n, so in doubts.items() if so]))
+
+
+@command.command("export")
+@click.argument("assignment")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["handout", "gradescope"], case_sensitive=False),
+    default="handout",
+    help="For students, or an autograder.  [handout]",
+)
+@click.option("--out", type=FILE, metavar="PATH", help="A .zip file, or else a new folder.")
+@sandbox_option
+def export_command(assignment: str, kind: str, out: Path | None, no_sandbox: bool) -> None:
+    """Make the students' handout, without the reference or hidden cases, or a Gradescope zip."""
+    grader = _grader(assignment, no_sandbox)
+    packed = export.handout(grader) if kind == "handout" else export.gradescope(grader)
+    out = out or Path(f"{grader.assignment.name}-{kind}" + ".zip" * (kind == "gradescope"))
+    if out.suffix.lower() == ".zip":
+        files.write_atomically(out, export.zipped(packed))
+    else:
+        _write_folder(out, packed)
+    click.echo(f"Wrote {out}.")
+    if kind == "handout":
+        click.echo(f"In it, students run: profile grade . {' '.join(grader.task.wanted)}")
+
+
+def _grader(name: str, no_sandbox: bool) -> Grader:
+    assignment = load_assignment(name)
+    return prepare_grader(assignment, Sandbox(not no_sandbox, (assignment.path.parent,)))
+
+
+def _write_folder(folder: Path, packed: Files) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists already. Remove it, or name a new folder.")
+    for name, content in packed.items():
+        files.write_atomically(folder / name, content)
+        if name in export.SCRIPTS:
+            (folder / name).chmod(0o755)

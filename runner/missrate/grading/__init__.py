@@ -1,0 +1,1 @@
+"""Assignments, submissions, scoring and course platforms."""

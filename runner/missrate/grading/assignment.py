@@ -1,0 +1,126 @@
+"""An assignment's folder, read and checked."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from missrate.grading.assignment_file import PLAIN_NAME, AssignmentFile, Case
+from missrate.grading.metric import exact
+from missrate.grading.task import Files, Task, Trial
+from missrate.host import files, resources
+from missrate.host.toml_file import load_toml
+from missrate.model.errors import InputError
+from missrate.model.machine import Machine
+from missrate.targets.machines import MachineFile, load_machine
+from missrate.targets.request import TargetRequest
+
+FILE_NAME = "assignment.toml"
+HEADER_SUFFIXES = (".h", ".inc", ".mac")
+LARGEST_FILE = 16 << 20
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: str
+    path: Path
+    spec: AssignmentFile
+    task: Task
+    reference: Files
+    """Empty in a handout."""
+    starter: Files
+
+    @property
+    def title(self) -> str:
+        return self.spec.title or self.name
+
+    @property
+    def max_score(self) -> float:
+        return float(sum(exact(item.points) for item in self.spec.rubric))
+
+
+def load_assignment(name: str) -> Assignment:
+    path = _toml_in(resources.shipped_or_file("assignments", name, "assignment"))
+    spec, folder = load_toml(path, AssignmentFile), path.parent
+    scored = {name for item in spec.rubric for name in item.case}
+    try:
+        (opt, *_) = TargetRequest((), opt=spec.opt).opt_levels()
+        machine = _machine(spec, path)
+    except InputError as error:
+        raise InputError(f"{path}: {str(error).removeprefix('--')}") from error
+    task = Task(
+        wanted=tuple(spec.files),
+        functions=tuple(spec.function),
+        harness={name: files.read_bytes(folder / name, LARGEST_FILE) for name in spec.harness},
+        cflags=(f"-{opt}", *spec.cflags),
+        nasmflags=tuple(spec.nasmflags),
+        any_status=spec.any_status,
+        exact_output=spec.exact_output,
+        machine=machine,
+        only=tuple(spec.only),
+        limits=spec.limits,
+        rules=spec.rules,
+        # Open cases come first, so that the first failure is one that feedback can show.
+        trials=tuple(
+            _trial(case, folder, case.name in scored)
+            for case in sorted(spec.case, key=lambda case: case.hidden)
+        ),
+        all_or_nothing=all(item.requires is None for item in spec.rubric),
+    )
+    reference = _solution(folder / "reference", spec)
+    if not reference:
+        _check_without_reference(spec, task, path)
+    starter = _solution(folder / "starter", spec)
+    return Assignment(folder.resolve().name, path, spec, task, reference, starter)
+
+
+def _toml_in(path: Path) -> Path:
+    if not path.is_dir():
+        return path
+    found = [each for each in sorted(path.iterdir()) if each.suffix.lower() == ".toml"]
+    named = [each for each in found if each.name.lower() == FILE_NAME]
+    if len(named or found) != 1:
+        raise InputError(f"{path} has no {FILE_NAME}. `profile assignment new` makes one.")
+    return (named or found)[0]
+
+
+def _machine(spec: AssignmentFile, path: Path) -> Machine:
+    if spec.machine.lower() == "host":
+        raise InputError("grades must not depend on the host's caches. Give I1, D1 and LL.")
+    beside = path.parent / spec.machine
+    base = load_machine(str(beside) if beside.is_file() else spec.machine)
+    changes = MachineFile(I1=spec.I1, D1=spec.D1, LL=spec.LL, policy=spec.policy or base.policy)
+    machine = changes.applied_to(base)
+    machine.check_policy()
+    return machine.model_copy(update={"name": "assignment"})
+
+
+def _trial(case: Case, folder: Path, scored: bool) -> Trial:
+    def content(text: str | None, file: str | None) -> bytes | None:
+        if file is not None:
+            return files.read_bytes(folder / file, LARGEST_FILE)
+        return None if text is None else text.encode()
+
+    stdin = content(case.input, case.input_file) or b""
+    expected = content(case.expected, case.expected_file)
+    return Trial(case.name, tuple(case.args), stdin, expected, case.hidden, scored)
+
+
+def _solution(folder: Path, spec: AssignmentFile) -> Files:
+    if not folder.is_dir():
+        return {}
+    headers = [
+        path.name
+        for path in sorted(folder.iterdir())
+        if path.suffix in HEADER_SUFFIXES and PLAIN_NAME.fullmatch(path.name)
+    ]
+    return {name: files.read_bytes(folder / name, LARGEST_FILE) for name in (*spec.files, *headers)}
+
+
+def _check_without_reference(spec: AssignmentFile, task: Task, path: Path) -> None:
+    advice = f"Put a solution in {path.parent / 'reference'}."
+    for trial in task.trials:
+        if trial.expected is None:
+            raise InputError(f"{path}: case {trial.name} has no `expected` output. {advice}")
+    published = spec.published.reference if spec.published else {}
+    for item in spec.rubric:
+        if item.ratio and not set(item.case) <= set(published):
+            raise InputError(f"{path}: {item.name} is a ratio to the reference. {advice}")

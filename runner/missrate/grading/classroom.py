@@ -1,0 +1,104 @@
+"""`profile grade`: every student of a roster, and the result of the whole class."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from missrate.experiment.executor import Executor
+from missrate.grading import flags, scoring
+from missrate.grading.grader import Grader
+from missrate.grading.roster import Roster, Student
+from missrate.grading.task import fingerprint
+from missrate.host import probe, resources
+from missrate.model.feedback import Feedback
+from missrate.model.grades import OK, Grade, Grading
+from missrate.model.result import Measurement, Result
+from missrate.model.units import format_figure, plural
+
+
+def grade_all(
+    grader: Grader, roster: Roster, executor: Executor, deliver: Callable[[Feedback], None]
+) -> Result:
+    """Each student's feedback is delivered at once and let go, so that memory stays flat."""
+    pages = _page_names(roster.students)
+
+    def grade_one(index: int) -> tuple[Grade, list[Measurement], bool]:
+        graded = grader.grade(roster.students[index])
+        grade = graded.feedback.grade
+        grade.page = pages[index]
+        deliver(graded.feedback)
+        measurements = [
+            Measurement(
+                target=grade.student,
+                parameters={"case": case},
+                machine=grader.task.machine,
+                engine="tracer",
+                counts=counts,
+            )
+            for case, counts in scoring.counts_by_case(graded.evaluation).items()
+        ]
+        return grade, measurements, graded.reused
+
+    done = executor.map("Grading", grade_one, range(len(roster.students)))
+    grades, assignment = [grade for grade, _, _ in done], grader.assignment
+    if roster.is_class:
+        flags.flag_identical(grades, grader.reference.code, _starter_code(grader))
+    reference = Grade(student="reference", status=OK)
+    grader.scored(reference, grader.reference, {})
+    notes = _notes(grader, roster)
+    if roster.is_class and (reused := sum(reused for _, _, reused in done)):
+        notes.append(f"{reused:,} of {len(done):,} were measured before with the same files.")
+    return Result(
+        kind="grade",
+        title=assignment.title,
+        tools=fingerprint(),
+        host=probe.describe_host(),
+        notes=notes,
+        measurements=[each for _, measurements, _ in done for each in measurements],
+        grading=Grading(
+            max_score=assignment.max_score,
+            items=[item.name for item in assignment.spec.rubric],
+            grades=grades,
+            reference=reference if assignment.reference else None,
+        ),
+    )
+
+
+def _starter_code(grader: Grader) -> str:
+    if not grader.assignment.starter:
+        return ""
+    build_only = replace(grader, task=replace(grader.task, trials=()))
+    return build_only.evaluated(grader.assignment.starter)[0].code
+
+
+def _page_names(students: Sequence[Student]) -> list[str]:
+    """Distinct even where letter case is not."""
+    names: list[str] = []
+    taken: set[str] = set()
+    for index, student in enumerate(students):
+        name = re.sub(r"\W+", "-", student.name).strip("-")[:50] or "student"
+        if name.casefold() in taken:
+            name += "-" + resources.digest([student.name, str(index)])[:8]
+        taken.add(name.casefold())
+        names.append(f"feedback/{name}.html")
+    return names
+
+
+def _notes(grader: Grader, roster: Roster) -> list[str]:
+    spec, notes = grader.assignment.spec, []
+    if published := spec.published:
+        if published.hidden_cases:
+            notes.append(
+                f"The real grading also runs {plural(published.hidden_cases, 'hidden case')}."
+            )
+        if published.hidden_points:
+            notes.append(f"{format_figure(published.hidden_points)} more points rest on those.")
+        ours = fingerprint()
+        if other := [f"{n} {v}" for n, v in published.tools.items() if ours.get(n) != v]:
+            notes.append(
+                f"The course grades with {', '.join(other)}, so counts may differ a little."
+            )
+    dated = any(each.submitted or each.platform.endswith("Canvas") for each in roster.students)
+    if spec.late and roster.is_class and not (dated or grader.late_days):
+        notes.append("These files do not show who was late. Give the days with --late-days FILE.")
+    return notes

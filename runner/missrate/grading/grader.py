@@ -1,0 +1,130 @@
+"""Grades submissions to one assignment: the reference first, then each student."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import partial
+
+from missrate.grading import flags, lateness, scoring
+from missrate.grading.assignment import Assignment
+from missrate.grading.evaluate import evaluate
+from missrate.grading.metric import exact
+from missrate.grading.pick import pick
+from missrate.grading.roster import Student
+from missrate.grading.task import Evaluation, Files, Task, Trial, fingerprint
+from missrate.host import resources
+from missrate.host.sandbox import Sandbox
+from missrate.model.errors import InputError, MissrateError, TargetError
+from missrate.model.feedback import Feedback
+from missrate.model.grades import NOT_GRADED, OK, Failure, Grade
+
+Evaluator = Callable[[Task, Files], Evaluation]
+
+
+@dataclass(frozen=True)
+class Graded:
+    feedback: Feedback
+    evaluation: Evaluation = field(default_factory=Evaluation)
+    reused: bool = False
+
+
+@dataclass(frozen=True)
+class Grader:
+    assignment: Assignment
+    task: Task
+    """With every expected output filled in."""
+    reference: Evaluation
+    evaluator: Evaluator
+    late_days: Mapping[str, int] = field(default_factory=dict)
+    fresh: bool = False
+
+    def reference_counts(self) -> scoring.CountsByCase:
+        published = self.assignment.spec.published
+        return scoring.counts_by_case(self.reference) or (published.reference if published else {})
+
+    def grade(self, student: Student) -> Graded:
+        """Whatever goes wrong costs no other student."""
+        grade = Grade(student=student.name, id=student.id, platform=student.platform, status=OK)
+        try:
+            submitted, remarks = pick(student, self.assignment)
+            grade.remarks = [*student.remarks, *remarks]
+            evaluation, reused = self.evaluated(submitted)
+        except TargetError as error:
+            return self._unscored(grade, error.status, str(error))
+        except Exception as error:  # noqa: BLE001 - even a bug of ours must not stop the class
+            cause = str(error) if isinstance(error, MissrateError) else repr(error)
+            return self._unscored(grade, NOT_GRADED, f"A fault of the grader: {cause}")
+        if rule := self.assignment.spec.late:
+            grade.late_days = self.late_days.get(student.name, lateness.days_late(student, rule))
+        return Graded(self.scored(grade, evaluation, submitted), evaluation, reused)
+
+    def evaluated(self, submitted: Files) -> tuple[Evaluation, bool]:
+        """From the cache if the same files met the same task and tools before."""
+        key = [self.task.digest, *(part for pair in sorted(submitted.items()) for part in pair)]
+        if not self.fresh and (earlier := resources.recall("grades", key, Evaluation)):
+            return earlier, True
+        evaluation = self.evaluator(self.task, submitted)
+        if evaluation.repeatable:
+            resources.remember("grades", key, evaluation)
+        return evaluation, False
+
+    def scored(self, grade: Grade, evaluation: Evaluation, submitted: Files) -> Feedback:
+        spec = self.assignment.spec
+        if failure := evaluation.first_failure():
+            grade.status, grade.reason = failure.status, failure.reason
+        grade.items = scoring.score_items(spec, evaluation, self.reference_counts())
+        points = sum((exact(item.points) for item in grade.items), Fraction(0))
+        lost = lateness.penalty(points, grade.late_days, spec.late) if spec.late else 0
+        grade.score, grade.late_penalty = float(points - lost), float(lost)
+        grade.code = evaluation.code
+        grade.flags = list(flags.too_cheap(spec, evaluation, self.reference))
+        hidden = {trial.name for trial in self.task.trials if trial.hidden}
+        shown = [each.measurement for n, each in evaluation.outcomes.items() if n not in hidden]
+        return replace(
+            self._feedback(grade, failure),
+            measurements=list(filter(None, shown)),
+            sources={
+                n: text.decode("utf-8-sig", errors="replace") for n, text in submitted.items()
+            },
+        )
+
+    def _unscored(self, grade: Grade, status: str, reason: str) -> Graded:
+        grade.status, grade.reason = status, reason.encode(errors="replace").decode()
+        return Graded(self._feedback(grade, Failure(status=status, reason=grade.reason)))
+
+    def _feedback(self, grade: Grade, failure: Failure | None) -> Feedback:
+        assignment = self.assignment
+        return Feedback(assignment.title, assignment.max_score, grade, fingerprint(), failure)
+
+
+def prepare_grader(assignment: Assignment, sandbox: Sandbox, pictures: bool = False) -> Grader:
+    """Measures the reference afresh, which also shows that the tools work."""
+    sandbox.check()
+    task, reference = replace(assignment.task, pictures=pictures), Evaluation()
+    if assignment.reference:
+        # The instructor may see why a hidden case fails.
+        shown = tuple(replace(trial, hidden=False) for trial in task.trials)
+        reference = evaluate(replace(task, trials=shown), assignment.reference, sandbox)
+        if failure := reference.first_failure():
+            lines = f"\nexpected: {failure.expected}\nprinted:  {failure.printed}"
+            raise InputError(
+                f"The reference of {assignment.name} fails ({failure.status}), so nobody can be "
+                f"graded. {failure.reason}{lines if failure.expected or failure.printed else ''}"
+            )
+        task = replace(task, trials=tuple(_answered(each, reference) for each in task.trials))
+        for case, counts in scoring.counts_by_case(reference).items():
+            if not counts["Ir"]:
+                raise InputError(f"In case {case}, the harness never calls {task.functions[0]}.")
+    return Grader(assignment, task, reference, partial(evaluate, sandbox=sandbox))
+
+
+def _answered(trial: Trial, reference: Evaluation) -> Trial:
+    if trial.expected is not None:
+        return trial
+    printed = reference.outcomes[trial.name].printed.encode("latin-1")
+    if not printed.strip():
+        raise InputError(
+            f"In case {trial.name} the reference prints nothing, so any code would pass. "
+            "Have the harness print the answer."
+        )
+    return replace(trial, expected=printed)

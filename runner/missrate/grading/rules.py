@@ -1,0 +1,101 @@
+"""Holds what a run did against an assignment's rules."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from missrate.grading.build import FUNCTION_STACK, PROGRAM, Built
+from missrate.grading.task import Task
+from missrate.grading.workshop import Workshop
+from missrate.model.errors import TargetError
+
+# What checked_call.asm puts at the top of the function's stack.
+_STACK_ARGUMENT_BYTES = 64
+
+
+@dataclass
+class Use:
+    """Of one symbol or area, in bytes."""
+
+    touched: int = 0
+    written: int = 0
+    depth: int = 0
+
+
+def uses(footprint: Sequence[Sequence[int]], names: Sequence[str], built: Built) -> dict[str, Use]:
+    found: dict[str, Use] = {}
+    top = next((each.high for each in built.layout.data if each.name == FUNCTION_STACK), 0)
+    for region, touched, written, lowest in footprint:
+        use = found.setdefault(names[region], Use())
+        use.touched, use.written = use.touched + touched, use.written + written
+        if names[region] == FUNCTION_STACK:
+            use.depth = top - _STACK_ARGUMENT_BYTES - lowest
+    return found
+
+
+def check_memory(task: Task, used: dict[str, Use]) -> None:
+    rules = task.rules
+    for name in rules.read_only:
+        if name in used and used[name].written:
+            raise _violation(f"The code writes to {name}, which it may only read.")
+    own_stack = FUNCTION_STACK if task.functions else "stack"
+    stack = max((use := used.get(own_stack, Use())).depth, use.touched)
+    if rules.stack_bytes is not None and stack > rules.stack_bytes:
+        raise _violation(
+            f"The code uses {stack:,} bytes of stack, and the limit is {rules.stack_bytes:,}. "
+            "Local arrays, local variables and calls all count."
+        )
+    buffers = [*(rules.buffers or task.only), *rules.read_only]
+    outside = {name: use.touched for name, use in used.items() if name not in (*buffers, own_stack)}
+    if rules.outside_bytes is not None and sum(outside.values()) > rules.outside_bytes:
+        raise _violation(
+            f"The code uses {sum(outside.values()):,} bytes outside "
+            f"{' and '.join(dict.fromkeys(buffers))}, most of them in "
+            f"{max(outside, key=lambda name: outside[name])}. The limit is {rules.outside_bytes:,}."
+        )
+
+
+def disassemble(shop: Workshop, built: Built) -> dict[int, tuple[str, str]]:
+    """Each instruction of the submission and its source line, by address."""
+    code = built.own_code
+    window = [f"--start-address={code.start}", f"--stop-address={code.stop}"]
+    listing = shop.tool("objdump", "-dlzw", "-Mintel", "--no-show-raw-insn", *window, PROGRAM)
+    found, place = {}, ""
+    for line in listing.splitlines():
+        if instruction := re.match(r" +([0-9a-f]+):\t([^<#]*)", line):
+            found[int(instruction[1], 16)] = (" ".join(instruction[2].split()), place)
+        elif source := re.match(r"(?:.*/)?(\S+:\d+)( \(discriminator.*)?$", line):
+            place = f" ({source[1]})"
+    return found
+
+
+def check_executed(
+    task: Task,
+    built: Built,
+    addresses: Sequence[Sequence[int]],
+    instructions: dict[int, tuple[str, str]],
+) -> None:
+    patterns = [pattern.lower() for pattern in task.rules.forbidden_instructions]
+    self_contained = task.functions and task.rules.library_calls == [] and not built.calls_out
+    for address, counted, uncounted in addresses:
+        if address not in built.own_code:
+            if counted and self_contained:
+                raise _violation("The code jumps out of the submission, into code that it lacks.")
+        elif uncounted:
+            raise TargetError(
+                f"Some of the code ran outside the call of {' or '.join(task.functions)}, where "
+                "it would not be counted.",
+                "forbidden",
+            )
+        elif patterns:
+            text, place = instructions.get(address, ("", ""))
+            if not text or text.startswith("."):
+                raise _violation("The code runs bytes that are hidden in data or an instruction.")
+            for word in re.findall(r"\b[a-z]\w*", text.lower()):
+                if rule := next((each for each in patterns if fnmatchcase(word, each)), None):
+                    raise _violation(f"The code runs `{text}`{place}, and `{rule}` is forbidden.")
+
+
+def _violation(message: str) -> TargetError:
+    return TargetError(message, "rule-violation")

@@ -1,0 +1,18 @@
+"""All that one student is told."""
+
+from dataclasses import dataclass, field
+
+from missrate.model.grades import Failure, Grade
+from missrate.model.result import Measurement
+
+
+@dataclass(frozen=True)
+class Feedback:
+    title: str
+    max_score: float
+    grade: Grade
+    tools: dict[str, str]
+    failure: Failure | None = None
+    measurements: list[Measurement] = field(default_factory=list)
+    """Of the scored cases that are not hidden."""
+    sources: dict[str, str] = field(default_factory=dict)

@@ -1,0 +1,62 @@
+"""What grading finds."""
+
+from missrate.model.record import Record
+
+OK = "ok"
+NOT_GRADED = "not-graded"
+# These say nothing about the student's code, so their score is empty and not 0.
+UNSCORED = ("missing", "ambiguous", "refused", NOT_GRADED)
+
+# grades.csv has a column for each rubric item between these.
+FIRST_COLUMNS = ("student", "status", "score", "max_score")
+LAST_COLUMNS = ("late_penalty", "id", "reason")
+
+
+class Failure(Record):
+    """Why a submission is not `ok`. For a hidden case, nothing is kept but the status."""
+
+    status: str
+    reason: str
+    case: str = ""
+    given: str = ""
+    expected: str = ""
+    printed: str = ""
+
+
+class ItemScore(Record):
+    name: str
+    points: float
+    max_points: float
+    why: str
+    metric: str = ""
+    cases: list[str] = []
+    """Those that it scores, unless they are hidden."""
+    value: float | None = None
+    """Empty if the answers were wrong, or if it comes from a hidden case."""
+    lower_is_better: bool = True
+
+
+class Grade(Record):
+    student: str
+    id: str = ""
+    platform: str = ""
+    status: str
+    reason: str = ""
+    score: float | None = None
+    late_days: int = 0
+    late_penalty: float = 0
+    items: list[ItemScore] = []
+    remarks: list[str] = []
+    """What the student should know about how the files were read."""
+    flags: list[str] = []
+    """For the instructor alone."""
+    code: str = ""
+    """A digest of the machine code."""
+    page: str = ""
+
+
+class Grading(Record):
+    max_score: float
+    items: list[str]
+    grades: list[Grade]
+    reference: Grade | None = None
