@@ -10,7 +10,7 @@ demo: tools .venv/run-ready
 	$(BIN)/profile run rsa --bits 512 --D1 64,2,32
 
 test: lint
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadfile
 
 lint: test-tools .venv/test-ready
 	$(BIN)/ruff check .

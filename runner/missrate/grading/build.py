@@ -24,7 +24,7 @@ IMAGE_START = 0x400000
 LARGEST_IMAGE = 1 << 30
 # Four rotations of rdi: what a program runs to speak to Valgrind.
 REQUEST_MARKER = bytes.fromhex("48c1c70348c1c70d48c1c73d48c1c733")
-_PARTS = ("text", "rodata", "data", "bss")
+_PARTS = ("text", "data", "bss")
 # gcc calls these for arithmetic that the processor lacks, such as __udivti3.
 _COMPILER_HELPER = re.compile(r"__[a-z]+[sdt][ifc]\d|_GLOBAL_OFFSET_TABLE_")
 
@@ -58,7 +58,7 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
     entries = _symbols(shop, "submission.o")
     defined = {each.name for each in entries if each.letter in "TW"}
     called = {each.name for each in entries if each.letter in "Uwv"}
-    code = _machine_code(shop)
+    code = _machine_code(shop, task, entries)
     _check_exports(task, defined, called)
     _check_calls(task, called)
 
@@ -111,12 +111,20 @@ def _symbols(shop: Workshop, file: str) -> list[Entry]:
     ]
 
 
-def _machine_code(shop: Workshop) -> bytes:
+def _machine_code(shop: Workshop, task: Task, entries: list[Entry]) -> bytes:
     if REQUEST_MARKER in shop.read("submission.o"):
         raise TargetError(
             "The code holds a Valgrind client request, which could stop the counting.", "forbidden"
         )
-    if not re.search(r"\.text .*READONLY", shop.tool("objdump", "-hw", "submission.o")):
+    sections = shop.tool("objdump", "-hw", "submission.o")
+    # An indirect function's resolver runs as the program starts.
+    if task.functions and (".init_array" in sections or any(e.letter == "i" for e in entries)):
+        raise TargetError(
+            f"The code has a constructor, which runs outside the call of {task.functions[0]}, "
+            "where it would not be counted.",
+            "forbidden",
+        )
+    if not re.search(r"\.text .*READONLY", sections):
         raise TargetError("The code is in a writable section, so it could change.", "forbidden")
     shop.tool("objcopy", "-O", "binary", "-j", ".text", "submission.o", "code.bin")
     if len(code := shop.read("code.bin")) > LARGEST_CODE:

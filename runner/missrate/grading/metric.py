@@ -1,6 +1,7 @@
 """What a rubric item scores: arithmetic on counts, such as `4 * hits + 100 * misses`."""
 
 import ast
+import re
 from fractions import Fraction
 
 from missrate.model.counts import EVENTS, TRACER_EVENTS, Counts
@@ -35,6 +36,9 @@ def evaluate(metric: str, counts: Counts) -> Fraction:
     if len(metric) > LONGEST_METRIC:
         raise ValueError(f"a metric is limited to {LONGEST_METRIC} characters")
     try:
+        # Python would also print a warning about text like `4hits`.
+        if re.search(r"\b[\d.]+[a-df-zA-DF-Z]", metric):
+            raise SyntaxError
         return _value(ast.parse(metric.strip(), mode="eval").body, counts)
     except SyntaxError as error:
         raise ValueError(f"{metric!r} is not arithmetic like 4 * hits + 100 * misses") from error

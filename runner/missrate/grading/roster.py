@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 
 from missrate.grading import archives
@@ -18,7 +19,7 @@ MOST_STUDENTS = 20_000
 
 _PLATFORMS = {
     "Moodle": r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)",
-    "Blackboard": r".+_(?P<name>[^_]+)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)",
+    "Blackboard": r"(?P<name>.+_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)",
     "anonymous Canvas": r"(?P<late>LATE_)?(?P<name>anon_(?P<id>[^_]+))_\d+_(?P<file>.+)",
     "Canvas": r"(?P<name>[^_]*)(?P<late>_(?i:LATE))?_(?P<id>\d+)_"
     r"(?:\d+_(?P<file>.+)|(?:text|link)\.html)",
@@ -157,6 +158,12 @@ def _merge(student: Student, more: Student) -> None:
 
 
 def _with_distinct_names(students: list[Student]) -> list[Student]:
+    # Blackboard starts each name with the assignment's title, and both may hold underscores.
+    titled = [student for student in students if student.platform == "Blackboard"]
+    words = zip(*(student.name.split("_")[:-1] for student in titled), strict=False)
+    shared = len(list(takewhile(lambda same: len(set(same)) == 1, words)))
+    for student in titled:
+        student.name = student.name.split("_", shared)[-1]
     for student in students:
         student.name = student.name.encode(errors="replace").decode()
     uses = Counter(student.name for student in students)

@@ -22,7 +22,7 @@ DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent.pa
 
 
 def shipped(kind: str) -> dict[str, Path]:
-    return {path.stem: path for path in sorted((DATA / "profiles" / kind).iterdir())}
+    return {path.stem: path for path in sorted(DATA.glob(f"profiles/{kind}/*"))}
 
 
 def shipped_or_file(kind: str, name: str, noun: str) -> Path:

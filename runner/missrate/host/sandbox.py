@@ -39,7 +39,9 @@ class Sandbox:
         """Raises an error unless a compiler can run this way."""
         try:
             with files.scratch_folder() as folder:
-                self.run(["gcc", "--version"], folder, Caps(60, 1 << 30, 1 << 16, 1 << 16))
+                tried = self.run(["gcc", "--version"], folder, Caps(60, 1 << 30, 1 << 16, 1 << 16))
+            if tried.status:
+                raise ToolError(f"gcc cannot be run: {tried.errors.rstrip('.')}.")
         except ToolError as error:
             if not self.isolated:
                 raise

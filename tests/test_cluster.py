@@ -1,0 +1,76 @@
+"""A real scheduler and real workers, on loopback and over TLS."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from classroom import make_class, tiled
+from support import PROFILE, profile, refused, run, wait_for, write
+
+DASK = str(Path(sys.executable).parent / "dask")
+TLS = ["--tls-ca-file", "cert.pem", "--tls-cert", "cert.pem", "--tls-key", "key.pem"]
+OUR_TLS = "--tls-ca cert.pem --tls-cert cert.pem --tls-key key.pem"
+
+
+@pytest.fixture
+def cluster():
+    started = []
+
+    def start(*words, **env):
+        with Path(f"log{len(started)}").open("w") as log:
+            argv = [DASK, *words, "--host", "127.0.0.1", "--no-dashboard", *TLS]
+            argv += ["--dashboard-address", "127.0.0.1:0", "--protocol", "tls"]
+            started.append(subprocess.Popen(argv, stderr=log, env=os.environ | env))
+        return started[-1]
+
+    def worker(**env):
+        log, cache = Path(f"log{len(started)}"), str(Path(f"cache{len(started)}").absolute())
+        process = start(
+            "worker", address, "--nthreads", "1", "--no-nanny", XDG_CACHE_HOME=cache, **env
+        )
+        wait_for(lambda: "Registered to" in log.read_text())
+        return process
+
+    subject = ["-subj", "/CN=localhost", "-keyout", "key.pem", "-out", "cert.pem"]
+    run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject)
+    try:
+        start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        file = Path("scheduler.json")
+        wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        yield address, worker
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+def test_grades_equal_a_local_runs_though_a_worker_dies_and_one_is_refused(cluster):
+    address, worker = cluster
+    other = write(
+        "other/bin/valgrind",
+        f'#!/bin/sh\n[ "$1" = --version ] && echo valgrind-3.1.4 && exit\nexec {shutil.which("valgrind")} "$@"\n',
+    )
+    other.chmod(0o755)
+    worker(PATH=f"{other.parent.absolute()}:{os.environ['PATH']}")
+    make_class("class", "transpose.c", {f"s{n:02}": tiled(n) for n in range(2, 12)} | {"bad": "?"})
+    line = f"grade transpose class --fresh --scheduler {address} {OUR_TLS} --out remote"
+    assert "valgrind 3.1.4, not" in refused(line)
+
+    doomed, _ = worker(), worker()
+    grading = subprocess.Popen([PROFILE, *line.split()], stdout=subprocess.PIPE, text=True)
+    wait_for(lambda: len(list(Path("remote/feedback").glob("s*.html"))) >= 2, 120)
+    assert grading.poll() is None
+    doomed.send_signal(signal.SIGKILL)
+    printed, _ = grading.communicate(timeout=200)
+    assert grading.returncode == 0 and "Refused worker" in printed
+
+    profile("grade transpose class --fresh --out local")
+    for name in ("grades.csv", "result.csv"):
+        assert Path("remote", name).read_text() == Path("local", name).read_text()
