@@ -24,6 +24,8 @@ IMAGE_START = 0x400000
 LARGEST_IMAGE = 1 << 30
 # Four rotations of rdi: what a program runs to speak to Valgrind.
 REQUEST_MARKER = bytes.fromhex("48c1c70348c1c70d48c1c73d48c1c733")
+# Naming the format spares nm loading every linker plug-in, which takes most of its time.
+_NM = ("nm", "-P", "--target=elf64-x86-64")
 _PARTS = ("text", "data", "bss")
 # gcc calls these for arithmetic that the processor lacks, such as __udivti3.
 _COMPILER_HELPER = re.compile(r"__[a-z]+[sdt][ifc]\d|_GLOBAL_OFFSET_TABLE_")
@@ -107,7 +109,7 @@ def _symbols(shop: Workshop, file: str) -> list[Entry]:
     row = r"(?m)^(\S+) (\w) (?:([0-9a-f]+) ?([0-9a-f]*))? *$"
     return [
         Entry(name, letter, int(low or "0", 16), int(size or "0", 16))
-        for name, letter, low, size in re.findall(row, shop.tool("nm", "-P", file))
+        for name, letter, low, size in re.findall(row, shop.tool(*_NM, file))
     ]
 
 

@@ -85,7 +85,8 @@ def _draw_bars(axes: Axes, chart: Chart) -> None:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
     else:
-        axes.locator_params(axis="x", nbins=5)
+        whole = all(isinstance(y, int) for series in chart.series for y in series.y)
+        axes.locator_params(axis="x", nbins=5, integer=whole)
     axes.margins(x=0.03 if stacked else 0.16, y=0.02)
     axes.xaxis.set_major_formatter(FuncFormatter(_short))
     axes.set(xlabel=chart.y_label, ylabel=chart.x_label)
