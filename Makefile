@@ -18,7 +18,7 @@ lint: test-tools .venv/test-ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run -Werror $(C_FILES)
-	gcc -fsyntax-only -O2 $(WARNINGS) $(KERNEL_CFLAGS) $(LINT_CFLAGS) $(wildcard c/*/*.c)
+	gcc -fsyntax-only -O2 $(WARNINGS) $(KERNEL_CFLAGS) $(LINT_CFLAGS) $(wildcard c/*/*.c c/bench/*/*.c)
 	gcc $(WARNINGS) $(SIMULATOR_CFLAGS) c/tracer/models/*.c c/tracer/simulator/*.c -o /dev/null
 	gcc -fsyntax-only $(WARNINGS) $(TOOL_CFLAGS) -DVGA_amd64=1 -DVGP_amd64_linux=1 \
 		-isystem "$$(dirname "$$(command -v valgrind)")/../include/valgrind" c/tracer/tool/*.c

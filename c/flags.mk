@@ -15,6 +15,10 @@ FIXED_ADDRESS_CFLAGS = -fno-pie
 FIXED_ADDRESS_LDFLAGS = -no-pie -Wl,-z,noexecstack -Wl,--build-id=none
 FREESTANDING_LDFLAGS = -static -nostdlib
 
+# For timing, a kernel is a library whose calls and data are as direct as a program's.
+LIBRARY_FLAGS = -shared -fPIC -fvisibility=hidden -Wl,-Bsymbolic -Wl,-z,noexecstack -Wl,-z,now
+TIMER_CFLAGS = -O2 -std=gnu11 -pthread
+
 # A Valgrind tool has no C library, and its callbacks' signatures are Valgrind's.
 TOOL_CFLAGS = -O2 -std=gnu11 -DVGO_linux=1 -fno-stack-protector -fno-builtin -fno-pie -fno-strict-aliasing -U_FORTIFY_SOURCE -Wno-unused-parameter
 TOOL_LDFLAGS = -static -no-pie -nodefaultlibs -nostartfiles -u _start -Wl,--build-id=none

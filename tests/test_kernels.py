@@ -130,6 +130,12 @@ def test_modexp_agrees_with_pow_on_awkward_numbers(impl):
                 assert answer("rsa", impl, job.stdin) == job.expected, (bits, n, exponent)
 
 
+@each_impl("rsa")
+def test_a_power_that_is_a_multiple_of_the_modulus_comes_out_as_zero(impl):
+    job = modexp_job([3**60], 2, 2, 3**100)
+    assert answer("rsa", impl, job.stdin) == bytes(24)
+
+
 @pytest.mark.parametrize("bits", [128, 333, 1024])
 def test_seeded_keys_are_real_keys_of_the_length_asked_for(bits):
     key = seeded_key(bits, 7)

@@ -20,6 +20,7 @@ struc modulus
   .r_squared:     resq MAX_LIMBS        ; R^2 mod n, where R = 2^(64 limbs); Montgomery only
   .limbs:         resq 1
   .minus_inverse: resq 1                ; -1/n mod 2^64; Montgomery only
+  .given_limbs:   resq 1                ; before any padding; Montgomery only
 endstruc
 
 ; Starts a routine, which ends at its label `.end`. Profilers name only symbols that have a size.

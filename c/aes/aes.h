@@ -32,7 +32,7 @@ void aes_cbc_decrypt(const struct aes_key *key, const uint8_t *iv, uint8_t *data
 void aes_ctr(const struct aes_key *key, const uint8_t *counter, uint8_t *data, size_t length);
 
 /* An implementation that works a block at a time defines these two and takes the five modes
- * from block_modes.c. */
+ * from block_modes.c. One that works on eight takes them from wide_modes.h. */
 void aes_encrypt_block(const struct aes_key *key, uint8_t block[AES_BLOCK]);
 void aes_decrypt_block(const struct aes_key *key, uint8_t block[AES_BLOCK]);
 

@@ -15,10 +15,18 @@ struct job {
     uint8_t public_value[512]; /* the IV, the nonce, or RSA's modulus */
 } __attribute__((aligned(64)));
 
+/* All that a kernel built as a library shows of itself. */
+#pragma GCC visibility push(default)
+
 /* The work that is done once for a key. */
 void kernel_setup(const struct job *job);
 
 /* Transforms job->length bytes in place. The message is aligned to 64 bytes. */
 void kernel_run(const struct job *job, uint8_t *message);
+
+/* Only a peer has this: its library's version. */
+const char *peer_version(void);
+
+#pragma GCC visibility pop
 
 #endif

@@ -9,6 +9,7 @@ struct modulus {
     uint64_t r_squared[64];
     uint64_t limbs;
     uint64_t minus_inverse;
+    uint64_t given_limbs;
 };
 
 void modexp_prepare(struct modulus *m, const void *n, size_t limbs);

@@ -2,7 +2,7 @@
 #include "kernel.h"
 #include "words.h"
 
-enum { ROUNDS, FIRST_BLOCK };
+enum { ROUNDS, FIRST_BLOCK, CORE_ONLY };
 
 static struct salsa20_state initial_state;
 
@@ -20,5 +20,9 @@ void kernel_setup(const struct job *job) {
 }
 
 void kernel_run(const struct job *job, uint8_t *message) {
-    salsa20_xor(&initial_state, job->option[FIRST_BLOCK], message, job->length);
+    if (!job->option[CORE_ONLY])
+        salsa20_xor(&initial_state, job->option[FIRST_BLOCK], message, job->length);
+    else
+        for (size_t at = 0; at < job->length; at += salsa20_batch_bytes)
+            salsa20_core(message + at, initial_state.rounds);
 }

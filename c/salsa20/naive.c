@@ -54,3 +54,7 @@ void salsa20_xor_batches(const struct salsa20_state *state, uint64_t block, uint
             data[i] ^= keystream[i];
     }
 }
+
+void salsa20_core(void *batch, unsigned rounds) {
+    core(batch, batch, rounds);
+}

@@ -5,10 +5,6 @@
 
 const size_t salsa20_batch_bytes = SALSA20_BLOCK;
 
-#define QUARTER_ROUND(a, b, c, d)                                                                  \
-    (b ^= ROTATE_LEFT32(a + d, 7), c ^= ROTATE_LEFT32(b + a, 9), d ^= ROTATE_LEFT32(c + b, 13),    \
-     a ^= ROTATE_LEFT32(d + c, 18))
-
 void salsa20_xor_batches(const struct salsa20_state *state, uint64_t block, uint8_t *data,
                          size_t batches) {
     for (; batches > 0; batches--, block++, data += SALSA20_BLOCK) {
@@ -18,14 +14,17 @@ void salsa20_xor_batches(const struct salsa20_state *state, uint64_t block, uint
         }
         input[8] = (uint32_t)block;
         input[9] = (uint32_t)(block >> 32);
+        CORE(x, input, state->rounds);
+        UNROLLED(i, 16) {
+            WORD32(data + 4 * i) ^= x[i];
+        }
+    }
+}
 
-        UNROLLED(i, 16) {
-            x[i] = input[i];
-        }
-        for (unsigned left = state->rounds; left > 0; left -= 2)
-            DOUBLE_ROUND(x);
-        UNROLLED(i, 16) {
-            WORD32(data + 4 * i) ^= x[i] + input[i];
-        }
+void salsa20_core(void *batch, unsigned rounds) {
+    uint32_t *input = batch, x[16];
+    CORE(x, input, rounds);
+    UNROLLED(i, 16) {
+        input[i] = x[i];
     }
 }

@@ -34,7 +34,7 @@ def label(measurement: Measurement, names: Sequence[str]) -> str:
 
 
 def phrase(name: str, value: Value) -> str:
-    if name in ("target", "impl", "machine", "mode", "op"):
+    if name in ("target", "impl", "machine", "mode", "op", "part"):
         return str(value)
     if name in ("bits", "bytes", "rounds", "threads"):
         return f"{value} {name.removesuffix('s') if value == 1 else name}"

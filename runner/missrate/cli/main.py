@@ -13,6 +13,8 @@ from missrate.model.errors import MissrateError, suggestion
 COMMANDS = {
     "run": "Count the misses and mispredicts of a kernel or your own code.",
     "sweep": "Measure hundreds of cache geometries in one exact pass.",
+    "bench": "Time a kernel natively, beside the best libraries.",
+    "leaks": "Find the branches and addresses that depend on a secret.",
     "grade": "Grade one submission, or a whole class's download.",
     "assignment": "Make, check and export an assignment.",
     "list": "Show what there is to run.",

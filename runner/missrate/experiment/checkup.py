@@ -10,9 +10,10 @@ from missrate.host.sandbox import Sandbox
 from missrate.model.errors import MissrateError, ToolError
 from missrate.model.machine import Machine
 from missrate.targets.catalogue import kernel_names, load_kernel
+from missrate.targets.kernel_build import build_peer
 from missrate.targets.kernels import kernel_variants
 from missrate.targets.request import TargetRequest
-from missrate.tools import cachegrind, perf, tracer_build, valgrind
+from missrate.tools import cachegrind, memcheck, perf, tracer_build, valgrind
 
 OLDEST_VALGRIND = (3, 18)
 
@@ -45,6 +46,10 @@ def _examinations() -> Iterator[tuple[str, str, Callable[[], str]]]:
     yield "perf", "native runs", partial(probe.version, "perf")
     yield "counter access", "native runs", partial(_counter, "task-clock")
     yield "hardware counters", "cycles and real misses", partial(_counter, "cycles")
+    yield "memcheck and vgdb", "profile leaks", memcheck.check_installed
+    for kernel in kernel_names():
+        for peer in load_kernel(kernel).peer:
+            yield f"{peer} ({kernel})", "profile bench --peers", partial(_peer, kernel, peer)
     users: dict[str, list[str]] = {}
     for kernel in kernel_names():
         for name, impl in load_kernel(kernel).impl.items():
@@ -83,6 +88,12 @@ def _valgrind_32() -> str:
     if not (valgrind.installation().library / "cachegrind-x86-linux").exists():
         raise ToolError("This build has none. Debian's and Ubuntu's valgrind package has.")
     return "present"
+
+
+def _peer(kernel: str, peer: str) -> str:
+    if build_peer(kernel, peer) is None:
+        raise ToolError(load_kernel(kernel).peer[peer].absence(peer))
+    return "installed"
 
 
 def _counter(event: str) -> str:

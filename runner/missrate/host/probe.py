@@ -80,3 +80,19 @@ def host_caches() -> dict[Level, Geometry]:
     if len(found) < 3:
         raise ToolError("This computer does not report its caches. Give --I1, --D1 and --LL.")
     return found
+
+
+def timing_hazards(cpu: int) -> list[str]:
+    """What makes native times on this core less than they seem. Nothing is changed."""
+    hazards = []
+    governor = setting(f"{CPU0.parent}/cpu{cpu}/cpufreq/scaling_governor")
+    if governor not in ("", "performance"):
+        hazards.append(
+            f"The {governor} governor changes the clock speed to save power. For steadier times: "
+            "sudo cpupower frequency-set -g performance"
+        )
+    if "hypervisor" in cpu_features():
+        hazards.append("This is a virtual machine: other guests may share its cores and caches.")
+    if "constant_tsc" not in cpu_features():
+        hazards.append("This processor does not promise that its counter ticks at a fixed rate.")
+    return hazards

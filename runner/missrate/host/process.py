@@ -116,10 +116,7 @@ def run(
         try:
             if 0 not in descriptors:
                 descriptors[0] = _memory_file(stdin)
-            stdout, descriptors[1] = os.pipe()
-            ours.callback(os.close, stdout)
-            stderr, descriptors[2] = os.pipe()
-            ours.callback(os.close, stderr)
+            stdout, stderr = (_output_pipe(number, descriptors, ours) for number in (1, 2))
             for number, path in command.opened.items():
                 descriptors[number] = os.open(path, os.O_RDONLY)
             pid = _spawn(command, descriptors)
@@ -143,6 +140,15 @@ def run(
         flooded=flooded,
         cpu_seconds=usage.ru_utime + usage.ru_stime,
     )
+
+
+def _output_pipe(number: int, descriptors: dict[int, int], ours: contextlib.ExitStack) -> int:
+    """Our end of it. If that output is lent, the pipe stays empty."""
+    reading, writing = os.pipe()
+    ours.callback(os.close, reading)
+    if descriptors.setdefault(number, writing) != writing:
+        os.close(writing)
+    return reading
 
 
 def _memory_file(content: bytes) -> int:

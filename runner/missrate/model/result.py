@@ -38,6 +38,31 @@ class Counter(Record):
     missing: str = ""
 
 
+class Timing(Record):
+    """Native samples, each the time-stamp counter's ticks for one call, less the timer's own."""
+
+    ticks: list[float]
+    unit: str
+    """`byte`, or else what one operation is called."""
+    units: int
+    """In one call."""
+    calls: int
+    """In one sample."""
+    overhead_ticks: float
+    ticks_per_second: float
+    is_peer: bool = False
+
+
+class Leak(Record):
+    """A branch or an address that depends on the secret."""
+
+    kind: Literal["branch", "address"]
+    function: str
+    file: str
+    line: int
+    times: int
+
+
 class Measurement(Record):
     target: str
     impl: str = ""
@@ -62,6 +87,9 @@ class Measurement(Record):
     explanation: Explanation | None = None
     verified: bool = False
     """Whether cachegrind measured this point of a sweep again, with the same counts."""
+    timing: Timing | None = None
+    secret: list[str] = []
+    leaks: list[Leak] = []
 
 
 class Result(Record):

@@ -3,14 +3,18 @@
 from collections.abc import Callable
 
 from missrate.model.result import Result
+from missrate.report.bench_page import bench_page
 from missrate.report.class_page import class_page
 from missrate.report.document import Page
+from missrate.report.leaks_page import leaks_page
 from missrate.report.run_page import run_page
 from missrate.report.sweep_page import sweep_page
 
 PAGES: dict[str, Callable[[Result], Page]] = {
     "run": run_page,
     "sweep": sweep_page,
+    "bench": bench_page,
+    "leaks": leaks_page,
     "grade": class_page,
 }
 

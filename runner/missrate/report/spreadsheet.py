@@ -2,6 +2,7 @@
 
 from statistics import median
 
+from missrate.analysis import speeds
 from missrate.host.csv_file import Field, to_csv
 from missrate.model.counts import EVENTS
 from missrate.model.geometry import Level
@@ -33,6 +34,8 @@ def _groups(measurement: Measurement) -> list[dict[str, Field]]:
         _cache(measurement, "D1"),
         {event: measurement.counts.get(event) for event in EVENTS},
         dict(perf),
+        _timing(measurement),
+        _leaks(measurement),
         {event: count for event, count in measurement.counts.items() if event not in EVENTS},
         _cache(measurement, "I1") | _cache(measurement, "LL"),
         {"machine": machine.name if machine else None, "engine": measurement.engine},
@@ -47,6 +50,26 @@ def _cache(measurement: Measurement, level: Level) -> dict[str, Field]:
     cache = measurement.machine.cache(level) if measurement.machine else None
     values = (cache.size, cache.ways, cache.line) if cache else (None, None, None)
     return dict(zip((f"{level}_size", f"{level}_assoc", f"{level}_line"), values, strict=True))
+
+
+def _timing(measurement: Measurement) -> dict[str, Field]:
+    if not (timing := measurement.timing):
+        return {}
+    speed, name = speeds.speed(timing), "byte" if timing.unit == "byte" else "op"
+    rate = ("MB_per_s", 1e6) if name == "byte" else ("ops_per_s", 1)
+    return {
+        f"cycles_per_{name}": _whole(speed.ticks),
+        "ci95_low": _whole(speed.low),
+        "ci95_high": _whole(speed.high),
+        rate[0]: _whole(speed.per_second / rate[1]),
+        "samples": len(timing.ticks),
+    }
+
+
+def _leaks(measurement: Measurement) -> dict[str, Field]:
+    kinds = [leak.kind for leak in measurement.leaks]
+    found = {"branch_leaks": kinds.count("branch"), "address_leaks": kinds.count("address")}
+    return dict(found) if measurement.secret else {}
 
 
 def _whole(value: float) -> int | float:

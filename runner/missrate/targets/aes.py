@@ -6,7 +6,7 @@ from Crypto.Cipher import AES
 from Crypto.Util.Padding import pad, unpad
 
 from missrate.model.errors import InputError
-from missrate.targets.job import Job, KernelInput, pack_job
+from missrate.targets.job import Job, KernelInput, pack_job, shares, unpack_job
 
 MODES = ("ctr", "cbc", "ecb")
 
@@ -40,6 +40,23 @@ def make_job(given: KernelInput) -> Job:
             ) from error
     stdin = pack_job([8 * len(key), MODES.index(mode), decrypt], key, iv, message)
     return Job(stdin, expected, "pycryptodome", lambda answer: answer[:length])
+
+
+def for_threads(packed: bytes, threads: int) -> bytes:
+    """A job for each thread. CBC encryption stays whole, since each block needs the last."""
+    options, key, iv, message = unpack_job(packed)
+    mode, decrypt = MODES[options[1]], options[2]
+    if mode == "cbc" and not decrypt:
+        return packed
+    jobs, size = [], AES.block_size
+    for part in shares(len(message), size, threads):
+        counter = (int.from_bytes(iv[:size], "big") + part.start // size) % (1 << 8 * size)
+        chained = mode == "cbc" and part.start
+        start = (
+            message[part.start - size : part.start] if chained else counter.to_bytes(size, "big")
+        )
+        jobs.append(pack_job(options, key, start, message[part.start : part.stop]))
+    return b"".join(jobs)
 
 
 def _cipher(key: bytes, mode: str, iv: bytes) -> Any:

@@ -47,11 +47,24 @@ class Implementation(Record):
     """CPU features as /proc/cpuinfo names them; each is also a gcc -m flag."""
     defines: list[str] = []
     valgrind: bool = True
+    lanes: int = 1
+    """How many blocks Salsa20's core takes at once."""
     hot_data: dict[str, int] = {}
     """In bytes, or for RSA in numbers as long as the modulus."""
 
     def lacking(self) -> list[str]:
         return [feature for feature in self.features if feature not in probe.cpu_features()]
+
+
+class Peer(Record):
+    """An installed library that does the same work."""
+
+    source: str
+    libraries: list[str]
+    package: str
+
+    def absence(self, name: str) -> str:
+        return f"{name} is not installed. On Debian or Ubuntu: sudo apt install {self.package}"
 
 
 class Kernel(Record):
@@ -60,6 +73,7 @@ class Kernel(Record):
     unit: str = "byte"
     parameters: dict[str, Parameter]
     impl: dict[str, Implementation]
+    peer: dict[str, Peer] = {}
 
     @property
     def default_impl(self) -> str:

@@ -11,6 +11,7 @@ from missrate.model.errors import InputError, TargetError
 from missrate.model.result import Value
 
 LARGEST_INPUT = 64 << 20
+SECRET_OFFSET, SECRET_BYTES = 64, 512
 _HEADER = struct.Struct("<8Q512s512s")
 
 
@@ -21,6 +22,7 @@ class Job:
     checked_against: str = ""
     as_file: Callable[[bytes], bytes] = bytes
     """Turns the target's answer into what --output holds."""
+    operations: int = 1
 
     def check(self, answer: bytes) -> None:
         if self.expected is None or answer == self.expected:
@@ -67,6 +69,12 @@ def seeded_bytes(seed: int, purpose: str, length: int) -> bytes:
     return hashlib.shake_128(f"missrate {purpose} {seed}".encode()).digest(length)
 
 
+def shares(length: int, unit: int, threads: int) -> list[range]:
+    """Cuts a message into at most that many nearly equal parts, at multiples of the unit."""
+    step = max(-(-length // (unit * threads)), 1) * unit
+    return [range(at, min(at + step, length)) for at in range(0, max(length, 1), step)]
+
+
 def parse_hex(text: str, what: str, lengths: Sequence[int]) -> bytes:
     digits = re.sub(r"0[xX]|[\s:]", "", text)
     wanted = " or ".join(str(2 * length) for length in lengths)
@@ -75,6 +83,11 @@ def parse_hex(text: str, what: str, lengths: Sequence[int]) -> bytes:
     if len(digits) not in [2 * length for length in lengths]:
         raise InputError(f"{what} takes {wanted} hex digits, not {len(digits)}.")
     return bytes.fromhex(digits)
+
+
+def unpack_job(packed: bytes) -> tuple[list[int], bytes, bytes, bytes]:
+    _, *options, secret, public_value = _HEADER.unpack_from(packed)
+    return options, secret, public_value, packed[_HEADER.size :]
 
 
 def pack_job(options: Sequence[int], secret: bytes, public_value: bytes, message: bytes) -> bytes:

@@ -1,6 +1,8 @@
 """Builds a kernel into a static target without a C library."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from ctypes import CDLL
 from functools import cache
 from pathlib import Path
 
@@ -30,7 +32,8 @@ def build_steps(
         if source.suffix == ".asm":
             inputs.append(f"{number}-{source.stem}.o")
             include = f"-I{DATA}/asm/rsa/"
-            nasm = ["nasm", "-f", "elf64", *flags("NASMFLAGS"), include]
+            defines = [flag for flag in cflags if flag.startswith("-D")]
+            nasm = ["nasm", "-f", "elf64", *flags("NASMFLAGS"), include, *defines]
             steps.append([*nasm, str(source), "-o", inputs[-1]])
         else:
             inputs.append(str(source))
@@ -52,5 +55,33 @@ def build_target(name: str, impl: str, opt: str, *extra_cflags: str) -> Build:
         flags("FIXED_ADDRESS_LDFLAGS", "FREESTANDING_LDFLAGS"),
         "target",
     )
-    folder = build_own("targets", steps)
-    return Build(folder / "target", [str(process.Command(step)) for step in steps], ("gcc", "nasm"))
+    return _built(steps, "target")
+
+
+@cache
+def build_library(name: str, impl: str, opt: str) -> Build:
+    """The same kernel for the timer to load."""
+    sources = load_kernel(name).source_files(impl)
+    return _library(sources, kernel_cflags(name, impl, opt), [])
+
+
+@cache
+def build_peer(name: str, peer: str) -> Build | None:
+    """None if its library is not installed."""
+    described = load_kernel(name).peer[peer]
+    for library in described.libraries:
+        with suppress(OSError):
+            CDLL(library)
+            return _library([DATA / described.source], ["-O2"], [f"-l:{library}"])
+    return None
+
+
+def _library(sources: Sequence[Path], cflags: Sequence[str], ldflags: Sequence[str]) -> Build:
+    steps = build_steps(sources, [*cflags, *flags("LIBRARY_FLAGS")], ldflags, "kernel.so")
+    return _built(steps, "kernel.so")
+
+
+def _built(steps: Sequence[Sequence[str]], product: str) -> Build:
+    commands = [str(process.Command(step)) for step in steps]
+    tools = tuple(sorted({step[0] for step in steps}))
+    return Build(build_own("targets", steps) / product, commands, tools)

@@ -13,7 +13,7 @@ from missrate.model.units import parse_numbers
 from missrate.targets import aes, rsa, salsa20
 from missrate.targets.catalogue import load_kernel
 from missrate.targets.job import LARGEST_INPUT, Job, KernelInput, parse_hex
-from missrate.targets.kernel_build import build_target
+from missrate.targets.kernel_build import build_library, build_target
 from missrate.targets.request import TargetRequest, Variant, check_variant_count
 from missrate.targets.rsa_keys import read_key
 
@@ -50,7 +50,12 @@ def kernel_variants(
                 target=name,
                 impl=str(impl),
                 parameters=parameters,
-                build=partial(build_target, name, str(impl), str(parameters["opt"])),
+                build=partial(
+                    build_target if simulated else build_library,
+                    name,
+                    str(impl),
+                    str(parameters["opt"]),
+                ),
                 job=partial(_JOB_MAKERS[name], given),
                 source_root=resources.DATA,
                 hot_data={what: size * unit for what, size in hot_data.items()},

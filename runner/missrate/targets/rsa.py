@@ -39,7 +39,7 @@ def modexp_job(numbers: list[int], exponent: int, exponent_bits: int, n: int) ->
 
     stdin = pack_job([limbs, exponent_bits], encode(exponent), encode(n), encode(*numbers))
     expected = encode(*(pow(number, exponent, n) for number in numbers))
-    return Job(stdin, expected, "Python's pow", big_endian)
+    return Job(stdin, expected, "Python's pow", big_endian, len(numbers))
 
 
 def _blocks(content: bytes, size: int, n: int, file: Path | None) -> list[int]:

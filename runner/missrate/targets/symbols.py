@@ -60,6 +60,19 @@ def layout(executable: Path, function: str = "", only: Sequence[str] = ()) -> La
         )
 
 
+def find_data(executable: Path, names: Sequence[str], option: str) -> list[Symbol]:
+    _, data = read_symbols(executable)
+    for name in set(names) - {each.name for each in data}:
+        raise InputError(_not_found(option, "global or static variable", name, data))
+    return [each for each in data if each.name in names]
+
+
+def check_has_function(executable: Path, name: str) -> None:
+    functions, _ = read_symbols(executable)
+    if all(each.name != name for each in functions) and not is_inlined(executable, name):
+        raise InputError(_not_found("--function", "function", name, functions))
+
+
 def regions(
     data: Sequence[Symbol], only: Sequence[str], needed: Sequence[str] = ()
 ) -> tuple[Symbol, ...]:
@@ -83,6 +96,8 @@ def _not_found(option: str, noun: str, name: str, symbols: Sequence[Symbol]) -> 
     advice = suggestion(name, names) if names else "It has no symbols: do not strip it."
     if option == "--only":
         advice += " For memory from malloc, name `heap`."
+    if option == "--secret":
+        advice += " The compiler drops a static constant that it has built in: make it volatile."
     return f"{option} {name}: the program has no such {noun}. {advice}"
 
 

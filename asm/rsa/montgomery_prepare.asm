@@ -6,6 +6,11 @@
 %include "rsa.inc"
 extern bignum_copy, bignum_set, bignum_shift_left, bignum_reduce_once, modmul
 
+; An implementation that works on groups of limbs has n padded with zeros.
+%ifndef LIMB_MULTIPLE
+  %define LIMB_MULTIPLE 1
+%endif
+
 %define m       rbx
 %define limbs   rbp
 %define left    r12
@@ -15,9 +20,18 @@ routine modexp_prepare
         push    rbp
         push    r12
         mov     m, rdi
-        mov     limbs, rdx
+        mov     [m + modulus.given_limbs], rdx
+        lea     limbs, [rdx + LIMB_MULTIPLE - 1]
+        and     limbs, -LIMB_MULTIPLE
         mov     [m + modulus.limbs], limbs
-        call    bignum_copy             ; n is the structure's first field
+        mov     left, rsi
+        xor     esi, esi
+        mov     rdx, limbs
+        call    bignum_set              ; n is the structure's first field
+        mov     rdi, m
+        mov     rsi, left
+        mov     rdx, [m + modulus.given_limbs]
+        call    bignum_copy
 
         ; Newton's step v = v (2 - n v) doubles the number of right bits in v = 1/n.
         ; An odd n is its own inverse modulo 8, so five steps give 96 bits.
@@ -35,13 +49,17 @@ routine modexp_prepare
         neg     rax
         mov     [m + modulus.minus_inverse], rax
 
-        ; Start from R / 2^64, which is below n, and double up to 2^limbs R mod n.
+        ; Start from 1 in n's top limb, which is below n, and double up to 2^limbs R mod n.
         lea     rdi, [m + modulus.r_squared]
         xor     esi, esi
         mov     rdx, limbs
         call    bignum_set
-        mov     qword [m + modulus.r_squared + 8*limbs - 8], 1
-        lea     left, [limbs + 64]
+        mov     rax, [m + modulus.given_limbs]
+        mov     qword [m + modulus.r_squared + 8*rax - 8], 1
+        lea     left, [limbs + 1]
+        sub     left, rax
+        shl     left, 6
+        add     left, limbs
 .double:
         lea     rdi, [m + modulus.r_squared]
         xor     esi, esi

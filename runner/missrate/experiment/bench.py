@@ -1,0 +1,200 @@
+"""`profile bench`: every variant of a kernel, timed natively in one process."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from missrate.experiment import prepared
+from missrate.experiment.executor import Executor
+from missrate.host import probe
+from missrate.model.errors import InputError, suggestion
+from missrate.model.result import Counter, Measurement, Result, Timing
+from missrate.model.units import format_bytes
+from missrate.targets import aes, salsa20
+from missrate.targets.catalogue import kernel_names, load_kernel
+from missrate.targets.job import Job
+from missrate.targets.kernel_build import build_peer
+from missrate.targets.kernels import kernel_variants
+from missrate.targets.request import Build, TargetRequest, Variant, check_variant_count
+from missrate.tools import perf, timer
+
+PARTS = (*timer.PARTS, "core")
+DEFAULT_SAMPLES = 101
+MOST_MESSAGE_BYTES = 2 << 30
+_FOR_THREADS = {"aes": aes.for_threads, "salsa20": salsa20.for_threads}
+
+
+@dataclass(frozen=True)
+class BenchRequest:
+    target: TargetRequest
+    parts: Sequence[str] = ("message",)
+    threads: Sequence[int] = (1,)
+    peers: bool = False
+    samples: int = DEFAULT_SAMPLES
+    cpu: int | None = None
+    timeout: float = prepared.DEFAULT_TIMEOUT
+
+
+@dataclass(frozen=True)
+class Entry:
+    variant: Variant
+    part: str
+    threads: int
+    is_peer: bool = False
+
+
+def bench(request: BenchRequest, executor: Executor) -> Result:
+    name = _kernel_named(request.target.words)
+    _check(name, request)
+    target = replace(request.target, impl=request.target.impl or "all")
+    variants, notes = kernel_variants(name, target, simulated=False)
+    ladder = list(load_kernel(name).impl)
+    variants.sort(key=lambda variant: ladder.index(variant.impl))
+    prepared.check_output_file(target, variants)
+    tools = prepared.build_all(variants, executor)
+    peers = _peers(name, variants, notes) if request.peers else []
+    entries = [
+        Entry(variant, part, threads, variant in peers)
+        for part, threads, variant in itertools.product(
+            request.parts, request.threads, variants + peers
+        )
+        if variant not in peers or (threads == 1 and _peer_can(name, part))
+    ]
+    if peers and sum(e.is_peer for e in entries) < len(peers) * len(request.parts) * len(
+        request.threads
+    ):
+        notes.append("Peers are timed on one thread, and Salsa20's only on whole messages.")
+    check_variant_count(len(entries))
+    if sum(int(each.variant.parameters.get("bytes", 0)) for each in entries) > MOST_MESSAGE_BYTES:
+        raise InputError(
+            f"The messages come to over {format_bytes(MOST_MESSAGE_BYTES)}, which is the limit."
+        )
+
+    jobs = _jobs(entries)
+    contestants = [
+        timer.Contestant(
+            entry.variant.build().executable,
+            "message" if entry.part == "core" else entry.part,
+            _FOR_THREADS[name](job.stdin, entry.threads) if entry.threads > 1 else job.stdin,
+        )
+        for entry, job in zip(entries, jobs, strict=True)
+    ]
+    race_all = partial(timer.race, rounds=request.samples, cpu=request.cpu, timeout=request.timeout)
+    (race,) = executor.map("Timing", race_all, [contestants])
+    measurements = []
+    for entry, job, samples in zip(entries, jobs, race.samples, strict=True):
+        job.check(samples.answer)
+        measurements.append(_measurement(entry, job, samples, race, request))
+        tools |= {entry.variant.impl: samples.version} if entry.is_peer else {}
+    measurements[0].commands.append(race.command)
+    prepared.write_output_file(target, variants)
+    return Result(
+        kind="bench",
+        title=name,
+        tools=tools,
+        host=probe.describe_host() | {"pinned to core": str(race.cpu)},
+        notes=notes + probe.timing_hazards(race.cpu),
+        measurements=measurements,
+    )
+
+
+def _kernel_named(words: Sequence[str]) -> str:
+    if len(words) > 1 or words[0].lower() not in kernel_names():
+        raise InputError(
+            f"bench times one of the kernels. {suggestion(words[0], kernel_names())} "
+            "For your own code, `profile run` gives native times."
+        )
+    return words[0].lower()
+
+
+def _check(name: str, request: BenchRequest) -> None:
+    for part in request.parts:
+        if part not in PARTS:
+            raise InputError(f"There is no --part {part}. {suggestion(part, PARTS)}")
+    if "core" in request.parts and name != "salsa20":
+        raise InputError(f"Only salsa20 has a --part core. {name} has {', '.join(timer.PARTS)}.")
+    if not 1 <= min(request.threads) <= max(request.threads) <= min(probe.core_count(), 64):
+        raise InputError(f"--threads takes 1 to {min(probe.core_count(), 64)} here: one a core.")
+    if max(request.threads) > 1 and (name not in _FOR_THREADS or set(request.parts) != {"message"}):
+        raise InputError("--threads shares out the message of aes or salsa20, without --part.")
+
+
+def _peer_can(name: str, part: str) -> bool:
+    return name != "salsa20" or part in ("message", "whole")
+
+
+def _peers(name: str, variants: Sequence[Variant], notes: list[str]) -> list[Variant]:
+    found = []
+    for peer, described in load_kernel(name).peer.items():
+        if (build := build_peer(name, peer)) is None:
+            notes.append(f"Left out: {described.absence(peer)}")
+            continue
+        same = partial(Build, build.executable, build.commands, build.tools)
+        found += [
+            replace(each, impl=peer, build=same)
+            for each in variants
+            if each.impl == variants[0].impl
+        ]
+    return found
+
+
+def _jobs(entries: Sequence[Entry]) -> list[Job]:
+    """Implementations share one copy of each message."""
+    made: dict[str, Job] = {}
+    jobs = []
+    for entry in entries:
+        variant = entry.variant
+        work = repr({**variant.parameters, "opt": ""})
+        if work not in made:
+            made[work] = variant.job()
+        if entry.part == "core":
+            lanes = load_kernel(variant.target).impl[variant.impl].lanes
+            jobs.append(salsa20.core_job(made[work].stdin, lanes))
+        elif not made[work].expected:
+            raise InputError("An empty message has no time for each byte. Give --bytes 1 or more.")
+        else:
+            jobs.append(made[work])
+    return jobs
+
+
+def _measurement(
+    entry: Entry, job: Job, samples: timer.Samples, race: timer.Race, request: BenchRequest
+) -> Measurement:
+    measurement = entry.variant.measurement()
+    parameters = dict(measurement.parameters)
+    parameters |= {"part": entry.part} if tuple(request.parts) != ("message",) else {}
+    parameters |= {"threads": entry.threads} if tuple(request.threads) != (1,) else {}
+    unit = "op" if entry.part == "setup" else load_kernel(measurement.target).unit
+    units = len(job.expected or b"") if unit == "byte" else job.operations
+    return measurement.model_copy(
+        update={
+            "parameters": parameters,
+            "engine": "time-stamp counter",
+            "checked_against": job.checked_against,
+            "commands": list(entry.variant.build().commands),
+            "perf": {event: _counter(event, entry, samples) for event in timer.COUNTERS},
+            "timing": Timing(
+                ticks=[round(ticks, 2) for ticks in samples.ticks],
+                unit=unit,
+                units=1 if entry.part == "setup" else units,
+                calls=samples.calls,
+                overhead_ticks=race.overhead_ticks,
+                ticks_per_second=race.ticks_per_second,
+                is_peer=entry.is_peer,
+            ),
+        }
+    )
+
+
+def _counter(event: str, entry: Entry, samples: timer.Samples) -> Counter:
+    """For one call, as the ticks are."""
+    if entry.threads > 1:
+        return Counter(missing="The counters follow one thread only.")
+    if counts := samples.counters.get(event):
+        return Counter(
+            samples=[round(each, 2) for each in counts], unit="ns" * (event == "task-clock")
+        )
+    return Counter(
+        missing=perf.unavailable().get(event, "The counter was not running on this core.")
+    )

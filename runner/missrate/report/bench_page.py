@@ -1,0 +1,106 @@
+"""The page of `profile bench`."""
+
+from collections.abc import Sequence
+from statistics import median
+
+from missrate.analysis import labels, speeds
+from missrate.analysis.speeds import significant
+from missrate.analysis.statistics import WIDEST_INTERVAL, WIDEST_QUARTILES
+from missrate.model.result import Measurement, Result, Timing
+from missrate.report import native, trends
+from missrate.report.document import Block, Note, Page, Section, Sentences, Table
+from missrate.report.method import method_section
+
+
+def bench_page(result: Result) -> Page:
+    timed = result.measurements
+    sentences = [*speeds.about_ladders(timed), *cautions(timed)]
+    sections = [
+        Section("Speed", speed_tables(timed), "measured", in_terminal=True),
+        Section("What the times say", [Sentences(sentences)], in_terminal=True),
+        Section("Charts", speed_charts(timed), "measured"),
+        Section("How it was timed", [how_timed(timed)]),
+        method_section(result),
+    ]
+    return Page(result.title, labels.in_common(timed), sections, result.notes)
+
+
+def _timing(measurement: Measurement) -> Timing:
+    assert measurement.timing
+    return measurement.timing
+
+
+def _by_unit(timed: Sequence[Measurement]) -> dict[str, list[Measurement]]:
+    found: dict[str, list[Measurement]] = {}
+    for each in timed:
+        found.setdefault(_timing(each).unit, []).append(each)
+    return found
+
+
+def cautions(timed: Sequence[Measurement]) -> list[str]:
+    gigahertz = _timing(timed[0]).ticks_per_second / 1e9
+    sentences = [
+        f"Cycles here are ticks of the time-stamp counter, at {gigahertz:.2f} GHz. "
+        "They are not core cycles: the core may run faster or slower."
+    ]
+    if unstable := sum(speeds.speed(_timing(each)).unstable for each in timed):
+        sentences.append(
+            f"Unstable samples, marked *, in {unstable} of {len(timed)}. Close other programs, or "
+            "raise --samples."
+        )
+    return sentences + native.why_missing(timed[0])
+
+
+def speed_tables(timed: Sequence[Measurement]) -> list[Block]:
+    return [_table(unit, same, labels.varying(timed)) for unit, same in _by_unit(timed).items()]
+
+
+def _table(unit: str, timed: Sequence[Measurement], names: Sequence[str]) -> Table:
+    has_cycles = any(_counted(each, "cycles") for each in timed)
+    rows = []
+    for group in speeds.same_work(timed):
+        for each in group:
+            speed = speeds.speed(_timing(each))
+            cycles, instructions = _counted(each, "cycles"), _counted(each, "instructions")
+            true = [
+                significant(cycles / _timing(each).units) if cycles else "-",
+                f"{instructions / cycles:.2f}" if cycles and instructions else "-",
+            ]
+            rows.append(
+                [
+                    labels.label(each, names) + " *" * speed.unstable,
+                    significant(speed.ticks),
+                    f"{significant(speed.low)} to {significant(speed.high)}",
+                    significant(speed.per_second / (1e6 if unit == "byte" else 1)),
+                    significant(speeds.ticks(group[0]) / speed.ticks) if speed.ticks else "-",
+                    *true * has_cycles,
+                ]
+            )
+    columns = ["", f"Cycles/{unit}", "95% interval", "MB/s" if unit == "byte" else f"{unit}s/s"]
+    return Table([*columns, "Speed-up", *[f"Core cycles/{unit}", "IPC"] * has_cycles], rows)
+
+
+def _counted(measurement: Measurement, event: str) -> float | None:
+    counter = measurement.perf.get(event)
+    return median(counter.samples) if counter and counter.samples else None
+
+
+def speed_charts(timed: Sequence[Measurement]) -> list[Block]:
+    charts: list[Block] = []
+    for unit, same in _by_unit(timed).items():
+        title, values = f"Cycles per {unit}", [speeds.ticks(each) for each in same]
+        charts += trends.chart(title, f"ticks per {unit}", same, values)
+    return charts
+
+
+def how_timed(timed: Sequence[Measurement]) -> Note:
+    counts = sorted({len(_timing(each).ticks) for each in timed})
+    return Note(
+        "One process, pinned to a core and warmed up, runs the implementations in turn. A sample "
+        "is as many calls as fill about 0.2 ms, between two serialized readings of the counter; "
+        f"the {_timing(timed[0]).overhead_ticks:g} ticks of an empty sample are subtracted. Each "
+        f"figure is the median of {counts[0]}{f' to {counts[-1]}' * (len(counts) > 1)} samples. "
+        f"Unstable means an interval wider than {WIDEST_INTERVAL:.0%} of the median, or quartiles "
+        f"more than {WIDEST_QUARTILES:.0%} apart. A speed-up is over the first implementation "
+        "listed for the same work. No system setting is changed."
+    )

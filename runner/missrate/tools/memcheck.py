@@ -1,0 +1,172 @@
+"""Finds what depends on a secret. Memcheck follows undefined bits through every computation and
+reports each branch and address that they decide, so the secret is marked as undefined.
+
+The marking is done from outside, through Valgrind's gdbserver, so the program is the very one that
+`profile run` measures.
+"""
+
+import re
+import socket
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from missrate.host import files, process
+from missrate.model.errors import InputError, ToolError
+from missrate.model.program import Program, Symbol
+from missrate.model.result import UNKNOWN, Leak
+from missrate.tools import valgrind
+from missrate.tools.gdb_remote import BREAKPOINT, READ_WATCH, WRITE_WATCH, Debugger
+
+FLAGS = (
+    *valgrind.EXACT_FLAGS,
+    *("--track-origins=yes", "--leak-check=no", "--error-limit=no", "--show-error-list=yes"),
+    *("--fullpath-after=", "--num-callers=50"),
+)
+# Each stop costs a fraction of a millisecond.
+MOST_STOPS = 100_000
+_KINDS = {"Conditional jump": "branch", "Use of uninitialised value": "address"}
+_FRAME = re.compile(r"(?m)^ +(?:at|by) 0x[0-9A-F]+: (.+?)(?: \((?:in .*|(.*):(\d+))\))?$")
+
+Script = Callable[[Debugger, int], None]
+"""Given the debugger, and how far from its linked addresses the program was loaded."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    leaks: list[Leak]
+    unrelated: int
+    """Places in the source that use memory which was really never set."""
+
+
+def _vgdb() -> Path:
+    return valgrind.installation().launcher.with_name("vgdb")
+
+
+def check_installed() -> str:
+    if not (
+        _vgdb().exists() and (valgrind.installation().library / "memcheck-amd64-linux").exists()
+    ):
+        raise ToolError("This Valgrind lacks memcheck or vgdb. On Fedora add valgrind-gdb.")
+    return "present"
+
+
+def is_read(program: Program, entry: int, secret: Symbol) -> bool:
+    stops: list[int] = []
+
+    def watch(debugger: Debugger, moved: int) -> None:
+        place = (READ_WATCH, secret.low + moved, secret.high - secret.low)
+        debugger.insert(*place)
+        for address in debugger.stops():
+            stops.append(address)
+            debugger.remove(*place)
+
+    _steer(program, entry, watch)
+    return bool(stops)
+
+
+def after_writes(program: Program, entry: int, secrets: Sequence[Symbol]) -> set[int]:
+    """The linked addresses that follow the instructions that write a secret."""
+    found: set[int] = set()
+
+    def watch(debugger: Debugger, moved: int) -> None:
+        for each in secrets:
+            debugger.insert(WRITE_WATCH, each.low + moved, each.high - each.low)
+        found.update(address - moved for address in _limited_stops(debugger))
+
+    _steer(program, entry, watch)
+    return found
+
+
+def follow(
+    program: Program, entry: int, secrets: Sequence[Symbol], mark_at: Collection[int]
+) -> valgrind.Outcome:
+    """A write makes memory defined again, so it is marked at the start and at these addresses."""
+
+    def mark_and_run(debugger: Debugger, moved: int) -> None:
+        def mark() -> None:
+            for each in secrets:
+                size = each.high - each.low
+                debugger.monitor(f"make_memory undefined {each.low + moved:#x} {size}")
+
+        for address in mark_at:
+            debugger.insert(BREAKPOINT, address + moved)
+        mark()
+        for _ in _limited_stops(debugger):
+            mark()
+
+    return _steer(program, entry, mark_and_run)
+
+
+def _limited_stops(debugger: Debugger) -> Iterator[int]:
+    stops = debugger.stops()
+    yield from islice(stops, MOST_STOPS)
+    if next(stops, None) is not None:
+        raise InputError(
+            f"The program writes to the secret over {MOST_STOPS:,} times, which is the limit. "
+            "Name the key that it starts from, or give it less work."
+        )
+
+
+def _steer(program: Program, entry: int, script: Script) -> valgrind.Outcome:
+    check_installed()
+    valgrind.check_supported(program, "memcheck")
+    ours, theirs = socket.socketpair()
+    with files.scratch_folder() as scratch, ThreadPoolExecutor(2) as pool, ours, theirs:
+        prefix = f"--vgdb-prefix={scratch}/vgdb"
+
+        def converse() -> None:
+            with suppress(EOFError, ConnectionError):
+                try:
+                    debugger = Debugger(ours, program.bits)
+                    script(debugger, debugger.entry_point() - entry)
+                finally:
+                    ours.shutdown(socket.SHUT_RDWR)
+
+        def relay() -> None:
+            argv = [str(_vgdb()), prefix, "--wait=20", "--max-invoke-ms=0"]
+            with theirs:
+                lent = dict.fromkeys((0, 1), theirs.fileno())
+                process.run(process.Command(argv), timeout=program.timeout + 30, lend=lent)
+
+        conversing, relaying = pool.submit(converse), pool.submit(relay)
+        flags = [*FLAGS, "--vgdb=full", "--vgdb-stop-at=startup", prefix]
+        outcome = valgrind.run(program, "memcheck", flags, scratch)
+        conversing.result(), relaying.result()
+    return outcome
+
+
+def parse(log: str, within: Collection[str] = ()) -> Findings:
+    """From the list at the log's end. `within` keeps only what happens under those functions."""
+    times: Counter[tuple[str, str, str, int]] = Counter()
+    unrelated = set()
+    for count, text in re.findall(r"(?ms)^(\d+) errors in context \d+ of \d+:\n(.*?)\n ?\n", log):
+        kind = next((kind for words, kind in _KINDS.items() if words in text), None)
+        stack, _, origin = text.partition("Uninitialised value was created")
+        frames = _FRAME.findall(stack)
+        if (
+            not kind
+            or not frames
+            or (within and not {f.split(".")[0] for f, _, _ in frames} & {*within})
+        ):
+            continue
+        # The C library's lines are of no use: name the caller's.
+        own = [frame for frame in frames if frame[1] and not frame[1].startswith(("./", "../"))]
+        function, file, line = (own or frames)[0]
+        if "client request" in origin or not origin:
+            times[kind, function, file or UNKNOWN, int(line or 0)] += int(count)
+        elif frames[0] in own:
+            unrelated.add((file, line))
+    leaks = [
+        Leak.model_validate(
+            {"kind": kind, "function": function, "file": file, "line": line, "times": count}
+        )
+        for (kind, function, file, line), count in times.items()
+    ]
+    return Findings(
+        sorted(leaks, key=lambda leak: (leak.file, leak.line, leak.kind)), len(unrelated)
+    )
