@@ -4,8 +4,9 @@
 WARNINGS = -Wall -Wextra -Werror
 
 # Distributions turn different hardening on by default, and all of it adds instructions and
-# accesses. Turning it off makes counts depend on the compiler's version alone.
-COMMON_CFLAGS = -g -gdwarf-4 -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none -U_FORTIFY_SOURCE
+# accesses. Turning it off makes counts depend on the compiler's version alone. Statement
+# frontiers give one address several lines, of which Valgrind often takes the wrong one.
+COMMON_CFLAGS = -g -gdwarf-4 -gno-statement-frontiers -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none -U_FORTIFY_SOURCE
 
 # Without the last three, gcc turns loops into library calls or vector code, and `scalar` and
 # `bytewise` would no longer be what their names say.

@@ -3,6 +3,10 @@
 ; The function runs on a stack of its own, which never moves and whose use can be measured. The
 ; registers that it must keep are filled with markers, and each one that comes back changed is
 ; named on standard error.
+;
+; For the check of constant time, the grader writes addresses and sizes into missrate_secrets in a
+; copy of the program. Memcheck is then told that they are undefined, and to report during the
+; function alone.
 
 default rel
 
@@ -13,13 +17,22 @@ SYS_WRITE       equ 1
 SYS_EXIT_GROUP  equ 231
 STDERR          equ 2
 
+MOST_SECRETS    equ 16
+MAKE_UNDEFINED  equ 0x4d430001          ; Valgrind's numbers for these requests
+CHANGE_SILENCE  equ 0x1801
+
 %define KEPT rbx, rbp, r12, r13, r14, r15
+
+section .data
+global missrate_secrets:data
+missrate_secrets: times 2 * MOST_SECRETS + 1 dq 0
 
 section .bss align=4096
 global missrate_stack:data STACK_BYTES
 missrate_stack: resb STACK_BYTES
 harness_rsp:    resq 1
 any_clobbered:  resq 1
+request:        resq 6
 
 ; The linker's --wrap sends the harness's calls of f to __wrap_f, and __real_f to f.
 %macro wrap 1-*
@@ -68,6 +81,7 @@ section .text
 
 ; Calls r11 with the arguments that it was given.
 checked_call:
+        call    mark_secrets
         save_and_mark KEPT
         mov     [harness_rsp], rsp
         mov     r10, rsp
@@ -80,6 +94,8 @@ checked_call:
         call    r11
         mov     rsp, [harness_rsp]
         cld
+        mov     r10, 1
+        call    change_silence
         check_and_restore KEPT
         cmp     qword [any_clobbered], 0
         jne     .stop
@@ -93,4 +109,40 @@ complain:
         mov     edi, STDERR
         mov     eax, SYS_WRITE
         syscall
+        ret
+
+mark_secrets:
+        push    rbx
+        lea     rbx, [missrate_secrets]
+.next:  cmp     qword [rbx], 0
+        je      .done
+        mov     qword [request], MAKE_UNDEFINED
+        push    qword [rbx]
+        pop     qword [request + 8]
+        push    qword [rbx + 8]
+        pop     qword [request + 16]
+        call    ask_valgrind
+        add     rbx, 16
+        jmp     .next
+.done:  pop     rbx
+        mov     r10, -1                 ; and on into change_silence
+
+change_silence:                         ; by r10
+        cmp     qword [missrate_secrets], 0
+        jne     .ask
+        ret
+.ask:   mov     qword [request], CHANGE_SILENCE
+        mov     [request + 8], r10      ; and on into ask_valgrind
+
+ask_valgrind:
+        push    rax
+        push    rdx
+        lea     rax, [request]
+        rol     rdi, 3                  ; two whole turns: nothing, unless Valgrind is watching
+        rol     rdi, 13
+        rol     rdi, 61
+        rol     rdi, 51
+        db      0x48, 0x87, 0xdb        ; xchg rbx, rbx
+        pop     rdx
+        pop     rax
         ret

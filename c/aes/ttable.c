@@ -54,11 +54,12 @@ void aes_encrypt_block(const struct aes_key *key, uint8_t block[AES_BLOCK]) {
     uint32_t s2 = WORD32(block + 8) ^ k[2], s3 = WORD32(block + 12) ^ k[3];
 
     for (k += 4; k < last; k += 4) {
-        uint32_t t0 = Te0[ROW(s0, 0)] ^ Te1[ROW(s1, 1)] ^ Te2[ROW(s2, 2)] ^ Te3[ROW(s3, 3)];
-        uint32_t t1 = Te0[ROW(s1, 0)] ^ Te1[ROW(s2, 1)] ^ Te2[ROW(s3, 2)] ^ Te3[ROW(s0, 3)];
-        uint32_t t2 = Te0[ROW(s2, 0)] ^ Te1[ROW(s3, 1)] ^ Te2[ROW(s0, 2)] ^ Te3[ROW(s1, 3)];
-        uint32_t t3 = Te0[ROW(s3, 0)] ^ Te1[ROW(s0, 1)] ^ Te2[ROW(s1, 2)] ^ Te3[ROW(s2, 3)];
-        s0 = t0 ^ k[0], s1 = t1 ^ k[1], s2 = t2 ^ k[2], s3 = t3 ^ k[3];
+        uint32_t t0, t1, t2, t3;
+        t0 = k[0] ^ Te0[ROW(s0, 0)] ^ Te1[ROW(s1, 1)] ^ Te2[ROW(s2, 2)] ^ Te3[ROW(s3, 3)];
+        t1 = k[1] ^ Te0[ROW(s1, 0)] ^ Te1[ROW(s2, 1)] ^ Te2[ROW(s3, 2)] ^ Te3[ROW(s0, 3)];
+        t2 = k[2] ^ Te0[ROW(s2, 0)] ^ Te1[ROW(s3, 1)] ^ Te2[ROW(s0, 2)] ^ Te3[ROW(s1, 3)];
+        t3 = k[3] ^ Te0[ROW(s3, 0)] ^ Te1[ROW(s0, 1)] ^ Te2[ROW(s1, 2)] ^ Te3[ROW(s2, 3)];
+        s0 = t0, s1 = t1, s2 = t2, s3 = t3;
     }
     WORD32(block) = SUBSTITUTE(sbox, s0, s1, s2, s3) ^ k[0];
     WORD32(block + 4) = SUBSTITUTE(sbox, s1, s2, s3, s0) ^ k[1];
@@ -73,11 +74,12 @@ void aes_decrypt_block(const struct aes_key *key, uint8_t block[AES_BLOCK]) {
     uint32_t s2 = WORD32(block + 8) ^ k[2], s3 = WORD32(block + 12) ^ k[3];
 
     for (k -= 4; k > key->words; k -= 4) {
-        uint32_t t0 = Td0[ROW(s0, 0)] ^ Td1[ROW(s3, 1)] ^ Td2[ROW(s2, 2)] ^ Td3[ROW(s1, 3)];
-        uint32_t t1 = Td0[ROW(s1, 0)] ^ Td1[ROW(s0, 1)] ^ Td2[ROW(s3, 2)] ^ Td3[ROW(s2, 3)];
-        uint32_t t2 = Td0[ROW(s2, 0)] ^ Td1[ROW(s1, 1)] ^ Td2[ROW(s0, 2)] ^ Td3[ROW(s3, 3)];
-        uint32_t t3 = Td0[ROW(s3, 0)] ^ Td1[ROW(s2, 1)] ^ Td2[ROW(s1, 2)] ^ Td3[ROW(s0, 3)];
-        s0 = t0 ^ k[0], s1 = t1 ^ k[1], s2 = t2 ^ k[2], s3 = t3 ^ k[3];
+        uint32_t t0, t1, t2, t3;
+        t0 = k[0] ^ Td0[ROW(s0, 0)] ^ Td1[ROW(s3, 1)] ^ Td2[ROW(s2, 2)] ^ Td3[ROW(s1, 3)];
+        t1 = k[1] ^ Td0[ROW(s1, 0)] ^ Td1[ROW(s0, 1)] ^ Td2[ROW(s3, 2)] ^ Td3[ROW(s2, 3)];
+        t2 = k[2] ^ Td0[ROW(s2, 0)] ^ Td1[ROW(s1, 1)] ^ Td2[ROW(s0, 2)] ^ Td3[ROW(s3, 3)];
+        t3 = k[3] ^ Td0[ROW(s3, 0)] ^ Td1[ROW(s2, 1)] ^ Td2[ROW(s1, 2)] ^ Td3[ROW(s0, 3)];
+        s0 = t0, s1 = t1, s2 = t2, s3 = t3;
     }
     WORD32(block) = SUBSTITUTE(inverse_sbox, s0, s3, s2, s1) ^ k[0];
     WORD32(block + 4) = SUBSTITUTE(inverse_sbox, s1, s0, s3, s2) ^ k[1];

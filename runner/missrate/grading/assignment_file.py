@@ -129,6 +129,7 @@ class Rules(Record):
     read_only: Symbols = []
     library_calls: Names | None = None
     forbidden_instructions: Names = []
+    secret: Symbols = Field([], max_length=16)
 
 
 class Late(Record):
@@ -182,6 +183,8 @@ class AssignmentFile(Record):
             raise ValueError("`files` must name a .c or .asm file")
         if self.function and not any(map(is_source, self.harness)):
             raise ValueError("a `function` needs a `harness` whose main calls it")
+        if self.rules.secret and not self.function:
+            raise ValueError("`secret` names data of a harness, so it needs a `function`")
         if self.rules.outside_bytes is not None and not (self.rules.buffers or self.only):
             raise ValueError("`outside_bytes` needs the buffers, in `rules.buffers` or `only`")
         return self

@@ -47,6 +47,7 @@ class Built:
     own_code: range
     calls_out: bool
     code_digest: str
+    secrets_table: int
 
 
 def build(shop: Workshop, task: Task, submitted: Files) -> Built:
@@ -74,8 +75,11 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
     elif "_start" in defined:
         link += ["-nostdlib"]
     shop.step(*link, *(path.name for path in harness), "submission.o", "-lm", "-o", PROGRAM)
-    layout, own_code = _layout(task, _symbols(shop, PROGRAM))
-    return Built(layout, own_code, bool(called), resources.digest([code]))
+    linked = _symbols(shop, PROGRAM)
+    address = {each.name: each.low for each in linked if each.letter.isupper()}
+    layout, own_code = _layout(task, linked, address)
+    table = address.get("missrate_secrets", 0)
+    return Built(layout, own_code, bool(called), resources.digest([code]), table)
 
 
 def harness_objects(task: Task, sandbox: Sandbox) -> list[Path]:
@@ -162,14 +166,13 @@ def _check_calls(task: Task, called: set[str]) -> None:
         )
 
 
-def _layout(task: Task, entries: list[Entry]) -> tuple[Layout, range]:
-    address = {each.name: each.low for each in entries if each.letter.isupper()}
+def _layout(task: Task, entries: list[Entry], address: dict[str, int]) -> tuple[Layout, range]:
     own = [range(*(address[f"missrate_{p}_{end}"] for end in ("start", "end"))) for p in _PARTS]
     limit = min(task.limits.memory, LARGEST_IMAGE)
     if sum(map(len, own)) > limit:
         raise TargetError(f"The static data is over the limit of {format_bytes(limit)}.", "memory")
 
-    named = [*task.only, *task.rules.buffers, *task.rules.read_only]
+    named = [*task.only, *task.rules.buffers, *task.rules.read_only, *task.rules.secret]
     data = []
     for each in entries:
         if each.size and each.letter in "bBdDrRvV":

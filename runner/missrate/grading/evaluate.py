@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import PurePath
 
-from missrate.grading import answers, guarded, rules
+from missrate.grading import answers, constant_time, guarded, rules
 from missrate.grading.build import FUNCTION_STACK, Built, build
 from missrate.grading.task import Evaluation, Files, Outcome, Task, Trial
 from missrate.grading.workshop import OutOfTime, Workshop
@@ -79,6 +79,8 @@ def _run(
         return Outcome(failure=wrong)
     rules.check_executed(task, built, traced.printed["addresses"], listing)
     rules.check_memory(task, used)
+    if task.rules.secret:
+        constant_time.check(shop, task, built, trial)
     named = {*task.only, *task.rules.buffers, *task.rules.read_only}
     return Outcome(
         measurement=_measurement(shop, task, trial, plan, traced) if trial.scored else None,

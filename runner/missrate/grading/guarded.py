@@ -38,13 +38,14 @@ def run_tool(
     tool: str,
     tool_flags: Sequence[str],
     lend: Mapping[int, int],
+    program: str = PROGRAM,
     more_memory: int = 0,
 ) -> valgrind.Outcome:
     """The tool is a copy in the folder and starts without Valgrind's launcher, so that the
     sandbox need show nothing of the installation."""
     argv = [f"./{tool}-amd64-linux", f"--tool={tool}", *valgrind.COMMON_FLAGS]
     argv += [f"--log-fd={LOG_DESCRIPTOR}", f"--main-stacksize={8 << 20}", *tool_flags]
-    argv += [f"./{PROGRAM}", *trial.arguments]
+    argv += [f"./{program}", *trial.arguments]
     limits = task.limits
     memory = limits.memory + VALGRIND_MEMORY + more_memory
     caps = Caps(limits.seconds, memory, limits.output, LARGEST_LOG, runs_code=True)

@@ -27,6 +27,7 @@ _MEANINGS = {
 BLIND_SPOTS = (
     "Code that this one run did not reach, and builds with another compiler or other flags.",
     "Instructions whose time depends on their operands, such as division.",
+    "Further leaks through values that depend on the secret only by way of a listed branch.",
     "Speculative execution, power, and anything else that is not a branch or an address.",
     "Copies of the secret made before it reached the marked memory, or kept in a register.",
     "Whether a dependence can be exploited: it also counts values that are meant to be public, "

@@ -7,21 +7,21 @@ from missrate.model.geometry import is_power_of_two
 from missrate.model.result import Measurement
 from missrate.report.document import Block, Chart, Series
 
+MOST_AXES = 2
 MOST_CURVES = 8
 MOST_BARS = 40
 WIDE_RANGE = 100
 
 
-def numeric_axis(measurements: Sequence[Measurement]) -> str | None:
-    """The numeric parameter with the most values, if it has enough for a curve."""
+def numeric_axes(measurements: Sequence[Measurement]) -> list[str]:
+    """The numeric parameters that have enough values for a curve, those with the most first."""
     values = {
         name: {each.parameters.get(name) for each in measurements}
         for name in measurements[0].parameters
         if name != "seed"
     }
     numeric = [name for name, found in values.items() if all(isinstance(v, int) for v in found)]
-    best = max(numeric, key=lambda name: len(values[name]), default=None)
-    return best if best and len(values[best]) > 2 else None
+    return sorted((n for n in numeric if len(values[n]) > 2), key=lambda n: -len(values[n]))
 
 
 def _is_wide(values: Sequence[float]) -> bool:
@@ -31,8 +31,17 @@ def _is_wide(values: Sequence[float]) -> bool:
 def against_a_parameter(
     title: str, y_label: str, measurements: Sequence[Measurement], values: Sequence[float]
 ) -> list[Block]:
-    if not (axis := numeric_axis(measurements)):
-        return []
+    axes = numeric_axes(measurements)[:MOST_AXES]
+    return [each for axis in axes for each in _curves(title, y_label, measurements, values, axis)]
+
+
+def _curves(
+    title: str,
+    y_label: str,
+    measurements: Sequence[Measurement],
+    values: Sequence[float],
+    axis: str,
+) -> list[Block]:
     names = [name for name in labels.varying(measurements) if name != axis]
     curves: dict[str, dict[int, float]] = {}
     for measurement, value in zip(measurements, values, strict=True):
@@ -67,7 +76,22 @@ def chart(
     curves = against_a_parameter(title, y_label, measured, numbers)
     if curves or len(known) > MOST_BARS:
         return curves
-    names = labels.varying(measured)
-    categories = [labels.label(each, names) for each in measured]
-    series = [Series(title, range(len(known)), numbers)]
-    return [Chart(title, "bars", "", y_label, series, categories, log_y=_is_wide(numbers))]
+    return [_bars(title, y_label, measured, numbers)]
+
+
+def _bars(
+    title: str, y_label: str, measurements: Sequence[Measurement], values: Sequence[float]
+) -> Chart:
+    """The last of several traits that vary, such as --opt, is told by colour."""
+    *names, last = labels.varying(measurements) or ["target"]
+    colours = [labels.label(each, [last]) for each in measurements]
+    if not names or len(set(colours)) > MOST_CURVES:
+        names, colours = [*names, last], [title] * len(measurements)
+    rows = [labels.label(each, names) for each in measurements]
+    categories = list(dict.fromkeys(rows))
+    series = []
+    for colour in dict.fromkeys(colours):
+        chosen = [at for at, each in enumerate(colours) if each == colour]
+        places = [categories.index(rows[at]) for at in chosen]
+        series.append(Series(colour, places, [values[at] for at in chosen]))
+    return Chart(title, "bars", "", y_label, series, categories, log_y=_is_wide(values))

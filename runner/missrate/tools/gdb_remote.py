@@ -10,7 +10,9 @@ BREAKPOINT, WRITE_WATCH, READ_WATCH = 0, 2, 3
 
 _SIGTRAP = 5
 _AUXV_ENTRY = 9
-_PROGRAM_COUNTER = {64: 0x10, 32: 0x08}
+_PROGRAM_COUNTER = {64: rb"\b10:(\w+)", 32: rb"\b08:(\w+)"}
+# The system calls that fill a buffer: the kinds of read, and getrandom.
+_READS = {64: (0, 17, 19, 45, 47, 295, 318), 32: (3, 102, 145, 180, 333, 355)}
 
 
 class Debugger:
@@ -22,6 +24,7 @@ class Debugger:
         self._ask("QStartNoAckMode")
         connection.sendall(b"+")
         self._ask("?")
+        self._ask("QCatchSyscalls:1;" + ";".join(f"{number:x}" for number in _READS[bits]))
 
     def entry_point(self) -> int:
         escaped = self._ask("qXfer:auxv:read::0,800")[1:]
@@ -38,15 +41,24 @@ class Debugger:
     def monitor(self, command: str) -> None:
         self._ask(f"qRcmd,{command.encode().hex()}")
 
-    def stops(self) -> Iterator[int]:
-        """Runs the program to its end, and gives the address of each stop on the way."""
+    def stops(self) -> Iterator[int | None]:
+        """Runs the program to its end, and gives the address of each stop on the way. None stands
+        for the end of a system call that may have written anywhere, unseen by any watchpoint."""
         resume = "c"
+        after_calls: set[int] = set()
         while (reply := self._ask(resume))[:1] in (b"T", b"S"):
             signal = int(reply[1:3], 16)
             resume = "c" if signal == _SIGTRAP else f"C{signal:02x}"
-            if signal == _SIGTRAP:
-                register = self._ask(f"p{_PROGRAM_COUNTER[self._bits]:x}")
-                yield int.from_bytes(bytes.fromhex(register.decode()), "little")
+            (register,) = re.findall(_PROGRAM_COUNTER[self._bits], reply)
+            address = int.from_bytes(bytes.fromhex(register.decode()), "little")
+            if b"syscall_" not in reply:
+                if signal == _SIGTRAP:
+                    is_after_call = address in after_calls and b"watch" not in reply
+                    yield None if is_after_call else address
+            # Valgrind reports a call's return before it takes note of what the call wrote.
+            elif address not in after_calls:
+                after_calls.add(address)
+                self.insert(BREAKPOINT, address)
 
     def _ask(self, text: str) -> bytes:
         self._connection.sendall(f"${text}#{sum(text.encode()) % 256:02x}".encode())

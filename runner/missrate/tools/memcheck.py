@@ -56,27 +56,29 @@ def check_installed() -> str:
 
 
 def is_read(program: Program, entry: int, secret: Symbol) -> bool:
-    stops: list[int] = []
-
-    def watch(debugger: Debugger, moved: int) -> None:
-        place = (READ_WATCH, secret.low + moved, secret.high - secret.low)
-        debugger.insert(*place)
-        for address in debugger.stops():
-            stops.append(address)
-            debugger.remove(*place)
-
-    _steer(program, entry, watch)
-    return bool(stops)
+    return bool(_watch(program, entry, [secret], READ_WATCH))
 
 
 def after_writes(program: Program, entry: int, secrets: Sequence[Symbol]) -> set[int]:
     """The linked addresses that follow the instructions that write a secret."""
+    return _watch(program, entry, secrets, WRITE_WATCH)
+
+
+def _watch(program: Program, entry: int, secrets: Sequence[Symbol], kind: int) -> set[int]:
     found: set[int] = set()
 
     def watch(debugger: Debugger, moved: int) -> None:
-        for each in secrets:
-            debugger.insert(WRITE_WATCH, each.low + moved, each.high - each.low)
-        found.update(address - moved for address in _limited_stops(debugger))
+        places = [(kind, each.low + moved, each.high - each.low) for each in secrets]
+        for place in places:
+            debugger.insert(*place)
+        for address in _limited_stops(debugger):
+            found.update([] if address is None else [address - moved])
+            # One read is enough to know of. A system call's write ends a watch, so it is renewed.
+            is_done = kind == READ_WATCH and bool(found)
+            for place in places if is_done or address is None else ():
+                debugger.remove(*place)
+                if not is_done:
+                    debugger.insert(*place)
 
     _steer(program, entry, watch)
     return found
@@ -85,7 +87,8 @@ def after_writes(program: Program, entry: int, secrets: Sequence[Symbol]) -> set
 def follow(
     program: Program, entry: int, secrets: Sequence[Symbol], mark_at: Collection[int]
 ) -> valgrind.Outcome:
-    """A write makes memory defined again, so it is marked at the start and at these addresses."""
+    """A write makes memory defined again, so it is marked at the start, after input is read and at
+    these addresses."""
 
     def mark_and_run(debugger: Debugger, moved: int) -> None:
         def mark() -> None:
@@ -102,12 +105,12 @@ def follow(
     return _steer(program, entry, mark_and_run)
 
 
-def _limited_stops(debugger: Debugger) -> Iterator[int]:
+def _limited_stops(debugger: Debugger) -> Iterator[int | None]:
     stops = debugger.stops()
     yield from islice(stops, MOST_STOPS)
-    if next(stops, None) is not None:
+    if next(stops, -1) != -1:
         raise InputError(
-            f"The program writes to the secret over {MOST_STOPS:,} times, which is the limit. "
+            f"The program writes the secret or reads input over {MOST_STOPS:,} times: too often. "
             "Name the key that it starts from, or give it less work."
         )
 
