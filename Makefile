@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 C_FILES = $(shell find c profiles templates tests benchmarks -name '*.[ch]')
 
-.PHONY: demo test lint bench tools test-tools
+.PHONY: demo test lint bench reports tools test-tools
 
 demo: tools .venv/run-ready
 	$(BIN)/profile run rsa --bits 512 --D1 64,2,32
@@ -25,6 +25,9 @@ lint: test-tools .venv/test-ready
 
 bench: test-tools .venv/test-ready
 	$(BIN)/python benchmarks/main.py $(ONLY)
+
+reports: tools .venv/run-ready
+	$(BIN)/profile study all --out reports
 
 tools:
 	@sh scripts/install-tools.sh run

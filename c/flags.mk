@@ -28,4 +28,4 @@ SIMULATOR_CFLAGS = -O3 -flto -std=gnu11 -pthread
 NASMFLAGS = -g -F dwarf
 
 # So that one command can check every source for warnings.
-LINT_CFLAGS = -maes -mssse3 -mavx2 -mavx512f -mavx512bw
+LINT_CFLAGS = -maes -mssse3 -mavx2 -mavx512f -mavx512bw -DOUTER=i -DMIDDLE=j -DINNER=k -DINDEX=i

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from missrate.grading import lateness, metric
+from missrate.analysis import metric
+from missrate.grading import lateness
 from missrate.grading.assignment_file import AssignmentFile, Late
 from missrate.grading.gradebook import read_gradebook
 from missrate.grading.roster import Student

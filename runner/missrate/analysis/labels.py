@@ -11,7 +11,7 @@ def traits(measurement: Measurement) -> dict[str, Value]:
     found |= measurement.parameters
     if machine := measurement.machine:
         found["machine"] = machine.name
-        found |= {level: str(machine.cache(level)) for level in LEVELS}
+        found |= {level: str(machine.cache(level)) for level in LEVELS if machine.has_caches}
     return found
 
 
@@ -34,7 +34,7 @@ def label(measurement: Measurement, names: Sequence[str]) -> str:
 
 
 def phrase(name: str, value: Value) -> str:
-    if name in ("target", "impl", "machine", "mode", "op", "part"):
+    if name in ("target", "impl", "machine", "mode", "op", "part", "tables", "file"):
         return str(value)
     if name in ("bits", "bytes", "rounds", "threads"):
         return f"{value} {name.removesuffix('s') if value == 1 else name}"

@@ -88,7 +88,6 @@ def command(**given: Any) -> int:
         files.write_atomically(out / "gradebook.csv", content)
         result.notes += notes
     output.stamp(result, given)
-    files.write_atomically(out / "grades.csv", grades_csv(result.grading))
     folder.remove_stale(out / "feedback", [Path(each.page).name for each in result.grading.grades])
     folder.write_result(out, result, class_page(result))
     _print(result, only, out, given)

@@ -2,6 +2,7 @@
 
 import click
 
+from missrate.experiment.study_file import load_study
 from missrate.grading.assignment import load_assignment
 from missrate.host import resources
 from missrate.host.toml_file import load_toml
@@ -16,7 +17,7 @@ from missrate.targets.machines import MachineFile
 @click.command("list")
 def command() -> None:
     """Show the kernels, machines, studies and assignments that ship."""
-    sections = [*map(_kernel, kernel_names()), _machines(), _assignments()]
+    sections = [*map(_kernel, kernel_names()), _machines(), _studies(), _assignments()]
     terminal.show(Page("What there is to run", "", sections))
 
 
@@ -42,12 +43,17 @@ def _machines() -> Section:
         described = load_toml(path, MachineFile)
         try:
             machine = described.machine(name, path)
-            caches = [str(machine.cache(level)) for level in LEVELS]
+            caches = [str(machine.cache(level)) if machine.has_caches else "-" for level in LEVELS]
         except ToolError:
             caches = ["unknown"] * len(LEVELS)
         rows.append([name, *caches, described.summary])
     table = Table(["--machine", *LEVELS, ""], rows, text_columns=range(5))
     return Section("Machines", [table], in_terminal=True)
+
+
+def _studies() -> Section:
+    rows = [[name, load_study(name)[1].title] for name in resources.shipped("studies")]
+    return Section("Studies", [Table(["", ""], rows, "", range(2))], in_terminal=True)
 
 
 def _assignments() -> Section:

@@ -12,19 +12,19 @@ from missrate.experiment.focus import Focus
 from missrate.experiment.prepared import DEFAULT_TIMEOUT
 from missrate.model.counts import EVENTS, TRACER_EVENTS
 from missrate.model.errors import InputError
-from missrate.model.geometry import LEVELS, Replacement, parse_geometry
+from missrate.model.geometry import LEVELS, Replacement
 from missrate.model.machine import Machine
 from missrate.model.units import split_list
-from missrate.targets.machines import load_machine
+from missrate.targets.catalogue import KERNEL_PARAMETERS
+from missrate.targets.machines import load_machine, with_caches
 from missrate.targets.request import TargetRequest
 
 Options = dict[str, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 FILE = click.Path(path_type=Path)
-KERNEL_PARAMETERS = ("bits", "mode", "op", "rounds", "bytes")
 _COLUMN_NAMES = {"target", "impl", "opt", "args", "machine", "engine", "missing"}
-_COLUMN_NAMES |= {"function", "only", "policy"}
+_COLUMN_NAMES |= {"function", "only", "policy", "group"}
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
@@ -59,6 +59,8 @@ kernel_options = together(
     click.option("--op", metavar="LIST", help="encrypt or decrypt."),
     click.option("--rounds", metavar="LIST", help="Salsa20: 20, 12 or 8."),
     click.option("--bytes", metavar="LIST", help="Length of the ciphers' message, like 16K."),
+    click.option("--n", metavar="LIST", help="matmul: the matrices' side."),
+    click.option("--tables", metavar="LIST", help="lookups: warm or cold."),
     click.option("--opt", metavar="LIST", help="Optimisation of C: O0 to O3, Os, Og.  [O2]"),
     click.option("--seed", metavar="LIST", help="Keys and data come from this.  [1]"),
     click.option("--key", help="Hex digits, or for RSA a PEM file."),
@@ -163,12 +165,8 @@ def _variable(text: str) -> tuple[str, str]:
 def machines(options: Options) -> list[Machine]:
     names = options["machine"] or "default"
     bases = [names] if Path(names).exists() else split_list(names, "--machine")
-    found = [load_machine(base) for base in bases]
-    for level in LEVELS:
-        if caches := dict.fromkeys(parse_geometry(text, f"--{level}") for text in options[level]):
-            found = [machine.with_cache(level, cache) for machine in found for cache in caches]
-            for machine in found:
-                machine.name = machine.name if options["machine"] else "custom"
+    caches = {level: options[level] for level in LEVELS}
+    found = with_caches([*map(load_machine, bases)], caches, keep_names=bool(options["machine"]))
     policy = {
         "replacement": options["replacement"],
         "seed": options["random_seed"],

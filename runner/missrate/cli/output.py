@@ -95,10 +95,10 @@ def stamp(result: Result, options: Options) -> None:
         }
 
 
-def deliver(result: Result, out: Path, options: Options) -> None:
+def deliver(result: Result, out: Path, options: Options, keep_json: bool = False) -> None:
     stamp(result, options)
     page = page_for(result)
-    folder.write_result(out, result, page)
+    folder.write_result(out, result, page, keep_json)
     if options["format"] == "table":
         terminal.show(page)
         click.echo(f"\nReport: {out / 'report.html'}")

@@ -6,6 +6,7 @@ import click
 
 from missrate.cli import options, output
 from missrate.experiment.run import RunRequest, run
+from missrate.tools.llvm_mca import DEFAULT_CPU
 
 
 @click.command("run", cls=options.TargetCommand)
@@ -13,6 +14,8 @@ from missrate.experiment.run import RunRequest, run
 @options.machine_options
 @options.simulation_options
 @click.option("--explain", is_flag=True, help="Say why each D1 miss happened.")
+@click.option("--pipeline", is_flag=True, help="Draw the hottest loop cycle by cycle.")
+@click.option("--pipeline-cpu", metavar="NAME", help=f"llvm-mca's processor.  [{DEFAULT_CPU}]")
 @click.option(
     "--repeat", type=click.IntRange(1, 1000), default=5, metavar="N", help="Native runs.  [5]"
 )
@@ -37,6 +40,7 @@ def command(**given: Any) -> None:
         timeout=given["timeout"],
         focus=options.focus(given),
         engine=given["engine"],
+        pipeline_cpu=given["pipeline_cpu"] or (DEFAULT_CPU if given["pipeline"] else ""),
     )
     out = output.out_folder(given, request.target.input_files())
     with output.executor(given) as executor:

@@ -140,12 +140,13 @@ def _peers(name: str, variants: Sequence[Variant], notes: list[str]) -> list[Var
 
 
 def _jobs(entries: Sequence[Entry]) -> list[Job]:
-    """Implementations share one copy of each message."""
+    """A cipher's implementations share one copy of each message."""
     made: dict[str, Job] = {}
     jobs = []
     for entry in entries:
         variant = entry.variant
-        work = repr({**variant.parameters, "opt": ""})
+        is_cipher = load_kernel(variant.target).has_key
+        work = repr({**variant.parameters, "opt": "", "impl": "" if is_cipher else variant.impl})
         if work not in made:
             made[work] = variant.job()
         if entry.part == "core":
@@ -165,11 +166,12 @@ def _measurement(
     parameters = dict(measurement.parameters)
     parameters |= {"part": entry.part} if tuple(request.parts) != ("message",) else {}
     parameters |= {"threads": entry.threads} if tuple(request.threads) != (1,) else {}
-    unit = "op" if entry.part == "setup" else load_kernel(measurement.target).unit
-    units = len(job.expected or b"") if unit == "byte" else job.operations
+    unit, units = ("op", 1) if entry.part == "setup" else (measurement.unit, job.units)
     return measurement.model_copy(
         update={
             "parameters": parameters,
+            "unit": unit,
+            "units": units,
             "engine": "time-stamp counter",
             "checked_against": job.checked_against,
             "commands": list(entry.variant.build().commands),
@@ -177,7 +179,7 @@ def _measurement(
             "timing": Timing(
                 ticks=[round(ticks, 2) for ticks in samples.ticks],
                 unit=unit,
-                units=1 if entry.part == "setup" else units,
+                units=units,
                 calls=samples.calls,
                 overhead_ticks=race.overhead_ticks,
                 ticks_per_second=race.ticks_per_second,

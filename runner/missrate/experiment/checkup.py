@@ -46,6 +46,7 @@ def _examinations() -> Iterator[tuple[str, str, Callable[[], str]]]:
     yield "perf", "native runs", partial(probe.version, "perf")
     yield "counter access", "native runs", partial(_counter, "task-clock")
     yield "hardware counters", "cycles and real misses", partial(_counter, "cycles")
+    yield "llvm-mca", "--pipeline", partial(probe.version, "llvm-mca")
     yield "memcheck and vgdb", "profile leaks", memcheck.check_installed
     for kernel in kernel_names():
         for peer in load_kernel(kernel).peer:

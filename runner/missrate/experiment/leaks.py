@@ -12,6 +12,7 @@ from missrate.model.program import Symbol
 from missrate.model.result import Measurement, Result
 from missrate.model.units import plural
 from missrate.targets import elf, symbols
+from missrate.targets.catalogue import load_kernel
 from missrate.targets.job import SECRET_BYTES, SECRET_OFFSET
 from missrate.targets.request import TargetRequest, Variant
 from missrate.targets.variants import expand
@@ -29,6 +30,8 @@ class LeaksRequest:
 def leaks(request: LeaksRequest, executor: Executor) -> Result:
     variants, notes = expand(request.target)
     for variant in variants:
+        if variant.impl and not load_kernel(variant.target).has_key:
+            raise InputError(f"{variant.target} has no secret to leak. Try aes, rsa or salsa20.")
         if bool(variant.impl) == bool(request.secrets):
             raise InputError(
                 f"The secret of {variant.target} is its key. Leave out --secret."

@@ -1,6 +1,7 @@
 """A variant that is built and has its input, and the parts of a result that all commands share."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,7 +33,7 @@ class Prepared:
         self.job.check(stdout)
         measurement = self.variant.measurement()
         measurement.commands = [*self.build.commands, *commands]
-        measurement.checked_against = self.job.checked_against
+        measurement.checked_against, measurement.units = self.job.checked_against, self.job.units
         if self.job.expected is None:
             measurement.output = stdout[:SHOWN_OUTPUT].decode(errors="replace")
         return measurement
@@ -85,7 +86,8 @@ def write_output_file(request: TargetRequest, variants: Sequence[Variant]) -> No
 class SourceFiles:
     """Shortens the file names in costs, and collects the text of those files for the report."""
 
-    def __init__(self) -> None:
+    def __init__(self, allowed: re.Pattern[str] | None = None) -> None:
+        self.allowed = allowed
         self.texts: dict[str, str] = {}
 
     def adopt(self, measurement: Measurement, root: Path) -> None:
@@ -99,7 +101,8 @@ class SourceFiles:
     def read(self, names: Iterable[str], root: Path) -> None:
         for name in list(dict.fromkeys(names))[:MOST_SHOWN_SOURCES]:
             short, path = short_name(name, root), _true_path(name)
-            if short not in self.texts and path.is_absolute():
+            readable = self.allowed.fullmatch(name) if self.allowed else path.is_absolute()
+            if short not in self.texts and readable:
                 content = files.read_left_behind(path.resolve(), LARGEST_SHOWN_SOURCE)
                 if content is not None:
                     self.texts[short] = content.decode("utf-8-sig", errors="replace")

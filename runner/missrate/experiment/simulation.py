@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from missrate.experiment.focus import Focus
 from missrate.experiment.prepared import prepare
+from missrate.model.counts import WITHOUT_CACHES
 from missrate.model.errors import InputError, ToolError
 from missrate.model.machine import Machine
-from missrate.model.result import Measurement
+from missrate.model.result import FunctionCost, LineCost, Measurement
 from missrate.targets import elf
 from missrate.targets.request import Variant
 from missrate.tools import cachegrind, tracer, tracer_build
@@ -47,4 +48,14 @@ def simulate(
     measurement.machine, measurement.engine = machine, engine
     measurement.functions, measurement.lines = profile.functions, profile.lines
     focus.stamp(measurement, profile.counts)
+    if not machine.has_caches:
+        _drop_misses(measurement)
     return measurement
+
+
+def _drop_misses(measurement: Measurement) -> None:
+    costs: list[Measurement | FunctionCost | LineCost] = [measurement]
+    for cost in [*costs, *measurement.functions, *measurement.lines]:
+        cost.counts = {e: count for e, count in cost.counts.items() if e in WITHOUT_CACHES}
+    measurement.missing = "This machine has no caches, so there are no misses to count."
+    measurement.explanation = None

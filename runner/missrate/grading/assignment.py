@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from missrate.analysis.metric import exact
 from missrate.grading.assignment_file import PLAIN_NAME, AssignmentFile, Case
-from missrate.grading.metric import exact
 from missrate.grading.task import Files, Task, Trial
 from missrate.host import files, resources
 from missrate.host.toml_file import load_toml
@@ -90,6 +90,8 @@ def _machine(spec: AssignmentFile, path: Path) -> Machine:
     changes = MachineFile(I1=spec.I1, D1=spec.D1, LL=spec.LL, policy=spec.policy or base.policy)
     machine = changes.applied_to(base)
     machine.check_policy()
+    if not machine.has_caches:
+        raise InputError(f"{spec.machine} has no caches. Choose a machine that has.")
     return machine.model_copy(update={"name": "assignment"})
 
 

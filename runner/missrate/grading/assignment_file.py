@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from missrate.grading import metric as metrics
+from missrate.analysis import metric as metrics
 from missrate.model.counts import Counts
 from missrate.model.errors import suggestion
 from missrate.model.geometry import Policy

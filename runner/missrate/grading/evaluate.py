@@ -12,6 +12,7 @@ from missrate.host.sandbox import Sandbox, put
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.explanation import Samples
 from missrate.model.grades import Failure
+from missrate.model.program import Instruction
 from missrate.model.result import Measurement
 from missrate.tools import tracer, tracer_build, valgrind
 from missrate.tools.tracer_plan import Plan, read_explanation
@@ -53,7 +54,7 @@ def _failure(error: TargetError) -> Failure:
 
 
 def _run(
-    shop: Workshop, task: Task, built: Built, listing: dict[int, tuple[str, str]], trial: Trial
+    shop: Workshop, task: Task, built: Built, listing: dict[int, Instruction], trial: Trial
 ) -> Outcome:
     plan = Plan(
         task.machine,

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from missrate.analysis.metric import exact
 from missrate.grading.assignment_file import AssignmentFile
-from missrate.grading.metric import exact
 from missrate.grading.scoring import counts_by_case, lower_is_better, value_of
 from missrate.grading.task import Evaluation
 from missrate.model.grades import Grade

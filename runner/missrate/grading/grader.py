@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 
+from missrate.analysis.metric import exact
 from missrate.grading import flags, lateness, scoring
 from missrate.grading.assignment import Assignment
 from missrate.grading.evaluate import evaluate
-from missrate.grading.metric import exact
 from missrate.grading.pick import pick
 from missrate.grading.roster import Student
 from missrate.grading.task import Evaluation, Files, Task, Trial, fingerprint
@@ -61,11 +61,12 @@ class Grader:
     def evaluated(self, submitted: Files) -> tuple[Evaluation, bool]:
         """From the cache if the same files met the same task and tools before."""
         key = [self.task.digest, *(part for pair in sorted(submitted.items()) for part in pair)]
-        if not self.fresh and (earlier := resources.recall("grades", key, Evaluation)):
+        memo = resources.memo("grades", key)
+        if not self.fresh and (earlier := resources.recall(memo, Evaluation)):
             return earlier, True
         evaluation = self.evaluator(self.task, submitted)
         if evaluation.repeatable:
-            resources.remember("grades", key, evaluation)
+            resources.remember(memo, evaluation)
         return evaluation, False
 
     def scored(self, grade: Grade, evaluation: Evaluation, submitted: Files) -> Feedback:

@@ -7,8 +7,8 @@ from datetime import timedelta
 from fractions import Fraction
 from pathlib import Path
 
+from missrate.analysis.metric import exact
 from missrate.grading.assignment_file import Late
-from missrate.grading.metric import exact
 from missrate.grading.roster import Student
 from missrate.grading.scoring import to_tenths
 from missrate.host.csv_file import read_sheet

@@ -9,6 +9,8 @@ from missrate.grading.build import FUNCTION_STACK, PROGRAM, Built
 from missrate.grading.task import Task
 from missrate.grading.workshop import Workshop
 from missrate.model.errors import TargetError
+from missrate.model.program import Instruction
+from missrate.tools import objdump
 
 # What checked_call.asm puts at the top of the function's stack.
 _STACK_ARGUMENT_BYTES = 64
@@ -56,25 +58,16 @@ def check_memory(task: Task, used: dict[str, Use]) -> None:
         )
 
 
-def disassemble(shop: Workshop, built: Built) -> dict[int, tuple[str, str]]:
-    """Each instruction of the submission and its source line, by address."""
-    code = built.own_code
-    window = [f"--start-address={code.start}", f"--stop-address={code.stop}"]
-    listing = shop.tool("objdump", "-dlzw", "-Mintel", "--no-show-raw-insn", *window, PROGRAM)
-    found, place = {}, ""
-    for line in listing.splitlines():
-        if instruction := re.match(r" +([0-9a-f]+):\t([^<#]*)", line):
-            found[int(instruction[1], 16)] = (" ".join(instruction[2].split()), place)
-        elif source := re.match(r"(?:.*/)?(\S+:\d+)( \(discriminator.*)?$", line):
-            place = f" ({source[1]})"
-    return found
+def disassemble(shop: Workshop, built: Built) -> dict[int, Instruction]:
+    listing = shop.tool(*objdump.arguments(built.own_code), "-Mintel", PROGRAM)
+    return {each.address: each for each in objdump.parse(listing)}
 
 
 def check_executed(
     task: Task,
     built: Built,
     addresses: Sequence[Sequence[int]],
-    instructions: dict[int, tuple[str, str]],
+    instructions: dict[int, Instruction],
 ) -> None:
     patterns = [pattern.lower() for pattern in task.rules.forbidden_instructions]
     self_contained = task.functions and task.rules.library_calls == [] and not built.calls_out
@@ -89,12 +82,13 @@ def check_executed(
                 "forbidden",
             )
         elif patterns:
-            text, place = instructions.get(address, ("", ""))
-            if not text or text.startswith("."):
+            found = instructions.get(address)
+            if not found or found.text.startswith("."):
                 raise _violation("The code runs bytes that are hidden in data or an instruction.")
-            for word in re.findall(r"\b[a-z]\w*", text.lower()):
+            for word in re.findall(r"\b[a-z]\w*", found.text.lower()):
                 if rule := next((each for each in patterns if fnmatchcase(word, each)), None):
-                    raise _violation(f"The code runs `{text}`{place}, and `{rule}` is forbidden.")
+                    place = f" ({found.place})" if found.place else ""
+                    raise _violation(f"The code runs `{found.text}`{place}; `{rule}` is forbidden.")
 
 
 def _violation(message: str) -> TargetError:

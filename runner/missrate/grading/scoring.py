@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Mapping
 from fractions import Fraction
 
+from missrate.analysis.metric import evaluate, exact
 from missrate.grading.assignment_file import AssignmentFile, Item, Ramp
-from missrate.grading.metric import evaluate, exact
 from missrate.grading.task import Evaluation
 from missrate.model.counts import Counts
 from missrate.model.grades import ItemScore

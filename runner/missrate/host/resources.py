@@ -82,19 +82,18 @@ def cached_folder(kind: str, key: Iterable[str | bytes], fill: Callable[[Path], 
     return folder
 
 
-def _memo(kind: str, key: Iterable[str | bytes]) -> Path:
+def memo(kind: str, key: Iterable[str | bytes]) -> Path:
     return user_cache_path("missrate") / kind / f"{digest(key)}.json"
 
 
-def remember(kind: str, key: Iterable[str | bytes], record: Record) -> None:
+def remember(path: Path, record: Record) -> None:
     """Keeps finished work, so that an interrupted command need not do it again."""
-    path = _memo(kind, key)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     files.write_atomically(path, record.model_dump_json(exclude_defaults=True))
 
 
-def recall(kind: str, key: Iterable[str | bytes], record: type[Kept]) -> Kept | None:
+def recall(path: Path, record: type[Kept]) -> Kept | None:
     try:
-        return record.model_validate_json(_memo(kind, key).read_bytes())
+        return record.model_validate_json(path.read_bytes())
     except (OSError, ValueError):
         return None

@@ -39,6 +39,9 @@ BRANCHES = ("Bc", "Bi")
 MISPREDICTS = ("Bcm", "Bim")
 
 
+WITHOUT_CACHES = (*INSTRUCTIONS, *DATA_ACCESSES, *BRANCHES, *MISPREDICTS)
+
+
 def total(counts: Counts, events: Iterable[str]) -> int | None:
     try:
         return sum(counts[event] for event in events)

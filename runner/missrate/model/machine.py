@@ -1,8 +1,22 @@
-"""A simulated machine: its caches and their policy."""
+"""A simulated machine: its caches, their policy and their latencies."""
+
+from pydantic import NonNegativeFloat, PositiveFloat
 
 from missrate.model.errors import InputError
 from missrate.model.geometry import LEVELS, Geometry, Level, Policy, is_power_of_two
 from missrate.model.record import Record
+
+
+class Latencies(Record):
+    """In cycles. Each level's comes on top of those before it."""
+
+    clock_mhz: PositiveFloat
+    instruction: NonNegativeFloat = 1
+    I1: NonNegativeFloat = 0
+    D1: NonNegativeFloat = 0
+    LL: NonNegativeFloat = 0
+    memory: NonNegativeFloat
+    mispredict: NonNegativeFloat = 0
 
 
 class Machine(Record):
@@ -13,11 +27,16 @@ class Machine(Record):
     policy: Policy = Policy()
     """Applies to the cache under study: D1, or the one that a sweep varies."""
     policy_level: Level = "D1"
+    has_caches: bool = True
+    """If not, the geometries mean nothing, and no misses are reported."""
+    timing: Latencies | None = None
 
     def cache(self, level: Level) -> Geometry:
         return {"I1": self.I1, "D1": self.D1, "LL": self.LL}[level]
 
     def with_cache(self, level: Level, geometry: Geometry) -> "Machine":
+        if not self.has_caches:
+            raise InputError(f"{self.name} has no caches, so it takes no {level}.")
         return self.model_copy(update={level: geometry})
 
     def beyond_cachegrind(self) -> list[str]:

@@ -39,3 +39,12 @@ class Layout:
 
 
 AREAS = ("heap", "stack", "shared libraries", "unnamed data")
+
+
+@dataclass(frozen=True)
+class Instruction:
+    address: int
+    text: str
+    function: str
+    place: str
+    """Its file and line, if known."""

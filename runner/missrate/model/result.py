@@ -4,12 +4,15 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
+from missrate.model.comparison import Comparison
 from missrate.model.counts import Counts
 from missrate.model.explanation import Explanation
 from missrate.model.grades import Grading
 from missrate.model.grid import Grid
 from missrate.model.machine import Machine
+from missrate.model.pipeline import Pipeline
 from missrate.model.record import Record
+from missrate.model.study import Study
 
 Value = int | str
 UNKNOWN = "???"
@@ -90,6 +93,12 @@ class Measurement(Record):
     timing: Timing | None = None
     secret: list[str] = []
     leaks: list[Leak] = []
+    pipeline: Pipeline | None = None
+    unit: str = ""
+    units: int = 0
+    """How much work a kernel was given: so many bytes, operations or the like."""
+    group: str = ""
+    """Its experiment in a study, or its side in a comparison."""
 
 
 class Result(Record):
@@ -107,3 +116,5 @@ class Result(Record):
     sources: dict[str, str] = {}
     grid: Grid | None = None
     grading: Grading | None = None
+    study: Study | None = None
+    comparison: Comparison | None = None

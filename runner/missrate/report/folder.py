@@ -8,7 +8,7 @@ from missrate.host import files
 from missrate.model.result import Result
 from missrate.report import html
 from missrate.report.document import Page, charts_in
-from missrate.report.spreadsheet import result_csv
+from missrate.report.spreadsheet import grades_csv, result_csv
 
 RESULT_FILES = ("report.html", "result.json", "result.csv")
 
@@ -22,10 +22,13 @@ def result_json(result: Result) -> str:
     return result.model_dump_json(indent=None if is_long else 1) + "\n"
 
 
-def write_result(folder: Path, result: Result, page: Page) -> None:
+def write_result(folder: Path, result: Result, page: Page, keep_json: bool = False) -> None:
     # The counts go first: if drawing is interrupted, `profile report` can do it from them.
-    files.write_atomically(folder / "result.json", result_json(result))
+    if not keep_json:
+        files.write_atomically(folder / "result.json", result_json(result))
     files.write_atomically(folder / "result.csv", result_csv(result))
+    if result.grading:
+        files.write_atomically(folder / "grades.csv", grades_csv(result.grading))
     write_page(folder / "report.html", page, folder / "figures")
 
 

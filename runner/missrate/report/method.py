@@ -9,6 +9,8 @@ MOST_COMMANDS = 60
 
 
 def describe_caches(machine: Machine) -> str:
+    if not machine.has_caches:
+        return "no caches"
     caches = "   ".join(f"{level} {machine.cache(level)}" for level in LEVELS)
     policy = ", ".join(machine.policy.differences())
     return f"{caches}   (size, ways, line)" + (f"; {policy}" if policy else "")
@@ -26,6 +28,8 @@ def method_section(result: Result) -> Section:
                 "that count exactly the instructions executed, so a plain run's counts differ."
             )
         )
+    if any(engine.endswith("(imported)") for engine in engines):
+        blocks.append(Note("Imported figures are as their files give them; nothing was run again."))
     checks = dict.fromkeys(each.checked_against for each in result.measurements)
     facts = {"answers checked against": " and ".join(filter(None, checks))}
     facts |= {"simulated by": " and ".join(sorted(engines & {"cachegrind", "tracer"}))}

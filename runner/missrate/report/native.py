@@ -2,11 +2,12 @@
 
 from statistics import median
 
+from missrate.analysis.rates import format_percent
 from missrate.analysis.statistics import spread_percent
 from missrate.model import counts as events
 from missrate.model.counts import total
 from missrate.model.result import Counter, Measurement
-from missrate.report.document import Block, Note, Section, Sentences, Table, number
+from missrate.report.document import Block, Card, Cards, Note, Section, Sentences, Table, number
 
 _SIMULATED = {
     "instructions": events.INSTRUCTIONS,
@@ -17,6 +18,16 @@ _SIMULATED = {
     "LLC-loads": ("D1mr",),
     "LLC-load-misses": ("DLmr",),
 }
+
+
+_RATES = {
+    "L1-dcache-load-misses": ("L1 load miss rate", "L1-dcache-loads"),
+    "LLC-load-misses": ("LL load miss rate", "LLC-loads"),
+    "cache-misses": ("Cache miss rate", "cache-references"),
+    "branch-misses": ("Mispredict rate", "branches"),
+    "instructions": ("Instructions a cycle", "cycles"),
+}
+MOST_CARDS = 8
 
 
 def median_text(counter: Counter) -> str:
@@ -45,6 +56,22 @@ def why_missing(measurement: Measurement) -> list[str]:
     ]
 
 
+def rate_cards(measurement: Measurement) -> list[Block]:
+    """Each kind of core has its own, since their counts must not be added."""
+    medians = {event: median(got.samples) for event, got in measurement.perf.items() if got.samples}
+    cards = []
+    for event, part in medians.items():
+        core, _, name = event.rpartition("/")
+        title, other = _RATES.get(name, ("", ""))
+        if title and (whole := medians.get(f"{core}/{other}".lstrip("/"))):
+            value = (
+                f"{part / whole:.2f}" if other == "cycles" else format_percent(100 * part / whole)
+            )
+            detail = f"{part:,.0f} {name} in {whole:,.0f} {other}"
+            cards.append(Card(f"{title} ({core})" if core else title, value, detail))
+    return [Cards(cards[:MOST_CARDS])] if cards else []
+
+
 def native_section(measurement: Measurement) -> Section:
     if not measurement.perf:
         return Section("", [])
@@ -59,6 +86,9 @@ def native_section(measurement: Measurement) -> Section:
         ]
         for event, counter in measurement.perf.items()
     ]
+    if not measurement.counts:
+        table = Table(["perf event", "Count", "Spread"], [[row[0], *row[2:]] for row in rows])
+        return Section("Counters", [table], "measured", in_terminal=True)
     runs = max(len(counter.samples) for counter in measurement.perf.values())
     blocks: list[Block] = [
         Table(["perf event", "Simulated", "Measured (median)", "Spread"], rows),
@@ -83,4 +113,5 @@ def native_summary(measurement: Measurement) -> list[str]:
         for event, counter in measurement.perf.items()
         if counter.samples
     ]
-    return ([f"Measured natively: {'; '.join(had)}."] if had else []) + why_missing(measurement)
+    shown = [f"Measured natively: {'; '.join(had)}."] if had and measurement.counts else []
+    return shown + why_missing(measurement)

@@ -6,7 +6,7 @@ from missrate.analysis import causes, findings, rates
 from missrate.model.counts import EVENTS, TRACER_EVENTS, total
 from missrate.model.geometry import LEVELS
 from missrate.model.result import Measurement
-from missrate.report import costs, explain, native
+from missrate.report import costs, explain, modelled, native
 from missrate.report.document import (
     Block,
     Card,
@@ -29,7 +29,10 @@ def sections(
     output = [Code(measurement.output)] if measurement.output else []
     return [
         Section("Rates", rate_cards(measurement), "simulated", in_terminal=True),
-        Section("What the counts say", [Sentences(sentences)], in_terminal=True),
+        Section("Rates of the processor", native.rate_cards(measurement), "measured", True),
+        Section("What the counts say", [Sentences(sentences)] * bool(sentences), in_terminal=True),
+        modelled.timing_section(measurement, charts),
+        modelled.pipeline_section(measurement, "Pipeline", charts),
         *explain.sections(measurement, charts),
         Section("Reads against writes", _reads_and_writes(measurement), "simulated"),
         native.native_section(measurement),
@@ -66,7 +69,7 @@ def _reads_and_writes(measurement: Measurement) -> list[Block]:
 
 def _raw(measurement: Measurement) -> list[Block]:
     blocks: list[Block] = []
-    if machine := measurement.machine:
+    if (machine := measurement.machine) and machine.has_caches:
         shapes = [[level, machine.cache(level).in_words()] for level in LEVELS]
         blocks.append(Table(["", ""], shapes, text_columns=(0, 1)))
     meanings = EVENTS | TRACER_EVENTS

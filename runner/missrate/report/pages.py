@@ -5,9 +5,11 @@ from collections.abc import Callable
 from missrate.model.result import Result
 from missrate.report.bench_page import bench_page
 from missrate.report.class_page import class_page
+from missrate.report.compare_page import compare_page
 from missrate.report.document import Page
 from missrate.report.leaks_page import leaks_page
 from missrate.report.run_page import run_page
+from missrate.report.study_page import study_page
 from missrate.report.sweep_page import sweep_page
 
 PAGES: dict[str, Callable[[Result], Page]] = {
@@ -15,6 +17,8 @@ PAGES: dict[str, Callable[[Result], Page]] = {
     "sweep": sweep_page,
     "bench": bench_page,
     "leaks": leaks_page,
+    "study": study_page,
+    "compare": compare_page,
     "grade": class_page,
 }
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from missrate.analysis import findings, labels, rates
 from missrate.model.result import Measurement, Result
-from missrate.report import native, one_run, trends
+from missrate.report import modelled, native, one_run, trends
 from missrate.report.document import (
     Block,
     Details,
@@ -40,6 +40,7 @@ def run_page(result: Result) -> Page:
     sections = [
         Section("Rates", [overview(measurements)], "simulated", in_terminal=True),
         Section("What the counts say", [Sentences(sentences)], in_terminal=True),
+        Section("Timing model", _timing_model(measurements), "modelled", in_terminal=True),
         Section("Charts", rate_charts(measurements), "simulated"),
         Section("Native runs", _native_table(measurements), "measured"),
         Section("Each in detail", each),
@@ -67,6 +68,11 @@ def rate_charts(measurements: Sequence[Measurement]) -> list[Block]:
         values = [rate.percent if (rate := kind.of(m.counts)) else None for m in measurements]
         charts += trends.chart(kind.name, f"% of {kind.whole_noun}", measurements, values)
     return charts
+
+
+def _timing_model(measurements: Sequence[Measurement]) -> list[Block]:
+    chart = modelled.where_cycles_go(measurements, "Where the cycles go")
+    return [*modelled.timing_table(measurements), *chart]
 
 
 def _native_table(measurements: Sequence[Measurement]) -> list[Block]:

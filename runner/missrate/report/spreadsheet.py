@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from missrate.analysis import speeds
+from missrate.analysis import figures, speeds
 from missrate.host.csv_file import Field, to_csv
 from missrate.model.counts import EVENTS
 from missrate.model.geometry import Level
@@ -36,18 +36,21 @@ def _groups(measurement: Measurement) -> list[dict[str, Field]]:
         dict(perf),
         _timing(measurement),
         _leaks(measurement),
+        _modelled(measurement),
         {event: count for event, count in measurement.counts.items() if event not in EVENTS},
         _cache(measurement, "I1") | _cache(measurement, "LL"),
         {"machine": machine.name if machine else None, "engine": measurement.engine},
         {"function": measurement.function} if measurement.function else {},
         {"only": " ".join(measurement.only)} if measurement.only else {},
         {"policy": ", ".join(policy)} if policy else {},
+        {"group": measurement.group} if measurement.group else {},
         {"missing": " ".join(dict.fromkeys(filter(None, reasons)))},
     ]
 
 
 def _cache(measurement: Measurement, level: Level) -> dict[str, Field]:
-    cache = measurement.machine.cache(level) if measurement.machine else None
+    machine = measurement.machine
+    cache = machine.cache(level) if machine and machine.has_caches else None
     values = (cache.size, cache.ways, cache.line) if cache else (None, None, None)
     return dict(zip((f"{level}_size", f"{level}_assoc", f"{level}_line"), values, strict=True))
 
@@ -64,6 +67,12 @@ def _timing(measurement: Measurement) -> dict[str, Field]:
         rate[0]: _whole(speed.per_second / rate[1]),
         "samples": len(timing.ticks),
     }
+
+
+def _modelled(measurement: Measurement) -> dict[str, Field]:
+    found = {f"modelled_{name}": figures.value(name, measurement) for name in figures.MODELLED}
+    found |= {"modelled_loop_cycles": measurement.pipeline.cycles} if measurement.pipeline else {}
+    return {name: _whole(value) for name, value in found.items() if value is not None}
 
 
 def _leaks(measurement: Measurement) -> dict[str, Field]:

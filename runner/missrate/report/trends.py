@@ -10,7 +10,7 @@ from missrate.report.document import Block, Chart, Series
 MOST_AXES = 2
 MOST_CURVES = 8
 MOST_BARS = 40
-WIDE_RANGE = 100
+WIDE_RANGE = 30
 
 
 def numeric_axes(measurements: Sequence[Measurement]) -> list[str]:

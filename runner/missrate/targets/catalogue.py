@@ -10,6 +10,8 @@ from missrate.model.record import Record
 from missrate.model.result import Value
 from missrate.model.units import format_size, parse_numbers, split_list
 
+KERNEL_PARAMETERS = ("bits", "mode", "op", "rounds", "bytes", "n", "tables")
+
 
 class Parameter(Record):
     default: Value
@@ -41,7 +43,7 @@ class Parameter(Record):
 
 class Implementation(Record):
     summary: str
-    sources: list[str]
+    sources: list[str] = []
     default: bool = False
     features: list[str] = []
     """CPU features as /proc/cpuinfo names them; each is also a gcc -m flag."""
@@ -69,8 +71,9 @@ class Peer(Record):
 
 class Kernel(Record):
     summary: str
-    sources: list[str]
+    sources: list[str] = []
     unit: str = "byte"
+    has_key: bool = False
     parameters: dict[str, Parameter]
     impl: dict[str, Implementation]
     peer: dict[str, Peer] = {}
@@ -110,7 +113,8 @@ class Kernel(Record):
 
 
 def kernel_names() -> list[str]:
-    return list(resources.shipped("kernels"))
+    """The ciphers first."""
+    return sorted(resources.shipped("kernels"), key=lambda name: not load_kernel(name).has_key)
 
 
 @cache

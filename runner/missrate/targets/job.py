@@ -22,7 +22,12 @@ class Job:
     checked_against: str = ""
     as_file: Callable[[bytes], bytes] = bytes
     """Turns the target's answer into what --output holds."""
-    operations: int = 1
+    operations: int = 0
+    """For a kernel whose work is not measured in bytes."""
+
+    @property
+    def units(self) -> int:
+        return self.operations or len(self.expected or b"")
 
     def check(self, answer: bytes) -> None:
         if self.expected is None or answer == self.expected:
@@ -45,6 +50,7 @@ class KernelInput:
     iv: str | None = None
     file: Path | None = None
     content: bytes | None = None
+    impl: str = ""
 
     def number(self, name: str) -> int:
         return int(self.parameters[name])

@@ -10,7 +10,7 @@ from missrate.host import files, resources
 from missrate.model.errors import InputError
 from missrate.model.result import Value
 from missrate.model.units import parse_numbers
-from missrate.targets import aes, rsa, salsa20
+from missrate.targets import aes, micro, rsa, salsa20
 from missrate.targets.catalogue import load_kernel
 from missrate.targets.job import LARGEST_INPUT, Job, KernelInput, parse_hex
 from missrate.targets.kernel_build import build_library, build_target
@@ -21,6 +21,9 @@ _JOB_MAKERS: dict[str, Callable[[KernelInput], Job]] = {
     "aes": aes.make_job,
     "rsa": rsa.make_job,
     "salsa20": salsa20.make_job,
+    "copy": micro.copy_job,
+    "lookups": micro.lookups_job,
+    "matmul": micro.matmul_job,
 }
 _DATA_OPTIONS = {
     "aes": ("key", "iv", "input"),
@@ -42,7 +45,7 @@ def kernel_variants(
     variants = []
     for impl, *values in itertools.product(impls, *lists.values()):
         parameters = dict(zip(lists, values, strict=True))
-        given = KernelInput(parameters, request.key, request.iv, request.input, content)
+        given = KernelInput(parameters, request.key, request.iv, request.input, content, str(impl))
         unit = 8 * -(-given.number("bits") // 64) if name == "rsa" else 1
         hot_data = kernel.impl[str(impl)].hot_data
         variants.append(
@@ -58,6 +61,7 @@ def kernel_variants(
                 ),
                 job=partial(_JOB_MAKERS[name], given),
                 source_root=resources.DATA,
+                unit=kernel.unit,
                 hot_data={what: size * unit for what, size in hot_data.items()},
             )
         )

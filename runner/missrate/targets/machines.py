@@ -1,12 +1,13 @@
 """Machine files: the shipped ones and the user's own."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from missrate.host import probe, resources
 from missrate.host.toml_file import load_toml
 from missrate.model.errors import InputError
 from missrate.model.geometry import Geometry, Level, Policy, parse_geometry
-from missrate.model.machine import Machine
+from missrate.model.machine import Latencies, Machine
 from missrate.model.record import Record
 
 CacheEntry = str | list[int | str] | dict[str, int | str] | None
@@ -20,6 +21,8 @@ class MachineFile(Record):
     D1: CacheEntry = None
     LL: CacheEntry = None
     policy: Policy = Policy()
+    caches: bool = True
+    timing: Latencies | None = None
 
     def applied_to(self, machine: Machine) -> Machine:
         caches = probe.host_caches() if self.from_host else {}
@@ -33,7 +36,7 @@ class MachineFile(Record):
 
     def machine(self, name: str, origin: Path) -> Machine:
         try:
-            return self.applied_to(Machine(name=name))
+            return self.applied_to(Machine(name=name, has_caches=self.caches, timing=self.timing))
         except InputError as error:
             raise InputError(f"{origin}: {error}") from error
 
@@ -48,3 +51,16 @@ def _geometry(entry: str | list[int | str] | dict[str, int | str], what: str) ->
 def load_machine(name: str) -> Machine:
     path = resources.shipped_or_file("machines", name, "machine")
     return load_toml(path, MachineFile).machine(path.stem, path)
+
+
+def with_caches(
+    machines: Sequence[Machine], texts: Mapping[Level, Sequence[str]], keep_names: bool
+) -> list[Machine]:
+    """Every machine with every combination of the caches that are given."""
+    found = list(machines)
+    for level, given in texts.items():
+        if caches := dict.fromkeys(parse_geometry(text, f"--{level}") for text in given):
+            found = [machine.with_cache(level, cache) for machine in found for cache in caches]
+            for machine in found:
+                machine.name = machine.name if keep_names else "custom"
+    return found

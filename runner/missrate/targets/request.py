@@ -72,12 +72,17 @@ class Variant:
     """File names are shown relative to this."""
     arguments: tuple[str, ...] = ()
     any_status: bool = False
+    unit: str = ""
     hot_data: dict[str, int] = field(default_factory=dict)
     build_without_inlining: Callable[[], Build] | None = None
 
     def measurement(self) -> Measurement:
         return Measurement(
-            target=self.target, impl=self.impl, parameters=self.parameters, hot_data=self.hot_data
+            target=self.target,
+            impl=self.impl,
+            parameters=self.parameters,
+            hot_data=self.hot_data,
+            unit=self.unit,
         )
 
 

@@ -1,12 +1,24 @@
-"""Reads what `perf stat -x` writes."""
+"""Reads what `perf stat` writes: text in any locale, CSV (-x) or JSON (-j)."""
 
+import json
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NoReturn
 
 from missrate.model.errors import InputError
 
 _ABSENT = re.compile(r"<(not supported|not counted)>")
-_NUMBER = re.compile(r"\d{1,24}(\.\d+)?")
+_PLAIN = re.compile(r"[0-9]{1,24}(\.[0-9]{1,24})?")
+_PLACE = r"CPU\d+|[SN]\d+(?:-[A-Z]+\d+)*"
+_GROUPING = " \u00a0\u202f\u2019'.,"
+_HEADER = re.compile(r"\s*Performance counter stats for (.*?):?\s*")
+_FOOTER = re.compile(r"\s*([0-9]+)(?:([.,])[0-9]+)?(?: \+- \S+)? seconds time elapsed.*")
+_TEXT_ROW = re.compile(
+    rf"\s*(?:(?P<place>CPU\d+)\s+|(?P<socket>{_PLACE})\s+\d+\s+)?"
+    rf"(?P<value><not [a-z]+>|\d(?:\d|[{_GROUPING}](?=\d))*)\s+"
+    r"(?:(?P<unit>msec|ns|Joules|MiB|Bytes)\s+)?(?P<event>[^\s#(]\S*)(?P<rest>.*)"
+)
 
 
 @dataclass(frozen=True)
@@ -18,26 +30,153 @@ class Reading:
     absent: str = ""
 
 
+@dataclass(frozen=True)
+class _Line:
+    file: str
+    number: int
+    text: str
+
+    def fail(self, cause: str) -> NoReturn:
+        raise InputError(f"{self.file}, line {self.number}: {cause}.")
+
+
 def event_name(text: str) -> str:
     """cycles:u is `cycles`, and cpu_core/cycles/u is `cpu_core/cycles`."""
     return re.sub(r"(:[ukhpPGH]+)?(/[ukhpPGH]*)?$", "", text.strip(), count=1)
 
 
-def parse_csv(text: str, name: str, separator: str) -> list[Reading]:
-    readings = []
-    for number, line in enumerate(text.splitlines(), 1):
-        fields = [field.strip() for field in line.split(separator)]
-        if line.startswith("#") or len(fields) < 3 or not fields[2]:
-            continue
-        value, unit, event, *rest = fields
-        absent = _ABSENT.fullmatch(value)
-        if not absent and not _NUMBER.fullmatch(value):
-            raise InputError(f"{name}, line {number}: {value!r} is not a count.")
-        rest = [field for field in rest if not field.endswith("%")]
-        running = float(rest[1]) if len(rest) > 1 and _NUMBER.fullmatch(rest[1]) else 100.0
-        readings.append(
-            Reading(event_name(event), None, unit, absent=absent[1])
-            if absent
-            else Reading(event_name(event), float(value), unit, running)
+def parse_stat(text: str, name: str) -> tuple[list[Reading], str]:
+    """The readings, and the command where the file names it."""
+    lines = _lines(text, name)
+    if headers := [match[1] for line in lines if (match := _HEADER.fullmatch(line.text))]:
+        return _named(_text(lines)), re.sub(r"^'|'( \(\d+ runs\))?$", "", headers[0])
+    if any(line.text.lstrip().startswith("{") for line in lines):
+        return _named([*_json(lines)]), ""
+    for separator in ";\t|,":
+        start = rf"(<not [a-z]+>|[\d.,]+|{_PLACE})\s*{re.escape(separator)}.*{re.escape(separator)}"
+        first = next(
+            (at for at, line in enumerate(lines) if re.match(start, line.text.strip())), None
         )
+        if first is not None:
+            return _named([*_csv(lines[first:], separator)]), ""
+    raise InputError(f"{name} is not a result.json, a cachegrind.out or the output of perf stat.")
+
+
+def parse_csv(text: str, name: str, separator: str) -> list[Reading]:
+    return _named([*_csv(_lines(text, name), separator)])
+
+
+def _lines(text: str, name: str) -> list[_Line]:
+    numbered = enumerate(re.split(r"\r\n?|\n", text), 1)
+    return [_Line(name, n, line) for n, line in numbered if line.strip()[:1] not in ("", "#")]
+
+
+def _named(readings: Sequence[Reading]) -> list[Reading]:
+    """cycles:u and cycles:k keep their endings if both are there."""
+    spellings: dict[str, set[str]] = {}
+    for each in readings:
+        spellings.setdefault(event_name(each.event), set()).add(each.event)
+    return [
+        replace(each, event=name) if len(spellings[name := event_name(each.event)]) == 1 else each
+        for each in readings
+    ]
+
+
+def _reading(line: _Line, place: str, event: str, value: str, unit: str, running: str) -> Reading:
+    event = f"{place}/{event}" if place else event
+    if absent := _ABSENT.fullmatch(value):
+        return Reading(event, None, unit, absent=absent[1])
+    if not _PLAIN.fullmatch(value):
+        line.fail(f"{value[:40]!r} is not a count")
+    running = running.replace(",", ".")
+    return Reading(event, float(value), unit, float(running) if _PLAIN.fullmatch(running) else 100)
+
+
+def _text(lines: Sequence[_Line]) -> list[Reading]:
+    """The elapsed time ends each block, and shows which mark is the decimal one."""
+    readings: list[Reading] = []
+    block: list[_Line] | None = None
+    for line in lines:
+        if _HEADER.fullmatch(line.text):
+            if block is not None:
+                line.fail("the counts before this line are cut short")
+            block = []
+        elif block is not None and (footer := _FOOTER.fullmatch(line.text)):
+            rows = [(each, row) for each in block if (row := _TEXT_ROW.fullmatch(each.text))]
+            readings += [_text_row(each, row, footer[2] or "") for each, row in rows]
+            seconds = float(line.text.split()[0].replace(",", "."))
+            readings.append(Reading("elapsed", 1000 * seconds, "msec"))
+            block = None
+        elif block is not None:
+            if line.text.strip()[0].isdigit() and not _TEXT_ROW.fullmatch(line.text):
+                line.fail("this is not a count and an event")
+            block.append(line)
+    if block is not None:
+        lines[-1].fail("the file is cut short: `seconds time elapsed` should follow")
     return readings
+
+
+def _text_row(line: _Line, row: re.Match[str], decimal: str) -> Reading:
+    value, unit, event = row["value"], row["unit"] or "", row["event"]
+    unit = "msec" if "(msec)" in row["rest"] or (not unit and "-clock" in event) else unit
+    if not value.startswith("<"):
+        whole, mark, fraction = value.partition(decimal or "\0")
+        grouped = re.fullmatch(rf"\d+|\d{{1,3}}([{_GROUPING}])(\d{{2,3}}\1)*\d{{3}}", whole)
+        if not grouped or (mark and not (unit and fraction.isdigit())):
+            line.fail(
+                f"the separators in {value} are ambiguous: they do not fit the elapsed time's. "
+                "Run perf again with LC_ALL=C"
+            )
+        value = re.sub(r"\D", "", whole) + (f".{fraction}" if mark else "")
+    running = re.search(r"[(\[] ?([\d.,]+)%[)\]]\s*$", row["rest"])
+    place = row["place"] or row["socket"] or ""
+    return _reading(line, place, event, value, unit, running[1] if running else "")
+
+
+def _csv(lines: Sequence[_Line], separator: str) -> Iterator[Reading]:
+    for line in lines:
+        fields = [field.strip() for field in line.text.split(separator)]
+        place = fields.pop(0) if re.fullmatch(_PLACE, fields[0]) else ""
+        fields = fields[1:] if place and not place.startswith("CPU") else fields
+        if fields and not fields[0]:
+            continue
+        if len(fields) < 5:
+            line.fail("the row is cut short")
+        value, unit, event, *rest = fields
+        if unit[:1].isdigit() or unit.startswith("<"):
+            if "." in value:
+                line.fail("this looks like the output of -I. Run perf stat again without it")
+            line.fail("the comma is ambiguous: it separates fields and decimals. Use LC_ALL=C")
+        # A raw event may hold the separator: cpu/event=0x3c,umask=0/.
+        while event.count("/") == 1 and rest:
+            event += separator + rest.pop(0)
+        if re.fullmatch(r"\d{1,3},\d{3}", value) or (
+            not unit and re.fullmatch(r"\d{1,3}\.\d{3}", value)
+        ):
+            line.fail(f"the separator in {value} is ambiguous. Run perf again with LC_ALL=C")
+        rest = [field for field in rest if not field.endswith("%")]
+        if event:
+            yield _reading(line, place, event, value.replace(",", "."), unit, "".join(rest[1:2]))
+
+
+def _json(lines: Sequence[_Line]) -> Iterator[Reading]:
+    for line in lines:
+        if not line.text.lstrip().startswith("{"):
+            continue
+        try:
+            row = json.loads(line.text)
+        except (ValueError, RecursionError):
+            line.fail("this is not JSON: it is cut short, or has decimal commas (use LC_ALL=C)")
+        if "interval" in row:
+            line.fail("this is the output of -I. Run perf stat again without it")
+        if row.get("event") and "counter-value" in row:
+            place = (
+                f"CPU{row['cpu']}" if "cpu" in row else row.get("core") or row.get("socket") or ""
+            )
+            fields = (
+                row["event"],
+                row["counter-value"],
+                row.get("unit", ""),
+                row.get("pcnt-running"),
+            )
+            yield _reading(line, str(place), *map(str, fields))

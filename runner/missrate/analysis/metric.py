@@ -1,4 +1,4 @@
-"""What a rubric item scores: arithmetic on counts, such as `4 * hits + 100 * misses`."""
+"""Arithmetic on counts, such as `4 * hits + 100 * misses`, for rubrics, studies and gates."""
 
 import ast
 import re

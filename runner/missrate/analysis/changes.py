@@ -1,0 +1,130 @@
+"""Pairs the measurements of two results, and judges what changed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from missrate.analysis import figures, labels
+from missrate.model.comparison import Comparison, Verdict
+from missrate.model.errors import InputError
+from missrate.model.geometry import LEVELS
+from missrate.model.result import Measurement, Result
+from missrate.model.units import format_figure, plural
+
+Pair = tuple[Measurement, Measurement]
+
+
+@dataclass(frozen=True)
+class Gate:
+    figure: str
+    allowed: float
+    is_percent: bool
+
+
+def parse_gate(text: str) -> Gate:
+    match = re.fullmatch(r"\s*(.+?)\s*=\s*\+?([0-9]{1,18}(?:\.[0-9]{1,9})?)\s*(%?)\s*", text)
+    if not match:
+        raise InputError(f"--fail-above takes a figure and a rise, like D1mr=5% or Ir=1000: {text}")
+    try:
+        figures.check(match[1])
+    except ValueError as error:
+        raise InputError(f"--fail-above {text}: {error}") from error
+    return Gate(match[1], float(match[2]), bool(match[3]))
+
+
+def change_text(before: float, after: float) -> str:
+    if before == after:
+        return "same"
+    if not before:
+        return "new"
+    percent = 100 * (after - before) / abs(before)
+    return f"{percent:+,.2f}%" if abs(percent) >= 0.01 else "+<0.01%" if percent > 0 else "-<0.01%"
+
+
+def compare(before: Result, after: Result, names: tuple[str, str], gates: Sequence[Gate]) -> Result:
+    pairs = _pairs(before.measurements, after.measurements)
+    if not pairs:
+        raise InputError(f"{names[0]} and {names[1]} have no measurement in common to compare.")
+    notes = list(dict.fromkeys(note for pair in pairs for note in _unlike(*pair)))
+    if tools := [n for n, v in before.tools.items() if after.tools.get(n, v) != v]:
+        changed = [f"{n} {before.tools[n]} and {after.tools[n]}" for n in tools]
+        notes.append(f"The tools differ: {'; '.join(changed)}.")
+    if before.host and after.host and before.host.get("cpu") != after.host.get("cpu"):
+        notes.append("The processors differ, so native figures do not compare.")
+    if alone := len(before.measurements) + len(after.measurements) - 2 * len(pairs):
+        notes.append(f"Left out: {plural(alone, 'measurement')} that only one side has.")
+    sides = [
+        each.model_copy(update={"group": side, "explanation": None})
+        for pair in pairs
+        for side, each in zip(("before", "after"), pair, strict=True)
+    ]
+    return Result(
+        kind="compare",
+        title=" against ".join(dict.fromkeys((after.title, before.title))),
+        tools=after.tools,
+        notes=notes,
+        measurements=sides,
+        sources=after.sources,
+        comparison=Comparison(
+            before=names[0],
+            after=names[1],
+            sources_before=before.sources,
+            verdicts=[verdict for gate in gates for verdict in _judge(gate, pairs)],
+        ),
+    )
+
+
+def _pairs(before: Sequence[Measurement], after: Sequence[Measurement]) -> list[Pair]:
+    """By what sets the measurements apart within either result."""
+    names = {*labels.varying(before), *labels.varying(after)}
+
+    def key(measurement: Measurement) -> str:
+        traits = labels.traits(measurement)
+        return repr([measurement.group, *(traits.get(name) for name in names)])
+
+    if len(before) == len(after) == 1:
+        return [(before[0], after[0])]
+    earlier = {key(each): each for each in before}
+    return [(earlier.pop(key(each)), each) for each in after if key(each) in earlier]
+
+
+def _unlike(before: Measurement, after: Measurement) -> Iterator[str]:
+    if (one := before.machine) and (other := after.machine):
+        for level in LEVELS:
+            if one.cache(level) != other.cache(level):
+                yield f"The caches differ: {level} {one.cache(level)}, then {other.cache(level)}."
+        if (one.policy, one.has_caches, one.timing) != (
+            other.policy,
+            other.has_caches,
+            other.timing,
+        ):
+            yield "The machines differ in their policy, their latencies or in having caches."
+    if before.engine != after.engine:
+        yield f"The tools differ: {before.engine}, then {after.engine}."
+    if (before.function, before.only) != (after.function, after.only):
+        yield "They count different parts of the program: see --function and --only."
+
+
+def _judge(gate: Gate, pairs: Sequence[Pair]) -> Iterator[Verdict]:
+    names = labels.varying([after for _, after in pairs])
+    judged = False
+    for pair in pairs:
+        before, after = (figures.value(gate.figure, each) for each in pair)
+        if before is None and after is None:
+            continue
+        if before is None or after is None:
+            raise InputError(
+                f"--fail-above {gate.figure}: only one of the results has that figure."
+            )
+        judged = True
+        rise = (after - before) * (100 if gate.is_percent else 1)
+        passed = rise <= gate.allowed * (before if gate.is_percent else 1)
+        where = f"{labels.label(pair[1], names)}: " if names else ""
+        yield Verdict(
+            passed=passed,
+            text=f"{where}{gate.figure} went from {format_figure(before)} to "
+            f"{format_figure(after)} ({change_text(before, after)}); it may rise by "
+            f"{format_figure(gate.allowed)}{'%' * gate.is_percent}.",
+        )
+    if not judged:
+        raise InputError(f"--fail-above {gate.figure}: neither result has that figure.")

@@ -1,0 +1,40 @@
+"""Finds the loop in which a program executes the most instructions."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from missrate.model.program import Instruction
+
+LARGEST_GAP = 256
+MOST_STRETCHES = 4
+_BRANCH = re.compile(r"(?:j[a-z]+|loop[a-z]*) ([0-9a-f]+)")
+
+
+def hot_stretches(executed: Mapping[int, int]) -> list[range]:
+    """The busiest runs of code, which are all that need be disassembled."""
+    stretches: list[list[int]] = []
+    for address in sorted(executed):
+        if not stretches or address - stretches[-1][-1] > LARGEST_GAP:
+            stretches.append([])
+        stretches[-1].append(address)
+    stretches.sort(key=lambda addresses: -sum(executed[each] for each in addresses))
+    return [range(each[0], each[-1] + 16) for each in stretches[:MOST_STRETCHES]]
+
+
+def hottest_loop(code: Sequence[Instruction], executed: Mapping[int, int]) -> list[Instruction]:
+    """A loop is a branch backwards. Its usual path is what runs about as often as that branch,
+    which leaves out rare cases and inner loops."""
+    places = {each.address: at for at, each in enumerate(code)}
+    best: list[Instruction] = []
+    most = 0
+    for end, branch in enumerate(code):
+        target, times = _BRANCH.fullmatch(branch.text), executed.get(branch.address, 0)
+        start = places.get(int(target[1], 16), end + 1) if target else end + 1
+        if start > end or times < 2 or code[start].function != branch.function:
+            continue
+        body = [
+            e for e in code[start : end + 1] if times <= 2 * executed.get(e.address, 0) <= 3 * times
+        ]
+        if (weight := sum(executed[each.address] for each in body)) > most:
+            best, most = body, weight
+    return best

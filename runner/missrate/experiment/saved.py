@@ -1,0 +1,128 @@
+"""Reads what users already have: our own results, cachegrind's profiles and perf's output."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from missrate.experiment.prepared import SourceFiles
+from missrate.host import files
+from missrate.model.errors import InputError
+from missrate.model.machine import Machine
+from missrate.model.record import describe_invalid
+from missrate.model.result import Measurement, Result
+from missrate.tools import perf
+from missrate.tools.cachegrind_file import LARGEST_PROFILE, is_profile, parse_profile
+from missrate.tools.perf_file import parse_stat
+
+LARGEST_PERF_OUTPUT = 8 << 20
+MOST_FILES = 200
+PROFILE, PERF = "cachegrind (imported)", "perf (imported)"
+# A profile from someone else could name any file of yours, and the report would carry it.
+_SOURCE = re.compile(r".*\.(c|h|cc|cpp|cxx|hpp|asm|nasm|inc|s|rs|zig|go|f90)", re.IGNORECASE)
+
+
+def file_of(path: Path) -> Path:
+    return path / "result.json" if path.is_dir() else path
+
+
+def load(path: Path) -> Result:
+    path = file_of(path)
+    content = files.read_bytes(path, LARGEST_PROFILE)
+    content = content.removeprefix(b"\xef\xbb\xbf")
+    if re.match(rb"\s*\{", content) and not re.search(rb'"(counter|metric)-value"', content[:4096]):
+        return _own(content, path)
+    if is_profile(content):
+        return _profile(content, path)
+    if len(content) > LARGEST_PERF_OUTPUT:
+        raise InputError(
+            f"{path} is not a result.json or a cachegrind.out, and too large for perf's."
+        )
+    readings, command = parse_stat(content.decode(errors="replace"), str(path))
+    if not readings:
+        raise InputError(f"{path} holds no counts.")
+    measurement = Measurement(target=command or path.name, engine=PERF, perf=perf.gather(readings))
+    return Result(kind="run", title=measurement.target, measurements=[measurement])
+
+
+def load_together(paths: Sequence[Path]) -> Result:
+    """One profile and one output of perf are taken to be of the same program."""
+    if len(paths) > MOST_FILES:
+        raise InputError(f"That is {len(paths)} files; the limit is {MOST_FILES}.")
+    results = [load(path) for path in paths]
+    if len(results) == 1:
+        return results[0]
+    for path, result in zip(paths, results, strict=True):
+        if result.kind != "run":
+            raise InputError(f"{path} is the result of `{result.kind}`. Redraw it by itself.")
+    rows = [row for result in results for row in result.measurements]
+    if sorted(row.engine for row in rows) == [PROFILE, PERF]:
+        simulated, measured = sorted(rows, key=lambda row: row.engine)
+        simulated.perf, rows = measured.perf, [simulated]
+    else:
+        for path, result in zip(paths, results, strict=True):
+            for row in result.measurements:
+                row.parameters = {"file": str(path), **row.parameters}
+    sources = [pair for result in results for pair in result.sources.items()]
+    agreed = dict(sources)
+    return Result(
+        kind="run",
+        title=" and ".join(dict.fromkeys(row.target for row in rows))[:200],
+        tools={name: version for result in results for name, version in result.tools.items()},
+        notes=list(dict.fromkeys(note for result in results for note in result.notes)),
+        measurements=rows,
+        sources={n: t for n, t in agreed.items() if all(t == u for m, u in sources if m == n)},
+    )
+
+
+def _own(content: bytes, path: Path) -> Result:
+    try:
+        table = json.loads(content)
+        if isinstance(schema := table.get("schema"), int) and schema > 1:
+            raise InputError(
+                f"{path} has schema {schema}, from a later missrate. Upgrade this one."
+            )
+        return Result.model_validate(table)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path}, line {error.lineno}: the JSON is cut short or damaged."
+        ) from error
+    except ValidationError as error:
+        raise InputError(
+            f"{path} is not a result of missrate: {describe_invalid(error)}."
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a result of missrate.") from error
+
+
+def _profile(content: bytes, path: Path) -> Result:
+    profile = parse_profile(content, str(path))
+    simulated_caches = len(profile.caches) == 3 and "D1mr" in profile.counts
+    measurement = Measurement(
+        target=" ".join(profile.command.split())[:200] or path.name,
+        machine=Machine.model_validate({"name": "imported", **profile.caches})
+        if simulated_caches
+        else None,
+        engine=PROFILE,
+        counts=profile.counts,
+        functions=profile.functions,
+        lines=profile.lines,
+    )
+    lacking = {"--cache-sim=yes": "D1mr", "--branch-sim=yes": "Bc"}
+    if flags := [flag for flag, event in lacking.items() if event not in profile.counts]:
+        measurement.missing = f"The other counts need cachegrind's {' and '.join(flags)}."
+    sources = SourceFiles(_SOURCE)
+    sources.adopt(measurement, Path.cwd())
+    notes = ["Source is shown as it is now, which may not be as it was run."] * bool(sources.texts)
+    notes += [
+        "Only the costliest functions and lines are kept; totals are whole."
+    ] * profile.trimmed
+    return Result(
+        kind="run",
+        title=measurement.target,
+        notes=notes,
+        measurements=[measurement],
+        sources=sources.texts,
+    )

@@ -1,0 +1,224 @@
+"""`profile study`: each experiment of a file, as a run or a bench, in one result."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from missrate.analysis import labels, study_columns
+from missrate.experiment.bench import BenchRequest, bench
+from missrate.experiment.executor import Executor
+from missrate.experiment.focus import Focus
+from missrate.experiment.journal import Journal
+from missrate.experiment.run import RunRequest, run
+from missrate.experiment.study_file import Settings, StudyFile
+from missrate.host import probe
+from missrate.host.toolchain import own_sources_digest
+from missrate.model.errors import InputError, MissrateError, ToolError
+from missrate.model.geometry import LEVELS, parse_geometry
+from missrate.model.machine import Machine
+from missrate.model.result import Measurement, Result
+from missrate.model.study import Selector, Study, View
+from missrate.model.units import parse_numbers, parse_size, plural, split_list
+from missrate.targets.catalogue import KERNEL_PARAMETERS, kernel_names, load_kernel
+from missrate.targets.kernels import kernel_variants
+from missrate.targets.machines import load_machine, with_caches
+from missrate.targets.request import TargetRequest, Variant
+from missrate.targets.variants import expand
+from missrate.tools import llvm_mca
+
+_USUAL_FIGURES = ("miss_rate", "misses", "mispredict_rate", "instructions")
+
+
+@dataclass
+class Plan:
+    """One experiment, checked and ready to measure."""
+
+    view: View
+    add_up: str
+    requests: list[RunRequest | BenchRequest] = field(default_factory=list)
+
+
+def study(path: Path, file: StudyFile, executor: Executor, journal: Journal) -> Result:
+    """Everything is planned first, so that a slip in the last experiment shows at once."""
+    result = Result(kind="study", title=file.title or path.stem, host=probe.describe_host())
+    if pieces := journal.pieces():
+        result.notes.append(f"Resumed after {plural(pieces, 'finished piece')} of an earlier run.")
+    plans = []
+    for settings in file.experiments():
+        try:
+            plans.append(_plan(settings, path.parent, result.notes))
+        except InputError as error:
+            raise InputError(f"{path}, {settings.title}: {str(error).replace('--', '')}") from error
+    for plan in plans:
+        titled = replace(executor, progress=partial(_progress, executor, plan.view.title))
+        rows: list[Measurement] = []
+        for request in plan.requests:
+            done = _measure(request, titled, journal)
+            rows, result.tools = rows + done.measurements, result.tools | done.tools
+            result.notes += done.notes
+        for row in rows:
+            row.group, row.functions, row.lines = plan.view.title, [], []
+        result.measurements += _added_up(rows, plan.add_up)
+    result.notes = list(dict.fromkeys(result.notes))
+    result.study = Study(about=file.about, views=[plan.view for plan in plans])
+    return result
+
+
+def _progress(executor: Executor, title: str, stage: str, done: int, total: int) -> None:
+    executor.progress(f"{title}: {stage.lower()}", done, total)
+
+
+def _measure(request: RunRequest | BenchRequest, executor: Executor, journal: Journal) -> Result:
+    if isinstance(request, RunRequest):
+        return run(request, executor, journal)
+    # Times compare only within one process, so a bench is kept whole or not at all.
+    key = [repr(request), own_sources_digest(), repr(probe.describe_host())]
+    return journal.once(key, Result, partial(bench, request, executor))
+
+
+def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
+    requests: list[RunRequest | BenchRequest] = []
+    rows: list[Measurement] = []
+    for target in _targets(settings, folder):
+        if settings.timed:
+            requests.append(timed := _bench_request(settings, target, notes))
+            extras = [{"part": part, "threads": n} for part in timed.parts for n in timed.threads]
+            rows += [
+                each.measurement().model_copy(update={"parameters": each.parameters | extra})
+                for each in _timed_variants(target)
+                for extra in extras
+            ]
+        else:
+            requests.append(simulated := _run_request(settings, target, folder, notes))
+            rows += [
+                each.measurement().model_copy(update={"machine": machine})
+                for each in expand(target)[0]
+                for machine in simulated.machines
+            ]
+    if settings.add_up and not any(settings.add_up in row.parameters for row in rows):
+        raise InputError(f"`add_up`: there is no parameter {settings.add_up}.")
+    has_model = any(row.machine and row.machine.timing for row in rows)
+    usual = ["ticks"] if settings.timed else [*_USUAL_FIGURES, *["cycles"] * has_model]
+    view = View(
+        title=settings.title,
+        about=settings.about,
+        published=settings.published,
+        show=settings.show or usual,
+        baselines=[_selector(each, rows, "baseline") for each in settings.baseline],
+        subtract=_selector(settings.subtract, rows, "subtract"),
+        per_unit=settings.per_unit,
+        predict=settings.predict,
+    )
+    return Plan(view, settings.add_up, requests)
+
+
+def _timed_variants(target: TargetRequest) -> list[Variant]:
+    if (name := target.words[0].lower()) not in kernel_names():
+        raise InputError(f"only kernels can be timed: {', '.join(kernel_names())}.")
+    return kernel_variants(name, target, simulated=False)[0]
+
+
+def _selector(given: Selector, rows: Sequence[Measurement], key: str) -> Selector:
+    """As the rows write it: 32K for 32768, and so on."""
+    known = {name.lower(): name for row in rows for name in labels.traits(row)}
+    selector: Selector = {}
+    for typed, value in given.items():
+        name = known.get(typed.lower(), typed)
+        if name in LEVELS:
+            value = str(parse_geometry(str(value), name))
+        elif name in ("bytes", "bits", "n"):
+            value = parse_size(str(value), name)
+        selector[name] = str(value).lstrip("-") if name == "opt" else value
+    if not any(study_columns.selects(selector, row) for row in rows):
+        raise InputError(f"`{key}` names {study_columns.describe(given)}, which is not measured.")
+    return selector
+
+
+def _targets(settings: Settings, folder: Path) -> list[TargetRequest]:
+    """With several targets, each takes the keys that it knows."""
+    lists = {name: ",".join(getattr(settings, name)) for name in KERNEL_PARAMETERS}
+    found = []
+    for target in settings.target:
+        kernel = load_kernel(target.lower()) if target.lower() in kernel_names() else None
+        parameters, impls = {name: text for name, text in lists.items() if text}, settings.impl
+        if len(settings.target) > 1:
+            parameters = {n: v for n, v in parameters.items() if kernel and n in kernel.parameters}
+            others = {name for each in kernel_names() for name in load_kernel(each).impl}
+            impls = [n for n in impls if kernel and (n in kernel.impl or n not in others)]
+        files = [target] if (folder / target).exists() else shlex.split(target)
+        request = TargetRequest(
+            words=(target,) if kernel else tuple(str(folder / name) for name in files),
+            impl=",".join(impls) or (kernel.default_impl if kernel else None),
+            parameters=parameters,
+            opt=",".join(settings.opt) or None,
+            seed=",".join(settings.seed) or None,
+        )
+        if not kernel or len(settings.target) == 1:
+            request = replace(
+                request,
+                arguments=tuple(settings.args),
+                variables={name: ",".join(values) for name, values in settings.param.items()},
+                cflags=settings.cflags,
+                stdin=folder / settings.stdin if settings.stdin else None,
+            )
+        found.append(request)
+    return found
+
+
+def _bench_request(settings: Settings, target: TargetRequest, notes: list[str]) -> BenchRequest:
+    threads = parse_numbers(",".join(settings.threads) or "1", "threads")
+    possible = [count for count in threads if count <= probe.core_count()] or [1]
+    if possible != threads:
+        notes.append(f"{settings.title}: left out, for lack of cores: {max(threads)} threads.")
+    parts = split_list(",".join(settings.part).lower() or "message", "part")
+    return BenchRequest(target, parts, possible, settings.peers)
+
+
+def _run_request(
+    settings: Settings, target: TargetRequest, folder: Path, notes: list[str]
+) -> RunRequest:
+    machines: list[Machine] = []
+    for name in settings.machine or ["default"]:
+        try:
+            machines.append(load_machine(str(folder / name) if (folder / name).is_file() else name))
+        except ToolError as error:
+            if len(settings.machine) == 1:
+                raise
+            notes.append(f"{settings.title}: left out {name}. {error}")
+    caches = {level: getattr(settings, level) for level in LEVELS}
+    cpu = llvm_mca.DEFAULT_CPU if settings.pipeline else ""
+    try:
+        if cpu:
+            probe.version("llvm-mca")
+    except MissrateError as error:
+        cpu = ""
+        notes.append(f"{settings.title}: there is no pipeline view. {error}")
+    return RunRequest(
+        target=target,
+        machines=with_caches(machines, caches, keep_names=bool(settings.machine)),
+        repeat=0,
+        focus=Focus(settings.function, tuple(settings.only)),
+        pipeline_cpu=cpu,
+    )
+
+
+def _added_up(rows: Sequence[Measurement], name: str) -> list[Measurement]:
+    """Rows that differ in this parameter alone become one."""
+    sums: dict[str, Measurement] = {}
+    for row in rows:
+        row.perf = row.perf if row.timing and not name else {}
+        key = repr([{**labels.traits(row), name: ""}, row.machine])
+        if (first := sums.setdefault(key, row)) is row:
+            continue
+        first.parameters = first.parameters | {
+            name: f"{first.parameters[name]}+{row.parameters[name]}"
+        }
+        first.counts = {event: count + row.counts[event] for event, count in first.counts.items()}
+        first.commands = [*first.commands, *row.commands]
+        if first.timing and row.timing:
+            first.timing.ticks = [
+                *map(sum, zip(first.timing.ticks, row.timing.ticks, strict=False))
+            ]
+    return list(sums.values())

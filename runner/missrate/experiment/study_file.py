@@ -1,0 +1,121 @@
+"""The keys of a study's TOML file. docs/studies.md describes each."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from missrate.analysis import figures
+from missrate.host import resources
+from missrate.host.toml_file import load_toml
+from missrate.model.errors import InputError, suggestion
+from missrate.model.record import Record
+from missrate.model.study import Prediction, Selector
+
+MOST_EXPERIMENTS = 50
+_OF_THE_WHOLE_STUDY = {"title", "about", "experiment"}
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _as_texts(value: Any) -> Any:
+    return [str(each) if isinstance(each, int) else each for each in _as_list(value)]
+
+
+def _as_words(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else _as_texts(value)
+
+
+Texts = Annotated[list[str], BeforeValidator(_as_texts)]
+
+
+class Settings(Record):
+    title: str = ""
+    about: str = ""
+    published: str = ""
+
+    target: Texts = []
+    impl: Texts = []
+    bits: Texts = []
+    mode: Texts = []
+    op: Texts = []
+    rounds: Texts = []
+    bytes: Texts = []
+    n: Texts = []
+    tables: Texts = []
+    opt: Texts = []
+    seed: Texts = []
+    args: Annotated[list[str], BeforeValidator(_as_words)] = []
+    param: dict[str, Texts] = {}
+    cflags: str = ""
+    stdin: str = ""
+
+    machine: Texts = []
+    I1: Texts = []
+    D1: Texts = []
+    LL: Texts = []
+    function: str = ""
+    only: Texts = []
+    pipeline: bool = False
+
+    timed: bool = False
+    part: Texts = []
+    threads: Texts = []
+    peers: bool = False
+
+    add_up: str = ""
+    show: Texts = []
+    per_unit: bool = False
+    baseline: Annotated[list[Selector], BeforeValidator(_as_list)] = []
+    subtract: Selector = {}
+    predict: Prediction | None = None
+
+    @model_validator(mode="after")
+    def _shows_figures(self) -> "Settings":
+        for name in self.show:
+            figures.check(name)
+        return self
+
+
+class StudyFile(Settings):
+    experiment: list[Settings] = Field([], max_length=MOST_EXPERIMENTS)
+
+    def experiments(self) -> list[Settings]:
+        """Keys at the top hold for every experiment that does not give them itself."""
+        shared = {name: getattr(self, name) for name in self.model_fields_set - _OF_THE_WHOLE_STUDY}
+        found = []
+        for number, own in enumerate(self.experiment or [Settings(title="Results")], 1):
+            given = {name: getattr(own, name) for name in own.model_fields_set}
+            found.append(Settings(**{"title": f"Experiment {number}", **shared, **given}))
+        return found
+
+
+def load_study(name: str) -> tuple[Path, StudyFile]:
+    path = resources.shipped_or_file("studies", name, "study")
+    study = load_toml(path, StudyFile)
+    titles = [each.title for each in study.experiments()]
+    for each in study.experiments():
+        if fault := _fault(each, titles):
+            raise InputError(f"{path}, {each.title}: {fault}")
+    return path, study
+
+
+def _fault(each: Settings, titles: list[str]) -> str:
+    if not each.target:
+        return 'there is no `target`. Add one, like target = "aes".'
+    if titles.count(each.title) > 1:
+        return "two experiments have this title. Rename one."
+    if each.predict and each.predict.experiment not in titles:
+        advice = suggestion(each.predict.experiment, titles)
+        return f"there is no such experiment to predict from. {advice}"
+    simulating = ("machine", "I1", "D1", "LL", "function", "only", "pipeline")
+    for key in simulating if each.timed else ("part", "threads", "peers"):
+        if getattr(each, key):
+            return f"`{key}` is for experiments with timed = {str(not each.timed).lower()}."
+    for name in each.show:
+        if (figures.basis(name) == "measured") != each.timed:
+            return f"{name} can be shown only with timed = {str(not each.timed).lower()}."
+    return ""

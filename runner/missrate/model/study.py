@@ -1,0 +1,30 @@
+"""How a study's measurements are to be shown. Each names its experiment in `group`."""
+
+from missrate.model.record import Record
+
+Selector = dict[str, int | str]
+"""Picks rows by their traits, like {"impl": "bitserial"}."""
+
+
+class Prediction(Record):
+    """The first figure of another experiment's row, times a factor."""
+
+    experiment: str
+    row: Selector = {}
+    times: float = 1
+
+
+class View(Record):
+    title: str
+    about: str = ""
+    published: str = ""
+    show: list[str]
+    baselines: list[Selector] = []
+    subtract: Selector = {}
+    per_unit: bool = False
+    predict: Prediction | None = None
+
+
+class Study(Record):
+    about: str = ""
+    views: list[View]

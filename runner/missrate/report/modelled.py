@@ -1,0 +1,159 @@
+"""The timing model's and the pipeline view's sections."""
+
+from collections.abc import Sequence
+
+from missrate.analysis import labels, timing_model
+from missrate.analysis.rates import format_percent
+from missrate.analysis.speeds import significant
+from missrate.analysis.timing_model import Estimate
+from missrate.model.result import Measurement
+from missrate.model.units import plural
+from missrate.report.document import (
+    Block,
+    Card,
+    Cards,
+    Cell,
+    Chart,
+    Note,
+    Section,
+    Sentences,
+    Series,
+    Table,
+    number,
+)
+
+MOST_BARS = 24
+_SHADES = {"D": 0.12, "=": 0.03, "e": 0.6, "E": 0.9, "-": 0.03, "R": 0.12}
+_ASSUMPTIONS = (
+    "The model is an in-order processor that waits for every fetch and access. Nothing overlaps, "
+    "and write-backs cost nothing. Real processors overlap a great deal."
+)
+
+
+def _time(seconds: float) -> str:
+    unit, scale = ("s", 1.0) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
+    return f"{significant(seconds * scale)} {unit}"
+
+
+def _formula(model: Estimate) -> str:
+    terms = [
+        f"({term.formula}) x {term.latency:g}"
+        if "+" in term.formula
+        else f"{term.formula} x {term.latency:g}"
+        for term in model.terms
+    ]
+    return f"cycles = {' + '.join(terms)}; average access time = {model.amat_formula}."
+
+
+def timing_section(measurement: Measurement, charts: bool) -> Section:
+    if not (model := timing_model.estimate(measurement)):
+        return Section("", [])
+    cpi = model.cycles / (measurement.counts["Ir"] or 1)
+    cards = [
+        Card("Cycles", number(model.cycles), f"{cpi:.2f} for each instruction"),
+        Card("Time", _time(model.seconds), f"at {model.clock_mhz:g} MHz"),
+        Card("Average memory access time", number(model.amat, 2), "cycles for each data access"),
+    ]
+    rows = [
+        [
+            *(
+                term.name,
+                term.formula,
+                number(term.count),
+                f"{term.latency:g}",
+                number(term.cycles),
+            ),
+            format_percent(100 * term.cycles / (model.cycles or 1)),
+        ]
+        for term in model.terms
+    ]
+    table = Table(["", "Events", "Count", "Cycles each", "Cycles", "Share"], rows, "", (0, 1))
+    rest = where_cycles_go([measurement], "Where the cycles go") if charts else []
+    return Section("Timing model", [Cards(cards), table, *rest], "modelled", in_terminal=True)
+
+
+def timing_table(measurements: Sequence[Measurement]) -> list[Block]:
+    names = labels.varying(measurements)
+    rows = [
+        [
+            labels.label(each, names),
+            number(model.cycles),
+            _time(model.seconds),
+            number(model.amat, 2),
+        ]
+        for each in measurements
+        if (model := timing_model.estimate(each))
+    ]
+    return [Table(["", "Cycles", "Time", "Average access time"], rows)] if rows else []
+
+
+def where_cycles_go(measurements: Sequence[Measurement], title: str) -> list[Block]:
+    """As shares, if the totals are too far apart to be seen on one scale."""
+    names = labels.varying(measurements)
+    found = [
+        (m, model) for m in measurements if (model := timing_model.estimate(m)) and model.cycles
+    ]
+    if not found:
+        return []
+    found = found[:MOST_BARS]
+    totals = [model.cycles for _, model in found]
+    as_shares = max(totals) > 30 * min(totals)
+    parts = [
+        {t.name: t.cycles * (100 / model.cycles if as_shares else 1) for t in model.terms}
+        for _, model in found
+    ]
+    order = dict.fromkeys(name for part in sorted(parts, key=len, reverse=True) for name in part)
+    series = [Series(n, range(len(parts)), [part.get(n, 0) for part in parts]) for n in order]
+    categories = [labels.label(each, names) for each, _ in found]
+    unit = "% of modelled cycles" if as_shares else "modelled cycles"
+    formulas = {f"{m.machine.name}: {_formula(model)}": 0 for m, model in found if m.machine}
+    return [
+        Chart(title, "stacked", "", unit, series, categories),
+        *map(Note, formulas),
+        Note(_ASSUMPTIONS),
+    ]
+
+
+def pipeline_section(measurement: Measurement, title: str, charts: bool = True) -> Section:
+    if not (pipeline := measurement.pipeline):
+        return Section("", [])
+    busiest = max(pipeline.pressure, key=lambda port: pipeline.pressure[port], default="")
+    sentences = [
+        f"The hottest loop is in {pipeline.place}: {plural(pipeline.instructions, 'instruction')}, "
+        f"{pipeline.share:.0%} of all that are executed.",
+        f"On {pipeline.cpu}, an iteration takes {pipeline.cycles:.2f} cycles: "
+        f"{pipeline.instructions / pipeline.cycles:.2f} instructions a cycle.",
+    ]
+    if busiest:
+        busy = pipeline.pressure[busiest]
+        limit = "which sets the pace"
+        if busy < 0.9 * pipeline.cycles:
+            limit = "so the pace is set by dependences or by the width of the front end"
+        sentences.append(f"The busiest port, {busiest}, works {busy:.2f} of those cycles, {limit}.")
+    if pipeline.has_calls:
+        sentences.append("The loop makes a call, for which llvm-mca assumes 100 cycles.")
+    width = max((len(step.stages) for step in pipeline.steps), default=0)
+    rows: list[list[Cell | str]] = [
+        [
+            *(str(step.iteration), step.instruction),
+            *(Cell(stage.strip(), _SHADES.get(stage, 0)) for stage in step.stages.ljust(width)),
+        ]
+        for step in pipeline.steps
+        if step.stages
+    ]
+    cycles = [str(cycle) if cycle % 5 == 0 else "" for cycle in range(width)]
+    pressure = Series("", range(len(pipeline.pressure)), list(pipeline.pressure.values()))
+    chart = Chart(
+        "Port pressure", "bars", "", "cycles an iteration", [pressure], [*pipeline.pressure]
+    )
+    diagram: list[Block] = [
+        Table(["#", "Instruction", *cycles], rows, "", (0, 1)),
+        Note(
+            "D dispatched, = waiting, e executing, E done, - waiting to retire, R retired. "
+            "llvm-mca assumes that every load hits D1, that no load waits for a store, and that "
+            "every branch is predicted."
+        ),
+        *[chart] * charts,
+    ]
+    blocks: list[Block] = [Sentences(sentences), Section("Instruction by cycle", diagram)]
+    return Section(title, blocks, "modelled", in_terminal=True)

@@ -1,0 +1,95 @@
+"""The page of `profile study`, and the index of several."""
+
+from collections.abc import Mapping, Sequence
+
+from missrate.analysis import figures, labels, speeds
+from missrate.analysis.study_columns import Column, Experiment, findings
+from missrate.model.result import Result
+from missrate.report import bench_page, modelled, trends
+from missrate.report.document import Block, Cell, Note, Page, Section, Sentences, Table
+from missrate.report.method import method_section
+
+MOST_CHARTED = 2
+MOST_PIPELINES = 4
+
+
+def _experiments(result: Result) -> dict[str, Experiment]:
+    assert result.study
+    return {
+        view.title: Experiment(
+            view, [row for row in result.measurements if row.group == view.title]
+        )
+        for view in result.study.views
+    }
+
+
+def study_page(result: Result) -> Page:
+    study = _experiments(result)
+    sections = [_section(experiment, study) for experiment in study.values()]
+    if timed := [row for row in result.measurements if row.timing]:
+        how: list[Block] = [Sentences(bench_page.cautions(timed)), bench_page.how_timed(timed)]
+        sections.append(Section("How it was timed", how))
+    about = " ".join(result.study.about.split()) if result.study else ""
+    return Page(result.title, about, [*sections, method_section(result)], result.notes)
+
+
+def _section(experiment: Experiment, study: Mapping[str, Experiment]) -> Section:
+    view, rows, names = experiment.view, experiment.rows, experiment.labels()
+    bases = list(dict.fromkeys(map(figures.basis, view.show)))
+    columns = _columns(experiment, study)
+    headings = [
+        f"{each.name} ({figures.basis(each.figure)})"
+        if len(bases) > 1 and each.figure in view.show
+        else each.name
+        for each in columns
+    ]
+    marks = [" *" if row.timing and speeds.speed(row.timing).unstable else "" for row in rows]
+    cells = [
+        [name + marks[at], *(column.text(column.values[at]) for column in columns)]
+        for at, name in enumerate(names)
+    ]
+    sentences = list(findings(experiment, study))
+    if "modelled" in bases and any(row.machine and not row.machine.timing for row in rows):
+        sentences.append("A machine without a [timing] table has no modelled figures.")
+    if view.published:
+        sentences.append(f"Published elsewhere, for other code and hardware: {view.published}")
+    blocks: list[Block] = [Note(view.about)] if view.about else []
+    blocks += [Sentences(sentences), Table(["", *headings], cells, labels.in_common(rows))]
+    for figure in view.show[:MOST_CHARTED]:
+        net = experiment.net(figure)
+        unit = f"{net.name}{' in %' * figure.endswith('_rate')} ({figures.basis(figure)})"
+        blocks += trends.chart(f"{view.title}: {net.name}", unit, rows, net.values)
+    if "modelled" in bases:
+        blocks += modelled.where_cycles_go(rows, f"{view.title}: where the cycles go")
+    blocks += [
+        modelled.pipeline_section(row, f"Pipeline of {name}")
+        for row, name in list(zip(rows, names, strict=True))[:MOST_PIPELINES]
+    ]
+    return Section(view.title, blocks, bases[0] if len(bases) == 1 else "", in_terminal=True)
+
+
+def _columns(experiment: Experiment, study: Mapping[str, Experiment]) -> list[Column]:
+    view, columns = experiment.view, []
+    for at, figure in enumerate(view.show):
+        columns.append(experiment.raw(figure))
+        if view.subtract:
+            columns.append(experiment.net(figure))
+            columns += [] if at or view.per_unit else [experiment.share(figure)]
+        if at == 0 and (predicted := experiment.predicted(study)):
+            columns.append(predicted)
+        columns += [experiment.ratio(figure, baseline) for baseline in view.baselines]
+    return columns
+
+
+def index_page(results: Sequence[tuple[str, Result]]) -> Page:
+    """Each result is in the folder of its name."""
+    rows: list[list[Cell | str]] = [
+        [
+            Cell(result.title, link=f"{name}/report.html"),
+            " ".join(result.study.about.split()) if result.study else "",
+            f"profile study {name}",
+        ]
+        for name, result in results
+    ]
+    table = Table(["Study", "About", "Command"], rows, text_columns=range(3))
+    return Page("Studies", "", [Section("Reports", [table], in_terminal=True)])

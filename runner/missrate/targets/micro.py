@@ -1,0 +1,33 @@
+"""Jobs of the small kernels that the studies use."""
+
+import numpy as np
+
+from missrate.targets.job import Job, KernelInput, pack_job
+
+TABLES, ENTRIES = 10, 256
+# The most for which i >> 3 stays within a table.
+PASSES = 8 * ENTRIES
+
+
+def copy_job(given: KernelInput) -> Job:
+    message = given.message()
+    return Job(pack_job([], b"", b"", message), message[16:] + message[:16], "the message")
+
+
+def lookups_job(given: KernelInput) -> Job:
+    tables = np.arange(TABLES * ENTRIES, dtype=np.uint32) * np.uint32(2654435761)
+    indexes = np.arange(PASSES) >> 3 if given.impl != "constant" else np.zeros(PASSES, int)
+    read = tables.reshape(2, TABLES // 2, ENTRIES)[:, :, indexes]
+    total = 0 if given.impl == "empty" else int(np.bitwise_xor.reduce(read, axis=1).sum()) % 2**32
+    stdin = pack_job([PASSES, given.parameters["tables"] == "cold"], b"", b"", b"\xff" * 4)
+    return Job(stdin, total.to_bytes(4, "little"), "numpy", operations=TABLES * PASSES)
+
+
+def matmul_job(given: KernelInput) -> Job:
+    """Small whole numbers, so that the sums are exact in any order."""
+    n = given.number("n")
+    seeded = np.frombuffer(given.seeded("matrices", 3 * n * n), np.uint8)
+    matrices = seeded.astype("<f8").reshape(3, n, n)
+    stdin = pack_job([n], b"", b"", matrices.tobytes())
+    matrices[2] += matrices[0] @ matrices[1]
+    return Job(stdin, matrices.tobytes(), "numpy", operations=n**3)
