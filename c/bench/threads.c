@@ -39,7 +39,9 @@ static void *help(void *argument) {
 }
 
 void helpers_start(const struct contestant *c) {
-    current = c, turn = 0, busy = c->pieces - 1;
+    current = c;
+    turn = 0;
+    busy = c->pieces - 1;
     for (int i = 1, cpu = 0; i < c->pieces; i++, cpu++) {
         while (cpu < CPU_SETSIZE && !CPU_ISSET(cpu, &others))
             cpu++;
