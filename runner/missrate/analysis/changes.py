@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from missrate.analysis import figures, labels
+from missrate.analysis.metric import exact
 from missrate.model.comparison import Comparison, Verdict
 from missrate.model.errors import InputError
 from missrate.model.geometry import LEVELS
@@ -117,8 +118,8 @@ def _judge(gate: Gate, pairs: Sequence[Pair]) -> Iterator[Verdict]:
                 f"--fail-above {gate.figure}: only one of the results has that figure."
             )
         judged = True
-        rise = (after - before) * (100 if gate.is_percent else 1)
-        passed = rise <= gate.allowed * (before if gate.is_percent else 1)
+        allowed = exact(gate.allowed) * (abs(exact(before)) / 100 if gate.is_percent else 1)
+        passed = exact(after) - exact(before) <= allowed
         where = f"{labels.label(pair[1], names)}: " if names else ""
         yield Verdict(
             passed=passed,

@@ -40,6 +40,7 @@ class Experiment:
     def raw(self, figure: str) -> Column:
         values = [figures.value(figure, row) for row in self.rows]
         name = figure.replace("_", " ") if figure.isidentifier() else figure
+        name = "average access time" if name.lower() == "amat" else name
         if not self.view.per_unit or figures.is_ratio(figure):
             return Column(name, figure, values)
         each = [_over(value, row.units) for value, row in zip(values, self.rows, strict=True)]

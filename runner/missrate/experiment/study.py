@@ -1,6 +1,5 @@
 """`profile study`: each experiment of a file, as a run or a bench, in one result."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -41,16 +40,10 @@ class Plan:
 
 
 def study(path: Path, file: StudyFile, executor: Executor, journal: Journal) -> Result:
-    """Everything is planned first, so that a slip in the last experiment shows at once."""
     result = Result(kind="study", title=file.title or path.stem, host=probe.describe_host())
     if pieces := journal.pieces():
         result.notes.append(f"Resumed after {plural(pieces, 'finished piece')} of an earlier run.")
-    plans = []
-    for settings in file.experiments():
-        try:
-            plans.append(_plan(settings, path.parent, result.notes))
-        except InputError as error:
-            raise InputError(f"{path}, {settings.title}: {str(error).replace('--', '')}") from error
+    plans = plan_all(path, file, result.notes)
     for plan in plans:
         titled = replace(executor, progress=partial(_progress, executor, plan.view.title))
         rows: list[Measurement] = []
@@ -64,6 +57,17 @@ def study(path: Path, file: StudyFile, executor: Executor, journal: Journal) -> 
     result.notes = list(dict.fromkeys(result.notes))
     result.study = Study(about=file.about, views=[plan.view for plan in plans])
     return result
+
+
+def plan_all(path: Path, file: StudyFile, notes: list[str]) -> list[Plan]:
+    """Before anything is measured, so that a slip in the last experiment shows at once."""
+    plans = []
+    for settings in file.experiments():
+        try:
+            plans.append(_plan(settings, path.parent, notes))
+        except InputError as error:
+            raise InputError(f"{path}, {settings.title}: {str(error).replace('--', '')}") from error
+    return plans
 
 
 def _progress(executor: Executor, title: str, stage: str, done: int, total: int) -> None:
@@ -147,7 +151,7 @@ def _targets(settings: Settings, folder: Path) -> list[TargetRequest]:
             parameters = {n: v for n, v in parameters.items() if kernel and n in kernel.parameters}
             others = {name for each in kernel_names() for name in load_kernel(each).impl}
             impls = [n for n in impls if kernel and (n in kernel.impl or n not in others)]
-        files = [target] if (folder / target).exists() else shlex.split(target)
+        files = [target] if (folder / target).exists() else target.split()
         request = TargetRequest(
             words=(target,) if kernel else tuple(str(folder / name) for name in files),
             impl=",".join(impls) or (kernel.default_impl if kernel else None),

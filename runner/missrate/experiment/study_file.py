@@ -104,7 +104,7 @@ def load_study(name: str) -> tuple[Path, StudyFile]:
 
 
 def _fault(each: Settings, titles: list[str]) -> str:
-    if not each.target:
+    if not (each.target and all(map(str.strip, each.target))):
         return 'there is no `target`. Add one, like target = "aes".'
     if titles.count(each.title) > 1:
         return "two experiments have this title. Rename one."

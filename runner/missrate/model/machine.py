@@ -1,22 +1,26 @@
 """A simulated machine: its caches, their policy and their latencies."""
 
-from pydantic import NonNegativeFloat, PositiveFloat
+from typing import Annotated
+
+from pydantic import Field
 
 from missrate.model.errors import InputError
 from missrate.model.geometry import LEVELS, Geometry, Level, Policy, is_power_of_two
 from missrate.model.record import Record
 
+Cycles = Annotated[float, Field(ge=0, le=1e9)]
+
 
 class Latencies(Record):
     """In cycles. Each level's comes on top of those before it."""
 
-    clock_mhz: PositiveFloat
-    instruction: NonNegativeFloat = 1
-    I1: NonNegativeFloat = 0
-    D1: NonNegativeFloat = 0
-    LL: NonNegativeFloat = 0
-    memory: NonNegativeFloat
-    mispredict: NonNegativeFloat = 0
+    clock_mhz: float = Field(ge=0.001, le=1e6)
+    instruction: Cycles = 1
+    I1: Cycles = 0
+    D1: Cycles = 0
+    LL: Cycles = 0
+    memory: Cycles
+    mispredict: Cycles = 0
 
 
 class Machine(Record):

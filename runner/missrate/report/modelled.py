@@ -141,6 +141,7 @@ def pipeline_section(measurement: Measurement, title: str, charts: bool = True) 
         for step in pipeline.steps
         if step.stages
     ]
+    cut = f"The diagram has the first {len(rows)} of its {pipeline.instructions} instructions. "
     cycles = [str(cycle) if cycle % 5 == 0 else "" for cycle in range(width)]
     pressure = Series("", range(len(pipeline.pressure)), list(pipeline.pressure.values()))
     chart = Chart(
@@ -149,7 +150,9 @@ def pipeline_section(measurement: Measurement, title: str, charts: bool = True) 
     diagram: list[Block] = [
         Table(["#", "Instruction", *cycles], rows, "", (0, 1)),
         Note(
-            "D dispatched, = waiting, e executing, E done, - waiting to retire, R retired. "
+            cut
+            * (len(rows) < pipeline.instructions)
+            + "D dispatched, = waiting, e executing, E done, - waiting to retire, R retired. "
             "llvm-mca assumes that every load hits D1, that no load waits for a store, and that "
             "every branch is predicted."
         ),

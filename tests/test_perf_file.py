@@ -1,0 +1,107 @@
+"""The output of perf stat, in the forms and locales that users bring."""
+
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from missrate.model.errors import InputError
+from missrate.tools.perf_file import parse_stat
+
+# The marks for thousands and for decimals: C, English, German, French and Swiss.
+LOCALES = st.sampled_from([("", "."), (",", "."), (".", ","), ("\u202f", ","), ("\u2019", ".")])
+COUNTS = st.integers(0, 2**53)
+
+
+def values(text):
+    return {each.event: each.value for each in parse_stat(text, "perf.txt")[0]}
+
+
+def as_text(cycles, hundredths, locale):
+    def local(number):
+        return number.translate({ord(","): locale[0], ord("."): locale[1]})
+
+    return (
+        "the program's own output\n\n Performance counter stats for './a.out 3':\n\n"
+        f"{local(f'{hundredths / 100:,.2f}'):>18} msec task-clock:u  # {local('0.998')} CPUs\n"
+        f"{local(f'{cycles:,}'):>18}      cycles:u   # {local('3.100')} GHz  ({local('49.50')}%)\n"
+        "   <not supported>      LLC-loads:u\n\n"
+        f"       {local('1.250000000')} seconds time elapsed\n\n"
+        f"       {local('1.000000000')} seconds user\n"
+    )
+
+
+@given(COUNTS, st.integers(0, 10**9), LOCALES, st.sampled_from(["\n", "\r\n"]))
+def test_text_in_any_locale(cycles, hundredths, locale, line_end):
+    readings, command = parse_stat(as_text(cycles, hundredths, locale).replace("\n", line_end), "")
+    assert command == "./a.out 3"
+    assert [(each.event, each.value, each.percent_running) for each in readings] == [
+        ("task-clock", hundredths / 100, 100),
+        ("cycles", cycles, 49.5),
+        ("LLC-loads", None, 100),
+        ("elapsed", 1250, 100),
+    ]
+
+
+@given(COUNTS, LOCALES, st.floats(0, 1))
+def test_cut_text_is_never_read_as_whole(cycles, locale, part):
+    text = as_text(cycles, 150, locale)
+    start, end = text.index("':") + 2, text.index("elapsed")
+    with pytest.raises(InputError, match=r"line \d+"):
+        values(text[: start + int(part * (end - start))])
+
+
+@given(COUNTS, st.sampled_from([",", ";", "\t", "|"]), st.booleans())
+def test_csv_with_any_separator(cycles, separator, repeated):
+    spread = ["0.31%"] * repeated
+    table = [
+        ["1.50", "msec", "task-clock", *spread, "1500000", "100.00", "0.9", "CPUs utilized"],
+        [str(cycles), "", "cycles:u", *spread, "700000", "46.00", "", ""],
+        ["", "", "", "", "", "0.20", "stalled cycles per insn"],
+        ["<not counted>", "", "branches:u", *spread, "0", "0.00", "", ""],
+    ]
+    text = "# started on Friday\n\n" + "".join(separator.join(row) + "\n" for row in table)
+    assert values(text) == {"task-clock": 1.5, "cycles": cycles, "branches": None}
+    assert parse_stat(text, "")[0][1].percent_running == 46
+
+
+def test_the_two_kinds_of_core_are_not_added():
+    text = """
+        {"counter-value" : "700.000000", "unit" : "", "event" : "cpu_core/cycles/u", "pcnt-running" : 60.00}
+        {"counter-value" : "<not counted>", "unit" : "", "event" : "cpu_atom/cycles/u", "pcnt-running" : 0.00}
+    """
+    assert values(text) == {"cpu_core/cycles": 700, "cpu_atom/cycles": None}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1,50,msec,task-clock,1500,100,00,,\n", "line 1: the comma is ambiguous"),
+        ("5;;faults;1;100.00;;\n1.234;;cycles;1;100.00;;\n", "line 2: the separator in 1.234"),
+        ("5;;faults;1;100.00;;\n1234;;cyc", "line 2: the row is cut short"),
+        ('{"counter-value" : "5", "event" : "a"}\n{"counter-value" : "7', "line 2: this is not"),
+        ("1.001,500,,cycles,1000,100.00,,\n", "line 1: this looks like the output of -I"),
+        (
+            "Performance counter stats for 'a':\n1.234 cycles\n0.5 seconds time elapsed\n",
+            "line 2: the separators in 1.234 are ambiguous",
+        ),
+        (
+            "Performance counter stats for 'a':\n1,234 cycles\n0,5 seconds time elapsed\n",
+            "line 2: the separators in 1,234 are ambiguous",
+        ),
+    ],
+)
+def test_what_is_cut_or_ambiguous_names_its_line(text, cause):
+    with pytest.raises(InputError, match=cause):
+        values(text)
+
+
+PIECES = ["Performance counter stats for 'a':", " seconds time elapsed", "<not counted>", "CPU0"]
+PIECES += ["S0-D0", "cycles", "msec", '{"event":', '"counter-value":', *"\n\n ,.;/{}%(10"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=30))
+def test_anything_is_counts_or_an_input_error(pieces):
+    with contextlib.suppress(InputError):
+        assert all(value is None or value >= 0 for value in values("".join(pieces)).values())

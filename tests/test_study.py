@@ -1,0 +1,201 @@
+"""Studies: users' own files, the ones that ship, and resuming."""
+
+import html
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from missrate.experiment import study
+from missrate.experiment.study_file import load_study
+from missrate.host import probe
+from support import (
+    EVENTS,
+    PROFILE,
+    example,
+    in_browser,
+    processes_naming,
+    profile,
+    refused,
+    result,
+    rows,
+    wait_for,
+    write,
+)
+
+STRIDE = """
+    #include <stdlib.h>
+    volatile char array[1 << 16] __attribute__((aligned(64)));
+    int main(int argc, char **argv) {
+        int step = atoi(argv[argc - 1]);
+        for (int at = 0; at < (int)sizeof array; at += step)
+            array[at];
+    }
+"""
+
+
+def table_rows(page):
+    found = re.findall(r"<tr>(.*?)</tr>", Path(page).read_text())
+    cells = [re.findall(r"<t[dh][^>]*>(.*?)</t[dh]>", row) for row in found]
+    return {html.unescape(row[0]): row[1:] for row in cells if row}
+
+
+def test_a_few_lines_measure_what_run_does():
+    write("lab.toml", 'target = "aes"\nbytes = ["64", "1K"]\nD1 = ["1K,2,32", "4K,1,64"]\n')
+    studied = rows("study lab.toml")
+    ran = rows("run aes --bytes 64,1K --D1 1K,2,32 --D1 4K,1,64 --no-perf")
+    columns = ["bytes", "D1_size", *EVENTS]
+    assert len(studied) == 4
+    assert [[row[name] for name in columns] for row in studied] == [
+        [row[name] for name in columns] for row in ran
+    ]
+
+
+def test_ratios_and_findings_come_from_the_data():
+    write("lab/stride.c", STRIDE)
+    write(
+        "lab/lab.toml",
+        """
+        title = "Strides <b>& lines</b>"
+        target = "stride.c"
+        args = "{step}"
+        param = { step = [16, 64, 256] }
+        only = "array"
+        show = ["misses", "miss_rate"]
+        baseline = { step = 256 }
+        """,
+    )
+    printed = profile("study lab/lab.toml --out out").stdout
+    table = table_rows("out/report.html")
+    assert table["step 16"] == ["1,024", "4.00", "25.00%", "0.250"]
+    assert table["step 64"] == ["1,024", "4.00", "100%", "1.00"]
+    assert "Lowest misses: step 256 (256)." in printed
+    assert "Strides &lt;b&gt;&amp; lines" in in_browser("out/report.html")
+    assert list(Path("out/figures").glob("*.svg"))
+    assert not Path("out/.unfinished").exists()
+
+
+def test_subtracting_predicting_and_adding_up():
+    write(
+        "lab.toml",
+        """
+        per_unit = true
+        show = "reads"
+
+        [[experiment]]
+        title = "Look-ups"
+        target = "lookups"
+        impl = ["empty", "masked"]
+        subtract = { impl = "empty" }
+
+        [[experiment]]
+        title = "AES"
+        target = "aes"
+        predict = { experiment = "Look-ups", row = { impl = "masked" }, times = 10 }
+
+        [[experiment]]
+        title = "There and back"
+        target = "aes"
+        bytes = 64
+        op = ["encrypt", "decrypt"]
+        add_up = "op"
+        """,
+    )
+    *_, both = rows("study lab.toml --out out")
+    table = table_rows("out/report.html")
+    assert table["masked"][1] == "1.00"
+    assert "10 reads per byte predicted" in Path("out/report.html").read_text()
+    apart = rows("run aes --bytes 64 --op encrypt,decrypt --no-perf")
+    assert (both["group"], both["op"]) == ("There and back", "encrypt+decrypt")
+    assert int(both["Ir"]) == sum(int(row["Ir"]) for row in apart)
+
+
+def test_a_timed_experiment_uses_real_threads():
+    write("lab.toml", 'target = "aes"\nbytes = "4K"\ntimed = true\nthreads = [1, 2]\n')
+    found = result("study lab.toml")["measurements"]
+    assert [each["parameters"]["threads"] for each in found] == [1, 2][: probe.core_count()]
+    assert all(min(each["timing"]["ticks"]) > 0 and not each["counts"] for each in found)
+
+
+def test_an_interrupted_study_resumes_with_the_same_counts():
+    example("matmul.c")
+    write("lab.toml", 'target = "matmul.c"\nargs = "{N}"\nparam.N = [61, 62, 63, 64, 65, 66]\n')
+    running = subprocess.Popen([PROFILE, "study", "lab.toml", "--out", "out", "-j", "1"])
+    wait_for(lambda: len(list(Path("out/.unfinished").glob("*.json"))) >= 2)
+    running.send_signal(signal.SIGINT)
+    assert running.wait() == 130
+    assert not processes_naming(str(Path.cwd()))
+    assert not Path("out/report.html").exists()
+
+    resumed, fresh = result("study lab.toml --out out"), result("study lab.toml --out out")
+    assert re.fullmatch(r"Resumed after [2-5] finished pieces.*", resumed["notes"][0])
+    assert fresh["notes"] == []
+    assert [each["counts"] for each in resumed["measurements"]] == [
+        each["counts"] for each in fresh["measurements"]
+    ]
+
+
+def test_resuming_does_not_keep_the_counts_of_code_that_has_changed():
+    write("stride.c", STRIDE)
+    write("fails.c", "int main(void) { return 3; }")
+    study_file = """
+        [[experiment]]
+        target = "stride.c"
+        args = "64"
+        only = "array"
+        [[experiment]]
+        target = "fails.c"
+    """
+    write("lab.toml", study_file)
+    refused("study lab.toml --out out", status=1)
+    assert list(Path("out/.unfinished").iterdir())
+    write("stride.c", STRIDE.replace("<< 16", "<< 15"))
+    write("fails.c", "int main(void) { return 0; }")
+    assert rows("study lab.toml --out out")[0]["D1mr"] == "512"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("bits = 128", "no `target`"),
+        ('target = "aes"\nbaselin = { bits = 128 }', "baseline"),
+        ('target = "aes"\nbits = 100', "128"),
+        ('target = "aes"\nbaseline = { bits = 256 }', "not measured"),
+        ('target = "aes"\nshow = "mises"', "Did you mean misses?"),
+        ('target = "aes"\nshow = "ticks"', "timed = true"),
+        ('target = "aes"\ntimed = true\nD1 = "64,2,32"', "timed = false"),
+        ('target = "aes"\nD1 = "100,2,32"', "power of two"),
+        ('target = "aes"\nadd_up = "colour"', "no parameter colour"),
+        ('target = "aes"\npredict = { experiment = "Other" }', "no such experiment"),
+        ('target = "missing.c"', "missing.c"),
+        ('target = "it\'s.c"', "it's.c"),
+        ('target = ""', "target"),
+        ('target = "aes"\n[[experiment]]\n[[experiment]]\nmachine = "e60"', "e600"),
+    ],
+)
+def test_a_slip_is_named_before_anything_is_measured(text, cause):
+    write("lab.toml", text)
+    message = refused("study lab.toml --out out")
+    assert "lab.toml" in message
+    assert cause in message
+    assert not list(Path().glob("out/**/*.json"))
+
+
+@pytest.mark.parametrize(
+    "name", ["rsa-cache", "aes-hierarchy", "aes-lookups", "salsa20-simd", "aes-ni", "loop-order"]
+)
+def test_every_study_that_ships_can_be_planned(name):
+    path, file = load_study(name)
+    assert all(plan.requests for plan in study.plan_all(path, file, []))
+
+
+def test_aes_ni_needs_far_fewer_instructions_than_tables():
+    found = rows("study aes-ni --out out")
+    timed = {row["impl"]: row for row in found if row["group"] == "Time" and row["mode"] == "ctr"}
+    counted = {row["impl"]: int(row["Ir"]) for row in found if row["Ir"]}
+    assert set(timed) == set(counted) == {"bytewise", "ttable", "bitsliced", "aesni"}
+    assert all(float(row["cycles_per_byte"]) > 0 for row in timed.values())
+    assert counted["aesni"] * 5 < counted["ttable"] < counted["bytewise"]
+    assert "Published elsewhere" in Path("out/report.html").read_text()
