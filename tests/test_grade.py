@@ -225,7 +225,7 @@ def test_the_gradescope_zip_works_by_itself_and_always_writes_a_result():
     profile("assignment export transpose --format gradescope --out grader.zip")
     zipfile.ZipFile("grader.zip").extractall("autograder/source")
     assert not Path("autograder/source/missrate/data/profiles/assignments").exists()
-    env = os.environ | {"AUTOGRADER": str(Path("autograder").absolute())}
+    env = os.environ | {"AUTOGRADER": str(Path("autograder").absolute()), "PIP_COMPILE": "false"}
     run("bash", "autograder/source/setup.sh", env=env)
 
     def results(name, source):
