@@ -5,8 +5,10 @@ import pytest
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
-# Container images often set this, and then each of hundreds of commands compiles our source anew.
+# Container images often set this, and then every command compiles our source anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# As `profile` does, for the processes that warm_start.py forks.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -13,6 +13,8 @@ import textwrap
 import time
 from pathlib import Path
 
+import warm_start
+
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests/programs"
 PROFILE = str(Path(sys.executable).parent / "profile")
@@ -20,14 +22,15 @@ EVENTS = "Ir I1mr ILmr Dr D1mr DLmr Dw D1mw DLmw Bc Bcm Bi Bim".split()  # noqa:
 
 
 def profile(line, *more, status=0, env=None, cwd=None, command=PROFILE):
-    done = subprocess.run(
-        [command, *shlex.split(line), *map(str, more)],
-        capture_output=True,
-        text=True,
-        env=env and {**os.environ, **env},
-        cwd=cwd,
-        timeout=300,
-    )
+    """Another environment or installation starts from scratch, as a user's does."""
+    words = [*shlex.split(line), *map(str, more)]
+    if env or command != PROFILE:
+        env = os.environ | (env or {})
+        done = subprocess.run(
+            [command, *words], capture_output=True, text=True, env=env, cwd=cwd, timeout=300
+        )
+    else:
+        done = warm_start.run(words, cwd, timeout=300)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stdout + done.stderr
     return done

@@ -145,6 +145,7 @@ def test_a_whole_program_is_held_to_the_same_guards():
         "opens": 'fopen("/etc/passwd", "r");',
         "shell": 'system("true");',
         "greedy": "for (;;) *(char *)malloc(50 << 20) = 1, getchar();",
+        "huge": "*(volatile char *)malloc(1L << 30) = 1;",
         "aborts": "abort();",
         "learnt": 'int n; scanf("%d", &n); puts(n == 10 ? "4" : n == 7919 ? "1000" : "9592");',
     }
@@ -153,6 +154,7 @@ def test_a_whole_program_is_held_to_the_same_guards():
     assert [found[name]["status"] for name in bodies] == [
         "forbidden",
         "forbidden",
+        "memory",
         "memory",
         "crash",
         "ok",

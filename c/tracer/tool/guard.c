@@ -32,3 +32,12 @@ void guard_system_call(UInt number, const UWord *arguments) {
         (number == CALL_mmap && !(arguments[3] & VKI_MAP_ANONYMOUS)))
         guard_refuse("system call", number);
 }
+
+/* Code that ignores malloc's NULL goes on to crash, and the limit on memory is the cause. */
+void guard_failed_call(UInt number) {
+    static Bool said;
+    if (number == CALL_mmap && !said) {
+        VG_(umsg)("tracer: denied memory\n");
+        said = True;
+    }
+}

@@ -46,6 +46,8 @@ static void before_system_call(ThreadId thread, UInt number, UWord *arguments, U
 
 static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count,
                               SysRes result) {
+    if (options.guard && sr_isError(result))
+        guard_failed_call(number);
 }
 
 static void no_usage(void) {

@@ -49,6 +49,7 @@ void gate_switch_thread(ThreadId thread, ULong blocks);
 /* guard.c */
 void guard_refuse(const HChar *what, UWord number);
 void guard_system_call(UInt number, const UWord *arguments);
+void guard_failed_call(UInt number);
 
 /* sites.c */
 void site_announce(Addr address);

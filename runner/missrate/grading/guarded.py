@@ -78,7 +78,8 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
             "rule-violation",
         )
     valgrind.check_instructions(log)
-    if re.search(r"(?i)Valgrind's memory management: out of memory", log):
+    denied = "tracer: denied memory" in log and finished.status and not task.any_status
+    if denied or re.search(r"(?i)Valgrind's memory management: out of memory", log):
         limit = format_bytes(limits.memory)
         raise TargetError(f"The program used up its {limit} of memory.", "memory")
     # bubblewrap reports a signal as 128 plus its number.

@@ -1,0 +1,38 @@
+"""Runs `profile` in a new process that has its imports done. They are most of a small command's
+time, and the tests run hundreds."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from missrate.cli.main import COMMANDS, main
+
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload([*(f"missrate.cli.{n}" for n in COMMANDS), "missrate.report.charts"])
+
+
+def _become_profile(words, environment, folder, outputs):
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    for number, path in enumerate(outputs, 1):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), number)
+    sys.argv = ["profile", *words]
+    main()
+
+
+def run(words, cwd, timeout):
+    with tempfile.TemporaryDirectory() as scratch:
+        outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
+        given = (words, dict(os.environ), Path(cwd or ".").absolute(), outputs)
+        process = _FORKS.Process(target=_become_profile, args=given)
+        process.start()
+        process.join(timeout)
+        if process.is_alive():
+            process.terminate()
+            raise subprocess.TimeoutExpired(words, timeout)
+        printed = [path.read_text() for path in outputs]
+    return subprocess.CompletedProcess(words, process.exitcode, *printed)
