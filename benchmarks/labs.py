@@ -1,7 +1,7 @@
 """Reading a huge profile, and running every study."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from measure import Figure, profile
@@ -10,18 +10,18 @@ from missrate.model.counts import EVENTS
 PROFILE_BYTES = 100_000_000
 
 
-def _write_profile(path: Path, lines_a_function: int) -> None:
+def _write_profile(path: Path, events: Collection[str], lines_a_function: int) -> None:
     """As in a real one, most misses are 0, so that the rows are short and many."""
     seeded = random.Random(1)
     rows = [
-        [seeded.randrange(999) if name in ("Ir", "Dr", "Dw") else 0 for name in EVENTS]
+        [seeded.randrange(999) if name in ("Ir", "Dr", "Dw") else 0 for name in events]
         for _ in range(lines_a_function)
     ]
     rows[0] = [max(count, 1) for count in rows[0]]
     texts = [" ".join(map(str, row)) for row in rows]
     functions = 0
     with path.open("w") as file:
-        size = file.write(f"cmd: ./huge\nevents: {' '.join(EVENTS)}\n")
+        size = file.write(f"cmd: ./huge\nevents: {' '.join(events)}\n")
         while size < PROFILE_BYTES:
             first = functions % 20 * lines_a_function + 1
             size += file.write(f"fl=src/{functions // 20}.c\nfn=f{functions}\n")
@@ -32,11 +32,12 @@ def _write_profile(path: Path, lines_a_function: int) -> None:
 
 
 def figures() -> Iterator[Figure]:
-    for lines in (20, 2):
-        _write_profile(Path("huge.out"), lines)
+    # Since Valgrind 3.21, cachegrind counts only instructions unless told otherwise.
+    for events, lines in ((EVENTS, 20), (EVENTS, 2), (("Ir",), 20)):
+        _write_profile(Path("huge.out"), events, lines)
         spent = profile("report huge.out --out huge")
         page = f"its page has {Path('huge/report.html').stat().st_size / 1e3:.0f} kB"
-        name = f"a 100 MB profile, {lines} lines a function"
+        name = f"100 MB of {len(events)} counts, {lines} lines a function"
         yield Figure(f"{name}: time", spent.seconds, "s", 20, remark=page)
         yield Figure(f"{name}: memory", spent.megabytes, "MB", 1000)
     yield Figure("every study", profile("study all --jobs 2 --out studies").seconds, "s", 600)

@@ -81,5 +81,23 @@ def test_a_cut_profile_is_never_read_as_whole(rows, part):
         parse_profile(text[: int(part * text.index("summary"))].encode(), "x")
 
 
+def test_of_many_lines_those_costliest_in_any_way_are_kept():
+    # Line n runs n instructions and misses 100,000 - n times, in two rows that lie far apart.
+    half = "".join(f"fn=f{n % 7}\n{n} {n} {100_000 - n}\n" for n in range(1, 100_000))
+    text = f"events: Ir D1mr\nfl=a.c\n{half}{half}summary: 9999900000 9999900000\n"
+    parsed = parse_profile(text.encode(), "x")
+    assert {cost.line: cost.counts for cost in parsed.lines} == {
+        n: {"Ir": 2 * n, "D1mr": 2 * (100_000 - n)}
+        for n in [*range(1, 2001), *range(98_000, 100_000)]
+    }
+    assert (parsed.trimmed, len(parsed.functions)) == (True, 7)
+
+
+def test_short_rows_cannot_stand_for_too_many_counts():
+    events = " ".join(f"E{n}" for n in range(32))
+    with pytest.raises(InputError, match="more than 268,435,456 counts"):
+        parse_profile(f"events: {events}\nfl=a\n".encode() + b"1\n" * 9_000_000, "x")
+
+
 def test_formulas_are_defused_and_numbers_are_not():
     assert to_csv([["=1+1", " @x", "-a", -1, "ok"]]) == "'=1+1,' @x,'-a,-1,ok\r\n"

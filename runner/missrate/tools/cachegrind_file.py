@@ -1,6 +1,7 @@
 """Reads cachegrind.out, of any version. Rows go into one array, so that huge files stay cheap."""
 
 import re
+from array import array
 from dataclasses import dataclass, field
 from typing import NoReturn
 
@@ -29,6 +30,7 @@ _CACHE = re.compile(
 # A newline in an argument is written raw into `cmd:`, so a file or the summary must follow.
 _EVENTS = re.compile(rb"(?m)^events:[ \t]*(\w[\w \t]*)\r?\n(?=\s*(?:fl=|summary:|#|\Z))")
 _NOT_A_ROW = re.compile(rb"\n([^\d\r\n][^\r\n]*)")
+_BATCH_BYTES = 1 << 20
 _ROW_CHARACTERS = b"0123456789 \t\r\n"
 
 
@@ -63,31 +65,38 @@ class _Reader:
         if len(self.events) > MOST_EVENTS:
             self.fail(header.start(), f"there are more than {MOST_EVENTS} events")
         capacity = content.count(b"\n") + 1
+        if capacity * len(self.events) > LARGEST_PROFILE:
+            raise InputError(f"{name} has more than {LARGEST_PROFILE:,} counts.")
         self.rows: Numbers = np.zeros((capacity, 1 + len(self.events)), np.int64)
         self.owners = np.zeros(capacity, np.int32)
         self.used = 0
-        self.places: dict[tuple[bytes, bytes], int] = {}
+        self.waiting: list[tuple[int, bytes, int]] = []
+        self.files: dict[bytes, int] = {}
+        # A place is a file's number and a function's name: one string is half a tuple's memory.
+        self.places: dict[bytes, int] = {}
+        self.file_of = array("q")
 
     def fail(self, offset: int, cause: str) -> NoReturn:
         line = self.content.count(b"\n", 0, min(offset, len(self.content) - 1)) + 1
         raise InputError(f"{self.name}, line {line}: {cause}.")
 
     def read(self) -> Profile:
-        file = function = UNKNOWN.encode()
+        file, function = self.files.setdefault(UNKNOWN.encode(), 0), UNKNOWN.encode()
         position = self.body
         for match in _NOT_A_ROW.finditer(self.content, position):
             if match.start() > position:
-                self.add_rows(position, match.start(), file, function)
+                self.queue(position, match.start(), file, function)
             position, line = match.end(), match[1]
-            if line.startswith((b"fl=", b"fi=", b"fe=")):
-                file = line[3:]
-            elif line.startswith(b"fn="):
+            if line.startswith(b"fn="):
                 function = line[3:]
-            elif line.startswith(b"summary:"):
-                return self.finish(self.numbers(line[8:], match.start(1)), match.start(1))
+            elif line.startswith((b"fl=", b"fi=", b"fe=")):
+                file = self.files.setdefault(line[3:], len(self.files))
             elif line.strip()[:1].isdigit():
-                self.add_rows(match.start(1), position, file, function)
+                self.queue(match.start(), position, file, function)
             elif line.strip() and not line.startswith(b"#"):
+                self.convert_queue()
+                if line.startswith(b"summary:"):
+                    return self.finish(self.numbers(line[8:], match.start(1)), match.start(1))
                 self.fail(match.start(1), f"{line[:40].decode(errors='replace')!r} is not a row")
         self.fail(len(self.content), "the file is cut short: it has no `summary:` line")
 
@@ -98,25 +107,38 @@ class _Reader:
                 self.fail(offset, f"{word[:24].decode(errors='replace')!r} is not a plain count")
         return [int(word) for word in words]
 
-    def add_rows(self, start: int, end: int, file: bytes, function: bytes) -> None:
-        block = self.content[start:end].rstrip()
-        if not block:
-            return
-        first, width = self.used, self.rows.shape[1]
-        count = block.lstrip().count(b"\n") + 1
-        plain = count > 2 and not block.translate(None, _ROW_CHARACTERS)
-        if plain and len(values := np.fromstring(block, np.int64, sep=" ")) == count * width:
-            self.rows[first : first + count] = values.reshape(count, width)
+    def queue(self, start: int, end: int, file: int, function: bytes) -> None:
+        """Rows wait to be converted together, as most functions have only a few."""
+        if block := self.content[start:end].rstrip():
+            owner = self.places.setdefault(b"%d %b" % (file, function), len(self.places))
+            if owner == len(self.file_of):
+                self.file_of.append(file)
+            self.waiting.append((start, block, owner))
+            if start - self.waiting[0][0] > _BATCH_BYTES:
+                self.convert_queue()
+
+    def convert_queue(self) -> None:
+        waiting, self.waiting = self.waiting, []
+        text = b"".join([block for _, block, _ in waiting])
+        count, width = text.count(b"\n"), self.rows.shape[1]
+        plain = count and not text.translate(None, _ROW_CHARACTERS)
+        if plain and len(values := np.fromstring(text, np.int64, sep=" ")) == count * width:
+            filled = slice(self.used, self.used + count)
+            self.rows[filled] = values.reshape(count, width)
+            self.owners[filled] = np.repeat(
+                [owner for _, _, owner in waiting], [block.count(b"\n") for _, block, _ in waiting]
+            )
             self.used += count
-        else:
+            return
+        for start, block, owner in waiting:
             for line in block.split(b"\n"):
                 if row := self.numbers(line, start):
                     if len(row) > width:
                         self.fail(start, f"the row has more counts than the {width - 1} events")
                     self.rows[self.used, : len(row)] = row
+                    self.owners[self.used] = owner
                     self.used += 1
                 start += len(line) + 1
-        self.owners[first : self.used] = self.places.setdefault((file, function), len(self.places))
 
     def finish(self, summary: list[int], offset: int) -> Profile:
         rows, owners = self.rows[: self.used], self.owners[: self.used]
@@ -124,10 +146,9 @@ class _Reader:
         if totals != summary + [0] * (len(totals) - len(summary)):
             self.fail(offset, "the rows do not add up to the summary, so the file is damaged")
 
-        places = [(_text(file), _text(function)) for file, function in self.places]
-        files = list(dict.fromkeys(file for file, _ in places))
-        file_numbers = {file: number for number, file in enumerate(files)}
-        file_of = np.array([file_numbers[file] for file, _ in places], np.int64)
+        places, files = list(self.places), [_text(file) for file in self.files]
+        self.places.clear()
+        file_of = np.array(self.file_of, np.int64)
         functions, cut_functions = self.costliest(owners.astype(np.int64), MOST_FUNCTIONS)
         lines, cut_lines = self.costliest(
             file_of[owners] << 32 | rows[:, 0] & 0xFFFFFFFF, MOST_LINES
@@ -136,7 +157,11 @@ class _Reader:
         return Profile(
             counts=dict(zip(self.events, totals, strict=True)),
             functions=[
-                FunctionCost(name=places[key][1], file=places[key][0], counts=counts)
+                FunctionCost(
+                    name=_text(places[key].partition(b" ")[2]),
+                    file=files[file_of[key]],
+                    counts=counts,
+                )
                 for key, counts in functions
             ],
             lines=[
@@ -153,23 +178,35 @@ class _Reader:
         )
 
     def costliest(self, keys: Numbers, most: int) -> tuple[list[tuple[int, Counts]], bool]:
-        """Adds up the rows that share a key. Also says whether some keys were left out."""
-        distinct, group = np.unique(keys, return_inverse=True)
-        rows = self.rows[: self.used, 1:]
-        kept = np.full(len(distinct), len(distinct) <= most)
+        """Adds up the rows that share a key, and says if some were left out. Sorts `keys`."""
+        if not len(keys):
+            return [], False
+        order = np.argsort(keys, kind="stable").astype(np.int32)
+        keys.sort(kind="stable")
+        starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+        kept = np.full(len(starts), len(starts) <= most)
         for ranking in (self.events[:1], D1_MISSES, MISPREDICTS):
-            if columns := [self.events.index(name) for name in ranking if name in self.events]:
-                cost = np.bincount(group, rows[:, columns].sum(axis=1), len(distinct))
-                kept[np.argsort(-cost, kind="stable")[:most]] = True
-        sums = np.zeros((int(kept.sum()), len(self.events)), np.int64)
-        wanted = kept[group]
-        slot = (np.cumsum(kept) - 1)[group[wanted]]
-        for column in range(len(self.events)):
-            np.add.at(sums[:, column], slot, rows[wanted, column])
+            columns = [1 + self.events.index(name) for name in ranking if name in self.events]
+            if columns and not kept.all():
+                costs = self.rows[order[:, None], columns].sum(axis=1)
+                costs = np.add.reduceat(costs, starts)
+                kept[_largest(costs, most)] = True
+                del costs
+        lengths = np.diff(starts, append=len(keys))
+        members, lengths = order[np.repeat(kept, lengths)], lengths[kept]
+        firsts = np.cumsum(lengths) - lengths
+        sums = [np.add.reduceat(column[members], firsts).tolist() for column in self.rows.T[1:]]
         return [
             (key, dict(zip(self.events, values, strict=True)))
-            for key, values in zip(distinct[kept].tolist(), sums.tolist(), strict=True)
+            for key, *values in zip(keys[starts[kept]].tolist(), *sums, strict=True)
         ], not kept.all()
+
+
+def _largest(values: Numbers, most: int) -> Numbers:
+    """The indices of the largest values; of equal ones, the first."""
+    least = np.partition(values, -most)[-most]
+    above = np.flatnonzero(values > least)
+    return np.append(above, np.flatnonzero(values == least)[: most - len(above)])
 
 
 def _text(name: bytes) -> str:
