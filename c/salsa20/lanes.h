@@ -44,7 +44,17 @@ void salsa20_xor_batches(const struct salsa20_state *state, uint64_t block, uint
         /* A comparison gives -1 in the lanes whose low word wrapped. */
         input[8] = lane + (uint32_t)block;
         input[9] = (uint32_t)(block >> 32) - (vector)(input[8] < lane);
-        CORE(x, input, state->rounds);
+        UNROLLED(i, 16) {
+            x[i] = input[i];
+        }
+        /* Only the block's number changes between batches. With the first rounds apart, the
+         * compiler moves the steps that do not depend on it out of this loop. */
+        DOUBLE_ROUND(x);
+        for (unsigned left = state->rounds - 2; left > 0; left -= 2)
+            DOUBLE_ROUND(x);
+        UNROLLED(i, 16) {
+            x[i] += input[i];
+        }
         xor_blocks(data, x);
     }
 }
