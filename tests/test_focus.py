@@ -130,3 +130,15 @@ def test_explain_accounts_for_every_miss_with_stack_and_heap():
         assert total == misses(counts)
     full = measured("matmul.c --opt O0 --function multiply --D1 1K,full,32 -- 24")["counts"]
     assert dict(explanation["reuse"])[32] == full["Dr"] + full["Dw"] - misses(full)
+
+
+def test_the_matrices_of_the_matmul_kernel_have_their_own_names():
+    kernel = "matmul --impl ikj --n 32 --D1 1K,full,32"
+    symbols = measured(f"{kernel} --explain")["explanation"]["symbols"]
+    # Each has 256 lines. Rows of A and C stay while they are needed; all of B passes 32 times.
+    assert [(symbols[name]["cold"], symbols[name]["capacity"]) for name in "ABC"] == [
+        (256, 0),
+        (256, 31 * 256),
+        (256, 0),
+    ]
+    assert measured(f"{kernel} --only B")["counts"]["Dr"] == 32**3

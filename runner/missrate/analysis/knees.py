@@ -137,5 +137,5 @@ def _line(surface: Surface) -> Iterator[str]:
         size for size in best if len({c.line for c in surface.by_cache if c.size == size}) > 1
     ]
     ends = dict.fromkeys([min(choices), max(choices)] if choices else [])
-    if words := [f"{best[size].line} bytes at {format_bytes(size)}" for size in ends]:
-        yield f"The line with the fewest misses is {', and '.join(words)}."
+    if words := [f"{best[size].line}-byte lines in {format_bytes(size)}" for size in ends]:
+        yield f"The fewest misses come with {', and with '.join(words)}."

@@ -20,6 +20,6 @@ def command() -> int:
         needed = (
             f" Needed for: {check.needed_for}." if check.needed_for and not check.passed else ""
         )
-        click.echo(f"{click.style(f'{verdict:7}', colour)} {check.name:18} {check.detail}{needed}")
+        click.echo(f"{click.style(f'{verdict:7}', colour)} {check.name:20} {check.detail}{needed}")
     click.echo("\nReady to run." if essentials_work else "\nMend what is BROKEN, then try again.")
     return 0 if essentials_work else 2

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
+from missrate.experiment.prepared import Prepared
 from missrate.model.counts import Counts
 from missrate.model.errors import InputError, TargetError
 from missrate.model.program import Layout
@@ -23,8 +23,11 @@ class Focus:
         asked = {"--function": self.function, "--only": self.only, "--explain": self.explain}
         return [option for option, value in asked.items() if value]
 
-    def layout(self, executable: Path) -> Layout:
-        return symbols.layout(executable, self.function, self.only) if self.needs() else Layout()
+    def layout(self, ready: Prepared) -> Layout:
+        if not self.needs():
+            return Layout()
+        parts = ready.job.message_parts
+        return symbols.layout(ready.program.executable, self.function, self.only, parts)
 
     def applied_to(self, variants: Sequence[Variant]) -> tuple[list[Variant], list[str]]:
         """An inlined call has no entry, and its work would go uncounted. Such programs are built

@@ -40,7 +40,7 @@ def simulate(
         measurement = ready.checked(simulated.stdout, simulated.commands)
         profile = simulated.profile
     else:
-        plan = Plan(machine, focus.layout(ready.program.executable), explain=focus.explain)
+        plan = Plan(machine, focus.layout(ready), explain=focus.explain)
         traced = tracer.trace(ready.program, plan)
         measurement = ready.checked(traced.outcome.finished.stdout, [traced.command])
         measurement.explanation = read_explanation(traced.printed, plan) if focus.explain else None

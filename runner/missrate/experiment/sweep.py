@@ -88,7 +88,7 @@ def _one_pass(
     request: SweepRequest,
 ) -> list[Measurement]:
     ready = prepared.prepare(variant, request.timeout)
-    plan = Plan(base, request.focus.layout(ready.program.executable), points, threads)
+    plan = Plan(base, request.focus.layout(ready), points, threads)
     traced = tracer.trace(ready.program, plan)
     first = ready.checked(traced.outcome.finished.stdout, [traced.command])
     measurements: list[Measurement] = []

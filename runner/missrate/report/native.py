@@ -49,7 +49,7 @@ def why_missing(measurement: Measurement) -> list[str]:
         if counter.missing:
             by_reason.setdefault(counter.missing, []).append(event)
     return [
-        f"Not measured: {', '.join(names[:3])}"
+        f"Not measured natively: {', '.join(names[:3])}"
         + (f" and {len(names) - 3} more" if len(names) > 3 else "")
         + f". {reason}"
         for reason, names in by_reason.items()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from missrate.model.errors import InputError, TargetError
+from missrate.model.program import Symbol
 from missrate.model.result import Value
 
 LARGEST_INPUT = 64 << 20
@@ -24,6 +25,8 @@ class Job:
     """Turns the target's answer into what --output holds."""
     operations: int = 0
     """For a kernel whose work is not measured in bytes."""
+    message_parts: tuple[Symbol, ...] = ()
+    """Arrays that the kernel keeps in its message, at offsets from the start."""
 
     @property
     def units(self) -> int:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from missrate.model.program import Symbol
 from missrate.targets.job import Job, KernelInput, pack_job
 
 TABLES, ENTRIES = 10, 256
@@ -30,4 +31,6 @@ def matmul_job(given: KernelInput) -> Job:
     matrices = seeded.astype("<f8").reshape(3, n, n)
     stdin = pack_job([n], b"", b"", matrices.tobytes())
     matrices[2] += matrices[0] @ matrices[1]
-    return Job(stdin, matrices.tobytes(), "numpy", operations=n**3)
+    size = matrices[0].nbytes
+    parts = tuple(Symbol(name, at * size, (at + 1) * size) for at, name in enumerate("ABC"))
+    return Job(stdin, matrices.tobytes(), "numpy", operations=n**3, message_parts=parts)

@@ -40,8 +40,17 @@ def read_symbols(executable: Path) -> tuple[list[Symbol], list[Symbol]]:
     ]
 
 
-def layout(executable: Path, function: str = "", only: Sequence[str] = ()) -> Layout:
+def layout(
+    executable: Path,
+    function: str = "",
+    only: Sequence[str] = (),
+    message_parts: Sequence[Symbol] = (),
+) -> Layout:
     functions, data = read_symbols(executable)
+    if message_parts:
+        (message,) = (each for each in data if each.name == "message")
+        data.remove(message)
+        data += [Symbol(p.name, message.low + p.low, message.low + p.high) for p in message_parts]
     entries = sorted({each.low for each in functions if each.name == function}) if function else []
     if function and not entries:
         raise InputError(_not_found("--function", "function", function, functions))
