@@ -39,7 +39,7 @@ def change_text(before: float, after: float) -> str:
     if not before:
         return "new"
     percent = 100 * (after - before) / abs(before)
-    return f"{percent:+,.2f}%" if abs(percent) >= 0.01 else "+<0.01%" if percent > 0 else "-<0.01%"
+    return f"{percent:+,.2f}%" if abs(percent) >= 0.01 else "under 0.01%"
 
 
 def compare(before: Result, after: Result, names: tuple[str, str], gates: Sequence[Gate]) -> Result:

@@ -65,7 +65,7 @@ def _overview(pairs: Sequence[Pair], names: Sequence[str]) -> Table:
 def _one(pair: Pair, sources: tuple[Mapping[str, str], Mapping[str, str]]) -> list[Section]:
     before, after = pair
     counted = [
-        _total_row(f"{event} {EVENTS.get(event, '')}", before.counts[event], count)
+        _total_row(_event_name(event), before.counts[event], count)
         for event, count in after.counts.items()
         if event in before.counts
     ]
@@ -86,6 +86,10 @@ def _one(pair: Pair, sources: tuple[Mapping[str, str], Mapping[str, str]]) -> li
     ]
 
 
+def _event_name(event: str) -> str:
+    return f"{EVENTS[event]} ({event})" if event in EVENTS else event
+
+
 def _total_row(name: str, before: float, after: float) -> Row:
     rise = ("+" if after > before else "") + format_figure(after - before)
     return [name, format_figure(before), format_figure(after), rise, change_text(before, after)]
@@ -93,8 +97,9 @@ def _total_row(name: str, before: float, after: float) -> Row:
 
 def _figure_rows(names: Sequence[str], pair: Pair) -> list[Row]:
     found = [(name, figures.value(name, pair[0]), figures.value(name, pair[1])) for name in names]
+    units = {f"perf_{event}": f" ({got.unit})" for event, got in pair[1].perf.items() if got.unit}
     return [
-        _total_row(n, one, other)
+        _total_row(n + units.get(n, ""), one, other)
         for n, one, other in found
         if one is not None and other is not None
     ]

@@ -45,6 +45,8 @@ def sweep_page(result: Result) -> Page:
     )
     if machine := first.machine:
         fixed = [f"{level} {machine.cache(level)}" for level in LEVELS if level != grid.level]
+        if len(surfaces) > 1:
+            fixed = [labels.in_common(result.measurements)]
         subtitle = "; ".join([subtitle, *fixed, *machine.policy.differences()])
     return Page(title, subtitle, [*sections, method_section(result)], result.notes)
 
