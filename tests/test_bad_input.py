@@ -7,7 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from support import PROFILE, path_without, processes_naming, refused, run, wait_for, write
+from support import (
+    PROFILE,
+    measured,
+    path_without,
+    processes_naming,
+    profile,
+    refused,
+    run,
+    wait_for,
+    write,
+)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +93,17 @@ def test_a_bad_machine_file_names_the_key():
     assert "m.toml: `D11` is not a known key. Did you mean D1?" in refused(
         "run aes --machine m.toml"
     )
+    write("m.toml", "")
+    assert "m.toml is empty" in refused("run aes --machine m.toml")
+
+
+def test_a_file_as_people_type_it_in_any_locale():
+    write("größe.toml", 'd1 = "1k, 2, 32"\n[Policy]\nReplacement = "FIFO"')
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    write("s.toml", 'title = "Größe"\ntarget = "copy"')
+    assert profile("study s.toml", env=ascii_only).stdout.startswith("Größe")
+    machine = measured("copy --machine größe.toml")["machine"]
+    assert (machine["D1"]["size"], machine["policy"]["replacement"]) == (1024, "fifo")
 
 
 def test_a_missing_tool_names_its_package():

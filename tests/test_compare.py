@@ -41,8 +41,8 @@ def five_more_lines():
 
 def test_changes_in_total_by_function_and_by_line(five_more_lines):
     printed = profile("compare before after/result.json --out out").stdout
-    assert re.search(r"D1mr .* 100 +105 +\+5 +\+5\.00%", printed)
-    assert re.search(r"Dw .* 1 +1 +0 +same", printed)
+    assert re.search(r"\(D1mr\) +100 +105 +\+5 +\+5\.00%", printed)
+    assert re.search(r"\(Dw\) +1 +1 +0 +same", printed)
     assert re.search(r"walk +\+20 +\+5 +\+5 ", printed)
     assert "_start" not in printed
     assert re.search(r"walk.asm:11 .next: add rax, \[rsi\] +\+5 +\+5 +\+5 ", printed)

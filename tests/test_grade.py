@@ -219,6 +219,8 @@ def test_autolab_reads_the_last_line():
     write("handin.c", tiled(8))
     last = profile("grade transpose handin.c --format autolab").stdout.splitlines()[-1]
     assert json.loads(last)["scores"]["32x32"] == 6.9
+    late = "grade transpose handin.c --format autolab --submitted 2027-03-02"
+    assert "its own late penalty" in refused(late)
 
 
 def test_the_gradescope_zip_works_by_itself_and_always_writes_a_result():

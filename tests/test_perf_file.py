@@ -52,8 +52,8 @@ def test_cut_text_is_never_read_as_whole(cycles, locale, part):
         values(text[: start + int(part * (end - start))])
 
 
-@given(COUNTS, st.sampled_from([",", ";", "\t", "|"]), st.booleans())
-def test_csv_with_any_separator(cycles, separator, repeated):
+@given(COUNTS, st.sampled_from([",", ";", "\t", "|"]), st.booleans(), st.sampled_from(["", '"']))
+def test_csv_with_any_separator(cycles, separator, repeated, quote):
     spread = ["0.31%"] * repeated
     table = [
         ["1.50", "msec", "task-clock", *spread, "1500000", "100.00", "0.9", "CPUs utilized"],
@@ -61,6 +61,7 @@ def test_csv_with_any_separator(cycles, separator, repeated):
         ["", "", "", "", "", "0.20", "stalled cycles per insn"],
         ["<not counted>", "", "branches:u", *spread, "0", "0.00", "", ""],
     ]
+    table = [[quote + field + quote for field in row] for row in table]
     text = "# started on Friday\n\n" + "".join(separator.join(row) + "\n" for row in table)
     assert values(text) == {"task-clock": 1.5, "cycles": cycles, "branches": None}
     assert parse_stat(text, "")[0][1].percent_running == 46
@@ -81,6 +82,8 @@ def test_the_two_kinds_of_core_are_not_added():
         ("5;;faults;1;100.00;;\n1.234;;cycles;1;100.00;;\n", "line 2: the separator in 1.234"),
         ("5;;faults;1;100.00;;\n1234;;cyc", "line 2: the row is cut short"),
         ('{"counter-value" : "5", "event" : "a"}\n{"counter-value" : "7', "line 2: this is not"),
+        ("3.2E+04,msec,cpu-clock,32000,100.00,,\n5,,faults,32000,100.00,,\n", "line 1: '3.2E"),
+        ("5,,faults,32000,100.00,,\n,,cycles,32000,100.00,,\n", "line 2: '' is not a count"),
         ("1.001,500,,cycles,1000,100.00,,\n", "line 1: this looks like the output of -I"),
         (
             "Performance counter stats for 'a':\n1.234 cycles\n0.5 seconds time elapsed\n",

@@ -161,3 +161,10 @@ def test_a_translated_moodle_worksheet():
         "Teilnehmer/in31;Ann Lee;abgegeben;6,90;26,00;-;all: 6.9 of 26.",
         "Teilnehmer/in32;'=1+1;abgegeben;;26,00;-;",
     ]
+
+
+def test_canvas_ids_that_were_saved_as_decimals():
+    text = CANVAS.replace("|101|", "|101.0|").replace("|", ",")
+    Path("book.csv").write_text(text)
+    people = read_gradebook(Path("book.csv"), None, ["transpose"]).people
+    assert [person.id for person in people] == ["101", "102", "103"]

@@ -24,7 +24,7 @@ class RateKind:
     name: str
     part: tuple[str, ...]
     whole: tuple[str, ...]
-    part_noun: str
+    part_noun: tuple[str, str]
     whole_noun: str
 
     def of(self, counts: Counts) -> Rate | None:
@@ -32,16 +32,17 @@ class RateKind:
         return None if part is None or whole is None else Rate(part, whole)
 
 
-D1 = RateKind("D1 miss rate", events.D1_MISSES, events.DATA_ACCESSES, "misses", "data accesses")
-I1 = RateKind("I1 miss rate", ("I1mr",), events.INSTRUCTIONS, "misses", "instructions")
+_MISS, _MISPREDICT = ("miss", "misses"), ("mispredict", "mispredicts")
+D1 = RateKind("D1 miss rate", events.D1_MISSES, events.DATA_ACCESSES, _MISS, "data accesses")
+I1 = RateKind("I1 miss rate", ("I1mr",), events.INSTRUCTIONS, _MISS, "instructions")
 LL = RateKind(
-    "LL miss rate", events.LL_MISSES, events.FIRST_LEVEL_MISSES, "misses", "first-level misses"
+    "LL miss rate", events.LL_MISSES, events.FIRST_LEVEL_MISSES, _MISS, "first-level misses"
 )
 MISPREDICT = RateKind(
-    "Mispredict rate", events.MISPREDICTS, events.BRANCHES, "mispredicts", "branches"
+    "Mispredict rate", events.MISPREDICTS, events.BRANCHES, _MISPREDICT, "branches"
 )
-READS = RateKind("D1 read miss rate", ("D1mr",), ("Dr",), "misses", "reads")
-WRITES = RateKind("D1 write miss rate", ("D1mw",), ("Dw",), "misses", "writes")
+READS = RateKind("D1 read miss rate", ("D1mr",), ("Dr",), _MISS, "reads")
+WRITES = RateKind("D1 write miss rate", ("D1mw",), ("Dw",), _MISS, "writes")
 HEADLINE = (D1, MISPREDICT, I1, LL)
 BY_LEVEL = {"D1": D1, "I1": I1, "LL": LL}
 

@@ -113,6 +113,8 @@ def _grade(
     """Also returns the feedback, if the roster is one submission and not a class."""
     if given["late_days"] and not assignment.spec.late:
         raise InputError(f"{assignment.path} has no [late] table, so lateness costs nothing.")
+    if given["format"] == "autolab" and (given["submitted"] or given["late_days"]):
+        raise InputError("Autolab applies its own late penalty, so give no time or days with it.")
     if given["submitted"] and roster.is_class:
         raise InputError("--submitted is for one submission. For a class, use --late-days.")
     if given["submitted"]:

@@ -4,6 +4,8 @@ import importlib
 import os
 import signal
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 import click
 
@@ -53,6 +55,7 @@ def profile() -> None:
 def main() -> None:
     # Otherwise numpy starts threads that spin for a tenth of a second, and we multiply no matrices.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     # Our programs run in sessions of their own, so we must live long enough to stop them.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:

@@ -87,7 +87,7 @@ def read_gradebook(path: Path, column: str | None, titles: Sequence[str]) -> Gra
     sheet = read_sheet(
         path,
         lambda rows: _is_canvas(rows[0]) or _is_moodle(rows),
-        "a Canvas gradebook (with Student and ID) or a Moodle grading worksheet (with Identifier)",
+        "a Canvas gradebook (with Student and ID) or a Moodle worksheet (with Identifier first)",
     )
     header = [cell.strip() for cell in sheet.rows[sheet.header]]
     body = {
@@ -122,7 +122,8 @@ def _canvas(sheet: Sheet, header: list[str], body: dict[int, list[str]], column:
         if cells["id"]:
             name = cells.get("student") or f"{cells.get('lastname')}, {cells.get('firstname')}"
             keys = [name, *(cells.get(key, "") for key in _CANVAS_KEYS)]
-            people.append(Person(at, name, cells["id"], _aliases(keys)))
+            # pandas writes ids like 101.0, since the row of points possible has none.
+            people.append(Person(at, name, cells["id"].removesuffix(".0"), _aliases(keys)))
         elif not people and _NUMBER.fullmatch(row[column]):
             possible = row[column]
     return Gradebook(sheet, "Canvas", people, column, possible)

@@ -1,9 +1,9 @@
 """The shape of a cache. Checked once, where it enters, so that no simulator sees a bad one."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, PositiveInt
+from pydantic import BeforeValidator, ConfigDict, PositiveInt
 
 from missrate.model.errors import InputError
 from missrate.model.record import Record
@@ -26,7 +26,7 @@ class Policy(Record):
 
     model_config = ConfigDict(frozen=True)
 
-    replacement: Replacement = "lru"
+    replacement: Annotated[Replacement, BeforeValidator(lambda name: str(name).lower())] = "lru"
     write_through: bool = False
     write_allocate: bool = True
     seed: int = 1

@@ -30,7 +30,8 @@ def score_text(grade: Grade, max_score: float) -> str:
 
 
 def lateness_text(grade: Grade) -> list[str]:
-    cost = f"which costs {format_figure(grade.late_penalty)} points"
+    unit = "point" if grade.late_penalty == 1 else "points"
+    cost = f"which costs {format_figure(grade.late_penalty)} {unit}"
     return [f"Handed in {plural(grade.late_days, 'day')} late, {cost}."] if grade.late_days else []
 
 

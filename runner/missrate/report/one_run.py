@@ -6,6 +6,7 @@ from missrate.analysis import causes, findings, rates
 from missrate.model.counts import EVENTS, TRACER_EVENTS, total
 from missrate.model.geometry import LEVELS
 from missrate.model.result import Measurement
+from missrate.model.units import plural
 from missrate.report import costs, explain, modelled, native
 from missrate.report.document import (
     Block,
@@ -47,7 +48,7 @@ def rate_cards(measurement: Measurement) -> list[Block]:
     cards = []
     for kind in rates.HEADLINE:
         if rate := kind.of(measurement.counts):
-            detail = f"{rate.part:,} {kind.part_noun} in {rate.whole:,} {kind.whole_noun}"
+            detail = f"{plural(rate.part, *kind.part_noun)} in {rate.whole:,} {kind.whole_noun}"
             cards.append(Card(kind.name, str(rate), detail))
     if not cards and "Ir" in measurement.counts:
         cards.append(Card("Instructions", number(measurement.counts["Ir"]), "executed"))

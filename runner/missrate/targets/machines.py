@@ -50,7 +50,10 @@ def _geometry(entry: str | list[int | str] | dict[str, int | str], what: str) ->
 
 def load_machine(name: str) -> Machine:
     path = resources.shipped_or_file("machines", name, "machine")
-    return load_toml(path, MachineFile).machine(path.stem, path)
+    described = load_toml(path, MachineFile)
+    if not described.model_fields_set:
+        raise InputError(f'{path} is empty. Describe a cache in it, like D1 = "16K,4,32".')
+    return described.machine(path.stem, path)
 
 
 def with_caches(

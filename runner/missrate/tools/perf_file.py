@@ -53,10 +53,7 @@ def parse_stat(text: str, name: str) -> tuple[list[Reading], str]:
     if any(line.text.lstrip().startswith("{") for line in lines):
         return _named([*_json(lines)]), ""
     for separator in ";\t|,":
-        start = rf"(<not [a-z]+>|[\d.,]+|{_PLACE})\s*{re.escape(separator)}.*{re.escape(separator)}"
-        first = next(
-            (at for at, line in enumerate(lines) if re.match(start, line.text.strip())), None
-        )
+        first = next((at for at, line in enumerate(lines) if _is_row(line, separator)), None)
         if first is not None:
             return _named([*_csv(lines[first:], separator)]), ""
     raise InputError(f"{name} is not a result.json, a cachegrind.out or the output of perf stat.")
@@ -133,12 +130,25 @@ def _text_row(line: _Line, row: re.Match[str], decimal: str) -> Reading:
     return _reading(line, place, event, value, unit, running[1] if running else "")
 
 
+def _fields(line: _Line, separator: str) -> list[str]:
+    return [field.strip().strip('"') for field in line.text.split(separator)]
+
+
+def _is_row(line: _Line, separator: str) -> bool:
+    """The program's own output may come first. A row with a damaged count is still a row."""
+    first, *rest = _fields(line, separator)
+    counted = len(rest) > 1 and re.fullmatch(rf"<not [a-z]+>|[\d.,]+|{_PLACE}", first)
+    timed = re.fullmatch(r"\d{4,} \d{1,3}[.,]\d\d", " ".join(rest[2:4]))
+    return bool(counted or timed)
+
+
 def _csv(lines: Sequence[_Line], separator: str) -> Iterator[Reading]:
     for line in lines:
-        fields = [field.strip() for field in line.text.split(separator)]
+        fields = _fields(line, separator)
         place = fields.pop(0) if re.fullmatch(_PLACE, fields[0]) else ""
         fields = fields[1:] if place and not place.startswith("CPU") else fields
-        if fields and not fields[0]:
+        # A further metric of the row above has no count and no event.
+        if fields and not any(fields[:3]):
             continue
         if len(fields) < 5:
             line.fail("the row is cut short")
