@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, measured, run
+from support import ROOT, measured, profile, run, write
 
 TRACKED = ("asm", "c", "profiles", "runner", "templates", "pyproject.toml", "README.md")
 
@@ -34,3 +34,21 @@ def test_an_installed_copy_gives_the_checkouts_counts(origin):
     installed = measured(line, env=env, command="installed/bin/profile")
     assert "installed/missrate/data/asm" in installed["commands"][0]
     assert installed["counts"] == measured(line)["counts"]
+
+
+def test_a_python_that_was_built_against_an_old_c_library():
+    write(
+        "older/sitecustomize.py",
+        """
+        import os
+        vars(os).pop("memfd_create", None), vars(os).pop("pidfd_open", None)
+        spawn = os.posix_spawn
+        os.posix_spawn = lambda *words, file_actions, setsigdef: spawn(
+            *words, file_actions=file_actions, setsigdef=setsigdef
+        )
+        """,
+    )
+    env = {"PYTHONPATH": str(Path("older").absolute())}
+    assert measured("aes", env=env)["counts"] == measured("aes")["counts"]
+    reference = ROOT / "profiles/assignments/transpose/reference/transpose.c"
+    assert "26 / 26" in profile("grade transpose --fresh", reference, env=env).stdout

@@ -50,7 +50,7 @@ def run_tool(
     memory = limits.memory + VALGRIND_MEMORY + more_memory
     caps = Caps(limits.seconds, memory, limits.output, LARGEST_LOG, runs_code=True)
     env = {"VALGRIND_LIB": ".", "VALGRIND_LAUNCHER": "valgrind"}
-    with os.fdopen(os.memfd_create("log"), "rb") as log:
+    with os.fdopen(process.memory_file(), "rb") as log:
         lent = {**lend, LOG_DESCRIPTOR: log.fileno()}
         finished = shop.sandbox.run(argv, shop.folder, caps, env=env, stdin=trial.stdin, lend=lent)
         log.seek(0)

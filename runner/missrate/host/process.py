@@ -1,6 +1,11 @@
-"""The one place that starts programs: no shell, a time limit, and nothing left running."""
+"""The one place that starts programs: no shell, a time limit, and nothing left running.
+
+Pythons that are built against an old C library, as conda's are, lack os.memfd_create,
+os.pidfd_open and posix_spawn's setsid, so none of those is used.
+"""
 
 import contextlib
+import ctypes
 import fcntl
 import os
 import selectors
@@ -24,10 +29,13 @@ _PACKAGES = {
     "nm": "binutils",
     "prlimit": "util-linux",
     "setpriv": "util-linux",
+    "setsid": "util-linux",
     "llvm-mca": "llvm",
 }
 _ABOVE_FIXED_DESCRIPTORS = 16
+_MFD_CLOEXEC = 1
 
+_libc = ctypes.CDLL(None, use_errno=True)
 _lock = threading.Lock()
 _running: set[int] = set()
 _stopping = threading.Event()
@@ -115,7 +123,7 @@ def run(
     with contextlib.ExitStack() as ours:
         try:
             if 0 not in descriptors:
-                descriptors[0] = _memory_file(stdin)
+                descriptors[0] = memory_file(stdin)
             stdout, stderr = (_output_pipe(number, descriptors, ours) for number in (1, 2))
             for number, path in command.opened.items():
                 descriptors[number] = os.open(path, os.O_RDONLY)
@@ -125,7 +133,7 @@ def run(
                 os.close(descriptor)
         output = {stdout: bytearray(), stderr: bytearray()}
         try:
-            timed_out, flooded = _collect(pid, output, timeout, keep, kill_on_flood)
+            timed_out, flooded = _collect(_end_of(pid, ours), output, timeout, keep, kill_on_flood)
         finally:
             with _lock:
                 _kill_group(pid)
@@ -151,8 +159,11 @@ def _output_pipe(number: int, descriptors: dict[int, int], ours: contextlib.Exit
     return reading
 
 
-def _memory_file(content: bytes) -> int:
-    descriptor = os.memfd_create("stdin")
+def memory_file(content: bytes = b"") -> int:
+    """Unlike a temporary file's, its block size does not depend on a file system."""
+    descriptor: int = _libc.memfd_create(b"missrate", _MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     with open(descriptor, "wb", closefd=False) as file:
         file.write(content)
         file.seek(0)
@@ -163,6 +174,7 @@ def _spawn(command: Command, descriptors: Mapping[int, int]) -> int:
     argv = [locate(command.argv[0]), *command.argv[1:]]
     if command.cwd:
         argv = [locate("env"), "-C", str(command.cwd), *argv]
+    argv = [locate("setsid"), *argv]
     env = {**os.environ, "LC_ALL": "C"} if command.env is None else command.env
     # Copied out of the way first, since one of ours may have the number that another must get.
     copies = {
@@ -183,7 +195,6 @@ def _spawn(command: Command, descriptors: Mapping[int, int]) -> int:
                 argv,
                 env,
                 file_actions=actions,
-                setsid=True,
                 setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
             )
             _running.add(pid)
@@ -193,14 +204,28 @@ def _spawn(command: Command, descriptors: Mapping[int, int]) -> int:
     return pid
 
 
+def _end_of(pid: int, ours: contextlib.ExitStack) -> int:
+    """A pipe that closes when the program ends. The program is not reaped, so its id stays ours."""
+    reading, writing = os.pipe()
+    ours.callback(os.close, reading)
+
+    def wait() -> None:
+        with contextlib.suppress(ChildProcessError):
+            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+        os.close(writing)
+
+    threading.Thread(target=wait, daemon=True).start()
+    return reading
+
+
 def _collect(
-    pid: int, output: dict[int, bytearray], timeout: float, keep: int, kill_on_flood: bool
+    end: int, output: dict[int, bytearray], timeout: float, keep: int, kill_on_flood: bool
 ) -> tuple[bool, bool]:
     """Reads until the program has ended. Returns whether it timed out, and whether it flooded."""
     deadline = time.monotonic() + timeout
     ended = flooded = False
-    with selectors.PollSelector() as selector, os.fdopen(os.pidfd_open(pid), "rb", 0) as process:
-        for descriptor in (*output, process.fileno()):
+    with selectors.PollSelector() as selector:
+        for descriptor in (*output, end):
             selector.register(descriptor, selectors.EVENT_READ)
         while selector.get_map() and not (flooded and kill_on_flood):
             left = deadline - time.monotonic()
@@ -221,5 +246,7 @@ def _collect(
 
 
 def _kill_group(pid: int) -> None:
+    """The program first, since it may not have made its group yet."""
     with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGKILL)
         os.killpg(pid, signal.SIGKILL)

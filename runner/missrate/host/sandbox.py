@@ -16,7 +16,7 @@ NOBODY = 65534
 INSIDE = "/tmp/missrate-sandbox0"
 TOOLS = ("gcc", "nasm", "ld", "nm", "objcopy", "objdump", "env", "prlimit")
 _TOOL_FOLDERS = ("bin", "lib", "lib64", "libexec", "include", "x86_64-conda-linux-gnu")
-_WRAPPERS = ("bwrap: ", "setpriv: ", "prlimit: ", "env: ")
+_WRAPPERS = ("setsid: ", "bwrap: ", "setpriv: ", "prlimit: ", "env: ")
 
 
 @dataclass(frozen=True)
