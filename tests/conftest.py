@@ -7,6 +7,8 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 # Container images often set this, and then every command compiles our source anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Containers lack what every login sets, and some tools read it.
+os.environ |= {"USER": "student", "LOGNAME": "student", "HOSTNAME": "lab", "LANG": "C.UTF-8"}
 # As `profile` does, for the processes that warm_start.py forks.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 

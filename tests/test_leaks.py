@@ -1,11 +1,13 @@
 """`profile leaks`, and the same check as an assignment's rule."""
 
+import os
 import re
 from pathlib import Path
 
 import pytest
 
 from classroom import ASSIGNMENTS, grades, make_class
+from missrate.tools.valgrind import installation
 from support import ROOT, in_browser, refused, result, run, write
 
 
@@ -146,3 +148,14 @@ def test_an_assignment_can_require_constant_time():
     line = sources["leaky"][: sources["leaky"].index("static volatile")].count("\n") + 1
     assert found["honest"]["score"] == 20 and found["leaky"]["score"] == 0
     assert f"depend on key: address at salsa20.c:{line}." in found["leaky"]["reason"]
+
+
+def test_a_broken_vgdb_is_named_at_once():
+    """The real Valgrind, in a folder whose vgdb gives up."""
+    real = installation()
+    launcher = write("broken/bin/valgrind", f'#!/bin/sh\nexec {real.launcher} "$@"\n')
+    vgdb = write("broken/bin/vgdb", "#!/bin/sh\n/bin/sleep 2; echo no pipes >&2; exit 1\n")
+    launcher.chmod(0o755), vgdb.chmod(0o755)
+    Path("broken/libexec").symlink_to(real.library.parent)
+    env = {"PATH": f"{launcher.parent.absolute()}:{os.environ['PATH']}"}
+    assert "vgdb could not reach Valgrind: no pipes" in refused("leaks aes", env=env)

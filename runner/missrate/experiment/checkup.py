@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from missrate.experiment.executor import Executor
+from missrate.experiment.leaks import LeaksRequest, leaks
 from missrate.experiment.prepared import prepare
 from missrate.host import probe
 from missrate.host.sandbox import Sandbox
@@ -13,7 +15,7 @@ from missrate.targets.catalogue import kernel_names, load_kernel
 from missrate.targets.kernel_build import build_peer
 from missrate.targets.kernels import kernel_variants
 from missrate.targets.request import TargetRequest
-from missrate.tools import cachegrind, memcheck, perf, tracer_build, valgrind
+from missrate.tools import cachegrind, perf, tracer_build, valgrind
 
 OLDEST_VALGRIND = (3, 18)
 
@@ -47,7 +49,7 @@ def _examinations() -> Iterator[tuple[str, str, Callable[[], str]]]:
     yield "counter access", "native runs", partial(_counter, "task-clock")
     yield "hardware counters", "cycles and real misses", partial(_counter, "cycles")
     yield "llvm-mca", "--pipeline", partial(probe.version, "llvm-mca")
-    yield "memcheck and vgdb", "profile leaks", memcheck.check_installed
+    yield "memcheck and vgdb", "profile leaks", _trial_leaks
     for kernel in kernel_names():
         for peer in load_kernel(kernel).peer:
             yield f"{peer} ({kernel})", "profile bench --peers", partial(_peer, kernel, peer)
@@ -72,6 +74,13 @@ def _trial_run() -> str:
     ready = prepare(variants[0], 60)
     ready.job.check(cachegrind.simulate(ready.program, Machine()).stdout)
     return "built, simulated and gave the right answer"
+
+
+def _trial_leaks() -> str:
+    request = LeaksRequest(TargetRequest(("aes",), parameters={"bytes": "16"}), timeout=60)
+    if not leaks(request, Executor()).measurements[0].leaks:
+        raise ToolError("They do not find the leak of AES's tables. Try another Valgrind.")
+    return "found a known leak"
 
 
 def _tracer() -> str:

@@ -104,6 +104,13 @@ def all_stopped() -> Iterator[None]:
     _stopping.clear()
 
 
+def stop(pid: int) -> None:
+    """Kills a program that another thread runs, if it still does."""
+    with _lock:
+        if pid in _running:
+            _kill_group(pid)
+
+
 def run(
     command: Command,
     *,

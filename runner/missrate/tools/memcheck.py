@@ -7,6 +7,7 @@ The marking is done from outside, through Valgrind's gdbserver, so the program i
 
 import re
 import socket
+import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +17,7 @@ from itertools import islice
 from pathlib import Path
 
 from missrate.host import files, process
-from missrate.model.errors import InputError, ToolError
+from missrate.model.errors import InputError, TargetError, ToolError
 from missrate.model.program import Program, Symbol
 from missrate.model.result import UNKNOWN, Leak
 from missrate.tools import valgrind
@@ -47,12 +48,11 @@ def _vgdb() -> Path:
     return valgrind.installation().launcher.with_name("vgdb")
 
 
-def check_installed() -> str:
+def _check_installed() -> None:
     if not (
         _vgdb().exists() and (valgrind.installation().library / "memcheck-amd64-linux").exists()
     ):
         raise ToolError("This Valgrind lacks memcheck or vgdb. On Fedora add valgrind-gdb.")
-    return "present"
 
 
 def is_read(program: Program, entry: int, secret: Symbol) -> bool:
@@ -116,9 +116,11 @@ def _limited_stops(debugger: Debugger) -> Iterator[int | None]:
 
 
 def _steer(program: Program, entry: int, script: Script) -> valgrind.Outcome:
-    check_installed()
+    _check_installed()
     valgrind.check_supported(program, "memcheck")
     ours, theirs = socket.socketpair()
+    answered = threading.Event()
+    faults: list[str] = []
     with files.scratch_folder() as scratch, ThreadPoolExecutor(2) as pool, ours, theirs:
         prefix = f"--vgdb-prefix={scratch}/vgdb"
 
@@ -126,6 +128,7 @@ def _steer(program: Program, entry: int, script: Script) -> valgrind.Outcome:
             with suppress(EOFError, ConnectionError):
                 try:
                     debugger = Debugger(ours, program.bits)
+                    answered.set()
                     script(debugger, debugger.entry_point() - entry)
                 finally:
                     ours.shutdown(socket.SHUT_RDWR)
@@ -134,11 +137,23 @@ def _steer(program: Program, entry: int, script: Script) -> valgrind.Outcome:
             argv = [str(_vgdb()), prefix, "--wait=20", "--max-invoke-ms=0"]
             with theirs:
                 lent = dict.fromkeys((0, 1), theirs.fileno())
-                process.run(process.Command(argv), timeout=program.timeout + 30, lend=lent)
+                # Both name their pipes after the user and host in their environments.
+                command = process.Command(argv, env={})
+                relayed = process.run(command, timeout=program.timeout + 30, lend=lent)
+            if not answered.is_set():
+                faults.append(f"vgdb could not reach Valgrind: {relayed.errors}")
+                # It would wait for a debugger until its time ran out.
+                for pid in valgrind.logs(scratch):
+                    process.stop(pid)
 
         conversing, relaying = pool.submit(converse), pool.submit(relay)
         flags = [*FLAGS, "--vgdb=full", "--vgdb-stop-at=startup", prefix]
-        outcome = valgrind.run(program, "memcheck", flags, scratch)
+        try:
+            outcome = valgrind.run(program, "memcheck", flags, scratch)
+        except TargetError:
+            if faults:
+                raise ToolError(faults[0]) from None
+            raise
         conversing.result(), relaying.result()
     return outcome
 

@@ -116,20 +116,25 @@ def run(
         keep=program.output_limit,
         lend=lend,
     )
-    logs = [path for path in scratch.glob("log.*") if path.suffix[1:].isdigit()]
-    if len(logs) > 1:
+    written = logs(scratch).values()
+    if len(written) > 1:
         raise TargetError(
             "The program started another process (fork, system or popen), so no profile holds "
             "all of its work. Profile the part that does the work as a program of its own.",
             "forbidden",
         )
-    if not logs and not finished.timed_out:
+    if not written and not finished.timed_out:
         raise ToolError(f"Valgrind could not start the program: {finished.errors}")
-    log = b"".join(files.read_left_behind(path, LARGEST_LOG) or b"" for path in logs)
+    log = b"".join(files.read_left_behind(path, LARGEST_LOG) or b"" for path in written)
     text = log_text(log)
     check_ending(program, finished, text)
     shown = str(command(program.executable)).replace(f"{scratch}/", "")
     return Outcome(shown, finished, text)
+
+
+def logs(scratch: Path) -> dict[int, Path]:
+    """By the id of the process that writes each."""
+    return {int(p.suffix[1:]): p for p in scratch.glob("log.*") if p.suffix[1:].isdigit()}
 
 
 def log_text(log: bytes) -> str:
