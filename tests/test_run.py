@@ -69,7 +69,10 @@ def test_the_saved_command_gives_the_saved_counts_in_a_shell():
 @pytest.mark.parametrize("target", [HEADLINE, "matmul.c --D1 64,2,32 -- 12"])
 def test_counts_do_not_depend_on_folder_environment_or_cache(target):
     counts = []
-    for folder, env in (("a", {}), ("a much longer folder/ünï%p", {"PADDING": "x" * 3001})):
+    for header in ("stdint.h", "stdio.h"):
+        write(f"headers/{header}", "#error")
+    odd = {"PADDING": "x" * 3001, "NASMENV": "-O0", "CPATH": str(Path("headers").absolute())}
+    for folder, env in (("a", {}), ("a much longer folder/ünï%p", odd)):
         Path(folder).mkdir(parents=True)
         example("matmul.c").rename(Path(folder) / "matmul.c")
         home = str(Path(folder).absolute())
@@ -156,3 +159,11 @@ def test_help_imports_nothing_heavy():
     code = "import sys, missrate.cli.main; print(*sys.modules)"
     loaded = run(Path(PROFILE).with_name("python"), "-c", code).decode().split()
     assert not {"numpy", "pydantic", "matplotlib", "rich"} & set(loaded)
+
+
+def test_charts_ignore_the_users_own_matplotlib_settings():
+    settings = write("matplotlibrc.txt", "text.usetex: True\naxes.facecolor: black")
+    for out, env in (("plain", None), ("styled", {"MATPLOTLIBRC": str(settings)})):
+        profile(f"run salsa20 --impl naive,scalar --bytes 64 --no-perf --out {out}", env=env)
+    plain, styled = (min(Path(out, "figures").glob("*.svg")) for out in ("plain", "styled"))
+    assert plain.read_bytes() == styled.read_bytes()

@@ -32,6 +32,8 @@ _PACKAGES = {
     "setsid": "util-linux",
     "llvm-mca": "llvm",
 }
+# These would change what is built, unseen by the cache's keys and the commands that we show.
+_HIDDEN_FLAGS = ("NASMENV", "CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH")
 _ABOVE_FIXED_DESCRIPTORS = 16
 _MFD_CLOEXEC = 1
 
@@ -182,7 +184,8 @@ def _spawn(command: Command, descriptors: Mapping[int, int]) -> int:
     if command.cwd:
         argv = [locate("env"), "-C", str(command.cwd), *argv]
     argv = [locate("setsid"), *argv]
-    env = {**os.environ, "LC_ALL": "C"} if command.env is None else command.env
+    ours = {name: value for name, value in os.environ.items() if name not in _HIDDEN_FLAGS}
+    env = {**ours, "LC_ALL": "C"} if command.env is None else command.env
     # Copied out of the way first, since one of ours may have the number that another must get.
     copies = {
         number: fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _ABOVE_FIXED_DESCRIPTORS)

@@ -4,7 +4,7 @@ import io
 import warnings
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
@@ -30,8 +30,9 @@ _STYLE: Any = {
 
 
 def draw(chart: Chart) -> dict[str, bytes]:
-    """The files by suffix. They hold no date, so the same result gives the same bytes."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    """The files by suffix. They hold no date and ignore the user's matplotlibrc, so the same result
+    gives the same bytes."""
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|constrained_layout|Data has no positive")
         is_bars = chart.kind in ("bars", "stacked")
         bars = len(chart.categories) * (len(chart.series) if chart.kind == "bars" else 1)
