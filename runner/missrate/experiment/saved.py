@@ -91,7 +91,7 @@ def _own(content: bytes, path: Path) -> Result:
         ) from error
     except ValidationError as error:
         raise InputError(
-            f"{path} is not a result of missrate: {describe_invalid(error)}."
+            f"{path} is not a result of missrate: {describe_invalid(error)}"
         ) from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a result of missrate.") from error

@@ -179,13 +179,17 @@ def memory_file(content: bytes = b"") -> int:
     return descriptor
 
 
+def _inherited_environment() -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if name not in _HIDDEN_FLAGS}
+    return {**kept, "LC_ALL": "C"}
+
+
 def _spawn(command: Command, descriptors: Mapping[int, int]) -> int:
     argv = [locate(command.argv[0]), *command.argv[1:]]
     if command.cwd:
         argv = [locate("env"), "-C", str(command.cwd), *argv]
     argv = [locate("setsid"), *argv]
-    ours = {name: value for name, value in os.environ.items() if name not in _HIDDEN_FLAGS}
-    env = {**ours, "LC_ALL": "C"} if command.env is None else command.env
+    env = _inherited_environment() if command.env is None else command.env
     # Copied out of the way first, since one of ours may have the number that another must get.
     copies = {
         number: fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _ABOVE_FIXED_DESCRIPTORS)

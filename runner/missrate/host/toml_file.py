@@ -24,8 +24,7 @@ def load_toml(path: Path, record: type[Loaded]) -> Loaded:
         table = tomllib.loads(read_text(path, LARGEST_TOML))
         return record.model_validate(_with_known_keys(table, record))
     except ValidationError as error:
-        problem = describe_invalid(error)
-        raise InputError(f"{path}: {problem}{'' if problem.endswith('?') else '.'}") from error
+        raise InputError(f"{path}: {describe_invalid(error)}") from error
     except InputError as error:
         raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from error
     except (ValueError, RecursionError) as error:

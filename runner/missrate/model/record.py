@@ -9,13 +9,14 @@ class Record(BaseModel):
 
 
 def describe_invalid(error: ValidationError) -> str:
-    """One line about the first field that is wrong; a misspelt key explains a missing one."""
+    """One sentence about the first field that is wrong; a misspelt key explains a missing one."""
     problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     steps = [f"#{step + 1}" if isinstance(step, int) else step for step in problem["loc"]]
     where = " ".join(steps)
     if problem["type"] == "extra_forbidden":
-        return f"`{where}` is not a known key"
+        return f"`{where}` is not a known key."
     if problem["type"] == "missing":
-        return f"`{where}` is missing"
+        return f"`{where}` is missing."
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    message += "" if message.endswith("?") else "."
     return f"`{where}`: {message}" if where else message

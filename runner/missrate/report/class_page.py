@@ -113,7 +113,9 @@ def _leaderboard(grading: Grading) -> list[Block]:
     rows = [row(str(standings.index(standing(each)) + 1), each) for each in ranked[:LEADERS]]
     rows += [row("", grading.reference)] if grading.reference else []
     items = [ranked[0].items[at] for at in shown]
-    columns = [each.name + (f": {each.metric}" * (each.metric != each.name)) for each in items]
+    columns = [
+        each.name if each.metric == each.name else f"{each.name}: {each.metric}" for each in items
+    ]
     return [Table(["", "Student", "Points", *columns], rows, text_columns=(1,))]
 
 

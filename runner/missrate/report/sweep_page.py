@@ -44,9 +44,10 @@ def sweep_page(result: Result) -> Page:
         f"{grid.level} swept over {plural(len(surfaces[0].by_cache), 'geometry', 'geometries')}"
     )
     if machine := first.machine:
-        fixed = [f"{level} {machine.cache(level)}" for level in LEVELS if level != grid.level]
         if len(surfaces) > 1:
             fixed = [labels.in_common(result.measurements)]
+        else:
+            fixed = [f"{level} {machine.cache(level)}" for level in LEVELS if level != grid.level]
         subtitle = "; ".join([subtitle, *fixed, *machine.policy.differences()])
     return Page(title, subtitle, [*sections, method_section(result)], result.notes)
 
