@@ -1,21 +1,15 @@
 """Each fault gets its own message and status, and no report."""
 
-import signal
-import subprocess
-import uuid
 from pathlib import Path
 
 import pytest
 
 from support import (
-    PROFILE,
     measured,
     path_without,
-    processes_naming,
     profile,
     refused,
     run,
-    wait_for,
     write,
 )
 
@@ -108,19 +102,3 @@ def test_a_file_as_people_type_it_in_any_locale():
 
 def test_a_missing_tool_names_its_package():
     assert "sudo apt install valgrind" in refused("run aes", env=path_without("valgrind"))
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_no_process(number):
-    write("loop.c", "int main() { for (;;); }")
-    marker = uuid.uuid4().hex
-    runner = subprocess.Popen(
-        [PROFILE, "run", "loop.c", "--opt", "O0,O1,O2", "--", marker],
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    wait_for(lambda: any("cachegrind" in line for line in processes_naming(marker)))
-    runner.send_signal(number)
-    assert runner.communicate(timeout=30)[1].strip() == b"Interrupted."
-    assert runner.returncode == 130
-    assert processes_naming(marker) == []

@@ -10,6 +10,7 @@ from typing import cast
 import click
 
 from missrate import __version__
+from missrate.host import process
 from missrate.model.errors import MissrateError, suggestion
 
 COMMANDS = {
@@ -52,14 +53,20 @@ def profile() -> None:
     """See, explain and grade how code meets the cache and the branch predictor."""
 
 
+def _interrupt(*_: object) -> None:
+    # Python drops an exception that is raised in a finalizer. The programs stay stopped even then.
+    process.EVERYONE.stop()
+    raise KeyboardInterrupt
+
+
 def main() -> None:
     # Otherwise numpy starts threads that spin for a tenth of a second, and we multiply no matrices.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     # Our programs run in sessions of their own, so we must live long enough to stop them.
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)
+            signal.signal(number, _interrupt)
     try:
         sys.exit(profile.main(prog_name="profile", standalone_mode=False))
     except click.ClickException as error:

@@ -1,11 +1,12 @@
 """Runs independent jobs side by side and reports progress."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from missrate.host import probe, process
+from missrate.host import probe
+from missrate.host.pool import Pool, as_they_end
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
@@ -26,25 +27,20 @@ class Executor:
     progress: Progress = no_progress
 
     def map(self, stage: str, work: Callable[[Item], Done], items: Sequence[Item]) -> list[Done]:
-        done = dict(self.as_done(stage, work, items))
+        with closing(self.as_done(stage, work, items)) as results:
+            done = dict(results)
         return [done[index] for index in range(len(items))]
 
     def as_done(
         self, stage: str, work: Callable[[Item], Done], items: Sequence[Item]
-    ) -> Iterator[tuple[int, Done]]:
-        """Yields each item's index and result. The first failure stops all the others."""
+    ) -> Generator[tuple[int, Done], None, None]:
+        """Yields each item's index and result. The first failure stops this call's others."""
         self.progress(stage, 0, len(items))
-        pool = ThreadPoolExecutor(self.jobs)
-        try:
+        with Pool(self.jobs) as pool:
             indexes = {pool.submit(work, item): index for index, item in enumerate(items)}
-            for count, future in enumerate(as_completed(indexes), 1):
+            for count, future in enumerate(as_they_end(list(indexes)), 1):
                 yield indexes.pop(future), future.result()
                 self.progress(stage, count, len(items))
-        except BaseException:
-            with process.all_stopped():
-                pool.shutdown(cancel_futures=True)
-            raise
-        pool.shutdown()
 
     def one_at_a_time(self) -> "Executor":
         """For native timing, which other jobs would disturb."""

@@ -14,8 +14,10 @@ import shutil
 import signal
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from missrate.model.errors import ToolError
@@ -37,10 +39,37 @@ _HIDDEN_FLAGS = ("NASMENV", "CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH")
 _ABOVE_FIXED_DESCRIPTORS = 16
 _MFD_CLOEXEC = 1
 
+# Python handles a signal only in the main thread, but the kernel may give it to another, such as
+# one that has just started a program. That wakes nobody, so no wait may be longer than this.
+LONGEST_SLEEP = 0.1
+
 _libc = ctypes.CDLL(None, use_errno=True)
-_lock = threading.Lock()
-_running: set[int] = set()
-_stopping = threading.Event()
+# A signal's handler may stop programs while the thread that it interrupted holds this.
+_lock = threading.RLock()
+
+
+@dataclass
+class Team:
+    """Programs that are stopped together, along with those of the teams within it."""
+
+    within: "Team | None" = None
+    stopped: bool = False
+
+    def is_stopped(self) -> bool:
+        return self.stopped or (self.within is not None and self.within.is_stopped())
+
+    def stop(self) -> None:
+        """Kills its programs, and lets it start no more."""
+        with _lock:
+            self.stopped = True
+            for pid, team in _running.items():
+                if team.is_stopped():
+                    _kill_group(pid)
+
+
+EVERYONE = Team()
+current_team = ContextVar("current_team", default=EVERYONE)
+_running: dict[int, Team] = {}
 
 
 @dataclass(frozen=True)
@@ -91,19 +120,8 @@ def locate(program: str) -> str:
 
 
 def raise_if_stopping() -> None:
-    if _stopping.is_set():
+    if current_team.get().is_stopped():
         raise KeyboardInterrupt
-
-
-@contextlib.contextmanager
-def all_stopped() -> Iterator[None]:
-    """Kills whatever any thread has started, and lets none start more within the block."""
-    with _lock:
-        _stopping.set()
-        for pid in _running:
-            _kill_group(pid)
-    yield
-    _stopping.clear()
 
 
 def stop(pid: int) -> None:
@@ -124,30 +142,33 @@ def run(
 ) -> Finished:
     """Runs a command to its end, and keeps the first `keep` bytes of each output.
 
-    `lend` maps the program's descriptors to ours.
+    `lend` maps the program's descriptors to ours; one lent as 0 takes the place of `stdin`.
     Input is always a file and output a pipe: the C library sizes its buffers by what it finds
     there, and that would show in the counts.
     """
     descriptors = {number: os.dup(lent) for number, lent in (lend or {}).items()}
+    started: list[int] = []
     with contextlib.ExitStack() as ours:
         try:
-            if 0 not in descriptors:
-                descriptors[0] = memory_file(stdin)
-            stdout, stderr = (_output_pipe(number, descriptors, ours) for number in (1, 2))
-            for number, path in command.opened.items():
-                descriptors[number] = os.open(path, os.O_RDONLY)
-            pid = _spawn(command, descriptors)
+            try:
+                if 0 not in descriptors:
+                    descriptors[0] = memory_file(stdin)
+                stdout, stderr = (_output_pipe(number, descriptors, ours) for number in (1, 2))
+                for number, path in command.opened.items():
+                    descriptors[number] = os.open(path, os.O_RDONLY)
+                _spawn(command, descriptors, started)
+            finally:
+                for descriptor in descriptors.values():
+                    os.close(descriptor)
+            output = {stdout: bytearray(), stderr: bytearray()}
+            end = _end_of(started[0], ours)
+            timed_out, flooded = _collect(end, output, timeout, keep, kill_on_flood)
         finally:
-            for descriptor in descriptors.values():
-                os.close(descriptor)
-        output = {stdout: bytearray(), stderr: bytearray()}
-        try:
-            timed_out, flooded = _collect(_end_of(pid, ours), output, timeout, keep, kill_on_flood)
-        finally:
-            with _lock:
-                _kill_group(pid)
-                _running.discard(pid)
-            _, status, usage = os.wait4(pid, 0)
+            for pid in started:
+                with _lock:
+                    _kill_group(pid)
+                    _running.pop(pid, None)
+                _, status, usage = os.wait4(pid, 0)
     raise_if_stopping()
     return Finished(
         status=os.waitstatus_to_exitcode(status),
@@ -184,7 +205,8 @@ def _inherited_environment() -> dict[str, str]:
     return {**kept, "LC_ALL": "C"}
 
 
-def _spawn(command: Command, descriptors: Mapping[int, int]) -> int:
+def _spawn(command: Command, descriptors: Mapping[int, int], started: list[int]) -> None:
+    """Adds the program's id to `started`, where it is safe from a Ctrl-C."""
     argv = [locate(command.argv[0]), *command.argv[1:]]
     if command.cwd:
         argv = [locate("env"), "-C", str(command.cwd), *argv]
@@ -201,21 +223,18 @@ def _spawn(command: Command, descriptors: Mapping[int, int]) -> int:
         else (os.POSIX_SPAWN_CLOSE, number)
         for number in range(_ABOVE_FIXED_DESCRIPTORS)
     ]
+    spawn = partial(
+        os.posix_spawn, file_actions=actions, setsigdef=(signal.SIGPIPE, signal.SIGXFSZ)
+    )
     try:
         with _lock:
             raise_if_stopping()
-            pid = os.posix_spawn(
-                argv[0],
-                argv,
-                env,
-                file_actions=actions,
-                setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
-            )
-            _running.add(pid)
+            # One step for Python: in `pid = spawn(...)`, a Ctrl-C can come before the id is stored.
+            started.extend(map(spawn, argv[:1], [argv], [env]))
+            _running[started[0]] = current_team.get()
     finally:
         for copy in copies.values():
             os.close(copy)
-    return pid
 
 
 def _end_of(pid: int, ours: contextlib.ExitStack) -> int:
@@ -245,7 +264,7 @@ def _collect(
             left = deadline - time.monotonic()
             if left <= 0:
                 return not ended, flooded
-            for key, _ in selector.select(min(left, 3600)):
+            for key, _ in selector.select(min(left, LONGEST_SLEEP)):
                 if key.fd not in output:
                     # A child that it left behind may hold the pipes open for ever.
                     ended, deadline = True, time.monotonic() + 1
