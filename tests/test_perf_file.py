@@ -108,3 +108,79 @@ PIECES += ["S0-D0", "cycles", "msec", '{"event":', '"counter-value":', *"\n\n ,.
 def test_anything_is_counts_or_an_input_error(pieces):
     with contextlib.suppress(InputError):
         assert all(value is None or value >= 0 for value in values("".join(pieces)).values())
+
+
+def in_text(*rows):
+    return "\n".join(["Performance counter stats for 'a':", *rows, "2.01 seconds time elapsed"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        in_text("2,000,500,000 task-clock:u # 0.995 CPUs utilized"),
+        in_text("2000500000 ns task-clock"),
+        in_text("2.000.500.000 task-clock").replace("2.01", "2,01"),
+        in_text("2,000.50 msec task-clock:u"),
+        in_text("2000.500000 task-clock (msec)"),
+        in_text("2000.500000 task-clock # 0.995 CPUs utilized"),
+        "2000500000;;task-clock:u;2000500000;100.00;0.995;CPUs utilized",
+        "2000.500000,,task-clock,2000500000,100.00",
+        '{"counter-value" : "2000500000.000000", "unit" : "", "event" : "cpu-clock"}',
+        '{"counter-value" : "2000.500000", "unit" : "msec", "event" : "task-clock"}',
+    ],
+)
+def test_a_clock_is_in_milliseconds_whichever_perf_wrote_it(text):
+    clock = parse_stat(text, "")[0][0]
+    assert (clock.value, clock.unit) == (2000.5, "msec")
+
+
+@pytest.mark.parametrize("separator", ["/", ":", " ", "@", "::", ", ", ";"])
+@pytest.mark.parametrize("decimal", ".,")
+def test_any_separator_even_one_that_events_hold(separator, decimal):
+    table = [
+        ["1.25", "msec", "task-clock:u", "1250000", "100.00", "0", "CPUs utilized"],
+        ["900000", "", "cpu_core/cycles/", "625000", "50.00", "2", "GHz"],
+        ["<not counted>", "", "cpu_atom/cycles/u", "0", "0.00", "", ""],
+        ["", "625000", "50.00", "", "", "", "TopdownL1 (cpu_core)"],
+    ]
+    text = "".join(separator.join(row).replace(".", decimal) + "\n" for row in table)
+    if (separator, decimal) == (", ", ","):
+        with pytest.raises(InputError, match="ambiguous"):
+            values(text)
+        return
+    assert values(text) == {"task-clock": 1.25, "cpu_core/cycles": 900000, "cpu_atom/cycles": None}
+    assert parse_stat(text, "")[0][1].percent_running == 50
+
+
+def test_the_list_of_runs_is_no_count():
+    runs = ["# Table of individual measurements:", "2.00 (-0.01) #", "2.02 (+0.01) ##"]
+    assert values(in_text("7 cycles ( +- 1.00% )", *runs)) == {"cycles": 7, "elapsed": 1000 * 2.01}
+
+
+def test_an_estimate_is_known_by_the_last_line_of_its_row():
+    text = in_text(
+        "8 cycles",
+        "9 instructions # 1.12 insn per cycle",
+        "   # 0.20 stalled cycles per insn (83.33%)",
+        "5 branches",
+        "TopdownL1 # 20.0 % tma_backend_bound",
+        "   # 40.0 % tma_bad_speculation (88.90%)",
+    )
+    assert [each.percent_running for each in parse_stat(text, "")[0]] == [100, 83.33, 100, 100]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (in_text("a.out-71 5 cycles", "a.out-72 9 cycles"), ["a.out-71", "a.out-72"]),
+        ("a.out-71,5,,cycles,10,100.00\na.out-72,9,,cycles,10,100.00", ["a.out-71", "a.out-72"]),
+        (in_text("5 cycles [cpu_core]", "9 cycles [cpu_atom]"), ["cpu_core", "cpu_atom"]),
+        (
+            '{"node": "N0", "counter-value": "5", "event": "cycles"}\n'
+            '{"node": "N1", "counter-value": "9", "event": "cycles"}',
+            ["N0", "N1"],
+        ),
+    ],
+)
+def test_counts_of_different_places_are_not_taken_for_repeated_runs(text, names):
+    assert [values(text)[f"{name}/cycles"] for name in names] == [5, 9]

@@ -15,7 +15,8 @@ from missrate.model.record import describe_invalid
 from missrate.model.result import Measurement, Result
 from missrate.tools import perf
 from missrate.tools.cachegrind_file import LARGEST_PROFILE, is_profile, parse_profile
-from missrate.tools.perf_file import parse_stat
+from missrate.tools.perf_file import NANOSECONDS_A_MILLISECOND, is_clock, parse_stat
+from missrate.tools.perf_names import vendor_of, with_usual_names
 
 LARGEST_PERF_OUTPUT = 8 << 20
 MOST_FILES = 200
@@ -33,7 +34,7 @@ def load(path: Path) -> Result:
     content = files.read_bytes(path, LARGEST_PROFILE)
     content = content.removeprefix(b"\xef\xbb\xbf")
     if re.match(rb"\s*\{", content) and not re.search(rb'"(counter|metric)-value"', content[:4096]):
-        return _own(content, path)
+        return _with_today_s_counters(_own(content, path))
     if is_profile(content):
         return _profile(content, path)
     if len(content) > LARGEST_PERF_OUTPUT:
@@ -97,6 +98,19 @@ def _own(content: bytes, path: Path) -> Result:
         raise InputError(f"{path} is not a result of missrate.") from error
 
 
+def _with_today_s_counters(result: Result) -> Result:
+    """Earlier releases stored perf's names and clocks as they came, and no vendor."""
+    for measurement in result.measurements:
+        for event, counter in measurement.perf.items():
+            counter.vendor = counter.vendor or vendor_of(result.host.get("cpu", ""))
+            whole = counter.samples and all(each.is_integer() for each in counter.samples)
+            if is_clock(event) and whole and not counter.unit:
+                counter.samples = [each / NANOSECONDS_A_MILLISECOND for each in counter.samples]
+                counter.unit = "msec"
+        measurement.perf = with_usual_names(measurement.perf)
+    return result
+
+
 def _profile(content: bytes, path: Path) -> Result:
     profile = parse_profile(content, str(path))
     simulated_caches = len(profile.caches) == 3 and "D1mr" in profile.counts
@@ -115,10 +129,11 @@ def _profile(content: bytes, path: Path) -> Result:
         measurement.missing = f"The other counts need cachegrind's {' and '.join(flags)}."
     sources = SourceFiles(_SOURCE)
     sources.adopt(measurement, Path.cwd())
-    notes = ["Source is shown as it is now, which may not be as it was run."] * bool(sources.texts)
-    notes += [
-        "Only the costliest functions and lines are kept; totals are whole."
-    ] * profile.trimmed
+    notes = []
+    if sources.texts:
+        notes.append("Source is shown as it is now, which may not be as it was run.")
+    if profile.trimmed:
+        notes.append("Only the costliest functions and lines are kept; totals are whole.")
     return Result(
         kind="run",
         title=measurement.target,

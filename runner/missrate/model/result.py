@@ -38,7 +38,20 @@ class Counter(Record):
     samples: list[float] = []
     unit: str = ""
     percent_running: float = 100.0
+    """The least of `percents_running`."""
     missing: str = ""
+    percents_running: list[float] = []
+    """For each sample, how much of the run was counted. perf scales the count up to all of it."""
+    copy_of: str = ""
+    """perf's own name for the event, if this is a copy under the usual one."""
+    core: str = ""
+    """In such a copy, the kind of core that it stands for."""
+    vendor: str = ""
+    """Intel or AMD, if known: they count different things under one name."""
+
+    @property
+    def is_estimate(self) -> bool:
+        return bool(self.samples) and self.percent_running < 100
 
 
 class Timing(Record):

@@ -1,5 +1,7 @@
 """perf's counters, beside the simulated counts that come closest to them."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from statistics import median
 
 from missrate.analysis.rates import format_percent
@@ -9,23 +11,40 @@ from missrate.model.counts import total
 from missrate.model.result import Counter, Measurement
 from missrate.report.document import Block, Card, Cards, Note, Section, Sentences, Table, number
 
-_SIMULATED = {
-    "instructions": events.INSTRUCTIONS,
-    "branches": events.BRANCHES,
-    "branch-misses": events.MISPREDICTS,
-    "L1-dcache-loads": ("Dr",),
-    "L1-dcache-load-misses": ("D1mr",),
-    "LLC-loads": ("D1mr",),
-    "LLC-load-misses": ("DLmr",),
+
+@dataclass(frozen=True)
+class Meaning:
+    text: str
+    simulated: tuple[str, ...] = ()
+    """The simulated counts whose sum means the same, if any do."""
+
+
+# perf's names mislead. These follow the events that Linux gives them, in arch/x86/events.
+_MEANINGS = {
+    "instructions": Meaning("instructions", events.INSTRUCTIONS),
+    "branches": Meaning("branches, with calls, returns and jumps", events.BRANCHES),
+    "branch-misses": Meaning("mispredicts", events.MISPREDICTS),
+    "L1-dcache-loads": Meaning("loads on Intel; loads and stores on AMD"),
+    "L1-dcache-load-misses": Meaning(
+        "lines brought into L1, by loads, stores and prefetches", events.D1_MISSES
+    ),
+    "LLC-loads": Meaning("loads that miss L2 too"),
+    "LLC-load-misses": Meaning("loads that miss the last level", ("DLmr",)),
+    "cache-references": Meaning("requests to the last level on Intel; to L2 on AMD"),
+    "cache-misses": Meaning("misses of the last level on Intel; of L2 on AMD"),
 }
-
-
+_L1_LOADS = {
+    "Intel": Meaning("loads", ("Dr",)),
+    "AMD": Meaning("loads and stores", events.DATA_ACCESSES),
+}
+_FILLS_PER = {"Intel": "load", "AMD": "access", "": "load (Intel) or access (AMD)"}
+# By the event on top: the title, the event below, and whether the first is a part of the second.
 _RATES = {
-    "L1-dcache-load-misses": ("L1 load miss rate", "L1-dcache-loads"),
-    "LLC-load-misses": ("LL load miss rate", "LLC-loads"),
-    "cache-misses": ("Cache miss rate", "cache-references"),
-    "branch-misses": ("Mispredict rate", "branches"),
-    "instructions": ("Instructions a cycle", "cycles"),
+    "L1-dcache-load-misses": ("L1 fills per {}", "L1-dcache-loads", False),
+    "LLC-load-misses": ("LL load miss rate", "LLC-loads", True),
+    "cache-misses": ("Outer cache miss rate", "cache-references", True),
+    "branch-misses": ("Mispredict rate", "branches", True),
+    "instructions": ("Instructions a cycle", "cycles", False),
 }
 MOST_CARDS = 8
 
@@ -33,9 +52,11 @@ MOST_CARDS = 8
 def median_text(counter: Counter) -> str:
     if not counter.samples:
         return "-"
-    text = number(median(counter.samples), 2 if counter.unit else 0)
-    estimate = f" (estimate, counted {counter.percent_running:g}% of the time)"
-    return f"{text} {counter.unit}".strip() + (estimate if counter.percent_running < 100 else "")
+    text = f"{number(median(counter.samples), 2 if counter.unit else 0)} {counter.unit}".strip()
+    remarks = [f"on {counter.core}"] if counter.core else []
+    if counter.is_estimate:
+        remarks.append(f"estimate, counted {counter.percent_running:g}% of the time")
+    return f"{text} ({'; '.join(remarks)})" if remarks else text
 
 
 def spread_text(counter: Counter) -> str:
@@ -43,9 +64,29 @@ def spread_text(counter: Counter) -> str:
     return "" if spread is None else f"±{spread:.1f}%"
 
 
+def _each_once(measurement: Measurement) -> dict[str, Counter]:
+    """A counter that has several names, under the plainest, in perf's order."""
+    plainest = {got.copy_of: event for event, got in measurement.perf.items() if got.copy_of}
+    originals = [event for event, got in measurement.perf.items() if not got.copy_of]
+    names = [plainest.get(event, event) for event in originals]
+    return {name: measurement.perf[name] for name in names}
+
+
+def _vendor(event: str, counter: Counter) -> str:
+    is_hybrid = (counter.core or event).startswith(("cpu_core", "cpu_atom"))
+    return "Intel" if is_hybrid else counter.vendor
+
+
+def _meaning(event: str, counter: Counter) -> Meaning:
+    name = event.rpartition("/")[2]
+    if name == "L1-dcache-loads" and (known := _L1_LOADS.get(_vendor(event, counter))):
+        return known
+    return _MEANINGS.get(name, Meaning(""))
+
+
 def why_missing(measurement: Measurement) -> list[str]:
     by_reason: dict[str, list[str]] = {}
-    for event, counter in measurement.perf.items():
+    for event, counter in _each_once(measurement).items():
         if counter.missing:
             by_reason.setdefault(counter.missing, []).append(event)
     return [
@@ -57,44 +98,54 @@ def why_missing(measurement: Measurement) -> list[str]:
 
 
 def rate_cards(measurement: Measurement) -> list[Block]:
-    """Each kind of core has its own, since their counts must not be added."""
-    medians = {event: median(got.samples) for event, got in measurement.perf.items() if got.samples}
-    cards = []
-    for event, part in medians.items():
-        core, _, name = event.rpartition("/")
-        title, other = _RATES.get(name, ("", ""))
-        if title and (whole := medians.get(f"{core}/{other}".lstrip("/"))):
-            value = (
-                f"{part / whole:.2f}" if other == "cycles" else format_percent(100 * part / whole)
-            )
-            detail = f"{part:,.0f} {name} in {whole:,.0f} {other}"
-            cards.append(Card(f"{title} ({core})" if core else title, value, detail))
+    cards = list(_rate_cards(measurement))
     return [Cards(cards[:MOST_CARDS])] if cards else []
 
 
+def _rate_cards(measurement: Measurement) -> Iterator[Card]:
+    """Each kind of core has its own, since their counts must not be added."""
+    for event, top in _each_once(measurement).items():
+        place, slash, name = event.rpartition("/")
+        title, other, is_share = _RATES.get(name, ("", "", False))
+        below = measurement.perf.get(f"{place}{slash}{other}")
+        if not (top.samples and below and below.samples and (whole := median(below.samples))):
+            continue
+        part = median(top.samples)
+        title = title.format(_FILLS_PER.get(_vendor(event, top), _FILLS_PER[""]))
+        if where := place or top.core:
+            title += f" ({where})"
+        detail = f"{part:,.0f} {name} {'in' if is_share else 'for'} {whole:,.0f} {other}"
+        if name == "L1-dcache-load-misses":
+            detail += "; stores and prefetches fill lines too"
+        if top.is_estimate or below.is_estimate:
+            detail += "; an estimate"
+        ratio = f"{part / whole:.2f}" if other == "cycles" else f"{part / whole:#.3g}"
+        yield Card(title, format_percent(100 * part / whole) if is_share else ratio, detail)
+
+
 def native_section(measurement: Measurement) -> Section:
-    if not measurement.perf:
+    if not (counters := _each_once(measurement)):
         return Section("", [])
+    if not measurement.counts:
+        rows = [
+            [event, median_text(got), spread_text(got), _meaning(event, got).text]
+            for event, got in counters.items()
+        ]
+        table = Table(["perf event", "Count", "Spread", "Counts"], rows, text_columns=(0, 3))
+        return Section("Counters", [table], "measured", in_terminal=True)
     # perf counts the whole program, so counts of a part of it do not stand beside perf's.
     whole = {} if measurement.function or measurement.only else measurement.counts
-    rows = [
-        [
-            event,
-            number(total(whole, _SIMULATED.get(event.split("/")[-1], ["none"]))),
-            median_text(counter),
-            spread_text(counter),
-        ]
-        for event, counter in measurement.perf.items()
-    ]
-    if not measurement.counts:
-        table = Table(["perf event", "Count", "Spread"], [[row[0], *row[2:]] for row in rows])
-        return Section("Counters", [table], "measured", in_terminal=True)
-    runs = max(len(counter.samples) for counter in measurement.perf.values())
+    rows = []
+    for event, got in counters.items():
+        meaning = _meaning(event, got)
+        simulated = total(whole, meaning.simulated) if meaning.simulated else None
+        rows.append([event, number(simulated), median_text(got), spread_text(got), meaning.text])
+    headings = ["perf event", "Simulated", "Measured (median)", "Spread", "perf counts"]
     blocks: list[Block] = [
-        Table(["perf event", "Simulated", "Measured (median)", "Spread"], rows),
+        Table(headings, rows, text_columns=(0, 4)),
         Sentences(why_missing(measurement)),
     ]
-    if runs:
+    if runs := max(len(counter.samples) for counter in counters.values()):
         blocks.append(
             Note(
                 f"Measured by perf stat in {runs} native runs of the whole program; the spread is "
@@ -108,10 +159,17 @@ def native_section(measurement: Measurement) -> Section:
 
 def native_summary(measurement: Measurement) -> list[str]:
     """The same in a line or two, for the terminal."""
+    counters = _each_once(measurement)
+    core = next((counter.core for counter in counters.values() if counter.core), "")
     had = [
         f"{event} {median_text(counter)} {spread_text(counter)}".strip()
-        for event, counter in measurement.perf.items()
-        if counter.samples
+        for event, counter in counters.items()
+        if counter.samples and not (core and "/" in event)
     ]
     shown = [f"Measured natively: {'; '.join(had)}."] if had and measurement.counts else []
+    if core:
+        shown.append(
+            f"Counts without a kind of core in their names are those of {core}, which ran most. "
+            "perf scales each kind's counts up to the whole run, so they must not be added."
+        )
     return shown + why_missing(measurement)

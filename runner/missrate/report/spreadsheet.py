@@ -44,8 +44,20 @@ def _groups(measurement: Measurement) -> list[dict[str, Field]]:
         {"only": " ".join(measurement.only)} if measurement.only else {},
         {"policy": ", ".join(policy)} if policy else {},
         {"group": measurement.group} if measurement.group else {},
+        _counter_caveats(measurement),
         {"missing": " ".join(dict.fromkeys(filter(None, reasons)))},
     ]
+
+
+def _counter_caveats(measurement: Measurement) -> dict[str, Field]:
+    estimates = [
+        f"perf_{event} from {counter.percent_running:g}% of the time"
+        for event, counter in measurement.perf.items()
+        if counter.is_estimate
+    ]
+    core = next((counter.core for counter in measurement.perf.values() if counter.core), "")
+    caveats = {"kind_of_core": core, "estimated_counters": "; ".join(estimates)}
+    return {name: text for name, text in caveats.items() if text}
 
 
 def _cache(measurement: Measurement, level: Level) -> dict[str, Field]:

@@ -11,6 +11,7 @@ from missrate.model.program import Program
 from missrate.model.result import Counter
 from missrate.tools import valgrind
 from missrate.tools.perf_file import Reading, parse_csv
+from missrate.tools.perf_names import usual_name, vendor_of, with_usual_names
 
 # Four hardware events a run at most: with more, the kernel takes turns and scales its counts up.
 EVENT_GROUPS = (
@@ -42,7 +43,7 @@ def unavailable() -> dict[str, str]:
         readings = read_output(scratch / "out")
     if not readings:
         return dict.fromkeys(EVENTS, _refusal(finished.errors))
-    supported = {each.event.split("/")[-1] for each in readings if each.absent != "not supported"}
+    supported = {usual_name(each.event) for each in readings if each.absent != "not supported"}
     if "cycles" in supported:
         reason = "This processor has no such counter."
     elif "hypervisor" in probe.cpu_features():
@@ -68,32 +69,32 @@ def measure(
     """Counters by event, and the commands. `check` sees the output of every run."""
     counters = {event: Counter(missing=reason) for event, reason in unavailable().items()}
     commands = []
+    runs: list[Reading] = []
     for group in EVENT_GROUPS:
         if not (events := [event for event in group if event not in unavailable()]):
             continue
-        runs = []
         # perf's own -r prints the last run in some versions, not the mean.
         for _ in range(repeat):
             readings, stdout, command = _run_once(program, events)
             check(stdout)
             runs += readings
         commands.append(command)
-        counters |= gather(runs)
+    counters |= gather(runs, vendor_of(probe.describe_host()["cpu"]))
     order = {event: place for place, event in enumerate(EVENTS)}
-    ordered = sorted(counters, key=lambda event: order.get(event.split("/")[-1], len(order)))
+    ordered = sorted(counters, key=lambda event: order.get(usual_name(event), len(order)))
     return {event: counters[event] for event in ordered}, commands
 
 
-def gather(readings: Sequence[Reading]) -> dict[str, Counter]:
-    """A hybrid processor's two kinds of core keep their own names and are never added."""
+def gather(readings: Sequence[Reading], vendor: str = "") -> dict[str, Counter]:
     counters: dict[str, Counter] = {}
     for reading in readings:
-        counter = counters.setdefault(reading.event, Counter(unit=reading.unit))
+        counter = counters.setdefault(reading.event, Counter(unit=reading.unit, vendor=vendor))
         if reading.value is not None:
             counter.samples.append(reading.value)
+            counter.percents_running.append(reading.percent_running)
             counter.percent_running = min(counter.percent_running, reading.percent_running)
         counter.missing = "" if counter.samples else f"perf reports it as {reading.absent}."
-    return counters
+    return with_usual_names(counters)
 
 
 def _run_once(program: Program, events: Sequence[str]) -> tuple[list[Reading], bytes, str]:

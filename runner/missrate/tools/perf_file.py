@@ -8,17 +8,30 @@ from typing import NoReturn
 
 from missrate.model.errors import InputError
 
+NANOSECONDS_A_MILLISECOND = 1e6
+
 _ABSENT = re.compile(r"<(not supported|not counted)>")
 _PLAIN = re.compile(r"[0-9]{1,24}(\.[0-9]{1,24})?")
 _PLACE = r"CPU\d+|[SN]\d+(?:-[A-Z]+\d+)*"
+_THREAD = r"[^\s,;]{1,16}-\d+"
+_MODIFIERS = "[ukhpPGHSDIWebR]"
 _GROUPING = " \u00a0\u202f\u2019'.,"
 _HEADER = re.compile(r"\s*Performance counter stats for (.*?):?\s*")
 _FOOTER = re.compile(r"\s*([0-9]+)(?:([.,])[0-9]+)?(?: \+- \S+)? seconds time elapsed.*")
 _TEXT_ROW = re.compile(
-    rf"\s*(?:(?P<place>CPU\d+)\s+|(?P<socket>{_PLACE})\s+\d+\s+)?"
+    rf"\s*(?:(?P<place>CPU\d+)\s+|(?P<socket>{_PLACE})\s+\d+\s+|(?P<thread>{_THREAD})\s+)?"
     rf"(?P<value><not [a-z]+>|\d(?:\d|[{_GROUPING}](?=\d))*)\s+"
     r"(?:(?P<unit>msec|ns|Joules|MiB|Bytes)\s+)?(?P<event>[^\s#(]\S*)(?P<rest>.*)"
 )
+_RUNNING = re.compile(r"[(\[] ?([\d.,]+)%[)\]]\s*$")
+# A run's time and its distance from the mean, in the list that --table adds.
+_ONE_RUN = re.compile(r"\s*[\d.,]+ \([+-][\d.,]+\)[ #]*")
+# -x takes any separator. It stands around the unit, and around the time that the event ran.
+_SEPARATED = re.compile(
+    r"[\d>](?P<by>[^\w.<\"]{1,3}?)[A-Za-z]*(?P=by)[A-Za-z].*(?P=by)\d+(?P=by)\d+[.,]\d\d"
+)
+_USUAL_SEPARATORS = (";", "\t", "|", ",")
+_JSON_PLACES = ("core", "cache", "cluster", "die", "socket", "node", "thread", "cgroup")
 
 
 @dataclass(frozen=True)
@@ -42,7 +55,11 @@ class _Line:
 
 def event_name(text: str) -> str:
     """cycles:u is `cycles`, and cpu_core/cycles/u is `cpu_core/cycles`."""
-    return re.sub(r"(:[ukhpPGH]+)?(/[ukhpPGH]*)?$", "", text.strip(), count=1)
+    return re.sub(rf"(:{_MODIFIERS}+)?(/{_MODIFIERS}*)?$", "", text.strip(), count=1)
+
+
+def is_clock(event: str) -> bool:
+    return re.search(r"\b(task|cpu)-clock\b", event) is not None
 
 
 def parse_stat(text: str, name: str) -> tuple[list[Reading], str]:
@@ -52,7 +69,12 @@ def parse_stat(text: str, name: str) -> tuple[list[Reading], str]:
         return _named(_text(lines)), re.sub(r"^'|'( \(\d+ runs\))?$", "", headers[0])
     if any(line.text.lstrip().startswith("{") for line in lines):
         return _named([*_json(lines)]), ""
-    for separator in ";\t|,":
+    for at, line in enumerate(lines):
+        if row := _SEPARATED.search(line.text[:300]):
+            if row["by"].strip(" ") in _USUAL_SEPARATORS:
+                break
+            return _named([*_csv(lines[at:], row["by"])]), ""
+    for separator in _USUAL_SEPARATORS:
         first = next((at for at, line in enumerate(lines) if _is_row(line, separator)), None)
         if first is not None:
             return _named([*_csv(lines[first:], separator)]), ""
@@ -64,8 +86,14 @@ def parse_csv(text: str, name: str, separator: str) -> list[Reading]:
 
 
 def _lines(text: str, name: str) -> list[_Line]:
-    numbered = enumerate(re.split(r"\r\n?|\n", text), 1)
-    return [_Line(name, n, line) for n, line in numbered if line.strip()[:1] not in ("", "#")]
+    lines: list[_Line] = []
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        if line.strip()[:1] not in ("", "#"):
+            lines.append(_Line(name, number, line))
+        # A row with several metrics says how long it was counted after the last of them.
+        elif lines and (running := _RUNNING.search(line)) and not _RUNNING.search(lines[-1].text):
+            lines[-1] = replace(lines[-1], text=f"{lines[-1].text} {running[0]}")
+    return lines
 
 
 def _named(readings: Sequence[Reading]) -> list[Reading]:
@@ -80,13 +108,20 @@ def _named(readings: Sequence[Reading]) -> list[Reading]:
 
 
 def _reading(line: _Line, place: str, event: str, value: str, unit: str, running: str) -> Reading:
+    # Some versions write a kind of core behind the event: cycles [cpu_core].
+    event = re.sub(r"^(\S+) \[(\w+)\]$", r"\2/\1", event)
     event = f"{place}/{event}" if place else event
+    # Recent versions give a clock in whole nanoseconds, old ones in milliseconds with a fraction.
+    in_nanoseconds = is_clock(event) and (unit == "ns" or (not unit and "." not in value))
+    if is_clock(event) and unit in ("", "ns"):
+        unit = "msec"
     if absent := _ABSENT.fullmatch(value):
         return Reading(event, None, unit, absent=absent[1])
     if not _PLAIN.fullmatch(value):
         line.fail(f"{value[:40]!r} is not a count")
+    count = float(value) / NANOSECONDS_A_MILLISECOND if in_nanoseconds else float(value)
     running = running.replace(",", ".")
-    return Reading(event, float(value), unit, float(running) if _PLAIN.fullmatch(running) else 100)
+    return Reading(event, count, unit, float(running) if _PLAIN.fullmatch(running) else 100)
 
 
 def _text(lines: Sequence[_Line]) -> list[Reading]:
@@ -104,7 +139,7 @@ def _text(lines: Sequence[_Line]) -> list[Reading]:
             seconds = float(line.text.split()[0].replace(",", "."))
             readings.append(Reading("elapsed", 1000 * seconds, "msec"))
             block = None
-        elif block is not None:
+        elif block is not None and not _ONE_RUN.fullmatch(line.text):
             if line.text.strip()[0].isdigit() and not _TEXT_ROW.fullmatch(line.text):
                 line.fail("this is not a count and an event")
             block.append(line)
@@ -115,29 +150,32 @@ def _text(lines: Sequence[_Line]) -> list[Reading]:
 
 def _text_row(line: _Line, row: re.Match[str], decimal: str) -> Reading:
     value, unit, event = row["value"], row["unit"] or "", row["event"]
-    unit = "msec" if "(msec)" in row["rest"] or (not unit and "-clock" in event) else unit
+    unit = "msec" if "(msec)" in row["rest"] else unit
+    if kind_of_core := re.match(r" \[\w+\]", row["rest"]):
+        event += kind_of_core[0]
     if not value.startswith("<"):
         whole, mark, fraction = value.partition(decimal or "\0")
         grouped = re.fullmatch(rf"\d+|\d{{1,3}}([{_GROUPING}])(\d{{2,3}}\1)*\d{{3}}", whole)
-        if not grouped or (mark and not (unit and fraction.isdigit())):
+        if not grouped or (mark and not ((unit or is_clock(event)) and fraction.isdigit())):
             line.fail(
                 f"the separators in {value} are ambiguous: they do not fit the elapsed time's. "
                 "Run perf again with LC_ALL=C"
             )
         value = re.sub(r"\D", "", whole) + (f".{fraction}" if mark else "")
-    running = re.search(r"[(\[] ?([\d.,]+)%[)\]]\s*$", row["rest"])
-    place = row["place"] or row["socket"] or ""
+    running = _RUNNING.search(row["rest"])
+    place = row["place"] or row["socket"] or row["thread"] or ""
     return _reading(line, place, event, value, unit, running[1] if running else "")
 
 
 def _fields(line: _Line, separator: str) -> list[str]:
-    return [field.strip().strip('"') for field in line.text.split(separator)]
+    fields = re.split(f"(?<!<not){re.escape(separator)}", line.text)
+    return [field.strip().strip('"') for field in fields]
 
 
 def _is_row(line: _Line, separator: str) -> bool:
     """The program's own output may come first. A row with a damaged count is still a row."""
     first, *rest = _fields(line, separator)
-    counted = len(rest) > 1 and re.fullmatch(rf"<not [a-z]+>|[\d.,]+|{_PLACE}", first)
+    counted = len(rest) > 1 and re.fullmatch(rf"<not [a-z]+>|[\d.,]+|{_PLACE}|{_THREAD}", first)
     timed = re.fullmatch(r"\d{4,} \d{1,3}[.,]\d\d", " ".join(rest[2:4]))
     return bool(counted or timed)
 
@@ -145,10 +183,12 @@ def _is_row(line: _Line, separator: str) -> bool:
 def _csv(lines: Sequence[_Line], separator: str) -> Iterator[Reading]:
     for line in lines:
         fields = _fields(line, separator)
-        place = fields.pop(0) if re.fullmatch(_PLACE, fields[0]) else ""
-        fields = fields[1:] if place and not place.startswith("CPU") else fields
-        # A further metric of the row above has no count and no event.
-        if fields and not any(fields[:3]):
+        place = fields.pop(0) if re.fullmatch(f"{_PLACE}|{_THREAD}", fields[0]) else ""
+        # A socket, die or core is followed by its number of CPUs.
+        if re.fullmatch(_PLACE, place) and not place.startswith("CPU"):
+            fields = fields[1:]
+        # A row of metrics alone has no count and no event, but may say how long it ran.
+        if fields and not fields[0] and not re.search("[A-Za-z]", "".join(fields[:3])):
             continue
         if len(fields) < 5:
             line.fail("the row is cut short")
@@ -157,8 +197,10 @@ def _csv(lines: Sequence[_Line], separator: str) -> Iterator[Reading]:
             if "." in value:
                 line.fail("this looks like the output of -I. Run perf stat again without it")
             line.fail("the comma is ambiguous: it separates fields and decimals. Use LC_ALL=C")
-        # A raw event may hold the separator: cpu/event=0x3c,umask=0/.
-        while event.count("/") == 1 and rest:
+        # An event may hold the separator: cycles:u, cpu/event=0x3c,umask=0/.
+        while rest and (
+            not rest[0][:1].isdigit() if separator in ("/", ":") else event.count("/") == 1
+        ):
             event += separator + rest.pop(0)
         if re.fullmatch(r"\d{1,3},\d{3}", value) or (
             not unit and re.fullmatch(r"\d{1,3}\.\d{3}", value)
@@ -180,13 +222,13 @@ def _json(lines: Sequence[_Line]) -> Iterator[Reading]:
         if "interval" in row:
             line.fail("this is the output of -I. Run perf stat again without it")
         if row.get("event") and "counter-value" in row:
-            place = (
-                f"CPU{row['cpu']}" if "cpu" in row else row.get("core") or row.get("socket") or ""
-            )
+            places = [row[key] for key in _JSON_PLACES if row.get(key)]
+            place = f"CPU{row['cpu']}" if "cpu" in row else "/".join(map(str, places))
             fields = (
                 row["event"],
-                row["counter-value"],
+                # JSON has six decimals even for a whole count.
+                str(row["counter-value"]).removesuffix(".000000"),
                 row.get("unit", ""),
                 row.get("pcnt-running"),
             )
-            yield _reading(line, str(place), *map(str, fields))
+            yield _reading(line, place, *map(str, fields))
