@@ -1,5 +1,6 @@
 """A real scheduler and real workers, on loopback and over TLS."""
 
+import csv
 import json
 import os
 import shutil
@@ -11,6 +12,10 @@ from pathlib import Path
 import pytest
 
 from classroom import make_class, tiled
+from missrate.experiment.executor import Executor
+from missrate.grading.assignment import load_assignment
+from missrate.grading.cluster import Address
+from missrate.library.grading import GradeRequest, grade
 from support import PROFILE, profile, refused, run, wait_for, write
 
 DASK = str(Path(sys.executable).parent / "dask")
@@ -40,11 +45,11 @@ def cluster():
     subject = ["-subj", "/CN=localhost", "-keyout", "key.pem", "-out", "cert.pem"]
     run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject)
     try:
-        start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        scheduler = start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
         file = Path("scheduler.json")
         wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         address = json.loads(file.read_text())["address"]
-        yield address, worker
+        yield address, worker, scheduler
     finally:
         for process in started:
             process.kill()
@@ -52,7 +57,7 @@ def cluster():
 
 
 def test_grades_equal_a_local_runs_though_a_worker_dies_and_one_is_refused(cluster):
-    address, worker = cluster
+    address, worker, _ = cluster
     other = write(
         "other/bin/valgrind",
         f'#!/bin/sh\n[ "$1" = --version ] && echo valgrind-3.1.4 && exit\nexec {shutil.which("valgrind")} "$@"\n',
@@ -74,3 +79,30 @@ def test_grades_equal_a_local_runs_though_a_worker_dies_and_one_is_refused(clust
     profile("grade transpose class --fresh --out local")
     for name in ("grades.csv", "result.csv"):
         assert Path("remote", name).read_text() == Path("local", name).read_text()
+
+
+@pytest.mark.parametrize("lost, words", [("worker", "no worker"), ("scheduler", "was lost")])
+def test_without_the_only_worker_or_the_scheduler_the_rest_are_not_graded(
+    cluster, monkeypatch, lost, words
+):
+    address, worker, scheduler = cluster
+    doomed = {"worker": worker(), "scheduler": scheduler}[lost]
+    monkeypatch.setattr("missrate.grading.cluster.WAIT_FOR_WORKERS_SECONDS", 2)
+    make_class("class", "transpose.c", {f"s{n}": tiled(n) for n in range(2, 8)})
+    request = GradeRequest(
+        load_assignment("transpose"),
+        (Path("class"),),
+        out=Path("out"),
+        fresh=True,
+        cluster=Address(address, Path("cert.pem"), Path("cert.pem"), Path("key.pem")),
+        cluster_jobs=1,
+    )
+
+    def kill_after_the_first(stage, done, total):
+        if stage == "Grading" and done == 1:
+            doomed.kill()
+
+    result = grade(request, Executor(progress=kill_after_the_first))
+    first, *_, last = csv.DictReader(Path("out/grades.csv").read_text().splitlines())
+    assert (first["status"], last["status"], last["score"]) == ("ok", "not-graded", "")
+    assert words in last["reason"] and any("Run this again" in note for note in result.notes)

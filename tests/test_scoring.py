@@ -1,5 +1,6 @@
-"""Rubrics, lateness and gradebooks, on counts made up by hand."""
+"""Rubrics and lateness, on made-up counts."""
 
+import json
 from datetime import datetime
 from pathlib import Path
 
@@ -10,12 +11,11 @@ from hypothesis import strategies as st
 from missrate.analysis import metric
 from missrate.grading import lateness
 from missrate.grading.assignment_file import AssignmentFile, Late
-from missrate.grading.gradebook import read_gradebook
 from missrate.grading.roster import Student
 from missrate.grading.scoring import score_items
 from missrate.grading.task import Evaluation, Outcome
 from missrate.model.errors import InputError
-from missrate.model.grades import Failure, Grade, Grading, ItemScore
+from missrate.model.grades import Failure
 from missrate.model.result import Measurement
 
 
@@ -23,7 +23,7 @@ def counts(misses):
     return {"Dr": 1000, "Dw": 1000, "D1mr": misses - 1, "D1mw": 1}
 
 
-def points(item, misses, reference=(100, 100), failing=()):
+def scored(item, misses, reference=(100, 100), failing=()):
     spec = AssignmentFile(
         files=["a.c"],
         case=[{"name": "a"}, {"name": "b"}],
@@ -36,7 +36,11 @@ def points(item, misses, reference=(100, 100), failing=()):
         for name in "ab"
     }
     ours = dict(zip("ab", map(counts, reference), strict=True))
-    return score_items(spec, Evaluation(outcomes=outcomes), ours)[0].points
+    return score_items(spec, Evaluation(outcomes=outcomes), ours)[0]
+
+
+def points(*given, **more):
+    return scored(*given, **more).points
 
 
 RAMP = {"ramp": {"full": 300, "none": 600}}
@@ -68,6 +72,36 @@ def test_a_ratio_over_cases_is_the_mean_speed_up():
     assert points(RATIO | {"case": ["a", "b"]}, 100, reference=(60, 90)) == 4
 
 
+def test_the_reason_works_the_points_out_case_by_case():
+    assert scored(RATIO | {"case": ["a", "b"]}, 100, reference=(60, 90)).why == (
+        "The speed-up is the reference's misses over yours. Case a: 60 / 100 = 0.6. "
+        "Case b: 90 / 100 = 0.9. Their mean is 0.75. "
+        "Full marks at 1, none at 0.5, so 8 x (0.75 - 0.5) / (1 - 0.5) rounds to 4."
+    )
+    assert scored(RAMP | {"case": ["a", "b"]}, 170).why == (
+        "misses over a and b together: 340. Full marks at 300 or less, none at 600 or more, "
+        "so 8 x (600 - 340) / (600 - 300) rounds to 6.9."
+    )
+    assert "100 / 0 cannot be beaten, and counts as 1." in scored(RATIO, 0).why
+
+
+@pytest.mark.parametrize(
+    "metric, ramp, due, value",
+    [
+        # With one miss it is 2,000, so no miss at all must not score less.
+        ("accesses / misses", {"full": 5000, "none": 1000}, 8, None),
+        ("accesses / misses", {"full": 5000, "none": 9000}, 0, None),
+        ("1 - accesses / misses", {"full": -9000, "none": 0}, 8, None),
+        ("1 / (accesses / misses)", {"full": 0.01, "none": 0.1}, 8, pytest.approx(0)),
+        ("misses / (reads - writes)", {"full": 1, "none": 2}, 8, 0),
+    ],
+)
+def test_something_over_nothing_is_infinite_and_nothing_over_nothing_is_0(metric, ramp, due, value):
+    score = scored({"metric": metric, "ramp": ramp}, 0)
+    assert (score.points, score.value) == (due, value)
+    assert ("infinite, as it divides by 0" in score.why) == (value is None)
+
+
 def test_points_need_right_answers_on_all_cases_or_those_named():
     assert points(RAMP, 100, failing="b") == 0
     assert points(RAMP | {"requires": []}, 100, failing="b") == 8
@@ -92,79 +126,42 @@ def test_each_day_begun_is_late(submitted, days):
     assert lateness.days_late(student, rule) == days
 
 
-def grade(student, score, id="", platform="", status="ok"):
-    items = [ItemScore(name="all", points=score or 0, max_points=26, why="")]
-    return Grade(student=student, id=id, platform=platform, status=status, score=score, items=items)
+def test_a_time_that_cannot_be_judged_is_pointed_out():
+    ann = [Student("ann", submitted=datetime.fromisoformat("2027-03-02T01:00:00-08:00"))]
+    (note,) = lateness.doubts(ann, Late(percent_per_day=10))
+    assert "no `due`" in note
+    (note,) = lateness.doubts(ann, Late(percent_per_day=10, due=datetime(2027, 3, 1)))
+    assert "read as UTC-08:00" in note
+    assert not lateness.doubts(ann, Late(percent_per_day=10, due="2027-03-01T23:59:00Z"))
 
 
-def filled(content, grades, column=None):
-    Path("book.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    book = read_gradebook(Path("book.csv"), column, ["transpose"])
-    return book.filled(Grading(max_score=26, items=["all"], grades=grades))
+def march(day, time="20:59"):
+    return f"2027-03-{day:02}T{time}:00.000000-08:00"
 
 
-CANVAS = """Student|ID|SIS Login ID|Section|Quiz (7)|Lab: transpose (8)|Current Score
-    Points Possible||||10|26.00|(read only)
-Ann Lee|101|alee|S1|9||90
-Ann Lee|102|al2|S1|8|3|80
-Jörg Poe|103|jpoe@example.org|S1|||
-"""
-
-
+@pytest.mark.parametrize("due", [None, datetime(2027, 3, 1, 23, 59), "2027-03-01T23:59:00-05:00"])
 @pytest.mark.parametrize(
-    "separator, line_end, start, encoding",
+    "created, own, days",
     [
-        (",", "\n", "", "utf-8"),
-        (";", "\r\n", "\ufeff", "utf-8"),
-        ("\t", "\n", "Spring\n\n", "cp1252"),
+        (march(1, "20:59"), [], 0),
+        (march(1, "23:30"), [], 1),
+        (march(4, "10:00"), [None], 3),
+        (march(4, "10:00"), [march(5)], 0),
+        (march(4, "10:00"), [march(3)], 1),
+        (march(4, "10:00"), [None, march(5), march(2)], 0),
     ],
 )
-def test_canvas_by_id_with_all_else_unchanged(separator, line_end, start, encoding):
-    def saved(text):
-        return (start + text).replace("|", separator).replace("\n", line_end).encode(encoding)
-
-    grades = [
-        grade("leeann", 6.9, "101", "Canvas"),
-        grade("leeann2", None, "102", "Canvas", "ambiguous"),
-        grade("stranger", 1, "999", "Canvas"),
-    ]
-    content, notes = filled(saved(CANVAS), grades)
-    assert content == saved(CANVAS.replace("9||90", "9|6.90|90"))
-    assert [
-        word in note for word, note in zip(("stranger", "Poe", "leeann2"), notes, strict=True)
-    ] == [True] * 3
+def test_gradescopes_deadline_and_extensions_count(due, created, own, days):
+    users = [{"id": 1, "assignment": each and {"due_date": each}} for each in own]
+    metadata = {"created_at": created, "assignment": {"due_date": march(1)}, "users": users}
+    Path("metadata.json").write_text(json.dumps(metadata))
+    student = Student("ann")
+    student.submitted, student.due = lateness.read_gradescope_times(Path("metadata.json"))
+    assert lateness.days_late(student, Late(percent_per_day=10, due=due)) == days
 
 
-def test_folders_match_by_login_or_name_but_never_by_a_guess():
-    content, notes = filled(CANVAS.replace("|", ","), [grade("Ann Lee", 1), grade("JPoe", 2)], "7")
-    assert content.decode().splitlines()[2:] == [
-        "Ann Lee,101,alee,S1,9,,90",
-        "Ann Lee,102,al2,S1,8,3,80",
-        "Jörg Poe,103,jpoe@example.org,S1,2.00,,",
-    ]
-    assert "Ann Lee" in notes[0] and "out of 10" in notes[-1]
-
-
-def test_an_unclear_column_is_asked_for():
-    with pytest.raises(InputError, match=r"--column.*Quiz \(7\); Lab \(8\)"):
-        filled(CANVAS.replace("|", ",").replace("Lab: transpose", "Lab"), [])
-
-
-def test_a_translated_moodle_worksheet():
-    sheet = (
-        "ID;Vollständiger Name;Status;Bewertung;Bestwertung;Zuletzt geändert;Feedback als Kommentar\n"
-        "Teilnehmer/in31;Ann Lee;abgegeben;;26,00;-;\n"
-        "Teilnehmer/in32;=1+1;abgegeben;;26,00;-;\n"
-    )
-    content, _ = filled(sheet, [grade("A. Lee", 6.9, "31", "Moodle")])
-    assert content.decode().splitlines()[1:] == [
-        "Teilnehmer/in31;Ann Lee;abgegeben;6,90;26,00;-;all: 6.9 of 26.",
-        "Teilnehmer/in32;'=1+1;abgegeben;;26,00;-;",
-    ]
-
-
-def test_canvas_ids_that_were_saved_as_decimals():
-    text = CANVAS.replace("|101|", "|101.0|").replace("|", ",")
-    Path("book.csv").write_text(text)
-    people = read_gradebook(Path("book.csv"), None, ["transpose"]).people
-    assert [person.id for person in people] == ["101", "102", "103"]
+@pytest.mark.parametrize("text", ["", "{}", "[]", '{"created_at": "2027-03-01T10:00:00"}'])
+def test_damaged_metadata_is_not_taken_for_on_time(text):
+    Path("metadata.json").write_text(text)
+    with pytest.raises(InputError, match="not Gradescope's"):
+        lateness.read_gradescope_times(Path("metadata.json"))

@@ -76,6 +76,66 @@ def test_canvas(wrapping):
     assert from_zip({wrapping + name: text for name, text in CANVAS.items()}) == CANVAS_GRADED
 
 
+def authors(names, known_ids=()):
+    Path("download.zip").write_bytes(zipped(dict.fromkeys(names, "x")))
+    with open_roster([Path("download.zip")], ["transpose.c"], known_ids) as roster:
+        return [
+            (each.name, each.id, each.marked_late, [member.path for member in each.members])
+            for each in roster.students
+        ]
+
+
+def test_canvas_names_may_hold_underscores():
+    assert authors(
+        [
+            "de_witbo_LATE_102_9002_transpose.c",
+            "de_witbo_LATE_102_9003_my_notes.txt",
+            "la_cruz_ann_103_text.html",
+            "team_1_104_9004_transpose.c",
+            "team_2_LATE_105_9005_transpose.c",
+            "zed_106_9006_20271234_transpose.c",
+            "anon_Xy7_text.html",
+        ]
+    ) == [
+        ("anon_Xy7", "Xy7", False, []),
+        ("de_witbo", "102", True, ["transpose.c", "my_notes.txt"]),
+        ("la_cruz_ann", "103", False, []),
+        ("team_1", "104", False, ["transpose.c"]),
+        ("team_2", "105", True, ["transpose.c"]),
+        ("zed", "106", False, ["20271234_transpose.c"]),
+    ]
+
+
+@pytest.mark.parametrize(
+    "name, known_ids, due",
+    [
+        ("team_1_104_9004_a.c", (), ("team_1", "104")),
+        ("zed_106_9006_20271234_a.c", (), ("zed", "106")),
+        ("zed_6_9006_20271234_a.c", {"6"}, ("zed", "6")),
+        ("class_2027_104_9004_a.c", {"104"}, ("class_2027", "104")),
+    ],
+)
+def test_a_third_number_belongs_to_the_name_or_to_the_file(name, known_ids, due):
+    assert authors([name], known_ids)[0][:2] == due
+
+
+def test_names_that_only_look_like_canvas_do_not_merge_students():
+    assert len(authors(["ann_lee_2027_03_a.c", "bo_poe_2027_03_a.c"])) == 2
+    assert from_zip({"transpose.c": "a", "my_run_32_32_misses.txt": ""}) == {"download": "a"}
+
+
+def test_moodles_teams_and_its_default_group():
+    assert authors(
+        ["Team A_3_assignsubmission_file/a.c", "Default group_assignsubmission_file_a.c"]
+    ) == [("Default group", "", False, ["a.c"]), ("Team A", "3", False, ["a.c"])]
+
+
+def test_a_report_among_the_submissions_is_no_student():
+    make_class("class", "transpose.c", {"ann": "a", "bob": "b", "reports/lab": ""})
+    with open_roster([Path("class")], ["transpose.c"], out=Path("class/reports/lab")) as roster:
+        assert [student.name for student in roster.students] == ["ann", "bob"]
+
+
 def test_a_download_that_was_unpacked_first():
     zipfile.ZipFile(io.BytesIO(zipped(CANVAS))).extractall("submissions")
     assert picked("submissions") == CANVAS_GRADED

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from missrate.analysis import figures, labels
+from missrate.analysis import figures, labels, regrade
 from missrate.analysis.metric import exact
 from missrate.model.comparison import Comparison, Verdict
 from missrate.model.errors import InputError
@@ -44,9 +44,13 @@ def change_text(before: float, after: float) -> str:
 
 def compare(before: Result, after: Result, names: tuple[str, str], gates: Sequence[Gate]) -> Result:
     pairs = _pairs(before.measurements, after.measurements)
-    if not pairs:
+    gradings = (before.grading, after.grading) if before.grading and after.grading else None
+    if not (pairs or gradings):
         raise InputError(f"{names[0]} and {names[1]} have no measurement in common to compare.")
     notes = list(dict.fromkeys(note for pair in pairs for note in _unlike(*pair)))
+    if gradings and gradings[0].max_score != gradings[1].max_score:
+        was, now = (format_figure(each.max_score) for each in gradings)
+        notes.append(f"The scores were out of {was}, and are now out of {now}.")
     if tools := [n for n, v in before.tools.items() if after.tools.get(n, v) != v]:
         changed = [f"{n} {before.tools[n]} and {after.tools[n]}" for n in tools]
         notes.append(f"The tools differ: {'; '.join(changed)}.")
@@ -71,6 +75,7 @@ def compare(before: Result, after: Result, names: tuple[str, str], gates: Sequen
             after=names[1],
             sources_before=before.sources,
             verdicts=[verdict for gate in gates for verdict in _judge(gate, pairs)],
+            regrade=regrade.compare(*gradings) if gradings else None,
         ),
     )
 
@@ -125,7 +130,7 @@ def _judge(gate: Gate, pairs: Sequence[Pair]) -> Iterator[Verdict]:
             passed=passed,
             text=f"{where}{gate.figure} went from {format_figure(before)} to "
             f"{format_figure(after)} ({change_text(before, after)}); it may rise by "
-            f"{format_figure(gate.allowed)}{'%' * gate.is_percent}.",
+            f"{format_figure(gate.allowed)}{'%' if gate.is_percent else ''}.",
         )
     if not judged:
         raise InputError(f"--fail-above {gate.figure}: neither result has that figure.")

@@ -65,7 +65,8 @@ def list_folder(top: Path) -> Iterator[Member]:
             if not _JUNK.fullmatch(path.name):
                 status, parts = path.lstat(), path.relative_to(top).parts
                 is_folder = stat.S_ISDIR(status.st_mode)
-                waiting += [path] * (is_folder and os.access(path, os.R_OK | os.X_OK))
+                if is_folder and os.access(path, os.R_OK | os.X_OK):
+                    waiting.append(path)
                 yield Member(parts, status.st_size, partial(_read_file, path), is_folder)
 
 

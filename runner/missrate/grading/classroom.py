@@ -5,25 +5,34 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from missrate.experiment.executor import Executor
-from missrate.grading import flags, scoring
-from missrate.grading.grader import Grader
+from missrate.grading import flags, lateness, scoring
+from missrate.grading.grader import Evaluator, Grader
 from missrate.grading.roster import Roster, Student
 from missrate.grading.task import fingerprint
 from missrate.host import probe, resources
 from missrate.model.feedback import Feedback
-from missrate.model.grades import OK, Grade, Grading
+from missrate.model.grades import NOT_GRADED, OK, Grade, Grading
 from missrate.model.result import Measurement, Result
 from missrate.model.units import format_figure, plural
 
 
 def grade_all(
-    grader: Grader, roster: Roster, executor: Executor, deliver: Callable[[Feedback], None]
+    grader: Grader,
+    roster: Roster,
+    executor: Executor,
+    deliver: Callable[[Feedback], None],
+    remote: Evaluator | None = None,
 ) -> Result:
-    """Each student's feedback is delivered at once and let go, so that memory stays flat."""
-    pages = _page_names(roster.students)
+    """Each student's feedback is delivered at once and let go, so that memory stays flat.
+
+    Only students' work goes to `remote`, so that losing it costs nothing but their grades.
+    """
+    pages = page_names(roster.students)
+    starter_code = _starter_code(grader) if roster.is_class else ""
+    for_students = replace(grader, evaluator=remote or grader.evaluator)
 
     def grade_one(index: int) -> tuple[Grade, list[Measurement], bool]:
-        graded = grader.grade(roster.students[index])
+        graded = for_students.grade(roster.students[index])
         grade = graded.feedback.grade
         grade.page = pages[index]
         deliver(graded.feedback)
@@ -42,12 +51,14 @@ def grade_all(
     done = executor.map("Grading", grade_one, range(len(roster.students)))
     grades, assignment = [grade for grade, _, _ in done], grader.assignment
     if roster.is_class:
-        flags.flag_identical(grades, grader.reference.code, _starter_code(grader))
+        flags.flag_identical(grades, grader.reference.code, starter_code)
     reference = Grade(student="reference", status=OK)
     grader.scored(reference, grader.reference, {})
     notes = _notes(grader, roster)
     if roster.is_class and (reused := sum(reused for _, _, reused in done)):
         notes.append(f"{reused:,} of {len(done):,} were measured before with the same files.")
+    if roster.is_class and (left := sum(grade.status == NOT_GRADED for grade in grades)):
+        notes.append(f"{left:,} of {len(done):,} were not graded. Run this again to finish them.")
     return Result(
         kind="grade",
         title=assignment.title,
@@ -71,7 +82,7 @@ def _starter_code(grader: Grader) -> str:
     return build_only.evaluated(grader.assignment.starter)[0].code
 
 
-def _page_names(students: Sequence[Student]) -> list[str]:
+def page_names(students: Sequence[Student]) -> list[str]:
     """Distinct even where letter case is not."""
     names: list[str] = []
     taken: set[str] = set()
@@ -101,4 +112,7 @@ def _notes(grader: Grader, roster: Roster) -> list[str]:
     dated = any(each.submitted or each.platform.endswith("Canvas") for each in roster.students)
     if spec.late and roster.is_class and not (dated or grader.late_days):
         notes.append("These files do not show who was late. Give the days with --late-days FILE.")
+    if spec.late:
+        by_time = [each for each in roster.students if each.name not in grader.late_days]
+        notes += lateness.doubts(by_time, spec.late)
     return notes

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,14 @@ from missrate.host.sandbox import Sandbox
 from missrate.model.errors import InputError, MissrateError, ToolError
 
 CONNECT_SECONDS = 20
+ANSWER_SECONDS = 60
+CLOSE_SECONDS = 5
 WAIT_FOR_WORKERS_SECONDS = 120
 MOST_JOBS = 512
 MOST_ATTEMPTS = 4
 _POLL_SECONDS = 1
+_TIMED_OUT = (TimeoutError, asyncio.TimeoutError)
+_LOST = "The connection to the scheduler was lost."
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,7 @@ class Cluster:
         self._threads: dict[str, int] = {}
         self._objections: dict[str, str] = {}
         self._busy: Counter[str] = Counter()
+        self._is_lost = False
         self._looked = self._last_had_workers = time.monotonic()
         self._look()
 
@@ -80,21 +85,26 @@ class Cluster:
     def _on(self, worker: str, task: Task, submitted: Files) -> Evaluation | None:
         from distributed import KilledWorker
 
-        future = self._client.submit(
-            evaluate, task, submitted, self._sandbox, workers=[worker], pure=False
-        )
+        future = None
         try:
+            future = self._client.submit(
+                evaluate, task, submitted, self._sandbox, workers=[worker], pure=False
+            )
             while worker in self._workers():
                 process.raise_if_stopping()
-                try:
+                with suppress(*_TIMED_OUT):
                     evaluation: Evaluation = future.result(timeout=_POLL_SECONDS)
                     return evaluation
-                except (TimeoutError, asyncio.TimeoutError):
-                    continue
         except (KilledWorker, CancelledError):
             pass
+        except Exception:
+            # Dask has many names for a scheduler that is gone. If so, this raises ours.
+            self._workers(afresh=True)
+            raise
         finally:
-            future.release()
+            if future is not None:
+                future.release()
+        self._workers(afresh=True)
         return None
 
     def _claim(self) -> str:
@@ -113,18 +123,25 @@ class Cluster:
         with self._lock:
             self._busy[worker] -= 1
 
-    def _workers(self) -> dict[str, int]:
+    def _workers(self, afresh: bool = False) -> dict[str, int]:
         with self._lock:
-            if time.monotonic() - self._looked > _POLL_SECONDS:
+            if afresh or time.monotonic() - self._looked > _POLL_SECONDS:
                 self._look()
             return self._threads
 
+    def _present(self) -> dict[str, int]:
+        """A lost scheduler stays lost, so that each student does not wait for it anew."""
+        if not self._is_lost and self._client.status == "running":
+            # What a dead scheduler raises depends on the moment and on Dask's version.
+            with suppress(Exception):
+                return dict(self._client.nthreads(callback_timeout=ANSWER_SECONDS))
+        self._is_lost = True
+        raise ToolError(_LOST)
+
     def _look(self) -> None:
-        if self._client.status != "running":
-            raise ToolError("The connection to the scheduler was lost.")
-        present = self._client.nthreads()
-        if new := [worker for worker in present if worker not in self._objections]:
-            for worker in new:
+        present = self._present()
+        for worker in present:
+            if worker not in self._objections:
                 self._objections[worker] = self._ask(worker)
         self._threads = {w: threads for w, threads in present.items() if not self._objections[w]}
         self._looked = time.monotonic()
@@ -133,9 +150,16 @@ class Cluster:
 
     def _ask(self, worker: str) -> str:
         try:
-            return str(
-                self._client.run(objection, fingerprint(), self._sandbox, workers=[worker])[worker]
+            answers = self._client.run(
+                objection,
+                fingerprint(),
+                self._sandbox,
+                workers=[worker],
+                callback_timeout=ANSWER_SECONDS,
             )
+            return str(answers[worker])
+        except (OSError, *_TIMED_OUT):
+            return "It did not answer."
         except Exception as error:  # noqa: BLE001 - whatever the worker raised comes back here
             return f"It cannot run this version of missrate: {error!r}."
 
@@ -167,5 +191,9 @@ def connect(address: Address, sandbox: Sandbox) -> Iterator[Cluster]:
             f"Cannot connect to the scheduler {address.scheduler}: {str(error).rstrip('.')}. It "
             "is tcp://HOST:PORT, or tls://HOST:PORT with --tls-ca, --tls-cert and --tls-key."
         ) from error
-    with client:
+    try:
         yield Cluster(client, sandbox)
+    finally:
+        # The grades stand, even if there is no scheduler left to say goodbye to.
+        with suppress(Exception):
+            client.close(timeout=CLOSE_SECONDS)

@@ -57,7 +57,7 @@ def _last_uploads(members: Sequence[Member]) -> tuple[list[Member], list[str]]:
         same = last.setdefault(_UPLOADED_AGAIN.sub("", member.path).lower(), [])
         same[:] = [*(each for each in same if number(each) == number(member)), member]
     kept = [member for same in last.values() for member in same]
-    return kept, ["Of several uploads, the last was graded."] * (len(kept) < len(members))
+    return kept, ["Of several uploads, the last was graded."] if len(kept) < len(members) else []
 
 
 def _plain(member: Member) -> str:
@@ -94,7 +94,7 @@ def comparable(content: bytes) -> bytes:
 
 
 def _listed(members: Sequence[Member]) -> str:
-    return ", ".join(member.path for member in members[:6]) + ", ..." * (len(members) > 6)
+    return ", ".join(member.path for member in members[:6]) + (", ..." if len(members) > 6 else "")
 
 
 def _content(member: Member) -> bytes:

@@ -1,40 +1,35 @@
 """Finds out whose each file is, from a folder's layout or a course platform's file names."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import takewhile
 from pathlib import Path
 
-from missrate.grading import archives
+from missrate.grading import archives, platform_names
 from missrate.grading.archives import ARCHIVE, Member
 from missrate.grading.assignment import FILE_NAME
 from missrate.grading.assignment_file import is_source
+from missrate.grading.platform_names import Named
 from missrate.model.errors import InputError
 
 MOST_STUDENTS = 20_000
 
-_PLATFORMS = {
-    "Moodle": r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)",
-    "Blackboard": r"(?P<name>.+_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)",
-    "anonymous Canvas": r"(?P<late>LATE_)?(?P<name>anon_(?P<id>[^_]+))_\d+_(?P<file>.+)",
-    "Canvas": r"(?P<name>[^_]*)(?P<late>_(?i:LATE))?_(?P<id>\d+)_"
-    r"(?:\d+_(?P<file>.+)|(?:text|link)\.html)",
-}
-_BLACKBOARD_TIME = "%Y-%m-%d-%H-%M-%S"
-
 
 @dataclass
 class Student:
+    """Whoever handed in one submission, which may be a team."""
+
     name: str
     id: str = ""
     platform: str = ""
     members: list[Member] = field(default_factory=list)
     marked_late: bool = False
     submitted: datetime | None = None
+    due: datetime | None = None
+    """A deadline that counts in place of the assignment's."""
     remarks: list[str] = field(default_factory=list)
 
 
@@ -45,8 +40,13 @@ class Roster:
 
 
 @contextmanager
-def open_roster(paths: Sequence[Path], wanted: Sequence[str]) -> Iterator[Roster]:
-    """Several files are one submission."""
+def open_roster(
+    paths: Sequence[Path],
+    wanted: Sequence[str],
+    known_ids: Collection[str] = (),
+    out: Path | None = None,
+) -> Iterator[Roster]:
+    """Several files are one submission. The report's folder, `out`, is nobody's."""
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist.")
@@ -55,14 +55,14 @@ def open_roster(paths: Sequence[Path], wanted: Sequence[str]) -> Iterator[Roster
     first = paths[0]
     name = ARCHIVE.sub("", first.resolve().name)
     if first.is_dir():
-        yield _roster(list(archives.list_folder(first)), name, wanted)
+        yield _roster(_listed_without(first, out), name, wanted, known_ids)
     elif len(paths) == 1 and first.suffix.lower() == ".zip":
         with first.open("rb") as file:
             try:
                 members = list(archives.list_zip(file))
             except archives.DAMAGE as error:
                 raise InputError(f"{first} is damaged or is no zip. Download it again.") from error
-            yield _roster(members, name, wanted)
+            yield _roster(members, name, wanted, known_ids)
     else:
         yield Roster([Student(name, members=[*map(archives.list_file, paths)])], False)
 
@@ -79,7 +79,18 @@ def open_as_one(paths: Sequence[Path], wanted: Sequence[str]) -> Iterator[Roster
         yield Roster([Student(paths[0].name, members=[*map(archives.list_file, paths)])], False)
 
 
-def _roster(members: list[Member], name: str, wanted: Sequence[str]) -> Roster:
+def _listed_without(top: Path, out: Path | None) -> list[Member]:
+    members = list(archives.list_folder(top))
+    if not (out and out.resolve().is_relative_to(top.resolve())):
+        return members
+    ours = out.resolve().relative_to(top.resolve()).parts
+    # This also drops the folders above it, which their other files bring back.
+    return [each for each in members if each.parts[: len(ours)] != ours[: len(each.parts)]]
+
+
+def _roster(
+    members: list[Member], name: str, wanted: Sequence[str], known_ids: Collection[str]
+) -> Roster:
     if not members:
         raise InputError(f"{name} holds no submissions.")
     members = _without_wrapping(members)
@@ -87,13 +98,16 @@ def _roster(members: list[Member], name: str, wanted: Sequence[str]) -> Roster:
     nested = {each.parts[0] for each in members if len(each.parts) > 1 and _is_work(each)}
     if FILE_NAME in on_top and wanted[0].lower() in on_top:
         nested = set()
-    if wanted[0].lower() in on_top and not nested and not any(map(_on_platform, members)):
+    downloaded = any(_on_platform(each) and _is_work(each) for each in members)
+    if wanted[0].lower() in on_top and not nested and not downloaded:
         return Roster([Student(name, members=members)], False)
 
-    students: dict[tuple[str, str], Student] = {}
+    names = platform_names.read_all({each.parts[0] for each in members}, known_ids)
+    students: dict[tuple[str, str, str], Student] = {}
     for member in members:
-        found = _on_platform(member) or _by_layout(member)
-        student = students.setdefault((found.platform, found.id or found.name), found)
+        named = names.get(member.parts[0])
+        found = _by_name(member, named) if named else _by_layout(member)
+        student = students.setdefault((found.platform, found.id, found.name), found)
         if student is not found:
             _merge(student, found)
     if len(students) > MOST_STUDENTS:
@@ -120,24 +134,20 @@ def _without_wrapping(members: list[Member]) -> list[Member]:
     return members
 
 
-def _on_platform(member: Member) -> Student | None:
-    for platform, pattern in _PLATFORMS.items():
-        if match := re.fullmatch(pattern, member.parts[0]):
-            part = match.groupdict()
-            parts = (part["file"], *member.parts[1:]) if part["file"] else member.parts[1:]
-            try:
-                time = datetime.strptime(part["time"], _BLACKBOARD_TIME) if "time" in part else None
-            except ValueError:
-                continue
-            return Student(
-                name=part["name"] or part["id"],
-                id=part.get("id") or "",
-                platform=platform,
-                members=[replace(member, parts=parts)] if parts else [],
-                marked_late=bool(part.get("late")),
-                submitted=time,
-            )
-    return None
+def _on_platform(member: Member) -> bool:
+    return bool(platform_names.readings(member.parts[0]))
+
+
+def _by_name(member: Member, named: Named) -> Student:
+    parts = (named.file, *member.parts[1:]) if named.file else member.parts[1:]
+    return Student(
+        name=named.name or named.id,
+        id=named.id,
+        platform=named.platform,
+        members=[replace(member, parts=parts)] if parts else [],
+        marked_late=named.late,
+        submitted=named.time,
+    )
 
 
 def _by_layout(member: Member) -> Student:

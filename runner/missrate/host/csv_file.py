@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,7 @@ Field = str | int | float | None
 
 LARGEST_TABLE = 32 << 20
 MOST_ROWS_ABOVE_HEADER = 20
-# A lone dash and a signed number are no formulas, and platforms want them back as they were.
+# A lone dash and a signed number are no formulas.
 _FORMULA = re.compile(r"(?![+-](\d+([.,]\d+)?)?\Z)(\s*[=+\-@]|[\t\r])")
 
 
@@ -24,12 +24,41 @@ class Sheet:
     header: int
     """The index of the header among the rows."""
     separator: str
-    line_end: str
+    written: list[str]
+    """Each row as the file has it, with its quotes and its line end."""
     byte_order_mark: str
 
-    def encoded(self) -> bytes:
-        text = self.byte_order_mark + to_csv(self.rows, self.separator, self.line_end)
-        return text.encode(errors="surrogateescape")
+    def headings(self) -> list[str]:
+        return [cell.strip() for cell in self.rows[self.header]]
+
+    def body(self) -> dict[int, list[str]]:
+        """By index, the rows below the header that hold anything, at least as wide as it is."""
+        width = len(self.rows[self.header])
+        return {
+            at: [cell.strip() for cell in row] + [""] * (width - len(row))
+            for at, row in enumerate(self.rows)
+            if at > self.header and _is_filled(row)
+        }
+
+    def with_cells(self, cells: Mapping[tuple[int, int], str]) -> bytes:
+        """The file with new text in these (row, column). Every other byte stays as it was."""
+        written = list(self.written)
+        for (row, column), text in cells.items():
+            written[row] = _with_cell(written[row], column, text, self.separator)
+        return (self.byte_order_mark + "".join(written)).encode(errors="surrogateescape")
+
+
+def _with_cell(row: str, column: int, text: str, separator: str) -> str:
+    content = row.rstrip("\r\n")
+    cell = rf'((?:"[^"]*")*[^{separator}]*){separator}'
+    cells = re.findall(cell, content + separator)
+    cells += [""] * (column + 1 - len(cells))
+    cells[column] = to_csv([[text]], separator).removesuffix("\r\n")
+    return separator.join(cells) + row[len(content) :]
+
+
+def _is_filled(row: Sequence[str]) -> bool:
+    return any(cell.strip() for cell in row)
 
 
 def read_sheet(path: Path, is_header: Callable[[list[list[str]]], bool], expected: str) -> Sheet:
@@ -39,14 +68,27 @@ def read_sheet(path: Path, is_header: Callable[[list[list[str]]], bool], expecte
     if "\0" in body:
         raise InputError(f"{path} is not CSV in UTF-8. Save it as CSV UTF-8.")
     csv.field_size_limit(LARGEST_TABLE)
+    lines = io.StringIO(body, newline="").readlines()
     for separator in ",;\t":
-        rows = list(csv.reader(io.StringIO(body, newline=""), delimiter=separator))
-        filled = [at for at, row in enumerate(rows) if any(cell.strip() for cell in row)]
+        rows, written = _split(lines, separator)
+        filled = [at for at, row in enumerate(rows) if _is_filled(row)]
         for place, at in enumerate(filled[:MOST_ROWS_ABOVE_HEADER]):
             if is_header([rows[each] for each in filled[place : place + 4]]):
-                line_end = "\r\n" if "\r\n" in body else "\n"
-                return Sheet(rows, at, separator, line_end, text[: len(text) - len(body)])
+                if written[-1].count('"') % 2 and "\n" in written[-1].rstrip():
+                    raise InputError(f"{path}, row {len(rows)}: a quote is never closed.")
+                return Sheet(rows, at, separator, written, text[: len(text) - len(body)])
     raise InputError(f"{path} is not {expected}.")
+
+
+def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[str]]:
+    """The rows as cells and as written. A quoted cell may run over several lines."""
+    reader = csv.reader(lines, delimiter=separator)
+    rows, written, start = [], [], 0
+    for row in reader:
+        rows.append(row)
+        written.append("".join(lines[start : reader.line_num]))
+        start = reader.line_num
+    return rows, written
 
 
 def defused(field: Field) -> Field:
@@ -54,8 +96,8 @@ def defused(field: Field) -> Field:
     return f"'{field}" if isinstance(field, str) and _FORMULA.match(field) else field
 
 
-def to_csv(rows: Iterable[Sequence[Field]], separator: str = ",", line_end: str = "\r\n") -> str:
+def to_csv(rows: Iterable[Sequence[Field]], separator: str = ",") -> str:
     text = io.StringIO()
-    writer = csv.writer(text, delimiter=separator, lineterminator=line_end)
+    writer = csv.writer(text, delimiter=separator)
     writer.writerows([defused(field) for field in row] for row in rows)
     return text.getvalue()

@@ -8,8 +8,24 @@ class Verdict(Record):
     text: str
 
 
+class ScoreChange(Record):
+    student: str
+    before: float | None
+    after: float | None
+    reasons: list[str]
+
+
+class Regrade(Record):
+    """How two gradings differ."""
+
+    students: int
+    """In either."""
+    changes: list[ScoreChange]
+
+
 class Comparison(Record):
     before: str
     after: str
     sources_before: dict[str, str] = {}
     verdicts: list[Verdict] = []
+    regrade: Regrade | None = None

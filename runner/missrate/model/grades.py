@@ -32,7 +32,7 @@ class ItemScore(Record):
     cases: list[str] = []
     """Those that it scores, unless they are hidden."""
     value: float | None = None
-    """Empty if the answers were wrong, or if it comes from a hidden case."""
+    """Empty if the answers were wrong, if it comes from a hidden case, or if it is infinite."""
     lower_is_better: bool = True
 
 
@@ -40,6 +40,8 @@ class Grade(Record):
     student: str
     id: str = ""
     platform: str = ""
+    team: list[str] = []
+    """If a team handed this in, the members who get its score."""
     status: str
     reason: str = ""
     score: float | None = None
@@ -55,8 +57,15 @@ class Grade(Record):
     page: str = ""
 
 
+class FilledGradebook(Record):
+    column: str
+    digest: str
+    """Of gradebook.csv, which tells it from a file that the instructor put there or edited."""
+
+
 class Grading(Record):
     max_score: float
     items: list[str]
     grades: list[Grade]
     reference: Grade | None = None
+    gradebook: FilledGradebook | None = None

@@ -1,9 +1,10 @@
 """The instructor's page of `profile grade`."""
 
+import math
 from collections import Counter
 from statistics import mean, median
 
-from missrate.model.grades import OK, Grade, Grading
+from missrate.model.grades import OK, Grade, Grading, ItemScore
 from missrate.model.result import Result
 from missrate.model.units import format_figure, plural
 from missrate.report.document import (
@@ -38,7 +39,9 @@ def class_page(result: Result) -> Page:
     ]
     flagged: list[Row] = [[_link(each), " ".join(each.flags)] for each in grades if each.flags]
     flags = _text_table(["Student", "Flag"], flagged)
-    flags += [Note("A flag is a reason to read the code. It changes no score.")] * bool(flags)
+    if flags:
+        flags.append(Note("A flag is a reason to read the code. It changes no score."))
+    teams: list[Row] = [[_link(each), "; ".join(each.team)] for each in grades if each.team]
     small = len(grades) <= SHOWN_IN_TERMINAL
     sections = [
         Section("The class", [_cards(grading), *_distribution(grading)], "simulated", True),
@@ -46,6 +49,7 @@ def class_page(result: Result) -> Page:
         Section("Flags", flags, in_terminal=bool(flags)),
         Section("Leaderboard", _leaderboard(grading), "simulated"),
         Section("Everyone", [_everyone(grading)], "simulated", small),
+        Section("Teams", _text_table(["Team", "Members"], teams), in_terminal=small),
         method_section(result),
     ]
     return Page(result.title, plural(len(grades), "submission"), sections, result.notes)
@@ -97,17 +101,20 @@ def _leaderboard(grading: Grading) -> list[Block]:
     """By points before any late penalty, and then by the counts in the rubric's order."""
 
     def standing(grade: Grade) -> tuple[float, ...]:
-        values = [(item.value or 0) * (1 if item.lower_is_better else -1) for item in grade.items]
-        return (-round(sum(item.points for item in grade.items), 6), *values)
+        return (-round(sum(item.points for item in grade.items), 6), *map(_rank, grade.items))
 
     ranked = sorted((grade for grade in grading.grades if grade.status == OK), key=standing)
     if not ranked:
         return []
-    shown = [at for at, item in enumerate(ranked[0].items) if item.value is not None]
+    shown = [
+        at
+        for at in range(len(ranked[0].items))
+        if any(grade.items[at].value is not None for grade in ranked)
+    ]
     standings = [standing(grade) for grade in ranked[:LEADERS]]
 
     def row(place: str, grade: Grade) -> Row:
-        values = [format_figure(grade.items[at].value or 0) for at in shown]
+        values = [_figure(grade.items[at].value) for at in shown]
         return [place, _link(grade), format_figure(-standing(grade)[0]), *values]
 
     rows = [row(str(standings.index(standing(each)) + 1), each) for each in ranked[:LEADERS]]
@@ -119,13 +126,25 @@ def _leaderboard(grading: Grading) -> list[Block]:
     return [Table(["", "Student", "Points", *columns], rows, text_columns=(1,))]
 
 
+def _rank(item: ItemScore) -> float:
+    """Among right answers, a value is absent if it is infinite, or else hidden for everyone."""
+    value = math.inf if item.value is None else item.value
+    return value if item.lower_is_better else -value
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else format_figure(value)
+
+
 def _everyone(grading: Grading) -> Table:
     any_late = any(grade.late_penalty for grade in grading.grades)
     rows: list[Row] = []
     for grade in grading.grades:
         points = [format_figure(item.points) for item in grade.items] or ["-"] * len(grading.items)
-        score = "-" if grade.score is None else format_figure(grade.score)
-        late = [format_figure(grade.late_penalty) if grade.late_penalty else ""] * any_late
-        rows.append([_link(grade), grade.status, score, *points, *late])
-    columns = ["Student", "Status", "Score", *grading.items, *["Late penalty"] * any_late]
+        rows.append([_link(grade), grade.status, _figure(grade.score), *points])
+        if any_late:
+            rows[-1].append(format_figure(grade.late_penalty) if grade.late_penalty else "")
+    columns = ["Student", "Status", "Score", *grading.items]
+    if any_late:
+        columns.append("Late penalty")
     return Table(columns, rows, text_columns=(0, 1))

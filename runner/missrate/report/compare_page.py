@@ -7,9 +7,11 @@ from pathlib import PurePath
 
 from missrate.analysis import figures, labels, rates
 from missrate.analysis.changes import Pair, change_text
+from missrate.analysis.metric import exact
+from missrate.model.comparison import Regrade, ScoreChange
 from missrate.model.counts import EVENTS, Counts, total
 from missrate.model.result import UNKNOWN, Measurement, Result
-from missrate.model.units import format_figure
+from missrate.model.units import format_figure, plural
 from missrate.report import costs
 from missrate.report.document import Block, Cell, Details, Note, Page, Section, Sentences, Table
 from missrate.report.method import method_section
@@ -30,7 +32,9 @@ def compare_page(result: Result) -> Page:
     gate = [f"{'Passed' if each.passed else 'FAILED'}: {each.text}" for each in verdicts[:40]]
     sections = [Section("Gate", [Sentences(gate)] if gate else [], in_terminal=True)]
     sources = comparison.sources_before, result.sources
-    if len(pairs) == 1:
+    if comparison.regrade:
+        sections += [_scores(comparison.regrade), _changed_counts(pairs)]
+    elif len(pairs) == 1:
         sections += _one(pairs[0], sources)
     else:
         names = labels.varying([after for _, after in pairs])
@@ -43,6 +47,39 @@ def compare_page(result: Result) -> Page:
         ]
     subtitle = f"before: {comparison.before}\nafter: {comparison.after}"
     return Page(result.title, subtitle, [*sections, method_section(result)], result.notes)
+
+
+def _scores(regrade: Regrade) -> Section:
+    moved = sum(change.before != change.after for change in regrade.changes)
+    summary = f"The score changed for {moved:,} of {plural(regrade.students, 'submission')}."
+    blocks: list[Block] = [Sentences([summary if moved else "No score changed."])]
+    if rows := [*map(_score_row, regrade.changes)]:
+        blocks.append(Table(["Student", "Before", "After", "Change", "Why"], rows, "", (0, 4)))
+    return Section("Scores", blocks, in_terminal=True)
+
+
+def _score_row(change: ScoreChange) -> Row:
+    scores = [
+        "-" if each is None else format_figure(each) for each in (change.before, change.after)
+    ]
+    rise = ""
+    if change.before is not None and change.after is not None:
+        difference = exact(change.after) - exact(change.before)
+        rise = ("+" if difference > 0 else "") + format_figure(difference)
+    return [change.student, *scores, rise, " ".join(change.reasons)]
+
+
+def _changed_counts(pairs: Sequence[Pair]) -> Section:
+    """Of a class's many counts, only those that differ."""
+    blocks: list[Block] = []
+    if changed := [pair for pair in pairs if pair[0].counts != pair[1].counts]:
+        names = ["target", "case"]
+        blocks.append(_overview(changed, names))
+        for pair in changed[:MOST_IN_DETAIL]:
+            blocks.append(Details(labels.label(pair[1], names), _one(pair, ({}, {}))))
+    elif pairs:
+        blocks.append(Sentences(["No count changed."]))
+    return Section("Counts", blocks, in_terminal=True)
 
 
 def _overview(pairs: Sequence[Pair], names: Sequence[str]) -> Table:

@@ -1,16 +1,23 @@
 """Writes a report's folder."""
 
+import contextlib
 import re
 from collections.abc import Collection
 from pathlib import Path
 
-from missrate.host import files
+from pydantic import BaseModel, ValidationError
+
+from missrate.host import files, resources
+from missrate.host.csv_file import LARGEST_TABLE
+from missrate.model.grades import FilledGradebook
 from missrate.model.result import Result
 from missrate.report import html
 from missrate.report.document import Page, charts_in
 from missrate.report.spreadsheet import grades_csv, result_csv
 
 RESULT_FILES = ("report.html", "result.json", "result.csv")
+GRADES, GRADEBOOK, FEEDBACK = "grades.csv", "gradebook.csv", "feedback"
+LARGEST_RESULT = 1 << 30
 
 
 def slug(text: str) -> str:
@@ -23,12 +30,20 @@ def result_json(result: Result) -> str:
 
 
 def write_result(folder: Path, result: Result, page: Page, keep_json: bool = False) -> None:
+    if not keep_json:
+        remove_grading(folder)
+    write_beside_feedback(folder, result, page, keep_json)
+
+
+def write_beside_feedback(
+    folder: Path, result: Result, page: Page, keep_json: bool = False
+) -> None:
     # The counts go first: if drawing is interrupted, `profile report` can do it from them.
     if not keep_json:
         files.write_atomically(folder / "result.json", result_json(result))
     files.write_atomically(folder / "result.csv", result_csv(result))
     if result.grading:
-        files.write_atomically(folder / "grades.csv", grades_csv(result.grading))
+        files.write_atomically(folder / GRADES, grades_csv(result.grading))
     write_page(folder / "report.html", page, folder / "figures")
 
 
@@ -49,11 +64,55 @@ def write_page(path: Path, page: Page, figures: Path | None = None) -> None:
     files.write_atomically(path, html.render(page, svg_by_chart))
 
 
+class _EarlierGrading(BaseModel):
+    gradebook: FilledGradebook | None = None
+
+
+class _Earlier(BaseModel):
+    """What an earlier result.json says about the files beside it."""
+
+    grading: _EarlierGrading | None = None
+    request: dict[str, object] = {}
+
+    def wrote_gradebook(self, content: bytes) -> bool:
+        if self.grading and self.grading.gradebook:
+            return self.grading.gradebook.digest == resources.digest([content])
+        # Results without a digest show only that one was asked for.
+        return "gradebook" in self.request
+
+
+def remove_grading(folder: Path) -> None:
+    """An earlier grading's files would pass for those of the next result in its folder.
+
+    Its result.json stays until that is replaced, and so does a gradebook.csv that is not ours.
+    """
+    remove_stale(folder / FEEDBACK, [])
+    if not any((folder / name).exists() for name in (GRADES, GRADEBOOK)):
+        return
+    stored = files.read_left_behind(folder / "result.json", LARGEST_RESULT)
+    try:
+        earlier = _Earlier.model_validate_json(stored or b"")
+    except ValidationError:
+        return
+    if not earlier.grading:
+        return
+    gradebook = files.read_left_behind(folder / GRADEBOOK, 2 * LARGEST_TABLE)
+    if gradebook and earlier.wrote_gradebook(gradebook):
+        (folder / GRADEBOOK).unlink()
+    for name in (GRADES, "result.csv", "report.html"):
+        (folder / name).unlink(missing_ok=True)
+    remove_stale(folder / "figures", [])
+
+
 def remove_stale(folder: Path, current: Collection[str]) -> None:
     """An earlier report's files would pass for this one's. The list tells ours from others."""
     listing = folder / ".drawn"
     earlier = (files.read_left_behind(listing, 1 << 22) or b"").decode(errors="replace").split()
     for name in set(earlier) - set(current):
         (folder / Path(name).name).unlink(missing_ok=True)
-    if current or earlier:
+    if current:
         files.write_atomically(listing, "\n".join(current))
+    elif earlier:
+        listing.unlink()
+        with contextlib.suppress(OSError):
+            folder.rmdir()

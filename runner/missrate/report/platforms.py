@@ -17,7 +17,10 @@ def _summary(feedback: Feedback) -> str:
 
 
 def gradescope(feedback: Feedback) -> str:
-    """A fault of ours gives no score at all."""
+    """A fault of ours gives no score at all.
+
+    Flags are no test: a hidden one would hide the total, and so tell the student of the flag.
+    """
     grade = feedback.grade
     explained = {m.parameters["case"]: causes.about_misses(m) for m in feedback.measurements}
     tests: list[dict[str, Any]] = [
@@ -33,13 +36,13 @@ def gradescope(feedback: Feedback) -> str:
         }
         for number, item in enumerate(grade.items, 1)
     ]
-    if grade.flags:
-        tests.append({"name": "Flags", "output": "\n".join(grade.flags), "visibility": "hidden"})
     results = {
         **({} if grade.status == NOT_GRADED else {"score": grade.score or 0}),
         "output": _summary(feedback),
         "output_format": "text",
         "visibility": "visible",
+        "stdout_visibility": "hidden",
+        "extra_data": {"flags": grade.flags},
         "tests": tests,
         "leaderboard": [
             {
@@ -60,7 +63,15 @@ def autolab(feedback: Feedback, items: list[str]) -> str:
     lines = [_summary(feedback), *(f"{item.name}: {item.why}" for item in grade.items)]
     if grade.status != NOT_GRADED:
         scores = dict.fromkeys(items, 0.0) | {item.name: item.points for item in grade.items}
-        values = [item.value for item in grade.items if item.value is not None]
+        # The scoreboard's columns go by position, so an item without a value keeps its place.
+        shown = [item for item in grade.items if item.metric and item.cases]
+        values = ["-" if item.value is None else item.value for item in shown]
         board = [round(sum(scores.values()), 6), *values]
-        lines.append(json.dumps({"scores": scores, "scoreboard": board}))
+        lines.append(_for_autolab({"scores": scores, "scoreboard": board}))
     return "\n".join(lines) + "\n"
+
+
+def _for_autolab(table: dict[str, Any]) -> str:
+    """Autolab quotes any word before a colon, even inside a string, so those are escaped."""
+    marked = json.dumps(table, separators=(", ", "\0"))
+    return marked.replace(":", "\\u003a").replace("\0", ": ")

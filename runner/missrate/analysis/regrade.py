@@ -1,0 +1,79 @@
+"""Whose score differs between two gradings, and why."""
+
+from collections.abc import Iterator, Sequence
+
+from missrate.model.comparison import Regrade, ScoreChange
+from missrate.model.grades import Grade, Grading, ItemScore
+from missrate.model.units import format_figure
+
+
+def compare(before: Grading, after: Grading) -> Regrade:
+    pairs = _pairs(before.grades, after.grades)
+    changes = [
+        ScoreChange(
+            student=name,
+            before=old.score if old else None,
+            after=new.score if new else None,
+            reasons=reasons,
+        )
+        for name, old, new in pairs
+        if (reasons := list(_reasons(old, new)))
+    ]
+    return Regrade(students=len(pairs), changes=changes)
+
+
+def _pairs(
+    before: Sequence[Grade], after: Sequence[Grade]
+) -> list[tuple[str, Grade | None, Grade | None]]:
+    """By the platform's id, which outlasts a change of name, and else by name."""
+    if len(before) == len(after) == 1 and not (before[0].id and after[0].id):
+        return [(after[0].student, before[0], after[0])]
+    by_name = {grade.student: grade for grade in before}
+    by_id = {(grade.platform, grade.id): grade for grade in before if grade.id}
+    unpaired = dict(by_name)
+    pairs: list[tuple[str, Grade | None, Grade | None]] = []
+    for new in after:
+        old = by_name.get(new.student)
+        if not old or (old.id and new.id and old.id != new.id):
+            old = by_id.get((new.platform, new.id))
+        pairs.append((new.student, unpaired.pop(old.student, None) if old else None, new))
+    return [*pairs, *((name, old, None) for name, old in unpaired.items())]
+
+
+def _reasons(old: Grade | None, new: Grade | None) -> Iterator[str]:
+    """Nothing if the status and all the points are the same."""
+    if not (old and new):
+        yield "Only in the earlier grading." if old else "Only in the later grading."
+        return
+    found = []
+    if old.status != new.status:
+        found.append(f"The status was {old.status}, and is {new.status}.")
+    if old.items and new.items:
+        earlier, later = ({item.name: item for item in each.items} for each in (old, new))
+        for name in earlier | later:
+            found += _about_item(name, earlier.get(name), later.get(name))
+        if old.late_penalty != new.late_penalty:
+            found.append(f"Late penalty: {_from_to(old.late_penalty, new.late_penalty)}.")
+    if not found and old.score != new.score:
+        found.append("The total differs.")
+    if found and old.code and new.code and old.code != new.code:
+        found.append("The machine code differs.")
+    yield from found
+
+
+def _about_item(name: str, old: ItemScore | None, new: ItemScore | None) -> Iterator[str]:
+    if old and new and old.points != new.points:
+        cause = ""
+        if old.metric == new.metric and old.value is not None and new.value is not None:
+            cause = f", as {new.metric} went from {_from_to(old.value, new.value)}"
+            if old.value == new.value:
+                cause = " for the same counts"
+        yield f"{name}: {_from_to(old.points, new.points)} points{cause}."
+    elif old and not new:
+        yield f"{name}: no longer an item, and gave {format_figure(old.points)}."
+    elif new and not old:
+        yield f"{name}: a new item, which gives {format_figure(new.points)}."
+
+
+def _from_to(old: float, new: float) -> str:
+    return f"{format_figure(old)} to {format_figure(new)}"

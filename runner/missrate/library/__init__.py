@@ -1,0 +1,1 @@
+"""Whole commands as functions: they measure and write reports, and print nothing."""
