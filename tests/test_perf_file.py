@@ -84,6 +84,7 @@ def test_the_two_kinds_of_core_are_not_added():
         ('{"counter-value" : "5", "event" : "a"}\n{"counter-value" : "7', "line 2: this is not"),
         ("3.2E+04,msec,cpu-clock,32000,100.00,,\n5,,faults,32000,100.00,,\n", "line 1: '3.2E"),
         ("5,,faults,32000,100.00,,\n,,cycles,32000,100.00,,\n", "line 2: '' is not a count"),
+        ("#DIV/0!,,faults,32000,100.00,,\n5,,cs,32000,100.00,,\n", "line 1: '#DIV/0!' is not"),
         ("1.001,500,,cycles,1000,100.00,,\n", "line 1: this looks like the output of -I"),
         (
             "Performance counter stats for 'a':\n1.234 cycles\n0.5 seconds time elapsed\n",

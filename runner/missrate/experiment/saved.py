@@ -102,8 +102,11 @@ def _with_today_s_counters(result: Result) -> Result:
     """Earlier releases stored perf's names and clocks as they came, and no vendor."""
     for measurement in result.measurements:
         for event, counter in measurement.perf.items():
-            counter.vendor = counter.vendor or vendor_of(result.host.get("cpu", ""))
-            whole = counter.samples and all(each.is_integer() for each in counter.samples)
+            if not counter.samples:
+                continue
+            if "L1-dcache" in event and not counter.vendor:
+                counter.vendor = vendor_of(result.host.get("cpu", ""))
+            whole = all(each.is_integer() for each in counter.samples)
             if is_clock(event) and whole and not counter.unit:
                 counter.samples = [each / NANOSECONDS_A_MILLISECOND for each in counter.samples]
                 counter.unit = "msec"

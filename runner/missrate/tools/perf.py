@@ -67,7 +67,10 @@ def measure(
     program: Program, repeat: int, check: Callable[[bytes], None]
 ) -> tuple[dict[str, Counter], list[str]]:
     """Counters by event, and the commands. `check` sees the output of every run."""
-    counters = {event: Counter(missing=reason) for event, reason in unavailable().items()}
+    vendor = vendor_of(probe.describe_host()["cpu"])
+    counters = {
+        event: Counter(missing=reason, vendor=vendor) for event, reason in unavailable().items()
+    }
     commands = []
     runs: list[Reading] = []
     for group in EVENT_GROUPS:
@@ -79,7 +82,7 @@ def measure(
             check(stdout)
             runs += readings
         commands.append(command)
-    counters |= gather(runs, vendor_of(probe.describe_host()["cpu"]))
+    counters |= gather(runs, vendor)
     order = {event: place for place, event in enumerate(EVENTS)}
     ordered = sorted(counters, key=lambda event: order.get(usual_name(event), len(order)))
     return {event: counters[event] for event in ordered}, commands

@@ -23,6 +23,8 @@ _TEXT_ROW = re.compile(
     rf"(?P<value><not [a-z]+>|\d(?:\d|[{_GROUPING}](?=\d))*)\s+"
     r"(?:(?P<unit>msec|ns|Joules|MiB|Bytes)\s+)?(?P<event>[^\s#(]\S*)(?P<rest>.*)"
 )
+# A comment, or the fence of a pasted block. A spreadsheet's #VALUE! is a damaged count.
+_NO_COUNTS = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|```)")
 _RUNNING = re.compile(r"[(\[] ?([\d.,]+)%[)\]]\s*$")
 # A run's time and its distance from the mean, in the list that --table adds.
 _ONE_RUN = re.compile(r"\s*[\d.,]+ \([+-][\d.,]+\)[ #]*")
@@ -88,7 +90,7 @@ def parse_csv(text: str, name: str, separator: str) -> list[Reading]:
 def _lines(text: str, name: str) -> list[_Line]:
     lines: list[_Line] = []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        if line.strip()[:1] not in ("", "#"):
+        if line.strip() and not _NO_COUNTS.match(line):
             lines.append(_Line(name, number, line))
         # A row with several metrics says how long it was counted after the last of them.
         elif lines and (running := _RUNNING.search(line)) and not _RUNNING.search(lines[-1].text):
