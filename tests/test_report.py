@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from missrate.experiment import saved
+from missrate.report import costs
+from missrate.report.document import Listing
 from support import (
     EVENTS,
     ROOT,
@@ -170,3 +173,36 @@ def test_a_profile_and_perf_s_output_make_one_report(by_hand):
     assert "2.50%" in Path("out/report.html").read_text()
     shutil.copy("cg.out", "again.out")
     assert [row["file"] for row in rows("report cg.out again.out")] == ["cg.out", "again.out"]
+
+
+def test_the_costliest_line_is_one_of_the_function_that_is_named():
+    header = "cmd: a\nevents: Dr D1mr DLmr Dw D1mw DLmw\n"
+    body = "fl=a.c\nfn=spread\n3 90 30\n4 90 25\nfl=a.h\n7 90 5\nfn=single\n7 90 40 1\n"
+    write("a.out", f"{header}{body}summary: 360 100 1\n")
+    printed = profile("report a.out").stdout
+    assert (
+        "60.00% of the D1 misses are in spread; the costliest line is a.c:3, with 30.00%" in printed
+    )
+
+
+@pytest.mark.parametrize("has_source", [True, False])
+def test_the_listing_adds_up_with_costs_that_have_no_line(has_source):
+    if has_source:
+        write("z.c", "int z;\n" * 12)
+    body = "fl=z.c\nfn=main\n0 900 800\n40 10 7\n" + "".join(f"{n} 1 1\n" for n in range(1, 13))
+    body += "fl=???\nfn=start\n0 50 20 1\n"
+    write("z.out", f"cmd: z\nevents: Dr D1mr DLmr Dw D1mw DLmw\n{body}summary: 972 839 1\n")
+    assert "z.c:0" not in profile("report z.out --out out").stdout
+    loaded = saved.load(Path("z.out"))
+    misses = {}
+    for block in costs.source_section(loaded.measurements[0], loaded.sources).blocks:
+        if isinstance(block, Listing):
+            misses |= {
+                line: int(cells[1].text)
+                for line, cells in block.cells.items()
+                if line in range(1, 13)
+            }
+        else:
+            misses |= {row[0]: int(row[2].text) for row in block.rows}
+    assert (misses["z.c, without a line"], misses["code without line numbers"]) == (800, 20)
+    assert sum(misses.values()) == 839

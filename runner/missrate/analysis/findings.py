@@ -156,9 +156,14 @@ def _costliest(measurement: Measurement, events: tuple[str, ...], noun: str) -> 
     if not whole or name == UNKNOWN:
         return ""
     sentence = f"{rates.Rate(by_name[name], whole)} of the {noun} are in {name}"
-    line = max(measurement.lines, key=lambda cost: total(cost.counts, events) or 0, default=None)
-    if line and (most := total(line.counts, events) or 0) * 10 >= whole:
-        sentence += (
-            f"; the costliest line is {line.file}:{line.line}, with {rates.Rate(most, whole)}"
-        )
+    listed = {cost.file for cost in measurement.lines}
+    hot = [
+        (line.count, f"{cost.file}:{line.line}")
+        for cost in measurement.functions
+        for line in cost.hot_lines
+        if cost.name == name and cost.file in listed and tuple(line.events) == events
+    ]
+    if hot:
+        most, place = max(hot)
+        sentence += f"; the costliest line is {place}, with {rates.Rate(most, whole)}"
     return f"{sentence}."

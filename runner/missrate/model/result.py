@@ -18,12 +18,22 @@ Value = int | str
 UNKNOWN = "???"
 
 
+class HotLine(Record):
+    """A function's costliest line by some events, with what that function alone spent there."""
+
+    events: list[str]
+    line: int
+    count: int
+
+
 class FunctionCost(Record):
     """A function's own counts, without its callees."""
 
     name: str
     file: str
     counts: Counts
+    hot_lines: list[HotLine] = []
+    """Only those with a tenth of the whole program's count or more."""
 
 
 class LineCost(Record):

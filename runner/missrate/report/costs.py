@@ -1,5 +1,6 @@
 """Costs by function and by source line."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from missrate.model import counts as events
@@ -23,6 +24,7 @@ MOST_FUNCTIONS = 15
 MOST_OPEN_FILES = 3
 MOST_FILES = 14
 MOST_LINES_A_FILE = 300
+MOST_LINES_WITHOUT_SOURCE = 10
 
 
 def counted_columns(counts: Counts) -> Columns:
@@ -69,7 +71,7 @@ def functions_section(measurement: Measurement) -> Section:
 
 
 def source_section(measurement: Measurement, sources: Mapping[str, str]) -> Section:
-    whole, columns = measurement.counts, counted_columns(measurement.counts)
+    whole = measurement.counts
     by_file: dict[str, list[LineCost]] = {}
     for cost in sorted(measurement.lines, key=lambda cost: -weight(cost.counts, whole)):
         by_file.setdefault(cost.file, []).append(cost)
@@ -78,17 +80,51 @@ def source_section(measurement: Measurement, sources: Mapping[str, str]) -> Sect
         for file, costs in by_file.items()
     }
     blocks: list[Block] = []
-    for rank, file in enumerate(sorted(by_file, key=lambda file: -weights[file])[:MOST_FILES]):
-        costs = by_file[file][:MOST_LINES_A_FILE]
-        listing: Block
-        if file in sources:
-            beside = {cost.line: cells(cost.counts, whole, columns) for cost in costs}
-            listing = Listing(file, sources[file], list(columns), dict(beside))
-        else:
-            rows: list[list[Cell | str]] = [
-                [str(cost.line), *cells(cost.counts, whole, columns)] for cost in costs[:10]
-            ]
-            listing = Table(["Line", *columns], rows, f"{file} (source not found)")
+    files = sorted(by_file, key=lambda file: -weights[file])[:MOST_FILES]
+    for rank, file in enumerate(files):
+        listing = _file_listing(file, by_file[file], sources.get(file), whole)
         is_open = rank == 0 or (rank < MOST_OPEN_FILES and weights[file] >= 0.1)
-        blocks.append(listing if is_open else Details(file, [listing]))
+        blocks += listing if is_open else [Details(file, listing)]
+    if blocks:
+        listed = [cost.counts for file in files for cost in by_file[file]]
+        unknown = [cost.counts for cost in measurement.functions if cost.file == UNKNOWN]
+        known = added([dict.fromkeys(whole, 0), *listed, *unknown])
+        others = {event: count - known[event] for event, count in whole.items()}
+        blocks += _rest({"code without line numbers": unknown, "other lines": [others]}, whole)
     return Section("Source, with counts a line", blocks)
+
+
+def _file_listing(
+    file: str, costs: Sequence[LineCost], source: str | None, whole: Counts
+) -> list[Block]:
+    """The costs come ranked. Each is in one row, so that the rows add up."""
+    columns = counted_columns(whole)
+    placed = [cost for cost in costs if cost.line]
+    rest = {f"{file}, without a line": [cost.counts for cost in costs if not cost.line]}
+    listing: Block
+    if source is None:
+        shown = placed[:MOST_LINES_WITHOUT_SOURCE]
+        rows: list[list[Cell | str]] = [
+            [str(cost.line), *cells(cost.counts, whole, columns)] for cost in shown
+        ]
+        listing = Table(["Line", *columns], rows, f"{file} (source not found)")
+    else:
+        last = len(re.split(r"\r\n?|\n", source.rstrip()))
+        rest[f"{file}, past its last line"] = [cost.counts for cost in placed if cost.line > last]
+        placed = [cost for cost in placed if cost.line <= last]
+        shown = placed[:MOST_LINES_A_FILE]
+        beside = {cost.line: cells(cost.counts, whole, columns) for cost in shown}
+        listing = Listing(file, source, list(columns), dict(beside))
+    rest[f"{file}, other lines"] = [cost.counts for cost in placed[len(shown) :]]
+    return [listing, *_rest(rest, whole)] if shown else _rest(rest, whole)
+
+
+def _rest(parts: Mapping[str, Sequence[Counts]], whole: Counts) -> list[Block]:
+    columns = counted_columns(whole)
+    sums = {name: added(counts) for name, counts in parts.items() if counts}
+    rows: list[list[Cell | str]] = [
+        [name, *cells(counts, whole, columns)]
+        for name, counts in sums.items()
+        if any(counts.values())
+    ]
+    return [Table(["Not listed above", *columns], rows)] if rows else []

@@ -8,10 +8,10 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from missrate.model.counts import D1_MISSES, MISPREDICTS, Counts
+from missrate.model.counts import D1_MISSES, INSTRUCTIONS, MISPREDICTS, Counts, total
 from missrate.model.errors import InputError
 from missrate.model.geometry import Geometry, Level
-from missrate.model.result import UNKNOWN, FunctionCost, LineCost
+from missrate.model.result import UNKNOWN, FunctionCost, HotLine, LineCost
 
 LARGEST_PROFILE = 256 << 20
 MOST_EVENTS = 32
@@ -153,14 +153,18 @@ class _Reader:
         lines, cut_lines = self.costliest(
             file_of[owners] << 32 | rows[:, 0] & 0xFFFFFFFF, MOST_LINES
         )
+        whole = dict(zip(self.events, totals, strict=True))
         command = re.search(rb"(?ms)^cmd: ?(.*)", self.header)
         return Profile(
-            counts=dict(zip(self.events, totals, strict=True)),
+            counts=whole,
             functions=[
                 FunctionCost(
                     name=_text(places[key].partition(b" ")[2]),
                     file=files[file_of[key]],
                     counts=counts,
+                    hot_lines=self.hot_lines(key, counts, whole)
+                    if files[file_of[key]] != UNKNOWN
+                    else [],
                 )
                 for key, counts in functions
             ],
@@ -176,6 +180,22 @@ class _Reader:
             command=_text(command[1]).strip() if command else "",
             trimmed=cut_functions or cut_lines,
         )
+
+    def hot_lines(self, owner: int, own: Counts, whole: Counts) -> list[HotLine]:
+        found = []
+        for events in (INSTRUCTIONS, D1_MISSES, MISPREDICTS):
+            tenth = (total(whole, events) or 0) / 10
+            if not tenth or (total(own, events) or 0) < tenth:
+                continue
+            chosen = np.flatnonzero((self.owners == owner) & (self.rows[:, 0] > 0))
+            lines, line_of = np.unique(self.rows[chosen, 0], return_inverse=True)
+            costs = np.zeros(len(lines), np.int64)
+            for event in events:
+                np.add.at(costs, line_of, self.rows[chosen, 1 + self.events.index(event)])
+            if costs.max(initial=0) >= tenth:
+                line, count = int(lines[costs.argmax()]), int(costs.max())
+                found.append(HotLine(events=list(events), line=line, count=count))
+        return found
 
     def costliest(self, keys: Numbers, most: int) -> tuple[list[tuple[int, Counts]], bool]:
         """Adds up the rows that share a key, and says if some were left out. Sorts `keys`."""
