@@ -9,8 +9,12 @@ from pathlib import Path
 import pytest
 
 from missrate.experiment import study
+from missrate.experiment.executor import Executor
+from missrate.experiment.journal import Journal
 from missrate.experiment.study_file import load_study
-from missrate.host import probe
+from missrate.host import probe, resources
+from missrate.report.document import Table
+from missrate.report.pages import page_for
 from support import (
     EVENTS,
     PROFILE,
@@ -183,12 +187,85 @@ def test_a_slip_is_named_before_anything_is_measured(text, cause):
     assert not list(Path().glob("out/**/*.json"))
 
 
-@pytest.mark.parametrize(
-    "name", ["rsa-cache", "aes-hierarchy", "aes-lookups", "salsa20-simd", "aes-ni", "loop-order"]
-)
-def test_every_study_that_ships_can_be_planned(name):
+SMALLER = {
+    "rsa-cache": {"[512, 1024]": "[128, 256]", "bits = 512": "bits = 128"},
+    "aes-hierarchy": {"[64, 2048, 16384]": "64", '["cbc", "ctr"]': '"ctr"'},
+    "aes-lookups": {'["warm", "cold"]': '"warm"', 'target = "aes"': 'target = "aes"\nbytes = 256'},
+    "salsa20-simd": {'"1K", "16K", "256K", "4M", "16M"': '"1K", "4K"'},
+    "aes-ni": {'target = "aes"': 'target = "aes"\nbytes = 256'},
+    "loop-order": {"[12, 24, 40, 72, 100, 140]": "12", "[120, 128]": "[15, 16]", "= 120": "= 15"},
+}
+
+
+@pytest.mark.parametrize("name", resources.shipped("studies"))
+def test_every_study_that_ships_runs_at_a_small_size(name):
     path, file = load_study(name)
     assert all(plan.requests for plan in study.plan_all(path, file, []))
+    text = path.read_text()
+    for large, small in SMALLER[name].items():
+        assert large in text
+        text = text.replace(large, small)
+    path, file = load_study(str(write("small.toml", text)))
+    done = study.study(path, file, Executor(), Journal(Path("unfinished")))
+    sections = {section.title: section.blocks for section in page_for(done).sections}
+    for experiment in file.experiments():
+        (table,) = [block for block in sections[experiment.title] if isinstance(block, Table)]
+        assert table.rows
+        empty = [
+            heading
+            for heading, *cells in zip(table.columns, *table.rows, strict=True)
+            if set(cells) == {"-"}
+        ]
+        # A ratio or a prediction has no value if the times behind it are within the noise.
+        assert empty == [] or (experiment.timed and table.columns[1] not in empty)
+
+
+def test_what_a_list_names_twice_is_one_row():
+    write(
+        "lab.toml",
+        """
+        target = ["aes", "AES"]
+        bytes = [64, "64b"]
+        opt = ["O2", "-O2"]
+        machine = ["default", "Default"]
+        op = ["encrypt", "decrypt", "Encrypt"]
+        show = ["misses", "Misses"]
+        [[experiment]]
+        [[experiment]]
+        add_up = "op"
+        """,
+    )
+    encrypt, decrypt, both = rows("study lab.toml --out out")
+    assert int(both["Ir"]) == int(encrypt["Ir"]) + int(decrypt["Ir"])
+    assert len(table_rows("out/report.html")["encrypt"]) == 1
+    assert len(rows("bench aes --impl ttable,TTable --opt O2,2 --bytes 64 --samples 7")) == 1
+
+
+def test_different_machines_of_one_name_are_told_apart():
+    for folder, memory in (("near", 10), ("far", 90)):
+        write(f"{folder}/board.toml", f"[timing]\nclock_mhz = 100\nmemory = {memory}\n")
+    example("counted.asm")
+    write("lab.toml", 'target = "counted.asm"\nmachine = ["near/board.toml", "far/board.toml"]\n')
+    assert [row["machine"] for row in rows("study lab.toml")] == ["board", "board (2)"]
+
+
+@pytest.mark.parametrize(
+    ("figure", "divisor"),
+    [
+        ("instructions / misses", "misses"),
+        ("miss_rate", "accesses"),
+        ("1 + Ir / (2 * Bc)", "2 * Bc"),
+    ],
+)
+def test_a_figure_that_divides_by_zero_has_no_value(figure, divisor):
+    write("idle.asm", "global _start\n_start: mov eax, 60\nxor edi, edi\nsyscall\n")
+    example("counted.asm")
+    write("lab.toml", f'target = ["idle.asm", "counted.asm"]\nshow = "{figure}"\n')
+    reason = f"no value for idle.asm: it divides by {divisor}, which is 0."
+    assert reason in profile("study lab.toml --out out").stdout
+    table = table_rows("out/report.html")
+    assert table["idle.asm"] == ["-"] != table["counted.asm"]
+    assert reason in refused("compare out out --fail-above", f"{figure}=5%")
 
 
 def test_aes_ni_needs_far_fewer_instructions_than_tables():

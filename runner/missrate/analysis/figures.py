@@ -3,11 +3,20 @@
 from statistics import median
 from typing import Literal
 
-from missrate.analysis import metric, speeds, timing_model
+from missrate.analysis import labels, metric, timing_model
+from missrate.model.errors import InputError
 from missrate.model.result import Measurement
 
 MODELLED = ("cycles", "amat", "microseconds")
 TIMED = ("ticks", "cycles_per_byte", "cycles_per_op")
+
+
+class NoValueError(InputError):
+    """A figure whose counts are all there, but which divides by 0."""
+
+    def __init__(self, name: str, measurement: Measurement, divisor: str) -> None:
+        self.reason = f"it divides by {divisor}, which is 0"
+        super().__init__(f"{name} has no value for {labels.describe(measurement)}: {self.reason}.")
 
 
 def basis(name: str) -> Literal["simulated", "measured", "modelled"]:
@@ -26,20 +35,29 @@ def is_ratio(name: str) -> bool:
     return any(mark in name.lower() for mark in ("_rate", "amat", "_per_", "/"))
 
 
-def value(name: str, measurement: Measurement) -> float | None:
-    """None if the measurement lacks what it takes."""
+def samples(name: str, measurement: Measurement) -> list[float]:
+    """Those of a measured figure. Other figures have none."""
     if name.startswith("perf_"):
         counter = measurement.perf.get(name.removeprefix("perf_"))
-        return median(counter.samples) if counter and counter.samples else None
+        return counter.samples if counter else []
+    if name.lower() not in TIMED or not (timing := measurement.timing):
+        return []
+    return timing.ticks if name.lower() == "ticks" else [t / timing.units for t in timing.ticks]
+
+
+def value(name: str, measurement: Measurement) -> float | None:
+    """None if the measurement lacks what it takes. Raises NoValueError if it divides by 0."""
     if basis(name) == "measured":
-        if not (timing := measurement.timing):
-            return None
-        return speeds.ticks(measurement) * (timing.units if name.lower() == "ticks" else 1)
+        taken = samples(name, measurement)
+        return median(taken) if taken else None
     if basis(name) == "modelled":
         if not (model := timing_model.estimate(measurement)):
             return None
         return (model.cycles, model.amat, 1e6 * model.seconds)[MODELLED.index(name.lower())]
     try:
-        return float(metric.evaluate(name, measurement.counts))
+        found = metric.evaluate(name, measurement.counts)
     except KeyError:
         return None
+    if divisor := metric.zero_divisor(name, measurement.counts):
+        raise NoValueError(name, measurement, divisor)
+    return float(found)

@@ -48,6 +48,18 @@ def check(metric: str) -> None:
     evaluate(metric, dict.fromkeys(_NAMES.values(), 1))
 
 
+def zero_divisor(metric: str, counts: Counts) -> str:
+    """What the metric divides by that is 0, if anything. Only a rubric then gives it a value."""
+    for node in ast.walk(ast.parse(metric.strip(), mode="eval")):
+        match node:
+            case ast.BinOp(_, ast.Div(), divisor) if not _value(divisor, counts):
+                return ast.unparse(divisor)
+            case ast.Name(id=typed) if (name := _NAMES[typed.lower()]) in DERIVED:
+                if inner := zero_divisor(DERIVED[name], counts):
+                    return inner
+    return ""
+
+
 def _value(node: ast.expr, counts: Counts) -> Fraction:
     match node:
         case ast.Constant(value=int(number) | float(number)):

@@ -6,6 +6,10 @@ from statistics import median, quantiles
 
 WIDEST_INTERVAL = 0.05
 WIDEST_QUARTILES = 0.15
+# Where code and data happen to lie shifts every sample alike, which no interval can show.
+LEAST_NOISE = 0.01
+
+Range = tuple[float, float]
 
 
 def spread_percent(samples: Sequence[float]) -> float | None:
@@ -22,6 +26,16 @@ def median_interval(samples: Sequence[float]) -> tuple[float, float]:
     while 40 * (ways := ways + comb(count, outside + 1)) <= 2**count:
         outside += 1
     return ordered[outside], ordered[count - 1 - outside]
+
+
+def noise_range(samples: Sequence[float]) -> Range:
+    """Where the true time may lie."""
+    (low, high), middle = median_interval(samples), median(samples)
+    return min(low, middle * (1 - LEAST_NOISE)), max(high, middle * (1 + LEAST_NOISE))
+
+
+def overlap(one: Range, other: Range) -> bool:
+    return one[0] <= other[1] and other[0] <= one[1]
 
 
 def is_unstable(samples: Sequence[float]) -> bool:

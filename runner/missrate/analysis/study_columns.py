@@ -1,17 +1,16 @@
-"""The columns of one experiment of a study, and the findings that follow from them."""
+"""The columns of one experiment of a study."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from missrate.analysis import figures, labels
 from missrate.analysis.rates import format_percent
-from missrate.analysis.speeds import significant
+from missrate.analysis.speeds import WITHIN_NOISE, significant
+from missrate.analysis.statistics import Range, noise_range, overlap
 from missrate.model.result import Measurement
 from missrate.model.study import Selector, View
 
 Values = list[float | None]
-MOST_COMPARED = 8
 
 
 @dataclass(frozen=True)
@@ -19,11 +18,25 @@ class Column:
     name: str
     figure: str
     values: Values
+    ranges: dict[int, Range] = field(default_factory=dict)
+    """By row, where a timed value may truly lie. Simulated values are exact and have none."""
+    instead: dict[int, str] = field(default_factory=dict)
+    """By row, words that say more than its number would."""
+    reasons: dict[int, str] = field(default_factory=dict)
+    """By row, why it has no value."""
+
+    def cell(self, row: int) -> str:
+        return self.instead.get(row) or self.text(self.values[row])
+
+    def too_close(self, one: int, other: int) -> bool:
+        """Whether two rows differ by no more than the noise."""
+        timed = one in self.ranges and other in self.ranges
+        return timed and one != other and overlap(self.ranges[one], self.ranges[other])
 
     def text(self, value: float | None) -> str:
         if value is None:
             return "-"
-        if self.figure.endswith("_rate"):
+        if self.figure.lower().endswith("_rate"):
             return format_percent(value)
         return f"{value:,.0f}" if self.figure and value == int(value) else significant(value)
 
@@ -38,52 +51,80 @@ class Experiment:
         return [labels.label(row, names) for row in self.rows]
 
     def raw(self, figure: str) -> Column:
-        values = [figures.value(figure, row) for row in self.rows]
         name = figure.replace("_", " ") if figure.isidentifier() else figure
         name = "average access time" if name.lower() == "amat" else name
-        if not self.view.per_unit or figures.is_ratio(figure):
-            return Column(name, figure, values)
-        each = [_over(value, row.units) for value, row in zip(values, self.rows, strict=True)]
-        return Column(f"{name} per {self.rows[0].unit or 'unit'}", figure, each)
+        per_unit = self.view.per_unit and not figures.is_ratio(figure)
+        if per_unit:
+            name += f" per {self.rows[0].unit or 'unit'}"
+        column = Column(name, figure, [None] * len(self.rows))
+        for at, row in enumerate(self.rows):
+            units = row.units if per_unit else 1
+            try:
+                column.values[at] = _over(figures.value(figure, row), units)
+            except figures.NoValueError as error:
+                column.reasons[at] = error.reason
+            if units and (samples := figures.samples(figure, row)):
+                column.ranges[at] = noise_range([sample / units for sample in samples])
+        return column
 
     def net(self, figure: str) -> Column:
         """What the experiment is about: the figure less the subtracted row's, if there is one."""
         raw = self.raw(figure)
-        if not self.view.subtract:
+        if not (subtract := self.view.subtract):
             return raw
-        others = self._counterparts(raw.values, self.view.subtract)
-        values = [
-            None
-            if value is None or other is None or selects(self.view.subtract, row)
-            else value - other
-            for value, other, row in zip(raw.values, others, self.rows, strict=True)
-        ]
-        return Column(f"{raw.name} less {describe(self.view.subtract)}", figure, values)
+        net = Column(f"{raw.name} less {describe(subtract)}", figure, [None] * len(self.rows))
+        for at, value, other_at, other in self._pairs(raw, subtract):
+            if selects(subtract, self.rows[at]):
+                continue
+            if at not in raw.ranges:
+                net.values[at] = value - other
+            elif raw.too_close(at, other_at):
+                net.instead[at] = WITHIN_NOISE
+            elif value < other:
+                net.instead[at] = f"faster by {significant(other - value)}"
+            else:
+                (low, high), (other_low, other_high) = raw.ranges[at], raw.ranges[other_at]
+                net.values[at], net.ranges[at] = value - other, (low - other_high, high - other_low)
+        return net
 
     def share(self, figure: str) -> Column:
         pairs = zip(self.net(figure).values, self.raw(figure).values, strict=True)
         return Column("share", "share_rate", [_over(net and 100 * net, raw) for net, raw in pairs])
 
     def ratio(self, figure: str, baseline: Selector) -> Column:
-        values = self.net(figure).values
-        pairs = zip(values, self._counterparts(values, baseline), strict=True)
-        return Column(f"x {describe(baseline)}", "", [_over(*pair) for pair in pairs])
+        net = self.net(figure)
+        ratio = Column(f"x {describe(baseline)}", "", [None] * len(self.rows))
+        for at, value, base_at, base in self._pairs(net, baseline):
+            ratio.values[at] = _over(value, base)
+            if base <= 0:
+                ratio.reasons[at] = f"the baseline's {net.name} is {net.text(base)}"
+            elif net.too_close(at, base_at):
+                ratio.instead[at] = WITHIN_NOISE
+        return ratio
 
     def predicted(self, study: Mapping[str, "Experiment"]) -> Column | None:
         if not (predict := self.view.predict) or predict.experiment not in study:
             return None
         other = study[predict.experiment]
-        known, own = other.net(other.view.show[0]).values, self.raw(self.view.show[0])
-        found = [counterpart(row, other.rows, predict.row) for row in self.rows]
-        values = [
-            None if at is None or mine is None or (v := known[at]) is None else predict.times * v
-            for at, mine in zip(found, own.values, strict=True)
-        ]
-        return Column("predicted", own.figure, values)
+        known, own = other.net(other.view.show[0]), self.raw(self.view.show[0])
+        predicted = Column("predicted", own.figure, [None] * len(self.rows))
+        for at, row in enumerate(self.rows):
+            source = counterpart(row, other.rows, predict.row)
+            if source is None or own.values[at] is None:
+                continue
+            if (value := known.values[source]) is not None:
+                predicted.values[at] = predict.times * value
+            elif source in known.instead:
+                predicted.reasons[at] = f"the time that it rests on is {known.instead[source]}"
+        return predicted
 
-    def _counterparts(self, values: Values, selector: Selector) -> Values:
-        found = [counterpart(row, self.rows, selector) for row in self.rows]
-        return [None if at is None else values[at] for at in found]
+    def _pairs(self, column: Column, selector: Selector) -> Iterator[tuple[int, float, int, float]]:
+        """Each row's place and value, and its counterpart's, where both have a value."""
+        for at, value in enumerate(column.values):
+            other_at = counterpart(self.rows[at], self.rows, selector)
+            other = None if other_at is None else column.values[other_at]
+            if value is not None and other_at is not None and other is not None:
+                yield at, value, other_at, other
 
 
 def _over(part: float | None, whole: float | None) -> float | None:
@@ -105,69 +146,3 @@ def counterpart(row: Measurement, rows: Sequence[Measurement], selector: Selecto
     own = labels.traits(row)
     alike = {name: own.get(name, "") for name in labels.varying([rows[at] for at in chosen])}
     return next((at for at in chosen if selects(alike, rows[at])), None)
-
-
-def findings(experiment: Experiment, study: Mapping[str, Experiment]) -> Iterator[str]:
-    view, names = experiment.view, experiment.labels()
-    main = experiment.net(view.show[0])
-    known = [
-        (value, name) for value, name in zip(main.values, names, strict=True) if value is not None
-    ]
-    if len(known) > 1:
-        (low, best), (high, worst) = min(known), max(known)
-        lowest = f"Lowest {main.name}: {best} ({main.text(low)})."
-        yield f"{lowest} Highest: {worst} ({main.text(high)})."
-    if view.subtract and not view.per_unit and (shares := _span(experiment.share(view.show[0]))):
-        yield f"What is left after subtracting {describe(view.subtract)} is {shares} of the whole."
-    for baseline in view.baselines:
-        for figure in view.show[:2]:
-            yield from _against(experiment, figure, baseline)
-    if predicted := experiment.predicted(study):
-        for name, guess, value in zip(names, predicted.values, main.values, strict=True):
-            if guess is not None and value:
-                yield (
-                    f"{name}: {main.text(guess)} {main.name} predicted, {guess / value:.0%} of the "
-                    f"{main.text(value)} found."
-                )
-    yield from _growth(experiment, main)
-
-
-def _span(column: Column, rows: Sequence[int] | None = None) -> str:
-    places = range(len(column.values)) if rows is None else rows
-    values = [value for at in places if (value := column.values[at]) is not None]
-    ends = [column.text(pick(values)) for pick in (min, max)] if values else []
-    return " to ".join(dict.fromkeys(ends))
-
-
-def _against(experiment: Experiment, figure: str, baseline: Selector) -> Iterator[str]:
-    groups: dict[str, list[int]] = {}
-    for at, row in enumerate(experiment.rows):
-        if not selects(baseline, row):
-            groups.setdefault(labels.label(row, list(baseline)), []).append(at)
-    ratios = experiment.ratio(figure, baseline)
-    spans = [
-        f"{span} times for {name}" for name, rows in groups.items() if (span := _span(ratios, rows))
-    ]
-    if spans:
-        name = experiment.net(figure).name
-        yield f"Relative to {describe(baseline)}, {name}: {'; '.join(spans[:MOST_COMPARED])}."
-
-
-def _growth(experiment: Experiment, main: Column) -> Iterator[str]:
-    """The power of the message's length that the figure grows with, over the longer half."""
-    rows = experiment.rows
-    lengths = sorted({int(row.parameters.get("bytes", 0)) for row in rows})
-    if len(lengths) < 4 or experiment.view.per_unit or figures.is_ratio(main.figure):
-        return
-    short, long = lengths[len(lengths) // 2], lengths[-1]
-    ratios = experiment.ratio(main.figure, {"bytes": short}).values
-    powers: Values = [
-        math.log(ratio, long / short)
-        for row, ratio in zip(rows, ratios, strict=True)
-        if ratio and ratio > 0 and row.parameters.get("bytes") == long
-    ]
-    if span := _span(Column("", "", powers)):
-        yield (
-            f"From {short:,} to {long:,} bytes, {main.name} grow as the length to the power "
-            f"{span}; 1 is linear."
-        )

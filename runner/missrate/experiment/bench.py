@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from missrate.experiment import prepared
+from missrate.experiment.distinct import distinct, distinct_variants
 from missrate.experiment.executor import Executor
 from missrate.host import probe
 from missrate.model.errors import InputError, suggestion
@@ -46,11 +47,12 @@ class Entry:
 
 def bench(request: BenchRequest, executor: Executor) -> Result:
     name = _kernel_named(request.target.words)
+    request = replace(request, parts=distinct(request.parts), threads=distinct(request.threads))
     _check(name, request)
     target = replace(request.target, impl=request.target.impl or "all")
     variants, notes = kernel_variants(name, target, simulated=False)
     ladder = list(load_kernel(name).impl)
-    variants.sort(key=lambda variant: ladder.index(variant.impl))
+    variants = sorted(distinct_variants(variants), key=lambda variant: ladder.index(variant.impl))
     prepared.check_output_file(target, variants)
     tools = prepared.build_all(variants, executor)
     peers = _peers(name, variants, notes) if request.peers else []
@@ -195,7 +197,7 @@ def _counter(event: str, entry: Entry, samples: timer.Samples) -> Counter:
         return Counter(missing="The counters follow one thread only.")
     if counts := samples.counters.get(event):
         return Counter(
-            samples=[round(each, 2) for each in counts], unit="ns" * (event == "task-clock")
+            samples=[round(each, 2) for each in counts], unit="ns" if event == "task-clock" else ""
         )
     return Counter(
         missing=perf.unavailable().get(event, "The counter was not running on this core.")

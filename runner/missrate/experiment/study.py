@@ -7,6 +7,7 @@ from pathlib import Path
 
 from missrate.analysis import labels, study_columns
 from missrate.experiment.bench import BenchRequest, bench
+from missrate.experiment.distinct import distinct, distinct_machines
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
 from missrate.experiment.journal import Journal
@@ -51,6 +52,7 @@ def study(path: Path, file: StudyFile, executor: Executor, journal: Journal) -> 
             done = _measure(request, titled, journal)
             rows, result.tools = rows + done.measurements, result.tools | done.tools
             result.notes += done.notes
+        rows = distinct(rows, lambda row: repr([labels.traits(row), row.machine]))
         for row in rows:
             row.group, row.functions, row.lines = plan.view.title, [], []
         result.measurements += _added_up(rows, plan.add_up)
@@ -85,7 +87,7 @@ def _measure(request: RunRequest | BenchRequest, executor: Executor, journal: Jo
 def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
     requests: list[RunRequest | BenchRequest] = []
     rows: list[Measurement] = []
-    for target in _targets(settings, folder):
+    for target in distinct(_targets(settings, folder)):
         if settings.timed:
             requests.append(timed := _bench_request(settings, target, notes))
             extras = [{"part": part, "threads": n} for part in timed.parts for n in timed.threads]
@@ -103,14 +105,15 @@ def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
             ]
     if settings.add_up and not any(settings.add_up in row.parameters for row in rows):
         raise InputError(f"`add_up`: there is no parameter {settings.add_up}.")
-    has_model = any(row.machine and row.machine.timing for row in rows)
-    usual = ["ticks"] if settings.timed else [*_USUAL_FIGURES, *["cycles"] * has_model]
+    usual = ["ticks"] if settings.timed else list(_USUAL_FIGURES)
+    if any(row.machine and row.machine.timing for row in rows):
+        usual.append("cycles")
     view = View(
         title=settings.title,
         about=settings.about,
         published=settings.published,
-        show=settings.show or usual,
-        baselines=[_selector(each, rows, "baseline") for each in settings.baseline],
+        show=distinct(settings.show, str.lower) or usual,
+        baselines=distinct(_selector(each, rows, "baseline") for each in settings.baseline),
         subtract=_selector(settings.subtract, rows, "subtract"),
         per_unit=settings.per_unit,
         predict=settings.predict,
@@ -153,7 +156,7 @@ def _targets(settings: Settings, folder: Path) -> list[TargetRequest]:
             impls = [n for n in impls if kernel and (n in kernel.impl or n not in others)]
         files = [target] if (folder / target).exists() else target.split()
         request = TargetRequest(
-            words=(target,) if kernel else tuple(str(folder / name) for name in files),
+            words=(target.lower(),) if kernel else tuple(str(folder / name) for name in files),
             impl=",".join(impls) or (kernel.default_impl if kernel else None),
             parameters=parameters,
             opt=",".join(settings.opt) or None,
@@ -201,9 +204,9 @@ def _run_request(
         notes.append(f"{settings.title}: there is no pipeline view. {error}")
     return RunRequest(
         target=target,
-        machines=with_caches(machines, caches, keep_names=bool(settings.machine)),
+        machines=distinct_machines(with_caches(machines, caches, bool(settings.machine))),
         repeat=0,
-        focus=Focus(settings.function, tuple(settings.only)),
+        focus=Focus(settings.function, tuple(distinct(settings.only))),
         pipeline_cpu=cpu,
     )
 

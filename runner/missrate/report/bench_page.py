@@ -1,11 +1,12 @@
 """The page of `profile bench`."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from statistics import median
 
 from missrate.analysis import labels, speeds
-from missrate.analysis.speeds import significant
-from missrate.analysis.statistics import WIDEST_INTERVAL, WIDEST_QUARTILES
+from missrate.analysis.speeds import significant, some
+from missrate.analysis.statistics import LEAST_NOISE, WIDEST_INTERVAL, WIDEST_QUARTILES
 from missrate.model.result import Measurement, Result, Timing
 from missrate.report import native, trends
 from missrate.report.document import Block, Note, Page, Section, Sentences, Table
@@ -62,22 +63,29 @@ def _table(unit: str, timed: Sequence[Measurement], names: Sequence[str]) -> Tab
         for each in group:
             speed = speeds.speed(_timing(each))
             cycles, instructions = _counted(each, "cycles"), _counted(each, "instructions")
-            true = [
-                significant(cycles / _timing(each).units) if cycles else "-",
-                f"{instructions / cycles:.2f}" if cycles and instructions else "-",
+            row = [
+                labels.label(each, names) + (" *" if speed.unstable else ""),
+                significant(speed.ticks),
+                f"{significant(speed.low)} to {significant(speed.high)}",
+                significant(speed.per_second / (1e6 if unit == "byte" else 1)),
+                _speed_up(each, group[0]),
             ]
-            rows.append(
-                [
-                    labels.label(each, names) + " *" * speed.unstable,
-                    significant(speed.ticks),
-                    f"{significant(speed.low)} to {significant(speed.high)}",
-                    significant(speed.per_second / (1e6 if unit == "byte" else 1)),
-                    significant(speeds.ticks(group[0]) / speed.ticks) if speed.ticks else "-",
-                    *true * has_cycles,
-                ]
-            )
-    columns = ["", f"Cycles/{unit}", "95% interval", "MB/s" if unit == "byte" else f"{unit}s/s"]
-    return Table([*columns, "Speed-up", *[f"Core cycles/{unit}", "IPC"] * has_cycles], rows)
+            if has_cycles:
+                row.append(significant(cycles / _timing(each).units) if cycles else "-")
+                row.append(f"{instructions / cycles:.2f}" if cycles and instructions else "-")
+            rows.append(row)
+    rate = "MB/s" if unit == "byte" else f"{unit}s/s"
+    columns = ["", f"Cycles/{unit}", "95% interval", rate, "Speed-up"]
+    if has_cycles:
+        columns += [f"Core cycles/{unit}", "IPC"]
+    return Table(columns, rows)
+
+
+def _speed_up(measurement: Measurement, first: Measurement) -> str:
+    if measurement is not first and speeds.within_noise(measurement, first):
+        return speeds.WITHIN_NOISE
+    ticks = speeds.ticks(measurement)
+    return significant(speeds.ticks(first) / ticks) if ticks else "-"
 
 
 def _counted(measurement: Measurement, event: str) -> float | None:
@@ -90,17 +98,28 @@ def speed_charts(timed: Sequence[Measurement]) -> list[Block]:
     for unit, same in _by_unit(timed).items():
         title, values = f"Cycles per {unit}", [speeds.ticks(each) for each in same]
         charts += trends.chart(title, f"ticks per {unit}", same, values)
+    names = labels.varying(timed)
+    ties = [
+        f"{labels.label(one, names)} and {other.impl}"
+        for group in speeds.same_work(timed)
+        for one, other in combinations(group, 2)
+        if speeds.within_noise(one, other)
+    ]
+    if charts and ties:
+        charts.append(Note(f"These differ only {speeds.WITHIN_NOISE}: {some(ties)}."))
     return charts
 
 
 def how_timed(timed: Sequence[Measurement]) -> Note:
     counts = sorted({len(_timing(each).ticks) for each in timed})
+    how_many = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
     return Note(
         "One process, pinned to a core and warmed up, runs the implementations in turn. A sample "
         "is as many calls as fill about 0.2 ms, between two serialized readings of the counter; "
         f"the {_timing(timed[0]).overhead_ticks:g} ticks of an empty sample are subtracted. Each "
-        f"figure is the median of {counts[0]}{f' to {counts[-1]}' * (len(counts) > 1)} samples. "
+        f"figure is the median of {how_many} samples. "
         f"Unstable means an interval wider than {WIDEST_INTERVAL:.0%} of the median, or quartiles "
         f"more than {WIDEST_QUARTILES:.0%} apart. A speed-up is over the first implementation "
-        "listed for the same work. No system setting is changed."
+        "listed for the same work. Two times are within the noise of each other if their 95% "
+        f"intervals, widened to at least ±{LEAST_NOISE:.0%}, overlap. No system setting is changed."
     )

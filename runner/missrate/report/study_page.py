@@ -1,9 +1,11 @@
 """The page of `profile study`, and the index of several."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 from missrate.analysis import figures, labels, speeds
-from missrate.analysis.study_columns import Column, Experiment, findings
+from missrate.analysis.study_columns import Column, Experiment
+from missrate.analysis.study_findings import findings, why_empty
 from missrate.model.result import Result
 from missrate.report import bench_page, modelled, trends
 from missrate.report.document import Block, Cell, Note, Page, Section, Sentences, Table
@@ -45,10 +47,10 @@ def _section(experiment: Experiment, study: Mapping[str, Experiment]) -> Section
     ]
     marks = [" *" if row.timing and speeds.speed(row.timing).unstable else "" for row in rows]
     cells = [
-        [name + marks[at], *(column.text(column.values[at]) for column in columns)]
+        [name + marks[at], *(column.cell(at) for column in columns)]
         for at, name in enumerate(names)
     ]
-    sentences = list(findings(experiment, study))
+    sentences = [*findings(experiment, study), *why_empty(columns, names)]
     if "modelled" in bases and any(row.machine and not row.machine.timing for row in rows):
         sentences.append("A machine without a [timing] table has no modelled figures.")
     if view.published:
@@ -56,9 +58,7 @@ def _section(experiment: Experiment, study: Mapping[str, Experiment]) -> Section
     blocks: list[Block] = [Note(view.about)] if view.about else []
     blocks += [Sentences(sentences), Table(["", *headings], cells, labels.in_common(rows))]
     for figure in view.show[:MOST_CHARTED]:
-        net = experiment.net(figure)
-        unit = f"{net.name}{' in %' * figure.endswith('_rate')} ({figures.basis(figure)})"
-        blocks += trends.chart(f"{view.title}: {net.name}", unit, rows, net.values)
+        blocks += _chart(experiment, figure)
     if "modelled" in bases:
         blocks += modelled.where_cycles_go(rows, f"{view.title}: where the cycles go")
     blocks += [
@@ -66,6 +66,21 @@ def _section(experiment: Experiment, study: Mapping[str, Experiment]) -> Section
         for row, name in list(zip(rows, names, strict=True))[:MOST_PIPELINES]
     ]
     return Section(view.title, blocks, bases[0] if len(bases) == 1 else "", in_terminal=True)
+
+
+def _chart(experiment: Experiment, figure: str) -> list[Block]:
+    net, names = experiment.net(figure), experiment.labels()
+    percent = " in %" if figure.lower().endswith("_rate") else ""
+    unit = f"{net.name}{percent} ({figures.basis(figure)})"
+    title = f"{experiment.view.title}: {net.name}"
+    if not (blocks := trends.chart(title, unit, experiment.rows, net.values)):
+        return []
+    if left_out := [f"{names[at]} ({words})" for at, words in net.instead.items()]:
+        blocks.append(Note(f"Not drawn: {speeds.some(left_out)}."))
+    pairs = combinations(net.ranges, 2)
+    if ties := [f"{names[a]} and {names[b]}" for a, b in pairs if net.too_close(a, b)]:
+        blocks.append(Note(f"These differ only {speeds.WITHIN_NOISE}: {speeds.some(ties)}."))
+    return blocks
 
 
 def _columns(experiment: Experiment, study: Mapping[str, Experiment]) -> list[Column]:

@@ -1,0 +1,34 @@
+"""A list that names one thing twice, in whatever spelling, measures it once."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+from missrate.model.machine import Machine
+from missrate.targets.request import Variant
+
+Item = TypeVar("Item")
+
+
+def distinct(items: Iterable[Item], key: Callable[[Item], Hashable] = repr) -> list[Item]:
+    """The first of each kind, in order."""
+    found: dict[Hashable, Item] = {}
+    for item in items:
+        found.setdefault(key(item), item)
+    return list(found.values())
+
+
+def distinct_variants(variants: Iterable[Variant]) -> list[Variant]:
+    return distinct(variants, lambda each: repr([each.target, each.impl, each.parameters]))
+
+
+def distinct_machines(machines: Iterable[Machine]) -> list[Machine]:
+    """Machines that differ, but have the same name and caches, are numbered to tell them apart."""
+    seen: Counter[str] = Counter()
+    found = []
+    for machine in distinct(machines):
+        label = repr([machine.name, machine.I1, machine.D1, machine.LL])
+        seen[label] += 1
+        name = f"{machine.name} ({seen[label]})" if seen[label] > 1 else machine.name
+        found.append(machine.model_copy(update={"name": name}))
+    return found
