@@ -39,7 +39,9 @@ def test_the_kind_of_core_that_ran_most_stands_for_the_processor():
     assert row["perf_LLC-loads"] == ""
     assert "perf_cycles from 90% of the time" in row["estimated_counters"]
     assert "task-clock" not in row["estimated_counters"]
-    assert "300 (on cpu_atom; estimate, counted 90%" in Path("out/report.html").read_text()
+    page = Path("out/report.html").read_text()
+    assert "300 (on cpu_atom; estimate, counted 90%" in page
+    assert "a cycle (cpu_atom)" in page and "a cycle (cpu_core)" not in page
     assert "Passed" in profile("compare out out --fail-above perf_cycles=1%").stdout
 
 

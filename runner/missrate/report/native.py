@@ -72,6 +72,18 @@ def _each_once(measurement: Measurement) -> dict[str, Counter]:
     return {name: measurement.perf[name] for name in names}
 
 
+def _kind_of_core(measurement: Measurement) -> str:
+    return next((counter.core for counter in measurement.perf.values() if counter.core), "")
+
+
+def _main_counters(measurement: Measurement) -> dict[str, Counter]:
+    """Without the kinds of core that ran less, whose counts are scaled up the most."""
+    counters = _each_once(measurement)
+    if not _kind_of_core(measurement):
+        return counters
+    return {event: counter for event, counter in counters.items() if "/" not in event}
+
+
 def _vendor(event: str, counter: Counter) -> str:
     is_hybrid = (counter.core or event).startswith(("cpu_core", "cpu_atom"))
     return "Intel" if is_hybrid else counter.vendor
@@ -103,8 +115,7 @@ def rate_cards(measurement: Measurement) -> list[Block]:
 
 
 def _rate_cards(measurement: Measurement) -> Iterator[Card]:
-    """Each kind of core has its own, since their counts must not be added."""
-    for event, top in _each_once(measurement).items():
+    for event, top in _main_counters(measurement).items():
         place, slash, name = event.rpartition("/")
         title, other, is_share = _RATES.get(name, ("", "", False))
         below = measurement.perf.get(f"{place}{slash}{other}")
@@ -159,15 +170,13 @@ def native_section(measurement: Measurement) -> Section:
 
 def native_summary(measurement: Measurement) -> list[str]:
     """The same in a line or two, for the terminal."""
-    counters = _each_once(measurement)
-    core = next((counter.core for counter in counters.values() if counter.core), "")
     had = [
         f"{event} {median_text(counter)} {spread_text(counter)}".strip()
-        for event, counter in counters.items()
-        if counter.samples and not (core and "/" in event)
+        for event, counter in _main_counters(measurement).items()
+        if counter.samples
     ]
     shown = [f"Measured natively: {'; '.join(had)}."] if had and measurement.counts else []
-    if core:
+    if core := _kind_of_core(measurement):
         shown.append(
             f"Counts without a kind of core in their names are those of {core}, which ran most. "
             "perf scales each kind's counts up to the whole run, so they must not be added."
