@@ -81,12 +81,31 @@ def test_grades_equal_a_local_runs_though_a_worker_dies_and_one_is_refused(clust
         assert Path("remote", name).read_text() == Path("local", name).read_text()
 
 
-@pytest.mark.parametrize("lost, words", [("worker", "no worker"), ("scheduler", "was lost")])
-def test_without_the_only_worker_or_the_scheduler_the_rest_are_not_graded(
-    cluster, monkeypatch, lost, words
-):
+def reason_of_the_last_who_is_not_graded():
+    first, *_, last = csv.DictReader(Path("out/grades.csv").read_text().splitlines())
+    assert (first["status"], last["status"], last["score"]) == ("ok", "not-graded", "")
+    return last["reason"]
+
+
+def test_without_the_scheduler_the_rest_are_not_graded(cluster):
     address, worker, scheduler = cluster
-    doomed = {"worker": worker(), "scheduler": scheduler}[lost]
+    worker()
+    make_class("class", "transpose.c", {f"s{n}": tiled(n) for n in range(2, 10)})
+    line = f"grade transpose class --fresh -j1 --scheduler {address} {OUR_TLS} --out out"
+    grading = subprocess.Popen([PROFILE, *line.split()], stderr=subprocess.PIPE, text=True)
+    try:
+        wait_for(Path("out/feedback/s2.html").exists, 120)
+        scheduler.kill()
+        _, complaints = grading.communicate(timeout=100)
+    finally:
+        grading.kill()
+    assert (grading.returncode, complaints) == (2, "")
+    assert "scheduler was lost" in reason_of_the_last_who_is_not_graded()
+
+
+def test_without_the_only_worker_the_rest_are_not_graded(cluster, monkeypatch):
+    address, worker, _ = cluster
+    doomed = worker()
     monkeypatch.setattr("missrate.grading.cluster.WAIT_FOR_WORKERS_SECONDS", 2)
     make_class("class", "transpose.c", {f"s{n}": tiled(n) for n in range(2, 8)})
     request = GradeRequest(
@@ -103,6 +122,5 @@ def test_without_the_only_worker_or_the_scheduler_the_rest_are_not_graded(
             doomed.kill()
 
     result = grade(request, Executor(progress=kill_after_the_first))
-    first, *_, last = csv.DictReader(Path("out/grades.csv").read_text().splitlines())
-    assert (first["status"], last["status"], last["score"]) == ("ok", "not-graded", "")
-    assert words in last["reason"] and any("Run this again" in note for note in result.notes)
+    assert "no worker" in reason_of_the_last_who_is_not_graded()
+    assert any("Run this again" in note for note in result.notes)

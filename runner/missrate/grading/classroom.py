@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from missrate.experiment.executor import Executor
@@ -10,6 +11,7 @@ from missrate.grading.grader import Evaluator, Grader
 from missrate.grading.roster import Roster, Student
 from missrate.grading.task import fingerprint
 from missrate.host import probe, resources
+from missrate.model.errors import MissrateError
 from missrate.model.feedback import Feedback
 from missrate.model.grades import NOT_GRADED, OK, Grade, Grading
 from missrate.model.result import Measurement, Result
@@ -76,10 +78,12 @@ def grade_all(
 
 
 def _starter_code(grader: Grader) -> str:
-    if not grader.assignment.starter:
-        return ""
-    build_only = replace(grader, task=replace(grader.task, trials=()))
-    return build_only.evaluated(grader.assignment.starter)[0].code
+    """It serves only to word a flag, so a fault here must not stop the class."""
+    if grader.assignment.starter:
+        build_only = replace(grader, task=replace(grader.task, trials=()))
+        with suppress(MissrateError, OSError):
+            return build_only.evaluated(grader.assignment.starter)[0].code
+    return ""
 
 
 def page_names(students: Sequence[Student]) -> list[str]:

@@ -171,7 +171,9 @@ def connect(address: Address, sandbox: Sandbox) -> Iterator[Cluster]:
     except ImportError as error:
         raise ToolError("--scheduler needs Dask: pip install 'missrate[cluster]'") from error
     dask: Any = distributed
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    # Dask gives its client's logger a level of its own, and logs a traceback for a lost scheduler.
+    for logger in ("distributed", "distributed.client", "tornado.application"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     security = None
     if address.ca or address.cert or address.key:
         if not (address.ca and address.cert):

@@ -127,9 +127,11 @@ def _leaderboard(grading: Grading) -> list[Block]:
 
 
 def _rank(item: ItemScore) -> float:
-    """Among right answers, a value is absent if it is infinite, or else hidden for everyone."""
-    value = math.inf if item.value is None else item.value
-    return value if item.lower_is_better else -value
+    """Less is better. A value is absent if it is hidden, or infinite, which may be the best."""
+    if item.value is None:
+        is_best = not item.lower_is_better and item.points == item.max_points
+        return -math.inf if is_best else math.inf
+    return item.value if item.lower_is_better else -item.value
 
 
 def _figure(value: float | None) -> str:
