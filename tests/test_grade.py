@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from Crypto.Cipher import Salsa20
 
-from classroom import ASSIGNMENTS, REFERENCE, grades, make_class, tiled, values, zipped
+from classroom import ASSIGNMENTS, REFERENCE, edit, grades, make_class, tiled, values, zipped
 from support import (
     PROFILE,
     in_browser,
@@ -25,12 +25,6 @@ from support import (
     wait_for,
     write,
 )
-
-
-def edit(path, old, new):
-    text = Path(path).read_text()
-    assert old in text
-    Path(path).write_text(text.replace(old, new, 1))
 
 
 def test_a_canvas_download_becomes_a_gradebook():
@@ -81,7 +75,7 @@ def test_a_student_sees_the_instructors_score_and_nothing_hidden(name, starter):
     everything = "".join(p.read_text() for p in Path("handout").rglob("*") if p.is_file())
     (solution,) = (ASSIGNMENTS / name / "reference").iterdir()
     assert solution.read_text() not in everything and "hidden = true" not in everything
-    for secret in ("90210", "31337", "other-numbers"):
+    for secret in ("4711", "31337", "other-numbers"):
         assert secret not in everything
     shutil.copy(solution, "handout")
     (own,) = grades(f". {solution.name}", cwd="handout").values()

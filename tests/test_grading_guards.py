@@ -116,7 +116,7 @@ def test_the_others_are_unharmed_and_callees_count(graded):
 def test_feedback_reveals_nothing_of_a_hidden_case(graded):
     page = (graded[1] / "feedback/only-squares.html").read_text()
     assert "A hidden case fails" in page
-    for secret in ("other-shape", "4711", "90210", "0x1234:", "address 0x1234"):
+    for secret in ("other-shape", "4711", "0x1234:", "address 0x1234"):
         assert secret not in page
 
 
@@ -157,10 +157,10 @@ def test_a_whole_program_is_held_to_the_same_guards():
         "memory",
         "memory",
         "crash",
-        "ok",
+        "wrong-answer",
     ]
     assert "SIGABRT" in found["aborts"]["reason"]
-    assert "Implausibly cheap" in found["learnt"]["flags"][0]
+    assert "the twin of large" in found["learnt"]["reason"]
 
 
 def test_the_sandbox_shows_no_home_no_network_and_nothing_that_is_hidden():

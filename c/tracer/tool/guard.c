@@ -28,9 +28,13 @@ void guard_system_call(UInt number, const UWord *arguments) {
     Bool maps = number == CALL_mmap || number == CALL_mprotect;
     if (!is_listed(number) || (in_function && (reads || ends)) ||
         (writes && (UInt)arguments[0] != 1 && (UInt)arguments[0] != 2) ||
+        (number == CALL_close && (UInt)arguments[0] > 2) ||
         (maps && arguments[2] & VKI_PROT_EXEC) ||
         (number == CALL_mmap && !(arguments[3] & VKI_MAP_ANONYMOUS)))
         guard_refuse("system call", number);
+    /* The sandbox reports a status of 137 and a death by signal 9 alike. */
+    if (ends)
+        VG_(umsg)("tracer: exiting\n");
 }
 
 /* Code that ignores malloc's NULL goes on to crash, and the limit on memory is the cause. */

@@ -1,5 +1,8 @@
 """`profile assignment new|check|export`."""
 
+import secrets
+from codecs import BOM_UTF8
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +14,7 @@ from missrate.grading import export
 from missrate.grading.assignment import load_assignment
 from missrate.grading.grader import Grader, prepare_grader
 from missrate.grading.task import Files
+from missrate.grading.twin_costs import unlike_twins
 from missrate.host import files, resources
 from missrate.host.sandbox import Sandbox
 from missrate.model.errors import InputError
@@ -19,6 +23,8 @@ from missrate.model.units import plural
 from missrate.report import terminal
 from missrate.report.document import Page
 from missrate.report.feedback_page import feedback_page
+
+SALT = '# Students never see this, so they cannot foresee the twins.\ntwin_salt = "{}"\n\n'
 
 
 @click.group("assignment")
@@ -37,10 +43,16 @@ def command() -> None:
 @click.option("--from", "model", metavar="ASSIGNMENT", help="Start from a copy of this one.")
 def new(folder: Path, kind: str, model: str | None) -> None:
     """Make a folder with a small assignment that works, for you to change."""
-    top = resources.DATA / "templates/assignments" / kind
-    top = load_assignment(model).path.parent if model else top
+    source = load_assignment(model or str(resources.DATA / "templates/assignments" / kind))
+    top = source.path.parent
     paths = [path for path in sorted(top.rglob("*")) if path.is_file()]
-    _write_folder(folder, {str(path.relative_to(top)): path.read_bytes() for path in paths})
+    packed = {str(path.relative_to(top)): path.read_bytes() for path in paths}
+    has_salt = "twin_salt" in source.spec.model_fields_set
+    if any(case.twin for case in source.spec.case) and not has_salt:
+        salt = SALT.format(secrets.token_hex(16)).encode()
+        packed[source.path.name] = salt + packed[source.path.name].removeprefix(BOM_UTF8)
+    _write_folder(folder, packed)
+    _say(source.notes)
     click.echo(f"Made {folder}. Edit its assignment.toml, then: profile assignment check {folder}")
 
 
@@ -59,7 +71,8 @@ def check(assignment: str, no_sandbox: bool) -> None:
             summary, *others = feedback_page(feedback, []).sections
             sections += [replace(summary, title=f"The {name}"), *others]
             scores[name] = feedback.grade.score
-    hidden = sum(trial.hidden for trial in grader.task.trials)
+    hidden = export.hidden_cases(grader.task)
+    twins = sum(1 for trial in grader.task.trials if trial.twin)
     doubts = {
         "There is no reference, so nothing shows that it can be solved.": not loaded.reference,
         "The reference does not get full marks.": scores.get("reference", loaded.max_score)
@@ -69,8 +82,28 @@ def check(assignment: str, no_sandbox: bool) -> None:
         "No case is hidden, so the answers can be learnt by heart.": not hidden,
         "There is no handout.md.": not export.handout_texts(loaded),
     }
-    subtitle = f"Valid: {plural(len(grader.task.trials), 'case')}, {hidden} hidden."
-    terminal.show(Page(loaded.title, subtitle, sections, [n for n, so in doubts.items() if so]))
+    notes = [*loaded.notes, *(note for note, so in doubts.items() if so), *_about_twins(grader)]
+    subtitle = f"Valid: {plural(len(grader.task.trials) + twins, 'case')}, {hidden} hidden."
+    terminal.show(Page(loaded.title, subtitle, sections, notes))
+
+
+def _about_twins(grader: Grader) -> list[str]:
+    loaded, notes = grader.assignment, []
+    alone = [t.name for t in grader.task.trials if t.scored and not (t.hidden or t.twin)]
+    if alone and not loaded.spec.published:
+        notes.append(
+            f"Scored, but without a hidden twin: {', '.join(alone)}. A stored answer would get "
+            "full marks for cost. Give each a `twin`, with `args` or `input` of the same size."
+        )
+    if loaded.reference and any(trial.twin for trial in grader.task.trials):
+        evaluation = grader.evaluated(loaded.reference)[0]
+        for item in loaded.spec.rubric:
+            notes += [
+                f"The reference does {'worse' if worse else 'better'} at {item.metric} on the twin "
+                f"of {case} than on the case. Make the two more alike, or raise `twin_tolerance`."
+                for case, worse in unlike_twins(loaded.spec, item, evaluation).items()
+            ]
+    return list(dict.fromkeys(notes))
 
 
 @command.command("export")
@@ -87,8 +120,12 @@ def check(assignment: str, no_sandbox: bool) -> None:
 def export_command(assignment: str, kind: str, out: Path | None, no_sandbox: bool) -> None:
     """Make the students' handout, without the reference or hidden cases, or a Gradescope zip."""
     grader = _grader(assignment, no_sandbox)
-    packed = export.handout(grader) if kind == "handout" else export.gradescope(grader)
-    out = out or Path(f"{grader.assignment.name}-{kind}" + ".zip" * (kind == "gradescope"))
+    _say([*grader.assignment.notes, *_about_twins(grader)])
+    if kind == "handout":
+        packed, usual = export.handout(grader), "handout"
+    else:
+        packed, usual = export.gradescope(grader), "gradescope.zip"
+    out = out or Path(f"{grader.assignment.name}-{usual}")
     if out.suffix.lower() == ".zip":
         files.write_atomically(out, export.zipped(packed))
     else:
@@ -96,6 +133,11 @@ def export_command(assignment: str, kind: str, out: Path | None, no_sandbox: boo
     click.echo(f"Wrote {out}.")
     if kind == "handout":
         click.echo(f"In it, students run: profile grade . {' '.join(grader.task.wanted)}")
+
+
+def _say(notes: Iterable[str]) -> None:
+    for note in notes:
+        click.echo(f"Note: {note}", err=True)
 
 
 def _grader(name: str, no_sandbox: bool) -> Grader:

@@ -52,11 +52,14 @@ def _machines() -> Section:
 
 
 def _studies() -> Section:
-    rows = [[name, load_study(name)[1].title] for name in resources.shipped("studies")]
+    rows = [
+        [name, load_study(str(path))[1].title]
+        for name, path in resources.shipped("studies").items()
+    ]
     return Section("Studies", [Table(["", ""], rows, "", range(2))], in_terminal=True)
 
 
 def _assignments() -> Section:
-    found = map(load_assignment, resources.shipped("assignments"))
+    found = [load_assignment(str(path)) for path in resources.shipped("assignments").values()]
     rows = [[each.name, each.title, ", ".join(each.task.wanted)] for each in found]
     return Section("Assignments", [Table(["", "", ""], rows, "", range(3))], in_terminal=True)

@@ -7,8 +7,9 @@ from functools import partial
 from missrate.experiment.executor import Executor
 from missrate.experiment.leaks import LeaksRequest, leaks
 from missrate.experiment.prepared import prepare
-from missrate.host import probe
+from missrate.host import files, probe, process
 from missrate.host.sandbox import Sandbox
+from missrate.host.toolchain import NO_STATIC_LIBRARY
 from missrate.model.errors import MissrateError, ToolError
 from missrate.model.machine import Machine
 from missrate.targets.catalogue import kernel_names, load_kernel
@@ -33,7 +34,7 @@ def checks() -> Iterator[Check]:
     for name, needed_for, examine in _examinations():
         try:
             yield Check(name, needed_for, True, examine())
-        except MissrateError as error:
+        except (MissrateError, OSError) as error:
             yield Check(name, needed_for, False, str(error))
 
 
@@ -44,6 +45,7 @@ def _examinations() -> Iterator[tuple[str, str, Callable[[], str]]]:
     yield "a trial run", "", _trial_run
     yield "tracer", "fast sweeps, --explain, --function and grading", _tracer
     yield "sandbox", "grading other people's code", _sandbox
+    yield "static C library", "grading", _static_library
     yield "32-bit Valgrind", "32-bit programs", _valgrind_32
     yield "perf", "native runs", partial(probe.version, "perf")
     yield "counter access", "native runs", partial(_counter, "task-clock")
@@ -92,6 +94,15 @@ def _tracer() -> str:
 def _sandbox() -> str:
     Sandbox().check()
     return f"bubblewrap {probe.version('bwrap')}"
+
+
+def _static_library() -> str:
+    with files.scratch_folder() as folder:
+        link = ["gcc", "-static", "-x", "c", "-", "-lm", "-o", str(folder / "program")]
+        linked = process.run(process.Command(link), stdin=b"int main(void) { return 0; }")
+    if linked.status:
+        raise ToolError(NO_STATIC_LIBRARY if "cannot find" in linked.errors else linked.errors)
+    return "a program links with it"
 
 
 def _valgrind_32() -> str:

@@ -37,7 +37,19 @@ def _excerpt(line: bytes | None, column: int) -> str:
         return "(the output ends before this line)"
     start = max(column - SHOWN // 4, 0)
     text = line[start : start + SHOWN].decode(errors="replace")
-    return "..." * (start > 0) + text + "..." * (len(line) > start + SHOWN)
+    before = "..." if start > 0 else ""
+    after = "..." if len(line) > start + SHOWN else ""
+    return before + text + after
+
+
+def in_twin(failure: Failure, case: Trial) -> Failure:
+    if case.hidden:
+        return in_case(failure, case)
+    return Failure(
+        status=failure.status,
+        reason=f"A hidden case fails ({failure.status}): the twin of {case.name}, which has the "
+        "same size and other data.",
+    )
 
 
 def in_case(failure: Failure, trial: Trial) -> Failure:
@@ -47,7 +59,7 @@ def in_case(failure: Failure, trial: Trial) -> Failure:
         return Failure(status=failure.status, reason=f"A hidden case fails ({failure.status}).")
     given = [f"arguments: {shlex.join(trial.arguments)}"] if trial.arguments else []
     if trial.stdin:
-        more = "..." * (len(trial.stdin) > SHOWN_INPUT)
+        more = "..." if len(trial.stdin) > SHOWN_INPUT else ""
         given.append(f"input:\n{trial.stdin[:SHOWN_INPUT].decode(errors='replace')}{more}")
     changes = {"case": trial.name, "given": "\n".join(given)}
     return failure.model_copy(update=changes | {"reason": f"Case {trial.name}: {failure.reason}"})

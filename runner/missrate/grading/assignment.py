@@ -1,11 +1,11 @@
 """An assignment's folder, read and checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from missrate.analysis.metric import exact
 from missrate.grading.assignment_file import PLAIN_NAME, AssignmentFile, Case
-from missrate.grading.task import Files, Task, Trial
+from missrate.grading.task import Files, Task, Trial, Twin
 from missrate.host import files, resources
 from missrate.host.toml_file import load_toml
 from missrate.model.errors import InputError
@@ -27,6 +27,8 @@ class Assignment:
     reference: Files
     """Empty in a handout."""
     starter: Files
+    notes: tuple[str, ...] = ()
+    """About how it was found."""
 
     @property
     def title(self) -> str:
@@ -46,6 +48,7 @@ def load_assignment(name: str) -> Assignment:
         machine = _machine(spec, path)
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix('--')}") from error
+    reference = _solution(folder / "reference", spec)
     task = Task(
         wanted=tuple(spec.files),
         functions=tuple(spec.function),
@@ -64,12 +67,14 @@ def load_assignment(name: str) -> Assignment:
             for case in sorted(spec.case, key=lambda case: case.hidden)
         ),
         all_or_nothing=all(item.requires is None for item in spec.rubric),
+        reference=reference if any(case.twin for case in spec.case) else {},
+        twin_salt=spec.twin_salt,
     )
-    reference = _solution(folder / "reference", spec)
     if not reference:
         _check_without_reference(spec, task, path)
     starter = _solution(folder / "starter", spec)
-    return Assignment(folder.resolve().name, path, spec, task, reference, starter)
+    notes = tuple(resources.which_was_used("assignments", name, "assignment"))
+    return Assignment(folder.resolve().name, path, spec, task, reference, starter, notes)
 
 
 def _toml_in(path: Path) -> Path:
@@ -86,7 +91,9 @@ def _machine(spec: AssignmentFile, path: Path) -> Machine:
     if spec.machine.lower() == "host":
         raise InputError("grades must not depend on the host's caches. Give I1, D1 and LL.")
     beside = path.parent / spec.machine
-    base = load_machine(str(beside) if beside.is_file() else spec.machine)
+    # A file in the working folder must not change anybody's grade.
+    elsewhere = resources.prefer_shipped("machines", spec.machine)
+    base = load_machine(str(beside) if beside.is_file() else elsewhere)
     changes = MachineFile(I1=spec.I1, D1=spec.D1, LL=spec.LL, policy=spec.policy or base.policy)
     machine = changes.applied_to(base)
     machine.check_policy()
@@ -103,7 +110,18 @@ def _trial(case: Case, folder: Path, scored: bool) -> Trial:
 
     stdin = content(case.input, case.input_file) or b""
     expected = content(case.expected, case.expected_file)
-    return Trial(case.name, tuple(case.args), stdin, expected, case.hidden, scored)
+    trial = Trial(case.name, tuple(case.args), stdin, expected, case.hidden, scored)
+    if not (data := case.twin):
+        return trial
+    given = content(data.input, data.input_file)
+    arguments = tuple(data.args) if "args" in data.model_fields_set else None
+    if arguments in (None, trial.arguments) and given in (None, stdin):
+        raise InputError(
+            f"{folder}: the twin of case {case.name} has the very same data. Give it other `args` "
+            "or `input`, with a blank such as {1..1000000}."
+        )
+    other = data.input or (stdin if given is None else given)
+    return replace(trial, twin=Twin(arguments, other, content(data.expected, data.expected_file)))
 
 
 def _solution(folder: Path, spec: AssignmentFile) -> Files:
@@ -122,6 +140,8 @@ def _check_without_reference(spec: AssignmentFile, task: Task, path: Path) -> No
     for trial in task.trials:
         if trial.expected is None:
             raise InputError(f"{path}: case {trial.name} has no `expected` output. {advice}")
+        if trial.twin and trial.twin.expected is None:
+            raise InputError(f"{path}: the twin of {trial.name} has no `expected` output. {advice}")
     published = spec.published.reference if spec.published else {}
     for item in spec.rubric:
         if item.ratio and not set(item.case) <= set(published):

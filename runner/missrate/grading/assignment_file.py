@@ -3,11 +3,13 @@
 import re
 import shlex
 from datetime import date, datetime, time
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from missrate.analysis import metric as metrics
+from missrate.grading import drawing
 from missrate.model.counts import Counts
 from missrate.model.errors import suggestion
 from missrate.model.geometry import Policy
@@ -15,7 +17,7 @@ from missrate.model.grades import FIRST_COLUMNS, LAST_COLUMNS
 from missrate.model.record import Record
 from missrate.model.units import parse_size
 from missrate.targets.machines import CacheEntry
-from missrate.targets.user_build import SOURCE_SUFFIXES
+from missrate.targets.user_build import SOURCE_SUFFIXES, is_nasm
 
 MOST_CASES = 200
 PLAIN_NAME = re.compile(r"\w[\w.+-]{0,99}")
@@ -54,23 +56,41 @@ Words = Annotated[list[str], BeforeValidator(_as_words)]
 Size = Annotated[int, BeforeValidator(_as_size), Field(ge=0)]
 
 
-class Case(Record):
-    name: str = Field(min_length=1, max_length=100)
+class CaseData(Record):
     args: Words = []
     input: str | None = None
     input_file: str | None = None
     expected: str | None = None
     expected_file: str | None = None
-    hidden: bool = False
 
     @model_validator(mode="after")
-    def _one_of_each(self) -> "Case":
+    def _one_of_each(self) -> "CaseData":
         for key in ("input", "expected"):
             if getattr(self, key) is not None and getattr(self, f"{key}_file") is not None:
                 raise ValueError(f"give `{key}` or `{key}_file`, not both")
         if any("\0" in word for word in self.args):
             raise ValueError("an argument cannot hold a NUL")
         return self
+
+
+class TwinData(CaseData):
+    """It has its case's arguments and input, unless it gives others."""
+
+    @model_validator(mode="after")
+    def _blanks_fit(self) -> "TwinData":
+        for word in self.args:
+            drawing.check_blanks(word, is_argument=True)
+        drawing.check_blanks(self.input or "", is_argument=False)
+        is_answered = self.expected is not None or self.expected_file is not None
+        if is_answered and any(map(drawing.has_blanks, [*self.args, self.input or ""])):
+            raise ValueError("the reference gives the answer to drawn data, so drop `expected`")
+        return self
+
+
+class Case(CaseData):
+    name: str = Field(min_length=1, max_length=100)
+    hidden: bool = False
+    twin: TwinData | None = None
 
 
 class Ramp(Record):
@@ -130,6 +150,14 @@ class Rules(Record):
     library_calls: Names | None = None
     forbidden_instructions: Names = []
     secret: Symbols = Field([], max_length=16)
+    arrays: bool = True
+    local_variables: int | None = Field(None, ge=0, le=10_000)
+    helper_parameters: int | None = Field(None, ge=0, le=10_000)
+
+    @property
+    def limit_variables(self) -> bool:
+        limits = (self.local_variables, self.helper_parameters)
+        return not self.arrays or limits != (None, None)
 
 
 class Late(Record):
@@ -165,6 +193,8 @@ class AssignmentFile(Record):
     policy: Policy | None = None
     only: Symbols = []
     flag_below: float = Field(0.5, ge=0, le=1)
+    twin_tolerance: float = Field(0.25, ge=0, le=100)
+    twin_salt: str = ""
 
     limits: Limits = Limits()
     rules: Rules = Rules()
@@ -187,6 +217,8 @@ class AssignmentFile(Record):
             raise ValueError("`secret` names data of a harness, so it needs a `function`")
         if self.rules.outside_bytes is not None and not (self.rules.buffers or self.only):
             raise ValueError("`outside_bytes` needs the buffers, in `rules.buffers` or `only`")
+        if self.rules.limit_variables and any(is_nasm(Path(name)) for name in self.files):
+            raise ValueError("only C has variables to count. For NASM, use `stack_bytes`")
         return self
 
     @model_validator(mode="after")

@@ -3,10 +3,14 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from elftools.elf.constants import SH_FLAGS
+
+from missrate.grading import library_rule, reachable
 from missrate.grading.assignment_file import is_source
 from missrate.grading.task import Files, Task, fingerprint
-from missrate.grading.workshop import Workshop
+from missrate.grading.workshop import STACK_BYTES, Workshop
 from missrate.host import files, resources
 from missrate.host.resources import DATA, flags
 from missrate.host.sandbox import Sandbox, put
@@ -14,7 +18,10 @@ from missrate.host.toolchain import build_own
 from missrate.model.errors import InputError, TargetError, suggestion
 from missrate.model.program import Layout, Symbol
 from missrate.model.units import format_bytes
+from missrate.targets.elf import open_elf
 from missrate.targets.symbols import plain_name, regions
+from missrate.targets.user_build import is_nasm
+from missrate.tools import objdump
 
 PROGRAM = "program"
 FUNCTION_STACK = "missrate_stack"
@@ -27,8 +34,7 @@ REQUEST_MARKER = bytes.fromhex("48c1c70348c1c70d48c1c73d48c1c733")
 # Naming the format spares nm loading every linker plug-in, which takes most of its time.
 _NM = ("nm", "-P", "--target=elf64-x86-64")
 _PARTS = ("text", "data", "bss")
-# gcc calls these for arithmetic that the processor lacks, such as __udivti3.
-_COMPILER_HELPER = re.compile(r"__[a-z]+[sdt][ifc]\d|_GLOBAL_OFFSET_TABLE_")
+_USUAL_SECTIONS = (".text", ".data", ".bss")
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,8 @@ class Built:
     calls_out: bool
     code_digest: str
     secrets_table: int
+    crash_hint: str
+    """A mistake that builds, and would explain a crash."""
 
 
 def build(shop: Workshop, task: Task, submitted: Files) -> Built:
@@ -61,9 +69,10 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
     entries = _symbols(shop, "submission.o")
     defined = {each.name for each in entries if each.letter in "TW"}
     called = {each.name for each in entries if each.letter in "Uwv"}
+    _check_static_data(task, entries)
+    hint = _check_sections(shop, task, objects) or _huge_frame(shop.warnings)
     code = _machine_code(shop, task, entries)
     _check_exports(task, defined, called)
-    _check_calls(task, called)
 
     link = ["gcc", "-static", *flags("FIXED_ADDRESS_LDFLAGS"), "-Wl,-e,missrate_entry"]
     if task.functions:
@@ -74,12 +83,17 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
         link += [f"-Wl,--wrap={name}" for name in task.functions]
     elif "_start" in defined:
         link += ["-nostdlib"]
-    shop.step(*link, *(path.name for path in harness), "submission.o", "-lm", "-o", PROGRAM)
+    try:
+        shop.step(*link, *(path.name for path in harness), "submission.o", "-lm", "-o", PROGRAM)
+    except TargetError as error:
+        _explain_undefined(shop, entries, str(error))
+        raise
+    calls_out = _check_calls(shop, task, entries, harness)
     linked = _symbols(shop, PROGRAM)
     address = {each.name: each.low for each in linked if each.letter.isupper()}
     layout, own_code = _layout(task, linked, address)
     table = address.get("missrate_secrets", 0)
-    return Built(layout, own_code, bool(called), resources.digest([code]), table)
+    return Built(layout, own_code, calls_out, resources.digest([code]), table, hint)
 
 
 def harness_objects(task: Task, sandbox: Sandbox) -> list[Path]:
@@ -93,7 +107,7 @@ def harness_objects(task: Task, sandbox: Sandbox) -> list[Path]:
                 raise InputError(f"The assignment's harness does not build:\n{error}") from error
 
     key = repr([task.harness, task.cflags, task.nasmflags, fingerprint()])
-    return [*_guard(task), *sorted(resources.cached_folder("harnesses", [key], fill).iterdir())]
+    return [*_guard(task), *sorted(resources.cached_folder("harnesses", [key], fill).glob("*.o"))]
 
 
 def _guard(task: Task) -> list[Path]:
@@ -106,7 +120,7 @@ def _guard(task: Task) -> list[Path]:
     if task.functions:
         names = f"-DFUNCTIONS={','.join(task.functions)}"
         steps += [[*nasm, names, f"{DATA}/asm/guard/checked_call.asm", "-o", "guard-call.o"]]
-    return sorted(build_own("guards", steps).iterdir())
+    return sorted(build_own("guards", steps).glob("*.o"))
 
 
 def _symbols(shop: Workshop, file: str) -> list[Entry]:
@@ -153,33 +167,112 @@ def _check_exports(task: Task, defined: set[str], called: set[str]) -> None:
         )
 
 
-def _check_calls(task: Task, called: set[str]) -> None:
-    if (allowed := task.rules.library_calls) is None:
-        return
-    # The C library's headers give some functions other names.
-    names = {re.sub(r"^__isoc\d\d_|^__(?=assert)|(?<=assert)_fail$", "", name) for name in called}
-    if others := sorted(n for n in names - set(allowed) if not _COMPILER_HELPER.fullmatch(n)):
+def _check_static_data(task: Task, entries: list[Entry]) -> None:
+    """Before linking, which fails obscurely on gigabytes."""
+    at = {each.name: each.low for each in entries}
+    size = sum(at[f"missrate_{part}_end"] - at[f"missrate_{part}_start"] for part in _PARTS)
+    if size > (limit := min(task.limits.memory, LARGEST_IMAGE)):
+        largest = max(entries, key=lambda each: each.size)
+        blame = f" Most is in {plain_name(largest.name)}." if 2 * largest.size > size else ""
         raise TargetError(
-            f"The code uses {', '.join(others[:8])}. Of the library it may use "
-            f"{', '.join(allowed) or 'nothing'}.",
-            "rule-violation",
+            f"Static data takes {size:,} bytes, over the limit of {format_bytes(limit)}.{blame}",
+            "memory",
         )
+
+
+def _check_sections(shop: Workshop, task: Task, objects: list[str]) -> str:
+    """NASM takes a section whose name it does not know for read-only data. Returns a hint."""
+    hint = ""
+    for name in (name for name in objects if is_nasm(Path(name).with_suffix(""))):
+        with open_elf(shop.folder / name) as elf:
+            table: Any = elf.get_section_by_name(".symtab")
+            for symbol in table.iter_symbols():
+                if not isinstance(symbol["st_shndx"], int) or not symbol["st_shndx"]:
+                    continue
+                section = elf.get_section(symbol["st_shndx"])
+                meant = f".{section.name.lower().strip('.:')}"
+                is_entry = symbol.name in (task.functions or ("main", "_start"))
+                if is_entry and not section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR:
+                    case = ", in lower case" if meant == ".text" else ""
+                    raise TargetError(
+                        f"{symbol.name} is in section {section.name}, which is not for code. "
+                        f"Write `section .text` above it{case}.",
+                        "compile-error",
+                    )
+                if (
+                    meant in _USUAL_SECTIONS
+                    and meant != section.name
+                    and not section["sh_flags"] & SH_FLAGS.SHF_WRITE
+                ):
+                    hint = f"Section {section.name} can only be read: write `section {meant}`."
+    return hint
+
+
+def _huge_frame(warnings: str) -> str:
+    found = re.search(r"(?m)^([^\s:]+:\d+):\d+: warning: the frame size of (\d+) bytes", warnings)
+    if not found:
+        return ""
+    return (
+        f"It probably ran out of stack, of which it has {format_bytes(STACK_BYTES)}: the local "
+        f"variables of the function at {found[1]} take {int(found[2]):,} bytes."
+    )
+
+
+def _object_code(shop: Workshop, entries: list[Entry]) -> reachable.ObjectCode:
+    listing = shop.tool(*objdump.arguments(range(LARGEST_CODE)), "-Mintel", "submission.o")
+    return reachable.ObjectCode(
+        objdump.parse(listing),
+        objdump.parse_relocations(shop.tool("objdump", "-rw", "submission.o")),
+        labels={each.name: each.low for each in entries if each.letter in "tTW"},
+        outside={each.name for each in entries if each.letter in "Uwv"},
+    )
+
+
+def _explain_undefined(shop: Workshop, entries: list[Entry], said: str) -> None:
+    """Raises a plainer error than the linker's, if the submission uses a name that nothing has."""
+    missing = re.findall(r"undefined reference to `(\w+)'", said)
+    if not (
+        names := [each.name for each in entries if each.letter == "U" and each.name in missing]
+    ):
+        return
+    code, name = _object_code(shop, entries), names[0]
+    place = reachable.outside_names(code, code.labels).get(name)
+    is_inline = any(
+        re.search(rf"inline\b[^;{{}}()]{{0,200}}\b{name}\s*\(", text.decode("latin-1"))
+        for text in shop.sources.values()
+    )
+    advice = "Check its spelling, or define it."
+    if is_inline:
+        advice = "In C, `inline` alone makes no function to call. Write `static inline`."
+    where = f" ({place})" if place else ""
+    raise TargetError(f"{name} is used{where}, but never defined. {advice}", "compile-error")
+
+
+def _check_calls(shop: Workshop, task: Task, entries: list[Entry], harness: list[Path]) -> bool:
+    """Returns whether the code can reach anything outside itself."""
+    called = {each.name for each in entries if each.letter in "Uwv"}
+    if (allowed := task.rules.library_calls) is None or not called:
+        return bool(called)
+    own = [path.name for path in harness if path.name.startswith("harness-")]
+    theirs = [each for name in own for each in _symbols(shop, name) if each.letter.isupper()]
+    library = called - {each.name for each in theirs if each.letter != "U"}
+    roots = task.functions or ["main", "_start", *(each.name for each in theirs)]
+    places = reachable.outside_names(_object_code(shop, entries), roots)
+    library_rule.check({n: p for n, p in places.items() if n in library}, allowed, shop.sources)
+    return bool(places)
 
 
 def _layout(task: Task, entries: list[Entry], address: dict[str, int]) -> tuple[Layout, range]:
     own = [range(*(address[f"missrate_{p}_{end}"] for end in ("start", "end"))) for p in _PARTS]
-    limit = min(task.limits.memory, LARGEST_IMAGE)
-    if sum(map(len, own)) > limit:
-        raise TargetError(f"The static data is over the limit of {format_bytes(limit)}.", "memory")
-
     named = [*task.only, *task.rules.buffers, *task.rules.read_only, *task.rules.secret]
     data = []
     for each in entries:
         if each.size and each.letter in "bBdDrRvV":
             name = plain_name(each.name)
             # A submission's own `A` must not pass for the harness's.
-            if task.functions and name in (*named, FUNCTION_STACK):
-                name += " (yours)" * any(each.low in part for part in own)
+            is_own = any(each.low in part for part in own)
+            if task.functions and is_own and name in (*named, FUNCTION_STACK):
+                name += " (yours)"
             data.append(Symbol(name, each.low, each.low + each.size))
     known = {each.name for each in data}
     for name in set(named) - known - {"heap", "stack"}:
@@ -187,7 +280,7 @@ def _layout(task: Task, entries: list[Entry], address: dict[str, int]) -> tuple[
             raise TargetError(f"The program must have a global array {name}.", "rule-violation")
         raise InputError(f"The harness has no global or static {name}. {suggestion(name, known)}")
 
-    only = [*task.only, *[FUNCTION_STACK] * ("stack" in task.only)]
+    only = [*task.only, FUNCTION_STACK] if "stack" in task.only else list(task.only)
     layout = Layout(
         entry=address["missrate_entry"],
         low=IMAGE_START,

@@ -1,5 +1,6 @@
 """The rule `secret`: a second run of each case, under memcheck."""
 
+import signal
 import struct
 from pathlib import PurePath
 
@@ -7,7 +8,7 @@ from missrate.grading import guarded
 from missrate.grading.build import PROGRAM, Built
 from missrate.grading.task import Task, Trial
 from missrate.grading.workshop import OutOfTime, Workshop
-from missrate.host.sandbox import put
+from missrate.host.sandbox import ending_signal, put
 from missrate.model.errors import TargetError, ToolError
 from missrate.targets.elf import open_elf
 from missrate.tools import memcheck, valgrind
@@ -26,7 +27,7 @@ def check(shop: Workshop, task: Task, built: Built, trial: Trial) -> None:
     flags = [*memcheck.FLAGS, "--default-suppressions=no"]
     shadows = 3 * task.limits.memory
     outcome = guarded.run_tool(shop, task, trial, "memcheck", flags, {}, MARKED, shadows)
-    if outcome.finished.timed_out:
+    if ending_signal(outcome.finished) == signal.SIGXCPU:
         raise OutOfTime(
             f"The check of constant time took over {task.limits.seconds:g} s.", "timeout"
         )

@@ -6,13 +6,13 @@ from pathlib import PurePath
 from missrate.grading import answers, constant_time, guarded, rules
 from missrate.grading.build import FUNCTION_STACK, Built, build
 from missrate.grading.task import Evaluation, Files, Outcome, Task, Trial
+from missrate.grading.twins import twins_for
 from missrate.grading.workshop import OutOfTime, Workshop
 from missrate.host import files
 from missrate.host.sandbox import Sandbox, put
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.explanation import Samples
 from missrate.model.grades import Failure
-from missrate.model.program import Instruction
 from missrate.model.result import Measurement
 from missrate.tools import tracer, tracer_build, valgrind
 from missrate.tools.tracer_plan import Plan, read_explanation
@@ -26,40 +26,53 @@ def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
         shop = Workshop(sandbox, folder)
         try:
             built = build(shop, task, submitted)
-            listing = rules.disassemble(shop, built) if task.rules.forbidden_instructions else {}
+            code = rules.read_code(shop, task, built)
         except TargetError as error:
-            return Evaluation(unbuilt=_failure(error), repeatable=not isinstance(error, OutOfTime))
+            return Evaluation(unbuilt=_failure(error), repeatable=False)
         put(folder, TOOL, tracer_build.library(64) / TOOL)
         evaluation = Evaluation(code=built.code_digest)
-        for trial in task.trials:
+
+        def attempt(trial: Trial) -> Outcome:
             try:
-                outcome = _run(shop, task, built, listing, trial)
+                return _run(shop, task, built, code, trial)
             except TargetError as error:
-                outcome = Outcome(failure=_failure(error))
-                evaluation.repeatable &= not isinstance(error, OutOfTime)
+                if isinstance(error, OutOfTime) or error.status == "memory":
+                    evaluation.repeatable = False
+                return Outcome(failure=_failure(error, built.crash_hint))
             except ToolError:
                 if not trial.hidden:
                     raise
                 raise ToolError("The tools failed on a hidden case.") from None
-            evaluation.outcomes[trial.name] = outcome
+
+        for trial in task.trials:
+            outcome = evaluation.outcomes[trial.name] = attempt(trial)
             if outcome.failure:
                 outcome.failure = answers.in_case(outcome.failure, trial)
                 if task.all_or_nothing:
-                    break
+                    return evaluation
+        twins = twins_for(task, submitted, sandbox)
+        for trial in task.trials:
+            outcome = evaluation.outcomes[trial.name]
+            if trial.twin and not outcome.failure:
+                twin = attempt(twins[trial.name])
+                outcome.twin_counts = twin.measurement.counts if twin.measurement else None
+                if twin.failure:
+                    outcome.failure = answers.in_twin(twin.failure, trial)
+                    if task.all_or_nothing:
+                        break
         return evaluation
 
 
-def _failure(error: TargetError) -> Failure:
-    return Failure(status=error.status, reason=str(error))
+def _failure(error: TargetError, crash_hint: str = "") -> Failure:
+    hint = crash_hint if error.status == "crash" else ""
+    return Failure(status=error.status, reason=f"{error} {hint}".rstrip())
 
 
-def _run(
-    shop: Workshop, task: Task, built: Built, listing: dict[int, Instruction], trial: Trial
-) -> Outcome:
+def _run(shop: Workshop, task: Task, built: Built, code: rules.Code, trial: Trial) -> Outcome:
     plan = Plan(
         task.machine,
         built.layout,
-        explain=trial.scored,
+        explain=trial.scored and not trial.hidden,
         footprint=True,
         addresses=True,
         most_instructions=task.limits.instructions,
@@ -71,15 +84,16 @@ def _run(
         return outcome
 
     partial = ToolError("The trace is incomplete.")
-    traced = tracer.pipe_into_simulator(plan, task.limits.seconds, record, partial)
+    traced = tracer.pipe_into_simulator(plan, guarded.caps_of(task).clock_seconds, record, partial)
     used = rules.uses(traced.printed["footprint"], plan.region_names(), built)
     printed = traced.outcome.finished.stdout
     if trial.expected is not None and (
         wrong := answers.difference(printed, trial.expected, task.exact_output)
     ):
         return Outcome(failure=wrong)
-    rules.check_executed(task, built, traced.printed["addresses"], listing)
+    rules.check_executed(task, built, traced.printed["addresses"], code.instructions)
     rules.check_memory(task, used)
+    rules.check_variables(task, built, code, traced.printed["addresses"], used)
     if task.rules.secret:
         constant_time.check(shop, task, built, trial)
     named = {*task.only, *task.rules.buffers, *task.rules.read_only}

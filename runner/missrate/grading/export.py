@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import missrate
 from missrate.grading.assignment import FILE_NAME, Assignment
 from missrate.grading.assignment_file import Published
 from missrate.grading.grader import Grader
-from missrate.grading.task import Files, Trial, fingerprint
+from missrate.grading.task import Files, Task, Trial, fingerprint
 from missrate.host.resources import DATA
 from missrate.model.errors import InputError
 from missrate.model.geometry import LEVELS
@@ -27,10 +28,14 @@ def handout_texts(assignment: Assignment) -> list[Path]:
     return [path for path in found if path.suffix.lower() in HANDOUT_SUFFIXES]
 
 
+def hidden_cases(task: Task) -> int:
+    return sum(trial.hidden for trial in task.trials) + sum(1 for t in task.trials if t.twin)
+
+
 def handout(grader: Grader) -> Files:
     """What the reference gave on the open cases is written out in its place."""
     assignment, spec = grader.assignment, grader.assignment.spec
-    trials = [trial for trial in grader.task.trials if not trial.hidden]
+    trials = [replace(trial, twin=None) for trial in grader.task.trials if not trial.hidden]
     shown = {trial.name for trial in trials}
     items = [item for item in spec.rubric if set(item.case) <= shown]
     items = [i for i in items if i.requires is None or i.case or set(i.requires) & shown]
@@ -45,13 +50,13 @@ def handout(grader: Grader) -> Files:
     compared = {case for item in items if item.ratio for case in item.case}
     published = Published(
         tools={name: fingerprint()[name] for name in _COUNTS_DEPEND_ON},
-        hidden_cases=len(grader.task.trials) - len(trials),
+        hidden_cases=hidden_cases(grader.task),
         hidden_points=round(assignment.max_score - sum(item.points for item in items), 6),
         reference={n: counts for n, counts in grader.reference_counts().items() if n in compared},
     )
-    public = spec.model_copy(update={"rubric": rubric, "published": published})
+    public = spec.model_copy(update={"rubric": rubric, "published": published, "twin_salt": ""})
     texts = {path.name: path.read_bytes() for path in handout_texts(assignment)}
-    table = public.model_dump(exclude_defaults=True)
+    table = public.model_dump(exclude_defaults=True, exclude={"twin_tolerance"})
     return texts | assignment.starter | _standing_alone(assignment, table, trials)
 
 
@@ -81,12 +86,24 @@ def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[
     table |= {"title": assignment.title} | {level: str(machine.cache(level)) for level in LEVELS}
     table |= {"policy": machine.policy.model_dump()} if machine.policy.differences() else {}
     table["case"] = []
+
+    def stored(stem: str, **contents: str | bytes | None) -> dict[str, Any]:
+        """Bytes go into files. Text has blanks, which only `input` can hold."""
+        keys = {key: text for key, text in contents.items() if isinstance(text, str)}
+        for key, content in contents.items():
+            if isinstance(content, bytes):
+                keys[f"{key}_file"] = name = f"cases/{stem}.{key}"
+                packed[name] = content
+        return keys
+
     for number, trial in enumerate(trials, 1):
         case = {"name": trial.name, "args": list(trial.arguments), "hidden": trial.hidden}
-        for key, content in (("input", trial.stdin or None), ("expected", trial.expected)):
-            if content is not None:
-                case[f"{key}_file"] = name = f"cases/{number}.{key}"
-                packed[name] = content
+        case |= stored(str(number), input=trial.stdin or None, expected=trial.expected)
+        if twin := trial.twin:
+            data = stored(f"{number}-twin", input=twin.stdin, expected=twin.expected)
+            case["twin"] = (
+                data if twin.arguments is None else {"args": list(twin.arguments), **data}
+            )
         table["case"].append({key: value for key, value in case.items() if value})
     return packed | {FILE_NAME: tomli_w.dumps(table).encode()}
 

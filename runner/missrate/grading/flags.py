@@ -13,7 +13,7 @@ MOST_NAMED = 5
 
 
 def too_cheap(spec: AssignmentFile, evaluation: Evaluation, reference: Evaluation) -> Iterator[str]:
-    """Counts are not tamper-proof, and an answer to an open case can be learnt by heart."""
+    """Counts are not tamper-proof, and a case without a twin can be learnt by heart."""
     counts, ours = counts_by_case(evaluation), counts_by_case(reference)
     share = exact(spec.flag_below)
     for item in spec.rubric:
@@ -45,7 +45,9 @@ def flag_identical(grades: Sequence[Grade], reference: str, starter: str) -> Non
             if code == starter:
                 grade.flags.append("The same code as the starter.")
                 continue
-            named = ["the reference"] * (code == reference) + others[:MOST_NAMED]
+            named = others[:MOST_NAMED]
+            if code == reference:
+                named.insert(0, "the reference")
             more = f" and {len(same) - 1 - MOST_NAMED} more" if len(same) > MOST_NAMED + 1 else ""
             if named:
                 grade.flags.append(f"Identical machine code to {', '.join(named)}{more}.")

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import partial
 
 from missrate.analysis.metric import exact
-from missrate.grading import flags, lateness, scoring
+from missrate.grading import flags, lateness, scoring, twin_costs
 from missrate.grading.assignment import Assignment
 from missrate.grading.evaluate import evaluate
 from missrate.grading.pick import pick
@@ -52,7 +52,7 @@ class Grader:
         except TargetError as error:
             return self._unscored(grade, error.status, str(error))
         except Exception as error:  # noqa: BLE001 - even a bug of ours must not stop the class
-            cause = str(error) if isinstance(error, MissrateError) else repr(error)
+            cause = str(error) if isinstance(error, MissrateError | OSError) else repr(error)
             return self._unscored(grade, NOT_GRADED, f"A fault of the grader: {cause}")
         if rule := self.assignment.spec.late:
             grade.late_days = self.late_days.get(student.name, lateness.days_late(student, rule))
@@ -73,12 +73,12 @@ class Grader:
         spec = self.assignment.spec
         if failure := evaluation.first_failure():
             grade.status, grade.reason = failure.status, failure.reason
-        grade.items = scoring.score_items(spec, evaluation, self.reference_counts())
+        grade.items, twin_flags = twin_costs.score_items(spec, evaluation, self.reference_counts())
         points = sum((exact(item.points) for item in grade.items), Fraction(0))
         lost = lateness.penalty(points, grade.late_days, spec.late) if spec.late else 0
         grade.score, grade.late_penalty = float(points - lost), float(lost)
         grade.code = evaluation.code
-        grade.flags = list(flags.too_cheap(spec, evaluation, self.reference))
+        grade.flags = [*flags.too_cheap(spec, evaluation, self.reference), *twin_flags]
         hidden = {trial.name for trial in self.task.trials if trial.hidden}
         shown = [each.measurement for n, each in evaluation.outcomes.items() if n not in hidden]
         return replace(
@@ -103,8 +103,8 @@ def prepare_grader(assignment: Assignment, sandbox: Sandbox, pictures: bool = Fa
     sandbox.check()
     task, reference = replace(assignment.task, pictures=pictures), Evaluation()
     if assignment.reference:
-        # The instructor may see why a hidden case fails.
-        shown = tuple(replace(trial, hidden=False) for trial in task.trials)
+        # The instructor may see why a hidden case fails. `assignment check` tries the twins.
+        shown = tuple(replace(trial, hidden=False, twin=None) for trial in task.trials)
         reference = evaluate(replace(task, trials=shown), assignment.reference, sandbox)
         if failure := reference.first_failure():
             lines = f"\nexpected: {failure.expected}\nprinted:  {failure.printed}"

@@ -4,12 +4,13 @@ import os
 import re
 import signal
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from missrate.grading.build import PROGRAM
 from missrate.grading.task import Task, Trial
-from missrate.grading.workshop import OutOfTime, Workshop
+from missrate.grading.workshop import STACK_BYTES, OutOfTime, Workshop
 from missrate.host import process
-from missrate.host.sandbox import Caps
+from missrate.host.sandbox import FROM_OUTSIDE, Caps, check_memory_granted, ending_signal
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.units import format_bytes
 from missrate.tools import valgrind
@@ -21,6 +22,7 @@ VALGRIND_MEMORY = 192 << 20
 _ACTS = {
     "read its input": (0, 8, 19),
     "write to a file other than standard output": (1, 20),
+    "close a file other than its standard input and output": (3,),
     "open or change a file": (2, 4, 21, 82, 83, 85, 86, 87, 88, 90, 257, 263, 266, 268),
     "make memory executable or map a file": (9, 10),
     "wait": (7, 23, 34, 35, 202, 230),
@@ -29,6 +31,12 @@ _ACTS = {
     "run another program": (59, 322),
     "end the program instead of returning": (60, 231),
 }
+
+
+def caps_of(task: Task, more_memory: int = 0) -> Caps:
+    limits = task.limits
+    memory = limits.memory + VALGRIND_MEMORY + more_memory
+    return Caps(limits.seconds, memory, limits.output, LARGEST_LOG, runs_code=True)
 
 
 def run_tool(
@@ -44,11 +52,9 @@ def run_tool(
     """The tool is a copy in the folder and starts without Valgrind's launcher, so that the
     sandbox need show nothing of the installation."""
     argv = [f"./{tool}-amd64-linux", f"--tool={tool}", *valgrind.COMMON_FLAGS]
-    argv += [f"--log-fd={LOG_DESCRIPTOR}", f"--main-stacksize={8 << 20}", *tool_flags]
+    argv += [f"--log-fd={LOG_DESCRIPTOR}", f"--main-stacksize={STACK_BYTES}", *tool_flags]
     argv += [f"./{program}", *trial.arguments]
-    limits = task.limits
-    memory = limits.memory + VALGRIND_MEMORY + more_memory
-    caps = Caps(limits.seconds, memory, limits.output, LARGEST_LOG, runs_code=True)
+    caps = caps_of(task, more_memory)
     env = {"VALGRIND_LIB": ".", "VALGRIND_LAUNCHER": "valgrind"}
     with os.fdopen(process.memory_file(), "rb") as log:
         lent = {**lend, LOG_DESCRIPTOR: log.fileno()}
@@ -66,7 +72,8 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
     if finished.flooded:
         limit = format_bytes(limits.output)
         raise TargetError(f"The program printed more than the limit of {limit}.", "output-limit")
-    if finished.timed_out:
+    ending = 0 if "tracer: exiting" in log else ending_signal(finished)
+    if ending == signal.SIGXCPU:
         raise OutOfTime(f"The program was still running after {limits.seconds:g} s.", "timeout")
     if refused := re.search(r"tracer: refused ([a-z ]+) (\d+)", log):
         raise _refusal(refused[1], int(refused[2]), valgrind.where(log[refused.end() :]))
@@ -80,11 +87,10 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
     valgrind.check_instructions(log)
     denied = "tracer: denied memory" in log and finished.status and not task.any_status
     if denied or re.search(r"(?i)Valgrind's memory management: out of memory", log):
+        check_memory_granted(caps_of(task).memory)
         limit = format_bytes(limits.memory)
         raise TargetError(f"The program used up its {limit} of memory.", "memory")
-    # bubblewrap reports a signal as 128 plus its number.
-    ending = finished.status - 128 if 128 < finished.status < 160 else -finished.status
-    if ending in (signal.SIGKILL, signal.SIGTERM):
+    if ending in FROM_OUTSIDE:
         raise ToolError("The program was killed from outside, perhaps for lack of memory.")
     if fatal := re.search(r"(?m)^(?:valgrind|Valgrind|vex): .*|the simulator stopped.*", log):
         raise ToolError(f"Valgrind gave up: {fatal[0]}")
@@ -105,6 +111,15 @@ def _refusal(what: str, number: int, place: str) -> TargetError:
     if what == "client request":
         return TargetError("The code makes a Valgrind client request.", "forbidden")
     act = next((act for act, numbers in _ACTS.items() if number in numbers), "ask the kernel")
+    call = f"`{name}` ({number})" if (name := _call_names().get(number)) else number
     return TargetError(
-        f"The code tries to {act}{place}: system call {number} is not allowed here.", "forbidden"
+        f"The code tries to {act}{place}: system call {call} is not allowed here.", "forbidden"
     )
+
+
+@cache
+def _call_names() -> dict[int, str]:
+    """From the kernel's headers, which the guard is built with."""
+    command = process.Command(["gcc", "-E", "-dM", "-x", "c", "-"])
+    macros = process.run(command, stdin=b"#include <asm/unistd.h>\n").text
+    return {int(number): name for name, number in re.findall(r"__NR_(\w+) (\d+)\n", macros)}

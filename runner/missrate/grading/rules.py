@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from missrate.grading.build import FUNCTION_STACK, PROGRAM, Built
 from missrate.grading.task import Task
+from missrate.grading.variable_rules import Run
+from missrate.grading.variables import Declared, read_declared
 from missrate.grading.workshop import Workshop
 from missrate.model.errors import TargetError
 from missrate.model.program import Instruction
@@ -58,9 +60,36 @@ def check_memory(task: Task, used: dict[str, Use]) -> None:
         )
 
 
-def disassemble(shop: Workshop, built: Built) -> dict[int, Instruction]:
+@dataclass(frozen=True)
+class Code:
+    """What the rules need to know of a submission. It is empty if none does."""
+
+    instructions: dict[int, Instruction] = field(default_factory=dict)
+    declared: Declared = field(default_factory=Declared)
+
+
+def read_code(shop: Workshop, task: Task, built: Built) -> Code:
+    if not (task.rules.forbidden_instructions or task.rules.limit_variables):
+        return Code()
     listing = shop.tool(*objdump.arguments(built.own_code), "-Mintel", PROGRAM)
-    return {each.address: each for each in objdump.parse(listing)}
+    instructions = {each.address: each for each in objdump.parse(listing)}
+    if not task.rules.limit_variables:
+        return Code(instructions)
+    return Code(instructions, read_declared(shop.folder / PROGRAM, built.own_code, task.harness))
+
+
+def check_variables(
+    task: Task, built: Built, code: Code, addresses: Sequence[Sequence[int]], used: dict[str, Use]
+) -> None:
+    if not task.rules.limit_variables:
+        return
+    executed = [code.instructions[at] for at, _, _ in addresses if at in built.own_code]
+    touched = {each.low for each in built.layout.data if each.name in used}
+    statics = [each for each in code.declared.statics if each.address in touched]
+    # The library's use of the stack cannot be told from the submission's.
+    stack = Use() if built.calls_out else used.get(FUNCTION_STACK, Use())
+    run = Run(code.declared, executed)
+    run.check(task.rules, statics, built.layout.function_entries, stack.touched)
 
 
 def check_executed(
@@ -81,7 +110,7 @@ def check_executed(
                 "it would not be counted.",
                 "forbidden",
             )
-        elif patterns:
+        elif patterns or task.rules.limit_variables:
             found = instructions.get(address)
             if not found or found.text.startswith("."):
                 raise _violation("The code runs bytes that are hidden in data or an instruction.")

@@ -2,7 +2,7 @@
 to another computer and into the cache."""
 
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -10,12 +10,24 @@ import missrate
 from missrate.grading.assignment_file import Limits, Rules
 from missrate.host import probe, resources
 from missrate.host.toolchain import own_sources_digest
+from missrate.model.counts import Counts
 from missrate.model.grades import Failure
 from missrate.model.machine import Machine
 from missrate.model.record import Record
 from missrate.model.result import Measurement
 
 Files = dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Twin:
+    """How to make a hidden case of the same size as an open one. twins.py does it."""
+
+    arguments: tuple[str, ...] | None
+    """None for the case's own."""
+    stdin: str | bytes
+    """Text has blanks to fill, as the arguments have. Bytes are used as they are."""
+    expected: bytes | None
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,7 @@ class Trial:
     """None until the reference has given it."""
     hidden: bool
     scored: bool
+    twin: Twin | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +61,9 @@ class Task:
     all_or_nothing: bool
     """Whether the first failure leaves nothing to earn."""
     pictures: bool = False
+    reference: Files = field(default_factory=dict)
+    """Only if it must answer twins."""
+    twin_salt: str = ""
 
     @cached_property
     def digest(self) -> str:
@@ -61,6 +77,7 @@ class Outcome(Record):
     """Bytes of each named buffer."""
     printed: str = ""
     """As Latin-1, and only where no answer was expected yet."""
+    twin_counts: Counts | None = None
 
 
 class Evaluation(Record):
@@ -68,11 +85,13 @@ class Evaluation(Record):
     code: str = ""
     outcomes: dict[str, Outcome] = {}
     repeatable: bool = True
-    """False if the clock cut something short, which a less busy computer might not."""
+    """False if the computer may have had a part in a failure: of the build, of time or of memory.
+    Such an evaluation is never cached."""
 
     def first_failure(self) -> Failure | None:
-        failures = (outcome.failure for outcome in self.outcomes.values())
-        return self.unbuilt or next(filter(None, failures), None)
+        """One that feedback can show comes before a hidden one."""
+        failures = [outcome.failure for outcome in self.outcomes.values() if outcome.failure]
+        return self.unbuilt or min(failures, key=lambda each: not each.case, default=None)
 
 
 @cache

@@ -1,16 +1,22 @@
 """Reading users' files within limits, and writing ours atomically."""
 
 import contextlib
+import fcntl
 import os
 import secrets
 import shutil
 import stat
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from missrate.model.errors import InputError
 from missrate.model.units import format_bytes
+
+_SCRATCH = Path("/tmp/missrate-")
+# Made once a scratch folder is locked. Such a folder without a lock has lost its owner.
+_WAS_LOCKED = ".locked"
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -87,8 +93,39 @@ def scratch_folder() -> Iterator[Path]:
     A statically linked C library copies its program's path, so the length shows in the counts.
     That is why TMPDIR is not followed.
     """
-    folder = Path(tempfile.mkdtemp(prefix="missrate-", dir="/tmp"))
+    _clear_abandoned()
+    folder = Path(tempfile.mkdtemp(prefix=_SCRATCH.name, dir=_SCRATCH.parent))
+    with locked(folder) as held:
+        try:
+            if held:
+                (folder / _WAS_LOCKED).touch()
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@cache
+def _clear_abandoned() -> None:
+    """A command that was killed outright leaves its folders, with students' sources in them."""
+    for folder in _SCRATCH.parent.glob(f"{_SCRATCH.name}????????"):
+        # Another user's folder cannot be looked into.
+        with contextlib.suppress(OSError):
+            if (folder / _WAS_LOCKED).exists():
+                with locked(folder, wait=False) as held:
+                    if held:
+                        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def locked(folder: Path, wait: bool = True) -> Iterator[bool]:
+    """Whether the lock is held: some file systems have none. It ends when its process does."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        yield folder
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held = True
+        except OSError:
+            held = False
+        yield held
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        os.close(descriptor)

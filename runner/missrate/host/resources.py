@@ -1,8 +1,12 @@
 """Where the shipped data and the build cache are."""
 
+import contextlib
 import hashlib
+import json
+import re
 import shutil
 import tempfile
+import zlib
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -20,19 +24,64 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the data inside the package; a checkout has it at its root.
 DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent.parent
 
+# What tells a user's own machine, study or assignment from a file that merely has its name.
+_TELLING_KEYS = {
+    "machines": r"(I1|D1|LL|L2|caches) *=|\[(I1|D1|LL|L2|policy|timing)\]",
+    "studies": r"target *=|\[\[experiment\]\]",
+    "assignments": r"\[\[(rubric|case)\]\]",
+}
+_LARGEST_DESCRIPTION = 1 << 20
+_CHECKSUMS = ".checksums"
+
 
 def shipped(kind: str) -> dict[str, Path]:
     return {path.stem: path for path in sorted(DATA.glob(f"profiles/{kind}/*"))}
 
 
 def shipped_or_file(kind: str, name: str, noun: str) -> Path:
-    """A shipped machine, study or assignment by its name, or the user's own by its path."""
+    """A machine, study or assignment: the user's own if there is one, or else the shipped one."""
     known = shipped(kind)
     if name.lower() in known:
-        return known[name.lower()]
+        return _own(kind, name) or known[name.lower()]
     if Path(name).exists():
-        return Path(name)
+        return _own(kind, name) or Path(name)
+    if own := _own(kind, name):
+        return own
     raise InputError(f"{name} is neither a file nor a known {noun}. {suggestion(name, known)}")
+
+
+def prefer_shipped(kind: str, name: str) -> str:
+    """For a name that must mean the same in every working folder."""
+    return str(shipped(kind).get(name.lower(), name))
+
+
+def which_was_used(kind: str, name: str, noun: str) -> list[str]:
+    """A note, if the name fits both a shipped one and the user's own."""
+    if name.lower() in shipped(kind) and (own := _own(kind, name)):
+        return [f"This is your own {noun} ./{own}, not the {name.lower()} that ships."]
+    return []
+
+
+def _own(kind: str, name: str) -> Path | None:
+    for path in (Path(name), Path(f"{name}.toml")):
+        with contextlib.suppress(OSError, InputError):
+            if _is_of_kind(kind, path):
+                return path
+    return None
+
+
+def _is_of_kind(kind: str, path: Path) -> bool:
+    """It need not be valid: a mistake in the user's copy must not bring the shipped one back."""
+    if kind == "assignments" and path.is_dir():
+        found = [p for p in path.iterdir() if p.suffix.lower() == ".toml" and p.is_file()]
+        return any(p.stem.lower() == "assignment" or _is_of_kind(kind, p) for p in found)
+    if not path.is_file():
+        return False
+    content = files.read_bytes(path, _LARGEST_DESCRIPTION)
+    # Without its NULs, a file saved as UTF-16 is known too, and is then refused as such.
+    text = content.replace(b"\0", b"").decode("ascii", errors="ignore")
+    is_program = content.startswith((b"\x7fELF", b"#!"))
+    return not is_program and bool(re.search(rf"(?im)^[ \t]*({_TELLING_KEYS[kind]})", text))
 
 
 @cache
@@ -55,13 +104,13 @@ def digest(parts: Iterable[str | bytes]) -> str:
 
 
 def cached_folder(kind: str, key: Iterable[str | bytes], fill: Callable[[Path], object]) -> Path:
-    """The cache's folder for a key, filled first if it is new.
+    """The cache's folder for a key, filled first if it is new or damaged.
 
     It is filled under another name and renamed, so that commands running at once never see half
     of one.
     """
     folder = user_cache_path("missrate") / kind / digest(key)
-    if folder.is_dir():
+    if _is_whole(folder):
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -73,13 +122,31 @@ def cached_folder(kind: str, key: Iterable[str | bytes], fill: Callable[[Path], 
         ) from error
     try:
         fill(partial)
-        partial.rename(folder)
+        names = [str(path.relative_to(partial)) for path in partial.rglob("*") if path.is_file()]
+        (partial / _CHECKSUMS).write_text(json.dumps([names, _checksum(partial, names)]))
+        with files.locked(folder.parent):
+            if not _is_whole(folder):
+                shutil.rmtree(folder, ignore_errors=True)
+                partial.rename(folder)
     except OSError:
-        if not folder.is_dir():
+        if not _is_whole(folder):
             raise
     finally:
         shutil.rmtree(partial, ignore_errors=True)
     return folder
+
+
+def _is_whole(folder: Path) -> bool:
+    """Cleaners of old files delete some or all of a folder's, and leave the folder."""
+    try:
+        names, checksum = json.loads((folder / _CHECKSUMS).read_bytes())
+        return bool(checksum == _checksum(folder, names))
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def _checksum(folder: Path, names: Iterable[str]) -> list[int]:
+    return [zlib.crc32((folder / name).read_bytes()) for name in names]
 
 
 def memo(kind: str, key: Iterable[str | bytes]) -> Path:
@@ -87,13 +154,18 @@ def memo(kind: str, key: Iterable[str | bytes]) -> Path:
 
 
 def remember(path: Path, record: Record) -> None:
-    """Keeps finished work, so that an interrupted command need not do it again."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    files.write_atomically(path, record.model_dump_json(exclude_defaults=True))
+    """Keeps finished work, so that an interrupted command need not do it again. The work is good
+    even if there is no room to keep it."""
+    text = record.model_dump_json(exclude_defaults=True)
+    with contextlib.suppress(OSError, InputError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        files.write_atomically(path, json.dumps([text, digest([path.name, text])]))
 
 
 def recall(path: Path, record: type[Kept]) -> Kept | None:
+    """Only what `remember` wrote to this very path. Other JSON may be a valid record too."""
     try:
-        return record.model_validate_json(path.read_bytes())
-    except (OSError, ValueError):
+        text, seal = json.loads(path.read_bytes())
+        return record.model_validate_json(text) if seal == digest([path.name, str(text)]) else None
+    except (OSError, ValueError, TypeError):
         return None

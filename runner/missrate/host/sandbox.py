@@ -1,8 +1,10 @@
 """Runs tools on other people's code: in bubblewrap, never as root, and within caps."""
 
+import math
 import os
 import resource
 import shutil
+import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,11 +12,13 @@ from pathlib import Path
 
 from missrate.host import files, process, resources
 from missrate.model.errors import ToolError
+from missrate.model.units import format_bytes
 
 NOBODY = 65534
 # As long as a scratch folder's path, so that counts are the same with and without the sandbox.
 INSIDE = "/tmp/missrate-sandbox0"
 TOOLS = ("gcc", "nasm", "ld", "nm", "objcopy", "objdump", "env", "prlimit")
+FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 _TOOL_FOLDERS = ("bin", "lib", "lib64", "libexec", "include", "x86_64-conda-linux-gnu")
 _WRAPPERS = ("setsid: ", "bwrap: ", "setpriv: ", "prlimit: ", "env: ")
 
@@ -22,11 +26,17 @@ _WRAPPERS = ("setsid: ", "bwrap: ", "setpriv: ", "prlimit: ", "env: ")
 @dataclass(frozen=True)
 class Caps:
     seconds: float
+    """Of processor time, which a busy computer does not use up. SIGXCPU ends it."""
     memory: int
     output: int
     file_size: int
     runs_code: bool = False
     """Submitted code may start no process and write to no file of the folder."""
+
+    @property
+    def clock_seconds(self) -> float:
+        """Graded code cannot wait, so only a busy computer makes it take this long."""
+        return 3 * self.seconds + 20
 
 
 @dataclass(frozen=True)
@@ -45,10 +55,12 @@ class Sandbox:
         except ToolError as error:
             if not self.isolated:
                 raise
+            needs = "bubblewrap and user namespaces, which containers and Ubuntu 24.04 may forbid"
+            if "Unknown option" in str(error):
+                needs = "a later bubblewrap; 0.6.1 will do"
             raise ToolError(
-                f"The sandbox does not work. {error} It needs bubblewrap and user namespaces, "
-                "which containers and Ubuntu 24.04 may forbid. For code that you trust, such as "
-                "your own, add --no-sandbox."
+                f"The sandbox does not work. {error} It needs {needs}. For code that you trust, "
+                "such as your own, add --no-sandbox."
             ) from error
 
     def run(
@@ -61,7 +73,7 @@ class Sandbox:
         stdin: bytes = b"",
         lend: Mapping[int, int] | None = None,
     ) -> process.Finished:
-        """Runs in the folder. If a signal ends the program, the status may be 128 plus it."""
+        """Runs in the folder."""
         inside = INSIDE if self.isolated else str(folder)
         if env is None:
             env = {"PATH": _search_path(), "LC_ALL": "C", "SOURCE_DATE_EPOCH": "0", "TMPDIR": "."}
@@ -80,11 +92,16 @@ class Sandbox:
         finished = process.run(
             process.Command(words, env={}),
             stdin=stdin,
-            timeout=caps.seconds,
+            timeout=caps.clock_seconds,
             keep=caps.output,
             kill_on_flood=True,
             lend=lend,
         )
+        if finished.timed_out:
+            raise ToolError(
+                f"{Path(argv[0]).name} did not get its {caps.seconds:g} s of processor time within "
+                f"{caps.clock_seconds:g} s. The computer is too busy: try fewer --jobs."
+            )
         if finished.status and not caps.runs_code and _is_our_failure(finished.errors):
             raise ToolError(finished.errors.splitlines()[0].rstrip(".") + ".")
         return finished
@@ -102,21 +119,39 @@ def put(folder: Path, name: str, content: bytes | Path) -> None:
 def _is_our_failure(errors: str) -> bool:
     first = errors.partition("\n")[0]
     program, _, _ = first.partition(" ")
-    return f"{Path(program).name} " in _WRAPPERS or "No space left on device" in first
+    return f"{Path(program).name} " in _WRAPPERS
 
 
 def _limits(caps: Caps) -> list[str]:
     wanted = {
         "as": (resource.RLIMIT_AS, caps.memory),
         "fsize": (resource.RLIMIT_FSIZE, caps.file_size),
-        "cpu": (resource.RLIMIT_CPU, int(caps.seconds) + 5),
         "core": (resource.RLIMIT_CORE, 0),
     } | ({"nproc": (resource.RLIMIT_NPROC, 1)} if caps.runs_code else {})
-    words = []
+    seconds = math.ceil(caps.seconds)
+    words = [f"--cpu={_within(resource.RLIMIT_CPU, seconds)}:"]
     for name, (kind, limit) in wanted.items():
-        ours = resource.getrlimit(kind)[1]
-        words.append(f"--{name}={limit if ours == resource.RLIM_INFINITY else min(limit, ours)}")
+        words.append(f"--{name}={_within(kind, limit)}")
     return words
+
+
+def _within(kind: int, limit: int) -> int:
+    ours = resource.getrlimit(kind)[1]
+    return limit if ours == resource.RLIM_INFINITY else min(limit, ours)
+
+
+def check_memory_granted(wanted: int) -> None:
+    """Raises an error if our own limit on memory is below the one that a program was promised."""
+    if (granted := _within(resource.RLIMIT_AS, wanted)) < wanted:
+        raise ToolError(
+            f"Grading needs {format_bytes(wanted)} of address space, but `ulimit -v` allows "
+            f"{format_bytes(granted)}."
+        )
+
+
+def ending_signal(finished: process.Finished) -> int:
+    """0 if there was none. Bubblewrap reports a signal as 128 plus its number."""
+    return finished.status - 128 if 128 < finished.status < 160 else max(-finished.status, 0)
 
 
 def _search_path() -> str:
@@ -132,8 +167,9 @@ def _isolation(hidden: tuple[Path, ...]) -> list[str]:
     shown = {prefix / name for prefix in prefixes for name in _TOOL_FOLDERS}
     shown |= {tool.parent for tool in tools} | {Path("/etc/alternatives")}
     words = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
-    words += ["--clearenv", "--proc", "/proc", "--dev", "/dev"]
-    words += ["--size", str(1 << 20), "--tmpfs", "/tmp"]
+    # Valgrind needs /tmp. Bubblewrap before 0.7 cannot limit its size, and need not: graded code
+    # can open no file, and the size of each file is capped.
+    words += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     folders = sorted(path for path in shown if path.is_dir())
     for path in folders:
         link = path.is_symlink() and path.resolve() in shown

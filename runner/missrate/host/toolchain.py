@@ -7,6 +7,11 @@ from pathlib import Path
 from missrate.host import probe, process, resources
 from missrate.model.errors import ToolError
 
+NO_STATIC_LIBRARY = (
+    "gcc cannot link statically. Install glibc-static on Fedora or RHEL, glibc-devel-static on "
+    "openSUSE, or libc6-dev on Debian or Ubuntu."
+)
+
 
 @cache
 def own_sources_digest() -> str:

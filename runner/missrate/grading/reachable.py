@@ -1,0 +1,93 @@
+"""Finds which names from outside a submission its code can reach. A `main` left in for testing,
+or a helper that nothing calls, reaches none."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from missrate.model.program import Instruction
+from missrate.tools import objdump
+from missrate.tools.objdump import Relocation
+
+_RUN_UNASKED = (".init_array", ".fini_array")
+_NEVER_GOES_ON = re.compile(r"(\w+ )?(ret|jmp|ud2|hlt)\b")
+
+
+@dataclass(frozen=True)
+class ObjectCode:
+    """A submission before it is linked."""
+
+    instructions: Sequence[Instruction]
+    relocations: Sequence[Relocation]
+    labels: Mapping[str, int]
+    """Where in the code each name is."""
+    outside: Collection[str]
+
+    def index_at(self, address: int) -> int:
+        return bisect_right(self.instructions, address, key=lambda each: each.address) - 1
+
+    def target(self, relocation: Relocation) -> int | None:
+        """The instruction that it refers to, if it refers to code."""
+        base = 0 if relocation.symbol == ".text" else self.labels.get(relocation.symbol)
+        if base is None:
+            return None
+        # In an instruction, a distance counts from the end of its four bytes.
+        end = 4 if relocation.section == ".text" and relocation.is_relative else 0
+        return self.index_at(base + relocation.addend + end)
+
+
+def outside_names(code: ObjectCode, roots: Collection[str]) -> dict[str, str]:
+    """Each with a file and line that uses it, if one is known."""
+    within: dict[int, list[Relocation]] = {}
+    for each in code.relocations:
+        if each.section == ".text":
+            within.setdefault(code.index_at(each.offset), []).append(each)
+    in_data = [each for each in code.relocations if each.section != ".text"]
+    waiting: list[int | None] = [code.index_at(code.labels[n]) for n in roots if n in code.labels]
+    waiting += [code.target(each) for each in in_data if each.section in _RUN_UNASKED]
+    reached: set[int] = set()
+    while waiting:
+        while waiting:
+            index = waiting.pop()
+            if index is not None and index not in reached and 0 <= index < len(code.instructions):
+                reached.add(index)
+                waiting += _next_ones(code, index, within.get(index, []))
+        used = [(each, index) for index in sorted(reached) for each in within.get(index, [])]
+        if any(code.target(each) is None for each, _ in used):
+            waiting += _through_data(code, in_data, reached) - reached
+
+    found: dict[str, str] = {}
+    for index in sorted(reached):
+        for each in within.get(index, []):
+            if each.symbol in code.outside:
+                found.setdefault(each.symbol, code.instructions[index].place)
+            elif code.target(each) is None:
+                found |= {p.symbol: "" for p in in_data if p.symbol in code.outside} | found
+    return found
+
+
+def _next_ones(code: ObjectCode, index: int, relocations: list[Relocation]) -> list[int | None]:
+    this = code.instructions[index]
+    found = [code.target(each) for each in relocations]
+    if not relocations and (target := objdump.direct_target(this)) is not None:
+        found.append(code.index_at(target))
+    for following in code.instructions[index + 1 : index + 2]:
+        # Assembly may run on into the next routine. C only seems to, after calling `abort`.
+        leaves_c = following.function != this.function and re.search(r"\.[ch]:", following.place)
+        if not (_NEVER_GOES_ON.match(this.text) or leaves_c):
+            found.append(index + 1)
+    return found
+
+
+def _through_data(code: ObjectCode, pointers: list[Relocation], reached: set[int]) -> set[int]:
+    """Pointers to functions, and the cases of a `switch` in a function that is reached."""
+    functions = {code.instructions[index].function for index in reached}
+    starts = set(code.labels.values())
+    targets = {index for index in map(code.target, pointers) if index is not None and index >= 0}
+    return {
+        index
+        for index in targets
+        if code.instructions[index].address in starts
+        or code.instructions[index].function in functions
+    }

@@ -1,0 +1,57 @@
+"""Scores a case's twin in its place, where the twin costs far more.
+
+Otherwise the open case counts, so that students see at home the score that they will get.
+"""
+
+from fractions import Fraction
+
+from missrate.analysis.metric import exact
+from missrate.grading import scoring
+from missrate.grading.assignment_file import AssignmentFile, Item
+from missrate.grading.task import Evaluation
+from missrate.model.grades import ItemScore
+
+
+def unlike_twins(spec: AssignmentFile, item: Item, evaluation: Evaluation) -> dict[str, bool]:
+    """The item's cases whose twins are beyond the tolerance, and whether each twin is worse."""
+    found = {}
+    for case in item.case:
+        outcome = evaluation.outcomes.get(case)
+        if outcome and outcome.measurement and outcome.twin_counts:
+            alone = item.model_copy(update={"case": [case]})
+            shown: Fraction = scoring.value_of(alone, {case: outcome.measurement.counts})
+            twin: Fraction = scoring.value_of(alone, {case: outcome.twin_counts})
+            if abs(twin - shown) > exact(spec.twin_tolerance) * min(abs(shown), abs(twin)):
+                found[case] = (twin > shown) == scoring.lower_is_better(item)
+    return found
+
+
+def score_items(
+    spec: AssignmentFile, evaluation: Evaluation, reference: scoring.CountsByCase
+) -> tuple[list[ItemScore], list[str]]:
+    """The scores, and flags for the instructor."""
+    scores = scoring.score_items(spec, evaluation, reference)
+    cut: dict[str, None] = {}
+    for at, item in enumerate(spec.rubric):
+        if cases := [case for case, worse in unlike_twins(spec, item, evaluation).items() if worse]:
+            points = scoring.score_items(spec, _with_twins(evaluation, cases), reference)[at].points
+            if points < scores[at].points:
+                # As of any hidden case, the cost itself is not shown.
+                scores[at].points, scores[at].value = points, None
+                scores[at].why = (
+                    f"Scored by {item.metric} on the hidden twin of {' and '.join(cases)}. It has "
+                    "the same size and other data, and on it the code does worse."
+                )
+                cut |= dict.fromkeys(cases)
+    flag = f"Made for the open data: it does worse on the twin of {' and '.join(cut)}."
+    return scores, [flag] if cut else []
+
+
+def _with_twins(evaluation: Evaluation, cases: list[str]) -> Evaluation:
+    outcomes = dict(evaluation.outcomes)
+    for case in cases:
+        outcome = outcomes[case]
+        assert outcome.measurement
+        measurement = outcome.measurement.model_copy(update={"counts": outcome.twin_counts})
+        outcomes[case] = outcome.model_copy(update={"measurement": measurement})
+    return evaluation.model_copy(update={"outcomes": outcomes})
