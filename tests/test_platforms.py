@@ -135,6 +135,12 @@ def test_the_function_prints_nothing_and_writes_nothing_unasked(capfd):
     assert capfd.readouterr() == ("", "") and files_in(".") == before
 
 
+def test_grading_says_that_ones_own_assignment_was_used():
+    Path("lab").rename("transpose")
+    found = result("grade transpose canvas.zip")
+    assert found["grading"]["max_score"] == 10 and "your own assignment" in found["notes"][0]
+
+
 def test_gradescopes_deadline_needs_no_due():
     write("a.c", RIGHT)
     metadata = {

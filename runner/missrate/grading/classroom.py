@@ -100,7 +100,7 @@ def page_names(students: Sequence[Student]) -> list[str]:
 
 
 def _notes(grader: Grader, roster: Roster) -> list[str]:
-    spec, notes = grader.assignment.spec, []
+    spec, notes = grader.assignment.spec, list(grader.assignment.notes)
     if published := spec.published:
         if published.hidden_cases:
             notes.append(
