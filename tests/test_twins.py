@@ -46,9 +46,12 @@ def test_a_stored_power_earns_what_the_code_behind_it_earns():
         f"mov rax, {answer >> 64 * n & 2**64 - 1}\nmov [rdi + {8 * n}], rax" for n in range(4)
     ]
     shortcut = f"mov rax, {x % 2**64}\ncmp rax, [rdi]\njne .work\n" + "\n".join(stores)
-    shutil.copy(ASSIGNMENTS / "modexp/starter/modexp.asm", ".")
-    edit("modexp.asm", "\nmodexp:", f"\nmodexp:\n{shortcut}\nret\n.work:")
-    (grade,) = grades("modexp modexp.asm").values()
+    for name in ("starter", "reference"):
+        shutil.copytree(ASSIGNMENTS / "modexp" / name, f"class/{name}")
+        edit(f"class/{name}/modexp.asm", "\nmodexp:", f"\nmodexp:\n{shortcut}\nret\n.work:")
+    found = grades("modexp class")
+    assert (found["reference"]["score"], values(found["reference"])) == (20, [None] * 4)
+    grade = found["starter"]
     assert (grade["status"], points(grade), values(grade)) == ("ok", [5, 0, 0, 0], [None] * 4)
     assert "hidden twin of 256-bit" in grade["items"][1]["why"]
     assert "twin of 256-bit" in grade["flags"][-1]

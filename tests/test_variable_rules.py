@@ -45,6 +45,7 @@ ALLOWED = {
     "small-struct": f("struct { int a, b; } s = {x[0], x[1]}, t = s; return t.a + t.b;"),
     "pointer-to-array": f("int (*row)[n] = (void *)x; return row[0][0] + row[0][1];"),
     "through-a-pointer": f("int (*go)(int *) = two; return go(x);", TWO),
+    "nested": f("int a = 3; int more(void) { return a + 4; } return more();"),
     "never-used": f(before='#include <stdio.h>\n#include <stdlib.h>\nchar about[] = "mine"; int spare[9];\n'
         "static void show(int *x) { int copy[2] = {*x}; fputs(about, stderr); exit(*copy); }\n"
         "int main(int c, char **v) { void (*p)(int *) = show; p(malloc(8)); return 0; }"),
@@ -70,6 +71,7 @@ STOPPED = {
     "always-inline": (f("int p = 0, q = p, r = q; return r + two(x);", f"__attribute__((always_inline)) inline {TWO}"), "5 variables"),
     "renumbered": (f("#line 900\nint a = 3, b = a, c = b, d = c, e = d;\n#line 5\nreturn e + 4;"), "5 variables"),
     "parameters": (f("return g(3, 4, 0);", "int h(int a, int b, int c) { return a + b + c; }\nint g(int a, int b, int c) { return h(a, b, c); }"), "6 parameters of helpers"),
+    "any-number": (f("return g(7, 1, 2);", "int g(int a, ...) { return a; }"), "g takes any number"),
     "recursion": (f("return n ? x[n - 1] + f(x, n - 1) : 0;"), "f is called (f.c:3) while it is running"),
     "assembly": (f("return g();", 'int g(void); asm(".text; g: mov $7, %eax; ret");'), "is not written in C"),
     "library": (f("return g(x);", "#include <stdlib.h>\nint g(int *x) { return *x ? 7 : rand(); }"), "uses rand (f.c:2)"),
@@ -104,10 +106,12 @@ def test_code_beyond_the_rules_is_told_where(graded, name):
 
 def test_the_rules_hold_for_optimised_code_too(tmp_path):
     sources = {name: ALLOWED[name] for name in ("helpers-in-turn", "never-used")}
+    sources["loop-as-memset"] = f("for (int i = 0; i < n; i++) x[i] = 0; return 7;")
     found = grade_all(tmp_path, "O2", sources | {n: STOPPED[n][0] for n in ("array", "chain")})
     assert {name: grade["status"] for name, grade in found.items()} == {
         "helpers-in-turn": "ok",
         "never-used": "ok",
+        "loop-as-memset": "ok",
         "array": "rule-violation",
         "chain": "rule-violation",
     }

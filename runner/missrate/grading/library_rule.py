@@ -1,16 +1,16 @@
 """The rule `library_calls`, in the names that the student wrote."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from missrate.grading.task import Files
+from missrate.grading.task import Files, Task
 from missrate.model.errors import TargetError
 
 MOST_NAMED = 8
 # gcc calls these for arithmetic that the processor lacks, such as __udivti3.
 _COMPILER_HELPER = re.compile(r"__[a-z]+[sdt][ifc]\d|_GLOBAL_OFFSET_TABLE_")
 _STREAMS = ("stdin", "stdout", "stderr")
-# gcc makes these of plain loops and assignments.
+# gcc's optimiser makes these of plain loops.
 _MADE_OF_LOOPS = ("memcpy", "memmove", "memset", "strlen")
 # gcc and the C library's headers put the first in place of the others.
 _STANDS_FOR = {
@@ -40,9 +40,10 @@ _STANDS_FOR = {
 }
 
 
-def check(places: Mapping[str, str], allowed: Sequence[str], sources: Files) -> None:
+def check(places: Mapping[str, str], task: Task, sources: Files) -> None:
     """`places` has the library's symbols that the code can reach, each with its file and line."""
-    written = _words(sources)
+    allowed, written = task.rules.library_calls or [], _words(sources)
+    made_by_gcc = () if "-O0" in task.cflags else _MADE_OF_LOOPS
     used: dict[str, str] = {}
     for symbol, place in places.items():
         name = re.sub(r"^__isoc\d\d_", "", symbol)
@@ -50,7 +51,7 @@ def check(places: Mapping[str, str], allowed: Sequence[str], sources: Files) -> 
         is_implied = name not in written or name in _STREAMS
         if name in allowed or _COMPILER_HELPER.fullmatch(name):
             continue
-        if is_implied and (name in _MADE_OF_LOOPS or set(meant) & set(allowed)):
+        if is_implied and (name in made_by_gcc or set(meant) & set(allowed)):
             continue
         used.setdefault(meant[0] if meant and is_implied else name, place)
     if used:
@@ -64,5 +65,6 @@ def check(places: Mapping[str, str], allowed: Sequence[str], sources: Files) -> 
 
 def _words(sources: Files) -> set[str]:
     text = "\n".join(content.decode("latin-1") for content in sources.values())
-    code = re.sub(r'(?s)"(?:\\.|[^"\\\n])*"?|/\*.*?(?:\*/|\Z)|//[^\n]*', " ", text)
+    # Comments go. Strings stay, since inline assembly can name a function.
+    code = re.sub(r'(?s)("(?:\\.|[^"\\\n])*"?)|/\*.*?(?:\*/|\Z)|//[^\n]*', r" \1", text)
     return {word.removeprefix("__builtin_") for word in re.findall(r"\w+", code)}

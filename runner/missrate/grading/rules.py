@@ -87,7 +87,8 @@ def check_variables(
     touched = {each.low for each in built.layout.data if each.name in used}
     statics = [each for each in code.declared.statics if each.address in touched]
     # The library's use of the stack cannot be told from the submission's.
-    stack = Use() if built.calls_out else used.get(FUNCTION_STACK, Use())
+    went_out = any(counted and at not in built.own_code for at, counted, _ in addresses)
+    stack = Use() if went_out else used.get(FUNCTION_STACK, Use())
     run = Run(code.declared, executed)
     run.check(task.rules, statics, built.layout.function_entries, stack.touched)
 

@@ -1,6 +1,7 @@
 """The rules `arrays`, `local_variables` and `helper_parameters`, held against the code that ran."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -98,6 +99,12 @@ class Run:
                 chain = [("globals and statics", changing), *self._longest(top, False, ())]
                 _check_chain(chain, rules.local_variables, "variables are alive at once")
         if rules.helper_parameters is not None:
+            for ran in self._ran.values():
+                if ran.function.is_variadic and ran not in tops:
+                    raise _violation(
+                        f"{ran.function.name} takes any number of parameters, and helpers may "
+                        f"have only {rules.helper_parameters:,}."
+                    )
             for top in tops:
                 chain = self._longest(top, True, ())
                 _check_chain(
@@ -198,8 +205,9 @@ class Run:
             total += sum(_BYTES.get(width, 8) for width, *_ in operands)
             if any(not width for width, *_ in operands) or not ran.has_frame:
                 total += sum(each.size for each in ran.function.variables())
-            callees = {c for each in ran.instructions for c in self._callees.get(each.address, [])}
-            known[ran] = total + sum(self._stack(callee, known) for callee in callees)
+            # A second call may run a little deeper, among the arguments of another.
+            calls = Counter(c for at in ran.instructions for c in self._callees.get(at.address, []))
+            known[ran] = total + sum(min(n, 2) * self._stack(c, known) for c, n in calls.items())
         return known[ran]
 
 
@@ -210,7 +218,7 @@ def _points_at_no_variable(instruction: Instruction, function: Function) -> bool
     if not (instruction.text.startswith("lea") or operand[3]):
         return False
     distance = int(operand[4] or "0", 16)
-    return not any(
+    return distance < 0 and not any(
         each.slot is not None and each.slot <= distance < each.slot + each.size
         for each in function.variables()
     )

@@ -54,6 +54,7 @@ class Function:
     name: str
     scopes: list[Scope]
     """Its own first, and then the blocks and the inlined calls within it."""
+    is_variadic: bool
 
     def variables(self) -> list[Variable]:
         return [variable for scope in self.scopes for variable in scope.variables]
@@ -101,7 +102,8 @@ class _Reader:
     def read(self, entry: Any, function: Function | None) -> None:
         code = _code(entry)
         if entry.tag == "DW_TAG_subprogram":
-            function = Function(_text(entry, "name"), [])
+            kinds = map(_kind, entry.iter_children())
+            function = Function(_text(entry, "name"), [], "unspecified_parameters" in kinds)
             if code:
                 self._declared.functions.append(function)
         variables = list(self._variables(entry))

@@ -26,8 +26,8 @@ DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent.pa
 
 # What tells a user's own machine, study or assignment from a file that merely has its name.
 _TELLING_KEYS = {
-    "machines": r"(I1|D1|LL|L2|caches) *=|\[(I1|D1|LL|L2|policy|timing)\]",
-    "studies": r"target *=|\[\[experiment\]\]",
+    "machines": r"(I1|D1|LL|L2|caches|from.host)\s*[.=]|\[(I1|D1|LL|L2|policy|timing)\]",
+    "studies": r"target\s*=|\[\[experiment\]\]",
     "assignments": r"\[\[(rubric|case)\]\]",
 }
 _LARGEST_DESCRIPTION = 1 << 20
@@ -63,7 +63,8 @@ def which_was_used(kind: str, name: str, noun: str) -> list[str]:
 
 
 def _own(kind: str, name: str) -> Path | None:
-    for path in (Path(name), Path(f"{name}.toml")):
+    spellings = [name, name.lower()] if name.lower() in shipped(kind) else [name]
+    for path in (Path(each + suffix) for each in spellings for suffix in ("", ".toml")):
         with contextlib.suppress(OSError, InputError):
             if _is_of_kind(kind, path):
                 return path
