@@ -75,7 +75,7 @@ def test_a_student_sees_the_instructors_score_and_nothing_hidden(name, starter):
     everything = "".join(p.read_text() for p in Path("handout").rglob("*") if p.is_file())
     (solution,) = (ASSIGNMENTS / name / "reference").iterdir()
     assert solution.read_text() not in everything and "hidden = true" not in everything
-    for secret in ("4711", "31337", "other-numbers"):
+    for secret in ("other-shape", "31337", "other-numbers"):
         assert secret not in everything
     shutil.copy(solution, "handout")
     (own,) = grades(f". {solution.name}", cwd="handout").values()
