@@ -3,6 +3,8 @@ include c/flags.mk
 PYTHON ?= python3
 BIN = .venv/bin
 C_FILES = $(shell find c profiles templates tests benchmarks -name '*.[ch]')
+SIMULATOR_FILES = $(shell find c/tracer -name '*.c' -not -path 'c/tracer/tool/*')
+OTHER_C_FILES = $(filter-out c/tracer/%,$(wildcard c/*/*.c c/bench/*/*.c))
 
 .PHONY: demo test lint bench reports tools test-tools
 
@@ -18,8 +20,8 @@ lint: test-tools .venv/test-ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run -Werror $(C_FILES)
-	gcc -fsyntax-only -O2 $(WARNINGS) $(KERNEL_CFLAGS) $(LINT_CFLAGS) $(wildcard c/*/*.c c/bench/*/*.c)
-	gcc $(WARNINGS) $(SIMULATOR_CFLAGS) c/tracer/models/*.c c/tracer/simulator/*.c -o /dev/null
+	gcc -fsyntax-only -O2 $(WARNINGS) $(KERNEL_CFLAGS) $(LINT_CFLAGS) $(OTHER_C_FILES)
+	gcc $(WARNINGS) $(SIMULATOR_CFLAGS) $(SIMULATOR_FILES) -o /dev/null
 	gcc -fsyntax-only $(WARNINGS) $(TOOL_CFLAGS) -DVGA_amd64=1 -DVGP_amd64_linux=1 \
 		-isystem "$$(dirname "$$(command -v valgrind)")/../include/valgrind" c/tracer/tool/*.c
 

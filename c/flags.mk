@@ -23,7 +23,7 @@ TIMER_CFLAGS = -O2 -std=gnu11 -pthread
 # A Valgrind tool has no C library, and its callbacks' signatures are Valgrind's.
 TOOL_CFLAGS = -O2 -std=gnu11 -DVGO_linux=1 -fno-stack-protector -fno-builtin -fno-pie -fno-strict-aliasing -U_FORTIFY_SOURCE -Wno-unused-parameter
 TOOL_LDFLAGS = -static -no-pie -nodefaultlibs -nostartfiles -u _start -Wl,--build-id=none
-SIMULATOR_CFLAGS = -O3 -flto -std=gnu11 -pthread
+SIMULATOR_CFLAGS = -O2 -flto -flto-partition=one -ftree-vectorize -std=gnu11 -pthread -Wno-unused-parameter
 
 NASMFLAGS = -g -F dwarf
 

@@ -1,67 +1,31 @@
 """The simulator without Valgrind: made-up traces, against the model in cache_model.py."""
 
-import json
 import random
-import struct
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cache_model import MODIFY, READ, WRITE, Cache
-from missrate.model.geometry import Geometry, Policy
+from cache_model import Cache
+from made_traces import MODIFY, READ, WRITE, Step, frame, geometry, simulated, stream
+from made_traces import accesses as made_up
+from missrate.model.geometry import Policy
 from missrate.model.machine import Machine
-from missrate.tools import tracer_build
-from missrate.tools.cachegrind_file import parse_profile
-from missrate.tools.tracer_plan import Plan
-from support import run
-
-COUNTED, END = 0, 6
-
-
-def frame(kind, words):
-    return struct.pack(f"<II{len(words)}Q", kind, len(words), *words)
-
-
-def stream(accesses):
-    records = [kind << 60 | size << 48 | address for kind, address, size in accesses]
-    frames = [frame(COUNTED, records[at : at + 9999]) for at in range(0, len(records), 9999)]
-    return b"".join(frames) + frame(END, [0])
-
-
-def simulate(plan, accesses):
-    words = [*plan.simulator_words(), "profile=profile.out"]
-    return json.loads(run(tracer_build.simulator(), *words, input=stream(accesses)))
+from missrate.tools.tracer.plan import Plan
+from missrate.tools.tracer.simulate import simulator_command
 
 
 def in_detail(plan, accesses):
-    simulate(plan, accesses)
-    return parse_profile(Path("profile.out").read_bytes(), "profile").counts
+    return simulated(plan, accesses).profile().counts
 
 
 def expected(shape, policy, accesses):
     cache = Cache(shape, policy)
     for access in accesses:
-        cache.access(*access)
+        cache.access(*access[:3])
     return cache.counts
-
-
-def made_up(seed, length, reach):
-    """A mix of near, strided, repeated and far accesses, many of them unaligned."""
-    draw, address, accesses = random.Random(seed), 1 << 20, []
-    for _ in range(length):
-        earlier = draw.choice(accesses[-300:])[1] if accesses else address
-        far = (1 << draw.choice([20, 36, 46])) + draw.randrange(reach)
-        address = draw.choice([address + draw.randrange(40), address + 1024, earlier, earlier, far])
-        accesses.append((draw.choice([READ, WRITE, MODIFY]), address, draw.choice([1, 4, 8, 32])))
-    return accesses
-
-
-def geometry(sets, ways, line):
-    return Geometry(size=sets * ways * line, ways=ways, line=line)
 
 
 def shapes(ways):
@@ -84,7 +48,7 @@ POLICIES = st.builds(
 def test_every_policy_alone_and_in_a_sweep(accesses, shape, policy):
     due, machine = expected(shape, policy, accesses), Machine(D1=shape, policy=policy)
     alone = in_detail(Plan(machine), accesses)
-    (swept,) = simulate(Plan(machine, points=[shape]), accesses)["points"]
+    (swept,) = simulated(Plan(machine, points=[shape]), accesses).points()
     for event in ("D1mr", "D1mw", "evictions", "writebacks", "writethroughs"):
         assert alone[event] == due[event], event
         if policy.differences() or event.startswith("D1"):
@@ -94,7 +58,7 @@ def test_every_policy_alone_and_in_a_sweep(accesses, shape, policy):
 @settings(max_examples=60)
 @given(TRACES, st.lists(shapes([1, 3, 12, 16, 17, 100]), min_size=1, max_size=8), st.booleans())
 def test_any_set_of_lru_caches_in_one_pass(accesses, points, threads):
-    found = simulate(Plan(Machine(), points=points, threads=threads), accesses)["points"]
+    found = simulated(Plan(Machine(), points=points, threads=threads), accesses).points()
     for shape, counts in zip(points, found, strict=True):
         due = expected(shape, Policy(), accesses)
         assert (counts["D1mr"], counts["D1mw"]) == (due["D1mr"], due["D1mw"]), shape
@@ -105,11 +69,11 @@ def test_any_set_of_lru_caches_in_one_pass(accesses, points, threads):
 def test_accesses_that_take_turns_between_two_lines(seed, points):
     draw, places = random.Random(seed), made_up(seed, 12, 4096)
     accesses = [
-        (draw.choice([READ, WRITE, MODIFY]), address, size)
+        Step(draw.choice([READ, WRITE, MODIFY]), address, size)
         for _ in range(60)
-        for _, address, size in (draw.sample(places, 2) * 20)[: draw.randrange(1, 40)]
+        for _, address, size, _ in (draw.sample(places, 2) * 20)[: draw.randrange(1, 40)]
     ]
-    found = simulate(Plan(Machine(), points=points), accesses)["points"]
+    found = simulated(Plan(Machine(), points=points), accesses).points()
     for shape, counts in zip(points, found, strict=True):
         due = expected(shape, Policy(), accesses)
         assert (counts["D1mr"], counts["D1mw"]) == (due["D1mr"], due["D1mw"]), shape
@@ -119,7 +83,7 @@ def test_accesses_that_take_turns_between_two_lines(seed, points):
 def test_long_traces_survive_the_renumbering_of_stamps_and_times(reach):
     accesses = made_up(1, 90_000, reach)
     points = [geometry(*each, 32) for each in ((1, 16), (16, 3), (128, 16), (1024, 2), (1, 70))]
-    found = simulate(Plan(Machine(), points=points, threads=True), accesses)["points"]
+    found = simulated(Plan(Machine(), points=points, threads=True), accesses).points()
     for shape, counts in zip(points, found, strict=True):
         due = expected(shape, Policy(), accesses)
         assert (counts["D1mr"], counts["D1mw"]) == (due["D1mr"], due["D1mw"]), shape
@@ -131,13 +95,13 @@ def test_the_three_causes(accesses, shape):
     real, shadow = Cache(shape, Policy()), Cache(geometry(1, shape.lines, shape.line), Policy())
     seen, due = set(), Counter()
     for access in accesses:
-        missed, also_missed = set(real.access(*access)), set(shadow.access(*access))
+        missed, also_missed = set(real.access(*access[:3])), set(shadow.access(*access[:3]))
         if missed:
             due[
                 "cold" if missed - seen else "capacity" if missed & also_missed else "conflict"
             ] += 1
         seen |= missed
-    found = in_detail(Plan(Machine(D1=shape), explain=True), accesses)
+    found = in_detail(Plan(Machine(D1=shape), explained=["D1"]), accesses)
     assert [found[cause] for cause in ("cold", "capacity", "conflict")] == [
         due[cause] for cause in ("cold", "capacity", "conflict")
     ]
@@ -145,12 +109,53 @@ def test_the_three_causes(accesses, shape):
 
 @pytest.mark.parametrize("ways, misses", [(3, 9), (4, 10)])
 def test_fifo_shows_beladys_anomaly(ways, misses):
-    accesses = [(READ, 4 * page, 4) for page in (1, 2, 3, 4, 1, 2, 5, 1, 2, 3, 4, 5)]
+    accesses = [Step(READ, 4 * page, 4) for page in (1, 2, 3, 4, 1, 2, 5, 1, 2, 3, 4, 5)]
     machine = Machine(D1=geometry(1, ways, 4), policy=Policy(replacement="fifo"))
     assert in_detail(Plan(machine), accesses)["D1mr"] == misses
 
 
-def test_a_trace_without_its_end_gives_no_counts():
-    argv = [tracer_build.simulator(), *Plan(Machine()).simulator_words()]
-    done = subprocess.run(argv, input=stream([(READ, 64, 4)])[:-8], capture_output=True)
+def test_a_sweep_without_avx2_counts_the_same():
+    accesses = made_up(2, 20_000, 2**13)
+    points = [
+        geometry(sets, ways, line) for sets in (1, 16, 256) for ways in (1, 16) for line in (32, 64)
+    ]
+    found = simulated(Plan(Machine(), points=points), accesses, "-DWITHOUT_AVX2").points()
+    for shape, counts in zip(points, found, strict=True):
+        due = expected(shape, Policy(), accesses)
+        assert (counts["D1mr"], counts["D1mw"]) == (due["D1mr"], due["D1mw"]), shape
+
+
+def test_more_fifo_caches_than_one_table_of_holders_takes():
+    accesses, policy = made_up(3, 2000, 4096), Policy(replacement="fifo")
+    points = [geometry(1 << sets, ways, 32) for sets in range(7) for ways in range(1, 7)]
+    found = simulated(Plan(Machine(policy=policy), points=points), accesses).points()
+    for shape, counts in zip(points, found, strict=True):
+        due = expected(shape, policy, accesses)
+        assert [counts[event] for event in due] == list(due.values()), shape
+
+
+WHOLE = stream([Step(READ, 64, 4)])
+
+
+@pytest.mark.parametrize(
+    "trace",
+    [
+        WHOLE[:-8],
+        frame(0, [1, 0]) + WHOLE[24:],
+        WHOLE[:-16] + frame(3, [2]) + WHOLE[-16:],
+        WHOLE[:-16] + frame(3, [0]) + WHOLE[-16:],
+        WHOLE[:-16] + frame(2, [3 << 60, 5]) + WHOLE[-16:],
+        WHOLE[:-16] + frame(99, []) + WHOLE[-16:],
+    ],
+    ids=[
+        "cut short",
+        "another version",
+        "no such block",
+        "no address",
+        "no such place",
+        "no such frame",
+    ],
+)
+def test_a_damaged_trace_gives_no_counts(trace):
+    done = subprocess.run(simulator_command(Plan(Machine())).argv, input=trace, capture_output=True)
     assert (done.returncode, done.stdout) == (3, b"")

@@ -69,9 +69,11 @@ def assert_all_thirteen_agree(line):
     ours, judge = (measured(f"--engine {e} {small} {line}") for e in ("tracer", "cachegrind"))
     assert {event: ours["counts"][event] for event in EVENTS} == judge["counts"]
     for part, key in (("functions", "name"), ("lines", "line")):
-        assert sorted((c["file"], c[key], c["counts"]["D1mr"]) for c in ours[part]) == sorted(
-            (c["file"], c[key], c["counts"]["D1mr"]) for c in judge[part]
+        found, due = (
+            {(c["file"], c[key]): [c["counts"][event] for event in EVENTS] for c in side[part]}
+            for side in (ours, judge)
         )
+        assert found == due
 
 
 def test_all_thirteen_counts_agree_by_function_and_by_line():

@@ -1,17 +1,25 @@
-/* What the Valgrind tool (tool/) sends through a pipe to the simulator (simulator/).
+/* What the Valgrind tool (tool/) sends through a pipe to the simulator. sources/pipe.c decodes it.
  *
- * The stream is a series of frames: a header, then that many 64-bit words. */
+ * The stream is a series of frames, each a header and then that many 64-bit words. Frames come in
+ * the order in which things happened.
+ *
+ * A block is a run of instructions that is entered only at its top and left only at its end. It is
+ * described once. After that, each time it runs costs one word, and one more for each address that
+ * the description could not give. */
 #ifndef TRACE_H
 #define TRACE_H
 
+enum { TRACE_VERSION = 2 };
+
 enum frame_type {
-    FRAME_COUNTED,   /* records */
-    FRAME_UNCOUNTED, /* records from outside the chosen function: simulated, but not counted */
-    FRAME_ENTRY,     /* where the program's entry point was loaded */
-    FRAME_STACK,     /* a thread's stack: lowest address, and the one past the highest */
-    FRAME_LIBRARY,   /* a mapped file: the same */
-    FRAME_SITE,      /* an instruction's address, its line, then "file\0function\0" */
-    FRAME_END,       /* the instructions counted. Without it the trace is partial. */
+    FRAME_START,    /* TRACE_VERSION, and where the program's entry point was loaded */
+    FRAME_PLACE,    /* a line's number, then "file\0function\0". Places are numbered from 1. */
+    FRAME_DESCRIBE, /* the next block's steps as records, a fetch followed by its place's number */
+    FRAME_BLOCKS,   /* for each block that ran: 2 * its number + taken, then its addresses */
+    FRAME_ACCESSES, /* in place of the three above, when only data matters: a record an access */
+    FRAME_COUNTING, /* whether what follows is counted; the rest is simulated all the same */
+    FRAME_MAPPING,  /* a kind of mapping, its lowest address, its end, then "name\0" */
+    FRAME_END,      /* the instructions counted. Without it the trace is partial. */
 };
 
 struct frame {
@@ -19,24 +27,34 @@ struct frame {
     unsigned words;
 };
 
-enum { MOST_FRAME_WORDS = 1 << 15 };
+enum { MOST_FRAME_WORDS = 1 << 15, MOST_BLOCK_WORDS = 4096 };
 
-/* A record is an address in bits 0 to 47, a size in bits 48 to 59 and a kind in bits 60 to 62. */
+enum mapping_kind { MAPPED_NOTHING, MAPPED_STACK, MAPPED_LIBRARY, MAPPED_FILE };
+
+/* A record is an address in bits 0 to 47, a size in bits 48 to 59 and a kind in bits 60 to 63. */
 typedef unsigned long long record;
 
-enum record_kind {
+enum access_kind {
     READ,
     WRITE,
     MODIFY, /* a read and a write of the same bytes; it counts as the read alone */
     FETCH,
-    BRANCH, /* of the instruction last fetched; the address is 1 if it was taken */
-    JUMP,   /* the same, indirect; the address is its target */
+    BRANCH,   /* conditional; the address is where it goes if taken */
+    JUMP,     /* indirect; the address is where it went */
+    PREFETCH, /* an instruction that asks for a line early */
+    FLUSH,    /* clflush */
+    ACCESS_KINDS,
 };
 
 enum { SIZE_SHIFT = 48, KIND_SHIFT = 60, LARGEST_ACCESS = 4095 };
 
+/* The address of a masked access that did not happen. */
+#define NO_ADDRESS (~0ull)
+
+#define RECORD(kind, size, address)                                                                \
+    ((record)(kind) << KIND_SHIFT | (record)(size) << SIZE_SHIFT | (address))
 #define RECORD_ADDRESS(r) ((r) & ((1ull << SIZE_SHIFT) - 1))
 #define RECORD_SIZE(r) ((unsigned)((r) >> SIZE_SHIFT) & LARGEST_ACCESS)
-#define RECORD_KIND(r) ((enum record_kind)((r) >> KIND_SHIFT & 7))
+#define RECORD_KIND(r) ((enum access_kind)((r) >> KIND_SHIFT & 7))
 
 #endif

@@ -1,4 +1,4 @@
-/* The buffer of records, and the pipe that it is emptied into. */
+/* The buffer of frames, and the pipe that it is emptied into. */
 #include "tool.h"
 
 #include "pub_tool_libcfile.h"
@@ -7,15 +7,14 @@
 extern Int VG_(safe_fd)(Int);
 
 static record buffer[MOST_FRAME_WORDS];
-static record *open_frame = buffer;
-static ULong counted_instructions, earlier_instructions;
-/* Nothing before the function's first entry is sent, which is what makes its caches cold. */
+static record *open_frame = buffer; /* the header of the frame that generated code is filling */
+static ULong counted_instructions, counting_since;
+/* Nothing that runs before the function's first entry is sent, which makes its caches cold. */
 static Bool started;
 
 record *cursor = buffer + 1;
-record *const nearly_full = buffer + MOST_FRAME_WORDS - MOST_BLOCK_RECORDS;
-ULong instructions;
-Bool counting;
+record *const nearly_full = buffer + MOST_FRAME_WORDS - MOST_BLOCK_WORDS;
+ULong instructions, counting;
 
 static void write_all(const void *bytes, Int length) {
     while (length > 0 && options.descriptor >= 0) {
@@ -28,58 +27,65 @@ static void write_all(const void *bytes, Int length) {
     }
 }
 
-static void close_frame(void) {
-    struct frame header = {counting ? FRAME_COUNTED : FRAME_UNCOUNTED, cursor - open_frame - 1};
+static void close_frame(enum frame_type type) {
+    struct frame header = {type, cursor - open_frame - 1};
     VG_(memcpy)(open_frame, &header, sizeof header);
-    open_frame = started ? cursor : buffer;
+    open_frame = cursor++;
+}
+
+static void close_recording(void) {
+    if (started && cursor > open_frame + 1)
+        close_frame(options.recording == RECORD_BLOCKS ? FRAME_BLOCKS : FRAME_ACCESSES);
     cursor = open_frame + 1;
 }
 
-void channel_open(void) {
-    options.descriptor = VG_(safe_fd)(options.descriptor);
-    started = counting = options.functions == 0;
-}
-
 static void write_buffer(void) {
-    close_frame();
     write_all(buffer, (open_frame - buffer) * sizeof(record));
     open_frame = buffer;
     cursor = buffer + 1;
 }
 
+void channel_open(void) {
+    if (options.descriptor >= 0)
+        options.descriptor = VG_(safe_fd)(options.descriptor);
+}
+
 /* Unlike a limit on time, this one ends an endless loop at the same point on every computer. */
 void channel_flush(void) {
-    if (options.most_instructions &&
-        earlier_instructions + instructions > (ULong)options.most_instructions)
+    if (options.most_instructions && instructions > (ULong)options.most_instructions)
         guard_refuse("instruction", options.most_instructions);
+    close_recording();
     write_buffer();
+}
+
+/* Leaves room for a whole translation, since generated code may be what called it. */
+void channel_send(enum frame_type type, const ULong *words, UInt count) {
+    close_recording();
+    if (cursor + count >= nearly_full)
+        channel_flush();
+    VG_(memcpy)(cursor, words, count * sizeof *words);
+    cursor += count;
+    close_frame(type);
 }
 
 void channel_set_counting(Bool on) {
     if (on == counting)
         return;
-    if (cursor >= nearly_full)
-        write_buffer();
-    else
-        close_frame();
-    counted_instructions += counting ? instructions : 0;
-    earlier_instructions += instructions;
-    instructions = 0;
+    if (counting)
+        counted_instructions += instructions - counting_since;
+    counting_since = instructions;
     counting = on;
+    channel_send(FRAME_COUNTING, &counting, 1);
     started = True;
 }
 
-/* Goes ahead of the records still in the buffer. */
-void channel_send(enum frame_type type, const ULong *words, UInt count) {
-    struct frame header = {type, count};
-    write_all(&header, sizeof header);
-    write_all(words, count * sizeof *words);
-}
-
-void channel_close(void) {
+/* Returns the instructions that were counted. */
+ULong channel_close(void) {
+    options.most_instructions = 0;
     channel_set_counting(False);
-    write_buffer();
     channel_send(FRAME_END, &counted_instructions, 1);
+    write_buffer();
+    return counted_instructions;
 }
 
 /* A forked child must not write into its parent's trace. */

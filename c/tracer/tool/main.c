@@ -1,42 +1,47 @@
-/* Registers the tool with Valgrind, and reports where things are in memory. */
+/* Registers the tool with Valgrind, and passes on what it tells of threads and system calls. */
 #include "tool.h"
 
-#include "pub_tool_aspacemgr.h"
 #include "pub_tool_libcproc.h"
-#include "pub_tool_machine.h"
 
 extern UWord *VG_(client_auxv);
 enum { AUXV_ENTRY = 9 };
 
-/* Addresses on the command line are the linker's. A position-independent program has moved. */
+static Addr entry_point(void) {
+    UWord *pair = VG_(client_auxv);
+    while (pair[0] && pair[0] != AUXV_ENTRY)
+        pair += 2;
+    return pair[1];
+}
+
 static void start(void) {
     channel_open();
     if (options.guard)
         VG_(umsg)("tracer: guarding\n");
-    for (UWord *pair = VG_(client_auxv); pair[0]; pair += 2) {
-        if (pair[0] != AUXV_ENTRY)
-            continue;
-        for (Int i = 0; i < options.functions; i++)
-            options.function[i] += pair[1] - options.linked_entry;
-        channel_send(FRAME_ENTRY, (ULong[]){pair[1]}, 1);
-    }
-    if (options.functions)
-        VG_(track_start_client_code)(gate_switch_thread);
+    /* Addresses on the command line are the linker's. A position-independent program has moved. */
+    for (Int i = 0; i < options.functions; i++)
+        options.function[i] += entry_point() - options.linked_entry;
+    channel_send(FRAME_START, (ULong[]){TRACE_VERSION, entry_point()}, 2);
+    channel_set_counting(options.functions == 0);
 }
 
 static void finish(Int status) {
-    channel_close();
+    notice("instructions", channel_close());
+    notices_print();
 }
 
-static void announce_stack(ThreadId thread) {
-    ULong top = VG_(thread_get_stack_max)(thread) + 1ull;
-    channel_send(FRAME_STACK, (ULong[]){top - VG_(thread_get_stack_size)(thread), top}, 2);
+static void start_thread(ThreadId thread) {
+    notice("threads", 1);
+    mappings_announce_stack(thread);
 }
 
-static void announce_mapping(Addr start, SizeT length, Bool r, Bool w, Bool x, ULong debug_info) {
-    const NSegment *segment = VG_(am_find_nsegment)(start);
-    if (segment && segment->kind == SkFileC)
-        channel_send(FRAME_LIBRARY, (ULong[]){start, (ULong)start + length}, 2);
+static void run_thread(ThreadId thread, ULong blocks) {
+    if (options.functions)
+        gate_switch_thread(thread);
+}
+
+static void end_thread(ThreadId thread) {
+    if (options.functions)
+        gate_end_thread(thread);
 }
 
 static void before_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count) {
@@ -63,9 +68,10 @@ static void register_tool(void) {
     VG_(basic_tool_funcs)(start, instrument, finish);
     VG_(needs_command_line_options)(take_option, no_usage, no_usage);
     VG_(needs_syscall_wrapper)(before_system_call, after_system_call);
-    VG_(track_pre_thread_first_insn)(announce_stack);
-    VG_(track_new_mem_startup)(announce_mapping);
-    VG_(track_new_mem_mmap)(announce_mapping);
+    VG_(track_pre_thread_first_insn)(start_thread);
+    VG_(track_start_client_code)(run_thread);
+    VG_(track_pre_thread_ll_exit)(end_thread);
+    mappings_track();
     VG_(atfork)(NULL, NULL, channel_abandon);
 }
 

@@ -12,8 +12,9 @@ Bool take_option(const HChar *argument) {
         return True;
     }
     return VG_INT_CLO(argument, "--trace-fd", options.descriptor) ||
-           VG_BOOL_CLO(argument, "--fetches", options.fetches) ||
-           VG_BOOL_CLO(argument, "--sites", options.sites) ||
+           VG_XACT_CLO(argument, "--record=accesses", options.recording, RECORD_ACCESSES) ||
+           VG_XACT_CLO(argument, "--record=blocks", options.recording, RECORD_BLOCKS) ||
+           VG_BOOL_CLO(argument, "--places", options.places) ||
            VG_BOOL_CLO(argument, "--guard", options.guard) ||
            VG_INT_CLO(argument, "--most-instructions", options.most_instructions) ||
            VG_BHEX_CLO(argument, "--linked-entry", options.linked_entry, 1, ~0ul >> 1);

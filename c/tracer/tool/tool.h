@@ -7,17 +7,19 @@
 #include "pub_tool_libcassert.h"
 #include "pub_tool_libcbase.h"
 #include "pub_tool_libcprint.h"
+#include "pub_tool_mallocfree.h"
 #include "pub_tool_tooliface.h"
 
 #include "../trace.h"
 
 /* options.c */
 enum { MOST_FUNCTIONS = 64 };
+enum recording { RECORD_NOTHING, RECORD_ACCESSES, RECORD_BLOCKS };
 struct options {
     Int descriptor;
-    Bool fetches; /* record instructions and branches too */
-    Bool sites;   /* name each instruction's file, line and function */
-    Bool guard;   /* see guard.c */
+    enum recording recording;
+    Bool places; /* name each instruction's file, line and function */
+    Bool guard;  /* see guard.c */
     Long most_instructions;
     Addr linked_entry;
     Addr function[MOST_FUNCTIONS];
@@ -26,33 +28,51 @@ struct options {
 extern struct options options;
 Bool take_option(const HChar *argument);
 
-/* channel.c. Generated code appends at `cursor`, and tests for room once a block. */
-enum { MOST_BLOCK_RECORDS = 4096 };
+/* channel.c. Generated code appends at `cursor`, and tests for room once a translation. */
 extern record *cursor;
 extern record *const nearly_full;
-extern ULong instructions;
-extern Bool counting;
+extern ULong instructions; /* all that have run */
+extern ULong counting;     /* 0 or 1, and a whole word so that generated code can add it */
 void channel_open(void);
 void channel_flush(void);
 void channel_set_counting(Bool on);
 void channel_send(enum frame_type type, const ULong *words, UInt count);
-void channel_close(void);
+ULong channel_close(void);
 void channel_abandon(ThreadId);
 
-/* gate.c: counts from the chosen function's entry until the stack is above that call again. */
-extern Addr entry_stack_pointer;
+/* gate.c: --function */
+extern Addr leaving_above; /* a jump with the stack pointer above this may end the call */
 Bool gate_is_entry(Addr address);
 void gate_enter(Addr stack_pointer);
-void gate_leave(void);
-void gate_switch_thread(ThreadId thread, ULong blocks);
+void gate_leave(Addr stack_pointer);
+void gate_change_stack(Addr from, Addr to, UWord is_swapcontext);
+void gate_switch_thread(ThreadId thread);
+void gate_end_thread(ThreadId thread);
+Bool gate_is_inside(void);
+
+/* openmp.c: a function's parallel regions are part of it, whichever thread runs them. */
+Int openmp_body_argument(const HChar *function);
+Bool openmp_is_body(const HChar *function);
+void openmp_start_region(Addr body);
+void openmp_enter_body(Addr body, Addr stack_pointer);
+
+/* notices.c: what the simulation does not model, for the log. */
+ULong *notice_counter(const HChar *kind, Addr address);
+void notice(const HChar *kind, ULong times);
+void notices_print(void);
 
 /* guard.c */
 void guard_refuse(const HChar *what, UWord number);
 void guard_system_call(UInt number, const UWord *arguments);
 void guard_failed_call(UInt number);
 
-/* sites.c */
-void site_announce(Addr address);
+/* mappings.c */
+void mappings_track(void);
+void mappings_announce_stack(ThreadId thread);
+
+/* places.c */
+ULong place_of(Addr address);
+const HChar *function_at(Addr address);
 
 /* instrument.c */
 IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from missrate.analysis.rates import Rate
-from missrate.model.explanation import CAUSES, Explanation
+from missrate.model.counts import level_event
+from missrate.model.explanation import CAUSES, OTHER_CAUSES, Explanation
 from missrate.model.geometry import Geometry
 from missrate.model.result import Measurement
 from missrate.model.units import format_bytes
@@ -13,14 +14,21 @@ _MEANINGS = {
     "capacity": "the data is used again, but only after more lines than the cache holds. Work on "
     "smaller pieces at a time, or use a larger cache",
     "conflict": "a fully associative LRU cache of the same size would have kept those lines",
+    "invalidated": "the line was taken away, by a flush or by an inclusive level below",
 }
 NOTABLE_SHARE = 0.1
+
+
+def misses_by_cause(measurement: Measurement, level: str = "D1") -> dict[str, int]:
+    """Of the causes that this machine can have."""
+    events = {cause: level_event(level, cause) for cause in (*CAUSES, *OTHER_CAUSES)}
+    return {cause: measurement.counts[e] for cause, e in events.items() if e in measurement.counts}
 
 
 def about_misses(measurement: Measurement) -> list[str]:
     if not (measurement.explanation and measurement.machine):
         return []
-    by_cause = {cause: measurement.counts[cause] for cause in CAUSES}
+    by_cause = misses_by_cause(measurement)
     misses = sum(by_cause.values())
     if not misses:
         return []

@@ -1,14 +1,13 @@
 """One number of a measurement, by the name that a study or a gate gives it."""
 
 from statistics import median
-from typing import Literal
 
-from missrate.analysis import labels, metric, timing_model
+from missrate.analysis import labels, metric, registry, timing_model
 from missrate.model.errors import InputError
 from missrate.model.result import Measurement
 
-MODELLED = ("cycles", "amat", "microseconds")
-TIMED = ("ticks", "cycles_per_byte", "cycles_per_op")
+MODELLED = registry.named("modelled")
+TIMED = registry.named("measured")
 
 
 class NoValueError(InputError):
@@ -19,10 +18,8 @@ class NoValueError(InputError):
         super().__init__(f"{name} has no value for {labels.describe(measurement)}: {self.reason}.")
 
 
-def basis(name: str) -> Literal["simulated", "measured", "modelled"]:
-    if name.lower() in TIMED or name.startswith("perf_"):
-        return "measured"
-    return "modelled" if name.lower() in MODELLED else "simulated"
+def basis(name: str) -> registry.Basis:
+    return registry.figure(name).basis
 
 
 def check(name: str) -> None:
@@ -32,7 +29,7 @@ def check(name: str) -> None:
 
 def is_ratio(name: str) -> bool:
     """Whether it stays the same when the work doubles."""
-    return any(mark in name.lower() for mark in ("_rate", "amat", "_per_", "/"))
+    return registry.figure(name).is_ratio
 
 
 def samples(name: str, measurement: Measurement) -> list[float]:
@@ -61,3 +58,10 @@ def value(name: str, measurement: Measurement) -> float | None:
     if divisor := metric.zero_divisor(name, measurement.counts):
         raise NoValueError(name, measurement, divisor)
     return float(found)
+
+
+def value_or_none(name: str, measurement: Measurement) -> float | None:
+    try:
+        return value(name, measurement)
+    except NoValueError:
+        return None

@@ -25,7 +25,9 @@ def about_one(measurement: Measurement) -> list[str]:
 
 def about_several(measurements: Sequence[Measurement]) -> list[str]:
     names = labels.varying(measurements)
-    sentences = list(about_focus(measurements[0]))
+    sentences = list(about_shared_focus(measurements))
+    if doubt := why_not_ranked(measurements):
+        return [*sentences, doubt]
     for noun, events in (
         ("instructions", ("Ir",)),
         ("D1 misses", D1_MISSES),
@@ -44,6 +46,25 @@ def about_several(measurements: Sequence[Measurement]) -> list[str]:
                 f"Most: {labels.label(worst, names)} ({high:,}{times})."
             )
     return sentences
+
+
+def why_not_ranked(measurements: Sequence[Measurement]) -> str:
+    # The same `rep` strings add the same to every row, which leaves their order alone.
+    kinds = {caveat.kind for each in measurements for caveat in each.caveats}
+    if kinds <= {"rep"} and all(each.caveats == measurements[0].caveats for each in measurements):
+        return ""
+    return (
+        "These are not ranked: the runs did something that the simulation does not model, and "
+        "that could turn the order round. The notes say what."
+    )
+
+
+def about_shared_focus(measurements: Sequence[Measurement]) -> Iterator[str]:
+    first = measurements[0]
+    if any(each.function != first.function for each in measurements):
+        yield "Each function is counted with its callees, from cold caches at its first entry."
+        first = first.model_copy(update={"function": ""})
+    yield from about_focus(first)
 
 
 def about_focus(measurement: Measurement) -> Iterator[str]:
@@ -103,6 +124,8 @@ def _misses(measurement: Measurement) -> Iterator[str]:
     to_memory = total(measurement.counts, ("DLmr", "DLmw"))
     if to_memory is None:
         yield f"{often}."
+    elif measurement.machine and measurement.machine.is_hierarchy:
+        yield f"{often}, and {to_memory:,} of those go all the way to memory."
     elif to_memory == rate.part:
         yield f"{often}, and each of those misses the last level too."
     else:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from missrate.analysis import rates
+from missrate.analysis.findings import why_not_ranked
 from missrate.analysis.rates import Rate
 from missrate.model.geometry import Geometry, resolve_ways
 from missrate.model.grid import Grid
@@ -21,17 +22,18 @@ class Surface:
 
     grid: Grid
     measurements: Sequence[Measurement]
+    kind: rates.RateKind
     by_cache: dict[Geometry, Rate]
 
     @classmethod
     def of(cls, grid: Grid, measurements: Sequence[Measurement]) -> "Surface":
-        kind = rates.BY_LEVEL[grid.level]
+        kind = rates.local_kind(grid.level, measurements[0])
         by_cache = {
             each.machine.cache(grid.level): rate
             for each in measurements
             if each.machine and (rate := kind.of(each.counts))
         }
-        return cls(grid, measurements, by_cache)
+        return cls(grid, measurements, kind, by_cache)
 
     def at(self, size: int, ways: int, line: int) -> Rate | None:
         if not (size and line):
@@ -59,7 +61,10 @@ def about(surface: Surface) -> list[str]:
     if len(surface.by_cache) == 1:
         ((cache, rate),) = surface.by_cache.items()
         return [f"With {cache.in_words()}: {rate.part:,} misses in {rate.whole:,} ({rate})."]
-    return [*_size(surface), *_ways(surface), *_line(surface)]
+    sentences = [*_size(surface), *_ways(surface), *_line(surface)]
+    if why_not_ranked(surface.measurements):
+        return ["What follows may hold for the simulation alone: the notes say why.", *sentences]
+    return sentences
 
 
 def _flat_from(misses: Sequence[int], part: float) -> int:

@@ -3,15 +3,58 @@
 from collections.abc import Sequence
 
 from missrate.model.geometry import LEVELS
+from missrate.model.machine import Machine
 from missrate.model.result import Measurement, Value
+
+_NONE = "none"
+_PHRASES = {
+    ("L2", _NONE): "no L2",
+    ("TLB", _NONE): "no TLB",
+    ("prefetch", _NONE): "no prefetch",
+    ("inclusion", _NONE): "no inclusion",
+    ("victim", 0): "no victim buffer",
+    ("write_through", "true"): "write-through",
+    ("write_through", "false"): "write-back",
+    ("write_allocate", "true"): "write-allocate",
+    ("write_allocate", "false"): "no-write-allocate",
+    ("pass_writes", "true"): "writes passed down",
+    ("pass_writes", "false"): "writes not passed down",
+    ("hints", "true"): "hints act",
+    ("hints", "false"): "hints ignored",
+}
+
+
+def machine_traits(machine: Machine) -> dict[str, Value]:
+    """By the keys that set them."""
+    if not machine.has_caches:
+        return {"machine": machine.name}
+    return {
+        "machine": machine.name,
+        **{level: str(machine.cache(level)) for level in LEVELS},
+        "L2": str(machine.L2 or _NONE),
+        "replacement": machine.policy.replacement,
+        "random_seed": machine.policy.seed,
+        "write_through": str(machine.policy.write_through).lower(),
+        "write_allocate": str(machine.policy.write_allocate).lower(),
+        "pass_writes": str(machine.pass_writes).lower(),
+        "inclusion": machine.policy_of("LL").inclusion,
+        "victim": machine.victim,
+        "TLB": str(machine.TLB or _NONE),
+        "prefetch": machine.policy_of("D1").prefetch,
+        "hints": str(machine.hints).lower(),
+    }
+
+
+MACHINE_TRAITS = machine_traits(Machine())
 
 
 def traits(measurement: Measurement) -> dict[str, Value]:
+    """A program's own parameter wins over a later trait of the same name."""
     found: dict[str, Value] = {"target": measurement.target, "impl": measurement.impl}
     found |= measurement.parameters
-    if machine := measurement.machine:
-        found["machine"] = machine.name
-        found |= {level: str(machine.cache(level)) for level in LEVELS if machine.has_caches}
+    found.setdefault("function", measurement.function)
+    for name, value in (machine_traits(measurement.machine) if measurement.machine else {}).items():
+        found.setdefault(name, value)
     return found
 
 
@@ -34,8 +77,12 @@ def label(measurement: Measurement, names: Sequence[str]) -> str:
 
 
 def phrase(name: str, value: Value) -> str:
-    if name in ("target", "impl", "machine", "mode", "op", "part", "tables", "file"):
+    if (name, value) in _PHRASES:
+        return _PHRASES[name, value]
+    if name in ("target", "impl", "machine", "mode", "op", "part", "tables", "file", "function"):
         return str(value)
+    if name in ("replacement", "inclusion") and isinstance(value, str):
+        return value
     if name in ("bits", "bytes", "rounds", "threads"):
         return f"{value} {name.removesuffix('s') if value == 1 else name}"
     return f"-{value}" if name == "opt" else f"{name} {value}"
@@ -48,5 +95,11 @@ def describe(measurement: Measurement) -> str:
 def in_common(measurements: Sequence[Measurement]) -> str:
     rows = [traits(measurement) for measurement in measurements]
     same = [name for name, value in rows[0].items() if all(row.get(name) == value for row in rows)]
-    names = [name for name in same if name not in ("target", "machine") and rows[0][name] != ""]
+    usual = {name: value for name, value in MACHINE_TRAITS.items() if name not in LEVELS}
+    names = [
+        name
+        for name in same
+        if name not in ("target", "machine", "function")
+        and rows[0][name] not in ("", usual.get(name))
+    ]
     return label(measurements[0], names) if names else ""

@@ -2,28 +2,14 @@
 
 import ast
 import re
+from contextlib import suppress
 from fractions import Fraction
 
-from missrate.model.counts import EVENTS, TRACER_EVENTS, Counts
+from missrate.analysis.registry import FIGURES, Figure, named
+from missrate.model.counts import ALL_EVENTS, Counts
 from missrate.model.errors import suggestion
 
 LONGEST_METRIC = 300
-
-DERIVED = {
-    "instructions": "Ir",
-    "reads": "Dr",
-    "writes": "Dw",
-    "accesses": "Dr + Dw",
-    "misses": "D1mr + D1mw",
-    "hits": "accesses - misses",
-    "miss_rate": "100 * misses / accesses",
-    "hit_rate": "100 * hits / accesses",
-    "LL_misses": "ILmr + DLmr + DLmw",
-    "branches": "Bc + Bi",
-    "mispredicts": "Bcm + Bim",
-    "mispredict_rate": "100 * mispredicts / branches",
-}
-_NAMES = {name.lower(): name for name in (*DERIVED, *EVENTS, *TRACER_EVENTS)}
 
 
 def exact(number: float) -> Fraction:
@@ -45,7 +31,7 @@ def evaluate(metric: str, counts: Counts) -> Fraction:
 
 
 def check(metric: str) -> None:
-    evaluate(metric, dict.fromkeys(_NAMES.values(), 1))
+    evaluate(metric, dict.fromkeys(ALL_EVENTS, 1))
 
 
 def zero_divisor(metric: str, counts: Counts) -> str:
@@ -54,10 +40,28 @@ def zero_divisor(metric: str, counts: Counts) -> str:
         match node:
             case ast.BinOp(_, ast.Div(), divisor) if not _value(divisor, counts):
                 return ast.unparse(divisor)
-            case ast.Name(id=typed) if (name := _NAMES[typed.lower()]) in DERIVED:
-                if inner := zero_divisor(DERIVED[name], counts):
+            case ast.Name(id=typed) if (figure := _figure(typed)).formulas:
+                if inner := zero_divisor(_formula(figure, counts), counts):
                     return inner
     return ""
+
+
+def _figure(typed: str) -> Figure:
+    figure = FIGURES.get(typed.lower())
+    if figure is None or figure.basis != "simulated":
+        usual_first = sorted(
+            named("simulated"), key=lambda name: not FIGURES[name.lower()].formulas
+        )
+        raise ValueError(f"{typed} is not a count. {suggestion(typed, usual_first)}")
+    return figure
+
+
+def _formula(figure: Figure, counts: Counts) -> str:
+    for formula in figure.formulas[:-1]:
+        with suppress(KeyError):
+            evaluate(formula, counts)
+            return formula
+    return figure.formulas[-1]
 
 
 def _value(node: ast.expr, counts: Counts) -> Fraction:
@@ -65,9 +69,9 @@ def _value(node: ast.expr, counts: Counts) -> Fraction:
         case ast.Constant(value=int(number) | float(number)):
             return exact(number)
         case ast.Name(id=typed):
-            if (name := _NAMES.get(typed.lower())) is None:
-                raise ValueError(f"{typed} is not a count. {suggestion(typed, _NAMES.values())}")
-            return evaluate(DERIVED[name], counts) if name in DERIVED else Fraction(counts[name])
+            if (figure := _figure(typed)).formulas:
+                return evaluate(_formula(figure, counts), counts)
+            return Fraction(counts[figure.name])
         case ast.BinOp(left, ast.Add(), right):
             return _value(left, counts) + _value(right, counts)
         case ast.BinOp(left, ast.Sub(), right):

@@ -1,9 +1,10 @@
 """Rates, each kept with its numerator and denominator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from missrate.model import counts as events
 from missrate.model.counts import Counts, total
+from missrate.model.result import Measurement
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,50 @@ class RateKind:
 _MISS, _MISPREDICT = ("miss", "misses"), ("mispredict", "mispredicts")
 D1 = RateKind("D1 miss rate", events.D1_MISSES, events.DATA_ACCESSES, _MISS, "data accesses")
 I1 = RateKind("I1 miss rate", ("I1mr",), events.INSTRUCTIONS, _MISS, "instructions")
-LL = RateKind(
-    "LL miss rate", events.LL_MISSES, events.FIRST_LEVEL_MISSES, _MISS, "first-level misses"
-)
 MISPREDICT = RateKind(
     "Mispredict rate", events.MISPREDICTS, events.BRANCHES, _MISPREDICT, "branches"
 )
 READS = RateKind("D1 read miss rate", ("D1mr",), ("Dr",), _MISS, "reads")
 WRITES = RateKind("D1 write miss rate", ("D1mw",), ("Dw",), _MISS, "writes")
-HEADLINE = (D1, MISPREDICT, I1, LL)
-BY_LEVEL = {"D1": D1, "I1": I1, "LL": LL}
+TLB = RateKind("TLB miss rate", ("TLB_misses",), events.DATA_ACCESSES, _MISS, "data accesses")
+
+
+def lower_level_kinds(level: str) -> list[RateKind]:
+    """A lower level's misses over what arrives at it. The first whose counts are there applies:
+    with fetches before without, and counted arrivals before the first level's misses."""
+    fetch_misses, *data_misses = events.MISSES[level]
+    name, misses = f"{level} miss rate", (fetch_misses, *data_misses)
+    fetches, data = f"{level}_fetches", f"{level}_data_accesses"
+    return [
+        RateKind(name, misses, (fetches, data), _MISS, "accesses that reach it"),
+        RateKind(name, misses, events.FIRST_LEVEL_MISSES, _MISS, "first-level misses"),
+        RateKind(name, tuple(data_misses), (data,), _MISS, "data accesses that reach it"),
+        RateKind(name, tuple(data_misses), events.D1_MISSES, _MISS, "D1 misses"),
+    ]
+
+
+def local_kind(level: str, measurement: Measurement) -> RateKind:
+    """Under --only, fetches are left out: the rate is that of the chosen data."""
+    if level in ("I1", "D1"):
+        return I1 if level == "I1" else D1
+    kinds = lower_level_kinds(level)[2 if measurement.only else 0 :]
+    return next((kind for kind in kinds if kind.of(measurement.counts)), kinds[-1])
+
+
+def global_kind(level: str, measurement: Measurement) -> RateKind:
+    """A level's misses over all the program's accesses of the kinds that it takes."""
+    local = local_kind(level, measurement)
+    if level in ("I1", "D1"):
+        return local
+    if events.MISSES[level][0] not in local.part:
+        return replace(local, whole=events.DATA_ACCESSES, whole_noun="data accesses")
+    whole = events.INSTRUCTIONS + events.DATA_ACCESSES
+    return replace(local, whole=whole, whole_noun="fetches and data accesses")
+
+
+def headline(measurement: Measurement) -> list[RateKind]:
+    lower = [local_kind(level, measurement) for level in ("L2", "LL")]
+    return [D1, MISPREDICT, I1, *lower, TLB]
 
 
 def format_percent(percent: float | None) -> str:

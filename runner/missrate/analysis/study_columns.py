@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from missrate.analysis import figures, labels
+from missrate.analysis import figures, labels, registry
 from missrate.analysis.rates import format_percent
 from missrate.analysis.speeds import WITHIN_NOISE, significant
 from missrate.analysis.statistics import Range, noise_range, overlap
@@ -11,6 +11,7 @@ from missrate.model.result import Measurement
 from missrate.model.study import Selector, View
 
 Values = list[float | None]
+SHARE = "share"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Column:
     def text(self, value: float | None) -> str:
         if value is None:
             return "-"
-        if self.figure.lower().endswith("_rate"):
+        if self.figure == SHARE or registry.figure(self.figure).unit == "%":
             return format_percent(value)
         return f"{value:,.0f}" if self.figure and value == int(value) else significant(value)
 
@@ -51,8 +52,7 @@ class Experiment:
         return [labels.label(row, names) for row in self.rows]
 
     def raw(self, figure: str) -> Column:
-        name = figure.replace("_", " ") if figure.isidentifier() else figure
-        name = "average access time" if name.lower() == "amat" else name
+        name = registry.figure(figure).label
         per_unit = self.view.per_unit and not figures.is_ratio(figure)
         if per_unit:
             name += f" per {self.rows[0].unit or 'unit'}"
@@ -89,7 +89,7 @@ class Experiment:
 
     def share(self, figure: str) -> Column:
         pairs = zip(self.net(figure).values, self.raw(figure).values, strict=True)
-        return Column("share", "share_rate", [_over(net and 100 * net, raw) for net, raw in pairs])
+        return Column("share", SHARE, [_over(net and 100 * net, raw) for net, raw in pairs])
 
     def ratio(self, figure: str, baseline: Selector) -> Column:
         net = self.net(figure)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from missrate.analysis import figures, labels
+from missrate.analysis.findings import why_not_ranked
 from missrate.analysis.speeds import WITHIN_NOISE, some
 from missrate.analysis.study_columns import Column, Experiment, Values, describe, selects
 from missrate.model.study import Selector
@@ -14,6 +15,9 @@ MOST_COMPARED = 8
 def findings(experiment: Experiment, study: Mapping[str, Experiment]) -> Iterator[str]:
     view, names = experiment.view, experiment.labels()
     main = experiment.net(view.show[0])
+    if doubt := why_not_ranked(experiment.rows):
+        yield doubt
+        return
     yield from _extremes(main, names)
     yield from _without_a_cost(main, names, describe(view.subtract))
     if view.subtract and not view.per_unit and (shares := _span(experiment.share(view.show[0]))):

@@ -4,7 +4,19 @@ from dataclasses import dataclass
 
 from missrate.model import counts as events
 from missrate.model.counts import total
+from missrate.model.geometry import LOWER_LEVELS
+from missrate.model.machine import Latencies, Machine
 from missrate.model.result import Measurement
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Something that takes time, and the counts that say how often."""
+
+    name: str
+    others: tuple[str, ...]
+    data: tuple[str, ...]
+    latency: float | None
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,8 @@ class Estimate:
     amat: float | None
     """Average cycles of a data access."""
     amat_formula: str
+    unpriced: list[str]
+    """Parts for which the machine gives no latency."""
 
     @property
     def cycles(self) -> float:
@@ -37,35 +51,55 @@ class Estimate:
 
 
 def estimate(measurement: Measurement) -> Estimate | None:
-    """None unless the machine has latencies and every count that they need was taken."""
+    """None unless the machine has latencies and every count that they need was taken. Of a trace,
+    what it lacks costs nothing."""
     machine, counts = measurement.machine, measurement.counts
     if not (machine and (timing := machine.timing)):
         return None
-    parts: list[tuple[str, tuple[str, ...], float]]
-    parts = [("executing", events.INSTRUCTIONS, timing.instruction)]
-    if machine.has_caches:
-        parts += [
-            ("I1", events.INSTRUCTIONS, timing.I1),
-            ("D1", events.DATA_ACCESSES, timing.D1),
-            ("LL", events.FIRST_LEVEL_MISSES, timing.LL),
-            ("memory", events.LL_MISSES, timing.memory),
-        ]
-    else:
-        parts += [("memory", events.INSTRUCTIONS + events.DATA_ACCESSES, timing.memory)]
+    stages = _stages(machine, timing)
+    parts = [Stage("executing", events.INSTRUCTIONS, (), timing.instruction), *stages]
+    parts.append(Stage("mispredicts", events.MISPREDICTS, (), timing.mispredict))
     terms = []
-    for name, group, latency in [*parts, ("mispredicts", events.MISPREDICTS, timing.mispredict)]:
+    for part in parts:
+        group = part.others + part.data
+        if measurement.trace:
+            group = tuple(event for event in group if event in part.data or event in counts)
         if (count := total(counts, group)) is None:
             return None
-        terms.append(Term(name, " + ".join(group), count, latency))
+        if group:
+            terms.append(Term(part.name, " + ".join(group), count, part.latency or 0))
 
-    if not machine.has_caches:
-        return Estimate(terms, timing.clock_mhz, timing.memory, f"{timing.memory:g}")
+    first, *rest = (stage for stage in stages if stage.data)
     accesses = counts["Dr"] + counts["Dw"]
-    waited = (counts["D1mr"] + counts["D1mw"]) * timing.LL
-    waited += (counts["DLmr"] + counts["DLmw"]) * timing.memory
-    formula = (
-        f"{timing.D1:g} + ((D1mr + D1mw) x {timing.LL:g} + (DLmr + DLmw) x {timing.memory:g}) / "
-        "(Dr + Dw)"
-    )
-    amat = timing.D1 + waited / accesses if accesses else None
-    return Estimate(terms, timing.clock_mhz, amat, formula)
+    waited = sum((total(counts, stage.data) or 0) * (stage.latency or 0) for stage in rest)
+    amat = (first.latency or 0) + waited / accesses if accesses else None
+    formula = f"{first.latency:g}"
+    if rest:
+        waits = " + ".join(f"{_grouped(stage.data)} x {stage.latency or 0:g}" for stage in rest)
+        formula += f" + ({waits}) / (Dr + Dw)"
+    unpriced = [stage.name for stage in stages if stage.latency is None]
+    return Estimate(terms, timing.clock_mhz, amat, formula, unpriced)
+
+
+def _stages(machine: Machine, timing: Latencies) -> list[Stage]:
+    if not machine.has_caches:
+        return [Stage("memory", events.INSTRUCTIONS, events.DATA_ACCESSES, timing.memory)]
+    stages = [
+        Stage("I1", events.INSTRUCTIONS, (), timing.I1),
+        Stage("D1", (), events.DATA_ACCESSES, timing.D1),
+    ]
+    if machine.TLB:
+        stages.append(Stage("TLB", (), ("TLB_misses",), timing.TLB))
+    if machine.victim:
+        stages.append(Stage("victim", (), ("victim_hits",), timing.victim))
+    if not machine.is_hierarchy:
+        stages.append(Stage("LL", ("I1mr",), events.D1_MISSES, timing.LL))
+    for level in machine.levels if machine.is_hierarchy else ():
+        if (name := level.name) in LOWER_LEVELS:
+            latency = timing.L2 if name == "L2" else timing.LL
+            stages.append(Stage(name, (f"{name}_fetches",), (f"{name}_data_accesses",), latency))
+    return [*stages, Stage("memory", ("ILmr",), ("DLmr", "DLmw"), timing.memory)]
+
+
+def _grouped(group: tuple[str, ...]) -> str:
+    return f"({' + '.join(group)})" if len(group) > 1 else group[0]

@@ -13,13 +13,12 @@ from missrate.model.units import parse_numbers, split_list
 @click.argument("words", metavar="KERNEL", nargs=-1, required=True)
 @options.kernel_options
 @click.option("--peers", is_flag=True, help="Add the installed OpenSSL, libsodium and GMP.")
-@click.option(
+@options.list_option(
     "--part",
-    default="message",
-    metavar="LIST",
+    default=["message"],
     help="message, setup (of the key), whole (both), or Salsa20's core.  [message]",
 )
-@click.option("--threads", default="1", metavar="LIST", help="Share a message among these.  [1]")
+@options.list_option("--threads", default=["1"], help="Share a message among these.  [1]")
 @click.option(
     "--samples",
     type=click.IntRange(7, 10_000),

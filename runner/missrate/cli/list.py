@@ -7,7 +7,7 @@ from missrate.grading.assignment import load_assignment
 from missrate.host import resources
 from missrate.host.toml_file import load_toml
 from missrate.model.errors import ToolError
-from missrate.model.geometry import LEVELS
+from missrate.model.geometry import ALL_LEVELS
 from missrate.report import terminal
 from missrate.report.document import Page, Section, Sentences, Table
 from missrate.targets.catalogue import kernel_names, load_kernel
@@ -43,11 +43,14 @@ def _machines() -> Section:
         described = load_toml(path, MachineFile)
         try:
             machine = described.machine(name, path)
-            caches = [str(machine.cache(level)) if machine.has_caches else "-" for level in LEVELS]
+            shapes = {
+                level.name: str(level.shape) for level in machine.levels if machine.has_caches
+            }
+            caches = [shapes.get(level, "-") for level in ALL_LEVELS]
         except ToolError:
-            caches = ["unknown"] * len(LEVELS)
+            caches = ["unknown"] * len(ALL_LEVELS)
         rows.append([name, *caches, described.summary])
-    table = Table(["--machine", *LEVELS, ""], rows, text_columns=range(5))
+    table = Table(["--machine", *ALL_LEVELS, ""], rows, text_columns=range(len(ALL_LEVELS) + 2))
     return Section("Machines", [table], in_terminal=True)
 
 

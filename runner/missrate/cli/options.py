@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -12,11 +12,13 @@ from missrate.experiment.focus import Focus
 from missrate.experiment.prepared import DEFAULT_TIMEOUT
 from missrate.model.counts import EVENTS, TRACER_EVENTS
 from missrate.model.errors import InputError
-from missrate.model.geometry import LEVELS, Replacement
+from missrate.model.geometry import LEVELS, Level
 from missrate.model.machine import Machine
+from missrate.model.program import TraceFormat
 from missrate.model.units import split_list
 from missrate.targets.catalogue import KERNEL_PARAMETERS
-from missrate.targets.machines import load_machine, with_caches
+from missrate.targets.machine_keys import Key, MachineKeys, machine_keys
+from missrate.targets.machines import load_machines
 from missrate.targets.request import TargetRequest
 
 Options = dict[str, Any]
@@ -52,17 +54,36 @@ def _seconds(_context: click.Context, _option: click.Parameter, value: float) ->
     return value
 
 
+def list_option(*names: str, metavar: str = "LIST", **more: Any) -> Callable[[Any], Any]:
+    """Given twice, it takes both, as if a comma stood between them."""
+
+    def joined(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> Any:
+        return ",".join(texts) if texts else None
+
+    return click.option(*names, multiple=True, callback=joined, metavar=metavar, **more)
+
+
+def _flags_option(name: str, help_text: str) -> Callable[[Any], Any]:
+    return click.option(
+        name,
+        multiple=True,
+        callback=lambda _c, _o, texts: " ".join(texts),
+        metavar="FLAGS",
+        help=help_text,
+    )
+
+
 kernel_options = together(
-    click.option("--impl", metavar="LIST", help="Implementations, or `all`; see `profile list`."),
-    click.option("--bits", metavar="LIST", help="RSA's modulus or AES's key, in bits."),
-    click.option("--mode", metavar="LIST", help="AES: ctr, cbc or ecb."),
-    click.option("--op", metavar="LIST", help="encrypt or decrypt."),
-    click.option("--rounds", metavar="LIST", help="Salsa20: 20, 12 or 8."),
-    click.option("--bytes", metavar="LIST", help="Length of the ciphers' message, like 16K."),
-    click.option("--n", metavar="LIST", help="matmul: the matrices' side."),
-    click.option("--tables", metavar="LIST", help="lookups: warm or cold."),
-    click.option("--opt", metavar="LIST", help="Optimisation of C: O0 to O3, Os, Og.  [O2]"),
-    click.option("--seed", metavar="LIST", help="Keys and data come from this.  [1]"),
+    list_option("--impl", help="Implementations, or `all`; see `profile list`."),
+    list_option("--bits", help="RSA's modulus or AES's key, in bits."),
+    list_option("--mode", help="AES: ctr, cbc or ecb."),
+    list_option("--op", help="encrypt or decrypt."),
+    list_option("--rounds", help="Salsa20: 20, 12 or 8."),
+    list_option("--bytes", help="Length of the ciphers' message, like 16K."),
+    list_option("--n", help="matmul: the matrices' side."),
+    list_option("--tables", help="lookups: warm or cold."),
+    list_option("--opt", help="Optimisation of C: O0 to O3, Os, Og.  [O2]"),
+    list_option("--seed", help="Keys and data come from this.  [1]"),
     click.option("--key", help="Hex digits, or for RSA a PEM file."),
     click.option("--iv", metavar="HEX", help="AES's IV or first counter; Salsa20's nonce."),
     click.option("--input", type=FILE, help="A kernel works on this file."),
@@ -70,8 +91,8 @@ kernel_options = together(
 )
 
 program_options = together(
-    click.option("--cflags", default="", metavar="FLAGS", help="More flags for gcc."),
-    click.option("--nasmflags", default="", metavar="FLAGS", help="More flags for NASM."),
+    _flags_option("--cflags", "More flags for gcc."),
+    _flags_option("--nasmflags", "More flags for NASM."),
     click.option("--arch", type=click.Choice([64, 32]), help="Otherwise read from the source."),
     click.option("--stdin", type=FILE, help="A program's standard input."),
     click.option(
@@ -80,6 +101,8 @@ program_options = together(
         metavar="N=LIST",
         help="Measure each value in place of {N} in the arguments and flags.",
     ),
+    click.option("--env", multiple=True, metavar="NAME=VALUE", help="A variable for the program."),
+    click.option("--prepare", default="", metavar="COMMAND", help="Run this before each run."),
     click.option("--any-status", is_flag=True, help="An exit status other than 0 is no failure."),
 )
 
@@ -99,35 +122,29 @@ target_options = together(
     timeout_option,
 )
 
+
+def _machine_option(name: str, key: Key) -> Callable[[Any], Any]:
+    option = f"--{name.replace('_', '-')}"
+    if not key.metavar:
+        on_and_off = key.spellings or (f"{option}/--no-{option[2:]}",)
+        return click.option(*on_and_off, name, default=None, help=key.help)
+    spellings = key.spellings or dict.fromkeys((option, option.lower()))
+    return click.option(*spellings, name, multiple=True, metavar=key.metavar, help=key.help)
+
+
 machine_options = together(
-    *(
-        click.option(
-            f"--{level}",
-            f"--{level.lower()}",
-            level,
-            multiple=True,
-            metavar="SIZE,WAYS,LINE",
-            help=f"The {name} cache; repeat to compare.  [{Machine().cache(level)}]",
-        )
-        for level, name in zip(LEVELS, ("instruction", "data", "last-level"), strict=True)
-    ),
-    click.option("--machine", metavar="LIST", help="Machines by name, or TOML files."),
+    list_option("--machine", help="Machines by name, or TOML files."),
+    *(_machine_option(name, key) for name, key in machine_keys()),
 )
 
 simulation_options = together(
-    click.option("--function", default="", metavar="NAME", help="Count only it and its callees."),
-    click.option("--only", metavar="SYMBOL,..", help="Only these data reach the cache."),
+    list_option("--function", metavar="NAME", help="Count only it and its callees."),
+    list_option("--only", metavar="SYMBOL,..", help="Only these data reach the cache."),
     click.option(
-        "--replacement",
-        "--policy",
-        type=click.Choice(get_args(Replacement), case_sensitive=False),
-        help="Which line a full set evicts.  [lru]",
+        "--trace",
+        type=click.Choice(get_args(TraceFormat), case_sensitive=False),
+        help="The trace's format, if TARGET is one or with --save-trace.",
     ),
-    click.option(
-        "--random-seed", type=click.IntRange(0, 2**63), metavar="N", help="For random.  [1]"
-    ),
-    click.option("--write-through/--write-back", default=None, help="[write-back]"),
-    click.option("--write-allocate/--no-write-allocate", default=None, help="[write-allocate]"),
     click.option(
         "--engine",
         type=click.Choice(["auto", "tracer", "cachegrind"], case_sensitive=False),
@@ -139,18 +156,28 @@ simulation_options = together(
 
 def focus(options: Options) -> Focus:
     only = split_list(options["only"], "--only") if options["only"] is not None else []
-    return Focus(options["function"], tuple(only), options.get("explain", False))
+    first, *more = split_list(options["function"], "--function") if options["function"] else [""]
+    return Focus(first, tuple(only), options.get("explain", False), tuple(more))
 
 
 def target_request(options: Options) -> TargetRequest:
     passed_on = ["impl", "opt", "seed", "key", "iv", "input", "output", "arguments"]
-    passed_on += ["cflags", "nasmflags", "arch", "stdin", "any_status"]
+    passed_on += ["cflags", "nasmflags", "arch", "stdin", "any_status", "prepare"]
     return TargetRequest(
         words=options["words"],
         parameters={name: options[name] for name in KERNEL_PARAMETERS if options[name] is not None},
-        variables=dict(map(_variable, options.get("param", ()))),
+        variables=_variables(options.get("param", ())),
+        environment=options.get("env", ()),
+        trace_format=options.get("trace") or "",
         **{name: options[name] for name in passed_on if name in options},
     )
+
+
+def _variables(texts: Sequence[str]) -> dict[str, str]:
+    lists: dict[str, list[str]] = {}
+    for name, values in map(_variable, texts):
+        lists.setdefault(name, []).append(values)
+    return {name: ",".join(values) for name, values in lists.items()}
 
 
 def _variable(text: str) -> tuple[str, str]:
@@ -162,18 +189,12 @@ def _variable(text: str) -> tuple[str, str]:
     return name, values
 
 
-def machines(options: Options) -> list[Machine]:
-    names = options["machine"] or "default"
-    bases = [names] if Path(names).exists() else split_list(names, "--machine")
-    caches = {level: options[level] for level in LEVELS}
-    found = with_caches([*map(load_machine, bases)], caches, keep_names=bool(options["machine"]))
-    policy = {
-        "replacement": options["replacement"],
-        "seed": options["random_seed"],
-        "write_through": options["write_through"],
-        "write_allocate": options["write_allocate"],
-    }
-    changed = {name: value for name, value in policy.items() if value is not None}
-    for machine in found:
-        machine.policy = machine.policy.model_copy(update=changed)
-    return found
+def machines(options: Options, studied: Level = "D1") -> tuple[list[Machine], list[str]]:
+    """With notes. The options of a policy apply to the studied level."""
+    names = [text] if (text := options["machine"]) else []
+    if text and not Path(text).exists():
+        names = split_list(text, "--machine")
+    loaded, notes = load_machines(names)
+    keys = MachineKeys(**{name: options[name] for name, _ in machine_keys()})
+    bases = [machine.studying(studied) for machine in loaded]
+    return keys.applied_to_each(bases, keep_names=bool(names)), notes

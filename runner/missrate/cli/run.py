@@ -13,19 +13,20 @@ from missrate.tools.llvm_mca import DEFAULT_CPU
 @options.target_options
 @options.machine_options
 @options.simulation_options
-@click.option("--explain", is_flag=True, help="Say why each D1 miss happened.")
+@click.option("--explain", is_flag=True, help="Say why each miss happened.")
 @click.option("--pipeline", is_flag=True, help="Draw the hottest loop cycle by cycle.")
 @click.option("--pipeline-cpu", metavar="NAME", help=f"llvm-mca's processor.  [{DEFAULT_CPU}]")
 @click.option(
     "--repeat", type=click.IntRange(1, 1000), default=5, metavar="N", help="Native runs.  [5]"
 )
 @click.option("--no-perf", is_flag=True, help="Simulate only.")
+@click.option("--save-trace", type=options.FILE, metavar="FILE", help="Write the accesses there.")
 @output.jobs_option
 @output.output_options
 def command(**given: Any) -> None:
     """Count misses and mispredicts under cachegrind, then run natively under perf.
 
-    TARGET is a kernel (rsa, aes, salsa20), your own .c and .asm files, or an executable.
+    TARGET is a kernel (rsa, aes, salsa20), your own .c and .asm files, an executable or a trace.
     A LIST has commas in it, and every combination is measured.
 
     \b
@@ -33,16 +34,19 @@ def command(**given: Any) -> None:
       profile run aes --impl all --opt O0,O2
       profile run matmul.c -- 256
     """
+    machines, notes = options.machines(given)
     request = RunRequest(
         target=options.target_request(given),
-        machines=options.machines(given),
+        machines=machines,
         repeat=0 if given["no_perf"] else given["repeat"],
         timeout=given["timeout"],
         focus=options.focus(given),
         engine=given["engine"],
         pipeline_cpu=given["pipeline_cpu"] or (DEFAULT_CPU if given["pipeline"] else ""),
+        save_trace=given["save_trace"],
     )
     out = output.out_folder(given, request.target.input_files())
     with output.executor(given) as executor:
         result = run(request, executor)
+    result.notes += notes
     output.deliver(result, out, given)

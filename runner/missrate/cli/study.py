@@ -35,19 +35,21 @@ def command(**given: Any) -> None:
         return
     top = given["out"] or Path("reports")
     done = [
-        (name, _run(given | {"name": name, "out": top / name}))
+        (name, _run(given | {"name": name, "out": top / name}, shipped=True))
         for name in resources.shipped("studies")
     ]
     folder.write_page(top / "index.html", index_page(done))
     click.echo(f"Index: {top / 'index.html'}", err=given["format"] != "table")
 
 
-def _run(given: Options) -> Result:
-    path, file = load_study(given["name"])
+def _run(given: Options, shipped: bool = False) -> Result:
+    name = resources.prefer_shipped("studies", given["name"]) if shipped else given["name"]
+    path, file = load_study(name)
     out = output.out_folder(given, [path])
     journal = Journal(out / ".unfinished")
     with output.executor(given) as executor:
         result = study(path, file, executor, journal)
+    result.notes += resources.which_was_used("studies", name, "study")
     output.stamp(result, given)
     result.command = shlex.join(["profile", "study", result.request["name"]])
     output.deliver(result, out, given)

@@ -7,23 +7,25 @@ from typing import Any
 import click
 
 from missrate.cli import options, output
-from missrate.experiment.sweep import SweepRequest, sweep
+from missrate.experiment.sweep import SweepRequest, UnverifiedError, sweep
 from missrate.model.errors import InputError
-from missrate.model.geometry import FULLY_ASSOCIATIVE, LEVELS, parse_ways
+from missrate.model.geometry import ALL_LEVELS, FULLY_ASSOCIATIVE, parse_ways
 from missrate.model.grid import Grid
 from missrate.model.units import parse_numbers
 from missrate.targets.request import TargetRequest
 
+_USUAL_SIZES = {"L2": "16K..2M", "LL": "64K..16M"}
+
 
 @click.command("sweep", cls=options.TargetCommand)
 @options.target_options
-@click.option("--size", metavar="LIST", help="A..B doubles.  [64..64K; for LL 64K..16M]")
-@click.option("--assoc", "--ways", default="1..16", metavar="LIST", help="Or `full`.  [1..16]")
-@click.option("--line", default="32..256", metavar="LIST", help="In bytes.  [32..256]")
+@options.list_option("--size", help="A..B doubles.  [64..64K; L2 16K..2M; LL 64K..16M]")
+@options.list_option("--assoc", "--ways", default=["1..16"], help="Or `full`.  [1..16]")
+@options.list_option("--line", default=["32..256"], help="In bytes.  [32..256]")
 @click.option(
     "--cache",
     "--level",
-    type=click.Choice(LEVELS, case_sensitive=False),
+    type=click.Choice(ALL_LEVELS, case_sensitive=False),
     default="D1",
     help="The cache that is swept.  [D1]",
 )
@@ -48,12 +50,12 @@ def command(**given: Any) -> None:
       profile sweep ijk.c,ikj.c --size 32K --assoc 8 --line 64 -- 16..256
     """
     level = given["cache"]
-    machine, *others = options.machines(given)
+    (machine, *others), notes = options.machines(given, level)
     if others or given[level]:
         raise InputError(
             f"A sweep takes one machine, and its {level} from --size, --assoc and --line."
         )
-    sizes = given["size"] or ("64K..16M" if level == "LL" else "64..64K")
+    sizes = given["size"] or _USUAL_SIZES.get(level, "64..64K")
     ways = parse_numbers(given["assoc"], "--assoc", parse_ways)
     request = SweepRequest(
         target=_with_swept_arguments(options.target_request(given)),
@@ -70,8 +72,13 @@ def command(**given: Any) -> None:
         timeout=given["timeout"],
     )
     out = output.out_folder(given, request.target.input_files())
-    with output.executor(given) as executor:
-        result = sweep(request, executor)
+    try:
+        with output.executor(given) as executor:
+            result = sweep(request, executor)
+    except UnverifiedError as error:
+        output.deliver(error.result, out, given)
+        raise
+    result.notes += notes
     output.deliver(result, out, given)
 
 

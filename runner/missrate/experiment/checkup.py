@@ -16,7 +16,8 @@ from missrate.targets.catalogue import kernel_names, load_kernel
 from missrate.targets.kernel_build import build_peer
 from missrate.targets.kernels import kernel_variants
 from missrate.targets.request import TargetRequest
-from missrate.tools import cachegrind, perf, tracer_build, valgrind
+from missrate.tools import cachegrind, perf, valgrind
+from missrate.tools.tracer import build as tracer_build
 
 OLDEST_VALGRIND = (3, 18)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
+from missrate.analysis import labels
 from missrate.model.machine import Machine
 from missrate.targets.request import Variant
 
@@ -27,7 +28,7 @@ def distinct_machines(machines: Iterable[Machine]) -> list[Machine]:
     seen: Counter[str] = Counter()
     found = []
     for machine in distinct(machines):
-        label = repr([machine.name, machine.I1, machine.D1, machine.LL])
+        label = repr(labels.machine_traits(machine))
         seen[label] += 1
         name = f"{machine.name} ({seen[label]})" if seen[label] > 1 else machine.name
         found.append(machine.model_copy(update={"name": name}))

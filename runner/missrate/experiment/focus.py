@@ -1,6 +1,5 @@
 """Which part of a program's work is counted."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from missrate.experiment.prepared import Prepared
@@ -17,6 +16,14 @@ class Focus:
     function: str = ""
     only: tuple[str, ...] = ()
     explain: bool = False
+    more_functions: tuple[str, ...] = ()
+    """Each is counted in a measurement of its own."""
+
+    def functions(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (self.function, *self.more_functions))))
+
+    def each(self) -> list["Focus"]:
+        return [Focus(name, self.only, self.explain) for name in self.functions() or [""]]
 
     def needs(self) -> list[str]:
         """What cachegrind cannot do of this."""
@@ -29,25 +36,25 @@ class Focus:
         parts = ready.job.message_parts
         return symbols.layout(ready.program.executable, self.function, self.only, parts)
 
-    def applied_to(self, variants: Sequence[Variant]) -> tuple[list[Variant], list[str]]:
-        """An inlined call has no entry, and its work would go uncounted. Such programs are built
+    def applied_to(self, variant: Variant) -> tuple[Variant, list[str]]:
+        """An inlined call has no entry, and its work would go uncounted. Such a program is built
         again, with a note that says so."""
-        applied, notes = [], []
-        for variant in variants:
-            if self.function and symbols.is_inlined(variant.build().executable, self.function):
-                if rebuild := variant.build_without_inlining:
-                    variant = replace(variant, build=rebuild)
-                    notes = [
-                        f"The compiler inlined {self.function}, so the program was built with "
-                        "-fno-inline. To keep other inlining, mark it __attribute__((noinline))."
-                    ]
-                if not rebuild or symbols.is_inlined(rebuild().executable, self.function):
-                    raise InputError(
-                        f"--function {self.function}: the compiler inlined it, so its calls cannot "
-                        "be told apart. Name its caller, or build without optimisation (--opt O0)."
-                    )
-            applied.append(variant)
-        return applied, notes
+        notes = []
+        for name in self.functions():
+            if not symbols.is_inlined(variant.build().executable, name):
+                continue
+            rebuild = variant.build_without_inlining
+            if not rebuild or symbols.is_inlined(rebuild().executable, name):
+                raise InputError(
+                    f"--function {name}: the compiler inlined it, so its calls cannot be told "
+                    "apart. Name its caller, or build without optimisation (--opt O0)."
+                )
+            variant = replace(variant, build=rebuild)
+            notes.append(
+                f"The compiler inlined {name}, so the program was built with -fno-inline. To keep "
+                "other inlining, mark it __attribute__((noinline))."
+            )
+        return variant, notes
 
     def stamp(self, measurement: Measurement, counts: Counts) -> None:
         if self.function and not counts["Ir"]:

@@ -8,8 +8,9 @@ from missrate.model.machine import Machine
 from missrate.model.pipeline import Pipeline
 from missrate.targets import symbols
 from missrate.targets.request import Variant
-from missrate.tools import llvm_mca, objdump, tracer
-from missrate.tools.tracer_plan import Plan
+from missrate.tools import llvm_mca, objdump
+from missrate.tools.tracer.plan import Plan
+from missrate.tools.tracer.simulate import trace
 
 
 def model_hottest_loop(
@@ -19,9 +20,9 @@ def model_hottest_loop(
     ready = prepare(variant, timeout)
     executable = ready.program.executable
     layout = symbols.layout(executable, focus.function)
-    traced = tracer.trace(ready.program, Plan(Machine(), layout, addresses=True))
+    traced = trace(ready.program, Plan(Machine(), layout, executed=True))
     ready.job.check(traced.outcome.finished.stdout)
-    rows = traced.printed["addresses"]
+    rows = traced.findings.document.executed[0].instructions
     executed = {at: times for at, times, _ in rows if times and layout.low <= at < layout.high}
     code = []
     for stretch in sorted(hot_loop.hot_stretches(executed), key=lambda each: each.start):
@@ -34,7 +35,7 @@ def model_hottest_loop(
     pipeline = Pipeline(
         cpu=cpu,
         place=loop[0].function + (f" ({loop[0].place})" if loop[0].place else ""),
-        share=sum(executed[each.address] for each in loop) / traced.profile.counts["Ir"],
+        share=sum(executed[each.address] for each in loop) / traced.findings.document.instructions,
         instructions=len(loop),
         has_calls=any(each.text.startswith("call") for each in loop),
         cycles=analysis.cycles,

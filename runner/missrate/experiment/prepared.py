@@ -52,6 +52,10 @@ def prepare(variant: Variant, timeout: float, build: Build | None = None) -> Pre
         output_limit=len(job.expected or b"") + (1 << 16),
         any_status=variant.any_status,
         timeout=timeout,
+        name=build.name,
+        environment=variant.environment,
+        libraries=build.libraries,
+        prepare=variant.prepare,
     )
     return Prepared(variant, build, job, program)
 

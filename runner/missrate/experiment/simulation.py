@@ -1,53 +1,101 @@
-"""One variant on one machine, by cachegrind or by the tracer."""
+"""One subject on one machine, by cachegrind or by the tracer."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from missrate.experiment.focus import Focus
 from missrate.experiment.prepared import prepare
+from missrate.experiment.subjects import Subject
 from missrate.model.counts import WITHOUT_CACHES
 from missrate.model.errors import InputError, ToolError
+from missrate.model.geometry import CACHEGRIND_MOST_WAYS
 from missrate.model.machine import Machine
-from missrate.model.result import FunctionCost, LineCost, Measurement
+from missrate.model.result import FunctionCost, LineCost, Measurement, SavedTrace
 from missrate.targets import elf
-from missrate.targets.request import Variant
-from missrate.tools import cachegrind, tracer, tracer_build
-from missrate.tools.tracer_plan import Plan, read_explanation
+from missrate.tools import cachegrind
+from missrate.tools.tracer import build
+from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.notices import read_notices
+from missrate.tools.tracer.plan import Plan
+from missrate.tools.tracer.simulate import trace
+
+
+@dataclass(frozen=True)
+class Saving:
+    """Where --save-trace goes."""
+
+    format: str
+    descriptor: int
 
 
 def choose_engine(
-    asked: str, usual: str, needs: Sequence[str], variants: Sequence[Variant]
+    asked: str, usual: str, needs: Sequence[str], subjects: Sequence[Subject]
 ) -> tuple[str, list[str]]:
     """The engine, and a note if it is not the usual one. `needs` are what cachegrind lacks."""
+    programs = [each.variant for each in subjects if not each.trace]
+    if len(programs) < len(subjects):
+        needs = ["trace files", *needs]
     lacking = " or ".join(dict.fromkeys(needs))
     if asked == "cachegrind" and needs:
         raise InputError(f"Cachegrind cannot do {lacking}. Leave out --engine cachegrind.")
     if asked == "cachegrind" or (asked == "auto" and usual == "cachegrind" and not needs):
         return "cachegrind", []
-    word_sizes = {elf.inspect(variant.build().executable).bits for variant in variants}
-    if obstacle := next(filter(None, map(tracer_build.obstacle, word_sizes)), ""):
+    word_sizes = {elf.inspect(variant.build().executable).bits for variant in programs}
+    if obstacle := next(filter(None, map(build.obstacle, word_sizes)), ""):
         if needs or asked == "tracer":
             raise ToolError(obstacle + (f" Cachegrind cannot do {lacking}." if needs else ""))
         return "cachegrind", [f"Measured with one cachegrind run a point. {obstacle}"]
-    return "tracer", [f"Simulated by the tracer: cachegrind cannot do {lacking}."] if needs else []
+    if needs and programs:
+        return "tracer", [f"Simulated by the tracer: cachegrind cannot do {lacking}."]
+    return "tracer", []
+
+
+def usual_engine(machines: Sequence[Machine]) -> str:
+    ways = [level.shape.ways for machine in machines for level in machine.levels]
+    return "tracer" if max(ways) > CACHEGRIND_MOST_WAYS else "cachegrind"
+
+
+def traced(
+    subject: Subject, plan: Plan, timeout: float, saving: Saving | None = None
+) -> tuple[Measurement, Findings]:
+    """The measurement has no counts yet. The plan gets the subject's layout or format."""
+    saved = saving.descriptor if saving else None
+    plan = replace(plan, saved_format=saving.format if saving else "")
+    if subject.trace:
+        plan = replace(plan, source=subject.trace.format)
+        findings = subject.trace.simulate(plan, timeout, saved)
+        measurement = subject.variant.measurement()
+        measurement.trace, measurement.commands = plan.source, [subject.trace.command(plan)]
+    else:
+        ready = prepare(subject.variant, timeout)
+        done = trace(ready.program, replace(plan, layout=subject.focus.layout(ready)), saved)
+        measurement = ready.checked(done.outcome.finished.stdout, [done.command])
+        notices = read_notices(done.outcome.log)
+        measurement.caveats = notices.caveats(plan.machine, subject.focus.function)
+        findings = done.findings
+    measurement.machine, measurement.engine = plan.machine, "tracer"
+    return measurement, findings
 
 
 def simulate(
-    variant: Variant, machine: Machine, focus: Focus, engine: str, timeout: float
+    subject: Subject, machine: Machine, engine: str, timeout: float, saving: Saving | None = None
 ) -> Measurement:
-    ready = prepare(variant, timeout)
     if engine == "cachegrind":
+        ready = prepare(subject.variant, timeout)
         simulated = cachegrind.simulate(ready.program, machine)
         measurement = ready.checked(simulated.stdout, simulated.commands)
+        measurement.machine, measurement.engine = machine, engine
         profile = simulated.profile
     else:
-        plan = Plan(machine, focus.layout(ready), explain=focus.explain)
-        traced = tracer.trace(ready.program, plan)
-        measurement = ready.checked(traced.outcome.finished.stdout, [traced.command])
-        measurement.explanation = read_explanation(traced.printed, plan) if focus.explain else None
-        profile = traced.profile
-    measurement.machine, measurement.engine = machine, engine
-    measurement.functions, measurement.lines = profile.functions, profile.lines
-    focus.stamp(measurement, profile.counts)
+        levels = [level.name for level in machine.levels if level.name != "I1"]
+        plan = Plan(machine, explained=levels if subject.focus.explain else ())
+        measurement, findings = traced(subject, plan, timeout, saving)
+        measurement.explanation = findings.explanation() if subject.focus.explain else None
+        for saved in findings.document.save:
+            measurement.saved_trace = SavedTrace(format=findings.plan.saved_format, **dict(saved))
+        profile = findings.profile()
+    if not subject.trace:
+        measurement.functions, measurement.lines = profile.functions, profile.lines
+    subject.focus.stamp(measurement, profile.counts)
     if not machine.has_caches:
         _drop_misses(measurement)
     return measurement

@@ -16,14 +16,15 @@ from missrate.experiment.study_file import Settings, StudyFile
 from missrate.host import probe
 from missrate.host.toolchain import own_sources_digest
 from missrate.model.errors import InputError, MissrateError, ToolError
-from missrate.model.geometry import LEVELS, parse_geometry
+from missrate.model.geometry import ALL_LEVELS, parse_geometry, parse_tlb
 from missrate.model.machine import Machine
+from missrate.model.program import parse_trace_format
 from missrate.model.result import Measurement, Result
 from missrate.model.study import Selector, Study, View
 from missrate.model.units import parse_numbers, parse_size, plural, split_list
 from missrate.targets.catalogue import KERNEL_PARAMETERS, kernel_names, load_kernel
 from missrate.targets.kernels import kernel_variants
-from missrate.targets.machines import load_machine, with_caches
+from missrate.targets.machines import load_machines
 from missrate.targets.request import TargetRequest, Variant
 from missrate.targets.variants import expand
 from missrate.tools import llvm_mca
@@ -54,7 +55,7 @@ def study(path: Path, file: StudyFile, executor: Executor, journal: Journal) -> 
             result.notes += done.notes
         rows = distinct(rows, lambda row: repr([labels.traits(row), row.machine]))
         for row in rows:
-            row.group, row.functions, row.lines = plan.view.title, [], []
+            row.group, row.functions, row.lines, row.explanation = plan.view.title, [], [], None
         result.measurements += _added_up(rows, plan.add_up)
     result.notes = list(dict.fromkeys(result.notes))
     result.study = Study(about=file.about, views=[plan.view for plan in plans])
@@ -99,8 +100,9 @@ def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
         else:
             requests.append(simulated := _run_request(settings, target, folder, notes))
             rows += [
-                each.measurement().model_copy(update={"machine": machine})
-                for each in expand(target)[0]
+                each.measurement().model_copy(update={"machine": machine, "function": one.function})
+                for each in expand(target, traces=True)[0]
+                for one in simulated.focus.each()
                 for machine in simulated.machines
             ]
     if settings.add_up and not any(settings.add_up in row.parameters for row in rows):
@@ -133,8 +135,12 @@ def _selector(given: Selector, rows: Sequence[Measurement], key: str) -> Selecto
     selector: Selector = {}
     for typed, value in given.items():
         name = known.get(typed.lower(), typed)
-        if name in LEVELS:
+        if name in ALL_LEVELS and str(value).lower() != "none":
             value = str(parse_geometry(str(value), name))
+        elif name == "TLB" and str(value).lower() != "none":
+            value = str(parse_tlb(str(value), name))
+        elif isinstance(value, bool):
+            value = str(value).lower()
         elif name in ("bytes", "bits", "n"):
             value = parse_size(str(value), name)
         selector[name] = str(value).lstrip("-") if name == "opt" else value
@@ -169,6 +175,9 @@ def _targets(settings: Settings, folder: Path) -> list[TargetRequest]:
                 variables={name: ",".join(values) for name, values in settings.param.items()},
                 cflags=settings.cflags,
                 stdin=folder / settings.stdin if settings.stdin else None,
+                environment=tuple(settings.env),
+                prepare=settings.prepare,
+                trace_format=parse_trace_format(settings.trace),
             )
         found.append(request)
     return found
@@ -189,12 +198,11 @@ def _run_request(
     machines: list[Machine] = []
     for name in settings.machine or ["default"]:
         try:
-            machines.append(load_machine(str(folder / name) if (folder / name).is_file() else name))
+            machines += load_machines([name], folder)[0]
         except ToolError as error:
             if len(settings.machine) == 1:
                 raise
             notes.append(f"{settings.title}: left out {name}. {error}")
-    caches = {level: getattr(settings, level) for level in LEVELS}
     cpu = llvm_mca.DEFAULT_CPU if settings.pipeline else ""
     try:
         if cpu:
@@ -202,11 +210,12 @@ def _run_request(
     except MissrateError as error:
         cpu = ""
         notes.append(f"{settings.title}: there is no pipeline view. {error}")
+    function, *more = settings.function or [""]
     return RunRequest(
         target=target,
-        machines=distinct_machines(with_caches(machines, caches, bool(settings.machine))),
+        machines=distinct_machines(settings.applied_to_each(machines, "", bool(settings.machine))),
         repeat=0,
-        focus=Focus(settings.function, tuple(distinct(settings.only))),
+        focus=Focus(function, tuple(distinct(settings.only)), settings.explain, tuple(more)),
         pipeline_cpu=cpu,
     )
 

@@ -10,8 +10,8 @@ from missrate.analysis import figures
 from missrate.host import resources
 from missrate.host.toml_file import load_toml
 from missrate.model.errors import InputError, suggestion
-from missrate.model.record import Record
 from missrate.model.study import Prediction, Selector
+from missrate.targets.machine_keys import MachineKeys
 
 MOST_EXPERIMENTS = 50
 _OF_THE_WHOLE_STUDY = {"title", "about", "experiment"}
@@ -32,7 +32,7 @@ def _as_words(value: Any) -> Any:
 Texts = Annotated[list[str], BeforeValidator(_as_texts)]
 
 
-class Settings(Record):
+class Settings(MachineKeys):
     title: str = ""
     about: str = ""
     published: str = ""
@@ -52,14 +52,15 @@ class Settings(Record):
     param: dict[str, Texts] = {}
     cflags: str = ""
     stdin: str = ""
+    env: Texts = []
+    prepare: str = ""
+    trace: str = ""
 
     machine: Texts = []
-    I1: Texts = []
-    D1: Texts = []
-    LL: Texts = []
-    function: str = ""
+    function: Texts = []
     only: Texts = []
     pipeline: bool = False
+    explain: bool = False
 
     timed: bool = False
     part: Texts = []
@@ -111,7 +112,7 @@ def _fault(each: Settings, titles: list[str]) -> str:
     if each.predict and each.predict.experiment not in titles:
         advice = suggestion(each.predict.experiment, titles)
         return f"there is no such experiment to predict from. {advice}"
-    simulating = ("machine", "I1", "D1", "LL", "function", "only", "pipeline")
+    simulating = ("machine", *each.given_keys(), "function", "only", "pipeline", "explain")
     for key in simulating if each.timed else ("part", "threads", "peers"):
         if getattr(each, key):
             return f"`{key}` is for experiments with timed = {str(not each.timed).lower()}."

@@ -4,24 +4,26 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from missrate.experiment import prepared
+from missrate.experiment import caveats, prepared
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
-from missrate.experiment.simulation import choose_engine, simulate
-from missrate.host import probe
-from missrate.model.counts import EVENTS
+from missrate.experiment.simulation import choose_engine, simulate, traced
+from missrate.experiment.subjects import Subject, in_order_if_prepared, made_ready, variants_of
 from missrate.model.errors import InputError, TargetError
-from missrate.model.geometry import Geometry
+from missrate.model.geometry import Policy
 from missrate.model.grid import Grid
+from missrate.model.hierarchy_rules import faults
 from missrate.model.machine import Machine
-from missrate.model.result import Measurement, Result
+from missrate.model.result import Caveat, Measurement, Result
 from missrate.model.units import plural
-from missrate.targets.request import TargetRequest, Variant
-from missrate.targets.variants import expand
-from missrate.tools import tracer
-from missrate.tools.tracer_plan import Plan
+from missrate.targets.request import TargetRequest
+from missrate.tools.tracer.plan import Plan
 
 MOST_MEASUREMENTS = 50_000
+# A machine for each point holds the other levels too.
+MOST_LINES_IN_MACHINES = 1 << 28
+
+Pair = tuple[Subject, Machine]
 
 
 @dataclass(frozen=True)
@@ -29,106 +31,152 @@ class SweepRequest:
     target: TargetRequest
     grid: Grid
     machine: Machine = field(default_factory=Machine)
+    """Its `policy` goes to the swept level."""
     focus: Focus = field(default_factory=Focus)
     engine: str = "auto"
     verify: int = 0
     timeout: float = prepared.DEFAULT_TIMEOUT
 
 
+class UnverifiedError(TargetError):
+    """Cachegrind gave other counts. The sweep is finished all the same, and marked."""
+
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message)
+        self.result = result
+
+
 def sweep(request: SweepRequest, executor: Executor) -> Result:
-    level = request.grid.level
-    base = request.machine.model_copy(update={"policy_level": level})
-    points, left_out = request.grid.points(base.policy)
-    machines = [base.with_cache(level, cache) for cache in points]
-    variants, notes = expand(request.target)
-    if (count := len(variants) * len(points)) > MOST_MEASUREMENTS:
+    machines, left_out = _machines(request)
+    variants, notes = variants_of(request.target)
+    count = len(variants) * len(request.focus.each()) * len(machines)
+    if count > MOST_MEASUREMENTS:
         raise InputError(f"That is {count:,} measurements; the limit is {MOST_MEASUREMENTS:,}.")
     needs = request.focus.needs() + [need for each in machines for need in each.beyond_cachegrind()]
+    if request.verify and any(variant.trace for variant in variants):
+        raise InputError("--verify runs cachegrind, which cannot read a trace. Leave it out.")
     if request.verify and (request.focus.needs() or all(m.beyond_cachegrind() for m in machines)):
         raise InputError(f"--verify runs cachegrind, which cannot do {needs[0]}. Leave one out.")
-    prepared.check_output_file(request.target, variants)
 
-    tools = prepared.build_all(variants, executor) | probe.versions("valgrind")
-    variants, rebuilt = request.focus.applied_to(variants)
-    engine, why = choose_engine(request.engine, "tracer", needs, variants)
-    notes += rebuilt + why
-    pairs = [(variant, machine) for variant in variants for machine in machines]
-    if engine == "tracer":
-        threads = executor.jobs > len(variants)
-        passes = executor.map(
-            "Tracing", lambda each: _one_pass(each, base, points, threads, request), variants
-        )
-        measurements = [measurement for one in passes for measurement in one]
-    else:
-        measurements = executor.map("Simulating", lambda p: _one_point(*p, request), pairs)
-    if request.verify:
-        notes.append(_verify(measurements, pairs, request, executor))
+    with made_ready(variants, request.focus, executor) as subjects:
+        engine, why = choose_engine(request.engine, "tracer", needs, subjects.each)
+        executor = in_order_if_prepared(request.target, executor)
+        pairs = [(subject, machine) for subject in subjects.each for machine in machines]
+        with caveats.folder_watched(subjects.each, request.target) as changes:
+            measurements = _measure(subjects.each, machines, engine, request, executor)
+    measured = [(subject, each) for (subject, _), each in zip(pairs, measurements, strict=True)]
+    warnings = caveats.add_caveats(measured, changes, len(pairs) > 1, executor, request.timeout)
+    subjects.notes = notes + subjects.notes + warnings + why
+    verified, verdict = _verify(measurements, pairs, request, executor)
+    subjects.notes += [verdict] if verdict else []
     if left_out:
-        notes.append(
+        subjects.notes.append(
             f"{plural(left_out, 'combination')} of the grid left out as impossible: a cache needs "
-            "a power of two of sets, and for cachegrind more than one line."
+            "a power of two of sets, for cachegrind more than one line, and under inclusion a "
+            "line that suits the other levels."
         )
     prepared.write_output_file(request.target, variants)
-    return Result(
-        kind="sweep",
-        title=" and ".join(dict.fromkeys(variant.target for variant in variants)),
-        tools=tools,
-        host=probe.describe_host(),
-        notes=notes,
-        measurements=measurements,
-        grid=request.grid,
-    )
+    result = subjects.result("sweep", measurements)
+    result.grid = request.grid
+    if not verified:
+        raise UnverifiedError(verdict, result)
+    return result
+
+
+def _machines(request: SweepRequest) -> tuple[list[Machine], int]:
+    """One for each possible point, and how many points are left out."""
+    level, given = request.grid.level, request.machine
+    base = given.studying(level)
+    if given.policy != Policy() and given.policy_level != level:
+        base = base.with_policy(given.policy_level, Policy()).with_policy(level, given.policy)
+    for lower in base.levels_below(level):
+        if lower.policy.replacement == "opt":
+            raise InputError(
+                f"What {lower.name} is asked for changes with each point, so it cannot have "
+                f"Belady's optimum while {level} is swept. Sweep {lower.name} instead."
+            )
+    points, left_out = request.grid.points(base.policy)
+    machines = [base.with_cache(level, cache) for cache in points]
+    possible = [each for each in machines if not any(faults(each.levels, each.obeys_hints))]
+    if not possible:
+        machines[0].check_policy()
+    lines = sum(each.shape.lines for machine in possible for each in machine.levels)
+    if Plan(possible[0]).sweeps_whole_machines and lines > MOST_LINES_IN_MACHINES:
+        raise InputError(
+            f"This sweep needs a whole machine for each point, and those hold over "
+            f"{MOST_LINES_IN_MACHINES:,} lines, which is the limit. Sweep fewer points."
+        )
+    return possible, left_out + len(machines) - len(possible)
+
+
+def _measure(
+    subjects: Sequence[Subject],
+    machines: Sequence[Machine],
+    engine: str,
+    request: SweepRequest,
+    executor: Executor,
+) -> list[Measurement]:
+    if engine == "cachegrind":
+        pairs = [(subject, machine) for subject in subjects for machine in machines]
+        return executor.map("Simulating", lambda pair: _one_point(pair, request), pairs)
+    points = [machine.cache(request.grid.level) for machine in machines]
+    plan = Plan(machines[0], points=points, threads=executor.jobs > len(subjects))
+    passes = executor.map("Tracing", lambda s: _one_pass(s, machines, plan, request), subjects)
+    return [measurement for one in passes for measurement in one]
 
 
 def _one_pass(
-    variant: Variant,
-    base: Machine,
-    points: Sequence[Geometry],
-    threads: bool,
-    request: SweepRequest,
+    subject: Subject, machines: Sequence[Machine], plan: Plan, request: SweepRequest
 ) -> list[Measurement]:
-    ready = prepared.prepare(variant, request.timeout)
-    plan = Plan(base, request.focus.layout(ready), points, threads)
-    traced = tracer.trace(ready.program, plan)
-    first = ready.checked(traced.outcome.finished.stdout, [traced.command])
+    first, findings = traced(subject, plan, request.timeout)
+    if not plan.sweeps_whole_machines:
+        beyond = subject.trace or subject.focus.needs() or plan.machine.beyond_cachegrind()
+        remedy = "`profile run`" if beyond else "--engine cachegrind"
+        first.missing = f"One pass leaves the other counts out; {remedy} has them."
     measurements: list[Measurement] = []
-    for cache, counts in zip(points, traced.points(), strict=True):
-        measurement = first.model_copy()
+    for machine, counts in zip(machines, findings.points(), strict=True):
+        measurement = first.model_copy(update={"machine": machine})
         if measurements:
             measurement.commands, measurement.output = [], ""
-        measurement.machine = base.with_cache(request.grid.level, cache)
-        measurement.engine = "tracer"
-        measurement.missing = "One pass leaves the other counts out; --engine cachegrind has them."
-        request.focus.stamp(measurement, {e: counts[e] for e in EVENTS if e in counts} | counts)
+        subject.focus.stamp(measurement, counts)
         measurements.append(measurement)
     return measurements
 
 
-def _one_point(variant: Variant, machine: Machine, request: SweepRequest) -> Measurement:
-    measurement = simulate(variant, machine, Focus(), "cachegrind", request.timeout)
+def _one_point(pair: Pair, request: SweepRequest) -> Measurement:
+    measurement = simulate(*pair, "cachegrind", request.timeout)
     measurement.functions, measurement.lines, measurement.output = [], [], ""
     return measurement
 
 
 def _verify(
     measurements: Sequence[Measurement],
-    pairs: Sequence[tuple[Variant, Machine]],
+    pairs: Sequence[Pair],
     request: SweepRequest,
     executor: Executor,
-) -> str:
+) -> tuple[bool, str]:
+    """Whether no count differs, and a note."""
+    if not request.verify:
+        return True, ""
     possible = [at for at, (_, machine) in enumerate(pairs) if not machine.beyond_cachegrind()]
     chosen = sorted(random.Random(1).sample(possible, min(request.verify, len(possible))))
-    judged = executor.map("Verifying", lambda at: _one_point(*pairs[at], request), chosen)
+    judged = executor.map("Verifying", lambda at: _one_point(pairs[at], request), chosen)
+    failures = []
     for at, judge in zip(chosen, judged, strict=True):
-        for event, count in measurements[at].counts.items():
-            if judge.counts[event] != count:
-                raise TargetError(
-                    f"Verification failed at {pairs[at][1].cache(request.grid.level)}: {event} is "
-                    f"{count:,}, but cachegrind counts {judge.counts[event]:,}. A program that "
-                    "uses threads, the clock or random numbers may differ from run to run."
-                )
-        measurements[at].verified = True
-    return (
-        f"Verified: cachegrind measured {len(chosen):,} of the {plural(len(pairs), 'point')} "
-        "again, and every count was the same."
-    )
+        counts = measurements[at].counts
+        differing = [event for event, count in counts.items() if judge.counts[event] != count]
+        measurements[at].verified = not differing
+        failures += [
+            f"Verification failed at {pairs[at][1].cache(request.grid.level)}: {event} is "
+            f"{counts[event]:,}, but cachegrind counts {judge.counts[event]:,}. A program that "
+            "uses threads, the clock or random numbers may differ from run to run."
+            for event in differing
+        ]
+    if not failures:
+        return True, (
+            f"Verified: cachegrind measured {len(chosen):,} of the {plural(len(pairs), 'point')} "
+            "again, and every count was the same."
+        )
+    for each in measurements:
+        each.caveats = [*each.caveats, Caveat(kind="unverified", text=failures[0])]
+    return False, failures[0]

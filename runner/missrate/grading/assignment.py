@@ -3,14 +3,18 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from missrate.analysis import registry
 from missrate.analysis.metric import exact
 from missrate.grading.assignment_file import PLAIN_NAME, AssignmentFile, Case
 from missrate.grading.task import Files, Task, Trial, Twin
 from missrate.host import files, resources
 from missrate.host.toml_file import load_toml
+from missrate.model.counts import level_event
 from missrate.model.errors import InputError
+from missrate.model.explanation import CAUSES, OTHER_CAUSES
+from missrate.model.geometry import Level
 from missrate.model.machine import Machine
-from missrate.targets.machines import MachineFile, load_machine
+from missrate.targets.machines import load_machine
 from missrate.targets.request import TargetRequest
 
 FILE_NAME = "assignment.toml"
@@ -69,12 +73,22 @@ def load_assignment(name: str) -> Assignment:
         all_or_nothing=all(item.requires is None for item in spec.rubric),
         reference=reference if any(case.twin for case in spec.case) else {},
         twin_salt=spec.twin_salt,
+        scored_causes=_scored_causes(spec, machine),
     )
     if not reference:
         _check_without_reference(spec, task, path)
     starter = _solution(folder / "starter", spec)
     notes = tuple(resources.which_was_used("assignments", name, "assignment"))
     return Assignment(folder.resolve().name, path, spec, task, reference, starter, notes)
+
+
+def _scored_causes(spec: AssignmentFile, machine: Machine) -> tuple[Level, ...]:
+    named = {each.name for item in spec.rubric for each in registry.figures_in(item.metric)}
+    return tuple(
+        level.name
+        for level in machine.levels
+        if any(level_event(level.name, cause) in named for cause in CAUSES + OTHER_CAUSES)
+    )
 
 
 def _toml_in(path: Path) -> Path:
@@ -94,8 +108,7 @@ def _machine(spec: AssignmentFile, path: Path) -> Machine:
     # A file in the working folder must not change anybody's grade.
     elsewhere = resources.prefer_shipped("machines", spec.machine)
     base = load_machine(str(beside) if beside.is_file() else elsewhere)
-    changes = MachineFile(I1=spec.I1, D1=spec.D1, LL=spec.LL, policy=spec.policy or base.policy)
-    machine = changes.applied_to(base)
+    machine = spec.applied_to(base)
     machine.check_policy()
     if not machine.has_caches:
         raise InputError(f"{spec.machine} has no caches. Choose a machine that has.")

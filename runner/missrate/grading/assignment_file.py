@@ -12,11 +12,10 @@ from missrate.analysis import metric as metrics
 from missrate.grading import drawing
 from missrate.model.counts import Counts
 from missrate.model.errors import suggestion
-from missrate.model.geometry import Policy
 from missrate.model.grades import FIRST_COLUMNS, LAST_COLUMNS
 from missrate.model.record import Record
 from missrate.model.units import parse_size
-from missrate.targets.machines import CacheEntry
+from missrate.targets.machines import MachineChanges
 from missrate.targets.user_build import SOURCE_SUFFIXES, is_nasm
 
 MOST_CASES = 200
@@ -175,7 +174,7 @@ class Published(Record):
     reference: dict[str, Counts] = {}
 
 
-class AssignmentFile(Record):
+class AssignmentFile(MachineChanges):
     title: str = ""
     files: Names = Field(min_length=1, max_length=50)
     function: Symbols = Field([], max_length=32)
@@ -187,10 +186,6 @@ class AssignmentFile(Record):
     exact_output: bool = False
 
     machine: str = "default"
-    I1: CacheEntry = None
-    D1: CacheEntry = None
-    LL: CacheEntry = None
-    policy: Policy | None = None
     only: Symbols = []
     flag_below: float = Field(0.5, ge=0, le=1)
     twin_tolerance: float = Field(0.25, ge=0, le=100)

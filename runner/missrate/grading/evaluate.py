@@ -12,10 +12,13 @@ from missrate.host import files
 from missrate.host.sandbox import Sandbox, put
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.explanation import Samples
+from missrate.model.geometry import Level
 from missrate.model.grades import Failure
 from missrate.model.result import Measurement
-from missrate.tools import tracer, tracer_build, valgrind
-from missrate.tools.tracer_plan import Plan, read_explanation
+from missrate.tools import valgrind
+from missrate.tools.tracer import build as tracer_build
+from missrate.tools.tracer.plan import Plan
+from missrate.tools.tracer.simulate import Traced, pipe_into_simulator
 
 TOOL = "tracer-amd64-linux"
 
@@ -72,9 +75,9 @@ def _run(shop: Workshop, task: Task, built: Built, code: rules.Code, trial: Tria
     plan = Plan(
         task.machine,
         built.layout,
-        explain=trial.scored and not trial.hidden,
+        explained=_explained(task, trial),
         footprint=True,
-        addresses=True,
+        executed=True,
         most_instructions=task.limits.instructions,
     )
 
@@ -84,29 +87,37 @@ def _run(shop: Workshop, task: Task, built: Built, code: rules.Code, trial: Tria
         return outcome
 
     partial = ToolError("The trace is incomplete.")
-    traced = tracer.pipe_into_simulator(plan, guarded.caps_of(task).clock_seconds, record, partial)
-    used = rules.uses(traced.printed["footprint"], plan.region_names(), built)
+    traced = pipe_into_simulator(plan, guarded.caps_of(task).clock_seconds, record, partial)
+    document = traced.findings.document
+    executed = document.executed[0].instructions
+    used = rules.uses(document.footprint[0].regions, traced.findings.region_names(), built)
     printed = traced.outcome.finished.stdout
     if trial.expected is not None and (
         wrong := answers.difference(printed, trial.expected, task.exact_output)
     ):
         return Outcome(failure=wrong)
-    rules.check_executed(task, built, traced.printed["addresses"], code.instructions)
+    rules.check_executed(task, built, executed, code.instructions)
     rules.check_memory(task, used)
-    rules.check_variables(task, built, code, traced.printed["addresses"], used)
+    rules.check_variables(task, built, code, executed, used)
     if task.rules.secret:
         constant_time.check(shop, task, built, trial)
     named = {*task.only, *task.rules.buffers, *task.rules.read_only}
     return Outcome(
-        measurement=_measurement(shop, task, trial, plan, traced) if trial.scored else None,
+        measurement=_measurement(shop, task, trial, traced) if trial.scored else None,
         touched={name: use.touched for name, use in used.items() if name in named},
         printed=printed.decode("latin-1") if trial.expected is None else "",
     )
 
 
-def _measurement(
-    shop: Workshop, task: Task, trial: Trial, plan: Plan, traced: tracer.Traced
-) -> Measurement:
+def _explained(task: Task, trial: Trial) -> list[Level]:
+    """The levels whose causes the rubric scores, and D1 for feedback."""
+    if not trial.scored or (trial.hidden and not task.scored_causes):
+        return []
+    return list(dict.fromkeys(["D1", *task.scored_causes]))
+
+
+def _measurement(shop: Workshop, task: Task, trial: Trial, traced: Traced) -> Measurement:
+    profile = traced.findings.profile()
     measurement = Measurement(
         target="",
         parameters={"case": trial.name},
@@ -114,18 +125,18 @@ def _measurement(
         engine="tracer",
         function=" and ".join(task.functions),
         only=list(task.only),
-        counts=traced.profile.counts,
+        counts=profile.counts,
     )
     if trial.hidden:
         return measurement
     measurement.commands = [*shop.commands, traced.outcome.command]
-    measurement.functions, measurement.lines = traced.profile.functions, traced.profile.lines
+    measurement.functions, measurement.lines = profile.functions, profile.lines
     for function in measurement.functions:
         function.file = PurePath(function.file).name
     for line in measurement.lines:
         line.file = PurePath(line.file).name
-    names = ["stack" if name == FUNCTION_STACK else name for name in plan.region_names()]
-    measurement.explanation = read_explanation(traced.printed, plan, names)
+    names = ["stack" if name == FUNCTION_STACK else name for name in traced.findings.region_names()]
+    measurement.explanation = traced.findings.explanation(names)
     if not task.pictures:
         measurement.explanation.samples = Samples()
     return measurement

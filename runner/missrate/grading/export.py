@@ -16,7 +16,7 @@ from missrate.grading.grader import Grader
 from missrate.grading.task import Files, Task, Trial, fingerprint
 from missrate.host.resources import DATA
 from missrate.model.errors import InputError
-from missrate.model.geometry import LEVELS
+from missrate.targets.machines import MachineChanges, as_table
 
 HANDOUT_SUFFIXES = (".md", ".pdf", ".txt", ".html")
 SCRIPTS = ("setup.sh", "run_autograder")
@@ -81,10 +81,9 @@ def gradescope(grader: Grader) -> Files:
 def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[Trial]) -> Files:
     """The TOML is written anew, so that no comment and no path of the instructor's goes along."""
     packed = dict(assignment.task.harness)
-    machine = assignment.task.machine
-    table.pop("machine", None)
-    table |= {"title": assignment.title} | {level: str(machine.cache(level)) for level in LEVELS}
-    table |= {"policy": machine.policy.model_dump()} if machine.policy.differences() else {}
+    for key in ("machine", *MachineChanges.model_fields):
+        table.pop(key, None)
+    table |= {"title": assignment.title, **as_table(assignment.task.machine)}
     table["case"] = []
 
     def stored(stem: str, **contents: str | bytes | None) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from missrate.grading.assignment_file import Limits, Rules
 from missrate.host import probe, resources
 from missrate.host.toolchain import own_sources_digest
 from missrate.model.counts import Counts
+from missrate.model.geometry import Level
 from missrate.model.grades import Failure
 from missrate.model.machine import Machine
 from missrate.model.record import Record
@@ -64,6 +65,8 @@ class Task:
     reference: Files = field(default_factory=dict)
     """Only if it must answer twins."""
     twin_salt: str = ""
+    scored_causes: tuple[Level, ...] = ()
+    """The levels whose causes of misses the rubric names. Finding those takes time."""
 
     @cached_property
     def digest(self) -> str:

@@ -30,6 +30,49 @@ TRACER_EVENTS = {
     "conflict": "conflict misses",
 }
 
+# What a level may count. D1's go by these names alone, and the others' as L2_evictions.
+LEVEL_EVENTS = {
+    **TRACER_EVENTS,
+    "invalidated": "misses of lines that were taken away",
+    "victim_hits": "misses served by the victim buffer",
+    "prefetches": "prefetches",
+    "prefetch_fills": "prefetches that loaded a line",
+    "prefetches_used": "prefetched lines that were used",
+}
+# These always have their level's name, as D1_bytes_in.
+TRAFFIC_EVENTS = {
+    "bytes_in": "bytes loaded from below",
+    "bytes_out": "bytes sent down",
+    "fetches": "instruction fetches that arrive",
+    "data_accesses": "data accesses that arrive",
+    "passed_writes": "writes passed down to it",
+    "passed_write_misses": "misses of those writes",
+    "passed_prefetches": "prefetches of the levels above",
+    "passed_prefetch_misses": "misses of those prefetches",
+    "back_invalidations": "lines taken from the levels above",
+}
+# By level: the misses of fetches, of reads and of writes, by the access that began them.
+MISSES = {
+    "I1": ("I1mr", "", ""),
+    "D1": ("", "D1mr", "D1mw"),
+    "L2": ("I2mr", "D2mr", "D2mw"),
+    "LL": ("ILmr", "DLmr", "DLmw"),
+}
+ALL_EVENTS = {
+    **EVENTS,
+    **LEVEL_EVENTS,
+    "I2mr": "L2 instruction misses",
+    "D2mr": "L2 read misses",
+    "D2mw": "L2 write misses",
+    "TLB_misses": "TLB misses",
+    "flushes": "lines flushed",
+    **{
+        f"{level}_{event}": f"{level}: {meaning}"
+        for level in MISSES
+        for event, meaning in (LEVEL_EVENTS | TRAFFIC_EVENTS).items()
+    },
+}
+
 INSTRUCTIONS = ("Ir",)
 DATA_ACCESSES = ("Dr", "Dw")
 D1_MISSES = ("D1mr", "D1mw")
@@ -40,6 +83,12 @@ MISPREDICTS = ("Bcm", "Bim")
 
 
 WITHOUT_CACHES = (*INSTRUCTIONS, *DATA_ACCESSES, *BRANCHES, *MISPREDICTS)
+
+
+def level_event(level: str, event: str, studied: str = "D1") -> str:
+    """What one level's count is called. Evictions and writes are plain for the studied level."""
+    plain_for = studied if event in ("evictions", "writebacks", "writethroughs") else "D1"
+    return event if level == plain_for and event in LEVEL_EVENTS else f"{level}_{event}"
 
 
 def total(counts: Counts, events: Iterable[str]) -> int | None:

@@ -1,8 +1,12 @@
-"""Why D1's misses happened."""
+"""Why a cache's misses happened."""
 
 from missrate.model.record import Record
 
 CAUSES = ("cold", "capacity", "conflict")
+# Only on machines that take lines away from a cache.
+OTHER_CAUSES = ("invalidated",)
+# The numbers that samples give them.
+OUTCOMES = (*CAUSES, "hits", *OTHER_CAUSES)
 
 
 class Outcomes(Record):
@@ -10,10 +14,11 @@ class Outcomes(Record):
     capacity: int = 0
     conflict: int = 0
     hits: int = 0
+    invalidated: int = 0
 
     @property
     def misses(self) -> int:
-        return self.cold + self.capacity + self.conflict
+        return self.cold + self.capacity + self.conflict + self.invalidated
 
     @property
     def accesses(self) -> int:
@@ -29,7 +34,7 @@ class Eviction(Record):
 
 
 class Samples(Record):
-    """A fair sample of the accesses, as columns. An outcome indexes CAUSES, or is 3 for a hit."""
+    """A fair sample of the accesses, as columns. An outcome indexes OUTCOMES."""
 
     time: list[int] = []
     address: list[int] = []
@@ -47,3 +52,5 @@ class Explanation(Record):
     reuse: list[tuple[int, int]]
     """A number of lines, and the accesses whose reuse distance is below it."""
     samples: Samples
+    below: dict[str, "Explanation"] = {}
+    """In D1's, those of the lower levels, without samples."""

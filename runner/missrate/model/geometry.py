@@ -9,9 +9,16 @@ from missrate.model.errors import InputError
 from missrate.model.record import Record
 from missrate.model.units import format_bytes, format_size, parse_size, plural
 
-Level = Literal["I1", "D1", "LL"]
+Level = Literal["I1", "D1", "L2", "LL"]
+# Cachegrind's three, and all that a machine may have, from the top down.
 LEVELS: tuple[Level, ...] = ("I1", "D1", "LL")
-Replacement = Literal["lru", "fifo", "plru", "random"]
+ALL_LEVELS: tuple[Level, ...] = ("I1", "D1", "L2", "LL")
+LOWER_LEVELS: tuple[Level, ...] = ("L2", "LL")
+
+# Each is the name of a file in c/tracer/parts/replacement or c/tracer/parts/prefetch.
+Replacement = Literal["lru", "fifo", "plru", "random", "srrip", "opt"]
+Prefetcher = Literal["none", "miss", "tagged", "always", "stride", "stream"]
+Inclusion = Literal["none", "inclusive", "exclusive"]
 
 FULLY_ASSOCIATIVE = 0
 SMALLEST_LINE = 4
@@ -19,6 +26,12 @@ LARGEST_LINE = 65536
 LARGEST_SIZE = 1 << 30
 MOST_LINES = 1 << 24
 CACHEGRIND_SMALLEST_LINE = 32
+# Cachegrind searches a set way by way, which with more takes it hours.
+CACHEGRIND_MOST_WAYS = 512
+LARGEST_PAGE = 1 << 30
+MOST_TLB_ENTRIES = 1 << 20
+
+_in_lower_case = BeforeValidator(lambda name: str(name).lower())
 
 
 class Policy(Record):
@@ -26,16 +39,26 @@ class Policy(Record):
 
     model_config = ConfigDict(frozen=True)
 
-    replacement: Annotated[Replacement, BeforeValidator(lambda name: str(name).lower())] = "lru"
+    replacement: Annotated[Replacement, _in_lower_case] = "lru"
     write_through: bool = False
     write_allocate: bool = True
     seed: int = 1
+    prefetch: Annotated[Prefetcher, _in_lower_case] = "none"
+    inclusion: Annotated[Inclusion, _in_lower_case] = "none"
+    """Whether a lower level holds all the lines of those above it, or none of them."""
 
     def differences(self) -> list[str]:
-        names = {"fifo": "FIFO", "plru": "tree-PLRU", "random": f"random (seed {self.seed})"}
-        found = [f"{names[self.replacement]} replacement"] if self.replacement in names else []
-        found += ["write-through"] if self.write_through else []
-        return found + ([] if self.write_allocate else ["no-write-allocate"])
+        names = {"plru": "tree-PLRU", "random": f"random (seed {self.seed})", "opt": "Belady's"}
+        differs = {
+            f"{names.get(self.replacement, self.replacement.upper())} replacement": (
+                self.replacement != "lru"
+            ),
+            "write-through": self.write_through,
+            "no-write-allocate": not self.write_allocate,
+            f"{self.prefetch} prefetch": self.prefetch != "none",
+            self.inclusion: self.inclusion != "none",
+        }
+        return [text for text, so in differs.items() if so]
 
 
 class Geometry(Record):
@@ -130,3 +153,37 @@ def parse_geometry(text: str, what: str) -> Geometry:
         nearest = " or ".join(map(str, nearest_valid(size, ways, line)))
         raise InputError(f"{what} {text} is impossible: {rule}. Nearest valid: {nearest}.")
     return Geometry(size=size, ways=ways, line=line)
+
+
+class Tlb(Record):
+    model_config = ConfigDict(frozen=True)
+
+    entries: PositiveInt
+    ways: PositiveInt
+    page: PositiveInt
+
+    def __str__(self) -> str:
+        return f"{self.entries},{self.ways},{format_size(self.page)}"
+
+    def in_words(self) -> str:
+        ways = "fully associative" if self.ways == self.entries else f"{self.ways}-way"
+        reach = format_bytes(self.entries * self.page)
+        return f"{self.entries:,} pages of {format_bytes(self.page)}, {ways}; it reaches {reach}"
+
+
+def parse_tlb(text: str, what: str) -> Tlb:
+    fields = re.split("[,;]", text)
+    if len(fields) != 3:
+        raise InputError(f"{what} takes ENTRIES,WAYS,PAGE, like 64,4,4K, not {text!r}.")
+    entries, page = parse_size(fields[0], what), parse_size(fields[2], what)
+    ways = parse_ways(fields[1], what) or entries
+    if not (is_power_of_two(page) and SMALLEST_LINE <= page <= LARGEST_PAGE):
+        raise InputError(f"{what} {text}: the page must be a power of two up to 1G, like 4K or 2M.")
+    if not 0 < entries <= MOST_TLB_ENTRIES:
+        raise InputError(f"{what} {text}: there must be 1 to {MOST_TLB_ENTRIES:,} entries.")
+    if entries % ways or not is_power_of_two(entries // ways):
+        raise InputError(
+            f"{what} {text}: the number of sets, entries / ways, must be a power of two. "
+            f"{entries},full,{format_size(page)} would do."
+        )
+    return Tlb(entries=entries, ways=ways, page=page)

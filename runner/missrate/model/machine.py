@@ -1,12 +1,14 @@
-"""A simulated machine: its caches, their policy and their latencies."""
+"""A simulated machine: its levels of cache, what stands beside them, and their latencies."""
 
 from typing import Annotated
 
 from pydantic import Field
 
 from missrate.model.errors import InputError
-from missrate.model.geometry import LEVELS, Geometry, Level, Policy, is_power_of_two
+from missrate.model.geometry import ALL_LEVELS, LOWER_LEVELS, Geometry, Level, Policy, Tlb
+from missrate.model.hierarchy_rules import CacheLevel, check_levels
 from missrate.model.record import Record
+from missrate.model.units import plural
 
 Cycles = Annotated[float, Field(ge=0, le=1e9)]
 
@@ -21,9 +23,17 @@ class Latencies(Record):
     LL: Cycles = 0
     memory: Cycles
     mispredict: Cycles = 0
+    # A part that is added to a machine may have none, and the report then says so.
+    L2: Cycles | None = None
+    victim: Cycles | None = None
+    TLB: Cycles | None = None
+    """Of a miss."""
 
 
 class Machine(Record):
+    """As it is stored. `levels` is what is simulated; with no more than I1, D1 and LL, that is
+    cachegrind's machine."""
+
     name: str = "default"
     I1: Geometry = Geometry(size=32 << 10, ways=8, line=64)
     D1: Geometry = Geometry(size=32 << 10, ways=8, line=64)
@@ -35,22 +45,97 @@ class Machine(Record):
     """If not, the geometries mean nothing, and no misses are reported."""
     timing: Latencies | None = None
 
+    L2: Geometry | None = None
+    other_policies: dict[Level, Policy] = {}
+    pass_writes: bool = False
+    victim: int = Field(default=0, ge=0)
+    """The lines of D1's victim buffer."""
+    TLB: Tlb | None = None
+    hints: bool = False
+    """Whether prefetch and flush instructions act even if no level has a prefetcher."""
+
+    @property
+    def levels(self) -> list[CacheLevel]:
+        """From the top down."""
+        names = [name for name in ALL_LEVELS if name != "L2" or self.L2]
+        below: dict[Level, Level] = {"I1": names[2], "D1": names[2], "L2": "LL"}
+        return [
+            CacheLevel(
+                name,
+                self.cache(name),
+                self.policy_of(name),
+                below.get(name),
+                self.victim if name == "D1" else 0,
+            )
+            for name in names
+        ]
+
+    def levels_below(self, level: Level) -> list[CacheLevel]:
+        later = ALL_LEVELS[ALL_LEVELS.index(level) + 1 :]
+        return [each for each in self.levels if each.name in later and each.name in LOWER_LEVELS]
+
     def cache(self, level: Level) -> Geometry:
-        return {"I1": self.I1, "D1": self.D1, "LL": self.LL}[level]
+        found = {"I1": self.I1, "D1": self.D1, "L2": self.L2, "LL": self.LL}[level]
+        if found is None:
+            raise InputError(f"The machine has no {level}. Add one, like --{level} 256K,8,64.")
+        return found
+
+    def policy_of(self, level: Level) -> Policy:
+        if level == self.policy_level:
+            return self.policy
+        return self.other_policies.get(level, Policy())
 
     def with_cache(self, level: Level, geometry: Geometry) -> "Machine":
         if not self.has_caches:
             raise InputError(f"{self.name} has no caches, so it takes no {level}.")
         return self.model_copy(update={level: geometry})
 
+    def with_policy(self, level: Level, policy: Policy) -> "Machine":
+        if level == self.policy_level:
+            return self.model_copy(update={"policy": policy})
+        others = {**self.other_policies, level: policy}
+        differing = {name: each for name, each in others.items() if each != Policy()}
+        return self.model_copy(update={"other_policies": differing})
+
+    def studying(self, level: Level) -> "Machine":
+        """The same machine, with `policy` standing for another level's."""
+        moved = self.model_copy(update={"policy_level": level, "other_policies": {}})
+        for name in ALL_LEVELS:
+            moved = moved.with_policy(name, self.policy_of(name))
+        return moved
+
+    @property
+    def obeys_hints(self) -> bool:
+        return self.hints or any(level.policy.prefetch != "none" for level in self.levels)
+
+    @property
+    def is_hierarchy(self) -> bool:
+        """Whether it has more than cachegrind's caches with a textbook policy on one of them."""
+        policies = [level.policy for level in self.levels]
+        has_more = self.L2 or self.TLB or self.victim or self.pass_writes or self.obeys_hints
+        return bool(has_more or any(policy.inclusion != "none" for policy in policies))
+
+    def features(self) -> list[str]:
+        """What it has besides the shapes of its caches, and that cachegrind's has not."""
+        found = [
+            text if level.name == self.policy_level else f"{text} in {level.name}"
+            for level in self.levels
+            for text in level.policy.differences()
+        ]
+        others = {
+            f"a victim buffer of {plural(self.victim, 'line')}": self.victim,
+            "writes passed down": self.pass_writes,
+            "prefetch and flush instructions": self.hints,
+        }
+        return found + [text for text, so in others.items() if so]
+
     def beyond_cachegrind(self) -> list[str]:
-        shapes = [reason for level in LEVELS for reason in self.cache(level).beyond_cachegrind()]
-        return list(dict.fromkeys(shapes + self.policy.differences()))
+        shapes = [reason for level in self.levels for reason in level.shape.beyond_cachegrind()]
+        parts = [text for text, so in (("a middle cache", self.L2), ("a TLB", self.TLB)) if so]
+        return list(dict.fromkeys(shapes + parts + self.features()))
 
     def check_policy(self) -> None:
-        ways = self.cache(self.policy_level).ways
-        if self.policy.replacement == "plru" and not is_power_of_two(ways):
-            raise InputError(
-                f"Tree-PLRU needs a power of two of ways, and {self.policy_level} has {ways}. "
-                f"Use {1 << ways.bit_length() - 1} or {1 << ways.bit_length()} ways."
-            )
+        """Raises an error if the parts do not go together."""
+        if not self.has_caches and self.is_hierarchy:
+            raise InputError(f"{self.name} has no caches, so it takes nothing that goes with them.")
+        check_levels(self.levels, self.obeys_hints)

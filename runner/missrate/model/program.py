@@ -2,6 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, get_args
+
+from missrate.model.errors import InputError, suggestion
+
+# Where a program finds its `libraries`: by a number, so that their path is the same for everyone.
+LIBRARIES_DESCRIPTOR = 10
 
 
 @dataclass(frozen=True)
@@ -15,6 +21,13 @@ class Program:
     any_status: bool = False
     """Whether an exit status other than 0 still counts as success."""
     timeout: float = 600
+    name: str = ""
+    """What an executable was called by, which it may act on. A build of ours has none."""
+    environment: tuple[tuple[str, str], ...] = ()
+    libraries: Path | None = None
+    """A folder of links to the user's own shared libraries."""
+    prepare: tuple[tuple[str, ...], ...] = ()
+    """Commands to run before each run of it."""
 
 
 @dataclass(frozen=True)
@@ -48,3 +61,23 @@ class Instruction:
     function: str
     place: str
     """Its file and line, if known."""
+
+
+TraceFormat = Literal["din", "lackey", "rw", "addresses"]
+STANDARD_INPUT = Path("-")
+
+
+@dataclass(frozen=True)
+class TraceFile:
+    """A target that is a recording, not a program."""
+
+    path: Path
+    format: str = ""
+    """Empty until it is known."""
+
+
+def parse_trace_format(text: str) -> str:
+    formats = get_args(TraceFormat)
+    if text and text.lower() not in formats:
+        raise InputError(f"--trace {text} is not a format. {suggestion(text, formats)}")
+    return text.lower()

@@ -89,6 +89,23 @@ class Leak(Record):
     times: int
 
 
+class Caveat(Record):
+    """Something in a run that the simulation does not model, and that can turn its answer round."""
+
+    kind: str
+    text: str
+
+
+class SavedTrace(Record):
+    """How a trace that was saved differs from its run."""
+
+    format: str
+    modifies: int
+    """Accesses that are one read in the run, and a read and a write in the trace."""
+    gaps: int
+    """Stretches of uncounted accesses that the trace lacks."""
+
+
 class Measurement(Record):
     target: str
     impl: str = ""
@@ -122,6 +139,10 @@ class Measurement(Record):
     """How much work a kernel was given: so many bytes, operations or the like."""
     group: str = ""
     """Its experiment in a study, or its side in a comparison."""
+    trace: str = ""
+    """If the target is a trace file, its format."""
+    saved_trace: SavedTrace | None = None
+    caveats: list[Caveat] = []
 
 
 class Result(Record):

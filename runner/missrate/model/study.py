@@ -2,7 +2,7 @@
 
 from missrate.model.record import Record
 
-Selector = dict[str, int | str]
+Selector = dict[str, bool | int | str]
 """Picks rows by their traits, like {"impl": "bitserial"}."""
 
 

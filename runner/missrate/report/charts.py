@@ -15,7 +15,7 @@ from missrate.report.document import Chart
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, with markers for print.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c8c8c")
-POINT_COLOURS = ("#b9c4ce", "#0072b2", "#009e73", "#d55e00")
+POINT_COLOURS = ("#b9c4ce", "#0072b2", "#009e73", "#d55e00", "#cc79a7", "#000000")
 MARKERS = "os^Dv<>"
 _STYLE: Any = {
     "font.size": 10,

@@ -17,6 +17,9 @@ COLUMNS: Columns = {
     "Cold": ("cold",),
     "Capacity": ("capacity",),
     "Conflict": ("conflict",),
+    "Invalidated": ("invalidated",),
+    "L2 misses": events.MISSES["L2"],
+    "TLB misses": ("TLB_misses",),
     "LL misses": events.LL_MISSES,
     "Mispredicts": events.MISPREDICTS,
 }

@@ -1,7 +1,8 @@
 """The sections of `--explain`."""
 
+from missrate.analysis.causes import misses_by_cause
 from missrate.analysis.rates import Rate
-from missrate.model.explanation import CAUSES, Explanation, Outcomes
+from missrate.model.explanation import CAUSES, OTHER_CAUSES, OUTCOMES, Explanation, Outcomes
 from missrate.model.geometry import Geometry
 from missrate.model.result import Measurement
 from missrate.report.document import (
@@ -28,14 +29,11 @@ def sections(measurement: Measurement, charts: bool) -> list[Section]:
     if not (explanation and measurement.machine):
         return []
     cache = measurement.machine.D1
-    misses = sum(measurement.counts[cause] for cause in CAUSES)
+    by_cause = misses_by_cause(measurement)
+    misses = sum(by_cause.values())
     cards = [
-        Card(
-            f"{cause.title()} misses",
-            number(measurement.counts[cause]),
-            f"{Rate(measurement.counts[cause], misses)} of the D1 misses",
-        )
-        for cause in CAUSES
+        Card(f"{cause.title()} misses", number(count), f"{Rate(count, misses)} of the D1 misses")
+        for cause, count in by_cause.items()
     ]
     pictures: list[Block] = []
     if charts and explanation.samples.time:
@@ -53,25 +51,45 @@ def sections(measurement: Measurement, charts: bool) -> list[Section]:
                     "Cold: the line was never in the cache. Capacity: a fully associative LRU "
                     "cache of the same size would miss too. Conflict: it would not."
                 ),
-                _by_symbol(explanation, misses),
+                _by_symbol(explanation, by_cause, "By data symbol"),
                 *_pairs(explanation),
             ],
             "simulated",
             in_terminal=True,
         ),
+        Section(
+            "Why the lower levels miss",
+            _lower_levels(measurement, explanation),
+            "simulated",
+            in_terminal=measurement.machine.is_hierarchy,
+        ),
         Section("Where and when", pictures, "simulated"),
     ]
+
+
+def _lower_levels(measurement: Measurement, explanation: Explanation) -> list[Block]:
+    return [
+        _by_symbol(below, misses_by_cause(measurement, level), f"{level}, by data symbol")
+        for level, below in explanation.below.items()
+        if below.symbols
+    ]
+
+
+def _causes_in(explanation: Explanation) -> list[str]:
+    met = [cause for cause in OTHER_CAUSES if any(getattr(s, cause) for s in explanation.sets)]
+    return [*CAUSES, *met]
 
 
 def _ranked(explanation: Explanation) -> list[tuple[str, Outcomes]]:
     return sorted(explanation.symbols.items(), key=lambda pair: (-pair[1].misses, pair[0]))
 
 
-def _by_symbol(explanation: Explanation, misses: int) -> Table:
+def _by_symbol(explanation: Explanation, by_cause: dict[str, int], caption: str) -> Table:
+    misses = sum(by_cause.values())
     ranked = _ranked(explanation)
     shown, rest = ranked[:MOST_SYMBOLS], [outcomes for _, outcomes in ranked[MOST_SYMBOLS:]]
     if rest:
-        sums = {name: sum(getattr(each, name) for each in rest) for name in (*CAUSES, "hits")}
+        sums = {name: sum(getattr(each, name) for each in rest) for name in OUTCOMES}
         shown.append(("all others", Outcomes(**sums)))
     rows: list[list[Cell | str]] = [
         [
@@ -79,12 +97,12 @@ def _by_symbol(explanation: Explanation, misses: int) -> Table:
             number(outcomes.accesses),
             number(outcomes.misses),
             str(Rate(outcomes.misses, outcomes.accesses)),
-            *(share(getattr(outcomes, cause), misses) for cause in CAUSES),
+            *(share(getattr(outcomes, cause), misses) for cause in by_cause),
         ]
         for name, outcomes in shown
     ]
-    columns = ["Data", "Accesses", "Misses", "Miss rate", *map(str.title, CAUSES)]
-    return Table(columns, rows, "By data symbol")
+    columns = ["Data", "Accesses", "Misses", "Miss rate", *map(str.title, by_cause)]
+    return Table(columns, rows, caption)
 
 
 def _pairs(explanation: Explanation) -> list[Block]:
@@ -110,7 +128,8 @@ def _timeline(explanation: Explanation) -> list[Block]:
             ranks[name, address] = band + 0.06 + 0.88 * (place + 0.5) / len(used)
     columns = (samples.time, samples.address, samples.symbol, samples.outcome)
     series = []
-    for outcome, label in ((3, "hit"), *((at, f"{c} miss") for at, c in enumerate(CAUSES))):
+    for name in ("hits", *_causes_in(explanation)):
+        outcome, label = OUTCOMES.index(name), "hit" if name == "hits" else f"{name} miss"
         dots = [
             (time, ranks[symbol, address])
             for time, address, symbol, got in zip(*columns, strict=True)
@@ -133,7 +152,7 @@ def _by_set(explanation: Explanation, cache: Geometry) -> Chart:
     starts = [at * group for at in range(len(explanation.sets))]
     series = [
         Series(cause, starts, [getattr(outcomes, cause) for outcomes in explanation.sets])
-        for cause in CAUSES
+        for cause in _causes_in(explanation)
     ]
     label = "set" if group == 1 else f"set, in groups of {group}"
     return Chart("Misses by set", "columns", label, "D1 misses", series)

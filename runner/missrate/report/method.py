@@ -1,6 +1,5 @@
 """How a result was obtained, and how to obtain it again."""
 
-from missrate.model.geometry import LEVELS
 from missrate.model.machine import Machine
 from missrate.model.result import Result
 from missrate.report.document import Block, Code, Details, Note, Section, Table
@@ -11,23 +10,39 @@ MOST_COMMANDS = 60
 def describe_caches(machine: Machine) -> str:
     if not machine.has_caches:
         return "no caches"
-    caches = "   ".join(f"{level} {machine.cache(level)}" for level in LEVELS)
-    policy = ", ".join(machine.policy.differences())
-    return f"{caches}   (size, ways, line)" + (f"; {policy}" if policy else "")
+    parts = [f"{level.name} {level.shape}" for level in machine.levels]
+    beside = [f"TLB {machine.TLB}"] if machine.TLB else []
+    besides = ", ".join(beside + machine.features())
+    return f"{'   '.join(parts)}   (size, ways, line)" + (f"; {besides}" if besides else "")
+
+
+def _about_the_model(result: Result) -> str:
+    text = (
+        "Simulated counts come from a model: virtual addresses, LRU caches without prefetching "
+        "unless others are named, and a simple branch predictor."
+    )
+    if formats := {each.trace for each in result.measurements if each.trace}:
+        text += f" The trace was read as {' and '.join(sorted(formats))}, in hexadecimal."
+    if all(each.trace for each in result.measurements):
+        return text
+    if any(each.caveats for each in result.measurements):
+        text += " This run did something that the model lacks, as the notes above say."
+    else:
+        text += (
+            " The same command gives the same counts with the same compiler, if the program does "
+            "the same work."
+        )
+    return (
+        f"{text} Valgrind runs with flags that count exactly the instructions executed, so a plain "
+        "run's counts differ."
+    )
 
 
 def method_section(result: Result) -> Section:
     blocks: list[Block] = [Code(result.command)] if result.command else []
     engines = {measurement.engine for measurement in result.measurements}
     if engines & {"cachegrind", "tracer"}:
-        blocks.append(
-            Note(
-                "Simulated counts come from a model: LRU caches unless another policy is named, "
-                "virtual addresses, no prefetching, and a simple branch predictor. The same "
-                "command gives the same counts with the same compiler. Valgrind runs with flags "
-                "that count exactly the instructions executed, so a plain run's counts differ."
-            )
-        )
+        blocks.append(Note(_about_the_model(result)))
     if any(engine.endswith("(imported)") for engine in engines):
         blocks.append(Note("Imported figures are as their files give them; nothing was run again."))
     checks = dict.fromkeys(each.checked_against for each in result.measurements)

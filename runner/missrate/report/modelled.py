@@ -26,7 +26,7 @@ MOST_BARS = 24
 _SHADES = {"D": 0.12, "=": 0.03, "e": 0.6, "E": 0.9, "-": 0.03, "R": 0.12}
 _ASSUMPTIONS = (
     "The model is an in-order processor that waits for every fetch and access. Nothing overlaps, "
-    "and write-backs cost nothing. Real processors overlap a great deal."
+    "and write-backs and prefetches cost nothing. Real processors overlap a great deal."
 )
 
 
@@ -48,9 +48,11 @@ def _formula(model: Estimate) -> str:
 def timing_section(measurement: Measurement, charts: bool) -> Section:
     if not (model := timing_model.estimate(measurement)):
         return Section("", [])
-    cpi = model.cycles / (measurement.counts["Ir"] or 1)
+    about = "for the accesses alone"
+    if instructions := measurement.counts.get("Ir"):
+        about = f"{model.cycles / instructions:.2f} for each instruction"
     cards = [
-        Card("Cycles", number(model.cycles), f"{cpi:.2f} for each instruction"),
+        Card("Cycles", number(model.cycles), about),
         Card("Time", _time(model.seconds), f"at {model.clock_mhz:g} MHz"),
         Card("Average memory access time", number(model.amat, 2), "cycles for each data access"),
     ]
@@ -69,7 +71,18 @@ def timing_section(measurement: Measurement, charts: bool) -> Section:
     ]
     table = Table(["", "Events", "Count", "Cycles each", "Cycles", "Share"], rows, "", (0, 1))
     rest = where_cycles_go([measurement], "Where the cycles go") if charts else []
-    return Section("Timing model", [Cards(cards), table, *rest], "modelled", in_terminal=True)
+    blocks = [Cards(cards), table, *unpriced([measurement]), *rest]
+    return Section("Timing model", blocks, "modelled", in_terminal=True)
+
+
+def unpriced(measurements: Sequence[Measurement]) -> list[Block]:
+    models = filter(None, map(timing_model.estimate, measurements))
+    if not (parts := dict.fromkeys(part for model in models for part in model.unpriced)):
+        return []
+    names = " or ".join(parts)
+    return [
+        Sentences([f"The machine's [timing] has no latency for {names}, so that costs nothing."])
+    ]
 
 
 def timing_table(measurements: Sequence[Measurement]) -> list[Block]:
@@ -84,7 +97,11 @@ def timing_table(measurements: Sequence[Measurement]) -> list[Block]:
         for each in measurements
         if (model := timing_model.estimate(each))
     ]
-    return [Table(["", "Cycles", "Time", "Average access time"], rows)] if rows else []
+    return (
+        [Table(["", "Cycles", "Time", "Average access time"], rows), *unpriced(measurements)]
+        if rows
+        else []
+    )
 
 
 def where_cycles_go(measurements: Sequence[Measurement], title: str) -> list[Block]:
@@ -150,13 +167,12 @@ def pipeline_section(measurement: Measurement, title: str, charts: bool = True) 
     diagram: list[Block] = [
         Table(["#", "Instruction", *cycles], rows, "", (0, 1)),
         Note(
-            cut
-            * (len(rows) < pipeline.instructions)
+            (cut if len(rows) < pipeline.instructions else "")
             + "D dispatched, = waiting, e executing, E done, - waiting to retire, R retired. "
             "llvm-mca assumes that every load hits D1, that no load waits for a store, and that "
             "every branch is predicted."
         ),
-        *[chart] * charts,
+        *([chart] if charts else []),
     ]
     blocks: list[Block] = [Sentences(sentences), Section("Instruction by cycle", diagram)]
     return Section(title, blocks, "modelled", in_terminal=True)

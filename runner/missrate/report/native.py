@@ -64,7 +64,7 @@ def spread_text(counter: Counter) -> str:
     return "" if spread is None else f"±{spread:.1f}%"
 
 
-def _each_once(measurement: Measurement) -> dict[str, Counter]:
+def each_once(measurement: Measurement) -> dict[str, Counter]:
     """A counter that has several names, under the plainest, in perf's order."""
     plainest = {got.copy_of: event for event, got in measurement.perf.items() if got.copy_of}
     originals = [event for event, got in measurement.perf.items() if not got.copy_of]
@@ -78,7 +78,7 @@ def _kind_of_core(measurement: Measurement) -> str:
 
 def _main_counters(measurement: Measurement) -> dict[str, Counter]:
     """Without the kinds of core that ran less, whose counts are scaled up the most."""
-    counters = _each_once(measurement)
+    counters = each_once(measurement)
     if not _kind_of_core(measurement):
         return counters
     return {event: counter for event, counter in counters.items() if "/" not in event}
@@ -98,7 +98,7 @@ def _meaning(event: str, counter: Counter) -> Meaning:
 
 def why_missing(measurement: Measurement) -> list[str]:
     by_reason: dict[str, list[str]] = {}
-    for event, counter in _each_once(measurement).items():
+    for event, counter in each_once(measurement).items():
         if counter.missing:
             by_reason.setdefault(counter.missing, []).append(event)
     return [
@@ -135,7 +135,7 @@ def _rate_cards(measurement: Measurement) -> Iterator[Card]:
 
 
 def native_section(measurement: Measurement) -> Section:
-    if not (counters := _each_once(measurement)):
+    if not (counters := each_once(measurement)):
         return Section("", [])
     if not measurement.counts:
         rows = [

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 
 from missrate.analysis import causes, findings, rates
-from missrate.model.counts import EVENTS, TRACER_EVENTS, total
-from missrate.model.geometry import LEVELS
+from missrate.model.counts import ALL_EVENTS, total
 from missrate.model.result import Measurement
 from missrate.model.units import plural
-from missrate.report import costs, explain, modelled, native
+from missrate.report import costs, explain, hierarchy, modelled, native
 from missrate.report.document import (
     Block,
     Card,
@@ -31,7 +30,10 @@ def sections(
     return [
         Section("Rates", rate_cards(measurement), "simulated", in_terminal=True),
         Section("Rates of the processor", native.rate_cards(measurement), "measured", True),
-        Section("What the counts say", [Sentences(sentences)] * bool(sentences), in_terminal=True),
+        Section(
+            "What the counts say", [Sentences(sentences)] if sentences else [], in_terminal=True
+        ),
+        hierarchy.levels_section(measurement),
         modelled.timing_section(measurement, charts),
         modelled.pipeline_section(measurement, "Pipeline", charts),
         *explain.sections(measurement, charts),
@@ -46,7 +48,7 @@ def sections(
 
 def rate_cards(measurement: Measurement) -> list[Block]:
     cards = []
-    for kind in rates.HEADLINE:
+    for kind in rates.headline(measurement):
         if rate := kind.of(measurement.counts):
             detail = f"{plural(rate.part, *kind.part_noun)} in {rate.whole:,} {kind.whole_noun}"
             cards.append(Card(kind.name, str(rate), detail))
@@ -71,11 +73,11 @@ def _reads_and_writes(measurement: Measurement) -> list[Block]:
 def _raw(measurement: Measurement) -> list[Block]:
     blocks: list[Block] = []
     if (machine := measurement.machine) and machine.has_caches:
-        shapes = [[level, machine.cache(level).in_words()] for level in LEVELS]
+        shapes = [[level.name, level.shape.in_words()] for level in machine.levels]
+        shapes += [["TLB", machine.TLB.in_words()]] if machine.TLB else []
         blocks.append(Table(["", ""], shapes, text_columns=(0, 1)))
-    meanings = EVENTS | TRACER_EVENTS
     rows = [
-        [event, meanings.get(event, ""), number(count)]
+        [event, ALL_EVENTS.get(event, ""), number(count)]
         for event, count in measurement.counts.items()
     ]
     if rows:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from missrate.analysis import findings, labels, rates
+from missrate.analysis import figures, findings, labels, rates, registry
+from missrate.analysis.rates import format_percent
+from missrate.model.explanation import CAUSES, OTHER_CAUSES
 from missrate.model.result import Measurement, Result
 from missrate.report import modelled, native, one_run, trends
 from missrate.report.document import (
@@ -19,6 +21,10 @@ from missrate.report.method import describe_caches, method_section
 
 MOST_IN_DETAIL = 12
 MOST_CHARTED = 4
+_OF_A_HIERARCHY = (
+    *("victim_hits", "prefetch_accuracy", "prefetch_coverage"),
+    *("L2_misses", "LL_misses", "TLB_misses"),
+)
 
 
 def run_page(result: Result) -> Page:
@@ -50,16 +56,39 @@ def run_page(result: Result) -> Page:
 
 
 def overview(measurements: Sequence[Measurement]) -> Table:
+    """A column that no row has is left out."""
     names = labels.varying(measurements)
-    rows = []
-    for measurement in measurements:
-        row = [labels.label(measurement, names), number(measurement.counts.get("Ir"))]
-        for kind in (rates.D1, rates.MISPREDICT):
-            rate = kind.of(measurement.counts)
-            row += [str(rate), f"{rate.part:,} / {rate.whole:,}"] if rate else ["-", "-"]
-        rows.append(row)
-    columns = ["D1 miss rate", "Misses / accesses", "Mispredict rate", "Mispredicts / branches"]
-    return Table(["", "Instructions", *columns], rows)
+    any_hierarchy = any(each.machine and each.machine.is_hierarchy for each in measurements)
+    cells = [_overview_figures(each, any_hierarchy) for each in measurements]
+    columns = [name for name in cells[0] if any(each[name] != "-" for each in cells)]
+    rows = [
+        [labels.label(measurement, names), *(found[name] for name in columns)]
+        for measurement, found in zip(measurements, cells, strict=True)
+    ]
+    return Table(["", *columns], rows)
+
+
+def _overview_figures(measurement: Measurement, any_hierarchy: bool) -> dict[str, str]:
+    counts = measurement.counts
+    found = {"Instructions": number(counts.get("Ir"))}
+    for kind, fraction in (
+        (rates.D1, "Misses / accesses"),
+        (rates.MISPREDICT, "Mispredicts / branches"),
+    ):
+        rate = kind.of(counts)
+        found[kind.name] = str(rate) if rate else "-"
+        found[fraction] = f"{rate.part:,} / {rate.whole:,}" if rate else "-"
+        if kind is rates.D1:
+            found |= {cause.title(): number(counts.get(cause)) for cause in CAUSES + OTHER_CAUSES}
+    for name in _OF_A_HIERARCHY if any_hierarchy else ():
+        value = figures.value_or_none(name, measurement)
+        text = format_percent(value) if registry.figure(name).unit == "%" else number(value)
+        found[_capitalised(registry.figure(name).label)] = "-" if value is None else text
+    return found
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
 
 
 def rate_charts(measurements: Sequence[Measurement]) -> list[Block]:
@@ -77,7 +106,12 @@ def _timing_model(measurements: Sequence[Measurement]) -> list[Block]:
 
 def _native_table(measurements: Sequence[Measurement]) -> list[Block]:
     names = labels.varying(measurements)
-    had = [event for each in measurements for event, got in each.perf.items() if got.samples]
+    had = [
+        event
+        for each in measurements
+        for event, got in native.each_once(each).items()
+        if got.samples
+    ]
     columns = list(dict.fromkeys(had))
     rows = [
         [labels.label(each, names)]

@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from missrate.analysis import figures, speeds
+from missrate.analysis import figures, labels, speeds
 from missrate.host.csv_file import Field, to_csv
 from missrate.model.counts import EVENTS
 from missrate.model.geometry import Level
@@ -22,7 +22,7 @@ def result_csv(result: Result) -> str:
 def _groups(measurement: Measurement) -> list[dict[str, Field]]:
     """The row in parts, so that a column that only some rows have still stands with its kind."""
     machine = measurement.machine
-    policy = machine.policy.differences() if machine else []
+    policy = machine.features() if machine else []
     perf = {
         f"perf_{event}": _whole(median(counter.samples)) if counter.samples else None
         for event, counter in measurement.perf.items()
@@ -39,14 +39,30 @@ def _groups(measurement: Measurement) -> list[dict[str, Field]]:
         _modelled(measurement),
         {event: count for event, count in measurement.counts.items() if event not in EVENTS},
         _cache(measurement, "I1") | _cache(measurement, "LL"),
+        _hierarchy(measurement),
         {"machine": machine.name if machine else None, "engine": measurement.engine},
         {"function": measurement.function} if measurement.function else {},
         {"only": " ".join(measurement.only)} if measurement.only else {},
         {"policy": ", ".join(policy)} if policy else {},
         {"group": measurement.group} if measurement.group else {},
         _counter_caveats(measurement),
+        {"caveats": " ".join(c.text for c in measurement.caveats)} if measurement.caveats else {},
         {"missing": " ".join(dict.fromkeys(filter(None, reasons)))},
     ]
+
+
+def _hierarchy(measurement: Measurement) -> dict[str, Field]:
+    """A program's own parameter keeps its column."""
+    machine = measurement.machine
+    found: dict[str, Field] = {}
+    if machine and machine.L2:
+        found |= _cache(measurement, "L2")
+    if machine and (tlb := machine.TLB):
+        found |= {"TLB_entries": tlb.entries, "TLB_assoc": tlb.ways, "TLB_page": tlb.page}
+    if machine and machine.is_hierarchy:
+        traits = labels.machine_traits(machine)
+        found |= {name: traits[name] for name in ("prefetch", "inclusion", "victim", "pass_writes")}
+    return {name: value for name, value in found.items() if name not in measurement.parameters}
 
 
 def _counter_caveats(measurement: Measurement) -> dict[str, Field]:

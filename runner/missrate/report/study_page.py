@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
-from missrate.analysis import figures, labels, speeds
+from missrate.analysis import figures, labels, registry, speeds
 from missrate.analysis.study_columns import Column, Experiment
 from missrate.analysis.study_findings import findings, why_empty
 from missrate.model.result import Result
@@ -60,6 +60,7 @@ def _section(experiment: Experiment, study: Mapping[str, Experiment]) -> Section
     for figure in view.show[:MOST_CHARTED]:
         blocks += _chart(experiment, figure)
     if "modelled" in bases:
+        blocks += modelled.unpriced(rows)
         blocks += modelled.where_cycles_go(rows, f"{view.title}: where the cycles go")
     blocks += [
         modelled.pipeline_section(row, f"Pipeline of {name}")
@@ -70,7 +71,7 @@ def _section(experiment: Experiment, study: Mapping[str, Experiment]) -> Section
 
 def _chart(experiment: Experiment, figure: str) -> list[Block]:
     net, names = experiment.net(figure), experiment.labels()
-    percent = " in %" if figure.lower().endswith("_rate") else ""
+    percent = " in %" if registry.figure(figure).unit == "%" else ""
     unit = f"{net.name}{percent} ({figures.basis(figure)})"
     title = f"{experiment.view.title}: {net.name}"
     if not (blocks := trends.chart(title, unit, experiment.rows, net.values)):

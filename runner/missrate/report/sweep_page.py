@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from missrate.analysis import findings, knees, labels, rates
+from missrate.analysis import findings, knees, labels
 from missrate.analysis.knees import Surface
 from missrate.analysis.rates import Rate
-from missrate.model.geometry import FULLY_ASSOCIATIVE, LEVELS, Geometry
+from missrate.model.geometry import FULLY_ASSOCIATIVE, Geometry
 from missrate.model.grid import Grid
 from missrate.model.result import Measurement, Result
 from missrate.model.units import format_size, plural
@@ -35,7 +35,8 @@ def sweep_page(result: Result) -> Page:
     assert grid
     by_variant: dict[str, list[Measurement]] = {}
     for measurement in result.measurements:
-        by_variant.setdefault(labels.describe(measurement), []).append(measurement)
+        name = f"{labels.describe(measurement)} {measurement.function}"
+        by_variant.setdefault(name, []).append(measurement)
     surfaces = [Surface.of(grid, measurements) for measurements in by_variant.values()]
     first = result.measurements[0]
     sections = _several(surfaces) if len(surfaces) > 1 else _one(surfaces[0], charts=True)
@@ -47,8 +48,10 @@ def sweep_page(result: Result) -> Page:
         if len(surfaces) > 1:
             fixed = [labels.in_common(result.measurements)]
         else:
-            fixed = [f"{level} {machine.cache(level)}" for level in LEVELS if level != grid.level]
-        subtitle = "; ".join([subtitle, *fixed, *machine.policy.differences()])
+            fixed = [
+                f"{each.name} {each.shape}" for each in machine.levels if each.name != grid.level
+            ]
+        subtitle = "; ".join(filter(None, [subtitle, *fixed, *machine.features()]))
     return Page(title, subtitle, [*sections, method_section(result)], result.notes)
 
 
@@ -67,11 +70,11 @@ def _series(label: str, found: Mapping[int, Rate | None]) -> Series:
     return Series(label, list(known), list(known.values()))
 
 
-def _chart(grid: Grid, against: str, setting: str, series: Sequence[Series]) -> list[Block]:
+def _chart(surface: Surface, against: str, setting: str, series: Sequence[Series]) -> list[Block]:
     drawn = [each for each in series if each.x]
     if not any(len(each.x) > 1 for each in drawn):
         return []
-    kind, unit = rates.BY_LEVEL[grid.level], "" if against == "ways" else " in bytes"
+    kind, unit = surface.kind, "" if against == "ways" else " in bytes"
     title = f"{kind.name} against {against} ({setting})"
     return [Chart(title, "lines", against + unit, f"% of {kind.whole_noun}", drawn, x_doubles=True)]
 
@@ -90,9 +93,9 @@ def _charts(surface: Surface) -> list[Block]:
         for size in sizes
     ]
     return [
-        *_chart(grid, "size", f"{line}-byte lines", by_size),
-        *_chart(grid, "ways", f"{line}-byte lines", by_ways),
-        *_chart(grid, "line", _ways_label(ways), by_line),
+        *_chart(surface, "size", f"{line}-byte lines", by_size),
+        *_chart(surface, "ways", f"{line}-byte lines", by_ways),
+        *_chart(surface, "line", _ways_label(ways), by_line),
     ]
 
 
@@ -114,7 +117,7 @@ def _heat_map(surface: Surface, line: int) -> Table:
 
 
 def _one(surface: Surface, charts: bool) -> list[Section]:
-    kind, usual = rates.BY_LEVEL[surface.grid.level], surface.usual_line
+    kind, usual = surface.kind, surface.usual_line
     others = sorted({cache.line for cache in surface.by_cache} - {usual})
     whole = next(iter(surface.by_cache.values())).whole
     sentences = [*findings.about_focus(surface.measurements[0]), *knees.about(surface)]
@@ -128,7 +131,7 @@ def _one(surface: Surface, charts: bool) -> list[Section]:
 
 
 def _several(surfaces: Sequence[Surface]) -> list[Section]:
-    grid, kind = surfaces[0].grid, rates.BY_LEVEL[surfaces[0].grid.level]
+    grid, kind = surfaces[0].grid, surfaces[0].kind
     firsts = [surface.measurements[0] for surface in surfaces]
     names = labels.varying(firsts)
     titles = [labels.label(first, names) for first in firsts]
@@ -142,10 +145,13 @@ def _several(surfaces: Sequence[Surface]) -> list[Section]:
         _series(title, {cache.size: rate for cache, rate in surface.by_size().items()})
         for title, surface in _spread(list(zip(titles, surfaces, strict=True)), MOST_SERIES)
     ]
-    charts = _chart(grid, "size", f"{surfaces[0].usual_line}-byte lines, most ways", by_size)
-    sentences = list(findings.about_focus(firsts[0]))
+    charts = _chart(surfaces[0], "size", f"{surfaces[0].usual_line}-byte lines, most ways", by_size)
+    sentences = list(findings.about_shared_focus(firsts))
+    if doubt := findings.why_not_ranked(firsts):
+        sentences.append(doubt)
+    else:
+        sentences += [_extremes(cache, titles, surfaces) for cache in caches]
     for cache in caches:
-        sentences.append(_extremes(cache, titles, surfaces))
         points = [m for s in surfaces for m in s.measurements if _has(m, grid, cache)]
         values = [surface.by_cache[cache].part for surface in surfaces]
         title = f"{grid.level} misses with {cache}"

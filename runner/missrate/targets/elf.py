@@ -10,6 +10,8 @@ from elftools.elf.elffile import ELFFile
 
 from missrate.model.errors import InputError
 
+_OTHER_LANGUAGES = (".h", ".cpp", ".cc", ".s", ".py", ".sh", ".rs", ".go", ".java")
+
 
 @dataclass(frozen=True)
 class Executable:
@@ -40,3 +42,14 @@ def inspect(path: Path) -> Executable:
             raise InputError(f"{path} is an object file or a library. Link it into a program.")
         static = not any(elf.iter_segments("PT_INTERP"))
         return Executable(elf.elfclass, static, elf["e_entry"])
+
+
+def looks_like_program(path: Path, is_said_to_be_trace: bool) -> bool:
+    """Or like a script or a source in another language, which are no traces either."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(4)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    is_code = start.startswith(b"#!") or path.suffix.lower() in _OTHER_LANGUAGES
+    return start == b"\x7fELF" or (is_code and not is_said_to_be_trace)

@@ -79,6 +79,8 @@ def _refuse_foreign_options(name: str, request: TargetRequest) -> None:
         "arch": request.arch,
         "stdin": request.stdin,
         "param": request.variables,
+        "env": request.environment,
+        "prepare": request.prepare,
     }
     takes = ", ".join(f"--{option}" for option in own)
     for option in [*request.parameters, *(option for option, value in others.items() if value)]:

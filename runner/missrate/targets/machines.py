@@ -1,51 +1,68 @@
 """Machine files: the shipped ones and the user's own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from missrate.host import probe, resources
 from missrate.host.toml_file import load_toml
 from missrate.model.errors import InputError
-from missrate.model.geometry import Geometry, Level, Policy, parse_geometry
+from missrate.model.geometry import ALL_LEVELS, Policy
 from missrate.model.machine import Latencies, Machine
-from missrate.model.record import Record
-
-CacheEntry = str | list[int | str] | dict[str, int | str] | None
+from missrate.targets.machine_keys import MachineKeys
 
 
-class MachineFile(Record):
-    summary: str = ""
-    source: str = ""
-    from_host: bool = False
-    I1: CacheEntry = None
-    D1: CacheEntry = None
-    LL: CacheEntry = None
-    policy: Policy = Policy()
-    caches: bool = True
+class Policies(Policy):
+    """[policy] is D1's, and [policy.L2] and so on are the other levels'."""
+
+    I1: Policy | None = None
+    D1: Policy | None = None
+    L2: Policy | None = None
+    LL: Policy | None = None
+
+    def applied_to(self, machine: Machine) -> Machine:
+        own = {name: getattr(self, name) for name in self.model_fields_set - set(ALL_LEVELS)}
+        if own and self.D1:
+            raise InputError("[policy] and [policy.D1] are both D1's. Keep one.")
+        if own or not self.model_fields_set:
+            machine = machine.with_policy("D1", Policy(**own))
+        for level in ALL_LEVELS:
+            if policy := getattr(self, level):
+                machine = machine.with_policy(level, policy)
+        return machine
+
+
+class MachineChanges(MachineKeys):
+    """The keys of a file that describes one machine."""
+
+    policy: Policies | None = None
     timing: Latencies | None = None
 
     def applied_to(self, machine: Machine) -> Machine:
-        caches = probe.host_caches() if self.from_host else {}
-        entries: dict[Level, CacheEntry] = {"I1": self.I1, "D1": self.D1, "LL": self.LL}
-        for level, entry in entries.items():
-            if entry is not None:
-                caches[level] = _geometry(entry, level)
-        for level, geometry in caches.items():
-            machine = machine.with_cache(level, geometry)
-        return machine.model_copy(update={"policy": self.policy})
+        if self.policy:
+            machine = self.policy.applied_to(machine)
+        if self.timing:
+            machine = machine.model_copy(update={"timing": self.timing})
+        machine = self.applied_to_one(machine)
+        if self.policy and self.policy.L2 and not machine.L2:
+            raise InputError('[policy.L2] needs an L2, like L2 = "256K,8,64".')
+        return machine
+
+
+class MachineFile(MachineChanges):
+    summary: str = ""
+    source: str = ""
+    from_host: bool = False
+    caches: bool = True
 
     def machine(self, name: str, origin: Path) -> Machine:
+        machine = Machine(name=name, has_caches=self.caches)
         try:
-            return self.applied_to(Machine(name=name, has_caches=self.caches, timing=self.timing))
+            for level, geometry in (probe.host_caches() if self.from_host else {}).items():
+                machine = machine.with_cache(level, geometry)
+            return self.applied_to(machine)
         except InputError as error:
             raise InputError(f"{origin}: {error}") from error
-
-
-def _geometry(entry: str | list[int | str] | dict[str, int | str], what: str) -> Geometry:
-    if isinstance(entry, dict):
-        named = {key.lower().replace("assoc", "ways"): value for key, value in entry.items()}
-        entry = [named.pop(key) for key in ("size", "ways", "line") if key in named] + list(named)
-    return parse_geometry(entry if isinstance(entry, str) else ",".join(map(str, entry)), what)
 
 
 def load_machine(name: str) -> Machine:
@@ -56,14 +73,36 @@ def load_machine(name: str) -> Machine:
     return described.machine(path.stem, path)
 
 
-def with_caches(
-    machines: Sequence[Machine], texts: Mapping[Level, Sequence[str]], keep_names: bool
-) -> list[Machine]:
-    """Every machine with every combination of the caches that are given."""
-    found = list(machines)
-    for level, given in texts.items():
-        if caches := dict.fromkeys(parse_geometry(text, f"--{level}") for text in given):
-            found = [machine.with_cache(level, cache) for machine in found for cache in caches]
-            for machine in found:
-                machine.name = machine.name if keep_names else "custom"
-    return found
+def load_machines(
+    names: Sequence[str], folder: Path | None = None
+) -> tuple[list[Machine], list[str]]:
+    """With notes on which were the user's own. With no names, the default one. Given a folder, a
+    name means a file in it or else a shipped machine, whatever the working folder holds."""
+    machines, notes = [], []
+    for name in names or ["default"]:
+        if folder and (folder / name).is_file():
+            name = str(folder / name)
+        elif folder or not names:
+            name = resources.prefer_shipped("machines", name)
+        machines.append(load_machine(name))
+        notes += resources.which_was_used("machines", name, "machine")
+    return machines, notes
+
+
+def as_table(machine: Machine) -> dict[str, Any]:
+    """The keys that make this machine of the default one."""
+    policies = {
+        level.name: changed
+        for level in machine.levels
+        if (changed := level.policy.model_dump(exclude_defaults=True))
+    }
+    others = {
+        "policy": policies.pop("D1", {}) | policies,
+        "pass_writes": machine.pass_writes,
+        "victim": machine.victim,
+        "TLB": machine.TLB and str(machine.TLB),
+        "hints": machine.hints,
+        "timing": machine.timing and machine.timing.model_dump(exclude_none=True),
+    }
+    shapes: dict[str, Any] = {level.name: str(level.shape) for level in machine.levels}
+    return {**shapes, **{key: value for key, value in others.items() if value}}

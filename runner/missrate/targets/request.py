@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from missrate.model.errors import InputError
+from missrate.model.program import TraceFile
 from missrate.model.result import Measurement, Value
 from missrate.model.units import split_list
 from missrate.targets.job import Job
@@ -16,7 +17,7 @@ OPT_LEVELS = ("O0", "O1", "O2", "O3", "Os", "Og")
 @dataclass(frozen=True)
 class TargetRequest:
     words: tuple[str, ...]
-    """A kernel's name, source files or an executable."""
+    """A kernel's name, source files, an executable or a trace."""
     impl: str | None = None
     parameters: dict[str, str] = field(default_factory=dict)
     """A kernel's parameters, such as bits, each a comma list."""
@@ -35,6 +36,10 @@ class TargetRequest:
     arch: int | None = None
     stdin: Path | None = None
     any_status: bool = False
+    environment: tuple[str, ...] = ()
+    """Each is NAME=VALUE."""
+    prepare: str = ""
+    trace_format: str = ""
 
     def input_files(self) -> list[Path]:
         names = [*(part for word in self.words for part in word.split(",")), *self.arguments]
@@ -57,6 +62,9 @@ class Build:
     executable: Path
     commands: list[str]
     tools: tuple[str, ...]
+    name: str = ""
+    """What the user called an executable that was built already."""
+    libraries: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,10 @@ class Variant:
     unit: str = ""
     hot_data: dict[str, int] = field(default_factory=dict)
     build_without_inlining: Callable[[], Build] | None = None
+    environment: tuple[tuple[str, str], ...] = ()
+    prepare: tuple[tuple[str, ...], ...] = ()
+    trace: TraceFile | None = None
+    """If set, there is nothing to build or to run."""
 
     def measurement(self) -> Measurement:
         return Measurement(

@@ -4,7 +4,6 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from missrate.host import files, probe, process, resources
 from missrate.host.resources import DATA, flags
 from missrate.host.toolchain import own_sources_digest
 from missrate.model.errors import InputError, TargetError, ToolError
+from missrate.model.program import LIBRARIES_DESCRIPTOR
 from missrate.targets.elf import open_elf
 from missrate.targets.nasm_labels import assembly_bits, routine_labels, size_labels
 from missrate.targets.request import Build
@@ -40,13 +40,15 @@ def source_bytes(path: Path) -> bytes:
     return files.read_bytes(path, LARGEST_SOURCE).removeprefix(BOM_UTF8)
 
 
-@cache
 def build_program(sources: Sources) -> Build:
+    for path in sources.paths:
+        source_bytes(path)  # refuses one that is too large
     texts = {path: source_bytes(path).decode("latin-1") for path in sources.paths if is_nasm(path)}
     stated = {assembly_bits(text) for text in texts.values()}
     bits = sources.arch or (32 if "-m32" in sources.cflags or stated - {None} == {32} else 64)
     compilers = [_compiler(path, sources, bits) for path in sources.paths]
     tools = ("gcc", "nasm") if texts else ("gcc",)
+    shared = _libraries(sources.cflags, "lib*.so*")
 
     def fill(folder: Path) -> None:
         steps, objects = [], []
@@ -58,6 +60,10 @@ def build_program(sources: Sources) -> Build:
             if path in texts:
                 size_labels(objects[-1], routine_labels("\n".join(texts.values())))
         steps += _link_steps(objects, sources, bits, folder)
+        for library in shared:
+            (folder / "libraries").mkdir(exist_ok=True)
+            if not (folder / "libraries" / library.name).exists():
+                (folder / "libraries" / library.name).symlink_to(library)
         for step in steps[len(objects) :]:
             _compile(step, "The program")
         shown = [str(process.Command(step)).replace(f"{folder}/", "") for step in steps]
@@ -70,9 +76,13 @@ def build_program(sources: Sources) -> Build:
     # Objects and archives among the flags are linked in too.
     linked = [Path(flag) for flag in sources.cflags if flag.endswith((".o", ".a", ".c"))]
     key += [path.read_bytes() for path in linked if path.is_file()]
-    key += [str(path.stat().st_mtime_ns) for path in _libraries(sources.cflags)]
+    libraries = [*_libraries(sources.cflags, "lib*.a"), *shared]
+    key += [f"{path} {path.stat().st_mtime_ns}" for path in libraries]
     folder = resources.cached_folder("programs", key, fill)
-    return Build(folder / "program", (folder / "commands").read_bytes().decode().split("\0"), tools)
+    commands = (folder / "commands").read_bytes().decode().split("\0")
+    return Build(
+        folder / "program", commands, tools, libraries=folder / "libraries" if shared else None
+    )
 
 
 def _compiler(path: Path, sources: Sources, bits: int) -> list[str]:
@@ -89,9 +99,15 @@ def _compiler(path: Path, sources: Sources, bits: int) -> list[str]:
     ]
 
 
-def _libraries(cflags: Sequence[str]) -> list[Path]:
-    folders = [Path(flag[2:]) for flag in cflags if flag.startswith("-L")]
-    return sorted(path for folder in folders for path in folder.glob("lib*.a"))
+def _libraries(cflags: Sequence[str], pattern: str) -> list[Path]:
+    """In the folders that -L names, the first folder's first."""
+    following = [*cflags[1:], ""]
+    folders = [
+        Path(flag[2:] or after).absolute()
+        for flag, after in zip(cflags, following, strict=False)
+        if flag.startswith("-L")
+    ]
+    return [path for folder in folders for path in sorted(folder.glob(pattern)) if path.is_file()]
 
 
 def _without_byte_order_mark(path: Path, folder: Path) -> Path:
@@ -129,13 +145,17 @@ def _link_steps(objects: list[Path], sources: Sources, bits: int, folder: Path) 
         )
     link = ["gcc", f"-m{bits}", *flags("FIXED_ADDRESS_LDFLAGS"), *map(str, objects)]
     output = [*sources.cflags, "-o", str(folder / "program")]
+    search_path = []
+    if _libraries(sources.cflags, "lib*.so*"):
+        # The old kind of path also serves the libraries' own libraries.
+        search_path = [f"-Wl,--disable-new-dtags,-rpath,/dev/fd/{LIBRARIES_DESCRIPTOR}"]
     if "_start" not in defined:
         # Static, so that the counts do not change with the system's list of libraries.
         shared = {flag for flag in sources.cflags if flag.startswith("-l")} - _PARTS_OF_LIBC
-        return [[*link, *([] if shared else ["-static"]), *output, "-lm"]]
+        return [[*link, *(search_path if shared else ["-static"]), *output, "-lm"]]
     anchor = str(folder / "anchor.o")
     # A static C library does not work unless its own _start has set it up.
-    library = ["-nostartfiles"] if needed - defined else flags("FREESTANDING_LDFLAGS")
+    library = ["-nostartfiles", *search_path] if needed - defined else flags("FREESTANDING_LDFLAGS")
     return [
         ["nasm", "-f", f"elf{bits}", str(DATA / "asm/data_anchor.asm"), "-o", anchor],
         [*link, anchor, *library, *output],

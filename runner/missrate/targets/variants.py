@@ -4,13 +4,16 @@ import itertools
 import math
 import os
 import shlex
+import shutil
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import fields, replace
+from functools import cache, partial
 from pathlib import Path
+from typing import NoReturn
 
 from missrate.host import files
 from missrate.model.errors import InputError, suggestion
+from missrate.model.program import STANDARD_INPUT, TraceFile
 from missrate.model.result import Value
 from missrate.model.units import parse_numbers, split_list
 from missrate.targets import elf
@@ -18,11 +21,14 @@ from missrate.targets.catalogue import kernel_names
 from missrate.targets.job import LARGEST_INPUT, Job
 from missrate.targets.kernels import kernel_variants
 from missrate.targets.request import Build, TargetRequest, Variant, check_variant_count
+from missrate.targets.start_options import parse_commands, parse_environment
 from missrate.targets.user_build import SOURCE_SUFFIXES, Sources, build_program, is_nasm
 
+_OPTIONS = {"arguments": "arguments", "variables": "--param", "environment": "--env"}
 
-def expand(request: TargetRequest) -> tuple[list[Variant], list[str]]:
-    """The variants, and notes on what was left out."""
+
+def expand(request: TargetRequest, traces: bool = False) -> tuple[list[Variant], list[str]]:
+    """The variants, and notes on what was left out. `traces` is whether one may be a trace."""
     variants: list[Variant] = []
     notes: list[str] = []
     choices = [
@@ -32,14 +38,49 @@ def expand(request: TargetRequest) -> tuple[list[Variant], list[str]]:
         if len(words) == 1 and words[0].lower() in kernel_names():
             found, left_out = kernel_variants(words[0].lower(), request)
             variants, notes = variants + found, notes + left_out
+        elif traces and len(words) == 1 and _may_be_trace(words[0], request):
+            variants.append(_trace_variant(words[0], request))
         else:
             variants += _program_variants(words, request)
         check_variant_count(len(variants))
     return variants, notes
 
 
+def _may_be_trace(word: str, request: TargetRequest) -> bool:
+    """Which format it has, if any, is found out later."""
+    path = Path(word)
+    if path == STANDARD_INPUT or path.is_fifo():
+        return True
+    if not path.is_file() or path.suffix.lower() in SOURCE_SUFFIXES:
+        return False
+    return not elf.looks_like_program(path, is_said_to_be_trace=bool(request.trace_format))
+
+
+def _trace_variant(word: str, request: TargetRequest) -> Variant:
+    usual = TargetRequest(request.words, trace_format=request.trace_format)
+    for each in fields(request):
+        if getattr(request, each.name) != getattr(usual, each.name):
+            option = _OPTIONS.get(each.name, f"--{each.name.replace('_', '-')}")
+            option = f"--{next(iter(request.parameters))}" if each.name == "parameters" else option
+            raise InputError(f"{word} is read as a trace, which takes no {option}.")
+
+    def nothing() -> NoReturn:
+        raise InputError(f"{word} is a trace, not a program.")
+
+    return Variant(
+        target="standard input" if word == "-" else word,
+        impl="",
+        parameters={},
+        build=nothing,
+        job=nothing,
+        source_root=Path.cwd(),
+        trace=TraceFile(Path(word), request.trace_format),
+    )
+
+
 def _program_variants(words: Sequence[str], request: TargetRequest) -> list[Variant]:
-    paths = tuple(_existing_file(word, len(words)) for word in words)
+    typed = [_existing_file(word, len(words)) for word in words]
+    paths = tuple(path.resolve() for path in typed)
     _refuse_kernel_options(request)
     from_source = all(path.suffix.lower() in SOURCE_SUFFIXES for path in paths)
     if not from_source:
@@ -65,19 +106,25 @@ def _program_variants(words: Sequence[str], request: TargetRequest) -> list[Vari
         not_inlined = replace(sources, cflags=(*sources.cflags, "-fno-inline"))
         if request.arguments and not request.variables:
             parameters["args"] = shlex.join(arguments)
+        if request.environment and not request.variables:
+            parameters["env"] = shlex.join(request.environment)
         variants.append(
             Variant(
                 target=" ".join(words),
                 impl="",
                 parameters=parameters,
-                build=partial(build_program, sources)
+                build=cache(partial(build_program, sources))
                 if from_source
-                else partial(Build, paths[0], [], ()),
+                else partial(Build, typed[0], [], (), typed[0].name),
                 job=lambda: job,
                 source_root=Path(os.path.commonpath([Path.cwd(), *(p.parent for p in paths)])),
                 arguments=arguments,
                 any_status=request.any_status,
-                build_without_inlining=partial(build_program, not_inlined) if from_source else None,
+                build_without_inlining=cache(partial(build_program, not_inlined))
+                if from_source
+                else None,
+                environment=parse_environment(_filled(request.environment, parameters)),
+                prepare=parse_commands(*_filled([request.prepare], parameters)),
             )
         )
     return variants
@@ -85,13 +132,15 @@ def _program_variants(words: Sequence[str], request: TargetRequest) -> list[Vari
 
 def _existing_file(word: str, count: int) -> Path:
     if Path(word).is_file():
-        return Path(word).resolve()
+        return Path(word).absolute()
     if Path(word).is_dir():
         raise InputError(f"{word} is a folder. Name the .c or .asm files in it.")
     if count > 1:
         raise InputError(f"{word} is not a file. A program's arguments go after --.")
+    if installed := shutil.which(word):
+        return Path(installed).absolute()
     advice = suggestion(word, kernel_names()) if word.isalnum() else "Check its path."
-    raise InputError(f"{word} is neither a file nor a kernel. {advice}")
+    raise InputError(f"{word} is neither a file nor a kernel, nor a program on PATH. {advice}")
 
 
 def _check_executable(paths: Sequence[Path], request: TargetRequest) -> None:
@@ -118,7 +167,8 @@ def _refuse_kernel_options(request: TargetRequest) -> None:
 
 
 def _values(name: str, text: str, request: TargetRequest) -> list[Value]:
-    if f"{{{name}}}" not in " ".join([*request.arguments, request.cflags, request.nasmflags]):
+    flags = [request.cflags, request.nasmflags]
+    if f"{{{name}}}" not in " ".join([*flags, *request.arguments, *request.environment]):
         raise InputError(f"--param {name} is not used. Write {{{name}}} after -- or in --cflags.")
     values: list[Value] = []
     for item in split_list(text, f"--param {name}"):

@@ -7,7 +7,8 @@ from missrate.model.geometry import LEVELS
 from missrate.model.machine import Machine
 from missrate.model.program import Program
 from missrate.tools import valgrind
-from missrate.tools.cachegrind_file import LARGEST_PROFILE, Profile, parse_profile
+from missrate.tools.cachegrind_file import LARGEST_PROFILE, parse_profile
+from missrate.tools.cost_table import Profile
 
 
 @dataclass(frozen=True)

@@ -2,24 +2,18 @@
 
 import re
 from array import array
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
-from missrate.model.counts import D1_MISSES, INSTRUCTIONS, MISPREDICTS, Counts, total
 from missrate.model.errors import InputError
 from missrate.model.geometry import Geometry, Level
-from missrate.model.result import UNKNOWN, FunctionCost, HotLine, LineCost
+from missrate.model.result import UNKNOWN
+from missrate.tools.cost_table import CostTable, Numbers, Profile
 
 LARGEST_PROFILE = 256 << 20
 MOST_EVENTS = 32
-# The costliest by instructions, by misses and by mispredicts are kept, this many of each.
-MOST_FUNCTIONS = 500
-MOST_LINES = 2000
-
-Numbers = NDArray[np.int64]
 
 _OLD_NAMES = {"I2mr": "ILmr", "D2mr": "DLmr", "D2mw": "DLmw"}
 _LEVELS: dict[bytes, Level] = {b"I1": "I1", b"D1": "D1", b"LL": "LL", b"L2": "LL"}
@@ -32,16 +26,6 @@ _EVENTS = re.compile(rb"(?m)^events:[ \t]*(\w[\w \t]*)\r?\n(?=\s*(?:fl=|summary:
 _NOT_A_ROW = re.compile(rb"\n([^\d\r\n][^\r\n]*)")
 _BATCH_BYTES = 1 << 20
 _ROW_CHARACTERS = b"0123456789 \t\r\n"
-
-
-@dataclass(frozen=True)
-class Profile:
-    counts: Counts
-    functions: list[FunctionCost] = field(default_factory=list)
-    lines: list[LineCost] = field(default_factory=list)
-    caches: dict[Level, Geometry] = field(default_factory=dict)
-    command: str = ""
-    trimmed: bool = False
 
 
 def is_profile(content: bytes) -> bool:
@@ -141,92 +125,28 @@ class _Reader:
                 start += len(line) + 1
 
     def finish(self, summary: list[int], offset: int) -> Profile:
-        rows, owners = self.rows[: self.used], self.owners[: self.used]
-        totals = rows[:, 1:].sum(axis=0).tolist()
+        places = list(self.places)
+        self.places.clear()
+        table = CostTable(
+            events=self.events,
+            rows=self.rows[: self.used],
+            owners=self.owners[: self.used],
+            file_of=np.array(self.file_of, np.int64),
+            files=[_text(file) for file in self.files],
+            name_of=lambda owner: _text(places[owner].partition(b" ")[2]),
+        )
+        totals = list(table.totals().values())
         if totals != summary + [0] * (len(totals) - len(summary)):
             self.fail(offset, "the rows do not add up to the summary, so the file is damaged")
-
-        places, files = list(self.places), [_text(file) for file in self.files]
-        self.places.clear()
-        file_of = np.array(self.file_of, np.int64)
-        functions, cut_functions = self.costliest(owners.astype(np.int64), MOST_FUNCTIONS)
-        lines, cut_lines = self.costliest(
-            file_of[owners] << 32 | rows[:, 0] & 0xFFFFFFFF, MOST_LINES
-        )
-        whole = dict(zip(self.events, totals, strict=True))
         command = re.search(rb"(?ms)^cmd: ?(.*)", self.header)
-        return Profile(
-            counts=whole,
-            functions=[
-                FunctionCost(
-                    name=_text(places[key].partition(b" ")[2]),
-                    file=files[file_of[key]],
-                    counts=counts,
-                    hot_lines=self.hot_lines(key, counts, whole)
-                    if files[file_of[key]] != UNKNOWN
-                    else [],
-                )
-                for key, counts in functions
-            ],
-            lines=[
-                LineCost(file=files[key >> 32], line=key & 0xFFFFFFFF, counts=counts)
-                for key, counts in lines
-                if files[key >> 32] != UNKNOWN
-            ],
+        return replace(
+            table.profile(),
             caches={
                 _LEVELS[level]: Geometry(size=int(size), line=int(line), ways=int(ways or 1))
                 for level, size, line, ways in _CACHE.findall(self.header)
             },
             command=_text(command[1]).strip() if command else "",
-            trimmed=cut_functions or cut_lines,
         )
-
-    def hot_lines(self, owner: int, own: Counts, whole: Counts) -> list[HotLine]:
-        found = []
-        for events in (INSTRUCTIONS, D1_MISSES, MISPREDICTS):
-            tenth = (total(whole, events) or 0) / 10
-            if not tenth or (total(own, events) or 0) < tenth:
-                continue
-            chosen = np.flatnonzero((self.owners == owner) & (self.rows[:, 0] > 0))
-            lines, line_of = np.unique(self.rows[chosen, 0], return_inverse=True)
-            costs = np.zeros(len(lines), np.int64)
-            for event in events:
-                np.add.at(costs, line_of, self.rows[chosen, 1 + self.events.index(event)])
-            if costs.max(initial=0) >= tenth:
-                line, count = int(lines[costs.argmax()]), int(costs.max())
-                found.append(HotLine(events=list(events), line=line, count=count))
-        return found
-
-    def costliest(self, keys: Numbers, most: int) -> tuple[list[tuple[int, Counts]], bool]:
-        """Adds up the rows that share a key, and says if some were left out. Sorts `keys`."""
-        if not len(keys):
-            return [], False
-        order = np.argsort(keys, kind="stable").astype(np.int32)
-        keys.sort(kind="stable")
-        starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
-        kept = np.full(len(starts), len(starts) <= most)
-        for ranking in (self.events[:1], D1_MISSES, MISPREDICTS):
-            columns = [1 + self.events.index(name) for name in ranking if name in self.events]
-            if columns and not kept.all():
-                costs = self.rows[order[:, None], columns].sum(axis=1)
-                costs = np.add.reduceat(costs, starts)
-                kept[_largest(costs, most)] = True
-                del costs
-        lengths = np.diff(starts, append=len(keys))
-        members, lengths = order[np.repeat(kept, lengths)], lengths[kept]
-        firsts = np.cumsum(lengths) - lengths
-        sums = [np.add.reduceat(column[members], firsts).tolist() for column in self.rows.T[1:]]
-        return [
-            (key, dict(zip(self.events, values, strict=True)))
-            for key, *values in zip(keys[starts[kept]].tolist(), *sums, strict=True)
-        ], not kept.all()
-
-
-def _largest(values: Numbers, most: int) -> Numbers:
-    """The indices of the largest values; of equal ones, the first."""
-    least = np.partition(values, -most)[-most]
-    above = np.flatnonzero(values > least)
-    return np.append(above, np.flatnonzero(values == least)[: most - len(above)])
 
 
 def _text(name: bytes) -> str:

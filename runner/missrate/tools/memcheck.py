@@ -10,13 +10,12 @@ import socket
 import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from missrate.host import files, process
+from missrate.host import files, pool, process
 from missrate.model.errors import InputError, TargetError, ToolError
 from missrate.model.program import Program, Symbol
 from missrate.model.result import UNKNOWN, Leak
@@ -121,7 +120,7 @@ def _steer(program: Program, entry: int, script: Script) -> valgrind.Outcome:
     ours, theirs = socket.socketpair()
     answered = threading.Event()
     faults: list[str] = []
-    with files.scratch_folder() as scratch, ThreadPoolExecutor(2) as pool, ours, theirs:
+    with files.scratch_folder() as scratch, pool.Pool(2) as threads, ours, theirs:
         prefix = f"--vgdb-prefix={scratch}/vgdb"
 
         def converse() -> None:
@@ -146,7 +145,7 @@ def _steer(program: Program, entry: int, script: Script) -> valgrind.Outcome:
                 for pid in valgrind.logs(scratch):
                     process.stop(pid)
 
-        conversing, relaying = pool.submit(converse), pool.submit(relay)
+        conversing, relaying = threads.submit(converse), threads.submit(relay)
         flags = [*FLAGS, "--vgdb=full", "--vgdb-stop-at=startup", prefix]
         try:
             outcome = valgrind.run(program, "memcheck", flags, scratch)
@@ -154,7 +153,7 @@ def _steer(program: Program, entry: int, script: Script) -> valgrind.Outcome:
             if faults:
                 raise ToolError(faults[0]) from None
             raise
-        conversing.result(), relaying.result()
+        pool.result(conversing), pool.result(relaying)
     return outcome
 
 

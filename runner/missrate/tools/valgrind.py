@@ -1,12 +1,6 @@
-"""What every Valgrind tool shares: a start that is the same everywhere, and reading failures.
-
-A program's stack begins where its environment and path end, so both are fixed here. Valgrind's
-folder and the program are named through open descriptors, which reads the same for every user
-and leaves the working folder alone.
-"""
+"""What every Valgrind tool shares: its flags, its start, and reading its failures."""
 
 import re
-import shutil
 import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,10 +10,8 @@ from pathlib import Path
 from missrate.host import files, process
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.program import Program
+from missrate.tools.launch import VALGRIND_DESCRIPTOR, launch
 
-LIBRARY_DESCRIPTOR = 8
-PROGRAM_DESCRIPTOR = 9
-PROGRAM_PATH = f"/proc/self/fd/{PROGRAM_DESCRIPTOR}"
 LARGEST_LOG = 1 << 26
 
 # By default Valgrind merges branches and drops loads that are not used, and then counts code
@@ -35,6 +27,10 @@ COMMON_FLAGS = (
     "-q",
     "--sigill-diagnostics=yes",
     "--show-below-main=yes",
+)
+UNREADABLE_LINES = (
+    "It cannot read the debugging information that recent compilers, such as clang, write with "
+    "-g. Build with -gdwarf-4 instead, or use Valgrind 3.20 or later."
 )
 
 
@@ -70,16 +66,6 @@ def installation() -> Installation:
     )
 
 
-def staged(program: Program, scratch: Path) -> Path:
-    """A static program is copied to a path of fixed length. A dynamic one does not read its
-    path, and may look for libraries beside itself."""
-    if not program.static:
-        return program.executable
-    copy = Path(shutil.copyfile(program.executable, scratch / "program"))
-    copy.chmod(0o755)
-    return copy
-
-
 def run(
     program: Program,
     tool: str,
@@ -90,27 +76,12 @@ def run(
     lend: Mapping[int, int] | None = None,
 ) -> Outcome:
     """Runs a program to a clean end under a tool, or raises an error that says why not."""
-
-    def command(executable: Path) -> process.Command:
-        return process.Command(
-            [
-                str(installation().launcher),
-                f"--tool={tool}",
-                *COMMON_FLAGS,
-                f"--log-file={scratch}/log.%p",
-                *tool_flags,
-                PROGRAM_PATH,
-                *program.arguments,
-            ],
-            env={"VALGRIND_LIB": f"/proc/self/fd/{LIBRARY_DESCRIPTOR}"},
-            opened={
-                LIBRARY_DESCRIPTOR: library or installation().library,
-                PROGRAM_DESCRIPTOR: executable,
-            },
-        )
-
+    start = launch(program, scratch)
+    argv = [str(installation().launcher), f"--tool={tool}", *COMMON_FLAGS]
+    argv += [f"--log-file={scratch}/log.%p", *tool_flags, start.path, *program.arguments]
+    tools = {VALGRIND_DESCRIPTOR: library or installation().library}
     finished = process.run(
-        command(staged(program, scratch)),
+        process.Command(argv, start.environment, tools | start.opened),
         stdin=program.stdin,
         timeout=program.timeout,
         keep=program.output_limit,
@@ -128,8 +99,8 @@ def run(
     log = b"".join(files.read_left_behind(path, LARGEST_LOG) or b"" for path in written)
     text = log_text(log)
     check_ending(program, finished, text)
-    shown = str(command(program.executable)).replace(f"{scratch}/", "")
-    return Outcome(shown, finished, text)
+    shown = process.Command(argv, start.environment, tools | start.shown)
+    return Outcome(str(shown).replace(f"{scratch}/", ""), finished, text)
 
 
 def logs(scratch: Path) -> dict[int, Path]:
@@ -162,6 +133,14 @@ def check_ending(program: Program, finished: process.Finished, log: str) -> None
             "timeout",
         )
     check_instructions(log)
+    if has_unreadable_lines(log) and re.search(r"(?i)giving up|I can't recover", log):
+        raise ToolError(f"Valgrind gave up on this program. {UNREADABLE_LINES}")
+    if missing := re.search(r"error while loading shared libraries: ([^:]+)", finished.errors):
+        raise TargetError(
+            f"The program cannot find its library {missing[1]}. It starts with an empty "
+            "environment, so name the library's folder: --env LD_LIBRARY_PATH=FOLDER",
+            "crash",
+        )
     if fatal := re.search(r"(?m)^(?:valgrind|Valgrind|vex): .*(?:\n.*){0,2}", log):
         raise ToolError(f"Valgrind gave up on this program: {' '.join(fatal[0].split())}")
     if finished.status < 0:
@@ -174,6 +153,10 @@ def check_ending(program: Program, finished: process.Finished, log: str) -> None
             f"If that is its normal end, add --any-status.{said}",
             "crash",
         )
+
+
+def has_unreadable_lines(log: str) -> bool:
+    return re.search(r"unhandled dwarf2|corrupted debuginfo|ML_\(read_elf_debug", log) is not None
 
 
 def check_instructions(log: str) -> None:

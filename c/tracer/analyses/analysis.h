@@ -1,0 +1,36 @@
+/* An analysis sees every batch of events after the machine has run it, and prints what it found at
+ * the end, as the member of the result that has its name. */
+#ifndef ANALYSIS_H
+#define ANALYSIS_H
+
+#include "../parts/machine.h"
+#include "../sources/source.h"
+#include "../support/json.h"
+#include "../support/kinds.h"
+
+struct analysis {
+    /* Returns the state that the others are given. Counters are registered here or not at all. */
+    void *(*start)(const struct description *d, struct machine *machine, struct program *program);
+    /* It may be left out by one that watches a level instead. */
+    void (*take)(void *state, struct batch batch);
+    /* Prints the members of one JSON object. */
+    void (*finish)(void *state);
+    bool wants_regions, wants_every_fetch;
+};
+
+/* Rows of counts, as many as are asked for. A zeroed one with a width is empty. */
+struct table {
+    uint64_t *cells;
+    size_t rows, width;
+};
+
+void table_reach(struct table *table, size_t rows);
+
+static inline uint64_t *table_row(const struct table *table, size_t row) {
+    return table->cells + row * table->width;
+}
+
+/* Adds all of a batch to one row. */
+void add_to_totals(uint64_t *totals, struct batch batch);
+
+#endif

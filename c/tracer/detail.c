@@ -1,0 +1,56 @@
+/* One machine, and the analyses that the plan names. */
+#include "analyses/analysis.h"
+#include "simulation.h"
+
+struct detail {
+    struct machine *machine;
+    struct running {
+        const char *name;
+        const struct analysis *kind;
+        void *state;
+    } *analyses;
+    size_t count;
+};
+
+static void take(void *state, const struct event *events, size_t count) {
+    struct detail *d = state;
+    struct batch batch = machine_run(d->machine, events, count);
+    for (const struct running *a = d->analyses; a < d->analyses + d->count; a++)
+        if (a->kind->take)
+            a->kind->take(a->state, batch);
+}
+
+/* An analysis may be named more than once, so each name has a list. */
+static void finish(void *state) {
+    struct detail *d = state;
+    for (size_t i = 0; i < d->count; i++) {
+        const struct running *a = &d->analyses[i];
+        if (i == 0 || a[-1].kind != a->kind)
+            json_open(a->name, '[');
+        json_open(NULL, '{');
+        a->kind->finish(a->state);
+        json_close('}');
+        if (i + 1 == d->count || a[1].kind != a->kind)
+            json_close(']');
+    }
+}
+
+struct simulation detail_start(struct plan plan, struct program *program, struct futures *futures) {
+    NEW(struct detail, d);
+    d->machine = machine_new(plan, (struct change){0}, futures);
+    struct consumer consumer = {.state = d, .take = take};
+    bool wants_every_fetch = false;
+    for (size_t i = 0; i < plan.count; i++) {
+        const struct description *each = &plan.descriptions[i];
+        const struct analysis *kind = FIND_KIND(analysis, each->kind);
+        if (!kind)
+            continue;
+        wants_every_fetch |= kind->wants_every_fetch;
+        consumer.wants_regions |= kind->wants_regions;
+        if (futures_are_known(futures))
+            PUSH(d->analyses, d->count,
+                 (struct running){each->kind, kind, kind->start(each, d->machine, program)});
+    }
+    consumer.fetch_line = wants_every_fetch ? 0 : machine_fetch_line(d->machine);
+    return (struct simulation){consumer, finish};
+}

@@ -1,0 +1,36 @@
+/* What every source gives and every part and analysis takes: one thing that the program did. */
+#ifndef EVENT_H
+#define EVENT_H
+
+#include "support/memory.h"
+#include "trace.h"
+
+struct event {
+    uint64_t address;     /* of the bytes, or where a branch goes */
+    uint64_t instruction; /* the address of the instruction that did it; 0 if that is unknown */
+    uint32_t site;        /* that instruction's number in the program; see sources/program.h */
+    uint32_t region;      /* which variable the bytes belong to, if anyone asked */
+    uint16_t size;
+    /* A fetch may stand for the next few too, if they lie on its line and so cannot miss. */
+    uint16_t instructions;
+    uint8_t kind; /* an access_kind */
+    uint8_t core;
+    bool counted : 1; /* within --function. The rest is simulated all the same. */
+    bool unseen : 1;  /* data that --only keeps from the caches */
+    bool taken : 1;
+};
+
+static inline bool is_data(const struct event *event) {
+    return event->kind <= MODIFY;
+}
+
+/* Cachegrind cuts a large access, such as FXSAVE's, to the smallest line of its caches. Ordinary
+ * accesses have at most 32 bytes, and so has its smallest line. */
+static inline unsigned cut_size(unsigned size, uint64_t smallest_line) {
+    return MIN(size, MAX(smallest_line, 32));
+}
+
+/* So an access has at most 32 bytes or one line, and a line has at least 4 bytes. */
+enum { MOST_LINES_AN_ACCESS = 9 };
+
+#endif

@@ -1,0 +1,231 @@
+/* What a level does with a request. level.h has the rules. */
+#include "level.h"
+
+#include "victim_buffer.h"
+
+static bool is_above_exclusive(const struct level *l) {
+    return l->next && l->next->inclusion == EXCLUSIVE;
+}
+
+void level_send_down(struct level *l, struct request request) {
+    if (l->intercept && l->intercept(l->interceptor, l, request))
+        return;
+    if (l->next)
+        level_take(l->next, request);
+}
+
+/* In pieces, if the lines below are shorter. */
+static void send_line_down(struct level *l, uint64_t line, enum origin origin, bool writes) {
+    uint64_t piece = MIN(l->shape.line, l->line_below), address = line << l->cache.line_shift;
+    for (uint64_t done = 0; done < l->shape.line; done += piece)
+        level_send_down(l, (struct request){address + done, piece, origin, !writes, writes});
+}
+
+void level_let_go(struct level *l, struct leaver leaving) {
+    if (!leaving.is_line)
+        return;
+    if (l->inclusion == INCLUSIVE && remove_above(l, leaving.line))
+        leaving.flags |= DIRTY;
+    if (leaving.flags & DIRTY)
+        tally(l->ledger, l->counters.writebacks);
+    if (leaving.flags & DIRTY || is_above_exclusive(l))
+        ledger_add(l->ledger, l->counters.bytes_out, l->shape.line);
+    if (is_above_exclusive(l))
+        exclusive_adopt(l->next, leaving);
+    else if (leaving.flags & DIRTY && l->pass_writes)
+        send_line_down(l, leaving.line, BY_PASSED_WRITE, true);
+}
+
+/* A level that includes or excludes must hear of every line that comes in above it. */
+static bool needs_fill(const struct level *l, struct request r, uint64_t line) {
+    uint64_t start = line << l->cache.line_shift;
+    if (!l->pass_writes || r.reads || r.address > start ||
+        r.address + r.size < start + l->shape.line)
+        return true;
+    for (l = l->next; l; l = l->next)
+        if (l->inclusion != NEITHER)
+            return true;
+    return false;
+}
+
+static void note_first_use(struct level *l, struct visit *v) {
+    uint8_t *flags = &l->cache.flags[v->slot];
+    if (*flags & COUNTED_PREFETCH)
+        tally(l->ledger, l->counters.prefetches_used);
+    v->first_use |= (*flags & UNUSED) != 0;
+    *flags &= ~(UNUSED | COUNTED_PREFETCH);
+}
+
+/* Finds room for a line that the cache lacks, unless a write passes it by. Returns whether the line
+ * must come from below. */
+static bool load(struct level *l, struct request r, struct use use, struct visit *v) {
+    struct leaver kept = {0};
+    if (l->victim_buffer)
+        kept = cache_invalidate(l->victim_buffer, use.line);
+    v->from_victim_buffer = kept.is_line;
+    v->missed = v->first_use = true;
+    if (!kept.is_line && !r.reads && !l->write_allocate)
+        return !l->pass_writes;
+
+    bool receipt = false, may_supply = !kept.is_line && is_demand(r) && l->prefetcher;
+    if (may_supply && l->prefetcher->supply &&
+        l->prefetcher->supply(l->prefetcher_state, use.line, &receipt))
+        v->missed = false;
+    v->slot = cache_fill(&l->cache, use, &v->evicted);
+    v->loaded = true;
+    l->cache.flags[v->slot] = kept.flags | (receipt ? COUNTED_PREFETCH : 0);
+    if (v->evicted.is_line) {
+        tally(l->ledger, l->counters.evictions);
+        v->leaving =
+            l->victim_buffer ? victim_buffer_put(l->victim_buffer, v->evicted) : v->evicted;
+    }
+    if (kept.is_line || !v->missed || !needs_fill(l, r, use.line))
+        return false;
+    ledger_add(l->ledger, l->counters.bytes_in, l->shape.line);
+    return true;
+}
+
+/* Returns whether the next level must still be asked. */
+static inline bool visit_line(struct level *l, struct request r, uint64_t line, struct visit *v) {
+    struct use use = {.line = line, .instruction = l->ledger->event->instruction};
+    if (l->future)
+        use.next_use = future_next_use(l->future, l, l->uses++, line);
+    *v = (struct visit){.line = line, .slot = cache_probe(&l->cache, line)};
+    if (v->slot != ABSENT) {
+        cache_hit(&l->cache, v->slot, use);
+        return false;
+    }
+    bool from_below = load(l, r, use, v);
+    if (!is_above_exclusive(l))
+        return from_below;
+    /* Lines are swapped with an exclusive level one at a time, so that none is ever in both. */
+    struct request one_line = {MAX(r.address, line << l->cache.line_shift), 1, r.origin, true,
+                               false};
+    if (from_below && exclusive_give_up(l->next, one_line))
+        l->cache.flags[v->slot] |= DIRTY;
+    level_let_go(l, v->leaving);
+    v->leaving.is_line = false;
+    return false;
+}
+
+static inline void tell_watchers(struct level *l, struct request r, const struct visit *visits,
+                                 unsigned count) {
+    for (const struct watcher *w = l->watchers; w; w = w->next)
+        w->on_request(w->state, r, visits, count);
+}
+
+/* Whether this request is the first of its access to reach the place that `serial` guards. */
+static bool is_new(const struct level *l, struct request r, uint64_t *serial) {
+    if (!is_demand(r))
+        return true;
+    bool is_first = *serial != l->ledger->serial;
+    *serial = l->ledger->serial;
+    return is_first;
+}
+
+inline void level_count(struct level *l, struct request r, const struct visit *visits,
+                        unsigned count) {
+    bool missed = false, all_were_kept = true;
+    for (const struct visit *v = visits; v < visits + count; v++) {
+        missed |= v->missed;
+        all_were_kept &= !v->missed || v->from_victim_buffer;
+    }
+    if (l->counters.arrivals[r.origin] && is_new(l, r, &l->arrived_for))
+        tally(l->ledger, l->counters.arrivals[r.origin]);
+    if (missed && is_new(l, r, &l->missed_for))
+        tally(l->ledger, l->counters.misses[r.origin]);
+    if (missed && all_were_kept && is_demand(r))
+        tally(l->ledger, l->counters.victim_hits);
+    tell_watchers(l, r, visits, count);
+}
+
+static void write_through(struct level *l, struct request r) {
+    tally(l->ledger, l->counters.writethroughs);
+    ledger_add(l->ledger, l->counters.bytes_out, r.size);
+    if (!l->pass_writes)
+        return;
+    /* A write-back from above may be longer than an access. */
+    uint64_t piece = cut_size(r.size, l->line_below);
+    for (uint64_t done = 0; done < r.size; done += piece)
+        level_send_down(l, (struct request){r.address + done, MIN(piece, r.size - done),
+                                            BY_PASSED_WRITE, false, true});
+}
+
+static void tell_prefetcher(struct level *l, struct request r, const struct visit *v) {
+    struct demand demand = {
+        .line = v->line,
+        .address = r.address,
+        .instruction = l->ledger->event->instruction,
+        .line_size = l->shape.line,
+        .is_write = !r.reads && l->above_count == 0,
+        .missed = v->missed,
+        .first_use = v->first_use,
+    };
+    l->prefetcher->on_demand(l->prefetcher_state, l, &demand);
+}
+
+void level_take(struct level *l, struct request r) {
+    if (l->inclusion == EXCLUSIVE)
+        errx(1, "%s is exclusive, and takes only the lines that are swapped with it", l->name);
+    struct visit visits[MOST_LINES_AN_ACCESS];
+    unsigned count = 0;
+    bool from_below = false, passed_by = false;
+    uint64_t last = (r.address + r.size - 1) >> l->cache.line_shift;
+    for (uint64_t line = r.address >> l->cache.line_shift; line <= last; line++) {
+        struct visit *v = &visits[count++];
+        from_below |= visit_line(l, r, line, v);
+        passed_by |= v->slot == ABSENT;
+        if (v->slot == ABSENT)
+            continue;
+        if (r.writes && !l->write_through)
+            l->cache.flags[v->slot] |= DIRTY;
+        if (l->counters.prefetches && r.origin != BY_PASSED_WRITE)
+            note_first_use(l, v);
+    }
+    level_count(l, r, visits, count);
+
+    if (from_below && l->pass_writes)
+        level_send_down(
+            l, (struct request){r.address, cut_size(r.size, l->line_below), r.origin, true, false});
+    else if (from_below)
+        level_send_down(l, (struct request){r.address, cut_size(r.size, l->line_below), r.origin,
+                                            r.reads, r.writes});
+    if (r.writes && (l->write_through || passed_by))
+        write_through(l, r);
+    for (unsigned i = 0; i < count; i++)
+        level_let_go(l, visits[i].leaving);
+    for (unsigned i = 0; i < count && l->prefetcher && is_demand(r); i++)
+        tell_prefetcher(l, r, &visits[i]);
+}
+
+static bool exists(const struct level *l, uint64_t line) {
+    return line <= UINT64_MAX >> l->cache.line_shift;
+}
+
+void prefetch(struct level *l, uint64_t line) {
+    if (!exists(l, line))
+        return;
+    struct request r = {line << l->cache.line_shift, 1, BY_PREFETCH, true, false};
+    struct visit v;
+    tally(l->ledger, l->counters.prefetches);
+    bool from_below = visit_line(l, r, line, &v);
+    if (v.loaded) {
+        tally(l->ledger, l->counters.prefetch_fills);
+        l->cache.flags[v.slot] |= UNUSED | (l->ledger->event->counted ? COUNTED_PREFETCH : 0);
+    }
+    tell_watchers(l, r, &v, 1);
+    if (from_below)
+        send_line_down(l, line, BY_PREFETCH, false);
+    level_let_go(l, v.leaving);
+}
+
+/* The receipt says whether it was counted, so that no more are ever used than were loaded. */
+bool prefetch_aside(struct level *l, uint64_t line) {
+    if (!exists(l, line))
+        return false;
+    tally(l->ledger, l->counters.prefetches);
+    tally(l->ledger, l->counters.prefetch_fills);
+    ledger_add(l->ledger, l->counters.bytes_in, l->shape.line);
+    send_line_down(l, line, BY_PREFETCH, false);
+    return l->ledger->event->counted;
+}

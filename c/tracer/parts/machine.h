@@ -1,0 +1,45 @@
+/* A machine: the parts that the plan describes, wired together. Fetches go to the level named I1
+ * and data to D1; what has no part to go to is only counted.
+ *
+ *   machine:pass_writes=1   see level.h
+ *           hints=1         prefetch and flush instructions act
+ *   predictor:kind=KIND     without one, branches are not predicted
+ *   cache:...  tlb:...      see level.h and tlb.h; caches come from the top down */
+#ifndef MACHINE_H
+#define MACHINE_H
+
+#include "level.h"
+#include "predictor/predictor.h"
+#include "tlb.h"
+
+enum { TARGET_ENTRIES = 512 };
+
+struct machine {
+    struct ledger ledger;
+    struct level **levels, *I1, *D1;
+    size_t level_count;
+    uint64_t smallest_line;
+    struct tlb *tlb;
+    bool hints;
+    const struct predictor *predictor;
+    void *predictor_state;
+    uint64_t last_targets[TARGET_ENTRIES]; /* an indirect branch is predicted to go there again */
+    counter branch_misses, jump_misses, flushes;
+};
+
+/* How a sweep's machine differs from the plan's. A zeroed one changes nothing. */
+struct change {
+    const char *level;
+    struct geometry shape;
+    bool ends_above; /* leave out that level and those below it */
+};
+
+struct machine *machine_new(struct plan plan, struct change change, struct futures *futures);
+/* NULL if there is none. */
+struct level *machine_level(const struct machine *machine, const char *name);
+/* A fetch on the line of the fetch before cannot miss and changes nothing, for lines of this many
+ * bytes. 0 if that is not certain. */
+uint64_t machine_fetch_line(const struct machine *machine);
+struct batch machine_run(struct machine *machine, const struct event *events, size_t count);
+
+#endif

@@ -1,0 +1,132 @@
+#include "formats.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Each of these takes the field at `at`, and returns the next. If `at` is NULL or the field is not
+ * of its kind, it returns NULL, so that a format can be read as a chain of them. */
+
+static inline const char *end_of_field(const char *at) {
+    return is_separator(*at) || ends_line(*at) || starts_comment(at) ? skip_separators(at) : NULL;
+}
+
+static inline const char *hexadecimal(const char *at, uint64_t *number) {
+    // clang-format off
+    static const uint8_t digit_plus_one[256] = {
+        ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+        ['a'] = 11, 12, 13, 14, 15, 16,
+        ['A'] = 11, 12, 13, 14, 15, 16,
+    };
+    // clang-format on
+    if (!at)
+        return NULL;
+    if (at[0] == '0' && (at[1] | 0x20) == 'x')
+        at += 2;
+    const char *start = at;
+    uint64_t value = 0, lost = 0;
+    for (unsigned digit; (digit = digit_plus_one[(uint8_t)*at]); at++) {
+        lost |= value >> 60;
+        value = value << 4 | (digit - 1);
+    }
+    *number = value;
+    return at > start && !lost ? end_of_field(at) : NULL;
+}
+
+static inline const char *decimal(const char *at, unsigned most, unsigned *number) {
+    if (!at || *at < '0' || *at > '9')
+        return NULL;
+    for (*number = 0; *at >= '0' && *at <= '9' && *number <= most; at++)
+        *number = 10 * *number + (*at - '0');
+    return *number <= most ? end_of_field(at) : NULL;
+}
+
+/* One of the characters in `choices`, which are in lower case. `index` says which. */
+static inline const char *one_of(const char *at, const char *choices, unsigned *index) {
+    if (!at)
+        return NULL;
+    char wanted = *at >= 'A' && *at <= 'Z' ? *at + ('a' - 'A') : *at;
+    for (*index = 0; choices[*index]; ++*index)
+        if (choices[*index] == wanted)
+            return end_of_field(at + 1);
+    return NULL;
+}
+
+/* Dinero's: LABEL ADDRESS, where 0 is a read, 1 a write and 2 a fetch, each of 4 aligned bytes. */
+static const char *read_din(const char *at, struct event *e) {
+    static const uint8_t kinds[] = {READ, WRITE, FETCH, READ};
+    unsigned label = 0;
+    at = hexadecimal(one_of(at, "012", &label), &e->address);
+    e->kind = kinds[label];
+    e->address &= ~3ull;
+    e->size = 4;
+    return at;
+}
+
+static void write_din(FILE *file, const struct event *e) {
+    if (e->kind == FETCH)
+        fprintf(file, "2 %" PRIx64 "\n", e->address);
+    if (e->kind == READ || e->kind == MODIFY)
+        fprintf(file, "0 %" PRIx64 "\n", e->address);
+    if (e->kind == WRITE || e->kind == MODIFY)
+        fprintf(file, "1 %" PRIx64 "\n", e->address);
+}
+
+/* Valgrind's lackey and Cache Lab: I, L, S or M, then ADDRESS,SIZE. */
+static const char *read_lackey(const char *at, struct event *e) {
+    unsigned kind = 0, size = 0;
+    at = decimal(hexadecimal(one_of(at, "lsmi", &kind), &e->address), LARGEST_ACCESS, &size);
+    e->kind = kind;
+    e->size = size;
+    return size > 0 && e->address + (size - 1) >= e->address ? at : NULL;
+}
+
+static void write_lackey(FILE *file, const struct event *e) {
+    static const char *const labels[] = {[READ] = " L", [WRITE] = " S", [MODIFY] = " M", "I "};
+    if (e->kind <= FETCH)
+        fprintf(file, "%s %08" PRIx64 ",%u\n", labels[e->kind], e->address, e->size);
+}
+
+/* r or w, then the address of one byte. */
+static const char *read_rw(const char *at, struct event *e) {
+    unsigned is_write = 0;
+    at = hexadecimal(one_of(at, "rw", &is_write), &e->address);
+    e->kind = is_write ? WRITE : READ;
+    return at;
+}
+
+static void write_rw_after(FILE *file, const char *before, const struct event *e) {
+    if (e->kind == READ || e->kind == MODIFY)
+        fprintf(file, "%sr %" PRIx64 "\n", before, e->address);
+    if (e->kind == WRITE || e->kind == MODIFY)
+        fprintf(file, "%sw %" PRIx64 "\n", before, e->address);
+}
+
+static void write_rw(FILE *file, const struct event *e) {
+    write_rw_after(file, "", e);
+}
+
+/* An address alone is a read of one byte. */
+static const char *read_addresses(const char *at, struct event *e) {
+    e->kind = READ;
+    return hexadecimal(at, &e->address);
+}
+
+static void write_addresses(FILE *file, const struct event *e) {
+    if (is_data(e))
+        fprintf(file, "0x%" PRIx64 "\n", e->address);
+}
+
+const struct format formats[] = {
+    {"din", read_din, write_din, .ignores_rest = true},
+    {"lackey", read_lackey, write_lackey, false},
+    {"rw", read_rw, write_rw, false},
+    {"addresses", read_addresses, write_addresses, false},
+    {0},
+};
+
+const struct format *format_named(const char *name) {
+    for (const struct format *f = formats; f->name; f++)
+        if (strcmp(f->name, name) == 0)
+            return f;
+    errx(1, "there is no format %s", name);
+}

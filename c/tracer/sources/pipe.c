@@ -1,0 +1,189 @@
+/* The decoder of trace.h. The traced program can write to the same memory as the tool, so no frame
+ * is trusted. */
+#include <string.h>
+
+#include "source.h"
+
+/* A block's events, ready but for the addresses that each run of it brings. */
+struct block {
+    struct event *events;
+    uint32_t count, addresses;
+};
+
+struct decoder {
+    struct program *program;
+    struct consumer consumer;
+    struct block *blocks;
+    size_t block_count;
+    bool counted, finds_regions;
+    struct event batch[BATCH_EVENTS + MOST_BLOCK_WORDS];
+    size_t batched;
+    record words[MOST_FRAME_WORDS + 4];
+};
+
+static void expect(bool condition) {
+    if (!condition)
+        errx(EXIT_PARTIAL_TRACE, "the trace is damaged or ends early");
+}
+
+static void hand_over(struct decoder *d) {
+    if (d->batched)
+        d->consumer.take(d->consumer.state, d->batch, d->batched);
+    d->batched = 0;
+}
+
+/* The texts that end a frame, after its numbers. The zeros end them even if the frame does not. */
+static const char *texts_after(struct decoder *d, size_t numbers, size_t count) {
+    expect(count > numbers);
+    d->words[count] = 0;
+    return (const char *)(d->words + numbers);
+}
+
+static void add_place(struct decoder *d, size_t count) {
+    struct program *p = d->program;
+    const char *file = texts_after(d, 1, count), *function = file + strlen(file) + 1;
+    struct place place = {name_number(&p->names, file), name_number(&p->names, function),
+                          d->words[0]};
+    PUSH(p->places, p->place_count, place);
+}
+
+static void add_mapping(struct decoder *d, size_t count) {
+    struct regions *regions = &d->program->regions;
+    const char *name = texts_after(d, 3, count);
+    uint32_t region = d->words[0] == MAPPED_STACK     ? REGION_STACK
+                      : d->words[0] == MAPPED_LIBRARY ? REGION_LIBRARIES
+                      : d->words[0] == MAPPED_FILE    ? regions_named(regions, name)
+                                                      : REGION_HEAP;
+    hand_over(d);
+    regions_map(regions, (struct span){d->words[1], d->words[2], region});
+}
+
+/* Whether a fetch lies wholly on the line where the one before it ended. */
+static bool stays_on_line(uint64_t line_size, uint64_t before_ended, struct event fetch) {
+    return line_size && fetch.address / line_size == before_ended / line_size &&
+           (fetch.address + fetch.size - 1) / line_size == before_ended / line_size;
+}
+
+static void add_block(struct decoder *d, size_t count) {
+    struct program *p = d->program;
+    struct block block = {0};
+    struct event *open_fetch = NULL;
+    uint64_t fetch_ended = 0;
+    expect(count <= MOST_BLOCK_WORDS);
+    ZEROED(block.events, count);
+    for (const record *step = d->words; step < d->words + count; step++) {
+        struct event e = {.address = RECORD_ADDRESS(*step),
+                          .size = MAX(RECORD_SIZE(*step), 1),
+                          .kind = RECORD_KIND(*step)};
+        bool folded = false;
+        if (e.kind == FETCH) {
+            expect(++step < d->words + count && *step < p->place_count);
+            folded = open_fetch && stays_on_line(d->consumer.fetch_line, fetch_ended, e);
+            PUSH(p->sites, p->site_count, (struct site){e.address, *step, folded});
+            fetch_ended = e.address + e.size - 1;
+            open_fetch = folded ? open_fetch : &block.events[block.count];
+        }
+        e.site = p->site_count - 1;
+        e.instruction = p->sites[e.site].address;
+        if (!folded)
+            block.events[block.count++] = e;
+        if (e.kind == FETCH)
+            open_fetch->instructions++;
+        block.addresses += e.kind != FETCH && e.kind != BRANCH;
+    }
+    block.events = present(realloc(block.events, (block.count + 1) * sizeof *block.events));
+    PUSH(d->blocks, d->block_count, block);
+}
+
+static void find_regions(struct regions *regions, struct event *events, const struct event *end) {
+    for (struct event *e = events; e < end; e++) {
+        if (is_data(e) || e->kind >= PREFETCH) {
+            e->region = region_of(regions, e->address);
+            e->unseen = !reaches_cache(regions, e->region);
+        }
+    }
+}
+
+static void run_blocks(struct decoder *d, size_t count) {
+    const record *word = d->words, *end = word + count;
+    while (word < end) {
+        bool taken = *word & 1;
+        expect(*word / 2 < d->block_count);
+        const struct block *block = &d->blocks[*word++ / 2];
+        expect(block->addresses <= end - word);
+        struct event *first = d->batch + d->batched, *out = first;
+        for (const struct event *e = block->events; e < block->events + block->count; e++) {
+            *out = *e;
+            out->counted = d->counted;
+            out->taken = taken;
+            if (e->kind != FETCH && e->kind != BRANCH) {
+                out->address = RECORD_ADDRESS(*word);
+                if (*word++ == NO_ADDRESS)
+                    continue;
+            }
+            out++;
+        }
+        if (d->finds_regions)
+            find_regions(&d->program->regions, first, out);
+        d->batched = out - d->batch;
+        if (d->batched >= BATCH_EVENTS)
+            hand_over(d);
+    }
+}
+
+static size_t keep_chosen(struct regions *regions, record *records, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (reaches_cache(regions, region_of(regions, RECORD_ADDRESS(records[i]))))
+            records[kept++] = records[i];
+    return kept;
+}
+
+static void pass_accesses(struct decoder *d, record *records, size_t count) {
+    if (d->program->regions.only_chosen)
+        count = keep_chosen(&d->program->regions, records, count);
+    d->consumer.take_records(d->consumer.state, records, count, d->counted);
+}
+
+static void take_frame(struct decoder *d, struct frame frame, record *words) {
+    switch (frame.type) {
+    case FRAME_START:
+        expect(frame.words == 2 && words[0] == TRACE_VERSION);
+        return regions_load_at(&d->program->regions, words[1]);
+    case FRAME_PLACE:
+        return add_place(d, frame.words);
+    case FRAME_DESCRIBE:
+        return add_block(d, frame.words);
+    case FRAME_BLOCKS:
+        return run_blocks(d, frame.words);
+    case FRAME_ACCESSES:
+        return pass_accesses(d, words, frame.words);
+    case FRAME_MAPPING:
+        return add_mapping(d, frame.words);
+    case FRAME_COUNTING:
+        d->counted = words[0];
+        return;
+    default:
+        expect(frame.type == FRAME_END && frame.words == 1);
+        d->program->instructions = words[0];
+        hand_over(d);
+    }
+}
+
+void read_pipe(struct input *input, struct program *program, struct consumer consumer) {
+    NEW(struct decoder, d);
+    d->program = program;
+    d->consumer = consumer;
+    d->finds_regions = consumer.wants_regions || program->regions.only_chosen;
+    struct frame frame;
+    do {
+        expect(input_read(input, &frame, sizeof frame) == sizeof frame);
+        expect(frame.words <= MOST_FRAME_WORDS && (frame.type != FRAME_ACCESSES || consumer.room));
+        record *words = d->words;
+        if (frame.type == FRAME_ACCESSES)
+            words = consumer.room(consumer.state, frame.words);
+        expect(input_read(input, words, frame.words * sizeof *words) ==
+               frame.words * sizeof *words);
+        take_frame(d, frame, words);
+    } while (frame.type != FRAME_END);
+}

@@ -1,0 +1,91 @@
+#include "regions.h"
+
+#include <string.h>
+
+void regions_init(struct regions *r, struct plan plan) {
+    const struct description *image = plan_next(plan, "image", NULL);
+    const struct description *only = plan_next(plan, "only", NULL);
+    *r = (struct regions){.image_low = number_of(image, "low"),
+                          .image_high = number_of(image, "high"),
+                          .linked_entry = number_of(image, "entry"),
+                          .only_chosen = only};
+    ZEROED(r->chosen, FIRST_VARIABLE + plan.count);
+    for (uint32_t area = 0; area < FIRST_VARIABLE; area++)
+        r->chosen[area] = number_of(only, "areas") >> area & 1;
+    PLAN_EACH(d, plan, "region") {
+        struct span span = {number_of(d, "low"), number_of(d, "high"),
+                            FIRST_VARIABLE + r->variable_count};
+        r->chosen[span.region] = number_of(d, "chosen");
+        PUSH(r->variables, r->variable_count, span);
+    }
+}
+
+void regions_load_at(struct regions *r, uint64_t entry) {
+    r->load_offset = r->linked_entry ? entry - r->linked_entry : 0;
+    memset(r->recent, 0, sizeof r->recent);
+}
+
+uint32_t regions_named(struct regions *r, const char *name) {
+    return FIRST_VARIABLE + r->variable_count + name_number(&r->later_names, name);
+}
+
+/* The index of the first span that ends above the address. */
+static size_t first_above(const struct span *spans, size_t count, uint64_t address) {
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (spans[middle].high <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void regions_map(struct regions *r, struct span span) {
+    if (span.low >= span.high)
+        return;
+    size_t first = first_above(r->mappings, r->mapping_count, span.low), end = first, count = 0;
+    while (end < r->mapping_count && r->mappings[end].low < span.high)
+        end++;
+    if (first == end && span.region == REGION_HEAP)
+        return;
+
+    struct span instead[3];
+    if (first < end && r->mappings[first].low < span.low)
+        instead[count++] =
+            (struct span){r->mappings[first].low, span.low, r->mappings[first].region};
+    if (span.region != REGION_HEAP)
+        instead[count++] = span;
+    if (first < end && r->mappings[end - 1].high > span.high) {
+        instead[count] = r->mappings[end - 1];
+        instead[count++].low = span.high;
+    }
+    r->mappings = present(realloc(r->mappings, (r->mapping_count + 3) * sizeof span));
+    memmove(r->mappings + first + count, r->mappings + end, (r->mapping_count - end) * sizeof span);
+    memcpy(r->mappings + first, instead, count * sizeof span);
+    r->mapping_count += count - (end - first);
+    memset(r->recent, 0, sizeof r->recent);
+}
+
+/* The span that holds the address, or else the gap that does, within `bounds` and of its region. */
+static struct span search(const struct span *spans, size_t count, uint64_t at, struct span bounds) {
+    size_t above = first_above(spans, count, at);
+    struct span found = {above ? spans[above - 1].high : 0,
+                         above < count ? spans[above].low : UINT64_MAX, bounds.region};
+    if (above < count && spans[above].low <= at)
+        found = spans[above];
+    return (struct span){MAX(found.low, bounds.low), MIN(found.high, bounds.high), found.region};
+}
+
+struct span regions_search(const struct regions *r, uint64_t address) {
+    uint64_t offset = r->load_offset, low = r->image_low + offset, high = r->image_high + offset;
+    if (address < low)
+        return search(r->mappings, r->mapping_count, address, (struct span){0, low, REGION_HEAP});
+    if (address >= high)
+        return search(r->mappings, r->mapping_count, address,
+                      (struct span){high, UINT64_MAX, REGION_HEAP});
+    struct span image = {r->image_low, r->image_high, REGION_UNNAMED};
+    struct span linked = search(r->variables, r->variable_count, address - offset, image);
+    return (struct span){linked.low + offset, linked.high + offset, linked.region};
+}

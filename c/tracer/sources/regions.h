@@ -1,0 +1,53 @@
+/* Which variable, area or mapped file an address belongs to. Each is a region with a number: first
+ * the four areas, then the plan's variables, then those that are named while the program runs.
+ *
+ *   image:low=N,high=N,entry=N      the whole program and its entry point, as linked
+ *   region:low=N,high=N,chosen=1    a variable, as linked; they are ascending and apart
+ *   only:areas=BITS                 only chosen data reaches the caches, and these areas are chosen
+ */
+#ifndef REGIONS_H
+#define REGIONS_H
+
+#include "../plan.h"
+#include "../support/names.h"
+
+enum { REGION_HEAP, REGION_STACK, REGION_LIBRARIES, REGION_UNNAMED, FIRST_VARIABLE };
+
+struct span {
+    uint64_t low, high;
+    uint32_t region;
+};
+
+struct regions {
+    uint64_t image_low, image_high, linked_entry;
+    uint64_t load_offset; /* how far the program was moved when it was loaded */
+    struct span *variables, *mappings;
+    size_t variable_count, mapping_count;
+    struct names later_names;
+    bool only_chosen, *chosen;
+    struct span recent[256]; /* by some bits of the address, as searching is slow */
+};
+
+void regions_init(struct regions *regions, struct plan plan);
+void regions_load_at(struct regions *regions, uint64_t entry);
+uint32_t regions_named(struct regions *regions, const char *name);
+/* Whatever was mapped there before is forgotten. What is not mapped is the heap. */
+void regions_map(struct regions *regions, struct span span);
+struct span regions_search(const struct regions *regions, uint64_t address);
+
+static inline size_t region_count(const struct regions *r) {
+    return FIRST_VARIABLE + r->variable_count + r->later_names.count;
+}
+
+static inline uint32_t region_of(struct regions *r, uint64_t address) {
+    struct span *recent = &r->recent[address >> 8 & (COUNT_OF(r->recent) - 1)];
+    if (address < recent->low || address >= recent->high)
+        *recent = regions_search(r, address);
+    return recent->region;
+}
+
+static inline bool reaches_cache(const struct regions *r, uint32_t region) {
+    return !r->only_chosen || (region < FIRST_VARIABLE + r->variable_count && r->chosen[region]);
+}
+
+#endif

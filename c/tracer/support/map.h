@@ -1,0 +1,48 @@
+/* A growing hash table from 64-bit keys to 64-bit values. A zeroed one is empty. */
+#ifndef MAP_H
+#define MAP_H
+
+#include "memory.h"
+
+struct map {
+    struct map_entry {
+        uint64_t key_plus_one, value;
+    } *entries;
+    size_t capacity, used;
+};
+
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ull
+
+static inline size_t map_home(const struct map *map, uint64_t key) {
+    return key * GOLDEN_RATIO >> 32 & (map->capacity - 1);
+}
+
+/* The key's value, or NULL. The pointer holds until a key is added or removed. */
+static inline uint64_t *map_find(const struct map *map, uint64_t key) {
+    if (map->capacity == 0)
+        return NULL;
+    for (size_t at = map_home(map, key);; at = (at + 1) & (map->capacity - 1)) {
+        if (map->entries[at].key_plus_one == 0)
+            return NULL;
+        if (map->entries[at].key_plus_one == key + 1)
+            return &map->entries[at].value;
+    }
+}
+
+uint64_t *map_add(struct map *map, uint64_t key);
+
+/* The key's value, added as 0 if it is new. */
+static inline uint64_t *map_at(struct map *map, uint64_t key) {
+    uint64_t *value = map_find(map, key);
+    return value ? value : map_add(map, key);
+}
+
+void map_remove(struct map *map, uint64_t key);
+void map_clear(struct map *map);
+
+#define MAP_EACH(entry, map)                                                                       \
+    for (struct map_entry *entry = (map)->entries; entry != (map)->entries + (map)->capacity;      \
+         entry++)                                                                                  \
+        if (entry->key_plus_one)
+
+#endif

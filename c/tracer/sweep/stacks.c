@@ -1,0 +1,76 @@
+#include "stacks.h"
+
+#include <string.h>
+
+void stacks_want(struct stacks *s, uint64_t sets, uint64_t ways) {
+    struct tier *tier = s->tier, *end = s->tier + s->tiers;
+    while (tier < end && tier->sets < sets)
+        tier++;
+    if (tier == end || tier->sets != sets) {
+        memmove(tier + 1, tier, (end - tier) * sizeof *tier);
+        *tier = (struct tier){.sets = sets};
+        s->tiers++;
+    }
+    if (ways > tier->depth) {
+        free(tier->lines_plus_one);
+        free(tier->found_at);
+        tier->depth = ways;
+        ZEROED(tier->lines_plus_one, sets * ways);
+        ZEROED(tier->found_at, ways + 1);
+    }
+}
+
+/* Returns the depth at which the line was, or the stack's depth if it was not there. */
+static inline uint64_t move_to_top(const struct tier *tier, uint64_t line) {
+    uint64_t depth = tier->depth, carried = line + 1, at = 0;
+    uint64_t *stack = tier->lines_plus_one + (line & (tier->sets - 1)) * depth;
+    for (; at < depth; at++) {
+        uint64_t displaced = stack[at];
+        stack[at] = carried;
+        if (displaced == line + 1)
+            break;
+        carried = displaced;
+    }
+    return at;
+}
+
+static const touch *run_straddling(struct stacks *s, const touch *piece) {
+    uint64_t deepest[MOST_TIERS] = {0};
+    for (;; piece++) {
+        for (unsigned k = 0; k < s->tiers; k++) {
+            uint64_t depth = move_to_top(&s->tier[k], *piece >> LINE_SHIFT);
+            deepest[k] = MAX(deepest[k], depth);
+        }
+        if (!(*piece & CONTINUED))
+            break;
+    }
+    for (unsigned k = 0; k < s->tiers; k++)
+        s->tier[k].found_at[deepest[k]][*piece & TALLY_MASK]++;
+    return piece;
+}
+
+void stacks_run(struct stacks *s, const touch *touches, size_t count) {
+    const struct tier *end = s->tier + s->tiers;
+    for (const touch *t = touches; s->tiers && t < touches + count; t++) {
+        if (*t & CONTINUED) {
+            t = run_straddling(s, t);
+            continue;
+        }
+        for (const struct tier *tier = s->tier; tier < end; tier++) {
+            uint64_t depth = move_to_top(tier, *t >> LINE_SHIFT);
+            if (depth == 0)
+                break;
+            tier->found_at[depth][*t & TALLY_MASK]++;
+        }
+    }
+}
+
+uint64_t stacks_misses(const struct stacks *s, uint64_t sets, uint64_t ways, enum tally tally) {
+    const struct tier *tier = s->tier;
+    uint64_t misses = 0;
+    while (tier->sets != sets)
+        tier++;
+    for (uint64_t depth = ways; depth <= tier->depth; depth++)
+        misses += tier->found_at[depth][tally];
+    return misses;
+}

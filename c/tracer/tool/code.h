@@ -1,0 +1,90 @@
+/* Adding code to a translation. Valgrind hands the tool a stretch of the program in its own simple
+ * language, VEX, and runs whatever the tool gives back. */
+#ifndef CODE_H
+#define CODE_H
+
+#include "tool.h"
+
+#include "libvex_guest_offsets.h"
+
+#if VG_WORDSIZE == 8
+#define WORD_TYPE Ity_I64
+#define WORD_OP(name) Iop_##name##64
+#define BELOW Iop_CmpLT64U
+#define FIRST_REGISTER OFFSET_amd64_RAX
+#else
+#define WORD_TYPE Ity_I32
+#define WORD_OP(name) Iop_##name##32
+#define BELOW Iop_CmpLT32U
+#define FIRST_REGISTER OFFSET_x86_EAX
+#endif
+
+#define WORD(value) mkIRExpr_HWord((HWord)(value))
+#define WIDE(value) IRExpr_Const(IRConst_U64(value))
+
+/* Registers by the numbers that instructions give them. */
+enum { AX, CX, DX, BX, SP, BP, SI, DI, R8, R9 };
+#define REGISTER_OFFSET(number) (FIRST_REGISTER + (number) * VG_WORDSIZE)
+
+struct code {
+    IRSB *out;
+    IRExpr *base;         /* the cursor as last loaded */
+    Int pending;          /* words written since then */
+    Int words;            /* in the whole translation */
+    UInt instructions;    /* not yet added to the counter */
+    IRExpr *read_address; /* the last access, if a write may still merge with it */
+    Int read_size;
+    ULong steps[MOST_BLOCK_WORDS]; /* the description of the block so far */
+    Int step_count;
+};
+
+/* Valgrind wants every value in a temporary of its own. */
+static inline IRExpr *value(struct code *c, IRExpr *expression) {
+    IRTemp temporary = newIRTemp(c->out->tyenv, typeOfIRExpr(c->out->tyenv, expression));
+    addStmtToIRSB(c->out, IRStmt_WrTmp(temporary, expression));
+    return IRExpr_RdTmp(temporary);
+}
+
+static inline IRExpr *load(struct code *c, IRType type, const void *variable) {
+    return value(c, IRExpr_Load(Iend_LE, type, WORD(variable)));
+}
+
+static inline void store(struct code *c, IRExpr *address, IRExpr *data) {
+    addStmtToIRSB(c->out, IRStmt_Store(Iend_LE, address, data));
+}
+
+static inline IRExpr *plus(struct code *c, IRExpr *word, HWord offset) {
+    return offset ? value(c, IRExpr_Binop(WORD_OP(Add), word, WORD(offset))) : word;
+}
+
+static inline IRExpr *below(struct code *c, IRExpr *low, IRExpr *high) {
+    return value(c, IRExpr_Binop(BELOW, low, high));
+}
+
+static inline IRExpr *in_register(struct code *c, Int number) {
+    return value(c, IRExpr_Get(REGISTER_OFFSET(number), WORD_TYPE));
+}
+
+static inline void add_to(struct code *c, ULong *counter, IRExpr *amount) {
+    store(c, WORD(counter), value(c, IRExpr_Binop(Iop_Add64, load(c, Ity_I64, counter), amount)));
+}
+
+/* record.c: code that writes the trace. */
+void record_fetch(struct code *c, Addr address, Int length);
+void record_access(struct code *c, enum access_kind kind, IRExpr *address, Int size);
+void record_write(struct code *c, IRExpr *address, Int size);
+void record_masked(struct code *c, IRExpr *enabled, enum access_kind, IRExpr *address, Int size);
+void record_branch(struct code *c, IRExpr *leaves, Bool leaving_is_taken, Addr target);
+void record_end(struct code *c);
+/* Calls a function of the tool, if `guard` is NULL or true. It may move the cursor. */
+void call(struct code *c, IRExpr *guard, void *function, IRExpr **arguments);
+
+/* unmodelled.c */
+void watch_unmodelled(struct code *c, Addr address, Int length);
+
+/* gate_code.c: code that tells gate.c and openmp.c what they need. */
+void gate_at_instruction(struct code *c, Addr address);
+void gate_at_statement(struct code *c, const IRSB *in, Int index, Addr instruction);
+void gate_at_end(struct code *c, const IRSB *in);
+
+#endif

@@ -1,0 +1,64 @@
+/* Generates the calls by which gate.c and openmp.c follow the chosen function. */
+#include "code.h"
+
+#include "pub_tool_debuginfo.h"
+
+static IRExpr *argument(struct code *c, Int number) {
+    static const Int registers[] = {DI, SI, DX, CX, R8, R9};
+    if (VG_WORDSIZE == 8)
+        return in_register(c, registers[number]);
+    return value(c, IRExpr_Load(Iend_LE, WORD_TYPE, plus(c, in_register(c, SP), 4 + 4 * number)));
+}
+
+void gate_at_instruction(struct code *c, Addr address) {
+    const HChar *name;
+    if (!options.functions)
+        return;
+    if (gate_is_entry(address))
+        call(c, NULL, gate_enter, mkIRExprVec_1(in_register(c, SP)));
+    if (options.guard || !VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &name))
+        return;
+    Int body = openmp_body_argument(name);
+    if (body >= 0)
+        call(c, NULL, openmp_start_region, mkIRExprVec_1(argument(c, body)));
+    else if (openmp_is_body(name))
+        call(c, NULL, openmp_enter_body, mkIRExprVec_2(WORD(address), in_register(c, SP)));
+}
+
+/* Whether a value is the stack or the frame pointer, or arithmetic on one: push, leave, alloca.
+ * `index` is the statement that uses it. */
+static Bool stays_on_the_stack(const IRSB *in, Int index, const IRExpr *e) {
+    if (e->tag == Iex_Get)
+        return e->Iex.Get.offset == REGISTER_OFFSET(SP) || e->Iex.Get.offset == REGISTER_OFFSET(BP);
+    if (e->tag == Iex_Binop)
+        return stays_on_the_stack(in, index, e->Iex.Binop.arg1);
+    while (e->tag == Iex_RdTmp && --index >= 0) {
+        const IRStmt *s = in->stmts[index];
+        if (s->tag == Ist_WrTmp && s->Ist.WrTmp.tmp == e->Iex.RdTmp.tmp)
+            return stays_on_the_stack(in, index, s->Ist.WrTmp.data);
+        /* It was the stack pointer a moment ago. */
+        if (s->tag == Ist_Put && s->Ist.Put.offset == REGISTER_OFFSET(SP) &&
+            eqIRAtom(s->Ist.Put.data, e))
+            return True;
+    }
+    return False;
+}
+
+/* Graded code gets no way to pause the counting, so under the guard there is one stack. */
+void gate_at_statement(struct code *c, const IRSB *in, Int index, Addr instruction) {
+    const IRStmt *s = in->stmts[index];
+    if (!options.functions || options.guard || s->tag != Ist_Put ||
+        s->Ist.Put.offset != REGISTER_OFFSET(SP) || stays_on_the_stack(in, index, s->Ist.Put.data))
+        return;
+    IRExpr *is_swapcontext = WORD(VG_(strstr)(function_at(instruction), "swapcontext") != NULL);
+    call(c, NULL, gate_change_stack,
+         mkIRExprVec_3(in_register(c, SP), s->Ist.Put.data, is_swapcontext));
+}
+
+void gate_at_end(struct code *c, const IRSB *in) {
+    if (!options.functions || (in->next->tag == Iex_Const && in->jumpkind != Ijk_Ret))
+        return;
+    IRExpr *stack_pointer = in_register(c, SP);
+    IRExpr *is_above = below(c, load(c, WORD_TYPE, &leaving_above), stack_pointer);
+    call(c, is_above, gate_leave, mkIRExprVec_1(stack_pointer));
+}

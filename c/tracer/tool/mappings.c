@@ -1,0 +1,50 @@
+/* Tells the simulator what lies where in memory, whenever that changes. */
+#include "tool.h"
+
+#include "pub_tool_aspacemgr.h"
+#include "pub_tool_machine.h"
+
+enum { LONGEST_NAME = 256 };
+
+static void announce(enum mapping_kind kind, ULong low, ULong length, const HChar *name) {
+    ULong words[3 + LONGEST_NAME / 8] = {kind, low, low + length};
+    VG_(strncpy)((HChar *)(words + 3), name, LONGEST_NAME - 1);
+    channel_send(FRAME_MAPPING, words, 3 + VG_(strlen)((HChar *)(words + 3)) / 8 + 1);
+}
+
+void mappings_announce_stack(ThreadId thread) {
+    SizeT size = VG_(thread_get_stack_size)(thread);
+    announce(MAPPED_STACK, VG_(thread_get_stack_max)(thread) + 1ull - size, size, "");
+}
+
+/* Like libm.so or libc.so.6, and unlike data.sorted. */
+static Bool is_library(const HChar *name) {
+    for (const HChar *at = name; (at = VG_(strstr)(at, ".so")); at++)
+        if (at[3] == '\0' || at[3] == '.')
+            return True;
+    return False;
+}
+
+static void on_unmap(Addr start, SizeT length) {
+    announce(MAPPED_NOTHING, start, length, "");
+}
+
+static void on_map(Addr start, SizeT length, Bool r, Bool w, Bool x, ULong debug_info) {
+    const NSegment *segment = VG_(am_find_nsegment)(start);
+    const HChar *path = segment && segment->kind == SkFileC ? VG_(am_get_filename)(segment) : NULL;
+    if (!path)
+        return on_unmap(start, length);
+    const HChar *slash = VG_(strrchr)(path, '/'), *name = slash ? slash + 1 : path;
+    announce(x || is_library(name) ? MAPPED_LIBRARY : MAPPED_FILE, start, length, name);
+}
+
+static void on_move(Addr from, Addr to, SizeT length) {
+    on_map(to, length, True, True, False, 0);
+}
+
+void mappings_track(void) {
+    VG_(track_new_mem_startup)(on_map);
+    VG_(track_new_mem_mmap)(on_map);
+    VG_(track_copy_mem_remap)(on_move);
+    VG_(track_die_mem_munmap)(on_unmap);
+}

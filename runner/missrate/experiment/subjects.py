@@ -1,0 +1,86 @@
+"""What `run` and `sweep` measure: each variant, built or opened, and the part that counts."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from missrate.experiment import prepared
+from missrate.experiment.distinct import distinct_variants
+from missrate.experiment.executor import Executor
+from missrate.experiment.focus import Focus
+from missrate.host import probe
+from missrate.model.errors import InputError
+from missrate.model.result import Measurement, Result
+from missrate.targets.request import TargetRequest, Variant
+from missrate.targets.variants import expand
+from missrate.tools.tracer import trace_file
+from missrate.tools.tracer.trace_file import OpenTrace
+
+
+@dataclass(frozen=True)
+class Subject:
+    variant: Variant
+    focus: Focus
+    trace: OpenTrace | None = None
+    """If the variant is a trace file, and not a program."""
+
+    @property
+    def is_own_program(self) -> bool:
+        """Our kernels are known to do nothing that needs a warning."""
+        return not (self.trace or self.variant.impl)
+
+
+@dataclass
+class Subjects:
+    each: list[Subject] = field(default_factory=list)
+    tools: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def result(self, kind: str, measurements: list[Measurement]) -> Result:
+        return Result(
+            kind=kind,
+            title=" and ".join(dict.fromkeys(each.variant.target for each in self.each)),
+            tools=self.tools,
+            host=probe.describe_host(),
+            notes=list(dict.fromkeys(self.notes)),
+            measurements=measurements,
+        )
+
+
+def variants_of(
+    target: TargetRequest, saves_trace: bool = False
+) -> tuple[list[Variant], list[str]]:
+    variants, notes = expand(target, traces=True)
+    if target.trace_format and not saves_trace and not all(each.trace for each in variants):
+        raise InputError(
+            f"--trace {target.trace_format} says that the target is a trace, and this one is a "
+            "program. To make a trace of it, add --save-trace FILE to `profile run`."
+        )
+    variants = distinct_variants(variants)
+    prepared.check_output_file(target, variants)
+    return variants, notes
+
+
+@contextlib.contextmanager
+def made_ready(variants: Sequence[Variant], focus: Focus, executor: Executor) -> Iterator[Subjects]:
+    programs = [variant for variant in variants if not variant.trace]
+    if len(programs) < len(variants) and (focus.function or focus.only):
+        raise InputError("A trace has no names, so --function and --only cannot choose from it.")
+    subjects = Subjects(tools=prepared.build_all(programs, executor))
+    if programs:
+        subjects.tools |= probe.versions("valgrind")
+    with contextlib.ExitStack() as open_traces:
+        for variant in variants:
+            if variant.trace:
+                trace = open_traces.enter_context(trace_file.opened(variant.trace))
+                subjects.each.append(Subject(variant, focus, trace))
+                continue
+            counted, notes = focus.applied_to(variant)
+            subjects.each += [Subject(counted, one) for one in focus.each()]
+            subjects.notes += notes
+        yield subjects
+
+
+def in_order_if_prepared(target: TargetRequest, executor: Executor) -> Executor:
+    """--prepare sets the folder up for one run, so no two may overlap."""
+    return executor.one_at_a_time() if target.prepare else executor

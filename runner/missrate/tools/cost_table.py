@@ -1,0 +1,114 @@
+"""Adds up rows of counts by function and by line, and keeps the costliest."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from missrate.model.counts import D1_MISSES, INSTRUCTIONS, MISPREDICTS, Counts, total
+from missrate.model.geometry import Geometry, Level
+from missrate.model.result import UNKNOWN, FunctionCost, HotLine, LineCost
+
+# The costliest by instructions, by misses and by mispredicts are kept, this many of each.
+MOST_FUNCTIONS = 500
+MOST_LINES = 2000
+
+Numbers = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Profile:
+    counts: Counts
+    functions: list[FunctionCost] = field(default_factory=list)
+    lines: list[LineCost] = field(default_factory=list)
+    caches: dict[Level, Geometry] = field(default_factory=dict)
+    command: str = ""
+    trimmed: bool = False
+
+
+@dataclass(frozen=True)
+class CostTable:
+    """An owner is the part of a function that lies in one file."""
+
+    events: list[str]
+    rows: Numbers
+    """Each is a line's number, and then a count for each event."""
+    owners: NDArray[np.int32]
+    """By row."""
+    file_of: Numbers
+    """By owner, an index of `files`."""
+    files: Sequence[str]
+    name_of: Callable[[int], str]
+
+    def totals(self) -> Counts:
+        return dict(zip(self.events, self.rows[:, 1:].sum(axis=0).tolist(), strict=True))
+
+    def profile(self) -> Profile:
+        whole = self.totals()
+        functions, cut_functions = self.costliest(self.owners.astype(np.int64), MOST_FUNCTIONS)
+        lines, cut_lines = self.costliest(
+            self.file_of[self.owners] << 32 | self.rows[:, 0] & 0xFFFFFFFF, MOST_LINES
+        )
+        return Profile(
+            counts=whole,
+            functions=[self.function(owner, counts, whole) for owner, counts in functions],
+            lines=[
+                LineCost(file=self.files[key >> 32], line=key & 0xFFFFFFFF, counts=counts)
+                for key, counts in lines
+                if self.files[key >> 32] != UNKNOWN
+            ],
+            trimmed=cut_functions or cut_lines,
+        )
+
+    def function(self, owner: int, own: Counts, whole: Counts) -> FunctionCost:
+        file = self.files[self.file_of[owner]]
+        hot_lines = [] if file == UNKNOWN else self.hot_lines(owner, own, whole)
+        return FunctionCost(name=self.name_of(owner), file=file, counts=own, hot_lines=hot_lines)
+
+    def hot_lines(self, owner: int, own: Counts, whole: Counts) -> list[HotLine]:
+        found = []
+        for events in (INSTRUCTIONS, D1_MISSES, MISPREDICTS):
+            tenth = (total(whole, events) or 0) / 10
+            if not tenth or (total(own, events) or 0) < tenth:
+                continue
+            chosen = np.flatnonzero((self.owners == owner) & (self.rows[:, 0] > 0))
+            lines, line_of = np.unique(self.rows[chosen, 0], return_inverse=True)
+            costs = np.zeros(len(lines), np.int64)
+            for event in events:
+                np.add.at(costs, line_of, self.rows[chosen, 1 + self.events.index(event)])
+            if costs.max(initial=0) >= tenth:
+                line, count = int(lines[costs.argmax()]), int(costs.max())
+                found.append(HotLine(events=list(events), line=line, count=count))
+        return found
+
+    def costliest(self, keys: Numbers, most: int) -> tuple[list[tuple[int, Counts]], bool]:
+        """Adds up the rows that share a key, and says if some were left out. Sorts `keys`."""
+        if not len(keys):
+            return [], False
+        order = np.argsort(keys, kind="stable").astype(np.int32)
+        keys.sort(kind="stable")
+        starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+        kept = np.full(len(starts), len(starts) <= most)
+        for ranking in (self.events[:1], D1_MISSES, MISPREDICTS):
+            columns = [1 + self.events.index(name) for name in ranking if name in self.events]
+            if columns and not kept.all():
+                costs = self.rows[order[:, None], columns].sum(axis=1)
+                costs = np.add.reduceat(costs, starts)
+                kept[_largest(costs, most)] = True
+                del costs
+        lengths = np.diff(starts, append=len(keys))
+        members, lengths = order[np.repeat(kept, lengths)], lengths[kept]
+        firsts = np.cumsum(lengths) - lengths
+        sums = [np.add.reduceat(column[members], firsts).tolist() for column in self.rows.T[1:]]
+        return [
+            (key, dict(zip(self.events, values, strict=True)))
+            for key, *values in zip(keys[starts[kept]].tolist(), *sums, strict=True)
+        ], not kept.all()
+
+
+def _largest(values: Numbers, most: int) -> Numbers:
+    """The indices of the largest values; of equal ones, the first."""
+    least = np.partition(values, -most)[-most]
+    above = np.flatnonzero(values > least)
+    return np.append(above, np.flatnonzero(values == least)[: most - len(above)])

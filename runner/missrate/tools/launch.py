@@ -1,0 +1,93 @@
+"""Starts a program the same way everywhere.
+
+A program's stack begins where its path and its environment end, so both are fixed here. Valgrind's
+folder, the program and its libraries are named through open descriptors, which reads the same for
+every user and leaves the working folder alone.
+"""
+
+import os
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from missrate.host import process
+from missrate.model.errors import InputError
+from missrate.model.program import LIBRARIES_DESCRIPTOR, Program
+
+VALGRIND_DESCRIPTOR = 8
+PROGRAM_DESCRIPTOR = 9
+PAGE_BYTES = 4096
+PADDING = "STACK_PADDING"
+# The stack holds the program's path and Valgrind's twice each. Together they have this length.
+_BOTH_PATHS = len("/proc/self/fd/8/proc/self/fd/9")
+
+
+@dataclass(frozen=True)
+class Launch:
+    path: str
+    """Also the program's argv[0]."""
+    environment: dict[str, str]
+    """For Valgrind, which adds LD_PRELOAD to it."""
+    opened: dict[int, Path]
+    shown: dict[int, Path]
+    """In place of `opened`, for a command that a user can repeat."""
+
+
+def launch(program: Program, scratch: Path) -> Launch:
+    """Runs the program's --prepare command too."""
+    _prepare(program)
+    path, valgrind_path = _paths(program.name)
+    environment = {"VALGRIND_LIB": valgrind_path, **dict(program.environment)}
+    if padding := _padding(program, len(path.encode()) + len(valgrind_path) - _BOTH_PATHS):
+        environment[PADDING] = padding
+    libraries = {LIBRARIES_DESCRIPTOR: program.libraries} if program.libraries else {}
+    own = program.executable.parent if program.name else program.executable
+    return Launch(
+        path,
+        environment,
+        {PROGRAM_DESCRIPTOR: _staged(program, scratch) or own, **libraries},
+        {PROGRAM_DESCRIPTOR: own, **libraries},
+    )
+
+
+def _paths(name: str) -> tuple[str, str]:
+    """The program's and Valgrind's. Slashes make up the length that a short name leaves."""
+    if not name:
+        return f"/proc/self/fd/{PROGRAM_DESCRIPTOR}", f"/proc/self/fd/{VALGRIND_DESCRIPTOR}"
+    folder, valgrind_path = f"/dev/fd/{PROGRAM_DESCRIPTOR}/", f"/dev/fd/{VALGRIND_DESCRIPTOR}"
+    spare = _BOTH_PATHS - len(folder) - len(os.fsencode(name)) - len(valgrind_path)
+    return folder + "/" * max(spare, 0) + name, valgrind_path
+
+
+def _padding(program: Program, longer_paths: int) -> str:
+    """A long name or a variable moves the stack. This makes the move a whole number of pages, so
+    that the stack keeps its place in any cache with ways of up to a page."""
+
+    def on_stack(name: str, value: str) -> int:
+        return len(os.fsencode(f"{name}={value}\0")) + program.bits // 8
+
+    moved = 2 * longer_paths + sum(on_stack(*pair) for pair in program.environment)
+    return "." * (-(moved + on_stack(PADDING, ".")) % PAGE_BYTES + 1) if moved else ""
+
+
+def _staged(program: Program, scratch: Path) -> Path | None:
+    """A static program reads its real path, so it is copied to one of fixed length. A dynamic one
+    does not, and may look for libraries beside itself."""
+    if not program.static:
+        return None
+    copy = Path(shutil.copyfile(program.executable, scratch / "program"))
+    copy.chmod(0o755)
+    if not program.name:
+        return copy
+    (scratch / "named").mkdir()
+    (scratch / "named" / program.name).symlink_to(copy)
+    return scratch / "named"
+
+
+def _prepare(program: Program) -> None:
+    for argv in program.prepare:
+        finished = process.run(process.Command(argv), timeout=program.timeout)
+        if finished.status:
+            ending = "timed out" if finished.timed_out else f"ended with status {finished.status}"
+            raise InputError(f"--prepare: `{shlex.join(argv)}` {ending}. {finished.errors[-400:]}")

@@ -1,0 +1,67 @@
+"""Builds the tracer on first use. The tool links Valgrind's GPL core, so only source ships."""
+
+import re
+import threading
+from functools import cache
+from pathlib import Path
+
+from missrate.host import probe
+from missrate.host.resources import DATA, flags
+from missrate.host.toolchain import build_own
+from missrate.model.errors import ToolError
+from missrate.tools import valgrind
+
+TRACER = DATA / "c/tracer"
+ARCHITECTURES = {64: "amd64", 32: "x86"}
+
+_one_build = threading.Lock()
+
+
+@cache
+def simulator(*extra_flags: str) -> Path:
+    sources = sorted(set(TRACER.rglob("*.c")) - set(TRACER.glob("tool/*.c")))
+    step = ["gcc", *flags("SIMULATOR_CFLAGS"), *extra_flags, *map(str, sources), "-o", "simulate"]
+    with _one_build:
+        return build_own("tracer", [step]) / "simulate"
+
+
+@cache
+def library(bits: int) -> Path:
+    """A folder for VALGRIND_LIB: our tool, and links to the files that every tool needs."""
+    installed, architecture = valgrind.installation(), ARCHITECTURES[bits]
+    platform = f"{architecture}-linux"
+    headers = installed.prefix / "include/valgrind"
+    folders = [installed.prefix / name for name in ("lib/x86_64-linux-gnu", "lib64", "lib")]
+    core = next((f for f in folders if (f / f"valgrind/libcoregrind-{platform}.a").exists()), None)
+    if core is None or not (headers / "pub_tool_tooliface.h").exists():
+        raise ToolError(
+            f"The tracer cannot be built: this Valgrind came without its headers or {bits}-bit "
+            "libraries. Debian's and Ubuntu's package has them; on Fedora add valgrind-tools-devel."
+        )
+    stated = re.search(r"valt_load_address=(\w+)", probe.setting(core / "pkgconfig/valgrind.pc"))
+    archives = [core / f"valgrind/lib{name}-{platform}.a" for name in ("coregrind", "vex")]
+    compile_tool = [
+        *("gcc", f"-m{bits}", *flags("TOOL_CFLAGS"), "-isystem", str(headers)),
+        *(f"-DVGA_{architecture}=1", f"-DVGP_{architecture}_linux=1"),
+        *map(str, sorted(TRACER.glob("tool/*.c"))),
+        *flags("TOOL_LDFLAGS"),
+        f"-Wl,-Ttext-segment={stated[1] if stated else '0x58000000'}",
+        *map(str, archives),
+        "-lgcc",
+        *map(str, core.glob(f"valgrind/libgcc-sup-{platform}.a")),
+        *("-s", "-o", f"tracer-{platform}"),
+    ]
+    needed = [*installed.library.glob("vgpreload_core-*"), *installed.library.glob("default.supp")]
+    link = ["ln", "-s", *map(str, needed), "."]
+    with _one_build:
+        return build_own("tracer", [compile_tool, link], probe.version("valgrind"))
+
+
+def obstacle(bits: int) -> str:
+    """Why the tracer cannot be used; empty if it can."""
+    try:
+        library(bits)
+        simulator()
+    except ToolError as error:
+        return str(error)
+    return ""

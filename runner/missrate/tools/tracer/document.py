@@ -1,0 +1,64 @@
+"""The JSON that the simulator prints. Each analysis in c/tracer/analyses describes its own part."""
+
+from missrate.model.record import Record
+
+Row = list[int]
+
+
+class Costs(Record):
+    counters: list[str]
+    names: list[str]
+    places: list[tuple[int, int, int]]
+    """A file and a function, as indexes of `names`, and a line."""
+    counts: list[Row]
+    """For each place, a count for each counter."""
+
+
+class Causes(Record):
+    level: str
+    outcomes: list[str]
+    by_region: list[Row]
+    by_set: list[Row]
+    evictions: list[tuple[int, int, int]]
+    """The evicting region, the evicted one, and how often."""
+    conflicts: list[tuple[int, int, int]]
+    distances: list[tuple[int, int]]
+    samples: list[tuple[int, int, int, int]]
+    """A time, an address, a region and an outcome."""
+
+
+class Footprint(Record):
+    regions: list[tuple[int, int, int, int]]
+
+
+class Executed(Record):
+    instructions: list[tuple[int, int, int]]
+
+
+class Saved(Record):
+    modifies: int
+    gaps: int
+
+
+class Document(Record):
+    instructions: int
+    later_regions: list[str]
+    points: list[dict[str, int]] = []
+    costs: list[Costs] = []
+    causes: list[Causes] = []
+    footprint: list[Footprint] = []
+    executed: list[Executed] = []
+    save: list[Saved] = []
+
+
+class Misfit(Record):
+    """The first line that is not of a format, and how many were before it."""
+
+    fitting: int
+    line: int
+    text: str
+
+
+class Detection(Record):
+    misfits: dict[str, Misfit]
+    lines: int

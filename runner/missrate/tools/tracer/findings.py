@@ -1,0 +1,134 @@
+"""Turns the simulator's document into counts, costs and explanations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from missrate.model.counts import ALL_EVENTS, MISSES, Counts, level_event
+from missrate.model.explanation import OUTCOMES, Eviction, Explanation, Outcomes, Samples
+from missrate.model.program import AREAS
+from missrate.tools.cost_table import CostTable, Profile
+from missrate.tools.tracer.document import Causes, Document
+from missrate.tools.tracer.plan import PIPE, Plan
+
+_KINDS_OF_MISS = ("fetch_misses", "read_misses", "write_misses")
+_OF_WRITES = ("writebacks", "writethroughs", "bytes_out")
+_ORDER = {event: at for at, event in enumerate(ALL_EVENTS)}
+
+
+@dataclass(frozen=True)
+class Findings:
+    plan: Plan
+    document: Document
+
+    def points(self) -> list[Counts]:
+        found = []
+        for point in self.document.points:
+            counts = {"Ir": self.document.instructions, **point}
+            found.append({event: counts[name] for event, name in self._events(counts).items()})
+        return found
+
+    def profile(self) -> Profile:
+        (costs,) = self.document.costs
+        counts = np.array(costs.counts, np.int64).reshape(-1, len(costs.counters))
+        events = self._events(dict(zip(costs.counters, counts.sum(axis=0).tolist(), strict=True)))
+        columns = [costs.counters.index(name) for name in events.values()]
+        owners: dict[tuple[int, int], int] = {}
+        owner_of = [owners.setdefault(place[:2], len(owners)) for place in costs.places]
+        functions = [costs.names[function] for _, function in owners]
+        lines = np.array([line for _, _, line in costs.places], np.int64)
+        return CostTable(
+            events=list(events),
+            rows=np.column_stack([lines, counts[:, columns]]),
+            owners=np.array(owner_of, np.int32),
+            file_of=np.array([file for file, _ in owners], np.int64),
+            files=costs.names,
+            name_of=functions.__getitem__,
+        ).profile()
+
+    def _events(self, totals: Mapping[str, int]) -> dict[str, str]:
+        """The counters that mean something here, by our names for them and in our order."""
+        found = {self._event(name): name for name in totals if self._is_known(name, totals)}
+        return dict(sorted(found.items(), key=lambda pair: _ORDER[pair[0]]))
+
+    def _event(self, counter: str) -> str:
+        part, dot, name = counter.partition(".")
+        if not dot:
+            return counter
+        if name in _KINDS_OF_MISS:
+            return MISSES[part][_KINDS_OF_MISS.index(name)]
+        return level_event(part, name, self.plan.machine.policy_level)
+
+    def _is_known(self, counter: str, totals: Mapping[str, int]) -> bool:
+        part, _, name = counter.partition(".")
+        machine = self.plan.machine
+        if self.plan.source != PIPE:
+            # A trace file holds only some of what its program did.
+            of_fetches = part in ("Ir", "I1") or name in ("fetches", "fetch_misses")
+            if part in ("Bc", "Bcm", "Bi", "Bim", "flushes") or (of_fetches and not totals["Ir"]):
+                return False
+        if part == machine.policy_level or not (name in _OF_WRITES or name.startswith("passed_w")):
+            return machine.pass_writes or not name.startswith("passed_w")
+        # A lower level that is never told of writes cannot know which of its lines are dirty.
+        return part == "D1" or (machine.pass_writes and part != "I1")
+
+    def region_names(self) -> list[str]:
+        areas = AREAS if self.plan.source == PIPE else ("the trace's data", *AREAS[1:])
+        return [
+            *areas,
+            *(each.name for each in self.plan.layout.data),
+            *self.document.later_regions,
+        ]
+
+    def explanation(self, names: Sequence[str] = ()) -> Explanation:
+        """`names` may stand in for the regions' own."""
+        first, *below = (
+            self._explain(c, names or self.region_names()) for c in self.document.causes
+        )
+        first.below = dict(zip(self.plan.explained[1:], below, strict=True))
+        return first
+
+    def _explain(self, causes: Causes, names: Sequence[str]) -> Explanation:
+        """Regions that share a name, such as two files' static `table`, are shown as one."""
+
+        def outcomes(rows: Sequence[Sequence[int]]) -> Outcomes:
+            return Outcomes(
+                **dict(zip(causes.outcomes, map(sum, zip(*rows, strict=True)), strict=True))
+            )
+
+        rows: dict[str, list[list[int]]] = {}
+        for region, row in enumerate(causes.by_region):
+            if any(row):
+                rows.setdefault(names[region], []).append(row)
+        reuse, within = [], 0
+        for lines, count in causes.distances:
+            within += count
+            reuse.append((lines, within))
+        return Explanation(
+            symbols={name: outcomes(parts) for name, parts in rows.items()},
+            addresses={each.name: each.low for each in self.plan.layout.data if each.name in rows},
+            sets=[outcomes([row]) for row in causes.by_set],
+            evictions=_evictions(causes, names),
+            reuse=reuse,
+            samples=Samples(
+                time=[sample[0] for sample in causes.samples],
+                address=[sample[1] for sample in causes.samples],
+                symbol=[names[sample[2]] for sample in causes.samples],
+                outcome=[OUTCOMES.index(causes.outcomes[sample[3]]) for sample in causes.samples],
+            ),
+        )
+
+
+def _evictions(causes: Causes, names: Sequence[str]) -> list[Eviction]:
+    pairs: dict[tuple[str, str], Eviction] = {}
+
+    def pair(evictor: int, victim: int) -> Eviction:
+        key = names[evictor], names[victim]
+        return pairs.setdefault(key, Eviction(evictor=key[0], victim=key[1]))
+
+    for evictor, victim, count in causes.evictions:
+        pair(evictor, victim).lines += count
+    for evictor, victim, count in causes.conflicts:
+        pair(evictor, victim).conflict_misses += count
+    return sorted(pairs.values(), key=lambda e: (-e.conflict_misses, -e.lines, e.evictor, e.victim))

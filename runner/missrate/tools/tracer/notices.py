@@ -1,0 +1,80 @@
+"""Reads, from the tool's log, what a program did that the simulation does not model."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from missrate.model.machine import Machine
+from missrate.model.result import UNKNOWN, Caveat
+from missrate.model.units import plural
+
+# The C library's start and printf use a few `rep` instructions, which change nothing that matters.
+FEWEST_REP_STEPS = 256
+LEAST_REP_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Notices:
+    by_kind: dict[str, Counter[str]]
+    """How often each function did it; c/tracer/tool/notices.c writes these."""
+
+    def times(self, kind: str) -> int:
+        return self.by_kind.get(kind, Counter()).total()
+
+    def where(self, kind: str) -> str:
+        ((function, _),) = self.by_kind[kind].most_common(1)
+        return "" if function == UNKNOWN else f" in {function[:100]}"
+
+    def caveats(self, machine: Machine, function: str) -> list[Caveat]:
+        return [Caveat(kind=kind, text=text) for kind, text in self._sentences(machine, function)]
+
+    def _sentences(self, machine: Machine, function: str) -> Iterator[tuple[str, str]]:
+        if (threads := self.times("threads")) > 1:
+            yield (
+                "threads",
+                f"The program ran {threads:,} threads, which shared one core and its caches: "
+                "sharing between them cost nothing, and the counts may differ from run to run.",
+            )
+        if uncounted := self.times("uncounted-threads"):
+            yield (
+                "uncounted-threads",
+                f"Other threads ran {plural(uncounted, 'instruction')} outside {function}, which "
+                "are not counted.",
+            )
+        if self.times("stack-switches"):
+            yield (
+                "stack-switches",
+                f"The program switched stacks during {function}, as coroutines and Go do, so the "
+                "end of a call cannot be known for certain. A call is taken to include the "
+                "coroutines that it runs, and to pause while it is itself suspended.",
+            )
+        steps = self.times("rep")
+        if steps >= max(FEWEST_REP_STEPS, LEAST_REP_SHARE * self.times("instructions")):
+            yield (
+                "rep",
+                f"A `rep` string instruction, such as rep movsb, ran {steps:,} steps"
+                f"{self.where('rep')}. Valgrind counts it a byte or a word at a time, where a "
+                "processor moves whole lines. So the instructions, accesses and branches are too "
+                "many and the miss rate is too low; compare the numbers of misses.",
+            )
+        for kind, name in (("prefetch", "prefetch instruction"), ("flush", "clflush instruction")):
+            if self.times(kind) and not machine.obeys_hints:
+                yield (
+                    kind,
+                    f"{plural(self.times(kind), name)} ran{self.where(kind)} and had no effect on "
+                    "the simulated caches. With --hints they act.",
+                )
+        if stores := self.times("non-temporal"):
+            yield (
+                "non-temporal",
+                f"{plural(stores, 'non-temporal store')} ran{self.where('non-temporal')}. They "
+                "pass a real cache by, but are simulated as ordinary writes.",
+            )
+
+
+def read_notices(log: str) -> Notices:
+    by_kind: dict[str, Counter[str]] = {}
+    for kind, times, function in re.findall(r"(?m)^tracer: met (\S+) (\d+) (.*)$", log):
+        by_kind.setdefault(kind, Counter())[function] += int(times)
+    return Notices(by_kind)

@@ -1,0 +1,145 @@
+"""What the tracer is to do, and that as the arguments of its two halves."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from missrate.model.geometry import Geometry, Level
+from missrate.model.hierarchy_rules import CacheLevel
+from missrate.model.machine import Machine
+from missrate.model.program import AREAS, Layout
+from missrate.tools import valgrind
+
+TRACE_DESCRIPTOR = 7
+SAVED_DESCRIPTOR = 3
+PIPE = "pipe"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """With points, a sweep of the machine's policy_level. Without, the machine in detail."""
+
+    machine: Machine
+    layout: Layout = field(default_factory=Layout)
+    points: Sequence[Geometry] = ()
+    threads: bool = False
+    explained: Sequence[Level] = ()
+    footprint: bool = False
+    executed: bool = False
+    most_instructions: int = 0
+    """If set, the program is graded code: the tool also refuses what c/tracer/tool/guard.c does."""
+    source: str = PIPE
+    """Or a trace file's format."""
+    saved_format: str = ""
+
+    @property
+    def sweeps_whole_machines(self) -> bool:
+        """Whether each point needs a machine of its own. Otherwise one pass serves them all: the
+        levels above the swept one run once, and those below it not at all."""
+        machine, policy = self.machine, self.machine.policy
+        policies = [level.policy for level in machine.levels]
+        if any(each.inclusion != "none" or each.replacement == "opt" for each in policies):
+            return True
+        if machine.policy_level == "D1":
+            return bool(machine.victim or policy.prefetch != "none" or machine.obeys_hints)
+        has_own_rules = (
+            machine.pass_writes and machine.policy_level != "I1" and policy.differences()
+        )
+        return bool(policy.prefetch != "none" or machine.obeys_hints or has_own_rules)
+
+    def tool_flags(self) -> list[str]:
+        only_data = self.points and self.machine.policy_level == "D1"
+        recorded = "accesses" if only_data and not self.sweeps_whole_machines else "blocks"
+        found = [f"--trace-fd={TRACE_DESCRIPTOR}", f"--record={recorded}"]
+        if not self.points:
+            found.append("--places=yes")
+        if self.most_instructions:
+            found += ["--guard=yes", f"--most-instructions={self.most_instructions}"]
+        return [*watching_flags(self.layout), *found]
+
+    def simulator_words(self) -> list[str]:
+        """As c/tracer/plan.h lists them."""
+        parts = [*self._machine_words(), *self._region_words(), *self._analysis_words()]
+        return [word("source", format=self.source), *parts]
+
+    def _machine_words(self) -> Iterator[str]:
+        machine = self.machine
+        yield word("machine", pass_writes=machine.pass_writes, hints=machine.obeys_hints)
+        yield from map(self._cache_word, machine.levels)
+        if self.points and not self.sweeps_whole_machines:
+            return
+        if tlb := machine.TLB:
+            yield word("tlb", entries=tlb.entries, ways=tlb.ways, page=tlb.page)
+        yield word("predictor", kind="cachegrind")
+
+    def _cache_word(self, level: CacheLevel) -> str:
+        policy, machine = level.policy, self.machine
+        traffic = int(level.name == machine.policy_level and not self.points)
+        if machine.is_hierarchy or self.source != PIPE:
+            traffic = 2
+        elif self.points and self.sweeps_whole_machines:
+            traffic = int(level.name == machine.policy_level)
+        return word(
+            "cache",
+            name=level.name,
+            **_shape(level.shape),
+            next=level.next or "",
+            replacement=policy.replacement,
+            seed=policy.seed % 2**64 if policy.replacement == "random" else 0,
+            write_through=policy.write_through,
+            no_write_allocate=not policy.write_allocate,
+            inclusion=_unless_none(policy.inclusion),
+            prefetch=_unless_none(policy.prefetch),
+            victim=level.victim_lines,
+            traffic=traffic,
+        )
+
+    def _region_words(self) -> Iterator[str]:
+        layout = self.layout
+        if layout.high:
+            yield word("image", low=layout.low, high=layout.high, entry=layout.entry)
+        if layout.chosen_areas or any(each.chosen for each in layout.data):
+            yield word("only", areas=sum(1 << AREAS.index(n) for n in set(layout.chosen_areas)))
+        for each in layout.data:
+            if self.explained or self.footprint or each.chosen:
+                yield word("region", low=each.low, high=each.high, chosen=each.chosen)
+
+    def _analysis_words(self) -> Iterator[str]:
+        if self.points:
+            level, whole = self.machine.policy_level, self.sweeps_whole_machines
+            yield word("sweep", level=level, threads=self.threads, whole=whole)
+            yield from (word("point", **_shape(cache)) for cache in self.points)
+            return
+        yield word("costs")
+        yield from (word("causes", level=each, samples=each == "D1") for each in self.explained)
+        if self.footprint:
+            yield word("footprint")
+        if self.executed:
+            yield word("executed")
+        if self.saved_format:
+            yield word("save", format=self.saved_format, descriptor=SAVED_DESCRIPTOR)
+
+
+def watching_flags(layout: Layout) -> list[str]:
+    """With these alone, the tool records nothing, and only logs what is not modelled."""
+    found = list(valgrind.EXACT_FLAGS)
+    if layout.function_entries:
+        found.append(f"--linked-entry={layout.entry:#x}")
+    return found + [f"--function={address:#x}" for address in layout.function_entries]
+
+
+def word(part: str, /, **settings: int | str) -> str:
+    """What is 0 or empty is left out."""
+    given = [
+        f"{key}={value if isinstance(value, str) else int(value)}"
+        for key, value in settings.items()
+        if value
+    ]
+    return f"{part}:{','.join(given)}" if given else part
+
+
+def _shape(cache: Geometry) -> dict[str, int]:
+    return {"size": cache.size, "ways": cache.ways, "line": cache.line}
+
+
+def _unless_none(name: str) -> str:
+    return "" if name == "none" else name

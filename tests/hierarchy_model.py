@@ -1,0 +1,330 @@
+"""A slow, obvious machine, written from docs/hierarchy.md and apart from the C that it checks."""
+
+from collections import Counter, OrderedDict
+from itertools import count
+
+from cache_model import splitmix64
+from made_traces import FETCH, FLUSH, MODIFY, PREFETCH, READ, WRITE
+
+DEMANDS = ("fetch", "read", "write")
+
+
+class Line:
+    def __init__(self, number, now):
+        self.number, self.loaded, self.used = number, now, now
+        self.dirty = self.unused = self.credit = False
+        self.guess = 2
+
+
+class Level:
+    def __init__(self, described, machine):
+        self.name, self.shape, self.policy = described.name, described.shape, described.policy
+        self.machine, self.size, self.room = machine, described.shape.line, described.victim_lines
+        self.below, self.above = None, []
+        self.sets, self.buffer, self.clock = {}, OrderedDict(), count(1)
+        self.random, self.used_at = splitmix64(self.policy.seed), {}
+        self.asked, self.future = [], []
+        self.strides, self.streams = {}, []
+
+    def add(self, name, amount=1):
+        self.machine.add(f"{self.name}.{name}", amount)
+
+    def ways(self, number):
+        return self.sets.setdefault(number % self.shape.sets, [None] * self.shape.ways)
+
+    def find(self, number):
+        return next((line for line in self.ways(number) if line and line.number == number), None)
+
+    def use(self, line):
+        ways = self.ways(line.number)
+        line.used = self.used_at[line.number % self.shape.sets, ways.index(line)] = next(self.clock)
+
+    def victim(self, number):
+        ways, kind = self.ways(number), self.policy.replacement
+        places = list(range(len(ways)))
+        if None in ways:
+            return ways.index(None)
+        if kind == "random":
+            return next(self.random) % len(ways)
+        if kind == "srrip":
+            ageing = 3 - max(line.guess for line in ways)
+            for line in ways:
+                line.guess += ageing
+            return [line.guess for line in ways].index(3)
+        if kind == "opt":
+            later = self.future[len(self.asked) :]
+            return max(places, key=lambda way: [*later, ways[way].number].index(ways[way].number))
+        while kind == "plru" and len(places) > 1:
+            halves = places[: len(places) // 2], places[len(places) // 2 :]
+            at = number % self.shape.sets
+            places = min(halves, key=lambda half: max(self.used_at[at, way] for way in half))
+        return min(places, key=lambda way: ways[way].loaded if kind == "fifo" else ways[way].used)
+
+    def place(self, number):
+        """Returns the new line, and the one that leaves the level."""
+        ways, way = self.ways(number), self.victim(number)
+        old, ways[way] = ways[way], Line(number, next(self.clock))
+        self.use(ways[way])
+        if old:
+            self.add("evictions")
+        if old and self.room:
+            self.buffer[old.number] = old
+            old = self.buffer.popitem(last=False)[1] if len(self.buffer) > self.room else None
+        return ways[way], old
+
+    def take_out(self, number):
+        if line := self.find(number):
+            self.ways(number)[self.ways(number).index(line)] = None
+        return line or self.buffer.pop(number, None)
+
+    def remove(self, number):
+        line = self.take_out(number)
+        if line and line.dirty:
+            self.add("writebacks")
+            self.add("bytes_out", self.size)
+        return line
+
+    def all_above(self):
+        return [each for upper in self.above for each in (*upper.all_above(), upper)]
+
+    def all_below(self):
+        return [self.below, *self.below.all_below()] if self.below else []
+
+    def remove_above(self, number):
+        gone = [
+            line
+            for upper in self.all_above()
+            for address in range(number * self.size, (number + 1) * self.size, upper.size)
+            if (line := upper.remove(address // upper.size))
+        ]
+        self.add("back_invalidations", len(gone))
+        return any(line.dirty for line in gone)
+
+    @property
+    def swaps(self):
+        return self.below and self.below.policy.inclusion == "exclusive"
+
+    def send_line(self, number, origin):
+        piece = min(self.size, self.below.size) if self.below else self.size
+        for address in range(number * self.size, (number + 1) * self.size, piece):
+            if self.below:
+                self.below.take(address, piece, origin, origin != "passed", origin == "passed")
+
+    def let_go(self, line):
+        if not line:
+            return
+        if self.policy.inclusion == "inclusive":
+            line.dirty |= self.remove_above(line.number)
+        self.add("writebacks", line.dirty)
+        self.add("bytes_out", self.size if line.dirty or self.swaps else 0)
+        if self.swaps:
+            self.below.adopt(line)
+        elif line.dirty and self.machine.pass_writes:
+            self.send_line(line.number, "passed")
+
+    def adopt(self, evicted):
+        line, old = self.find(evicted.number), None
+        if line:
+            self.use(line)
+            line.guess = 0
+        else:
+            line, old = self.place(evicted.number)
+        line.dirty |= evicted.dirty
+        self.let_go(old)
+
+    def give_up(self, address, origin):
+        line = self.take_out(address // self.size)
+        self.count(origin, not line)
+        if line:
+            return line.dirty
+        self.add("bytes_in", self.size)
+        if self.swaps:
+            return self.below.give_up(address, origin)
+        if self.below:
+            self.below.take(address, 1, origin, True, False)
+        return False
+
+    def count(self, origin, missed):
+        arrival, miss = {
+            "fetch": ("fetches", "fetch_misses"),
+            "read": ("data_accesses", "read_misses"),
+            "write": ("data_accesses", "write_misses"),
+            "passed": ("passed_writes", "passed_write_misses"),
+            "prefetch": ("passed_prefetches", "passed_prefetch_misses"),
+        }[origin]
+        for name in [arrival, miss] if missed else [arrival]:
+            if origin not in DEMANDS or (self.name, name) not in self.machine.once:
+                self.add(name)
+            self.machine.once.add((self.name, name))
+
+    def visit(self, number, address, size, origin, reads):
+        """What became of one line: how it was had, the line, what left, and if it needs a fill."""
+        self.asked.append(number)
+        if line := self.find(number):
+            self.use(line)
+            line.guess = 0
+            return "hit", line, None, False
+        kept = self.buffer.pop(number, None)
+        if not (kept or reads or self.policy.write_allocate):
+            return "miss", None, None, not self.machine.pass_writes
+        stream = next((s for s in self.streams if s["lines"] and s["lines"][0][0] == number), None)
+        line, old = self.place(number)
+        how = "victim" if kept else "stream" if stream and origin in DEMANDS else "miss"
+        if how == "victim":
+            line.dirty, line.unused, line.credit = kept.dirty, kept.unused, kept.credit
+        if how == "stream":
+            line.credit, stream["used"] = stream["lines"].pop(0)[1], next(self.clock)
+        is_whole = address <= number * self.size and address + size >= (number + 1) * self.size
+        plain_below = all(each.policy.inclusion == "none" for each in self.all_below())
+        fill = how == "miss" and not (
+            self.machine.pass_writes and not reads and is_whole and plain_below
+        )
+        self.add("bytes_in", self.size if fill else 0)
+        if not self.swaps:
+            return how, line, old, fill
+        if fill:
+            line.dirty |= self.below.give_up(max(address, number * self.size), origin)
+        self.let_go(old)
+        return how, line, None, False
+
+    def take(self, address, size, origin, reads, writes):
+        visits, first_uses = [], []
+        numbers = range(address // self.size, (address + size - 1) // self.size + 1)
+        for number in numbers:
+            visits.append(self.visit(number, address, size, origin, reads))
+            how, line, _, _ = visits[-1]
+            first_uses.append(how != "hit" or (line.unused and origin != "passed"))
+            if line and writes and not self.policy.write_through:
+                line.dirty = True
+            if line and origin != "passed":
+                self.add("prefetches_used", line.credit)
+                line.unused = line.credit = False
+        hows = {how for how, _, _, _ in visits}
+        self.count(origin, bool(hows & {"miss", "victim"}))
+        self.add("victim_hits", "victim" in hows and "miss" not in hows and origin in DEMANDS)
+        longest = max(self.below.size, 32) if self.below else size
+        if self.below and any(fill for _, _, _, fill in visits):
+            as_read = self.machine.pass_writes
+            self.below.take(
+                address, min(size, longest), origin, reads or as_read, writes and not as_read
+            )
+        if writes and (self.policy.write_through or not all(line for _, line, _, _ in visits)):
+            self.add("writethroughs")
+            self.add("bytes_out", size)
+            for start in range(0, size, longest) if self.below and self.machine.pass_writes else ():
+                self.below.take(address + start, min(longest, size - start), "passed", False, True)
+        for _, _, old, _ in visits:
+            self.let_go(old)
+        for number, (how, *_), first in zip(numbers, visits, first_uses, strict=True):
+            if origin in DEMANDS:
+                self.look_ahead(
+                    number, address, reads or self.above, how in ("miss", "victim"), first
+                )
+
+    def prefetch(self, number):
+        self.add("prefetches")
+        how, line, old, fill = self.visit(number, number * self.size, 1, "prefetch", True)
+        if how != "hit":
+            self.add("prefetch_fills")
+            line.unused = True
+            line.credit |= self.machine.counted
+        if fill:
+            self.send_line(number, "prefetch")
+        self.let_go(old)
+
+    def look_ahead(self, number, address, is_read, missed, first_use):
+        kind = self.policy.prefetch
+        if is_read and {"miss": missed, "tagged": first_use, "always": True}.get(kind):
+            self.prefetch(number + 1)
+        if kind == "stride":
+            self.follow_stride(number, address)
+        if kind == "stream" and missed:
+            fresh = {"lines": [], "next": number + 1, "used": next(self.clock)}
+            if len(self.streams) < 4:
+                self.streams.append(fresh)
+            else:
+                self.streams[min(range(4), key=lambda at: self.streams[at]["used"])] = fresh
+        for stream in self.streams if first_use else ():
+            while len(stream["lines"]) < 4:
+                for name, amount in (
+                    ("prefetches", 1),
+                    ("prefetch_fills", 1),
+                    ("bytes_in", self.size),
+                ):
+                    self.add(name, amount)
+                self.send_line(stream["next"], "prefetch")
+                stream["lines"].append((stream["next"], self.machine.counted))
+                stream["next"] += 1
+
+    def follow_stride(self, number, address):
+        instruction = self.machine.instruction
+        known, last, last_step = self.strides.get(instruction % 256, (None, 0, 0))
+        step = address - last if known == instruction else 0
+        if step or known != instruction:
+            self.strides[instruction % 256] = instruction, address, step
+        if step and step == last_step and address + step >= 0:
+            ahead = (address + step) // self.size
+            self.prefetch(ahead if ahead != number else number + (1 if step > 0 else -1))
+
+
+class Model:
+    def __init__(self, machine):
+        self.machine, self.pass_writes = machine, machine.pass_writes
+        self.levels = {each.name: Level(each, self) for each in machine.levels}
+        for each in machine.levels[:-1]:
+            self.levels[each.name].below = self.levels[each.next]
+            self.levels[each.next].above.append(self.levels[each.name])
+        self.counts, self.pages, self.instruction = Counter(), {}, 0
+
+    def add(self, name, amount=1):
+        self.counts[name] += amount if self.counted else 0
+
+    def translate(self, address, size):
+        tlb, missed = self.machine.TLB, False
+        for page in range(address // tlb.page, (address + size - 1) // tlb.page + 1):
+            recent = self.pages.setdefault(page % (tlb.entries // tlb.ways), [])
+            missed |= page not in recent
+            recent[:] = [page, *(other for other in recent if other != page)][: tlb.ways]
+        self.add("TLB.misses", missed)
+
+    def flush(self, address):
+        self.add("flushes")
+        first, dirty = self.levels["D1"], False
+        for level in (first, *first.all_below()):
+            if level.policy.inclusion == "inclusive":
+                dirty |= level.remove_above(address // level.size)
+            line = level.remove(address // level.size)
+            level.add("bytes_out", first.size if dirty and not (line and line.dirty) else 0)
+            dirty |= bool(line and line.dirty)
+
+    def step(self, step):
+        kind, address, size, self.counted = step
+        self.once, first = set(), self.levels["D1"]
+        if kind == FETCH:
+            self.instruction = address
+            self.add("Ir")
+            self.levels["I1"].take(address, size, "fetch", True, False)
+        elif kind in (READ, WRITE, MODIFY):
+            self.add("Dw" if kind == WRITE else "Dr")
+            if self.machine.TLB:
+                self.translate(address, size)
+            first.take(
+                address, size, "write" if kind == WRITE else "read", kind != WRITE, kind != READ
+            )
+        elif kind == PREFETCH and self.machine.obeys_hints:
+            first.prefetch(address // first.size)
+        elif kind == FLUSH and self.machine.obeys_hints:
+            self.flush(address)
+
+
+def counts_of(machine, steps):
+    """By the simulator's own names. Belady's policy gets a run for each level to look ahead in."""
+    futures = {}
+    for _ in range(1 + sum(each.policy.replacement == "opt" for each in machine.levels)):
+        model = Model(machine)
+        for name, future in futures.items():
+            model.levels[name].future = future
+        for step in steps:
+            model.step(step)
+        futures = {name: level.asked for name, level in model.levels.items()}
+    return model.counts
