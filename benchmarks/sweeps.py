@@ -57,10 +57,10 @@ def figures() -> Iterator[Figure]:
         )
 
     profile("sweep aes --out small")
-    drawing = "import sys; from pathlib import Path; from missrate.report import folder, pages;"
+    drawing = "import sys; from pathlib import Path; from missrate.report import folder, kinds;"
     drawing += "from missrate.model.result import Result; out = Path('small');"
     drawing += "r = Result.model_validate_json((out / 'result.json').read_bytes());"
-    drawing += "folder.write_result(out, r, pages.page_for(r))"
+    drawing += "folder.write_result(out, r, kinds.page_for(r))"
     yield Figure("drawing a sweep's report", cost(sys.executable, "-c", drawing).seconds, "s", 5)
 
     long_run = profile("sweep aes --impl bytewise --bytes 9M --out long")

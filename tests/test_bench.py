@@ -14,7 +14,8 @@ from missrate.experiment.executor import Executor
 from missrate.host import probe
 from missrate.model.errors import InputError, TargetError
 from missrate.model.result import Counter, Result
-from missrate.report import bench_page, folder
+from missrate.report import folder
+from missrate.report.pages import bench_page
 from missrate.targets import catalogue, kernel_build, kernels
 from missrate.targets.request import TargetRequest
 from missrate.tools import timer

@@ -14,7 +14,7 @@ import pytest
 from classroom import make_class, tiled
 from missrate.experiment.executor import Executor
 from missrate.grading.assignment import load_assignment
-from missrate.grading.cluster import Address
+from missrate.grading.running.cluster import Address
 from missrate.library.grading import GradeRequest, grade
 from support import PROFILE, profile, refused, run, wait_for, write
 
@@ -106,7 +106,7 @@ def test_without_the_scheduler_the_rest_are_not_graded(cluster):
 def test_without_the_only_worker_the_rest_are_not_graded(cluster, monkeypatch):
     address, worker, _ = cluster
     doomed = worker()
-    monkeypatch.setattr("missrate.grading.cluster.WAIT_FOR_WORKERS_SECONDS", 2)
+    monkeypatch.setattr("missrate.grading.running.cluster.WAIT_FOR_WORKERS_SECONDS", 2)
     make_class("class", "transpose.c", {f"s{n}": tiled(n) for n in range(2, 8)})
     request = GradeRequest(
         load_assignment("transpose"),

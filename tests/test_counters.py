@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from missrate.model.result import Measurement
-from missrate.report import native
+from missrate.report.sections import native
 from missrate.tools import perf
 from missrate.tools.perf_file import Reading
 from support import example, profile, rows, write

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from missrate.grading.gradebook import read_gradebook
-from missrate.grading.lateness import read_late_days
-from missrate.grading.people import Author, Match
-from missrate.grading.student_sheet import Directory
+from missrate.grading.marking.lateness import read_late_days
+from missrate.grading.returning.gradebook import read_gradebook
+from missrate.grading.returning.people import Author, Match
+from missrate.grading.returning.student_sheet import Directory
 from missrate.host.csv_file import read_sheet
 from missrate.model.errors import InputError
 from missrate.model.grades import Grade, Grading, ItemScore

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from classroom import ASSIGNMENTS, edit, grades, make_class, transposing
-from missrate.grading.task import Evaluation
+from missrate.grading.setting.task import Evaluation
 from missrate.host import files, resources
 from missrate.host.sandbox import Caps, Sandbox
 from missrate.model.errors import ToolError

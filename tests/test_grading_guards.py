@@ -11,8 +11,8 @@ import pytest
 
 from classroom import ASSIGNMENTS, LOOPS, REFERENCE, grades, make_class, transposing, values
 from missrate.grading.assignment import load_assignment
-from missrate.grading.build import build
-from missrate.grading.workshop import BUILD_CAPS, Workshop
+from missrate.grading.building.build import build
+from missrate.grading.building.workshop import BUILD_CAPS, Workshop
 from missrate.host import files
 from missrate.host.sandbox import Caps, Sandbox
 from support import processes_naming, profile, refused, write

@@ -3,7 +3,7 @@
 from missrate.model.result import Measurement, Result, Timing
 from missrate.model.study import Prediction, Study, View
 from missrate.report.document import Note, Sentences, Table, charts_in
-from missrate.report.pages import page_for
+from missrate.report.kinds import page_for
 
 
 def timed(impl, median, group="T", is_peer=False):

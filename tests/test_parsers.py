@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from missrate.model.errors import InputError
 from missrate.model.geometry import nearest_valid, parse_geometry
 from missrate.model.units import format_size, parse_numbers, parse_size
-from missrate.report.spreadsheet import to_csv
+from missrate.report.formats.spreadsheet import to_csv
 from missrate.tools.cachegrind_file import parse_profile
 
 

@@ -14,7 +14,7 @@ from missrate.grading.assignment import load_assignment
 from missrate.library.grading import GradeRequest, grade
 from missrate.model.feedback import Feedback
 from missrate.model.grades import Grade, Grading, ItemScore
-from missrate.report import platforms
+from missrate.report.formats import platforms
 from support import profile, result, write
 
 LAB = """

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from missrate.experiment import saved
-from missrate.report import costs
 from missrate.report.document import Listing
+from missrate.report.sections import costs
 from support import (
     EVENTS,
     ROOT,

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from missrate.analysis import metric
-from missrate.grading import lateness
-from missrate.grading.assignment_file import AssignmentFile, Late
-from missrate.grading.roster import Student
-from missrate.grading.scoring import score_items
-from missrate.grading.task import Evaluation, Outcome
+from missrate.grading.collecting.roster import Student
+from missrate.grading.marking import lateness
+from missrate.grading.marking.scoring import score_items
+from missrate.grading.setting.assignment_file import AssignmentFile, Late
+from missrate.grading.setting.task import Evaluation, Outcome
 from missrate.model.errors import InputError
 from missrate.model.grades import Failure
 from missrate.model.result import Measurement

@@ -14,7 +14,7 @@ from missrate.experiment.journal import Journal
 from missrate.experiment.study_file import load_study
 from missrate.host import probe, resources
 from missrate.report.document import Table
-from missrate.report.pages import page_for
+from missrate.report.kinds import page_for
 from support import (
     EVENTS,
     PROFILE,

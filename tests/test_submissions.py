@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from classroom import ASSIGNMENTS, make_class, zipped
 from missrate.grading.assignment import load_assignment
-from missrate.grading.pick import pick
-from missrate.grading.roster import open_roster
+from missrate.grading.collecting.pick import pick
+from missrate.grading.collecting.roster import open_roster
 from missrate.model.errors import TargetError
 
 TRANSPOSE = load_assignment("transpose")

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classroom import ASSIGNMENTS, edit, grades, make_class, transposing, values
-from missrate.grading import drawing
 from missrate.grading.assignment import load_assignment
-from missrate.grading.twins import twins_for
+from missrate.grading.running import drawing
+from missrate.grading.running.twins import twins_for
 from missrate.host.sandbox import Sandbox
 from support import profile, refused, write
 

@@ -11,7 +11,9 @@ from pathlib import Path
 from missrate.cli.main import COMMANDS, main
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([*(f"missrate.cli.{n}" for n in COMMANDS), "missrate.report.charts"])
+_FORKS.set_forkserver_preload(
+    [*(f"missrate.cli.{n}" for n in COMMANDS), "missrate.report.formats.charts"]
+)
 
 
 def _become_profile(words, environment, folder, outputs):

@@ -10,19 +10,19 @@ import click
 
 from missrate.cli.grade import sandbox_option
 from missrate.cli.options import FILE
-from missrate.grading import export
 from missrate.grading.assignment import load_assignment
 from missrate.grading.grader import Grader, prepare_grader
-from missrate.grading.task import Files
-from missrate.grading.twin_costs import unlike_twins
+from missrate.grading.marking.twin_costs import unlike_twins
+from missrate.grading.setting import export
+from missrate.grading.setting.task import Files
 from missrate.host import files, resources
 from missrate.host.sandbox import Sandbox
 from missrate.model.errors import InputError
 from missrate.model.grades import OK, Grade
 from missrate.model.units import plural
-from missrate.report import terminal
 from missrate.report.document import Page
-from missrate.report.feedback_page import feedback_page
+from missrate.report.formats import terminal
+from missrate.report.pages.feedback_page import feedback_page
 
 SALT = '# Students never see this, so they cannot foresee the twins.\ntwin_salt = "{}"\n\n'
 

@@ -9,16 +9,17 @@ import click
 from missrate.cli import output
 from missrate.cli.options import FILE, Options
 from missrate.grading.assignment import load_assignment
-from missrate.grading.cluster import Address
+from missrate.grading.running.cluster import Address
 from missrate.library.grading import GradeRequest, grade
 from missrate.model.errors import InputError
 from missrate.model.feedback import Feedback
 from missrate.model.grades import NOT_GRADED, OK
 from missrate.model.result import Result
-from missrate.report import folder, platforms, terminal
-from missrate.report.class_page import class_page
-from missrate.report.feedback_page import feedback_page
-from missrate.report.spreadsheet import grades_csv
+from missrate.report import folder
+from missrate.report.formats import platforms, terminal
+from missrate.report.formats.spreadsheet import grades_csv
+from missrate.report.pages.class_page import class_page
+from missrate.report.pages.feedback_page import feedback_page
 
 PLATFORMS = ("gradescope", "autolab")
 EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)

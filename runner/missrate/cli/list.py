@@ -8,8 +8,8 @@ from missrate.host import resources
 from missrate.host.toml_file import load_toml
 from missrate.model.errors import ToolError
 from missrate.model.geometry import ALL_LEVELS
-from missrate.report import terminal
 from missrate.report.document import Page, Section, Sentences, Table
+from missrate.report.formats import terminal
 from missrate.targets.catalogue import kernel_names, load_kernel
 from missrate.targets.machines import MachineFile
 

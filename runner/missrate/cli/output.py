@@ -12,9 +12,10 @@ from missrate.cli.options import FILE, Options, together
 from missrate.experiment.executor import Executor
 from missrate.host import files, probe, resources
 from missrate.model.result import Result
-from missrate.report import folder, terminal
-from missrate.report.pages import page_for
-from missrate.report.spreadsheet import result_csv
+from missrate.report import folder
+from missrate.report.formats import terminal
+from missrate.report.formats.spreadsheet import result_csv
+from missrate.report.kinds import page_for
 
 _NOT_PART_OF_THE_REQUEST = ("--out", "--format", "--jobs", "-j")
 

@@ -8,7 +8,7 @@ from missrate.cli import output
 from missrate.cli.options import FILE
 from missrate.experiment import saved
 from missrate.model.errors import InputError
-from missrate.report.pages import PAGES, page_for
+from missrate.report.kinds import PAGES, page_for
 
 
 @click.command("report")

@@ -14,7 +14,7 @@ from missrate.experiment.study_file import load_study
 from missrate.host import resources
 from missrate.model.result import Result
 from missrate.report import folder
-from missrate.report.study_page import index_page
+from missrate.report.pages.study_page import index_page
 
 
 @click.command("study")

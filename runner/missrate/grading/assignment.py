@@ -5,8 +5,8 @@ from pathlib import Path
 
 from missrate.analysis import registry
 from missrate.analysis.metric import exact
-from missrate.grading.assignment_file import PLAIN_NAME, AssignmentFile, Case
-from missrate.grading.task import Files, Task, Trial, Twin
+from missrate.grading.setting.assignment_file import PLAIN_NAME, AssignmentFile, Case
+from missrate.grading.setting.task import Files, Task, Trial, Twin
 from missrate.host import files, resources
 from missrate.host.toml_file import load_toml
 from missrate.model.counts import level_event

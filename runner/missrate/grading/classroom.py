@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from missrate.experiment.executor import Executor
-from missrate.grading import flags, lateness, scoring
+from missrate.grading.collecting.roster import Roster, Student
 from missrate.grading.grader import Evaluator, Grader
-from missrate.grading.roster import Roster, Student
-from missrate.grading.task import fingerprint
+from missrate.grading.marking import flags, lateness, scoring
+from missrate.grading.setting.task import fingerprint
 from missrate.host import probe, resources
 from missrate.model.errors import MissrateError
 from missrate.model.feedback import Feedback

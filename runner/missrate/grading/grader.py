@@ -6,12 +6,12 @@ from fractions import Fraction
 from functools import partial
 
 from missrate.analysis.metric import exact
-from missrate.grading import flags, lateness, scoring, twin_costs
 from missrate.grading.assignment import Assignment
-from missrate.grading.evaluate import evaluate
-from missrate.grading.pick import pick
-from missrate.grading.roster import Student
-from missrate.grading.task import Evaluation, Files, Task, Trial, fingerprint
+from missrate.grading.collecting.pick import pick
+from missrate.grading.collecting.roster import Student
+from missrate.grading.marking import flags, lateness, scoring, twin_costs
+from missrate.grading.running.evaluate import evaluate
+from missrate.grading.setting.task import Evaluation, Files, Task, Trial, fingerprint
 from missrate.host import resources
 from missrate.host.sandbox import Sandbox
 from missrate.model.errors import InputError, MissrateError, TargetError

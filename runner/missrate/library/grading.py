@@ -6,15 +6,15 @@ from datetime import datetime
 from pathlib import Path
 
 from missrate.experiment.executor import Executor
-from missrate.grading import lateness
 from missrate.grading.assignment import Assignment
 from missrate.grading.classroom import grade_all, page_names
-from missrate.grading.cluster import Address, connect
-from missrate.grading.gradebook import Gradebook, read_gradebook
+from missrate.grading.collecting.roster import Roster, open_as_one, open_roster
 from missrate.grading.grader import prepare_grader
-from missrate.grading.people import Author, Match
-from missrate.grading.roster import Roster, open_as_one, open_roster
-from missrate.grading.student_sheet import Directory
+from missrate.grading.marking import lateness
+from missrate.grading.returning.gradebook import Gradebook, read_gradebook
+from missrate.grading.returning.people import Author, Match
+from missrate.grading.returning.student_sheet import Directory
+from missrate.grading.running.cluster import Address, connect
 from missrate.host import files, resources
 from missrate.host.sandbox import Sandbox
 from missrate.model.errors import InputError
@@ -22,8 +22,8 @@ from missrate.model.feedback import Feedback
 from missrate.model.grades import FilledGradebook
 from missrate.model.result import Result
 from missrate.report import folder
-from missrate.report.class_page import class_page
-from missrate.report.feedback_page import feedback_page
+from missrate.report.pages.class_page import class_page
+from missrate.report.pages.feedback_page import feedback_page
 
 
 @dataclass(frozen=True)

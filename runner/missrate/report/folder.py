@@ -11,9 +11,9 @@ from missrate.host import files, resources
 from missrate.host.csv_file import LARGEST_TABLE
 from missrate.model.grades import FilledGradebook
 from missrate.model.result import Result
-from missrate.report import html
 from missrate.report.document import Page, charts_in
-from missrate.report.spreadsheet import grades_csv, result_csv
+from missrate.report.formats import html
+from missrate.report.formats.spreadsheet import grades_csv, result_csv
 
 RESULT_FILES = ("report.html", "result.json", "result.csv")
 GRADES, GRADEBOOK, FEEDBACK = "grades.csv", "gradebook.csv", "feedback"
@@ -51,7 +51,7 @@ def write_page(path: Path, page: Page, figures: Path | None = None) -> None:
     drawn: dict[str, bytes] = {}
     svg_by_chart = {}
     for index, chart in enumerate(charts_in(page.sections), 1):
-        from missrate.report import charts
+        from missrate.report.formats import charts
 
         by_suffix = charts.draw(chart)
         svg_by_chart[id(chart)] = by_suffix["svg"]

@@ -1,0 +1,1 @@
+"""From a submission's files to a program, in the sandbox."""

@@ -1,0 +1,148 @@
+"""A scratch folder in which the compiler and binutils work on one submission, sandboxed."""
+
+import re
+import shutil
+import signal
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from missrate.grading.setting.assignment_file import is_source
+from missrate.grading.setting.task import Files, Task
+from missrate.host import files, process
+from missrate.host.resources import flags
+from missrate.host.sandbox import (
+    FROM_OUTSIDE,
+    INSIDE,
+    Caps,
+    Sandbox,
+    check_memory_granted,
+    ending_signal,
+    put,
+)
+from missrate.host.toolchain import NO_STATIC_LIBRARY
+from missrate.model.errors import TargetError, ToolError
+from missrate.model.units import format_bytes
+from missrate.targets.nasm_labels import routine_labels, size_labels
+from missrate.targets.user_build import first_lines, is_nasm
+
+LARGEST_PRODUCT = 64 << 20
+# Of a whole program, and in checked_call.asm of a function.
+STACK_BYTES = 8 << 20
+BUILD_CAPS = Caps(seconds=30, memory=1 << 30, output=16 << 20, file_size=LARGEST_PRODUCT)
+# What tools say when the computer fails them, anywhere among their warnings.
+_NOT_THE_SOURCE = re.compile(
+    r"No space left on device|Disk quota exceeded|Input/output error|Read-only file system"
+    r"|Too many open files|Resource temporarily unavailable|cannot execute '|cannot find 'ld'"
+    r"|(Killed|Terminated|Hangup|Interrupt|Quit)( signal terminated program|\])"
+    r"|error while loading shared libraries"
+)
+_NO_STATIC_LIBRARY = re.compile(r"(?m)^\S*ld\S*: cannot find (-l[cm]\b|\S*lib[cm]\S*\.a|crt)")
+_LEAST_ROOM = 1 << 16
+_NOT_PLAIN_TEXT = {
+    (BOM_UTF32_LE, BOM_UTF32_BE): "saved as UTF-32",
+    (BOM_UTF16_LE, BOM_UTF16_BE): 'saved as UTF-16, which Windows calls "Unicode"',
+    (b"{\\rtf",): "saved as rich text",
+    (b"PK\3\4",): "a Word document or an archive",
+    (b"%PDF",): "a PDF",
+    (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ\x90"): "a compiled program",
+}
+
+
+class OutOfTime(TargetError):
+    """Stopped after its processor time, which a faster computer might not need."""
+
+
+@dataclass
+class Workshop:
+    sandbox: Sandbox
+    folder: Path
+    commands: list[str] = field(default_factory=list)
+    sources: Files = field(default_factory=dict)
+    warnings: str = ""
+
+    def tool(self, *argv: str) -> str:
+        finished = self.sandbox.run(argv, self.folder, BUILD_CAPS)
+        if not (finished.status or finished.flooded):
+            self.warnings += finished.errors
+            return finished.text
+        said = re.sub(rf"{self.folder}/|{INSIDE}/", "", finished.errors)
+        ending = 0 if finished.flooded else ending_signal(finished)
+        self._check_not_our_fault(argv[0], ending, said)
+        if ending == signal.SIGXCPU or "CPU time limit exceeded" in said:
+            raise OutOfTime(f"{argv[0]} took over {BUILD_CAPS.seconds:g} s.", "compile-error")
+        if ending == signal.SIGXFSZ or "File size limit exceeded" in said or not said:
+            raise TargetError(
+                f"The program is larger than the limit of {format_bytes(LARGEST_PRODUCT)}. Look "
+                "for a huge array that has initial values.",
+                "compile-error",
+            )
+        if huge := re.match(r"panic: (\S+): assertion data.inslen", said):
+            raise TargetError(f"{huge[1]} reserves 2 GiB or more, which is far too much.", "memory")
+        raise TargetError(first_lines(said), "compile-error")
+
+    def _check_not_our_fault(self, tool: str, ending: int, said: str) -> None:
+        if ending in FROM_OUTSIDE:
+            raise ToolError(f"{tool} was killed from outside.")
+        if _NO_STATIC_LIBRARY.search(said):
+            raise ToolError(NO_STATIC_LIBRARY)
+        if re.search(r"out of memory|memory exhausted|Cannot allocate memory", said):
+            check_memory_granted(BUILD_CAPS.memory)
+        if shutil.disk_usage(self.folder).free < _LEAST_ROOM:
+            raise ToolError(f"There is no space left in {self.folder.parent}.")
+        for line in said.splitlines():
+            # A compiler quotes the source, which may hold any words.
+            found = _NOT_THE_SOURCE.search(line)
+            if found and not any(found[0].encode() in text for text in self.sources.values()):
+                raise ToolError(f"{tool} could not work in {self.folder.parent}: {line}")
+
+    def step(self, *argv: str) -> None:
+        """A command that feedback lists."""
+        self.commands.append(str(process.Command(argv)))
+        self.tool(*argv)
+
+    def read(self, name: str) -> bytes:
+        content = files.read_left_behind(self.folder / name, LARGEST_PRODUCT)
+        if content is None:
+            raise TargetError(f"The build left no usable {name}.", "compile-error")
+        return content
+
+    def compile(self, sources: Files, names: Sequence[str], task: Task) -> list[str]:
+        """Puts all the sources in the folder, and returns the objects of those named."""
+        self.sources = sources
+        for name, content in sources.items():
+            put(self.folder, name, content.removeprefix(BOM_UTF8))
+        _check_plain_text(sources, names)
+        assembly = "\n".join(sources[n].decode("latin-1") for n in names if is_nasm(Path(n)))
+        try:
+            return [self._compile_one(name, assembly, task) for name in filter(is_source, names)]
+        except TargetError as error:
+            _check_plain_text(sources, [name for name in sources if name in str(error)])
+            raise
+
+    def _compile_one(self, name: str, assembly: str, task: Task) -> str:
+        product = f"{name}.o"
+        if is_nasm(Path(name)):
+            nasm = ["nasm", "-f", "elf64", *flags("NASMFLAGS"), *task.nasmflags]
+            self.step(*nasm, name, "-o", product)
+            self.read(product)
+            size_labels(self.folder / product, routine_labels(assembly))
+        else:
+            gcc = ["gcc", "-c", *flags("COMMON_CFLAGS", "FIXED_ADDRESS_CFLAGS"), *task.cflags]
+            advice = ["-fmax-errors=10", f"-Wframe-larger-than={STACK_BYTES}"]
+            self.step(*gcc, *advice, "-x", "c", name, "-o", product)
+        return product
+
+
+def _check_plain_text(sources: Files, names: Sequence[str]) -> None:
+    for name in names:
+        content = sources[name]
+        kinds = [kind for starts, kind in _NOT_PLAIN_TEXT.items() if content.startswith(starts)]
+        if b"\0" in content[:2]:
+            kinds.append("saved as UTF-16")
+        if kinds:
+            raise TargetError(
+                f"{name} is {kinds[0]}. Hand in the source as plain text, in UTF-8.",
+                "compile-error",
+            )

@@ -1,0 +1,183 @@
+"""Finds out whose each file is, from a folder's layout or a course platform's file names."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import takewhile
+from pathlib import Path
+
+from missrate.grading.assignment import FILE_NAME
+from missrate.grading.collecting import archives, platform_names
+from missrate.grading.collecting.archives import ARCHIVE, Member
+from missrate.grading.collecting.platform_names import Named
+from missrate.grading.setting.assignment_file import is_source
+from missrate.model.errors import InputError
+
+MOST_STUDENTS = 20_000
+
+
+@dataclass
+class Student:
+    """Whoever handed in one submission, which may be a team."""
+
+    name: str
+    id: str = ""
+    platform: str = ""
+    members: list[Member] = field(default_factory=list)
+    marked_late: bool = False
+    submitted: datetime | None = None
+    due: datetime | None = None
+    """A deadline that counts in place of the assignment's."""
+    remarks: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Roster:
+    students: list[Student]
+    is_class: bool
+
+
+@contextmanager
+def open_roster(
+    paths: Sequence[Path],
+    wanted: Sequence[str],
+    known_ids: Collection[str] = (),
+    out: Path | None = None,
+) -> Iterator[Roster]:
+    """Several files are one submission. The report's folder, `out`, is nobody's."""
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+        if len(paths) > 1 and not path.is_file():
+            raise InputError(f"{path} is a folder. Name one folder, or one submission's files.")
+    first = paths[0]
+    name = ARCHIVE.sub("", first.resolve().name)
+    if first.is_dir():
+        yield _roster(_listed_without(first, out), name, wanted, known_ids)
+    elif len(paths) == 1 and first.suffix.lower() == ".zip":
+        with first.open("rb") as file:
+            try:
+                members = list(archives.list_zip(file))
+            except archives.DAMAGE as error:
+                raise InputError(f"{first} is damaged or is no zip. Download it again.") from error
+            yield _roster(members, name, wanted, known_ids)
+    else:
+        yield Roster([Student(name, members=[*map(archives.list_file, paths)])], False)
+
+
+@contextmanager
+def open_as_one(paths: Sequence[Path], wanted: Sequence[str]) -> Iterator[Roster]:
+    """Whatever the layout, it is one student's."""
+    if len(paths) == 1 and paths[0].is_dir():
+        members = list(archives.list_folder(paths[0]))
+        yield Roster([Student(paths[0].resolve().name, members=members)], False)
+    elif missing := [path for path in paths if not path.is_file()]:
+        raise InputError(f"{missing[0]} is not a file.")
+    else:
+        yield Roster([Student(paths[0].name, members=[*map(archives.list_file, paths)])], False)
+
+
+def _listed_without(top: Path, out: Path | None) -> list[Member]:
+    members = list(archives.list_folder(top))
+    if not (out and out.resolve().is_relative_to(top.resolve())):
+        return members
+    ours = out.resolve().relative_to(top.resolve()).parts
+    # This also drops the folders above it, which their other files bring back.
+    return [each for each in members if each.parts[: len(ours)] != ours[: len(each.parts)]]
+
+
+def _roster(
+    members: list[Member], name: str, wanted: Sequence[str], known_ids: Collection[str]
+) -> Roster:
+    if not members:
+        raise InputError(f"{name} holds no submissions.")
+    members = _without_wrapping(members)
+    on_top = {each.path.lower() for each in members if len(each.parts) == 1}
+    nested = {each.parts[0] for each in members if len(each.parts) > 1 and _is_work(each)}
+    if FILE_NAME in on_top and wanted[0].lower() in on_top:
+        nested = set()
+    downloaded = any(_on_platform(each) and _is_work(each) for each in members)
+    if wanted[0].lower() in on_top and not nested and not downloaded:
+        return Roster([Student(name, members=members)], False)
+
+    names = platform_names.read_all({each.parts[0] for each in members}, known_ids)
+    students: dict[tuple[str, str, str], Student] = {}
+    for member in members:
+        named = names.get(member.parts[0])
+        found = _by_name(member, named) if named else _by_layout(member)
+        student = students.setdefault((found.platform, found.id, found.name), found)
+        if student is not found:
+            _merge(student, found)
+    if len(students) > MOST_STUDENTS:
+        raise InputError(
+            f"{name} has {len(students):,} submissions; the limit is {MOST_STUDENTS:,}."
+        )
+    return Roster(_with_distinct_names(list(students.values())), True)
+
+
+def _is_work(member: Member) -> bool:
+    return is_source(member.path) or bool(ARCHIVE.search(member.path))
+
+
+def _without_wrapping(members: list[Member]) -> list[Member]:
+    """Drops folders that hold the whole class, but not the folder of a class of one."""
+    inner = members
+    while len({each.parts[0] for each in inner}) == 1 and not _on_platform(inner[0]):
+        inner = [each.below(1) for each in inner if len(each.parts) > 1]
+        with_work = {
+            each.parts[0] for each in inner if _is_work(each) and not is_source(each.parts[0])
+        }
+        if len(with_work) > 1 or any(map(_on_platform, inner)):
+            return inner
+    return members
+
+
+def _on_platform(member: Member) -> bool:
+    return bool(platform_names.readings(member.parts[0]))
+
+
+def _by_name(member: Member, named: Named) -> Student:
+    parts = (named.file, *member.parts[1:]) if named.file else member.parts[1:]
+    return Student(
+        name=named.name or named.id,
+        id=named.id,
+        platform=named.platform,
+        members=[replace(member, parts=parts)] if parts else [],
+        marked_late=named.late,
+        submitted=named.time,
+    )
+
+
+def _by_layout(member: Member) -> Student:
+    if len(member.parts) > 1 or member.is_folder:
+        return Student(member.parts[0], members=[member.below(1)] if member.parts[1:] else [])
+    stem = ARCHIVE.sub("", member.path)
+    return Student(stem if stem != member.path else Path(stem).stem, members=[member])
+
+
+def _merge(student: Student, more: Student) -> None:
+    student.marked_late |= more.marked_late
+    if student.submitted == more.submitted:
+        student.members += more.members
+        return
+    student.remarks = ["Of several attempts, the last was graded."]
+    if student.submitted and more.submitted and more.submitted > student.submitted:
+        student.members, student.submitted = more.members, more.submitted
+
+
+def _with_distinct_names(students: list[Student]) -> list[Student]:
+    # Blackboard starts each name with the assignment's title, and both may hold underscores.
+    titled = [student for student in students if student.platform == "Blackboard"]
+    words = zip(*(student.name.split("_")[:-1] for student in titled), strict=False)
+    shared = len(list(takewhile(lambda same: len(set(same)) == 1, words)))
+    for student in titled:
+        student.name = student.name.split("_", shared)[-1]
+    for student in students:
+        student.name = student.name.encode(errors="replace").decode()
+    uses = Counter(student.name for student in students)
+    for student in students:
+        if uses[student.name] > 1 and student.id:
+            student.name += f" ({student.id})"
+    return sorted(students, key=lambda student: (student.name.casefold(), student.name))

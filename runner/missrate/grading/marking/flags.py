@@ -1,0 +1,53 @@
+"""Points the instructor to submissions worth a look. A flag never changes a score."""
+
+from collections.abc import Iterator, Sequence
+
+from missrate.analysis.metric import exact
+from missrate.grading.marking.scoring import counts_by_case, lower_is_better, value_of
+from missrate.grading.setting.assignment_file import AssignmentFile
+from missrate.grading.setting.task import Evaluation
+from missrate.model.grades import Grade
+from missrate.model.units import format_figure
+
+MOST_NAMED = 5
+
+
+def too_cheap(spec: AssignmentFile, evaluation: Evaluation, reference: Evaluation) -> Iterator[str]:
+    """Counts are not tamper-proof, and a case without a twin can be learnt by heart."""
+    counts, ours = counts_by_case(evaluation), counts_by_case(reference)
+    share = exact(spec.flag_below)
+    for item in spec.rubric:
+        if item.metric and lower_is_better(item) and set(item.case) <= set(counts) & set(ours):
+            value, usual = value_of(item, counts), value_of(item, ours)
+            if value < share * usual:
+                yield (
+                    f"Implausibly cheap: {item.name} has {format_figure(value)}, and the "
+                    f"reference {format_figure(usual)}."
+                )
+                return
+    for case in set(counts) & set(ours):
+        for name, usual_bytes in reference.outcomes[case].touched.items():
+            touched = evaluation.outcomes[case].touched.get(name, 0)
+            if touched < share * usual_bytes:
+                yield f"Implausibly cheap: it gives the answer while using little of {name}."
+                return
+
+
+def flag_identical(grades: Sequence[Grade], reference: str, starter: str) -> None:
+    """Machine code is the same whatever the comments, layout and names of variables."""
+    by_code: dict[str, list[Grade]] = {}
+    for grade in grades:
+        by_code.setdefault(grade.code, []).append(grade)
+    by_code.pop("", None)
+    for code, same in by_code.items():
+        for grade in same:
+            others = [each.student for each in same[: MOST_NAMED + 1] if each is not grade]
+            if code == starter:
+                grade.flags.append("The same code as the starter.")
+                continue
+            named = others[:MOST_NAMED]
+            if code == reference:
+                named.insert(0, "the reference")
+            more = f" and {len(same) - 1 - MOST_NAMED} more" if len(same) > MOST_NAMED + 1 else ""
+            if named:
+                grade.flags.append(f"Identical machine code to {', '.join(named)}{more}.")

@@ -1,0 +1,165 @@
+"""Turns counts into points. All arithmetic is exact, and points are rounded once, to 0.1."""
+
+import ast
+import math
+import operator
+from collections import Counter
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+
+from missrate.analysis.metric import evaluate, exact
+from missrate.grading.setting.assignment_file import AssignmentFile, Item, Ramp
+from missrate.grading.setting.task import Evaluation
+from missrate.model.counts import Counts
+from missrate.model.grades import ItemScore
+from missrate.model.units import format_figure
+
+CountsByCase = Mapping[str, Counts]
+
+# Dividing by this in place of 0 gives a value beyond every threshold, with the right sign.
+_NEXT_TO_NOTHING = Fraction(1, 10**100)
+_INFINITE = 10**50
+_OPERATIONS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: lambda above, below: above / (below or _NEXT_TO_NOTHING),
+}
+
+
+def to_tenths(points: Fraction) -> Fraction:
+    return Fraction(math.floor(10 * points + Fraction(1, 2)), 10)
+
+
+def counts_by_case(evaluation: Evaluation) -> dict[str, Counts]:
+    outcomes = evaluation.outcomes.items()
+    return {name: each.measurement.counts for name, each in outcomes if each.measurement}
+
+
+def value_of(item: Item, counts: CountsByCase) -> Fraction:
+    """The metric of the item's cases taken together."""
+    added: Counter[str] = Counter()
+    for case in item.case:
+        added.update(counts[case])
+    return _value(item.metric, added)
+
+
+def _value(metric: str, counts: Counts) -> Fraction:
+    """Every submission needs a score, so a division by 0 has a value here.
+
+    No misses in no accesses is a rate of 0. Anything else over 0 is infinite: code without a miss
+    has more instructions per miss than any other.
+    """
+
+    def value(node: ast.expr) -> Fraction:
+        if isinstance(node, ast.BinOp):
+            return _OPERATIONS[type(node.op)](value(node.left), value(node.right))
+        return evaluate(ast.unparse(node), counts)
+
+    return value(ast.parse(metric.strip(), mode="eval").body)
+
+
+def _shown(value: Fraction) -> str:
+    if abs(value) < _INFINITE:
+        return format_figure(value)
+    return "infinite" if value > 0 else "minus infinite"
+
+
+def lower_is_better(item: Item) -> bool:
+    if item.steps:
+        return min(item.steps)[1] >= max(item.steps)[1]
+    return not item.ramp or item.ramp.full < item.ramp.none
+
+
+def score_items(
+    spec: AssignmentFile, evaluation: Evaluation, reference: CountsByCase
+) -> list[ItemScore]:
+    passed = {name for name, outcome in evaluation.outcomes.items() if not outcome.failure}
+    hidden = {case.name for case in spec.case if case.hidden}
+    counts = counts_by_case(evaluation)
+    scores = []
+    for item in spec.rubric:
+        score = ItemScore(
+            name=item.name,
+            points=0,
+            max_points=item.points,
+            why="No points until the cases pass.",
+            metric=item.metric,
+            cases=[case for case in item.case if case not in hidden],
+            lower_is_better=lower_is_better(item),
+        )
+        scores.append(score)
+        if not spec.required_by(item) <= passed:
+            continue
+        if not item.metric:
+            score.points, score.why = item.points, "The cases pass."
+            continue
+        value = value_of(item, counts)
+        points, why = _earned(item, value, counts, reference)
+        score.points = float(points)
+        if hidden & set(item.case):
+            score.why = f"Scored by {item.metric} on a hidden case."
+            continue
+        score.why = why
+        if abs(value) < _INFINITE:
+            score.value = float(value)
+    return scores
+
+
+def _earned(
+    item: Item, value: Fraction, counts: CountsByCase, reference: CountsByCase
+) -> tuple[Fraction, str]:
+    """The points, and the arithmetic that leads to them."""
+    if item.ratio:
+        speed_up, found = _speed_up(item, counts, reference)
+        points, working = _on_ramp(item.points, item.ratio, speed_up)
+        scale = f"Full marks at {item.ratio.full:g}, none at {item.ratio.none:g}"
+        return points, f"{found} {scale}{working}."
+    together = f" over {' and '.join(item.case)} together" if len(item.case) > 1 else ""
+    found = f"{item.metric}{together}: {_shown(value)}"
+    found += "." if abs(value) < _INFINITE else ", as it divides by 0."
+    lower = lower_is_better(item)
+    good, bad = ("or less", "or more") if lower else ("or more", "or less")
+    if item.steps:
+        steps = sorted(item.steps, key=lambda step: -step[1])
+        met = [p for at, p in steps if (value <= exact(at) if lower else value >= exact(at))]
+        table = ", ".join(f"{points:g} at {format_figure(at)} {good}" for at, points in steps)
+        return exact(max(met, default=0)), f"{found} Points: {table}."
+    assert item.ramp
+    full, none = format_figure(item.ramp.full), format_figure(item.ramp.none)
+    points, working = _on_ramp(item.points, item.ramp, value)
+    return points, f"{found} Full marks at {full} {good}, none at {none} {bad}{working}."
+
+
+def _on_ramp(points: float, ramp: Ramp, value: Fraction) -> tuple[Fraction, str]:
+    """The points and, between the ramp's ends, the end of a sentence that works them out."""
+    full, none, most = exact(ramp.full), exact(ramp.none), exact(points)
+    share = (value - none) / (full - none)
+    if not 0 < share < 1:
+        return most if share >= 1 else Fraction(0), ""
+    earned = min(to_tenths(most * share), most)
+    above, below = (
+        f"({_shown(max(end, none))} - {_shown(min(end, none))})" for end in (value, full)
+    )
+    return earned, f", so {_shown(most)} x {above} / {below} rounds to {_shown(earned)}"
+
+
+def _speed_up(item: Item, counts: CountsByCase, reference: CountsByCase) -> tuple[Fraction, str]:
+    """The mean of the cases' speed-ups, and how each comes about."""
+    assert item.ratio
+    speed_ups, sums = [], []
+    for case in item.case:
+        theirs, own = (_value(item.metric, each[case]) for each in (reference, counts))
+        speed_ups.append(theirs / own if own > 0 else exact(item.ratio.full))
+        result = "=" if own > 0 else "cannot be beaten, and counts as"
+        sums.append(f"{_shown(theirs)} / {_shown(own)} {result} {_shown(speed_ups[-1])}")
+    mean = sum(speed_ups, Fraction(0)) / len(speed_ups)
+    start = f"The speed-up is the reference's {item.metric} over yours"
+    if not item.metric.strip().isidentifier():
+        start = f"The cost is {item.metric}. The speed-up is the reference's cost over yours"
+    if len(sums) == 1:
+        return mean, f"{start}: {sums[0]}."
+    each_case = " ".join(
+        f"Case {case}: {text}." for case, text in zip(item.case, sums, strict=True)
+    )
+    return mean, f"{start}. {each_case} Their mean is {_shown(mean)}."

@@ -1,0 +1,68 @@
+"""Scores a case's twin in its place, where the twin costs far more.
+
+Otherwise the open case counts, so that students see at home the score that they will get.
+"""
+
+from missrate.analysis.metric import exact
+from missrate.grading.marking import scoring
+from missrate.grading.setting.assignment_file import AssignmentFile, Item
+from missrate.grading.setting.task import Evaluation
+from missrate.model.grades import ItemScore
+
+
+def unlike_twins(spec: AssignmentFile, item: Item, evaluation: Evaluation) -> dict[str, bool]:
+    """The item's cases whose twins are beyond the tolerance, and whether each twin is worse."""
+    found = {}
+    for case in item.case:
+        outcome = evaluation.outcomes.get(case)
+        if outcome and outcome.measurement and outcome.twin_counts:
+            alone = item.model_copy(update={"case": [case]})
+            shown = scoring.value_of(alone, {case: outcome.measurement.counts})
+            twin = scoring.value_of(alone, {case: outcome.twin_counts})
+            if abs(twin - shown) > exact(spec.twin_tolerance) * min(abs(shown), abs(twin)):
+                found[case] = (twin > shown) == scoring.lower_is_better(item)
+    return found
+
+
+def score_items(
+    spec: AssignmentFile, evaluation: Evaluation, reference: scoring.CountsByCase
+) -> tuple[list[ItemScore], list[str]]:
+    """The scores, and flags for the instructor."""
+    scores = scoring.score_items(spec, evaluation, reference)
+    passed = {name for name, outcome in evaluation.outcomes.items() if not outcome.failure}
+    cut: dict[str, None] = {}
+    for at, item in enumerate(spec.rubric):
+        cases = [case for case, worse in unlike_twins(spec, item, evaluation).items() if worse]
+        if cases and spec.required_by(item) <= passed:
+            points = scoring.score_items(spec, _with_twins(evaluation, cases), reference)[at].points
+            if points < scores[at].points or _is_implausible(spec, item, evaluation, reference):
+                # As of any hidden case, the cost itself is not shown.
+                scores[at].points, scores[at].value = points, None
+                scores[at].why = (
+                    f"Scored by {item.metric} on the hidden twin of {' and '.join(cases)}. It has "
+                    "the same size and other data, and on it the code does worse."
+                )
+                cut |= dict.fromkeys(cases)
+    flag = f"Made for the open data: it does worse on the twin of {' and '.join(cut)}."
+    return scores, [flag] if cut else []
+
+
+def _is_implausible(
+    spec: AssignmentFile, item: Item, evaluation: Evaluation, reference: scoring.CountsByCase
+) -> bool:
+    """A stored answer must not lead the leaderboard, even with good code behind it."""
+    if not (scoring.lower_is_better(item) and set(item.case) <= set(reference)):
+        return False
+    counts = scoring.counts_by_case(evaluation)
+    usual = scoring.value_of(item, reference)
+    return scoring.value_of(item, counts) < exact(spec.flag_below) * usual
+
+
+def _with_twins(evaluation: Evaluation, cases: list[str]) -> Evaluation:
+    outcomes = dict(evaluation.outcomes)
+    for case in cases:
+        outcome = outcomes[case]
+        assert outcome.measurement
+        measurement = outcome.measurement.model_copy(update={"counts": outcome.twin_counts})
+        outcomes[case] = outcome.model_copy(update={"measurement": measurement})
+    return evaluation.model_copy(update={"outcomes": outcomes})

@@ -1,0 +1,1 @@
+"""Marks go back to people and to course platforms."""

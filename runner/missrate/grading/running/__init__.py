@@ -1,0 +1,1 @@
+"""Runs the cases, and holds each run against the answers and the rules."""

@@ -1,0 +1,65 @@
+"""Compares what a program printed with what it should have, outside its process."""
+
+import itertools
+import shlex
+from codecs import BOM_UTF8
+
+from missrate.grading.setting.task import Trial
+from missrate.model.grades import Failure
+
+SHOWN = 160
+SHOWN_INPUT = 600
+
+
+def _lines(output: bytes, exact: bool) -> list[bytes]:
+    if exact:
+        return output.split(b"\n")
+    return [line.rstrip() for line in output.removeprefix(BOM_UTF8).rstrip().splitlines()]
+
+
+def difference(printed: bytes, expected: bytes, exact: bool) -> Failure | None:
+    pairs = itertools.zip_longest(_lines(printed, exact), _lines(expected, exact))
+    for number, (got, due) in enumerate(pairs, 1):
+        if got != due:
+            columns = enumerate(itertools.zip_longest(got or b"", due or b""))
+            column = next((at for at, (one, other) in columns if one != other), 0)
+            return Failure(
+                status="wrong-answer",
+                reason=f"The output differs at line {number:,}, column {column + 1:,}.",
+                expected=_excerpt(due, column),
+                printed=_excerpt(got, column),
+            )
+    return None
+
+
+def _excerpt(line: bytes | None, column: int) -> str:
+    if line is None:
+        return "(the output ends before this line)"
+    start = max(column - SHOWN // 4, 0)
+    text = line[start : start + SHOWN].decode(errors="replace")
+    before = "..." if start > 0 else ""
+    after = "..." if len(line) > start + SHOWN else ""
+    return before + text + after
+
+
+def in_twin(failure: Failure, case: Trial) -> Failure:
+    if case.hidden:
+        return in_case(failure, case)
+    return Failure(
+        status=failure.status,
+        reason=f"A hidden case fails ({failure.status}): the twin of {case.name}, which has the "
+        "same size and other data.",
+    )
+
+
+def in_case(failure: Failure, trial: Trial) -> Failure:
+    """A program chooses its own output, addresses and counts, and could spell a hidden input with
+    any of them. So of a hidden case only the status is kept."""
+    if trial.hidden:
+        return Failure(status=failure.status, reason=f"A hidden case fails ({failure.status}).")
+    given = [f"arguments: {shlex.join(trial.arguments)}"] if trial.arguments else []
+    if trial.stdin:
+        more = "..." if len(trial.stdin) > SHOWN_INPUT else ""
+        given.append(f"input:\n{trial.stdin[:SHOWN_INPUT].decode(errors='replace')}{more}")
+    changes = {"case": trial.name, "given": "\n".join(given)}
+    return failure.model_copy(update=changes | {"reason": f"Case {trial.name}: {failure.reason}"})

@@ -1,0 +1,201 @@
+"""Sends evaluations to a Dask cluster. A job carries all of its files, so none need be shared."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from missrate.grading.running.evaluate import evaluate
+from missrate.grading.setting.task import Evaluation, Files, Task, fingerprint
+from missrate.host import process
+from missrate.host.sandbox import Sandbox
+from missrate.model.errors import InputError, MissrateError, ToolError
+
+CONNECT_SECONDS = 20
+ANSWER_SECONDS = 60
+CLOSE_SECONDS = 5
+WAIT_FOR_WORKERS_SECONDS = 120
+MOST_JOBS = 512
+MOST_ATTEMPTS = 4
+_POLL_SECONDS = 1
+_TIMED_OUT = (TimeoutError, asyncio.TimeoutError)
+_LOST = "The connection to the scheduler was lost."
+
+
+@dataclass(frozen=True)
+class Address:
+    scheduler: str
+    ca: Path | None = None
+    cert: Path | None = None
+    key: Path | None = None
+
+
+def objection(tools: dict[str, str], sandbox: Sandbox) -> str:
+    """Runs on a worker: why it may not grade, or nothing."""
+    try:
+        sandbox.check()
+        here = fingerprint()
+    except MissrateError as error:
+        return str(error)
+    other = [
+        f"{name} {here.get(name)}, not {due}"
+        for name, due in tools.items()
+        if here.get(name) != due
+    ]
+    return f"It has {'; '.join(other)}." if other else ""
+
+
+class Cluster:
+    """Each job is pinned to a worker that was checked, and goes to another if that one dies."""
+
+    def __init__(self, client: Any, sandbox: Sandbox) -> None:
+        self._client, self._sandbox = client, sandbox
+        self._lock = threading.Lock()
+        self._threads: dict[str, int] = {}
+        self._objections: dict[str, str] = {}
+        self._busy: Counter[str] = Counter()
+        self._is_lost = False
+        self._looked = self._last_had_workers = time.monotonic()
+        self._look()
+
+    def jobs(self) -> int:
+        self._release(self._claim())
+        return min(2 * sum(self._threads.values()), MOST_JOBS)
+
+    def notes(self) -> list[str]:
+        return [f"Refused worker {name}. {why}" for name, why in self._objections.items() if why]
+
+    def evaluate(self, task: Task, submitted: Files) -> Evaluation:
+        for _ in range(MOST_ATTEMPTS):
+            worker = self._claim()
+            try:
+                if evaluation := self._on(worker, task, submitted):
+                    return evaluation
+            finally:
+                self._release(worker)
+        raise ToolError(f"{MOST_ATTEMPTS} workers in a row were lost while grading this.")
+
+    def _on(self, worker: str, task: Task, submitted: Files) -> Evaluation | None:
+        from distributed import KilledWorker
+
+        future = None
+        try:
+            future = self._client.submit(
+                evaluate, task, submitted, self._sandbox, workers=[worker], pure=False
+            )
+            while worker in self._workers():
+                process.raise_if_stopping()
+                with suppress(*_TIMED_OUT):
+                    evaluation: Evaluation = future.result(timeout=_POLL_SECONDS)
+                    return evaluation
+        except (KilledWorker, CancelledError):
+            pass
+        except Exception:
+            # Dask has many names for a scheduler that is gone. If so, this raises ours.
+            self._workers(afresh=True)
+            raise
+        finally:
+            if future is not None:
+                future.release()
+        self._workers(afresh=True)
+        return None
+
+    def _claim(self) -> str:
+        while not (workers := self._workers()):
+            process.raise_if_stopping()
+            waited = time.monotonic() - self._last_had_workers
+            if waited > WAIT_FOR_WORKERS_SECONDS or (self.notes() and not self._busy):
+                raise ToolError(" ".join(["The cluster has no worker to grade on.", *self.notes()]))
+            time.sleep(_POLL_SECONDS)
+        with self._lock:
+            worker = min(workers, key=lambda each: self._busy[each] / workers[each])
+            self._busy[worker] += 1
+        return worker
+
+    def _release(self, worker: str) -> None:
+        with self._lock:
+            self._busy[worker] -= 1
+
+    def _workers(self, afresh: bool = False) -> dict[str, int]:
+        with self._lock:
+            if afresh or time.monotonic() - self._looked > _POLL_SECONDS:
+                self._look()
+            return self._threads
+
+    def _present(self) -> dict[str, int]:
+        """A lost scheduler stays lost, so that each student does not wait for it anew."""
+        if not self._is_lost and self._client.status == "running":
+            # What a dead scheduler raises depends on the moment and on Dask's version.
+            with suppress(Exception):
+                return dict(self._client.nthreads(callback_timeout=ANSWER_SECONDS))
+        self._is_lost = True
+        raise ToolError(_LOST)
+
+    def _look(self) -> None:
+        present = self._present()
+        for worker in present:
+            if worker not in self._objections:
+                self._objections[worker] = self._ask(worker)
+        self._threads = {w: threads for w, threads in present.items() if not self._objections[w]}
+        self._looked = time.monotonic()
+        if self._threads:
+            self._last_had_workers = self._looked
+
+    def _ask(self, worker: str) -> str:
+        try:
+            answers = self._client.run(
+                objection,
+                fingerprint(),
+                self._sandbox,
+                workers=[worker],
+                callback_timeout=ANSWER_SECONDS,
+            )
+            return str(answers[worker])
+        except (OSError, *_TIMED_OUT):
+            return "It did not answer."
+        except Exception as error:  # noqa: BLE001 - whatever the worker raised comes back here
+            return f"It cannot run this version of missrate: {error!r}."
+
+
+@contextmanager
+def connect(address: Address, sandbox: Sandbox) -> Iterator[Cluster]:
+    try:
+        import distributed
+    except ImportError as error:
+        raise ToolError("--scheduler needs Dask: pip install 'missrate[cluster]'") from error
+    dask: Any = distributed
+    # Dask gives its client's logger a level of its own, and logs a traceback for a lost scheduler.
+    for logger in ("distributed", "distributed.client", "tornado.application"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
+    security = None
+    if address.ca or address.cert or address.key:
+        if not (address.ca and address.cert):
+            raise InputError("TLS needs both --tls-ca and --tls-cert.")
+        security = dask.Security(
+            tls_ca_file=str(address.ca),
+            tls_client_cert=str(address.cert),
+            tls_client_key=str(address.key) if address.key else None,
+            require_encryption=True,
+        )
+    try:
+        client = dask.Client(
+            address.scheduler, security=security, timeout=CONNECT_SECONDS, set_as_default=False
+        )
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot connect to the scheduler {address.scheduler}: {str(error).rstrip('.')}. It "
+            "is tcp://HOST:PORT, or tls://HOST:PORT with --tls-ca, --tls-cert and --tls-key."
+        ) from error
+    try:
+        yield Cluster(client, sandbox)
+    finally:
+        # The grades stand, even if there is no scheduler left to say goodbye to.
+        with suppress(Exception):
+            client.close(timeout=CLOSE_SECONDS)

@@ -1,0 +1,142 @@
+"""Builds one submission and runs its cases. This is the job that a cluster's workers run too."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+
+from missrate.grading.building.build import FUNCTION_STACK, Built, build
+from missrate.grading.building.workshop import OutOfTime, Workshop
+from missrate.grading.running import answers, constant_time, guarded, rules
+from missrate.grading.running.twins import twins_for
+from missrate.grading.setting.task import Evaluation, Files, Outcome, Task, Trial
+from missrate.host import files
+from missrate.host.sandbox import Sandbox, put
+from missrate.model.errors import TargetError, ToolError
+from missrate.model.explanation import Samples
+from missrate.model.geometry import Level
+from missrate.model.grades import Failure
+from missrate.model.result import Measurement
+from missrate.tools import valgrind
+from missrate.tools.tracer import build as tracer_build
+from missrate.tools.tracer.plan import Plan
+from missrate.tools.tracer.simulate import Traced, pipe_into_simulator
+
+TOOL = "tracer-amd64-linux"
+
+
+def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
+    """The submission's faults are in the result. Ours are raised."""
+    with files.scratch_folder() as folder:
+        shop = Workshop(sandbox, folder)
+        try:
+            built = build(shop, task, submitted)
+            code = rules.read_code(shop, task, built)
+        except TargetError as error:
+            return Evaluation(unbuilt=_failure(error), repeatable=False)
+        put(folder, TOOL, tracer_build.library(64) / TOOL)
+        evaluation = Evaluation(code=built.code_digest)
+
+        def attempt(trial: Trial) -> Outcome:
+            try:
+                return _run(shop, task, built, code, trial)
+            except TargetError as error:
+                if isinstance(error, OutOfTime) or error.status == "memory":
+                    evaluation.repeatable = False
+                return Outcome(failure=_failure(error, built.crash_hint))
+            except ToolError:
+                if not trial.hidden:
+                    raise
+                raise ToolError("The tools failed on a hidden case.") from None
+
+        for trial in task.trials:
+            outcome = evaluation.outcomes[trial.name] = attempt(trial)
+            if outcome.failure:
+                outcome.failure = answers.in_case(outcome.failure, trial)
+                if task.all_or_nothing:
+                    return evaluation
+        twins = twins_for(task, submitted, sandbox)
+        for trial in task.trials:
+            outcome = evaluation.outcomes[trial.name]
+            if trial.twin and not outcome.failure:
+                twin = attempt(twins[trial.name])
+                outcome.twin_counts = twin.measurement.counts if twin.measurement else None
+                if twin.failure:
+                    outcome.failure = answers.in_twin(twin.failure, trial)
+                    if task.all_or_nothing:
+                        break
+        return evaluation
+
+
+def _failure(error: TargetError, crash_hint: str = "") -> Failure:
+    hint = crash_hint if error.status == "crash" else ""
+    return Failure(status=error.status, reason=f"{error} {hint}".rstrip())
+
+
+def _run(shop: Workshop, task: Task, built: Built, code: rules.Code, trial: Trial) -> Outcome:
+    plan = Plan(
+        task.machine,
+        built.layout,
+        explained=_explained(task, trial),
+        footprint=True,
+        executed=True,
+        most_instructions=task.limits.instructions,
+    )
+
+    def record(pipe: Mapping[int, int]) -> valgrind.Outcome:
+        outcome = guarded.run_tool(shop, task, trial, "tracer", plan.tool_flags(), pipe)
+        guarded.check_ending(task, outcome)
+        return outcome
+
+    partial = ToolError("The trace is incomplete.")
+    traced = pipe_into_simulator(plan, guarded.caps_of(task).clock_seconds, record, partial)
+    document = traced.findings.document
+    executed = document.executed[0].instructions
+    used = rules.uses(document.footprint[0].regions, traced.findings.region_names(), built)
+    printed = traced.outcome.finished.stdout
+    if trial.expected is not None and (
+        wrong := answers.difference(printed, trial.expected, task.exact_output)
+    ):
+        return Outcome(failure=wrong)
+    rules.check_executed(task, built, executed, code.instructions)
+    rules.check_memory(task, used)
+    rules.check_variables(task, built, code, executed, used)
+    if task.rules.secret:
+        constant_time.check(shop, task, built, trial)
+    named = {*task.only, *task.rules.buffers, *task.rules.read_only}
+    return Outcome(
+        measurement=_measurement(shop, task, trial, traced) if trial.scored else None,
+        touched={name: use.touched for name, use in used.items() if name in named},
+        printed=printed.decode("latin-1") if trial.expected is None else "",
+    )
+
+
+def _explained(task: Task, trial: Trial) -> list[Level]:
+    """The levels whose causes the rubric scores, and D1 for feedback."""
+    if not trial.scored or (trial.hidden and not task.scored_causes):
+        return []
+    return list(dict.fromkeys(["D1", *task.scored_causes]))
+
+
+def _measurement(shop: Workshop, task: Task, trial: Trial, traced: Traced) -> Measurement:
+    profile = traced.findings.profile()
+    measurement = Measurement(
+        target="",
+        parameters={"case": trial.name},
+        machine=task.machine,
+        engine="tracer",
+        function=" and ".join(task.functions),
+        only=list(task.only),
+        counts=profile.counts,
+    )
+    if trial.hidden:
+        return measurement
+    measurement.commands = [*shop.commands, traced.outcome.command]
+    measurement.functions, measurement.lines = profile.functions, profile.lines
+    for function in measurement.functions:
+        function.file = PurePath(function.file).name
+    for line in measurement.lines:
+        line.file = PurePath(line.file).name
+    names = ["stack" if name == FUNCTION_STACK else name for name in traced.findings.region_names()]
+    measurement.explanation = traced.findings.explanation(names)
+    if not task.pictures:
+        measurement.explanation.samples = Samples()
+    return measurement

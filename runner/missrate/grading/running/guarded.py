@@ -1,0 +1,125 @@
+"""Runs a built submission under a Valgrind tool in the sandbox, and says how it ended."""
+
+import os
+import re
+import signal
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+from missrate.grading.building.build import PROGRAM
+from missrate.grading.building.workshop import STACK_BYTES, OutOfTime, Workshop
+from missrate.grading.setting.task import Task, Trial
+from missrate.host import process
+from missrate.host.sandbox import FROM_OUTSIDE, Caps, check_memory_granted, ending_signal
+from missrate.model.errors import TargetError, ToolError
+from missrate.model.units import format_bytes
+from missrate.tools import valgrind
+
+LOG_DESCRIPTOR = 6
+LARGEST_LOG = 1 << 22
+VALGRIND_MEMORY = 192 << 20
+
+_ACTS = {
+    "read its input": (0, 8, 19),
+    "write to a file other than standard output": (1, 20),
+    "close a file other than its standard input and output": (3,),
+    "open or change a file": (2, 4, 21, 82, 83, 85, 86, 87, 88, 90, 257, 263, 266, 268),
+    "make memory executable or map a file": (9, 10),
+    "wait": (7, 23, 34, 35, 202, 230),
+    "use the network": (41, 42),
+    "start a process or a thread": (56, 57, 58, 435),
+    "run another program": (59, 322),
+    "end the program instead of returning": (60, 231),
+}
+
+
+def caps_of(task: Task, more_memory: int = 0) -> Caps:
+    limits = task.limits
+    memory = limits.memory + VALGRIND_MEMORY + more_memory
+    return Caps(limits.seconds, memory, limits.output, LARGEST_LOG, runs_code=True)
+
+
+def run_tool(
+    shop: Workshop,
+    task: Task,
+    trial: Trial,
+    tool: str,
+    tool_flags: Sequence[str],
+    lend: Mapping[int, int],
+    program: str = PROGRAM,
+    more_memory: int = 0,
+) -> valgrind.Outcome:
+    """The tool is a copy in the folder and starts without Valgrind's launcher, so that the
+    sandbox need show nothing of the installation."""
+    argv = [f"./{tool}-amd64-linux", f"--tool={tool}", *valgrind.COMMON_FLAGS]
+    argv += [f"--log-fd={LOG_DESCRIPTOR}", f"--main-stacksize={STACK_BYTES}", *tool_flags]
+    argv += [f"./{program}", *trial.arguments]
+    caps = caps_of(task, more_memory)
+    env = {"VALGRIND_LIB": ".", "VALGRIND_LAUNCHER": "valgrind"}
+    with os.fdopen(process.memory_file(), "rb") as log:
+        lent = {**lend, LOG_DESCRIPTOR: log.fileno()}
+        finished = shop.sandbox.run(argv, shop.folder, caps, env=env, stdin=trial.stdin, lend=lent)
+        log.seek(0)
+        text = valgrind.log_text(log.read(LARGEST_LOG))
+    return valgrind.Outcome(str(process.Command(argv, env)), finished, text)
+
+
+def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
+    """Raises TargetError only for what the submission is seen to have done."""
+    finished, log, limits = outcome.finished, outcome.log, task.limits
+    if "tracer: guarding" not in log:
+        raise ToolError(f"Valgrind did not start: {finished.errors or log or 'no message'}")
+    if finished.flooded:
+        limit = format_bytes(limits.output)
+        raise TargetError(f"The program printed more than the limit of {limit}.", "output-limit")
+    ending = 0 if "tracer: exiting" in log else ending_signal(finished)
+    if ending == signal.SIGXCPU:
+        raise OutOfTime(f"The program was still running after {limits.seconds:g} s.", "timeout")
+    if refused := re.search(r"tracer: refused ([a-z ]+) (\d+)", log):
+        raise _refusal(refused[1], int(refused[2]), valgrind.where(log[refused.end() :]))
+    if clobbered := re.findall(r"missrate: clobbered (r\w\w)\b", finished.errors):
+        raise TargetError(
+            f"The function changes {' and '.join(reversed(clobbered[:6]))}, which the caller "
+            "relies on. Callee-saved registers (rbx, rbp, r12 to r15) must be pushed on entry and "
+            "popped before `ret`.",
+            "rule-violation",
+        )
+    valgrind.check_instructions(log)
+    denied = "tracer: denied memory" in log and finished.status and not task.any_status
+    if denied or re.search(r"(?i)Valgrind's memory management: out of memory", log):
+        check_memory_granted(caps_of(task).memory)
+        limit = format_bytes(limits.memory)
+        raise TargetError(f"The program used up its {limit} of memory.", "memory")
+    if ending in FROM_OUTSIDE:
+        raise ToolError("The program was killed from outside, perhaps for lack of memory.")
+    if fatal := re.search(r"(?m)^(?:valgrind|Valgrind|vex): .*|the simulator stopped.*", log):
+        raise ToolError(f"Valgrind gave up: {fatal[0]}")
+    if ending > 0:
+        raise TargetError(valgrind.describe_crash(ending, log, finished.errors), "crash")
+    if finished.status and not task.any_status:
+        said = f" It said: {finished.errors[-300:]}" if finished.errors else ""
+        raise TargetError(f"The program ended with status {finished.status}.{said}", "crash")
+
+
+def _refusal(what: str, number: int, place: str) -> TargetError:
+    if what == "instruction":
+        return TargetError(
+            f"The program was still running{place} after {number:,} instructions, which is the "
+            "limit. Look for an endless loop.",
+            "timeout",
+        )
+    if what == "client request":
+        return TargetError("The code makes a Valgrind client request.", "forbidden")
+    act = next((act for act, numbers in _ACTS.items() if number in numbers), "ask the kernel")
+    call = f"`{name}` ({number})" if (name := _call_names().get(number)) else number
+    return TargetError(
+        f"The code tries to {act}{place}: system call {call} is not allowed here.", "forbidden"
+    )
+
+
+@cache
+def _call_names() -> dict[int, str]:
+    """From the kernel's headers, which the guard is built with."""
+    command = process.Command(["gcc", "-E", "-dM", "-x", "c", "-"])
+    macros = process.run(command, stdin=b"#include <asm/unistd.h>\n").text
+    return {int(number): name for name, number in re.findall(r"__NR_(\w+) (\d+)\n", macros)}

@@ -1,0 +1,82 @@
+"""Makes the hidden twins of the cases for one submission.
+
+A twin's data is drawn from a digest of the submission itself. So every regrade, anywhere, draws the
+same, while a submission that held its own twin's answer would, by holding it, get another twin.
+"""
+
+import hashlib
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from missrate.grading.building.build import PROGRAM, build
+from missrate.grading.building.workshop import Workshop
+from missrate.grading.running import drawing, guarded
+from missrate.grading.setting.task import Files, Task, Trial, fingerprint
+from missrate.host import files, resources
+from missrate.host.sandbox import FROM_OUTSIDE, Sandbox, ending_signal, put
+from missrate.model.errors import InputError, TargetError
+
+# A program that holds its own source could work out its seed. This makes that cost it some 50
+# million instructions, and us a few milliseconds.
+_SEED_ROUNDS = 10_000
+
+
+def twins_for(task: Task, submitted: Files, sandbox: Sandbox) -> dict[str, Trial]:
+    """By the name of the case."""
+    if not any(trial.twin for trial in task.trials):
+        return {}
+    handed_in = resources.digest(part for pair in sorted(submitted.items()) for part in pair)
+    seed = hashlib.pbkdf2_hmac("sha256", handed_in.encode(), task.twin_salt.encode(), _SEED_ROUNDS)
+    twins = {trial.name: _drawn(trial, seed) for trial in task.trials if trial.twin}
+    if unanswered := [twin for twin in twins.values() if twin.expected is None]:
+        reference = _reference_program(task, sandbox)
+        with files.scratch_folder() as folder:
+            put(folder, PROGRAM, reference)
+            twins |= {twin.name: _answered(twin, task, sandbox, folder) for twin in unanswered}
+    return twins
+
+
+def _drawn(case: Trial, seed: bytes) -> Trial:
+    twin, seed = case.twin, seed + case.name.encode()
+    assert twin
+    arguments = tuple(
+        os.fsdecode(drawing.filled(word, b"%b argument %d" % (seed, number)))
+        for number, word in enumerate(twin.arguments or ())
+    )
+    return replace(
+        case,
+        arguments=case.arguments if twin.arguments is None else arguments,
+        stdin=drawing.filled(twin.stdin, seed) if isinstance(twin.stdin, str) else twin.stdin,
+        expected=twin.expected,
+        hidden=True,
+        twin=None,
+    )
+
+
+def _reference_program(task: Task, sandbox: Sandbox) -> Path:
+    def fill(folder: Path) -> None:
+        with files.scratch_folder() as scratch:
+            shop = Workshop(sandbox, scratch)
+            try:
+                build(shop, task, task.reference)
+            except TargetError as error:
+                raise InputError("The reference does not build here.") from error
+            (folder / PROGRAM).write_bytes(shop.read(PROGRAM))
+
+    recipe = [task.reference, task.harness, task.functions, task.cflags, task.nasmflags]
+    return resources.cached_folder("references", [repr([recipe, fingerprint()])], fill) / PROGRAM
+
+
+def _answered(twin: Trial, task: Task, sandbox: Sandbox, folder: Path) -> Trial:
+    """Only the reference's answer is needed, so it runs without Valgrind."""
+    argv = [f"./{PROGRAM}", *twin.arguments]
+    finished = sandbox.run(argv, folder, guarded.caps_of(task), env={}, stdin=twin.stdin)
+    failed = finished.status and not task.any_status
+    killed = ending_signal(finished) in FROM_OUTSIDE and finished.status != 0
+    if failed or killed or finished.flooded or not finished.stdout.strip():
+        raise InputError(
+            f"On the twin of case {twin.name}, the reference ends with status {finished.status} "
+            f"after printing {len(finished.stdout):,} bytes. Mend the twin or the harness."
+        )
+    return replace(twin, expected=finished.stdout)

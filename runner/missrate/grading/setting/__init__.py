@@ -1,0 +1,1 @@
+"""An assignment: its file, the task that it sets, and exporting it."""

@@ -1,0 +1,110 @@
+"""The work of judging one submission, and its outcome. Both are plain data, so that they can go
+to another computer and into the cache."""
+
+import platform
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+
+import missrate
+from missrate.grading.setting.assignment_file import Limits, Rules
+from missrate.host import probe, resources
+from missrate.host.toolchain import own_sources_digest
+from missrate.model.counts import Counts
+from missrate.model.geometry import Level
+from missrate.model.grades import Failure
+from missrate.model.machine import Machine
+from missrate.model.record import Record
+from missrate.model.result import Measurement
+
+Files = dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Twin:
+    """How to make a hidden case of the same size as an open one. twins.py does it."""
+
+    arguments: tuple[str, ...] | None
+    """None for the case's own."""
+    stdin: str | bytes
+    """Text has blanks to fill, as the arguments have. Bytes are used as they are."""
+    expected: bytes | None
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    arguments: tuple[str, ...]
+    stdin: bytes
+    expected: bytes | None
+    """None until the reference has given it."""
+    hidden: bool
+    scored: bool
+    twin: Twin | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    """An assignment without its rubric, which may change without anything being measured again."""
+
+    wanted: tuple[str, ...]
+    functions: tuple[str, ...]
+    harness: Files
+    cflags: tuple[str, ...]
+    nasmflags: tuple[str, ...]
+    any_status: bool
+    exact_output: bool
+    machine: Machine
+    only: tuple[str, ...]
+    limits: Limits
+    rules: Rules
+    trials: tuple[Trial, ...]
+    all_or_nothing: bool
+    """Whether the first failure leaves nothing to earn."""
+    pictures: bool = False
+    reference: Files = field(default_factory=dict)
+    """Only if it must answer twins."""
+    twin_salt: str = ""
+    scored_causes: tuple[Level, ...] = ()
+    """The levels whose causes of misses the rubric names. Finding those takes time."""
+
+    @cached_property
+    def digest(self) -> str:
+        return resources.digest([repr(self), repr(fingerprint())])
+
+
+class Outcome(Record):
+    failure: Failure | None = None
+    measurement: Measurement | None = None
+    touched: dict[str, int] = {}
+    """Bytes of each named buffer."""
+    printed: str = ""
+    """As Latin-1, and only where no answer was expected yet."""
+    twin_counts: Counts | None = None
+
+
+class Evaluation(Record):
+    unbuilt: Failure | None = None
+    code: str = ""
+    outcomes: dict[str, Outcome] = {}
+    repeatable: bool = True
+    """False if the computer may have had a part in a failure: of the build, of time or of memory.
+    Such an evaluation is never cached."""
+
+    def first_failure(self) -> Failure | None:
+        """One that feedback can show comes before a hidden one."""
+        failures = [outcome.failure for outcome in self.outcomes.values() if outcome.failure]
+        return self.unbuilt or min(failures, key=lambda each: not each.case, default=None)
+
+
+@cache
+def fingerprint() -> dict[str, str]:
+    """All that counts depend on, besides the task."""
+    package = sorted(Path(missrate.__file__).parent.rglob("*.py"))
+    sources = resources.digest([own_sources_digest(), *(path.read_bytes() for path in package)])
+    return probe.versions("gcc", "nasm", "ld", "valgrind") | {
+        "glibc": platform.libc_ver()[1],
+        # The C library picks its string functions by what Valgrind shows of the processor.
+        "AVX2": "yes" if "avx2" in probe.cpu_features() else "no",
+        "build": sources[:12],
+    }

@@ -1,0 +1,1 @@
+"""Turns a page or a result into HTML, text, charts and CSV."""

@@ -1,0 +1,77 @@
+"""One student's result as Gradescope and Autolab read it."""
+
+import json
+from typing import Any
+
+from missrate.analysis import causes
+from missrate.model.feedback import Feedback
+from missrate.model.grades import NOT_GRADED, OK
+from missrate.report.pages.feedback_page import failure_text, lateness_text, score_text
+
+
+def _summary(feedback: Feedback) -> str:
+    grade = feedback.grade
+    lines = [f"{feedback.title}: {score_text(grade, feedback.max_score)} ({grade.status})"]
+    lines += [failure_text(feedback.failure)] if feedback.failure else []
+    return "\n".join([*lines, *lateness_text(grade), *grade.remarks])
+
+
+def gradescope(feedback: Feedback) -> str:
+    """A fault of ours gives no score at all.
+
+    Flags are no test: a hidden one would hide the total, and so tell the student of the flag.
+    """
+    grade = feedback.grade
+    explained = {m.parameters["case"]: causes.about_misses(m) for m in feedback.measurements}
+    tests: list[dict[str, Any]] = [
+        {
+            "name": item.name,
+            "number": str(number),
+            "score": item.points,
+            "max_score": item.max_points,
+            "status": "passed" if item.points == item.max_points else "failed",
+            "output": "\n".join([item.why, *(s for c in item.cases for s in explained.get(c, ()))]),
+            "output_format": "text",
+            "visibility": "visible",
+        }
+        for number, item in enumerate(grade.items, 1)
+    ]
+    results = {
+        **({} if grade.status == NOT_GRADED else {"score": grade.score or 0}),
+        "output": _summary(feedback),
+        "output_format": "text",
+        "visibility": "visible",
+        "stdout_visibility": "hidden",
+        "extra_data": {"flags": grade.flags},
+        "tests": tests,
+        "leaderboard": [
+            {
+                "name": item.name,
+                "value": item.value,
+                "order": "asc" if item.lower_is_better else "desc",
+            }
+            for item in grade.items
+            if item.value is not None and grade.status == OK
+        ],
+    }
+    return json.dumps(results, indent=1) + "\n"
+
+
+def autolab(feedback: Feedback, items: list[str]) -> str:
+    """The last line holds the scores. Autolab has its own late penalty, so ours is left out."""
+    grade = feedback.grade
+    lines = [_summary(feedback), *(f"{item.name}: {item.why}" for item in grade.items)]
+    if grade.status != NOT_GRADED:
+        scores = dict.fromkeys(items, 0.0) | {item.name: item.points for item in grade.items}
+        # The scoreboard's columns go by position, so an item without a value keeps its place.
+        shown = [item for item in grade.items if item.metric and item.cases]
+        values = ["-" if item.value is None else item.value for item in shown]
+        board = [round(sum(scores.values()), 6), *values]
+        lines.append(_for_autolab({"scores": scores, "scoreboard": board}))
+    return "\n".join(lines) + "\n"
+
+
+def _for_autolab(table: dict[str, Any]) -> str:
+    """Autolab quotes any word before a colon, even inside a string, so those are escaped."""
+    marked = json.dumps(table, separators=(", ", "\0"))
+    return marked.replace(":", "\\u003a").replace("\0", ": ")

@@ -1,0 +1,27 @@
+"""Which page draws which kind of result."""
+
+from collections.abc import Callable
+
+from missrate.model.result import Result
+from missrate.report.document import Page
+from missrate.report.pages.bench_page import bench_page
+from missrate.report.pages.class_page import class_page
+from missrate.report.pages.compare_page import compare_page
+from missrate.report.pages.leaks_page import leaks_page
+from missrate.report.pages.run_page import run_page
+from missrate.report.pages.study_page import study_page
+from missrate.report.pages.sweep_page import sweep_page
+
+PAGES: dict[str, Callable[[Result], Page]] = {
+    "run": run_page,
+    "sweep": sweep_page,
+    "bench": bench_page,
+    "leaks": leaks_page,
+    "study": study_page,
+    "compare": compare_page,
+    "grade": class_page,
+}
+
+
+def page_for(result: Result) -> Page:
+    return PAGES[result.kind](result)

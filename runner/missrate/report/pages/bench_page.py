@@ -1,0 +1,125 @@
+"""The page of `profile bench`."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from statistics import median
+
+from missrate.analysis import labels, speeds
+from missrate.analysis.speeds import significant, some
+from missrate.analysis.statistics import LEAST_NOISE, WIDEST_INTERVAL, WIDEST_QUARTILES
+from missrate.model.result import Measurement, Result, Timing
+from missrate.report.document import Block, Note, Page, Section, Sentences, Table
+from missrate.report.sections import native, trends
+from missrate.report.sections.method import method_section
+
+
+def bench_page(result: Result) -> Page:
+    timed = result.measurements
+    sentences = [*speeds.about_ladders(timed), *cautions(timed)]
+    sections = [
+        Section("Speed", speed_tables(timed), "measured", in_terminal=True),
+        Section("What the times say", [Sentences(sentences)], in_terminal=True),
+        Section("Charts", speed_charts(timed), "measured"),
+        Section("How it was timed", [how_timed(timed)]),
+        method_section(result),
+    ]
+    return Page(result.title, labels.in_common(timed), sections, result.notes)
+
+
+def _timing(measurement: Measurement) -> Timing:
+    assert measurement.timing
+    return measurement.timing
+
+
+def _by_unit(timed: Sequence[Measurement]) -> dict[str, list[Measurement]]:
+    found: dict[str, list[Measurement]] = {}
+    for each in timed:
+        found.setdefault(_timing(each).unit, []).append(each)
+    return found
+
+
+def cautions(timed: Sequence[Measurement]) -> list[str]:
+    gigahertz = _timing(timed[0]).ticks_per_second / 1e9
+    sentences = [
+        f"Cycles here are ticks of the time-stamp counter, at {gigahertz:.2f} GHz. "
+        "They are not core cycles: the core may run faster or slower."
+    ]
+    if unstable := sum(speeds.speed(_timing(each)).unstable for each in timed):
+        sentences.append(
+            f"Unstable samples, marked *, in {unstable} of {len(timed)}. Close other programs, or "
+            "raise --samples."
+        )
+    return sentences + native.why_missing(timed[0])
+
+
+def speed_tables(timed: Sequence[Measurement]) -> list[Block]:
+    return [_table(unit, same, labels.varying(timed)) for unit, same in _by_unit(timed).items()]
+
+
+def _table(unit: str, timed: Sequence[Measurement], names: Sequence[str]) -> Table:
+    has_cycles = any(_counted(each, "cycles") for each in timed)
+    rows = []
+    for group in speeds.same_work(timed):
+        for each in group:
+            speed = speeds.speed(_timing(each))
+            cycles, instructions = _counted(each, "cycles"), _counted(each, "instructions")
+            row = [
+                labels.label(each, names) + (" *" if speed.unstable else ""),
+                significant(speed.ticks),
+                f"{significant(speed.low)} to {significant(speed.high)}",
+                significant(speed.per_second / (1e6 if unit == "byte" else 1)),
+                _speed_up(each, group[0]),
+            ]
+            if has_cycles:
+                row.append(significant(cycles / _timing(each).units) if cycles else "-")
+                row.append(f"{instructions / cycles:.2f}" if cycles and instructions else "-")
+            rows.append(row)
+    rate = "MB/s" if unit == "byte" else f"{unit}s/s"
+    columns = ["", f"Cycles/{unit}", "95% interval", rate, "Speed-up"]
+    if has_cycles:
+        columns += [f"Core cycles/{unit}", "IPC"]
+    return Table(columns, rows)
+
+
+def _speed_up(measurement: Measurement, first: Measurement) -> str:
+    if measurement is not first and speeds.within_noise(measurement, first):
+        return speeds.WITHIN_NOISE
+    ticks = speeds.ticks(measurement)
+    return significant(speeds.ticks(first) / ticks) if ticks else "-"
+
+
+def _counted(measurement: Measurement, event: str) -> float | None:
+    counter = measurement.perf.get(event)
+    return median(counter.samples) if counter and counter.samples else None
+
+
+def speed_charts(timed: Sequence[Measurement]) -> list[Block]:
+    charts: list[Block] = []
+    for unit, same in _by_unit(timed).items():
+        title, values = f"Cycles per {unit}", [speeds.ticks(each) for each in same]
+        charts += trends.chart(title, f"ticks per {unit}", same, values)
+    names = labels.varying(timed)
+    ties = [
+        f"{labels.label(one, names)} and {other.impl}"
+        for group in speeds.same_work(timed)
+        for one, other in combinations(group, 2)
+        if speeds.within_noise(one, other)
+    ]
+    if charts and ties:
+        charts.append(Note(f"These differ only {speeds.WITHIN_NOISE}: {some(ties)}."))
+    return charts
+
+
+def how_timed(timed: Sequence[Measurement]) -> Note:
+    counts = sorted({len(_timing(each).ticks) for each in timed})
+    how_many = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
+    return Note(
+        "One process, pinned to a core and warmed up, runs the implementations in turn. A sample "
+        "is as many calls as fill about 0.2 ms, between two serialized readings of the counter; "
+        f"the {_timing(timed[0]).overhead_ticks:g} ticks of an empty sample are subtracted. Each "
+        f"figure is the median of {how_many} samples. "
+        f"Unstable means an interval wider than {WIDEST_INTERVAL:.0%} of the median, or quartiles "
+        f"more than {WIDEST_QUARTILES:.0%} apart. A speed-up is over the first implementation "
+        "listed for the same work. Two times are within the noise of each other if their 95% "
+        f"intervals, widened to at least ±{LEAST_NOISE:.0%}, overlap. No system setting is changed."
+    )

@@ -1,0 +1,152 @@
+"""The instructor's page of `profile grade`."""
+
+import math
+from collections import Counter
+from statistics import mean, median
+
+from missrate.model.grades import OK, Grade, Grading, ItemScore
+from missrate.model.result import Result
+from missrate.model.units import format_figure, plural
+from missrate.report.document import (
+    Block,
+    Card,
+    Cards,
+    Cell,
+    Chart,
+    Note,
+    Page,
+    Section,
+    Series,
+    Table,
+)
+from missrate.report.sections.method import method_section
+
+BANDS = 10
+LEADERS = 10
+SHOWN_IN_TERMINAL = 20
+
+Row = list[Cell | str]
+
+
+def class_page(result: Result) -> Page:
+    grading = result.grading
+    assert grading
+    grades = grading.grades
+    failed: list[Row] = [
+        [_link(each), each.status, _first_error(each.reason)]
+        for each in grades
+        if each.status != OK
+    ]
+    flagged: list[Row] = [[_link(each), " ".join(each.flags)] for each in grades if each.flags]
+    flags = _text_table(["Student", "Flag"], flagged)
+    if flags:
+        flags.append(Note("A flag is a reason to read the code. It changes no score."))
+    teams: list[Row] = [[_link(each), "; ".join(each.team)] for each in grades if each.team]
+    small = len(grades) <= SHOWN_IN_TERMINAL
+    sections = [
+        Section("The class", [_cards(grading), *_distribution(grading)], "simulated", True),
+        Section("Not ok", _text_table(["Student", "Status", "Reason"], failed), "", bool(failed)),
+        Section("Flags", flags, in_terminal=bool(flags)),
+        Section("Leaderboard", _leaderboard(grading), "simulated"),
+        Section("Everyone", [_everyone(grading)], "simulated", small),
+        Section("Teams", _text_table(["Team", "Members"], teams), in_terminal=small),
+        method_section(result),
+    ]
+    return Page(result.title, plural(len(grades), "submission"), sections, result.notes)
+
+
+def _link(grade: Grade) -> Cell:
+    # A result that was passed around must not plant a link to anywhere else.
+    return Cell(grade.student, link=grade.page if grade.page.startswith("feedback/") else "")
+
+
+def _first_error(reason: str) -> str:
+    lines = reason.splitlines() or [""]
+    return next((line for line in lines if "error" in line), lines[0])[:200]
+
+
+def _text_table(columns: list[str], rows: list[Row]) -> list[Block]:
+    return [Table(columns, rows, text_columns=range(len(columns)))] if rows else []
+
+
+def _cards(grading: Grading) -> Cards:
+    scores = [grade.score for grade in grading.grades if grade.score is not None]
+    statuses = Counter(grade.status for grade in grading.grades)
+    others = ", ".join(f"{count} {name}" for name, count in statuses.most_common() if name != OK)
+    cards = [Card("Correct", f"{statuses[OK]:,} of {len(grading.grades):,}", others or "everyone")]
+    if scores:
+        out_of = f"out of {format_figure(grading.max_score)}, over {plural(len(scores), 'score')}"
+        full = sum(score == grading.max_score for score in scores)
+        cards += [
+            Card("Median", format_figure(median(scores)), out_of),
+            Card("Mean", f"{mean(scores):.1f}", f"from {min(scores):g} to {max(scores):g}"),
+            Card("Full marks", f"{full:,}", f"of {plural(len(scores), 'score')}"),
+        ]
+    return Cards(cards)
+
+
+def _distribution(grading: Grading) -> list[Block]:
+    scores = [grade.score for grade in grading.grades if grade.score is not None]
+    if len(scores) < 2:
+        return []
+    bands = Counter(
+        min(int(BANDS * score / grading.max_score + 1e-9), BANDS - 1) for score in scores
+    )
+    names = [f"{100 * at // BANDS} to {100 * (at + 1) // BANDS}%" for at in range(BANDS)]
+    series = Series("students", range(BANDS), [bands[at] for at in range(BANDS)])
+    return [Chart("Distribution of scores", "bars", "score", "students", [series], names)]
+
+
+def _leaderboard(grading: Grading) -> list[Block]:
+    """By points before any late penalty, and then by the counts in the rubric's order."""
+
+    def standing(grade: Grade) -> tuple[float, ...]:
+        return (-round(sum(item.points for item in grade.items), 6), *map(_rank, grade.items))
+
+    ranked = sorted((grade for grade in grading.grades if grade.status == OK), key=standing)
+    if not ranked:
+        return []
+    shown = [
+        at
+        for at in range(len(ranked[0].items))
+        if any(grade.items[at].value is not None for grade in ranked)
+    ]
+    standings = [standing(grade) for grade in ranked[:LEADERS]]
+
+    def row(place: str, grade: Grade) -> Row:
+        values = [_figure(grade.items[at].value) for at in shown]
+        return [place, _link(grade), format_figure(-standing(grade)[0]), *values]
+
+    rows = [row(str(standings.index(standing(each)) + 1), each) for each in ranked[:LEADERS]]
+    rows += [row("", grading.reference)] if grading.reference else []
+    items = [ranked[0].items[at] for at in shown]
+    columns = [
+        each.name if each.metric == each.name else f"{each.name}: {each.metric}" for each in items
+    ]
+    return [Table(["", "Student", "Points", *columns], rows, text_columns=(1,))]
+
+
+def _rank(item: ItemScore) -> float:
+    """Less is better. A value is absent if it is hidden, or infinite, which may be the best."""
+    if item.value is None:
+        is_best = not item.lower_is_better and item.points == item.max_points
+        return -math.inf if is_best else math.inf
+    return item.value if item.lower_is_better else -item.value
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else format_figure(value)
+
+
+def _everyone(grading: Grading) -> Table:
+    any_late = any(grade.late_penalty for grade in grading.grades)
+    rows: list[Row] = []
+    for grade in grading.grades:
+        points = [format_figure(item.points) for item in grade.items] or ["-"] * len(grading.items)
+        rows.append([_link(grade), grade.status, _figure(grade.score), *points])
+        if any_late:
+            rows[-1].append(format_figure(grade.late_penalty) if grade.late_penalty else "")
+    columns = ["Student", "Status", "Score", *grading.items]
+    if any_late:
+        columns.append("Late penalty")
+    return Table(columns, rows, text_columns=(0, 1))

@@ -1,0 +1,234 @@
+"""The page of `profile compare`."""
+
+import difflib
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import PurePath
+
+from missrate.analysis import figures, labels, rates
+from missrate.analysis.changes import Pair, change_text
+from missrate.analysis.metric import exact
+from missrate.model.comparison import Regrade, ScoreChange
+from missrate.model.counts import EVENTS, Counts, total
+from missrate.model.result import UNKNOWN, Measurement, Result
+from missrate.model.units import format_figure, plural
+from missrate.report.document import Block, Cell, Details, Note, Page, Section, Sentences, Table
+from missrate.report.sections import costs
+from missrate.report.sections.method import method_section
+
+MOST_ROWS = 15
+MOST_IN_DETAIL = 12
+_COLUMNS = ("Instructions", "Data accesses", "D1 misses", "LL misses", "Mispredicts")
+
+Row = list[Cell | str]
+Costs = Mapping[str, Counts]
+
+
+def compare_page(result: Result) -> Page:
+    comparison = result.comparison
+    assert comparison
+    pairs = list(zip(result.measurements[::2], result.measurements[1::2], strict=True))
+    verdicts = sorted(comparison.verdicts, key=lambda each: each.passed)
+    gate = [f"{'Passed' if each.passed else 'FAILED'}: {each.text}" for each in verdicts[:40]]
+    sections = [Section("Gate", [Sentences(gate)] if gate else [], in_terminal=True)]
+    sources = comparison.sources_before, result.sources
+    if comparison.regrade:
+        sections += [_scores(comparison.regrade), _changed_counts(pairs)]
+    elif len(pairs) == 1:
+        sections += _one(pairs[0], sources)
+    else:
+        names = labels.varying([after for _, after in pairs])
+        each = [
+            Details(labels.label(p[1], names), _one(p, sources)) for p in pairs[:MOST_IN_DETAIL]
+        ]
+        sections += [
+            Section("Changes", [_overview(pairs, names)], in_terminal=True),
+            Section("Each in detail", each),
+        ]
+    subtitle = f"before: {comparison.before}\nafter: {comparison.after}"
+    return Page(result.title, subtitle, [*sections, method_section(result)], result.notes)
+
+
+def _scores(regrade: Regrade) -> Section:
+    moved = sum(change.before != change.after for change in regrade.changes)
+    summary = f"The score changed for {moved:,} of {plural(regrade.students, 'submission')}."
+    blocks: list[Block] = [Sentences([summary if moved else "No score changed."])]
+    if rows := [*map(_score_row, regrade.changes)]:
+        blocks.append(Table(["Student", "Before", "After", "Change", "Why"], rows, "", (0, 4)))
+    return Section("Scores", blocks, in_terminal=True)
+
+
+def _score_row(change: ScoreChange) -> Row:
+    scores = [
+        "-" if each is None else format_figure(each) for each in (change.before, change.after)
+    ]
+    rise = ""
+    if change.before is not None and change.after is not None:
+        difference = exact(change.after) - exact(change.before)
+        rise = ("+" if difference > 0 else "") + format_figure(difference)
+    return [change.student, *scores, rise, " ".join(change.reasons)]
+
+
+def _changed_counts(pairs: Sequence[Pair]) -> Section:
+    """Of a class's many counts, only those that differ."""
+    blocks: list[Block] = []
+    if changed := [pair for pair in pairs if pair[0].counts != pair[1].counts]:
+        names = ["target", "case"]
+        blocks.append(_overview(changed, names))
+        for pair in changed[:MOST_IN_DETAIL]:
+            blocks.append(Details(labels.label(pair[1], names), _one(pair, ({}, {}))))
+    elif pairs:
+        blocks.append(Sentences(["No count changed."]))
+    return Section("Counts", blocks, in_terminal=True)
+
+
+def _overview(pairs: Sequence[Pair], names: Sequence[str]) -> Table:
+    shown = ("instructions", "misses", "mispredicts", "cycles", "ticks")
+    found = [
+        {name: [figures.value(name, each) for each in pair] for name in shown} for pair in pairs
+    ]
+    known = [name for name in shown if any(None not in each[name] for each in found)]
+
+    def text(before: float | None, after: float | None) -> str:
+        return "-" if before is None or after is None else change_text(before, after)
+
+    rows = [
+        [labels.label(pair[1], names), *(text(*each[name]) for name in known)]
+        for pair, each in zip(pairs, found, strict=True)
+    ]
+    return Table(["", *(f"{name} ({figures.basis(name)})" for name in known)], rows)
+
+
+def _one(pair: Pair, sources: tuple[Mapping[str, str], Mapping[str, str]]) -> list[Section]:
+    before, after = pair
+    counted = [
+        _total_row(_event_name(event), before.counts[event], count)
+        for event, count in after.counts.items()
+        if event in before.counts
+    ]
+    for kind in (rates.D1, rates.MISPREDICT):
+        one, other = kind.of(before.counts), kind.of(after.counts)
+        if one and other and one.percent is not None and other.percent is not None:
+            counted.append(
+                [kind.name, str(one), str(other), "", change_text(one.percent, other.percent)]
+            )
+    native = ["ticks", *(f"perf_{event}" for event in after.perf)]
+    functions = costs.by_function(before), costs.by_function(after)
+    return [
+        Section("In total", _totals(counted), "simulated", in_terminal=True),
+        Section("Timing model", _totals(_figure_rows(figures.MODELLED, pair)), "modelled", True),
+        Section("Native runs", _totals(_figure_rows(native, pair)), "measured", in_terminal=True),
+        Section("By function", _changes("Function", *functions, pair), "simulated", True),
+        Section("By line", _changes("Line", *_lines(pair, sources), pair), "simulated", True),
+    ]
+
+
+def _event_name(event: str) -> str:
+    return f"{EVENTS[event]} ({event})" if event in EVENTS else event
+
+
+def _total_row(name: str, before: float, after: float) -> Row:
+    rise = ("+" if after > before else "") + format_figure(after - before)
+    return [name, format_figure(before), format_figure(after), rise, change_text(before, after)]
+
+
+def _figure_rows(names: Sequence[str], pair: Pair) -> list[Row]:
+    found = [(name, figures.value(name, pair[0]), figures.value(name, pair[1])) for name in names]
+    units = {f"perf_{event}": f" ({got.unit})" for event, got in pair[1].perf.items() if got.unit}
+    return [
+        _total_row(n + units.get(n, ""), one, other)
+        for n, one, other in found
+        if one is not None and other is not None
+    ]
+
+
+def _totals(rows: list[Row]) -> list[Block]:
+    return [Table(["", "Before", "After", "Change", ""], rows)] if rows else []
+
+
+def _changes(noun: str, before: Costs, after: Costs, pair: Pair) -> list[Block]:
+    wholes = {
+        name: max(sums)
+        for name in _COLUMNS
+        if len(sums := [n for m in pair if (n := total(m.counts, costs.COLUMNS[name])) is not None])
+        == 2
+    }
+    if not (before and after and wholes):
+        return []
+
+    def rises(key: str) -> list[int]:
+        old, new = (
+            [total(side.get(key, {}), costs.COLUMNS[n]) or 0 for n in wholes]
+            for side in (before, after)
+        )
+        return [other - one for one, other in zip(old, new, strict=True)]
+
+    changed = {key: found for key in {**before, **after} if any(found := rises(key))}
+    shares = {
+        key: [abs(rise) / (whole or 1) for rise, whole in zip(found, wholes.values(), strict=True)]
+        for key, found in changed.items()
+    }
+    ranked = sorted(changed, key=lambda key: -sum(shares[key]))
+    rows: list[Row] = [
+        [
+            ("(no name)" if key == UNKNOWN else key[:90])
+            + ("" if key in before else " (new)")
+            + ("" if key in after else " (gone)"),
+            *(
+                Cell(f"{n:+,}" if n else "0", heat)
+                for n, heat in zip(changed[key], shares[key], strict=True)
+            ),
+        ]
+        for key in ranked[:MOST_ROWS]
+    ]
+    if not rows:
+        return [Sentences([f"No {noun.lower()} changed."])]
+    return [
+        Table([noun, *wholes], rows),
+        Note(f"The largest {len(rows)} of {len(ranked):,} changes."),
+    ]
+
+
+def _lines(pair: Pair, sources: tuple[Mapping[str, str], Mapping[str, str]]) -> tuple[Costs, Costs]:
+    """A line that only moved is the same line, and goes by its new number."""
+    old, new = (
+        {name: re.split(r"\r\n?|\n", text) for name, text in side.items()} for side in sources
+    )
+    renamed = _renamed(*({cost.file for cost in each.lines} for each in pair))
+    moved: dict[tuple[str, int], int] = {}
+    compared = {name for name in old if renamed.get(name, name) in new}
+    for name in compared:
+        texts = [
+            [line.strip() for line in side] for side in (old[name], new[renamed.get(name, name)])
+        ]
+        for start, to, size in difflib.SequenceMatcher(
+            None, texts[0], texts[1]
+        ).get_matching_blocks():
+            moved |= {(name, start + at + 1): to + at + 1 for at in range(size)}
+
+    def key(texts: Mapping[str, list[str]], file: str, line: int) -> str:
+        text = "".join(texts.get(file, [])[line - 1 : line])
+        return f"{file}:{line} {' '.join(text.split())}".strip()
+
+    def old_key(file: str, line: int) -> str:
+        if file in compared and (file, line) not in moved:
+            return "old " + key(old, file, line)
+        return key(new, renamed.get(file, file), moved.get((file, line), line))
+
+    before: Measurement = pair[0]
+    return (
+        {old_key(cost.file, cost.line): cost.counts for cost in before.lines},
+        {key(new, cost.file, cost.line): cost.counts for cost in pair[1].lines},
+    )
+
+
+def _renamed(before: set[str], after: set[str]) -> dict[str, str]:
+    """The same file in another folder, or the one file that each side has alone."""
+    gone, new = before - after, after - before
+    by_name = {PurePath(name).name: name for name in sorted(new)}
+    found = {
+        old: by_name.pop(PurePath(old).name)
+        for old in sorted(gone)
+        if PurePath(old).name in by_name
+    }
+    return {min(gone): min(new)} if len(gone) == len(new) == 1 else found

@@ -1,0 +1,100 @@
+"""The page that one student gets."""
+
+from missrate.analysis import causes, findings
+from missrate.model.feedback import Feedback
+from missrate.model.grades import Failure, Grade
+from missrate.model.result import Measurement
+from missrate.model.units import format_figure, plural
+from missrate.report.document import (
+    Block,
+    Card,
+    Cards,
+    Code,
+    Details,
+    Note,
+    Page,
+    Section,
+    Sentences,
+    Table,
+)
+from missrate.report.sections import costs, explain, one_run
+from missrate.report.sections.method import describe_caches
+
+MOST_CASES = 6
+
+
+def score_text(grade: Grade, max_score: float) -> str:
+    if grade.score is None:
+        return "no score"
+    return f"{format_figure(grade.score)} / {format_figure(max_score)}"
+
+
+def lateness_text(grade: Grade) -> list[str]:
+    unit = "point" if grade.late_penalty == 1 else "points"
+    cost = f"which costs {format_figure(grade.late_penalty)} {unit}"
+    return [f"Handed in {plural(grade.late_days, 'day')} late, {cost}."] if grade.late_days else []
+
+
+def failure_text(failure: Failure) -> str:
+    parts = [failure.reason, failure.given]
+    if failure.expected or failure.printed:
+        parts.append(f"expected: {failure.expected}\nprinted:  {failure.printed}")
+    return "\n".join(filter(None, parts))
+
+
+def feedback_page(feedback: Feedback, notes: list[str]) -> Page:
+    grade = feedback.grade
+    rows = [
+        [item.name, f"{format_figure(item.points)} / {format_figure(item.max_points)}", item.why]
+        for item in grade.items
+    ]
+    summary: list[Block] = [
+        Cards([Card("Score", score_text(grade, feedback.max_score), f"status: {grade.status}")]),
+        *([Table(["Item", "Points", "Why"], rows, text_columns=range(3))] if rows else []),
+        Sentences([*lateness_text(grade), *grade.remarks]),
+    ]
+    wrong = [Code(failure_text(feedback.failure))] if feedback.failure else []
+    cases: list[Block] = []
+    for at, measurement in enumerate(_costliest_first(feedback)[:MOST_CASES]):
+        title, blocks = f"Case {measurement.parameters['case']}", _case(feedback, measurement, at)
+        cases.append(Details(title, blocks) if at else Section(title, blocks))
+    sections = [
+        Section("Score", summary, "simulated", in_terminal=True),
+        Section("What went wrong", wrong, in_terminal=True),
+        Section("Where the cost is", cases, "simulated"),
+        Section("How this was counted", _method(feedback)),
+    ]
+    return Page(feedback.title, grade.student, sections, notes)
+
+
+def _costliest_first(feedback: Feedback) -> list[Measurement]:
+    """The case on which the most points were lost comes first."""
+
+    def lost(measurement: Measurement) -> float:
+        case, items = measurement.parameters["case"], feedback.grade.items
+        return sum(item.max_points - item.points for item in items if case in item.cases)
+
+    return sorted(feedback.measurements, key=lambda measurement: -lost(measurement))
+
+
+def _case(feedback: Feedback, measurement: Measurement, rank: int) -> list[Block]:
+    own = [line for line in measurement.lines if line.file in feedback.sources]
+    shown = measurement.model_copy(update={"lines": own})
+    return [
+        *one_run.rate_cards(measurement),
+        Sentences([*causes.about_misses(measurement), *findings.about_costliest(shown)]),
+        costs.source_section(shown, feedback.sources),
+        *explain.sections(measurement, charts=rank == 0),
+    ]
+
+
+def _method(feedback: Feedback) -> list[Block]:
+    tools = ", ".join(f"{name} {version}" for name, version in feedback.tools.items())
+    blocks: list[Block] = [
+        Note(f"Points rest on simulated counts alone, never on time. Tools: {tools}.")
+    ]
+    for first in feedback.measurements[:1]:
+        caches = [describe_caches(first.machine)] if first.machine else []
+        blocks.append(Sentences([*caches, *findings.about_focus(first)]))
+        blocks.append(Details("Exact commands", [Code("\n".join(first.commands))]))
+    return blocks

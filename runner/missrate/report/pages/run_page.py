@@ -1,0 +1,126 @@
+"""The page of `profile run`."""
+
+from collections.abc import Sequence
+
+from missrate.analysis import figures, findings, labels, rates, registry
+from missrate.analysis.rates import format_percent
+from missrate.model.explanation import CAUSES, OTHER_CAUSES
+from missrate.model.result import Measurement, Result
+from missrate.report.document import (
+    Block,
+    Details,
+    Note,
+    Page,
+    Section,
+    Sentences,
+    Table,
+    number,
+)
+from missrate.report.sections import modelled, native, one_run, trends
+from missrate.report.sections.method import describe_caches, method_section
+
+MOST_IN_DETAIL = 12
+MOST_CHARTED = 4
+_OF_A_HIERARCHY = (
+    *("victim_hits", "prefetch_accuracy", "prefetch_coverage"),
+    *("L2_misses", "LL_misses", "TLB_misses"),
+)
+
+
+def run_page(result: Result) -> Page:
+    first, *others = result.measurements
+    if not others:
+        subtitle = describe_caches(first.machine) if first.machine else ""
+        sections = [*one_run.sections(first, result.sources), method_section(result)]
+        return Page(labels.describe(first), subtitle, sections, result.notes)
+
+    measurements = result.measurements
+    names = labels.varying(measurements)
+    sentences = findings.about_several(measurements) + native.why_missing(first)
+    each: list[Block] = [
+        Details(labels.label(one, names), one_run.sections(one, result.sources, at < MOST_CHARTED))
+        for at, one in enumerate(measurements[:MOST_IN_DETAIL])
+    ]
+    if len(measurements) > MOST_IN_DETAIL:
+        each.append(Note(f"These are the first {MOST_IN_DETAIL}; result.json has them all."))
+    sections = [
+        Section("Rates", [overview(measurements)], "simulated", in_terminal=True),
+        Section("What the counts say", [Sentences(sentences)], in_terminal=True),
+        Section("Timing model", _timing_model(measurements), "modelled", in_terminal=True),
+        Section("Charts", rate_charts(measurements), "simulated"),
+        Section("Native runs", _native_table(measurements), "measured"),
+        Section("Each in detail", each),
+        method_section(result),
+    ]
+    return Page(result.title, labels.in_common(measurements), sections, result.notes)
+
+
+def overview(measurements: Sequence[Measurement]) -> Table:
+    """A column that no row has is left out."""
+    names = labels.varying(measurements)
+    any_hierarchy = any(each.machine and each.machine.is_hierarchy for each in measurements)
+    cells = [_overview_figures(each, any_hierarchy) for each in measurements]
+    columns = [name for name in cells[0] if any(each[name] != "-" for each in cells)]
+    rows = [
+        [labels.label(measurement, names), *(found[name] for name in columns)]
+        for measurement, found in zip(measurements, cells, strict=True)
+    ]
+    return Table(["", *columns], rows)
+
+
+def _overview_figures(measurement: Measurement, any_hierarchy: bool) -> dict[str, str]:
+    counts = measurement.counts
+    found = {"Instructions": number(counts.get("Ir"))}
+    for kind, fraction in (
+        (rates.D1, "Misses / accesses"),
+        (rates.MISPREDICT, "Mispredicts / branches"),
+    ):
+        rate = kind.of(counts)
+        found[kind.name] = str(rate) if rate else "-"
+        found[fraction] = f"{rate.part:,} / {rate.whole:,}" if rate else "-"
+        if kind is rates.D1:
+            found |= {cause.title(): number(counts.get(cause)) for cause in CAUSES + OTHER_CAUSES}
+    for name in _OF_A_HIERARCHY if any_hierarchy else ():
+        value = figures.value_or_none(name, measurement)
+        text = format_percent(value) if registry.figure(name).unit == "%" else number(value)
+        found[_capitalised(registry.figure(name).label)] = "-" if value is None else text
+    return found
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def rate_charts(measurements: Sequence[Measurement]) -> list[Block]:
+    charts: list[Block] = []
+    for kind in (rates.D1, rates.MISPREDICT):
+        values = [rate.percent if (rate := kind.of(m.counts)) else None for m in measurements]
+        charts += trends.chart(kind.name, f"% of {kind.whole_noun}", measurements, values)
+    return charts
+
+
+def _timing_model(measurements: Sequence[Measurement]) -> list[Block]:
+    chart = modelled.where_cycles_go(measurements, "Where the cycles go")
+    return [*modelled.timing_table(measurements), *chart]
+
+
+def _native_table(measurements: Sequence[Measurement]) -> list[Block]:
+    names = labels.varying(measurements)
+    had = [
+        event
+        for each in measurements
+        for event, got in native.each_once(each).items()
+        if got.samples
+    ]
+    columns = list(dict.fromkeys(had))
+    rows = [
+        [labels.label(each, names)]
+        + [
+            f"{native.median_text(got)} {native.spread_text(got)}"
+            if (got := each.perf.get(event))
+            else "-"
+            for event in columns
+        ]
+        for each in measurements
+    ]
+    return [Table(["", *columns], rows)] if columns else []

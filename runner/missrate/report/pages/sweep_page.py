@@ -1,0 +1,184 @@
+"""The page of `profile sweep`."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+
+from missrate.analysis import findings, knees, labels
+from missrate.analysis.knees import Surface
+from missrate.analysis.rates import Rate
+from missrate.model.geometry import FULLY_ASSOCIATIVE, Geometry
+from missrate.model.grid import Grid
+from missrate.model.result import Measurement, Result
+from missrate.model.units import format_size, plural
+from missrate.report.document import (
+    Block,
+    Cell,
+    Chart,
+    Details,
+    Note,
+    Page,
+    Section,
+    Sentences,
+    Series,
+    Table,
+)
+from missrate.report.sections import trends
+from missrate.report.sections.method import method_section
+
+MOST_SERIES = 7
+MOST_IN_DETAIL = 24
+Item = TypeVar("Item")
+
+
+def sweep_page(result: Result) -> Page:
+    grid = result.grid
+    assert grid
+    by_variant: dict[str, list[Measurement]] = {}
+    for measurement in result.measurements:
+        name = f"{labels.describe(measurement)} {measurement.function}"
+        by_variant.setdefault(name, []).append(measurement)
+    surfaces = [Surface.of(grid, measurements) for measurements in by_variant.values()]
+    first = result.measurements[0]
+    sections = _several(surfaces) if len(surfaces) > 1 else _one(surfaces[0], charts=True)
+    title = result.title if len(surfaces) > 1 else labels.describe(first)
+    subtitle = (
+        f"{grid.level} swept over {plural(len(surfaces[0].by_cache), 'geometry', 'geometries')}"
+    )
+    if machine := first.machine:
+        if len(surfaces) > 1:
+            fixed = [labels.in_common(result.measurements)]
+        else:
+            fixed = [
+                f"{each.name} {each.shape}" for each in machine.levels if each.name != grid.level
+            ]
+        subtitle = "; ".join(filter(None, [subtitle, *fixed, *machine.features()]))
+    return Page(title, subtitle, [*sections, method_section(result)], result.notes)
+
+
+def _spread(items: Sequence[Item], most: int) -> list[Item]:
+    if len(items) <= most:
+        return list(items)
+    return [items[round(at * (len(items) - 1) / (most - 1))] for at in range(most)]
+
+
+def _ways_label(ways: int) -> str:
+    return "full" if ways == FULLY_ASSOCIATIVE else f"{ways}-way"
+
+
+def _series(label: str, found: Mapping[int, Rate | None]) -> Series:
+    known = {x: rate.percent for x, rate in found.items() if rate and rate.percent is not None}
+    return Series(label, list(known), list(known.values()))
+
+
+def _chart(surface: Surface, against: str, setting: str, series: Sequence[Series]) -> list[Block]:
+    drawn = [each for each in series if each.x]
+    if not any(len(each.x) > 1 for each in drawn):
+        return []
+    kind, unit = surface.kind, "" if against == "ways" else " in bytes"
+    title = f"{kind.name} against {against} ({setting})"
+    return [Chart(title, "lines", against + unit, f"% of {kind.whole_noun}", drawn, x_doubles=True)]
+
+
+def _charts(surface: Surface) -> list[Block]:
+    grid, line = surface.grid, surface.usual_line
+    sizes = _spread([size for size in grid.sizes if surface.by_ways(size)], MOST_SERIES - 1)
+    ways = grid.ways[(len(grid.ways) - 1) // 2]
+    by_size = [
+        _series(_ways_label(each), {size: surface.at(size, each, line) for size in grid.sizes})
+        for each in _spread(grid.ways, MOST_SERIES)
+    ]
+    by_ways = [_series(format_size(size), surface.by_ways(size)) for size in sizes]
+    by_line = [
+        _series(format_size(size), {each: surface.at(size, ways, each) for each in grid.lines})
+        for size in sizes
+    ]
+    return [
+        *_chart(surface, "size", f"{line}-byte lines", by_size),
+        *_chart(surface, "ways", f"{line}-byte lines", by_ways),
+        *_chart(surface, "line", _ways_label(ways), by_line),
+    ]
+
+
+def _heat_map(surface: Surface, line: int) -> Table:
+    grid = surface.grid
+    highest = max(rate.percent or 0 for rate in surface.by_cache.values()) or 1
+
+    def cell(rate: Rate | None) -> Cell:
+        if rate is None:
+            return Cell("")
+        return Cell(str(rate), (rate.percent or 0) / highest, f"{rate.part:,} of {rate.whole:,}")
+
+    rows = [
+        [Cell(format_size(size)), *(cell(surface.at(size, ways, line)) for ways in grid.ways)]
+        for size in grid.sizes
+    ]
+    filled = [row for row in rows if any(each.text for each in row[1:])]
+    return Table(["Size", *map(_ways_label, grid.ways)], filled, f"{line}-byte lines")
+
+
+def _one(surface: Surface, charts: bool) -> list[Section]:
+    kind, usual = surface.kind, surface.usual_line
+    others = sorted({cache.line for cache in surface.by_cache} - {usual})
+    whole = next(iter(surface.by_cache.values())).whole
+    sentences = [*findings.about_focus(surface.measurements[0]), *knees.about(surface)]
+    note = Note(f"Misses in {whole:,} {kind.whole_noun}. Point at a cell for its counts.")
+    return [
+        Section("What the sweep shows", [Sentences(sentences)], in_terminal=True),
+        Section("Charts", _charts(surface) if charts else [], "simulated"),
+        Section(kind.name, [_heat_map(surface, usual), note], "simulated", in_terminal=True),
+        Section("With other lines", [_heat_map(surface, line) for line in others], "simulated"),
+    ]
+
+
+def _several(surfaces: Sequence[Surface]) -> list[Section]:
+    grid, kind = surfaces[0].grid, surfaces[0].kind
+    firsts = [surface.measurements[0] for surface in surfaces]
+    names = labels.varying(firsts)
+    titles = [labels.label(first, names) for first in firsts]
+    shared = list(surfaces[0].by_size())
+    caches = _spread(shared if len(shared) > 1 else list(surfaces[0].by_cache), 4)
+    rows = [
+        [title, *(f"{s.by_cache[c].part:,} ({s.by_cache[c]})" for c in caches)]
+        for title, s in zip(titles, surfaces, strict=True)
+    ]
+    by_size = [
+        _series(title, {cache.size: rate for cache, rate in surface.by_size().items()})
+        for title, surface in _spread(list(zip(titles, surfaces, strict=True)), MOST_SERIES)
+    ]
+    charts = _chart(surfaces[0], "size", f"{surfaces[0].usual_line}-byte lines, most ways", by_size)
+    sentences = list(findings.about_shared_focus(firsts))
+    if doubt := findings.why_not_ranked(firsts):
+        sentences.append(doubt)
+    else:
+        sentences += [_extremes(cache, titles, surfaces) for cache in caches]
+    for cache in caches:
+        points = [m for s in surfaces for m in s.measurements if _has(m, grid, cache)]
+        values = [surface.by_cache[cache].part for surface in surfaces]
+        title = f"{grid.level} misses with {cache}"
+        charts += trends.against_a_parameter(title, "misses", points, values)
+    each: list[Block] = [
+        Details(title, _one(surface, charts=False))
+        for title, surface in zip(titles[:MOST_IN_DETAIL], surfaces, strict=False)
+    ]
+    table = Table(["", *map(str, caches)], rows, f"Misses and {kind.name}, by size, ways and line")
+    return [
+        Section("Side by side", [table, Sentences(sentences)], "simulated", in_terminal=True),
+        Section("Charts", charts, "simulated"),
+        Section("Each in detail", each),
+    ]
+
+
+def _has(measurement: Measurement, grid: Grid, cache: Geometry) -> bool:
+    return bool(measurement.machine and measurement.machine.cache(grid.level) == cache)
+
+
+def _extremes(cache: Geometry, titles: Sequence[str], surfaces: Sequence[Surface]) -> str:
+    percents = [surface.by_cache[cache].percent or 0 for surface in surfaces]
+    low, high = percents.index(min(percents)), percents.index(max(percents))
+    if low == high:
+        return f"With {cache}, all have the same miss rate."
+    return (
+        f"With {cache}, the miss rate is lowest for {titles[low]} "
+        f"({surfaces[low].by_cache[cache]}) and highest for {titles[high]} "
+        f"({surfaces[high].by_cache[cache]})."
+    )

@@ -1,0 +1,86 @@
+"""The sections about a single measurement."""
+
+from collections.abc import Mapping
+
+from missrate.analysis import causes, findings, rates
+from missrate.model.counts import ALL_EVENTS, total
+from missrate.model.result import Measurement
+from missrate.model.units import plural
+from missrate.report.document import (
+    Block,
+    Card,
+    Cards,
+    Code,
+    Details,
+    Section,
+    Sentences,
+    Table,
+    number,
+)
+from missrate.report.sections import costs, explain, hierarchy, modelled, native
+
+
+def sections(
+    measurement: Measurement, sources: Mapping[str, str], charts: bool = True
+) -> list[Section]:
+    sentences = causes.about_misses(measurement) + findings.about_one(measurement)
+    sentences += native.native_summary(measurement)
+    sentences += [measurement.missing] if measurement.missing else []
+    output = [Code(measurement.output)] if measurement.output else []
+    return [
+        Section("Rates", rate_cards(measurement), "simulated", in_terminal=True),
+        Section("Rates of the processor", native.rate_cards(measurement), "measured", True),
+        Section(
+            "What the counts say", [Sentences(sentences)] if sentences else [], in_terminal=True
+        ),
+        hierarchy.levels_section(measurement),
+        modelled.timing_section(measurement, charts),
+        modelled.pipeline_section(measurement, "Pipeline", charts),
+        *explain.sections(measurement, charts),
+        Section("Reads against writes", _reads_and_writes(measurement), "simulated"),
+        native.native_section(measurement),
+        costs.functions_section(measurement),
+        costs.source_section(measurement, sources),
+        Section("The program's output", output),
+        Section("Caches and raw counts", _raw(measurement), "simulated"),
+    ]
+
+
+def rate_cards(measurement: Measurement) -> list[Block]:
+    cards = []
+    for kind in rates.headline(measurement):
+        if rate := kind.of(measurement.counts):
+            detail = f"{plural(rate.part, *kind.part_noun)} in {rate.whole:,} {kind.whole_noun}"
+            cards.append(Card(kind.name, str(rate), detail))
+    if not cards and "Ir" in measurement.counts:
+        cards.append(Card("Instructions", number(measurement.counts["Ir"]), "executed"))
+    return [Cards(cards)] if cards else []
+
+
+def _reads_and_writes(measurement: Measurement) -> list[Block]:
+    rows = []
+    for name, kind, last_level in (
+        ("Reads", rates.READS, ["DLmr"]),
+        ("Writes", rates.WRITES, ["DLmw"]),
+        ("Both", rates.D1, ["DLmr", "DLmw"]),
+    ):
+        if rate := kind.of(measurement.counts):
+            to_memory = number(total(measurement.counts, last_level))
+            rows.append([name, number(rate.whole), number(rate.part), str(rate), to_memory])
+    return [Table(["", "Accesses", "D1 misses", "Miss rate", "LL misses"], rows)] if rows else []
+
+
+def _raw(measurement: Measurement) -> list[Block]:
+    blocks: list[Block] = []
+    if (machine := measurement.machine) and machine.has_caches:
+        shapes = [[level.name, level.shape.in_words()] for level in machine.levels]
+        shapes += [["TLB", machine.TLB.in_words()]] if machine.TLB else []
+        blocks.append(Table(["", ""], shapes, text_columns=(0, 1)))
+    rows = [
+        [event, ALL_EVENTS.get(event, ""), number(count)]
+        for event, count in measurement.counts.items()
+    ]
+    if rows:
+        table = Table(["Event", "Meaning", "Count"], rows, text_columns=(0, 1))
+        blocks.append(Details(f"All {len(rows)} counts", [table]))
+    return blocks
