@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from missrate.cli import options, output
-from missrate.experiment.bench import DEFAULT_SAMPLES, BenchRequest, bench
-from missrate.model.units import parse_numbers, split_list
+from missrate.experiment.bench import DEFAULT_SAMPLES
+from missrate.library.bench import carry_out
+from missrate.library.keywords import BenchKeywords
 
 
 @click.command("bench")
@@ -37,16 +38,6 @@ def command(**given: Any) -> None:
       profile bench salsa20 --bytes 64..1M
       profile bench rsa --bits 1024,2048 --impl montgomery,mulx
     """
-    request = BenchRequest(
-        target=options.target_request(given),
-        parts=split_list(given["part"].lower(), "--part"),
-        threads=parse_numbers(given["threads"], "--threads"),
-        peers=given["peers"],
-        samples=given["samples"],
-        cpu=given["cpu"],
-        timeout=given["timeout"],
-    )
-    out = output.out_folder(given, request.target.input_files())
-    with output.executor(given) as executor:
-        result = bench(request, executor)
-    output.deliver(result, out, given)
+    with output.calling(BenchKeywords, given["words"], given) as call:
+        report = carry_out(call)
+    output.show(report, given)

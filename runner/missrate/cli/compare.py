@@ -4,11 +4,10 @@ from typing import Any
 
 import click
 
-from missrate.analysis.changes import compare, parse_gate
 from missrate.cli import output
 from missrate.cli.options import FILE
-from missrate.experiment import saved
-from missrate.model.units import split_list
+from missrate.library.compare import carry_out
+from missrate.library.keywords import CompareKeywords
 
 
 @click.command("compare")
@@ -29,17 +28,11 @@ def command(**given: Any) -> int:
     \b
       profile compare before/ after/ --fail-above D1mr=5%
     """
-    gates = [
-        parse_gate(each)
-        for text in given["fail_above"]
-        for each in split_list(text, "--fail-above")
-    ]
-    before, after = given["before"], given["after"]
-    out = output.out_folder(given, map(saved.file_of, (before, after)))
-    result = compare(saved.load(before), saved.load(after), (str(before), str(after)), gates)
-    output.deliver(result, out, given)
-    assert result.comparison
-    failed = [verdict for verdict in result.comparison.verdicts if not verdict.passed]
+    with output.calling(CompareKeywords, [given["before"], given["after"]], given) as call:
+        report = carry_out(call)
+    output.show(report, given)
+    assert report.result.comparison
+    failed = [verdict for verdict in report.result.comparison.verdicts if not verdict.passed]
     for verdict in failed if given["format"] != "table" else ():
         click.echo(f"FAILED: {verdict.text}", err=True)
     return int(bool(failed))

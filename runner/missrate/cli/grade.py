@@ -8,9 +8,8 @@ import click
 
 from missrate.cli import output
 from missrate.cli.options import FILE, Options
-from missrate.grading.assignment import load_assignment
-from missrate.grading.running.cluster import Address
-from missrate.library.grading import GradeRequest, grade
+from missrate.library.grade import carry_out
+from missrate.library.keywords import GradeKeywords
 from missrate.model.errors import InputError
 from missrate.model.feedback import Feedback
 from missrate.model.grades import NOT_GRADED, OK
@@ -67,38 +66,17 @@ def command(**given: Any) -> int:
       profile grade transpose transpose.c
       profile grade transpose submissions.zip --gradebook grades-from-canvas.csv
     """
-    request, alone = _request(given), list[Feedback]()
-    with output.executor(given) as executor:
-        result = grade(request, executor, lambda done: output.stamp(done, given), alone.append)
-    assert result.grading and request.out
-    only = alone[0] if alone else None
-    _print(result, only, request.out, given)
+    if given["format"] == "autolab" and any(map(given.get, ("submitted", "late_days", "metadata"))):
+        raise InputError("Autolab applies its own late penalty, so give no time or days with it.")
+    with output.calling(GradeKeywords, [given["assignment"], *given["submissions"]], given) as call:
+        report = carry_out(call, for_platform=given["format"] in PLATFORMS)
+    result, only = report.result, report.feedback
+    assert result.grading and report.folder
+    _print(result, only, report.folder, given)
     statuses = {each.status for each in result.grading.grades}
     if NOT_GRADED in statuses:
         return 2
     return int(only is not None and statuses != {OK} and given["format"] not in PLATFORMS)
-
-
-def _request(given: Options) -> GradeRequest:
-    assignment, paths = load_assignment(given["assignment"]), given["submissions"]
-    if given["format"] == "autolab" and any(map(given.get, ("submitted", "late_days", "metadata"))):
-        raise InputError("Autolab applies its own late penalty, so give no time or days with it.")
-    tls = given["tls_ca"], given["tls_cert"], given["tls_key"]
-    return GradeRequest(
-        assignment=assignment,
-        submissions=paths,
-        out=output.out_folder(given, [], ["grade", assignment.name, paths[0].resolve().name]),
-        for_platform=given["format"] in PLATFORMS,
-        gradebook=given["gradebook"],
-        column=given["column"],
-        late_days=given["late_days"],
-        submitted=given["submitted"],
-        metadata=given["metadata"],
-        fresh=given["fresh"],
-        sandbox=not given["no_sandbox"],
-        cluster=Address(given["scheduler"], *tls) if given["scheduler"] else None,
-        cluster_jobs=given["jobs"],
-    )
 
 
 def _print(result: Result, only: Feedback | None, out: Path, given: Options) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from missrate.cli import options, output
-from missrate.experiment.leaks import LeaksRequest, leaks
-from missrate.model.units import split_list
+from missrate.library.keywords import LeaksKeywords
+from missrate.library.leaks import carry_out
 
 
 @click.command("leaks", cls=options.TargetCommand)
@@ -24,14 +24,7 @@ def command(**given: Any) -> int:
       profile leaks aes --impl ttable
       profile leaks compare.c --secret password
     """
-    request = LeaksRequest(
-        target=options.target_request(given),
-        secrets=[name for text in given["secret"] for name in split_list(text, "--secret")],
-        function=given["function"],
-        timeout=given["timeout"],
-    )
-    out = output.out_folder(given, request.target.input_files())
-    with output.executor(given) as executor:
-        result = leaks(request, executor)
-    output.deliver(result, out, given)
-    return int(any(measurement.leaks for measurement in result.measurements))
+    with output.calling(LeaksKeywords, given["words"], given) as call:
+        report = carry_out(call)
+    output.show(report, given)
+    return int(any(measurement.leaks for measurement in report.result.measurements))

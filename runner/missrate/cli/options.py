@@ -1,32 +1,20 @@
-"""Options that several commands share, and the requests that they become."""
+"""Options that several commands share."""
 
 import math
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
 
-from missrate.experiment.focus import Focus
 from missrate.experiment.prepared import DEFAULT_TIMEOUT
-from missrate.model.counts import EVENTS, TRACER_EVENTS
-from missrate.model.errors import InputError
-from missrate.model.geometry import LEVELS, Level
-from missrate.model.machine import Machine
 from missrate.model.program import TraceFormat
-from missrate.model.units import split_list
-from missrate.targets.catalogue import KERNEL_PARAMETERS
-from missrate.targets.machine_keys import Key, MachineKeys, machine_keys
-from missrate.targets.machines import load_machines
-from missrate.targets.request import TargetRequest
+from missrate.targets.machine_keys import Key, machine_keys
 
 Options = dict[str, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 FILE = click.Path(path_type=Path)
-_COLUMN_NAMES = {"target", "impl", "opt", "args", "machine", "engine", "missing"}
-_COLUMN_NAMES |= {"function", "only", "policy", "group"}
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
@@ -152,49 +140,3 @@ simulation_options = together(
         help="Who simulates.",
     ),
 )
-
-
-def focus(options: Options) -> Focus:
-    only = split_list(options["only"], "--only") if options["only"] is not None else []
-    first, *more = split_list(options["function"], "--function") if options["function"] else [""]
-    return Focus(first, tuple(only), options.get("explain", False), tuple(more))
-
-
-def target_request(options: Options) -> TargetRequest:
-    passed_on = ["impl", "opt", "seed", "key", "iv", "input", "output", "arguments"]
-    passed_on += ["cflags", "nasmflags", "arch", "stdin", "any_status", "prepare"]
-    return TargetRequest(
-        words=options["words"],
-        parameters={name: options[name] for name in KERNEL_PARAMETERS if options[name] is not None},
-        variables=_variables(options.get("param", ())),
-        environment=options.get("env", ()),
-        trace_format=options.get("trace") or "",
-        **{name: options[name] for name in passed_on if name in options},
-    )
-
-
-def _variables(texts: Sequence[str]) -> dict[str, str]:
-    lists: dict[str, list[str]] = {}
-    for name, values in map(_variable, texts):
-        lists.setdefault(name, []).append(values)
-    return {name: ",".join(values) for name, values in lists.items()}
-
-
-def _variable(text: str) -> tuple[str, str]:
-    name, _, values = text.partition("=")
-    if not re.fullmatch(r"[A-Za-z]\w*", name) or not values:
-        raise InputError(f"--param takes NAME=LIST, like N=32,64,128, not {text!r}.")
-    if name in {*_COLUMN_NAMES, *EVENTS, *TRACER_EVENTS} or name[:2] in LEVELS:
-        raise InputError(f"--param {name}: that name is a column of the result. Choose another.")
-    return name, values
-
-
-def machines(options: Options, studied: Level = "D1") -> tuple[list[Machine], list[str]]:
-    """With notes. The options of a policy apply to the studied level."""
-    names = [text] if (text := options["machine"]) else []
-    if text and not Path(text).exists():
-        names = split_list(text, "--machine")
-    loaded, notes = load_machines(names)
-    keys = MachineKeys(**{name: options[name] for name, _ in machine_keys()})
-    bases = [machine.studying(studied) for machine in loaded]
-    return keys.applied_to_each(bases, keep_names=bool(names)), notes

@@ -1,21 +1,22 @@
-"""Where a command's result goes: progress, the terminal and the report's folder."""
+"""Where a command's result goes: progress, the terminal and the usual folder."""
 
 import contextlib
 import shlex
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
 
 from missrate.cli.options import FILE, Options, together
-from missrate.experiment.executor import Executor
-from missrate.host import files, probe, resources
-from missrate.model.result import Result
+from missrate.experiment.executor import Progress, no_progress
+from missrate.host import resources
+from missrate.library import keywords, values
+from missrate.library.call import Call, recorded
+from missrate.library.report import Report
 from missrate.report import folder
 from missrate.report.formats import terminal
 from missrate.report.formats.spreadsheet import result_csv
-from missrate.report.kinds import page_for
 
 _NOT_PART_OF_THE_REQUEST = ("--out", "--format", "--jobs", "-j")
 
@@ -47,23 +48,19 @@ def request_words() -> list[str]:
     return words
 
 
-def out_folder(options: Options, inputs: Iterable[Path] = (), words: Sequence[str] = ()) -> Path:
-    """Named after the words or else the whole request, and checked before any work is done."""
+def _usual_folder(words: Sequence[str]) -> Path:
+    """Named after the words or else the whole request."""
     words = words or request_words()
     name = folder.slug(" ".join(words))
     if len(name) > 60:
         name = f"{name[:52]}-{resources.digest(words)[:7]}"
-    out: Path = options["out"] or Path("reports") / name
-    files.check_writable(out, "--out")
-    files.refuse_to_overwrite([out / each for each in folder.RESULT_FILES], inputs, "--out")
-    return out
+    return Path("reports") / name
 
 
 @contextlib.contextmanager
-def executor(options: Options) -> Iterator[Executor]:
-    jobs = options.get("jobs") or probe.core_count()
+def _progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield Executor(jobs)
+        yield no_progress
         return
     from rich import progress
     from rich.console import Console
@@ -78,41 +75,46 @@ def executor(options: Options) -> Iterator[Executor]:
         refresh_per_second=4,
     ) as bar:
         task = bar.add_task("Starting", total=None)
-        yield Executor(
-            jobs,
-            lambda stage, done, total: bar.update(
-                task, description=stage, completed=done, total=total
-            ),
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total
         )
 
 
-def stamp(result: Result, options: Options) -> None:
-    if not result.command:
-        result.command = _storable(shlex.join(["profile", *request_words()]))
-        result.request = {
-            name: [*map(_storable, value)] if isinstance(value, tuple) else _plain(value)
-            for name, value in options.items()
-            if value not in (None, "", ()) and f"--{name}" not in _NOT_PART_OF_THE_REQUEST
-        }
+@contextlib.contextmanager
+def calling(kinds: type, words: Sequence[object], given: Options) -> Iterator[Call]:
+    """The library's call for what was typed, with a progress bar while it lasts."""
+    named = given | {"args": given.get("arguments")}
+    typed = {
+        name: values.plain(named[name], name)
+        for name in kinds.__annotations__
+        if named.get(name) not in (None, ())
+    }
+    with _progress() as progress:
+        yield Call(
+            words=tuple(map(str, words)),
+            options=keywords.read("", kinds, typed),
+            command=command_text(request_words()),
+            request={
+                name: recorded(value)
+                for name, value in given.items()
+                if value not in (None, "", ()) and f"--{name}" not in _NOT_PART_OF_THE_REQUEST
+            },
+            progress=progress,
+            usual_folder=_usual_folder,
+        )
 
 
-def deliver(result: Result, out: Path, options: Options, keep_json: bool = False) -> None:
-    stamp(result, options)
-    page = page_for(result)
-    folder.write_result(out, result, page, keep_json)
-    if options["format"] == "table":
-        terminal.show(page)
-        click.echo(f"\nReport: {out / 'report.html'}")
+def command_text(words: Sequence[str]) -> str:
+    return str(recorded(shlex.join(["profile", *words])))
+
+
+def show(report: Report, given: Options) -> None:
+    assert report.folder
+    if given["format"] == "table":
+        terminal.show(report.page)
+        click.echo(f"\nReport: {report.folder / 'report.html'}")
         return
-    as_text = folder.result_json if options["format"] == "json" else result_csv
-    click.echo(as_text(result), nl=False)
-    for note in result.notes:
+    as_text = folder.result_json if given["format"] == "json" else result_csv
+    click.echo(as_text(report.result), nl=False)
+    for note in report.notes:
         click.echo(f"Note: {note}", err=True)
-
-
-def _plain(value: object) -> object:
-    return value if isinstance(value, int | float) else _storable(value)
-
-
-def _storable(value: object) -> str:
-    return str(value).encode(errors="replace").decode()

@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from missrate.cli import options, output
-from missrate.experiment.run import RunRequest, run
+from missrate.library.keywords import RunKeywords
+from missrate.library.run import carry_out
 from missrate.tools.llvm_mca import DEFAULT_CPU
 
 
@@ -34,19 +35,6 @@ def command(**given: Any) -> None:
       profile run aes --impl all --opt O0,O2
       profile run matmul.c -- 256
     """
-    machines, notes = options.machines(given)
-    request = RunRequest(
-        target=options.target_request(given),
-        machines=machines,
-        repeat=0 if given["no_perf"] else given["repeat"],
-        timeout=given["timeout"],
-        focus=options.focus(given),
-        engine=given["engine"],
-        pipeline_cpu=given["pipeline_cpu"] or (DEFAULT_CPU if given["pipeline"] else ""),
-        save_trace=given["save_trace"],
-    )
-    out = output.out_folder(given, request.target.input_files())
-    with output.executor(given) as executor:
-        result = run(request, executor)
-    result.notes += notes
-    output.deliver(result, out, given)
+    with output.calling(RunKeywords, given["words"], given) as call:
+        report = carry_out(call)
+    output.show(report, given)

@@ -1,6 +1,6 @@
 """`profile study`."""
 
-import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +8,9 @@ import click
 
 from missrate.cli import output
 from missrate.cli.options import Options
-from missrate.experiment.journal import Journal
-from missrate.experiment.study import study
-from missrate.experiment.study_file import load_study
 from missrate.host import resources
+from missrate.library.keywords import Working
+from missrate.library.study import carry_out
 from missrate.model.result import Result
 from missrate.report import folder
 from missrate.report.pages.study_page import index_page
@@ -44,14 +43,7 @@ def command(**given: Any) -> None:
 
 def _run(given: Options, shipped: bool = False) -> Result:
     name = resources.prefer_shipped("studies", given["name"]) if shipped else given["name"]
-    path, file = load_study(name)
-    out = output.out_folder(given, [path])
-    journal = Journal(out / ".unfinished")
-    with output.executor(given) as executor:
-        result = study(path, file, executor, journal)
-    result.notes += resources.which_was_used("studies", name, "study")
-    output.stamp(result, given)
-    result.command = shlex.join(["profile", "study", result.request["name"]])
-    output.deliver(result, out, given)
-    journal.discard()
-    return result
+    with output.calling(Working, [name], given) as call:
+        report = carry_out(replace(call, command=output.command_text(["study", given["name"]])))
+    output.show(report, given)
+    return report.result

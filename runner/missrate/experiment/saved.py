@@ -12,7 +12,7 @@ from missrate.host import files
 from missrate.model.errors import InputError
 from missrate.model.machine import Machine
 from missrate.model.record import describe_invalid
-from missrate.model.result import Measurement, Result
+from missrate.model.result import KINDS, Measurement, Result
 from missrate.tools import perf
 from missrate.tools.cachegrind_file import LARGEST_PROFILE, is_profile, parse_profile
 from missrate.tools.perf_file import NANOSECONDS_A_MILLISECOND, is_clock, parse_stat
@@ -85,7 +85,10 @@ def _own(content: bytes, path: Path) -> Result:
             raise InputError(
                 f"{path} has schema {schema}, from a later missrate. Upgrade this one."
             )
-        return Result.model_validate(table)
+        result = Result.model_validate(table)
+        if result.kind not in KINDS:
+            raise InputError(f"{path} is the result of `{result.kind}`, which this missrate lacks.")
+        return result
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path}, line {error.lineno}: the JSON is cut short or damaged."

@@ -41,9 +41,9 @@ class Plan:
     requests: list[RunRequest | BenchRequest] = field(default_factory=list)
 
 
-def study(path: Path, file: StudyFile, executor: Executor, journal: Journal) -> Result:
+def study(path: Path, file: StudyFile, executor: Executor, journal: Journal | None) -> Result:
     result = Result(kind="study", title=file.title or path.stem, host=probe.describe_host())
-    if pieces := journal.pieces():
+    if journal and (pieces := journal.pieces()):
         result.notes.append(f"Resumed after {plural(pieces, 'finished piece')} of an earlier run.")
     plans = plan_all(path, file, result.notes)
     for plan in plans:
@@ -77,9 +77,13 @@ def _progress(executor: Executor, title: str, stage: str, done: int, total: int)
     executor.progress(f"{title}: {stage.lower()}", done, total)
 
 
-def _measure(request: RunRequest | BenchRequest, executor: Executor, journal: Journal) -> Result:
+def _measure(
+    request: RunRequest | BenchRequest, executor: Executor, journal: Journal | None
+) -> Result:
     if isinstance(request, RunRequest):
         return run(request, executor, journal)
+    if not journal:
+        return bench(request, executor)
     # Times compare only within one process, so a bench is kept whole or not at all.
     key = [repr(request), own_sources_digest(), repr(probe.describe_host())]
     return journal.once(key, Result, partial(bench, request, executor))

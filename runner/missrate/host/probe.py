@@ -8,6 +8,7 @@ from pathlib import Path
 
 from missrate import __version__
 from missrate.host import process
+from missrate.host.remembered import for_one_command
 from missrate.model.errors import ToolError
 from missrate.model.geometry import Geometry, Level, broken_rule
 from missrate.model.units import parse_size
@@ -46,7 +47,7 @@ def describe_host() -> dict[str, str]:
     }
 
 
-@cache
+@for_one_command
 def version(program: str) -> str:
     option = "-dumpfullversion" if program == "gcc" else "--version"
     finished = process.run(process.Command([program, option]))

@@ -7,10 +7,10 @@ import shutil
 import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from missrate.host import files, process, resources
+from missrate.host.remembered import for_one_command
 from missrate.model.errors import ToolError
 from missrate.model.units import format_bytes
 
@@ -158,7 +158,7 @@ def _search_path() -> str:
     return ":".join(dict.fromkeys(str(Path(process.locate(tool)).parent) for tool in TOOLS))
 
 
-@cache
+@for_one_command
 def _isolation(hidden: tuple[Path, ...]) -> list[str]:
     """Shows the folders that the tools need, and nothing else."""
     tools = [Path(process.locate(tool)) for tool in TOOLS]

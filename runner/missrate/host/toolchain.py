@@ -1,10 +1,10 @@
 """Builds the project's own C and NASM into the cache."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from missrate.host import probe, process, resources
+from missrate.host.remembered import for_one_command
 from missrate.model.errors import ToolError
 
 NO_STATIC_LIBRARY = (
@@ -13,7 +13,7 @@ NO_STATIC_LIBRARY = (
 )
 
 
-@cache
+@for_one_command
 def own_sources_digest() -> str:
     paths = sorted(path for top in ("asm", "c") for path in (resources.DATA / top).rglob("*.*"))
     return resources.digest(path.read_bytes() for path in paths)

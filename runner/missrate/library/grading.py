@@ -48,7 +48,7 @@ class GradeRequest:
     """Jobs at once on the cluster. Otherwise its size decides."""
 
 
-def _ignore(_: object) -> None:
+def _ignore(*_: object) -> None:
     pass
 
 
@@ -56,9 +56,9 @@ def grade(
     request: GradeRequest,
     executor: Executor,
     before_saving: Callable[[Result], None] = _ignore,
-    take_feedback: Callable[[Feedback], None] = _ignore,
+    take_feedback: Callable[[Feedback, bool], None] = _ignore,
 ) -> Result:
-    """`take_feedback` is called only for a single submission: a class's is too large to keep."""
+    """`take_feedback` is given each submission's, and whether that is one of a class."""
     _check(request)
     assignment, gradebook = request.assignment, None
     if request.gradebook:
@@ -129,7 +129,7 @@ def _grade_roster(
     roster: Roster,
     late_days: dict[str, int],
     executor: Executor,
-    take_feedback: Callable[[Feedback], None],
+    take_feedback: Callable[[Feedback, bool], None],
 ) -> Result:
     assignment, out = request.assignment, request.out
     private = filter(None, (assignment.path.parent, out, Path.home(), *request.submissions))
@@ -141,8 +141,7 @@ def _grade_roster(
     def deliver(feedback: Feedback) -> None:
         if out:
             folder.write_page(out / feedback.grade.page, feedback_page(feedback, []))
-        if not roster.is_class:
-            take_feedback(feedback)
+        take_feedback(feedback, roster.is_class)
 
     if not request.cluster:
         _make_room(out, roster)

@@ -16,6 +16,7 @@ from missrate.model.study import Study
 
 Value = int | str
 UNKNOWN = "???"
+KINDS = ("run", "sweep", "bench", "leaks", "study", "compare", "grade")
 
 
 class HotLine(Record):

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from ctypes import CDLL
-from functools import cache
 from pathlib import Path
 
 from missrate.host import process
+from missrate.host.remembered import for_one_command
 from missrate.host.resources import DATA, flags
 from missrate.host.toolchain import build_own
 from missrate.targets.catalogue import load_kernel
@@ -40,7 +40,7 @@ def build_steps(
     return [*steps, ["gcc", *cflags, *inputs, *ldflags, "-o", product]]
 
 
-@cache
+@for_one_command
 def build_target(name: str, impl: str, opt: str, *extra_cflags: str) -> Build:
     sources = [
         DATA / "asm/start.asm",
@@ -58,14 +58,14 @@ def build_target(name: str, impl: str, opt: str, *extra_cflags: str) -> Build:
     return _built(steps, "target")
 
 
-@cache
+@for_one_command
 def build_library(name: str, impl: str, opt: str) -> Build:
     """The same kernel for the timer to load."""
     sources = load_kernel(name).source_files(impl)
     return _library(sources, kernel_cflags(name, impl, opt), [])
 
 
-@cache
+@for_one_command
 def build_peer(name: str, peer: str) -> Build | None:
     """None if its library is not installed."""
     described = load_kernel(name).peer[peer]

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
 from pathlib import Path
 
 from missrate.host import files, probe, process
+from missrate.host.remembered import for_one_command
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.program import Program
 from missrate.model.result import Counter
@@ -31,7 +31,7 @@ def read_output(out: Path) -> list[Reading]:
     return parse_csv(content.decode(errors="replace"), "perf's output", ";")
 
 
-@cache
+@for_one_command
 def unavailable() -> dict[str, str]:
     """The events that cannot be counted here, each with the reason."""
     try:

@@ -4,10 +4,10 @@ import re
 import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from missrate.host import files, process
+from missrate.host.remembered import for_one_command
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.program import Program
 from missrate.tools.launch import VALGRIND_DESCRIPTOR, launch
@@ -51,7 +51,7 @@ class Outcome:
     log: str
 
 
-@cache
+@for_one_command
 def installation() -> Installation:
     launcher = Path(process.locate("valgrind")).resolve()
     # Debian's `valgrind` is a script that adds the working folder to the environment.

@@ -3,12 +3,13 @@ to another computer and into the cache."""
 
 import platform
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 import missrate
 from missrate.grading.setting.assignment_file import Limits, Rules
 from missrate.host import probe, resources
+from missrate.host.remembered import for_one_command
 from missrate.host.toolchain import own_sources_digest
 from missrate.model.counts import Counts
 from missrate.model.geometry import Level
@@ -97,7 +98,7 @@ class Evaluation(Record):
         return self.unbuilt or min(failures, key=lambda each: not each.case, default=None)
 
 
-@cache
+@for_one_command
 def fingerprint() -> dict[str, str]:
     """All that counts depend on, besides the task."""
     package = sorted(Path(missrate.__file__).parent.rglob("*.py"))

@@ -11,12 +11,17 @@ from missrate.model.result import Measurement, Result
 
 
 def result_csv(result: Result) -> str:
+    return to_csv(result_table(result))
+
+
+def result_table(result: Result) -> list[list[Field]]:
+    """The header, then the rows."""
     groups = [_groups(measurement) for measurement in result.measurements]
     columns = list(
         dict.fromkeys(name for same in zip(*groups, strict=True) for row in same for name in row)
     )
     rows = [{name: field for group in each for name, field in group.items()} for each in groups]
-    return to_csv([columns, *([row.get(name) for name in columns] for row in rows)])
+    return [[*columns], *([row.get(name) for name in columns] for row in rows)]
 
 
 def _groups(measurement: Measurement) -> list[dict[str, Field]]:
@@ -114,6 +119,10 @@ def _whole(value: float) -> int | float:
 
 
 def grades_csv(grading: Grading) -> str:
+    return to_csv(grades_table(grading))
+
+
+def grades_table(grading: Grading) -> list[list[Field]]:
     rows: list[list[Field]] = [[*FIRST_COLUMNS, *grading.items, *LAST_COLUMNS]]
     for grade in grading.grades:
         points = {item.name: _whole(item.points) for item in grade.items}
@@ -127,4 +136,4 @@ def grades_csv(grading: Grading) -> str:
                 *(grade.id, " ".join(grade.reason.split())[:300]),
             ]
         )
-    return to_csv(rows)
+    return rows

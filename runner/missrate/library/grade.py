@@ -1,0 +1,73 @@
+"""`missrate.grade` and `profile grade`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from missrate.grading.assignment import load_assignment
+from missrate.grading.running.cluster import Address
+from missrate.library import grading
+from missrate.library.call import Call, from_python
+from missrate.library.keywords import GradeKeywords
+from missrate.library.report import Report, packed
+from missrate.library.values import Name, plain
+from missrate.model.errors import InputError
+from missrate.model.feedback import Feedback
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def grade(
+    assignment: Name, *submissions: Name | Iterable[Name], **options: Unpack[GradeKeywords]
+) -> Report:
+    """Grades one submission or a class. The keywords are the options of `profile grade`.
+
+    >>> missrate.grade("transpose", "submissions.zip", out="graded")
+    """
+    paths = []
+    for each in plain(submissions, "submissions"):
+        paths += each if isinstance(each, list) else [each]
+    with from_python("grade", GradeKeywords, [assignment, *paths], options) as call:
+        return carry_out(call)
+
+
+def carry_out(call: Call, for_platform: bool = False) -> Report:
+    request = _request(call, for_platform)
+    alone: list[Feedback] = []
+    kept: list[bytes] = []
+
+    def take(feedback: Feedback, is_class: bool) -> None:
+        if not is_class:
+            alone.append(feedback)
+        # The command line has written its folder, and saves no other.
+        if not call.usual_folder:
+            kept.append(packed(feedback))
+
+    result = grading.grade(request, call.executor(), call.stamp, take)
+    sheets = call.given("gradebook", "late_days", "metadata").values()
+    report = Report(result, [*request.submissions, *sheets])
+    report.folder, report.packed_feedback = request.out, kept
+    report.feedback = alone[0] if alone else None
+    return report
+
+
+def _request(call: Call, for_platform: bool) -> grading.GradeRequest:
+    assignment, paths = load_assignment(call.words[0]), tuple(map(Path, call.words[1:]))
+    out = call.folder([], ["grade", assignment.name, *(p.resolve().name for p in paths[:1])])
+    if "gradebook" in call.options and not out:
+        raise InputError("The filled gradebook needs a folder to go to. Name one with `out`.")
+    scheduler = call.options.get("scheduler")
+    tls = [call.options.get(name) for name in ("tls_ca", "tls_cert", "tls_key")]
+    return grading.GradeRequest(
+        assignment=assignment,
+        submissions=paths,
+        out=out,
+        for_platform=for_platform,
+        sandbox=not call.options.get("no_sandbox"),
+        cluster=Address(scheduler, *tls) if scheduler else None,
+        cluster_jobs=call.options.get("jobs"),
+        **call.given("gradebook", "column", "late_days", "submitted", "metadata", "fresh"),
+    )

@@ -1,0 +1,152 @@
+"""The keywords of each function: its command's options, a line each."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, TypedDict, get_args, get_type_hints
+
+from missrate.library import values
+from missrate.library.values import (
+    Arguments,
+    File,
+    Flags,
+    Hex,
+    List,
+    Moment,
+    Pairs,
+    Seconds,
+    Setting,
+    Shape,
+    Switch,
+    Text,
+    Whole,
+    one_of,
+    whole,
+)
+from missrate.model.errors import InputError, suggestion
+from missrate.model.geometry import ALL_LEVELS
+from missrate.model.program import TraceFormat
+
+_OTHER_SPELLINGS = {"ways": "assoc", "level": "cache", "policy": "replacement"}
+
+
+class Saving(TypedDict, total=False):
+    out: File
+
+
+class Working(Saving, total=False):
+    jobs: Annotated[Whole, whole(1, 1024)]
+
+
+class KernelKeywords(TypedDict, total=False):
+    impl: List
+    opt: List
+    seed: List
+    key: Hex
+    iv: Hex
+    input: File
+    output: File
+    timeout: Seconds
+    # The parameters in profiles/kernels.
+    bits: List
+    mode: List
+    op: List
+    rounds: List
+    bytes: List
+    n: List
+    tables: List
+
+
+class TargetKeywords(KernelKeywords, total=False):
+    args: Arguments
+    cflags: Flags
+    nasmflags: Flags
+    arch: Annotated[Whole, one_of(64, 32)]
+    stdin: File
+    param: Pairs
+    env: Pairs
+    prepare: Flags
+    any_status: Switch
+
+
+class SimulationKeywords(TargetKeywords, Working, total=False):
+    function: List
+    only: List
+    trace: Annotated[str | None, one_of(*get_args(TraceFormat))]
+    engine: Annotated[str | None, one_of("auto", "tracer", "cachegrind")]
+    machine: List
+    # The keys in targets/machine_keys.py.
+    I1: Shape
+    D1: Shape
+    L2: Shape
+    LL: Shape
+    replacement: Setting
+    random_seed: Setting
+    write_through: Setting
+    write_allocate: Setting
+    pass_writes: Setting
+    inclusion: Setting
+    victim: Setting
+    TLB: Shape
+    prefetch: Setting
+    hints: Setting
+
+
+class RunKeywords(SimulationKeywords, total=False):
+    explain: Switch
+    pipeline: Switch
+    pipeline_cpu: Text
+    repeat: Annotated[Whole, whole(1, 1000)]
+    no_perf: Switch
+    save_trace: File
+
+
+class SweepKeywords(SimulationKeywords, total=False):
+    size: List
+    assoc: List
+    line: List
+    cache: Annotated[str | None, one_of(*ALL_LEVELS)]
+    verify: Annotated[Whole, whole(0, 10**18)]
+
+
+class BenchKeywords(KernelKeywords, Saving, total=False):
+    peers: Switch
+    part: List
+    threads: List
+    samples: Annotated[Whole, whole(7, 10_000)]
+    cpu: Annotated[Whole, whole(0, 1023)]
+
+
+class LeaksKeywords(TargetKeywords, Working, total=False):
+    secret: List
+    function: Text
+
+
+class CompareKeywords(Saving, total=False):
+    fail_above: List
+
+
+class GradeKeywords(Working, total=False):
+    gradebook: File
+    column: Text
+    late_days: File
+    submitted: Moment
+    metadata: File
+    fresh: Switch
+    no_sandbox: Switch
+    scheduler: Text
+    tls_ca: File
+    tls_cert: File
+    tls_key: File
+
+
+def read(function: str, keywords: type, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Given plain values. None is the same as leaving a keyword out."""
+    kinds = get_type_hints(keywords, include_extras=True)
+    found = {}
+    for name, value in given.items():
+        if name not in kinds:
+            advice = suggestion(_OTHER_SPELLINGS.get(name, name), kinds, most=len(kinds))
+            raise InputError(f"missrate.{function} has no keyword `{name}`. {advice}")
+        if value is not None:
+            reader: values.Reader = kinds[name].__metadata__[0]
+            found[name] = reader(value, name)
+    return found

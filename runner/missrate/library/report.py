@@ -1,0 +1,132 @@
+"""What every function of the library returns."""
+
+import contextlib
+import html
+import pickle
+import tempfile
+import threading
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from missrate.host import files
+from missrate.library import values
+from missrate.model.errors import InputError
+from missrate.model.feedback import Feedback
+from missrate.model.result import Result
+from missrate.report import folder
+from missrate.report.document import Page
+from missrate.report.formats import spreadsheet
+from missrate.report.kinds import page_for
+from missrate.report.pages.feedback_page import feedback_page
+
+_FRAME_STYLE = "width:100%;height:40rem;border:1px solid #dde2e7;resize:vertical;background:#fff"
+# Matplotlib's settings are shared by all threads.
+_one_drawing = threading.Lock()
+
+
+@contextlib.contextmanager
+def only_our_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(str(error)) from error
+
+
+def check_folder(out: Path, inputs: Iterable[Path]) -> None:
+    files.check_writable(out, "--out")
+    files.refuse_to_overwrite([out / each for each in folder.RESULT_FILES], inputs, "--out")
+
+
+def packed(feedback: Feedback) -> bytes:
+    return zlib.compress(pickle.dumps(feedback))
+
+
+class Report:
+    """A command's result: its rows, its page in a notebook, and its folder."""
+
+    def __init__(self, result: Result, inputs: Iterable[Path] = ()) -> None:
+        self.result = result
+        """All that result.json holds."""
+        self.folder: Path | None = None
+        """Where it was last written, if anywhere."""
+        self.feedback: Feedback | None = None
+        """If one submission was graded, what its student is told."""
+        self.packed_feedback: list[bytes] = []
+        """Each student's, for `save`. Unpacked, a class's is too large to keep."""
+        self._inputs = [path.absolute() for path in inputs]
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """Those of result.csv, or for a grading of grades.csv. What is absent is None."""
+        grading = self.result.grading
+        header, *body = (
+            spreadsheet.grades_table(grading) if grading else spreadsheet.result_table(self.result)
+        )
+        return [
+            {
+                str(name): None if field == "" else field
+                for name, field in zip(header, row, strict=True)
+            }
+            for row in body
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        """What to know before trusting the rows. The command line prints these."""
+        return list(self.result.notes)
+
+    @cached_property
+    def page(self) -> Page:
+        return page_for(self.result)
+
+    def save(self, out: values.Name) -> Path:
+        """Writes the report's folder, and returns the path of its report.html."""
+        path = values.path(values.plain(out, "out"), "out")
+        with only_our_errors():
+            in_place = self._is_saved_in(path)
+            check_folder(path, [] if in_place else self._inputs)
+            self.write(path, keep_json=in_place)
+        return path / "report.html"
+
+    def write(self, out: Path, keep_json: bool = False) -> None:
+        """To a folder that has been checked."""
+        with _one_drawing:
+            folder.write_result(out, self.result, self.page, keep_json)
+            names = []
+            for feedback in self._each_feedback():
+                folder.write_page(out / feedback.grade.page, feedback_page(feedback, []))
+                names.append(Path(feedback.grade.page).name)
+            if names:
+                folder.remove_stale(out / folder.FEEDBACK, names)
+        self.folder = out
+
+    def _each_feedback(self) -> Iterator[Feedback]:
+        for each in self.packed_feedback:
+            yield pickle.loads(zlib.decompress(each))
+
+    def _is_saved_in(self, out: Path) -> bool:
+        """Then its result.json stays, and so do the feedback and the gradebook beside it."""
+        from missrate.experiment import saved
+
+        try:
+            return saved.load(out / "result.json") == self.result
+        except InputError:
+            return False
+
+    def html(self) -> str:
+        """The report as one page that needs no other file."""
+        page = feedback_page(self.feedback, self.notes) if self.feedback else self.page
+        with only_our_errors(), tempfile.TemporaryDirectory() as scratch, _one_drawing:
+            folder.write_page(path := Path(scratch, "report.html"), page)
+            return path.read_text(encoding="utf-8")
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that neither its styles nor the notebook's reach the other."""
+        title, page = html.escape(self.result.title), html.escape(self.html())
+        return f'<iframe sandbox title="{title}" style="{_FRAME_STYLE}" srcdoc="{page}"></iframe>'
+
+    def __repr__(self) -> str:
+        return f"<missrate.Report of {self.result.kind}: {self.result.title}>"

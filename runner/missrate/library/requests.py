@@ -1,0 +1,73 @@
+"""The parts of a request that several commands share, from their options."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from missrate.experiment.focus import Focus
+from missrate.library.call import Call
+from missrate.model.counts import EVENTS, TRACER_EVENTS
+from missrate.model.errors import InputError
+from missrate.model.geometry import LEVELS, Level
+from missrate.model.machine import Machine
+from missrate.model.units import split_list
+from missrate.targets.catalogue import KERNEL_PARAMETERS
+from missrate.targets.machine_keys import MachineKeys
+from missrate.targets.machines import load_machines
+from missrate.targets.request import TargetRequest
+
+_COLUMN_NAMES = {"target", "impl", "opt", "args", "machine", "engine", "missing"}
+_COLUMN_NAMES |= {"function", "only", "policy", "group"}
+
+
+def listed(call: Call, name: str) -> list[str]:
+    if name not in call.options:
+        return []
+    return split_list(call.options[name], f"--{name.replace('_', '-')}")
+
+
+def focus(call: Call) -> Focus:
+    first, *more = listed(call, "function") if call.options.get("function") else [""]
+    return Focus(
+        first, tuple(listed(call, "only")), call.options.get("explain", False), tuple(more)
+    )
+
+
+def target(call: Call) -> TargetRequest:
+    return TargetRequest(
+        words=call.words,
+        parameters=call.given(*KERNEL_PARAMETERS),
+        arguments=call.options.get("args", ()),
+        variables=_variables(call.options.get("param", ())),
+        environment=call.options.get("env", ()),
+        trace_format=call.options.get("trace", ""),
+        **call.given("impl", "opt", "seed", "key", "iv", "input", "output"),
+        **call.given("cflags", "nasmflags", "arch", "stdin", "any_status", "prepare"),
+    )
+
+
+def _variables(texts: Sequence[str]) -> dict[str, str]:
+    lists: dict[str, list[str]] = {}
+    for name, values in map(_variable, texts):
+        lists.setdefault(name, []).append(values)
+    return {name: ",".join(values) for name, values in lists.items()}
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, _, values = text.partition("=")
+    if not re.fullmatch(r"[A-Za-z]\w*", name) or not values:
+        raise InputError(f"--param takes NAME=LIST, like N=32,64,128, not {text!r}.")
+    if name in {*_COLUMN_NAMES, *EVENTS, *TRACER_EVENTS} or name[:2] in LEVELS:
+        raise InputError(f"--param {name}: that name is a column of the result. Choose another.")
+    return name, values
+
+
+def machines(call: Call, studied: Level = "D1") -> tuple[list[Machine], list[str]]:
+    """With notes. The options of a policy apply to the studied level."""
+    names = [text] if (text := call.options.get("machine")) else []
+    if text and not Path(text).exists():
+        names = split_list(text, "--machine")
+    loaded, notes = load_machines(names)
+    keys = MachineKeys(**call.given(*MachineKeys.model_fields))
+    bases = [machine.studying(studied) for machine in loaded]
+    return keys.applied_to_each(bases, keep_names=bool(names)), notes

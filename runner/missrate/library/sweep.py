@@ -1,0 +1,92 @@
+"""`missrate.sweep` and `profile sweep`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from missrate.experiment import sweep as experiment
+from missrate.library import requests
+from missrate.library.call import Call, from_python
+from missrate.library.keywords import SweepKeywords
+from missrate.library.report import Report
+from missrate.library.values import Name
+from missrate.model.errors import InputError
+from missrate.model.geometry import FULLY_ASSOCIATIVE, Level, parse_ways
+from missrate.model.grid import Grid
+from missrate.model.units import parse_numbers
+from missrate.targets.request import TargetRequest
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+USUAL_WAYS, USUAL_LINES = "1..16", "32..256"
+_USUAL_SIZES = {"L2": "16K..2M", "LL": "64K..16M"}
+
+
+class UnverifiedError(experiment.UnverifiedError):
+    """With the report of the finished sweep."""
+
+    def __init__(self, message: str, report: Report) -> None:
+        super().__init__(message, report.result)
+        self.report = report
+
+
+def sweep(*target: Name | Sequence[Name], **options: Unpack[SweepKeywords]) -> Report:
+    """Measures every cache of a grid. The keywords are the options of `profile sweep`.
+
+    >>> missrate.sweep("aes", size="64..4K", assoc=[1, 2])
+    """
+    with from_python("sweep", SweepKeywords, target, options) as call:
+        return carry_out(call)
+
+
+def carry_out(call: Call) -> Report:
+    level = call.options.get("cache", "D1")
+    (machine, *others), notes = requests.machines(call, level)
+    if others or level in call.options:
+        raise InputError(
+            f"A sweep takes one machine, and its {level} from --size, --assoc and --line."
+        )
+    request = experiment.SweepRequest(
+        target=_with_swept_arguments(requests.target(call)),
+        grid=_grid(call, level),
+        machine=machine,
+        focus=requests.focus(call),
+        **call.given("engine", "verify", "timeout"),
+    )
+    out = call.folder(inputs := request.target.input_files())
+    try:
+        result = experiment.sweep(request, call.executor())
+    except experiment.UnverifiedError as error:
+        raise UnverifiedError(str(error), call.finish(error.result, out, inputs)) from error
+    result.notes += notes
+    return call.finish(result, out, inputs)
+
+
+def _grid(call: Call, level: Level) -> Grid:
+    sizes = call.options.get("size") or _USUAL_SIZES.get(level, "64..64K")
+    ways = parse_numbers(call.options.get("assoc", USUAL_WAYS), "--assoc", parse_ways)
+    return Grid(
+        level=level,
+        sizes=sorted(parse_numbers(sizes, "--size")),
+        ways=sorted(ways, key=lambda each: (each == FULLY_ASSOCIATIVE, each)),
+        lines=sorted(parse_numbers(call.options.get("line", USUAL_LINES), "--line")),
+    )
+
+
+def _with_swept_arguments(request: TargetRequest) -> TargetRequest:
+    """With --param, the arguments are left as typed."""
+    lists = {
+        at: word
+        for at, word in enumerate(request.arguments)
+        if re.fullmatch(r"\d+((,|\.\.)\d+)+|\d+[KM]?\.\.\d+[KM]", word, re.IGNORECASE)
+    }
+    if request.variables or not lists:
+        return request
+    names = {at: "N" if len(lists) == 1 else f"arg{at + 1}" for at in lists}
+    arguments = [f"{{{names[at]}}}" if at in lists else w for at, w in enumerate(request.arguments)]
+    variables = {names[at]: word for at, word in lists.items()}
+    return replace(request, arguments=tuple(arguments), variables=variables)

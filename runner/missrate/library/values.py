@@ -1,0 +1,147 @@
+"""The kinds of value that a keyword takes. Each has its type, and a reader that is given the
+value and the keyword's name and returns what the command line would hold."""
+
+import math
+import os
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+from missrate.model.errors import InputError, suggestion
+
+Reader = Callable[[Any, str], Any]
+Name = str | os.PathLike[str]
+Word = Name | int | float
+Words = Word | Iterable[Word]
+_DEEPEST = 4
+
+
+def plain(value: object, name: str, depth: int = 0) -> Any:
+    """Paths, ranges, numpy's numbers and the like, as JSON would hold them."""
+    if isinstance(value, os.PathLike):
+        value = os.fsdecode(value)
+    if isinstance(value, str) and "\0" in value:
+        _refuse(value, name, "text without a NUL character")
+    if value is None or isinstance(value, str | bool):
+        return value
+    if isinstance(value, Real):
+        return int(value) if isinstance(value, Integral) else float(value)
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.hex() if name in ("key", "iv") else _refuse(value, name, "no bytes")
+    if depth < _DEEPEST and isinstance(value, Mapping):
+        return {str(key): plain(each, name, depth + 1) for key, each in value.items()}
+    if depth < _DEEPEST and hasattr(value, "tolist"):
+        return plain(value.tolist(), name, depth + 1)
+    if depth < _DEEPEST and isinstance(value, Iterable):
+        items = [plain(each, name, depth + 1) for each in value]
+        return sorted(items, key=str) if isinstance(value, set | frozenset) else items
+    _refuse(value, name, "text, numbers, paths or lists of them")
+
+
+def _refuse(value: object, name: str, wanted: str) -> NoReturn:
+    raise InputError(f"`{name}` takes {wanted}, not {value!r:.60}.")
+
+
+def text(value: Any, name: str) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        _refuse(value, name, "text or a number")
+    return str(value)
+
+
+def _texts(value: Any, name: str) -> list[str]:
+    return [text(each, name) for each in (value if isinstance(value, list) else [value])]
+
+
+def not_empty(value: Any, name: str) -> Any:
+    return _refuse(value, name, "at least one value") if value in ([], {}) else value
+
+
+def comma_list(value: Any, name: str) -> str:
+    return ",".join(_texts(not_empty(value, name), name))
+
+
+def path(value: Any, name: str) -> Path:
+    return Path(value) if isinstance(value, str) else _refuse(value, name, "a path")
+
+
+def _switch(value: Any, name: str) -> bool:
+    return value if isinstance(value, bool) else _refuse(value, name, "True or False")
+
+
+def _flags(value: Any, name: str) -> str:
+    return value if isinstance(value, str) else shlex.join(_texts(value, name))
+
+
+def _arguments(value: Any, name: str) -> tuple[str, ...]:
+    if isinstance(value, list):
+        return tuple(comma_list(each, name) for each in value)
+    try:
+        return tuple(shlex.split(text(value, name)))
+    except ValueError as error:
+        raise InputError(f"`{name}` {value}: {str(error).lower()}.") from error
+
+
+def _pairs(value: Any, name: str) -> tuple[str, ...]:
+    if not isinstance(value, dict):
+        return tuple(_texts(value, name))
+    read = comma_list if name == "param" else text
+    return tuple(f"{key}={read(each, name)}" for key, each in value.items())
+
+
+def _seconds(value: Any, name: str) -> float:
+    try:
+        seconds = float(text(value, name))
+    except ValueError:
+        seconds = 0
+    if not (math.isfinite(seconds) and seconds > 0):
+        _refuse(value, name, "a number of seconds above 0")
+    return seconds
+
+
+def _moment(value: Any, name: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text(value, name).replace("Z", "+00:00"))
+    except ValueError:
+        _refuse(value, name, "a datetime, or text like 2027-03-01T23:59:00")
+
+
+def whole(least: int, most: int) -> Reader:
+    def read(value: Any, name: str) -> int:
+        digits = text(value, name).strip()
+        if not (digits.isdecimal() and len(digits) < 20 and least <= int(digits) <= most):
+            _refuse(value, name, f"a whole number from {least} to {most:,}")
+        return int(digits)
+
+    return read
+
+
+def one_of(*choices: str | int) -> Reader:
+    def read(value: Any, name: str) -> str | int:
+        for choice in choices:
+            if str(choice).lower() == text(value, name).lower():
+                return choice
+        advice = suggestion(str(value), map(str, choices))
+        raise InputError(f"`{name}` {value} is not known. {advice}")
+
+    return read
+
+
+Text = Annotated[Name | None, text]
+Hex = Annotated[Name | bytes | None, text]
+File = Annotated[Name | None, path]
+Switch = Annotated[bool | None, _switch]
+List = Annotated[Words | None, comma_list]
+Flags = Annotated[Words | None, _flags]
+Arguments = Annotated[str | Iterable[Words] | None, _arguments]
+Pairs = Annotated[Mapping[str, Words] | str | Iterable[str] | None, _pairs]
+Seconds = Annotated[float | str | None, _seconds]
+Moment = Annotated[datetime | str | None, _moment]
+Whole = int | str | None
+# targets/machine_keys.py reads these.
+Setting = Annotated[Words | None, not_empty]
+Shape = Annotated[Words | Iterable[Words] | Mapping[str, int | str] | None, not_empty]
