@@ -158,12 +158,12 @@ def test_list_and_doctor():
 def test_help_imports_nothing_heavy():
     code = "import sys, missrate.cli.main; print(*sys.modules)"
     loaded = run(Path(PROFILE).with_name("python"), "-c", code).decode().split()
-    assert not {"numpy", "pydantic", "matplotlib", "rich"} & set(loaded)
+    assert not {"numpy", "pydantic", "rich"} & set(loaded)
 
 
-def test_charts_ignore_the_users_own_matplotlib_settings():
-    settings = write("matplotlibrc.txt", "text.usetex: True\naxes.facecolor: black")
-    for out, env in (("plain", None), ("styled", {"MATPLOTLIBRC": str(settings)})):
+def test_the_same_counts_give_the_same_charts():
+    for out, env in (("first", None), ("second", {"PYTHONHASHSEED": "1"})):
         profile(f"run salsa20 --impl naive,scalar --bytes 64 --no-perf --out {out}", env=env)
-    plain, styled = (min(Path(out, "figures").glob("*.svg")) for out in ("plain", "styled"))
-    assert plain.read_bytes() == styled.read_bytes()
+    for pattern in ("*.svg", "*.pdf"):
+        first, second = (min(Path(out, "figures").glob(pattern)) for out in ("first", "second"))
+        assert first.read_bytes() == second.read_bytes()

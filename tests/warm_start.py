@@ -11,9 +11,7 @@ from pathlib import Path
 from missrate.cli.main import COMMANDS, main
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    [*(f"missrate.cli.{n}" for n in COMMANDS), "missrate.report.formats.charts"]
-)
+_FORKS.set_forkserver_preload([f"missrate.cli.{name}" for name in COMMANDS])
 
 
 def _become_profile(words, environment, folder, outputs):

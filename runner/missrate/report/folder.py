@@ -11,6 +11,7 @@ from missrate.host import files, resources
 from missrate.host.csv_file import LARGEST_TABLE
 from missrate.model.grades import FilledGradebook
 from missrate.model.result import Result
+from missrate.report.charts.draw import draw
 from missrate.report.document import Page, charts_in
 from missrate.report.formats import html
 from missrate.report.formats.spreadsheet import grades_csv, result_csv
@@ -51,9 +52,7 @@ def write_page(path: Path, page: Page, figures: Path | None = None) -> None:
     drawn: dict[str, bytes] = {}
     svg_by_chart = {}
     for index, chart in enumerate(charts_in(page.sections), 1):
-        from missrate.report.formats import charts
-
-        by_suffix = charts.draw(chart)
+        by_suffix = draw(chart)
         svg_by_chart[id(chart)] = by_suffix["svg"]
         name = f"{index:02}-{slug(chart.title).lower()[:60]}"
         drawn |= {f"{name}.{suffix}": content for suffix, content in by_suffix.items()}

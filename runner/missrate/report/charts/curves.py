@@ -1,0 +1,129 @@
+"""Lays out the charts that have y against x: lines, steps, columns and points."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from missrate.report.charts import frame, scales
+from missrate.report.charts.lettering import fitted, room_for
+from missrate.report.charts.shapes import Dots, Drawing, Line, Point, Shape, Text, rectangle
+from missrate.report.document import Chart
+
+HEIGHT, BAND_NAME_ROOM = 205, 150
+
+
+@dataclass(frozen=True)
+class _Axes:
+    plot: frame.Plot
+    across: scales.Scale
+    up: scales.Scale
+
+    def x(self, value: float) -> float:
+        return self.plot.x(self.across.share(value))
+
+    def y(self, value: float) -> float:
+        return self.plot.y(self.up.share(value))
+
+
+def lay_out(chart: Chart) -> Drawing:
+    up = _scale_up(chart)
+    height = max(HEIGHT, frame.LEADING * len(up.ticks))
+    plot = frame.plot_for(chart, chart.y_label, [name for _, name in up.ticks], height)
+    axes = _Axes(plot, _scale_across(chart), up)
+    shapes = list(frame.lower_ticks(plot, axes.across))
+    for value, name in up.ticks:
+        shapes += frame.side_tick(plot, axes.y(value), [name])
+    if chart.kind == "points":
+        shapes += _points(chart, axes)
+    else:
+        shapes += [_rule(axes, value, frame.GRID) for value, _ in up.ticks]
+        shapes += _columns(chart, axes) if chart.kind == "columns" else _lines(chart, axes)
+        shapes += _marks(chart, axes)
+    shapes += frame.surroundings(chart, plot, chart.y_label, chart.x_label)
+    return Drawing(frame.WIDTH, plot.bottom + frame.BELOW_PLOT, shapes)
+
+
+def _scale_up(chart: Chart) -> scales.Scale:
+    values = [y for series in chart.series for y in series.y]
+    if chart.kind == "points":
+        names = [(at, fitted(name, BAND_NAME_ROOM)[0]) for at, name in chart.marks]
+        return scales.Scale(0, max(len(names), 1, *values), names)
+    if chart.kind == "columns":
+        values = [sum(stack) for stack in zip(*(each.y for each in chart.series), strict=True)]
+    return scales.logarithmic(values) if chart.log_y else scales.linear(values)
+
+
+def _scale_across(chart: Chart) -> scales.Scale:
+    values = [x for series in chart.series for x in series.x]
+    marked = [] if chart.kind == "points" else [at for at, _ in chart.marks]
+    if chart.x_doubles:
+        return scales.doubling(values, marked)
+    scale = scales.linear([*values, *marked], from_zero=False)
+    if chart.kind == "columns" and values:
+        half = 0.6 * _column_pitch(chart)
+        low, high = min(scale.low, min(values) - half), max(scale.high, max(values) + half)
+        ticks = [tick for tick in scale.ticks if tick[0] <= max(values)]
+        scale = scales.Scale(low, high, ticks)
+    return replace(scale, ticks=list(enumerate(chart.categories))) if chart.categories else scale
+
+
+def _rule(axes: _Axes, value: float, colour: str) -> Line:
+    return Line([(axes.plot.left, axes.y(value)), (axes.plot.right, axes.y(value))], colour, 0.7)
+
+
+def _lines(chart: Chart, axes: _Axes) -> Iterator[Shape]:
+    for index, series in enumerate(chart.series):
+        points = [(axes.x(x), axes.y(y)) for x, y in zip(series.x, series.y, strict=True)]
+        if points:
+            path = _stairs(points) if chart.kind == "steps" else points
+            yield Line(path, frame.colour(chart, index), 1.5)
+        if chart.kind == "lines":
+            # A log axis has no place for 0: the line falls to the floor, and has no marker there.
+            for point, y in zip(points, series.y, strict=True):
+                if y > 0 or not chart.log_y:
+                    yield frame.marker(chart, index, point)
+
+
+def _stairs(points: list[Point]) -> list[Point]:
+    """Each height holds until the next point."""
+    path = points[:1]
+    for (_, y), (next_x, next_y) in pairwise(points):
+        path += [(next_x, y), (next_x, next_y)]
+    return path
+
+
+def _column_pitch(chart: Chart) -> float:
+    places = chart.series[0].x
+    return places[1] - places[0] if len(places) > 1 else 1
+
+
+def _columns(chart: Chart, axes: _Axes) -> Iterator[Shape]:
+    tops: dict[float, float] = {}
+    for index, series in enumerate(chart.series):
+        half = 0.85 * _column_pitch(chart) / 2
+        for x, y in zip(series.x, series.y, strict=True):
+            below = tops.get(x, 0)
+            tops[x] = below + y
+            if y:
+                corners = axes.x(x - half), axes.y(tops[x]), axes.x(x + half), axes.y(below)
+                yield rectangle(*corners, frame.colour(chart, index))
+
+
+def _points(chart: Chart, axes: _Axes) -> Iterator[Shape]:
+    for index, series in enumerate(chart.series):
+        centres = [(axes.x(x), axes.y(y)) for x, y in zip(series.x, series.y, strict=True)]
+        if centres:
+            yield Dots(centres, frame.colour(chart, index), 1.6)
+    for border in range(1, len(chart.marks)):
+        yield _rule(axes, border, "#8c8c8c")
+
+
+def _marks(chart: Chart, axes: _Axes) -> Iterator[Shape]:
+    plot = axes.plot
+    for value, name in chart.marks:
+        x, (line,) = axes.x(value), fitted(name, BAND_NAME_ROOM, size=9)
+        yield Line([(x, plot.top), (x, plot.bottom)], "#555555", 1.3, dotted=True)
+        if x + 4 + room_for(line, 9) < plot.right:
+            yield Text(x + 4, plot.top + 2, line, size=9)
+        else:
+            yield Text(x - 4, plot.top + 2, line, "end", size=9)

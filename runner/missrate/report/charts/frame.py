@@ -1,0 +1,135 @@
+"""What every chart has around its data: a title, a legend, and two axes."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from missrate.report.charts.lettering import fitted, room_for
+from missrate.report.charts.scales import Scale
+from missrate.report.charts.shapes import Line, Point, Polygon, Shape, Text, rectangle
+from missrate.report.document import Chart
+
+WIDTH, MARGIN, LEADING, TICK = 533, 6, 12, 3.5
+BELOW_PLOT = 40
+LEGEND_ROOM, KEY_WIDTH = 130, 26
+INK, GRID = "#333333", "#e3e7eb"
+# Okabe and Ito's palette, which colour-blind readers can tell apart, with markers for print.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c8c8c")
+POINT_COLOURS = ("#b9c4ce", "#0072b2", "#009e73", "#d55e00", "#cc79a7", "#000000")
+# Regular polygons: how many corners, the degrees to the first, and the radius.
+MARKERS = (
+    (16, 0, 2.6),
+    (4, 45, 3.3),
+    (3, 270, 3.6),
+    (4, 0, 3.4),
+    (3, 90, 3.6),
+    (3, 180, 3.6),
+    (3, 0, 3.6),
+)
+
+
+@dataclass(frozen=True)
+class Plot:
+    """The box that holds the data."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def x(self, share: float) -> float:
+        return self.left + share * (self.right - self.left)
+
+    def y(self, share: float) -> float:
+        return self.bottom - share * (self.bottom - self.top)
+
+
+def colour(chart: Chart, index: int) -> str:
+    palette = {"points": POINT_COLOURS, "columns": POINT_COLOURS[1:]}.get(chart.kind, COLOURS)
+    return palette[index % len(palette)]
+
+
+def marker(chart: Chart, index: int, centre: Point) -> Polygon:
+    corners, first, radius = MARKERS[index % len(MARKERS)]
+    angles = [math.radians(first + 360 * corner / corners) for corner in range(corners)]
+    points = [(centre[0] + radius * math.cos(a), centre[1] + radius * math.sin(a)) for a in angles]
+    return Polygon(points, colour(chart, index))
+
+
+def _title_lines(chart: Chart) -> list[str]:
+    return fitted(chart.title, WIDTH - 2 * MARGIN, size=12.5, most_lines=3)
+
+
+def _legend_lines(chart: Chart) -> list[list[str]]:
+    if len(chart.series) < 2:
+        return []
+    return [fitted(series.label, LEGEND_ROOM, most_lines=3) for series in chart.series]
+
+
+def _legend_height(chart: Chart) -> float:
+    return sum(LEADING * len(lines) + 4 for lines in _legend_lines(chart))
+
+
+def plot_for(chart: Chart, side_title: str, side_names: Sequence[str], height: float) -> Plot:
+    """All the room that the title, the legend and the names at the left side leave."""
+    left = MARGIN + max(map(room_for, side_names), default=0) + 2 * TICK
+    if side_title:
+        left += LEADING + MARGIN
+    right: float = WIDTH - 3 * MARGIN
+    if legend := _legend_lines(chart):
+        right -= KEY_WIDTH + MARGIN + max(room_for(line) for lines in legend for line in lines)
+    top = 18 + 14 * len(_title_lines(chart))
+    return Plot(left, top, right, top + max(height, _legend_height(chart)))
+
+
+def surroundings(chart: Chart, plot: Plot, side_title: str, lower_title: str) -> Iterator[Shape]:
+    for row, line in enumerate(_title_lines(chart)):
+        yield Text(MARGIN, 12 + 14 * row, line, size=11, bold=True)
+    corner = [(plot.left, plot.top), (plot.left, plot.bottom), (plot.right, plot.bottom)]
+    yield Line(corner, INK, 0.8)
+    (side,) = fitted(side_title, plot.bottom - plot.top + 50)
+    yield Text(MARGIN + LEADING / 2, plot.y(0.5), side, "middle", upwards=True)
+    (lower,) = fitted(lower_title, 2 * min(plot.x(0.5), WIDTH - plot.x(0.5)))
+    yield Text(plot.x(0.5), plot.bottom + 28, lower, "middle")
+    yield from _legend(chart, plot)
+
+
+def _legend(chart: Chart, plot: Plot) -> Iterator[Shape]:
+    x, y = plot.right + 3 * MARGIN, plot.y(0.5) - _legend_height(chart) / 2 + LEADING / 2
+    for index, lines in enumerate(_legend_lines(chart)):
+        if chart.kind in ("lines", "steps"):
+            yield Line([(x, y), (x + 20, y)], colour(chart, index), 1.5)
+        else:
+            yield rectangle(x + 10, y - 4, x + 20, y + 4, colour(chart, index))
+        if chart.kind == "lines":
+            yield marker(chart, index, (x + 10, y))
+        for row, line in enumerate(lines):
+            yield Text(x + KEY_WIDTH, y + LEADING * row, line)
+        y += LEADING * len(lines) + 4
+
+
+def side_tick(plot: Plot, y: float, lines: Sequence[str]) -> Iterator[Shape]:
+    yield Line([(plot.left - TICK, y), (plot.left, y)], INK, 0.8)
+    for row, line in enumerate(lines):
+        yield Text(plot.left - 2 * TICK, y + LEADING * (row - (len(lines) - 1) / 2), line, "end")
+
+
+def lower_ticks(plot: Plot, scale: Scale, has_grid: bool = False) -> Iterator[Shape]:
+    """Every tick is named, or every second or third if their names would touch."""
+    ticks = [(plot.x(scale.share(value)), fitted(name, 100)[0]) for value, name in scale.ticks]
+    gaps = [
+        (next_x - x) / ((room_for(name) + room_for(next_name)) / 2 + 5)
+        for (x, name), (next_x, next_name) in pairwise(ticks)
+    ]
+    usual_gap = sorted(gaps)[len(gaps) // 2] if gaps else 1
+    free_from = -math.inf
+    for x, name in ticks[:: math.ceil(1 / usual_gap)]:
+        half = room_for(name) / 2
+        if x - half < free_from or x + half > WIDTH:
+            continue
+        free_from = x + half + 4
+        if has_grid:
+            yield Line([(x, plot.top), (x, plot.bottom)], GRID, 0.8)
+        yield Line([(x, plot.bottom), (x, plot.bottom + TICK)], INK, 0.8)
+        yield Text(x, plot.bottom + 12, name, "middle")
