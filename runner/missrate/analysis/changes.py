@@ -8,7 +8,9 @@ from missrate.analysis import figures, labels, regrade
 from missrate.analysis.metric import exact
 from missrate.model.comparison import Comparison, Verdict
 from missrate.model.errors import InputError
-from missrate.model.geometry import LEVELS
+from missrate.model.geometry import ALL_LEVELS
+from missrate.model.identity import Identity
+from missrate.model.machine import Machine
 from missrate.model.result import Measurement, Result
 from missrate.model.units import format_figure, plural
 
@@ -47,7 +49,7 @@ def compare(before: Result, after: Result, names: tuple[str, str], gates: Sequen
     gradings = (before.grading, after.grading) if before.grading and after.grading else None
     if not (pairs or gradings):
         raise InputError(f"{names[0]} and {names[1]} have no measurement in common to compare.")
-    notes = list(dict.fromkeys(note for pair in pairs for note in _unlike(*pair)))
+    notes = list(dict.fromkeys(note for pair in pairs for note in _unlike(*pair))) + _caveats(pairs)
     if gradings and gradings[0].max_score != gradings[1].max_score:
         was, now = (format_figure(each.max_score) for each in gradings)
         notes.append(f"The scores were out of {was}, and are now out of {now}.")
@@ -84,9 +86,9 @@ def _pairs(before: Sequence[Measurement], after: Sequence[Measurement]) -> list[
     """By what sets the measurements apart within either result."""
     names = {*labels.varying(before), *labels.varying(after)}
 
-    def key(measurement: Measurement) -> str:
+    def key(measurement: Measurement) -> tuple[str, Identity]:
         traits = labels.traits(measurement)
-        return repr([measurement.group, *(traits.get(name) for name in names)])
+        return measurement.group, Identity.of({n: traits[n] for n in names if n in traits})
 
     if len(before) == len(after) == 1:
         return [(before[0], after[0])]
@@ -96,19 +98,42 @@ def _pairs(before: Sequence[Measurement], after: Sequence[Measurement]) -> list[
 
 def _unlike(before: Measurement, after: Measurement) -> Iterator[str]:
     if (one := before.machine) and (other := after.machine):
-        for level in LEVELS:
-            if one.cache(level) != other.cache(level):
-                yield f"The caches differ: {level} {one.cache(level)}, then {other.cache(level)}."
-        if (one.policy, one.has_caches, one.timing) != (
-            other.policy,
-            other.has_caches,
-            other.timing,
-        ):
-            yield "The machines differ in their policy, their latencies or in having caches."
+        yield from _unlike_machines(one, other)
     if before.engine != after.engine:
         yield f"The tools differ: {before.engine}, then {after.engine}."
     if (before.function, before.only) != (after.function, after.only):
         yield "They count different parts of the program: see --function and --only."
+
+
+def _unlike_machines(one: Machine, other: Machine) -> Iterator[str]:
+    for level in ALL_LEVELS:
+        was, now = (getattr(each, level) or "none" for each in (one, other))
+        if was != now:
+            yield f"The caches differ: {level} {was}, then {now}."
+    if (one.policy, one.has_caches, one.timing) != (other.policy, other.has_caches, other.timing):
+        yield "The machines differ in their policy, their latencies or in having caches."
+    elif any(one.policy_of(level) != other.policy_of(level) for level in ALL_LEVELS):
+        yield "The machines differ in the policy of a level."
+    said = {"name", *ALL_LEVELS, "policy", "policy_level", "other_policies", "has_caches", "timing"}
+    for part in Machine.model_fields:
+        if part not in said and getattr(one, part) != getattr(other, part):
+            was, now = (_part_text(getattr(each, part)) for each in (one, other))
+            yield f"The machines differ: {part} {was}, then {now}."
+
+
+def _part_text(part: object) -> str:
+    if isinstance(part, bool):
+        return "on" if part else "off"
+    return str(part or "none")
+
+
+def _caveats(pairs: Sequence[Pair]) -> list[str]:
+    before, after = (
+        dict.fromkeys(caveat.text for pair in pairs for caveat in pair[side].caveats)
+        for side in (0, 1)
+    )
+    notes = [f"{'Before and after' if text in after else 'Before'}: {text}" for text in before]
+    return notes + [f"After: {text}" for text in after if text not in before]
 
 
 def _judge(gate: Gate, pairs: Sequence[Pair]) -> Iterator[Verdict]:
@@ -126,11 +151,17 @@ def _judge(gate: Gate, pairs: Sequence[Pair]) -> Iterator[Verdict]:
         allowed = exact(gate.allowed) * (abs(exact(before)) / 100 if gate.is_percent else 1)
         passed = exact(after) - exact(before) <= allowed
         where = f"{labels.label(pair[1], names)}: " if names else ""
+        doubt = " perf only estimated that count." if _is_estimate(gate.figure, pair) else ""
         yield Verdict(
             passed=passed,
             text=f"{where}{gate.figure} went from {format_figure(before)} to "
             f"{format_figure(after)} ({change_text(before, after)}); it may rise by "
-            f"{format_figure(gate.allowed)}{'%' if gate.is_percent else ''}.",
+            f"{format_figure(gate.allowed)}{'%' if gate.is_percent else ''}.{doubt}",
         )
     if not judged:
         raise InputError(f"--fail-above {gate.figure}: neither result has that figure.")
+
+
+def _is_estimate(figure: str, pair: Pair) -> bool:
+    counters = (each.perf.get(figure.removeprefix("perf_")) for each in pair)
+    return figure.startswith("perf_") and any(got and got.is_estimate for got in counters)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from missrate.model.geometry import LEVELS
+from missrate.model.identity import Identity
 from missrate.model.machine import Machine
 from missrate.model.result import Measurement, Value
 
@@ -56,6 +57,10 @@ def traits(measurement: Measurement) -> dict[str, Value]:
     for name, value in (machine_traits(measurement.machine) if measurement.machine else {}).items():
         found.setdefault(name, value)
     return found
+
+
+def identity(measurement: Measurement) -> Identity:
+    return Identity.of(traits(measurement), measurement.machine)
 
 
 def varying(measurements: Sequence[Measurement]) -> list[str]:

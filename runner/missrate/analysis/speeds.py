@@ -6,6 +6,7 @@ from statistics import median
 
 from missrate.analysis import labels
 from missrate.analysis.statistics import is_unstable, median_interval, noise_range, overlap
+from missrate.model.identity import Identity
 from missrate.model.result import Measurement, Timing
 
 WITHIN_NOISE = "within the noise"
@@ -42,10 +43,11 @@ def some(names: Sequence[str], most: int = 8) -> str:
 
 def same_work(measurements: Sequence[Measurement]) -> list[list[Measurement]]:
     """Timed measurements that differ only in the implementation, in the ladder's order."""
-    groups: dict[str, list[Measurement]] = {}
+    groups: dict[Identity, list[Measurement]] = {}
     for each in measurements:
         if each.timing:
-            groups.setdefault(repr([each.target, each.parameters]), []).append(each)
+            work = Identity.of({"target": each.target, **each.parameters})
+            groups.setdefault(work, []).append(each)
     return list(groups.values())
 
 

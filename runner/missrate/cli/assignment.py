@@ -1,7 +1,6 @@
 """`profile assignment new|check|export`."""
 
 import secrets
-from codecs import BOM_UTF8
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -50,7 +49,7 @@ def new(folder: Path, kind: str, model: str | None) -> None:
     has_salt = "twin_salt" in source.spec.model_fields_set
     if any(case.twin for case in source.spec.case) and not has_salt:
         salt = SALT.format(secrets.token_hex(16)).encode()
-        packed[source.path.name] = salt + packed[source.path.name].removeprefix(BOM_UTF8)
+        packed[source.path.name] = salt + files.without_mark(packed[source.path.name])
     _write_folder(folder, packed)
     _say(source.notes)
     click.echo(f"Made {folder}. Edit its assignment.toml, then: profile assignment check {folder}")

@@ -9,6 +9,7 @@ import click
 
 from missrate.experiment.prepared import DEFAULT_TIMEOUT
 from missrate.model.program import TraceFormat
+from missrate.targets.catalogue import Parameter, kernel_parameters
 from missrate.targets.machine_keys import Key, machine_keys
 
 Options = dict[str, Any]
@@ -61,15 +62,18 @@ def _flags_option(name: str, help_text: str) -> Callable[[Any], Any]:
     )
 
 
+def _parameter_option(name: str, by_kernel: dict[str, Parameter]) -> Callable[[Any], Any]:
+    kernels: dict[str, list[str]] = {}
+    for kernel, parameter in by_kernel.items():
+        text = ", ".join(filter(None, (parameter.about, parameter.allowed())))
+        kernels.setdefault(text, []).append(kernel)
+    parts = [f"{' and '.join(names)}: {text}." for text, names in kernels.items()]
+    return list_option(f"--{name.replace('_', '-')}", help=" ".join(parts))
+
+
 kernel_options = together(
     list_option("--impl", help="Implementations, or `all`; see `profile list`."),
-    list_option("--bits", help="RSA's modulus or AES's key, in bits."),
-    list_option("--mode", help="AES: ctr, cbc or ecb."),
-    list_option("--op", help="encrypt or decrypt."),
-    list_option("--rounds", help="Salsa20: 20, 12 or 8."),
-    list_option("--bytes", help="Length of the ciphers' message, like 16K."),
-    list_option("--n", help="matmul: the matrices' side."),
-    list_option("--tables", help="lookups: warm or cold."),
+    *(_parameter_option(name, kernels) for name, kernels in kernel_parameters().items()),
     list_option("--opt", help="Optimisation of C: O0 to O3, Os, Og.  [O2]"),
     list_option("--seed", help="Keys and data come from this.  [1]"),
     click.option("--key", help="Hex digits, or for RSA a PEM file."),

@@ -10,20 +10,19 @@ from missrate.experiment.distinct import distinct, distinct_variants
 from missrate.experiment.executor import Executor
 from missrate.host import probe
 from missrate.model.errors import InputError, suggestion
+from missrate.model.identity import Identity
 from missrate.model.result import Counter, Measurement, Result, Timing
 from missrate.model.units import format_bytes
-from missrate.targets import aes, salsa20
 from missrate.targets.catalogue import kernel_names, load_kernel
 from missrate.targets.job import Job
 from missrate.targets.kernel_build import build_peer
-from missrate.targets.kernels import kernel_variants
+from missrate.targets.kernels import RECIPES, kernel_variants
 from missrate.targets.request import Build, TargetRequest, Variant, check_variant_count
 from missrate.tools import perf, timer
 
 PARTS = (*timer.PARTS, "core")
 DEFAULT_SAMPLES = 101
 MOST_MESSAGE_BYTES = 2 << 30
-_FOR_THREADS = {"aes": aes.for_threads, "salsa20": salsa20.for_threads}
 
 
 @dataclass(frozen=True)
@@ -73,12 +72,12 @@ def bench(request: BenchRequest, executor: Executor) -> Result:
             f"The messages come to over {format_bytes(MOST_MESSAGE_BYTES)}, which is the limit."
         )
 
-    jobs = _jobs(entries)
+    jobs, share = _jobs(entries), RECIPES[name].for_threads
     contestants = [
         timer.Contestant(
             entry.variant.build().executable,
             "message" if entry.part == "core" else entry.part,
-            _FOR_THREADS[name](job.stdin, entry.threads) if entry.threads > 1 else job.stdin,
+            share(job.stdin, entry.threads) if share and entry.threads > 1 else job.stdin,
         )
         for entry, job in zip(entries, jobs, strict=True)
     ]
@@ -114,16 +113,22 @@ def _check(name: str, request: BenchRequest) -> None:
     for part in request.parts:
         if part not in PARTS:
             raise InputError(f"There is no --part {part}. {suggestion(part, PARTS)}")
-    if "core" in request.parts and name != "salsa20":
-        raise InputError(f"Only salsa20 has a --part core. {name} has {', '.join(timer.PARTS)}.")
+    with_core = [kernel for kernel, recipe in RECIPES.items() if recipe.core_job]
+    with_threads = [kernel for kernel, recipe in RECIPES.items() if recipe.for_threads]
+    if "core" in request.parts and name not in with_core:
+        raise InputError(
+            f"Only {' or '.join(with_core)} has a --part core. {name} has {', '.join(timer.PARTS)}."
+        )
     if not 1 <= min(request.threads) <= max(request.threads) <= min(probe.core_count(), 64):
         raise InputError(f"--threads takes 1 to {min(probe.core_count(), 64)} here: one a core.")
-    if max(request.threads) > 1 and (name not in _FOR_THREADS or set(request.parts) != {"message"}):
-        raise InputError("--threads shares out the message of aes or salsa20, without --part.")
+    if max(request.threads) > 1 and (name not in with_threads or set(request.parts) != {"message"}):
+        raise InputError(
+            f"--threads shares out the message of {' or '.join(with_threads)}, without --part."
+        )
 
 
 def _peer_can(name: str, part: str) -> bool:
-    return name != "salsa20" or part in ("message", "whole")
+    return part in (load_kernel(name).peer_parts or PARTS)
 
 
 def _peers(name: str, variants: Sequence[Variant], notes: list[str]) -> list[Variant]:
@@ -143,17 +148,19 @@ def _peers(name: str, variants: Sequence[Variant], notes: list[str]) -> list[Var
 
 def _jobs(entries: Sequence[Entry]) -> list[Job]:
     """A cipher's implementations share one copy of each message."""
-    made: dict[str, Job] = {}
+    made: dict[Identity, Job] = {}
     jobs = []
     for entry in entries:
         variant = entry.variant
         is_cipher = load_kernel(variant.target).has_key
-        work = repr({**variant.parameters, "opt": "", "impl": "" if is_cipher else variant.impl})
+        work = variant.identity.ignoring("opt")
+        if is_cipher:
+            work = work.ignoring("impl")
         if work not in made:
             made[work] = variant.job()
-        if entry.part == "core":
+        if entry.part == "core" and (core_job := RECIPES[variant.target].core_job):
             lanes = load_kernel(variant.target).impl[variant.impl].lanes
-            jobs.append(salsa20.core_job(made[work].stdin, lanes))
+            jobs.append(core_job(made[work].stdin, lanes))
         elif not made[work].expected:
             raise InputError("An empty message has no time for each byte. Give --bytes 1 or more.")
         else:

@@ -5,13 +5,16 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from missrate.analysis import labels
+from missrate.model.identity import Identity
 from missrate.model.machine import Machine
 from missrate.targets.request import Variant
 
 Item = TypeVar("Item")
 
 
-def distinct(items: Iterable[Item], key: Callable[[Item], Hashable] = repr) -> list[Item]:
+def distinct(
+    items: Iterable[Item], key: Callable[[Item], Hashable] = lambda item: item
+) -> list[Item]:
     """The first of each kind, in order."""
     found: dict[Hashable, Item] = {}
     for item in items:
@@ -20,15 +23,15 @@ def distinct(items: Iterable[Item], key: Callable[[Item], Hashable] = repr) -> l
 
 
 def distinct_variants(variants: Iterable[Variant]) -> list[Variant]:
-    return distinct(variants, lambda each: repr([each.target, each.impl, each.parameters]))
+    return distinct(variants, lambda each: each.identity)
 
 
 def distinct_machines(machines: Iterable[Machine]) -> list[Machine]:
     """Machines that differ, but have the same name and caches, are numbered to tell them apart."""
-    seen: Counter[str] = Counter()
+    seen: Counter[Identity] = Counter()
     found = []
-    for machine in distinct(machines):
-        label = repr(labels.machine_traits(machine))
+    for machine in distinct(machines, lambda each: Identity.of(labels.machine_traits(each), each)):
+        label = Identity.of(labels.machine_traits(machine))
         seen[label] += 1
         name = f"{machine.name} ({seen[label]})" if seen[label] > 1 else machine.name
         found.append(machine.model_copy(update={"name": name}))

@@ -75,7 +75,7 @@ def check_output_file(request: TargetRequest, variants: Sequence[Variant]) -> No
         )
     files.refuse_to_overwrite([request.output], request.input_files(), "--output")
     files.check_writable(request.output.parent, "--output")
-    works = {repr([each.target, {**each.parameters, "opt": ""}]) for each in variants}
+    works = {each.identity.ignoring("impl", "opt") for each in variants}
     if len(works) > 1:
         raise InputError("--output holds one answer. Give lists only to --impl and --opt with it.")
 
@@ -109,7 +109,7 @@ class SourceFiles:
             if short not in self.texts and readable:
                 content = files.read_left_behind(path.resolve(), LARGEST_SHOWN_SOURCE)
                 if content is not None:
-                    self.texts[short] = content.decode("utf-8-sig", errors="replace")
+                    self.texts[short] = files.without_mark(content).decode(errors="replace")
 
 
 def _true_path(name: str) -> Path:

@@ -32,7 +32,7 @@ def file_of(path: Path) -> Path:
 def load(path: Path) -> Result:
     path = file_of(path)
     content = files.read_bytes(path, LARGEST_PROFILE)
-    content = content.removeprefix(b"\xef\xbb\xbf")
+    content = files.without_mark(content)
     if re.match(rb"\s*\{", content) and not re.search(rb'"(counter|metric)-value"', content[:4096]):
         return _with_today_s_counters(_own(content, path))
     if is_profile(content):

@@ -17,12 +17,14 @@ from missrate.host import probe
 from missrate.host.toolchain import own_sources_digest
 from missrate.model.errors import InputError, MissrateError, ToolError
 from missrate.model.geometry import ALL_LEVELS, parse_geometry, parse_tlb
+from missrate.model.identity import Identity
 from missrate.model.machine import Machine
 from missrate.model.program import parse_trace_format
+from missrate.model.record import Record
 from missrate.model.result import Measurement, Result
 from missrate.model.study import Selector, Study, View
 from missrate.model.units import parse_numbers, parse_size, plural, split_list
-from missrate.targets.catalogue import KERNEL_PARAMETERS, kernel_names, load_kernel
+from missrate.targets.catalogue import kernel_names, kernel_parameters, load_kernel
 from missrate.targets.kernels import kernel_variants
 from missrate.targets.machines import load_machines
 from missrate.targets.request import TargetRequest, Variant
@@ -41,6 +43,14 @@ class Plan:
     requests: list[RunRequest | BenchRequest] = field(default_factory=list)
 
 
+class Timed(Record):
+    """All that a bench's times depend on."""
+
+    request: BenchRequest
+    code: str
+    host: dict[str, str]
+
+
 def study(path: Path, file: StudyFile, executor: Executor, journal: Journal | None) -> Result:
     result = Result(kind="study", title=file.title or path.stem, host=probe.describe_host())
     if journal and (pieces := journal.pieces()):
@@ -53,7 +63,7 @@ def study(path: Path, file: StudyFile, executor: Executor, journal: Journal | No
             done = _measure(request, titled, journal)
             rows, result.tools = rows + done.measurements, result.tools | done.tools
             result.notes += done.notes
-        rows = distinct(rows, lambda row: repr([labels.traits(row), row.machine]))
+        rows = distinct(rows, labels.identity)
         for row in rows:
             row.group, row.functions, row.lines, row.explanation = plan.view.title, [], [], None
         result.measurements += _added_up(rows, plan.add_up)
@@ -85,14 +95,14 @@ def _measure(
     if not journal:
         return bench(request, executor)
     # Times compare only within one process, so a bench is kept whole or not at all.
-    key = [repr(request), own_sources_digest(), repr(probe.describe_host())]
-    return journal.once(key, Result, partial(bench, request, executor))
+    asked = Timed(request=request, code=own_sources_digest(), host=probe.describe_host())
+    return journal.once([asked.model_dump_json()], Result, partial(bench, request, executor))
 
 
 def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
     requests: list[RunRequest | BenchRequest] = []
     rows: list[Measurement] = []
-    for target in distinct(_targets(settings, folder)):
+    for target in _targets(settings, folder):
         if settings.timed:
             requests.append(timed := _bench_request(settings, target, notes))
             extras = [{"part": part, "threads": n} for part in timed.parts for n in timed.threads]
@@ -119,7 +129,9 @@ def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
         about=settings.about,
         published=settings.published,
         show=distinct(settings.show, str.lower) or usual,
-        baselines=distinct(_selector(each, rows, "baseline") for each in settings.baseline),
+        baselines=distinct(
+            (_selector(each, rows, "baseline") for each in settings.baseline), Identity.of
+        ),
         subtract=_selector(settings.subtract, rows, "subtract"),
         per_unit=settings.per_unit,
         predict=settings.predict,
@@ -145,7 +157,7 @@ def _selector(given: Selector, rows: Sequence[Measurement], key: str) -> Selecto
             value = str(parse_tlb(str(value), name))
         elif isinstance(value, bool):
             value = str(value).lower()
-        elif name in ("bytes", "bits", "n"):
+        elif any(not each.choices for each in kernel_parameters().get(name, {}).values()):
             value = parse_size(str(value), name)
         selector[name] = str(value).lstrip("-") if name == "opt" else value
     if not any(study_columns.selects(selector, row) for row in rows):
@@ -155,7 +167,7 @@ def _selector(given: Selector, rows: Sequence[Measurement], key: str) -> Selecto
 
 def _targets(settings: Settings, folder: Path) -> list[TargetRequest]:
     """With several targets, each takes the keys that it knows."""
-    lists = {name: ",".join(getattr(settings, name)) for name in KERNEL_PARAMETERS}
+    lists = {name: ",".join(getattr(settings, name)) for name in kernel_parameters()}
     found = []
     for target in settings.target:
         kernel = load_kernel(target.lower()) if target.lower() in kernel_names() else None
@@ -183,7 +195,8 @@ def _targets(settings: Settings, folder: Path) -> list[TargetRequest]:
                 prepare=settings.prepare,
                 trace_format=parse_trace_format(settings.trace),
             )
-        found.append(request)
+        if request not in found:
+            found.append(request)
     return found
 
 
@@ -226,10 +239,10 @@ def _run_request(
 
 def _added_up(rows: Sequence[Measurement], name: str) -> list[Measurement]:
     """Rows that differ in this parameter alone become one."""
-    sums: dict[str, Measurement] = {}
+    sums: dict[Identity, Measurement] = {}
     for row in rows:
         row.perf = row.perf if row.timing and not name else {}
-        key = repr([{**labels.traits(row), name: ""}, row.machine])
+        key = labels.identity(row).ignoring(name)
         if (first := sums.setdefault(key, row)) is row:
             continue
         first.parameters = first.parameters | {

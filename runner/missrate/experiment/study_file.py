@@ -2,15 +2,16 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, create_model, model_validator
 
 from missrate.analysis import figures
 from missrate.host import resources
 from missrate.host.toml_file import load_toml
 from missrate.model.errors import InputError, suggestion
 from missrate.model.study import Prediction, Selector
+from missrate.targets.catalogue import kernel_parameters
 from missrate.targets.machine_keys import MachineKeys
 
 MOST_EXPERIMENTS = 50
@@ -32,20 +33,22 @@ def _as_words(value: Any) -> Any:
 Texts = Annotated[list[str], BeforeValidator(_as_texts)]
 
 
-class Settings(MachineKeys):
+if TYPE_CHECKING:
+    _SharedKeys = MachineKeys
+else:
+    _parameters = dict.fromkeys(kernel_parameters(), (Texts, []))
+    _SharedKeys = create_model("SharedKeys", __base__=MachineKeys, **_parameters)
+
+
+class Settings(_SharedKeys):
+    """With a machine's keys and the kernels' parameters."""
+
     title: str = ""
     about: str = ""
     published: str = ""
 
     target: Texts = []
     impl: Texts = []
-    bits: Texts = []
-    mode: Texts = []
-    op: Texts = []
-    rounds: Texts = []
-    bytes: Texts = []
-    n: Texts = []
-    tables: Texts = []
     opt: Texts = []
     seed: Texts = []
     args: Annotated[list[str], BeforeValidator(_as_words)] = []
@@ -88,7 +91,9 @@ class StudyFile(Settings):
         """Keys at the top hold for every experiment that does not give them itself."""
         shared = {name: getattr(self, name) for name in self.model_fields_set - _OF_THE_WHOLE_STUDY}
         found = []
-        for number, own in enumerate(self.experiment or [Settings(title="Results")], 1):
+        for number, own in enumerate(
+            self.experiment or [Settings.model_validate({"title": "Results"})], 1
+        ):
             given = {name: getattr(own, name) for name in own.model_fields_set}
             found.append(Settings(**{"title": f"Experiment {number}", **shared, **given}))
         return found

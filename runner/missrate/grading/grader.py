@@ -13,7 +13,9 @@ from missrate.grading.marking import flags, lateness, scoring, twin_costs
 from missrate.grading.running.evaluate import evaluate
 from missrate.grading.setting.task import Evaluation, Files, Task, Trial, fingerprint
 from missrate.host import resources
+from missrate.host.files import without_mark
 from missrate.host.sandbox import Sandbox
+from missrate.model.counts import ALL_EVENTS
 from missrate.model.errors import InputError, MissrateError, TargetError
 from missrate.model.feedback import Feedback
 from missrate.model.grades import NOT_GRADED, OK, Failure, Grade
@@ -71,6 +73,7 @@ class Grader:
 
     def scored(self, grade: Grade, evaluation: Evaluation, submitted: Files) -> Feedback:
         spec = self.assignment.spec
+        _check_metrics(self.assignment, evaluation)
         if failure := evaluation.first_failure():
             grade.status, grade.reason = failure.status, failure.reason
         grade.items, twin_flags = twin_costs.score_items(spec, evaluation, self.reference_counts())
@@ -85,7 +88,7 @@ class Grader:
             self._feedback(grade, failure),
             measurements=list(filter(None, shown)),
             sources={
-                n: text.decode("utf-8-sig", errors="replace") for n, text in submitted.items()
+                n: without_mark(text).decode(errors="replace") for n, text in submitted.items()
             },
         )
 
@@ -116,7 +119,21 @@ def prepare_grader(assignment: Assignment, sandbox: Sandbox, pictures: bool = Fa
         for case, counts in scoring.counts_by_case(reference).items():
             if not counts["Ir"]:
                 raise InputError(f"In case {case}, the harness never calls {task.functions[0]}.")
+    _check_metrics(assignment, reference)
     return Grader(assignment, task, reference, partial(evaluate, sandbox=sandbox))
+
+
+def _check_metrics(assignment: Assignment, evaluation: Evaluation) -> None:
+    """Only a simulation shows which counts a machine has. Without a reference, the first
+    submission's does."""
+    for counts in scoring.counts_by_case(evaluation).values():
+        for item in assignment.spec.rubric:
+            if item.metric and (absent := scoring.absent_count(item, counts)):
+                raise InputError(
+                    f"{assignment.path}: {item.name} is scored by {item.metric}, but the "
+                    f"assignment's machine does not count {absent} ({ALL_EVENTS[absent]}). "
+                    "Give the machine the part that does, or change `metric`."
+                )
 
 
 def _answered(trial: Trial, reference: Evaluation) -> Trial:

@@ -7,6 +7,7 @@ import secrets
 import shutil
 import stat
 import tempfile
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -30,9 +31,14 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
+def without_mark(content: bytes) -> bytes:
+    """Editors on Windows start a file with a byte-order mark, which is no part of its text."""
+    return content.removeprefix(BOM_UTF8)
+
+
 def read_text(path: Path, limit: int) -> str:
     try:
-        return read_bytes(path, limit).decode("utf-8-sig")
+        return without_mark(read_bytes(path, limit)).decode()
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 

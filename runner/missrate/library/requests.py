@@ -11,7 +11,7 @@ from missrate.model.errors import InputError
 from missrate.model.geometry import LEVELS, Level
 from missrate.model.machine import Machine
 from missrate.model.units import split_list
-from missrate.targets.catalogue import KERNEL_PARAMETERS
+from missrate.targets.catalogue import kernel_parameters
 from missrate.targets.machine_keys import MachineKeys
 from missrate.targets.machines import load_machines
 from missrate.targets.request import TargetRequest
@@ -36,7 +36,7 @@ def focus(call: Call) -> Focus:
 def target(call: Call) -> TargetRequest:
     return TargetRequest(
         words=call.words,
-        parameters=call.given(*KERNEL_PARAMETERS),
+        parameters=call.given(*kernel_parameters()),
         arguments=call.options.get("args", ()),
         variables=_variables(call.options.get("param", ())),
         environment=call.options.get("env", ()),

@@ -6,7 +6,7 @@ from Crypto.Cipher import AES
 from Crypto.Util.Padding import pad, unpad
 
 from missrate.model.errors import InputError
-from missrate.targets.job import Job, KernelInput, pack_job, shares, unpack_job
+from missrate.targets.job import Job, KernelInput, pack_job, parse_hex, shares, unpack_job
 
 MODES = ("ctr", "cbc", "ecb")
 
@@ -40,6 +40,10 @@ def make_job(given: KernelInput) -> Job:
             ) from error
     stdin = pack_job([8 * len(key), MODES.index(mode), decrypt], key, iv, message)
     return Job(stdin, expected, "pycryptodome", lambda answer: answer[:length])
+
+
+def key_bits(key: str) -> int:
+    return 8 * len(parse_hex(key, "--key", [16, 24, 32]))
 
 
 def for_threads(packed: bytes, threads: int) -> bytes:

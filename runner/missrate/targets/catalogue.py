@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from missrate.host import probe, resources
 from missrate.host.toml_file import load_toml
@@ -10,11 +11,11 @@ from missrate.model.record import Record
 from missrate.model.result import Value
 from missrate.model.units import format_size, parse_numbers, split_list
 
-KERNEL_PARAMETERS = ("bits", "mode", "op", "rounds", "bytes", "n", "tables")
-
 
 class Parameter(Record):
     default: Value
+    about: str = ""
+    """For --help."""
     choices: list[Value] = []
     least: int = 0
     most: int = 0
@@ -74,6 +75,10 @@ class Kernel(Record):
     sources: list[str] = []
     unit: str = "byte"
     has_key: bool = False
+    data: list[Literal["key", "iv", "input"]] = []
+    """The options that give it data in place of the seed's."""
+    peer_parts: list[str] = []
+    """What of its peers can be timed apart, if not every part."""
     parameters: dict[str, Parameter]
     impl: dict[str, Implementation]
     peer: dict[str, Peer] = {}
@@ -120,3 +125,12 @@ def kernel_names() -> list[str]:
 @cache
 def load_kernel(name: str) -> Kernel:
     return load_toml(resources.shipped("kernels")[name], Kernel)
+
+
+def kernel_parameters() -> dict[str, dict[str, Parameter]]:
+    """By name, then by kernel. Each is an option, a keyword and a key of a study."""
+    found: dict[str, dict[str, Parameter]] = {}
+    for kernel in kernel_names():
+        for name, parameter in load_kernel(kernel).parameters.items():
+            found.setdefault(name, {})[kernel] = parameter
+    return found

@@ -3,8 +3,8 @@
 import itertools
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from missrate.host import files, resources
 from missrate.model.errors import InputError
@@ -12,23 +12,33 @@ from missrate.model.result import Value
 from missrate.model.units import parse_numbers
 from missrate.targets import aes, micro, rsa, salsa20
 from missrate.targets.catalogue import load_kernel
-from missrate.targets.job import LARGEST_INPUT, Job, KernelInput, parse_hex
+from missrate.targets.job import LARGEST_INPUT, Job, KernelInput
 from missrate.targets.kernel_build import build_library, build_target
 from missrate.targets.request import TargetRequest, Variant, check_variant_count
-from missrate.targets.rsa_keys import read_key
 
-_JOB_MAKERS: dict[str, Callable[[KernelInput], Job]] = {
-    "aes": aes.make_job,
-    "rsa": rsa.make_job,
-    "salsa20": salsa20.make_job,
-    "copy": micro.copy_job,
-    "lookups": micro.lookups_job,
-    "matmul": micro.matmul_job,
-}
-_DATA_OPTIONS = {
-    "aes": ("key", "iv", "input"),
-    "rsa": ("key", "input"),
-    "salsa20": ("key", "iv", "input"),
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a kernel needs code for. All else about it is in profiles/kernels."""
+
+    make_job: Callable[[KernelInput], Job]
+    key_bits: Callable[[str], int] | None = None
+    """If --key decides --bits."""
+    hot_unit: Callable[[KernelInput], int] = lambda _: 1
+    """The bytes in one unit of its `hot_data`."""
+    for_threads: Callable[[bytes, int], bytes] | None = None
+    """Shares a job's message out."""
+    core_job: Callable[[bytes, int], Job] | None = None
+    """For --part core, from a job and the implementation's lanes."""
+
+
+RECIPES = {
+    "aes": Recipe(aes.make_job, aes.key_bits, for_threads=aes.for_threads),
+    "rsa": Recipe(rsa.make_job, rsa.key_bits, hot_unit=rsa.number_bytes),
+    "salsa20": Recipe(salsa20.make_job, for_threads=salsa20.for_threads, core_job=salsa20.core_job),
+    "copy": Recipe(micro.copy_job),
+    "lookups": Recipe(micro.lookups_job),
+    "matmul": Recipe(micro.matmul_job),
 }
 
 
@@ -46,7 +56,7 @@ def kernel_variants(
     for impl, *values in itertools.product(impls, *lists.values()):
         parameters = dict(zip(lists, values, strict=True))
         given = KernelInput(parameters, request.key, request.iv, request.input, content, str(impl))
-        unit = 8 * -(-given.number("bits") // 64) if name == "rsa" else 1
+        unit = RECIPES[name].hot_unit(given)
         hot_data = kernel.impl[str(impl)].hot_data
         variants.append(
             Variant(
@@ -59,7 +69,7 @@ def kernel_variants(
                     str(impl),
                     str(parameters["opt"]),
                 ),
-                job=partial(_JOB_MAKERS[name], given),
+                job=partial(RECIPES[name].make_job, given),
                 source_root=resources.DATA,
                 unit=kernel.unit,
                 hot_data={what: size * unit for what, size in hot_data.items()},
@@ -69,7 +79,7 @@ def kernel_variants(
 
 
 def _refuse_foreign_options(name: str, request: TargetRequest) -> None:
-    own = [*load_kernel(name).parameters, *_DATA_OPTIONS.get(name, ()), "impl", "opt", "seed"]
+    own = [*load_kernel(name).parameters, *load_kernel(name).data, "impl", "opt", "seed"]
     others = {
         "key": request.key,
         "iv": request.iv,
@@ -94,10 +104,8 @@ def _parameter_lists(
     name: str, request: TargetRequest, content: bytes | None
 ) -> dict[str, list[Value]]:
     implied: dict[str, tuple[int, str]] = {}
-    if request.key and name == "aes":
-        implied["bits"] = (8 * len(parse_hex(request.key, "--key", [16, 24, 32])), "--key")
-    if request.key and name == "rsa":
-        implied["bits"] = (read_key(Path(request.key)).n.bit_length(), "--key")
+    if request.key and (key_bits := RECIPES[name].key_bits):
+        implied["bits"] = (key_bits(request.key), "--key")
     if content is not None:
         implied["bytes"] = (len(content), "--input")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from missrate.model.errors import InputError
+from missrate.model.identity import Identity
 from missrate.model.program import TraceFile
 from missrate.model.result import Measurement, Value
 from missrate.model.units import split_list
@@ -87,6 +88,10 @@ class Variant:
     prepare: tuple[tuple[str, ...], ...] = ()
     trace: TraceFile | None = None
     """If set, there is nothing to build or to run."""
+
+    @property
+    def identity(self) -> Identity:
+        return Identity.of({"target": self.target, "impl": self.impl, **self.parameters})
 
     def measurement(self) -> Measurement:
         return Measurement(

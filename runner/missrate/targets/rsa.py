@@ -28,6 +28,15 @@ def make_job(given: KernelInput) -> Job:
     return modexp_job(numbers, exponent, exponent_bits, key.n)
 
 
+def key_bits(file: str) -> int:
+    return read_key(Path(file)).n.bit_length()
+
+
+def number_bytes(given: KernelInput) -> int:
+    """Of a number as long as the modulus, in whole limbs."""
+    return 8 * -(-given.number("bits") // 64)
+
+
 def modexp_job(numbers: list[int], exponent: int, exponent_bits: int, n: int) -> Job:
     limbs, size = -(-n.bit_length() // 64), -(-n.bit_length() // 8)
 

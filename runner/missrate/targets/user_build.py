@@ -1,7 +1,6 @@
 """Builds the user's own C and NASM into a program."""
 
 import re
-from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +36,7 @@ def is_nasm(path: Path) -> bool:
 
 def source_bytes(path: Path) -> bytes:
     """NASM does not accept the byte-order mark that some editors write."""
-    return files.read_bytes(path, LARGEST_SOURCE).removeprefix(BOM_UTF8)
+    return files.without_mark(files.read_bytes(path, LARGEST_SOURCE))
 
 
 def build_program(sources: Sources) -> Build:

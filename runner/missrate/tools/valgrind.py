@@ -5,6 +5,7 @@ import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from missrate.host import files, process
 from missrate.host.remembered import for_one_command
@@ -125,6 +126,27 @@ def replaced_itself() -> TargetError:
     )
 
 
+@dataclass(frozen=True)
+class Ending:
+    """How a run ended. A command and the grader each advise on it in their own words."""
+
+    kind: Literal["normal", "unsupported-instruction", "gave-up", "crash", "status"]
+    detail: str = ""
+
+
+def classify(finished: process.Finished, log: str, signal_number: int) -> Ending:
+    """`signal_number` is above 0 if a signal ended it, which a sandbox reports in its own way."""
+    if unhandled := re.search(r"unhandled instruction bytes: (.*)", log):
+        return Ending("unsupported-instruction", _unsupported(unhandled[1], where(log)))
+    if fatal := re.search(r"(?m)^(?:valgrind|Valgrind|vex): .*(?:\n.*){0,2}", log):
+        return Ending("gave-up", fatal[0])
+    if signal_number > 0:
+        return Ending("crash", _describe_crash(signal_number, log, finished.errors))
+    if finished.status:
+        return Ending("status", f"The program ended with status {finished.status}.")
+    return Ending("normal")
+
+
 def check_ending(program: Program, finished: process.Finished, log: str) -> None:
     if finished.timed_out:
         raise TargetError(
@@ -132,7 +154,9 @@ def check_ending(program: Program, finished: process.Finished, log: str) -> None
             "Look for an endless loop, or raise --timeout: simulation is some 50 times slower.",
             "timeout",
         )
-    check_instructions(log)
+    ending = classify(finished, log, -finished.status)
+    if ending.kind == "unsupported-instruction":
+        raise TargetError(ending.detail, ending.kind)
     if has_unreadable_lines(log) and re.search(r"(?i)giving up|I can't recover", log):
         raise ToolError(f"Valgrind gave up on this program. {UNREADABLE_LINES}")
     if missing := re.search(r"error while loading shared libraries: ([^:]+)", finished.errors):
@@ -141,27 +165,19 @@ def check_ending(program: Program, finished: process.Finished, log: str) -> None
             "environment, so name the library's folder: --env LD_LIBRARY_PATH=FOLDER",
             "crash",
         )
-    if fatal := re.search(r"(?m)^(?:valgrind|Valgrind|vex): .*(?:\n.*){0,2}", log):
-        raise ToolError(f"Valgrind gave up on this program: {' '.join(fatal[0].split())}")
-    if finished.status < 0:
-        crash = describe_crash(-finished.status, log, finished.errors)
-        raise TargetError(f"{crash} Its partial counts are unused.", "crash")
-    if finished.status and not program.any_status:
+    if ending.kind == "gave-up":
+        raise ToolError(f"Valgrind gave up on this program: {' '.join(ending.detail.split())}")
+    if ending.kind == "crash":
+        raise TargetError(f"{ending.detail} Its partial counts are unused.", "crash")
+    if ending.kind == "status" and not program.any_status:
         said = f" It said: {finished.errors[-400:]}" if finished.errors else ""
         raise TargetError(
-            f"The program ended with status {finished.status}. "
-            f"If that is its normal end, add --any-status.{said}",
-            "crash",
+            f"{ending.detail} If that is its normal end, add --any-status.{said}", "crash"
         )
 
 
 def has_unreadable_lines(log: str) -> bool:
     return re.search(r"unhandled dwarf2|corrupted debuginfo|ML_\(read_elf_debug", log) is not None
-
-
-def check_instructions(log: str) -> None:
-    if unhandled := re.search(r"unhandled instruction bytes: (.*)", log):
-        raise TargetError(_unsupported(unhandled[1], where(log)), "unsupported-instruction")
 
 
 def where(log: str) -> str:
@@ -173,7 +189,7 @@ def where(log: str) -> str:
     return f" in {frames[0][0]}" if frames and frames[0][0] != "???" else ""
 
 
-def describe_crash(number: int, log: str, errors: str = "") -> str:
+def _describe_crash(number: int, log: str, errors: str = "") -> str:
     name = next((each.name for each in signal.Signals if each == number), f"signal {number}")
     cause = re.search(r"Process terminating.*\n (\w.*)", log)
     detail = cause[1] if cause else errors[-300:] or signal.strsignal(number)

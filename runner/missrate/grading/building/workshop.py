@@ -3,7 +3,7 @@
 import re
 import shutil
 import signal
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -112,7 +112,7 @@ class Workshop:
         """Puts all the sources in the folder, and returns the objects of those named."""
         self.sources = sources
         for name, content in sources.items():
-            put(self.folder, name, content.removeprefix(BOM_UTF8))
+            put(self.folder, name, files.without_mark(content))
         _check_plain_text(sources, names)
         assembly = "\n".join(sources[n].decode("latin-1") for n in names if is_nasm(Path(n)))
         try:

@@ -1,7 +1,6 @@
 """Chooses, among all that a student handed in, the files that the assignment asks for."""
 
 import re
-from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import PurePath
 
@@ -11,6 +10,7 @@ from missrate.grading.collecting.archives import Member, refusal
 from missrate.grading.collecting.roster import Student
 from missrate.grading.setting.assignment_file import PLAIN_NAME
 from missrate.grading.setting.task import Files
+from missrate.host.files import without_mark
 from missrate.model.errors import TargetError
 from missrate.model.units import format_bytes
 
@@ -90,7 +90,7 @@ def _one_file(name: str, members: Sequence[Member], assignment: Assignment) -> t
 
 
 def comparable(content: bytes) -> bytes:
-    return b"\n".join(content.removeprefix(BOM_UTF8).strip().splitlines())
+    return b"\n".join(without_mark(content).strip().splitlines())
 
 
 def _listed(members: Sequence[Member]) -> str:

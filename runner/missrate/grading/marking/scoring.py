@@ -10,7 +10,7 @@ from fractions import Fraction
 from missrate.analysis.metric import evaluate, exact
 from missrate.grading.setting.assignment_file import AssignmentFile, Item, Ramp
 from missrate.grading.setting.task import Evaluation
-from missrate.model.counts import Counts
+from missrate.model.counts import EVENTS, TRACER_EVENTS, Counts
 from missrate.model.grades import ItemScore
 from missrate.model.units import format_figure
 
@@ -34,6 +34,15 @@ def to_tenths(points: Fraction) -> Fraction:
 def counts_by_case(evaluation: Evaluation) -> dict[str, Counts]:
     outcomes = evaluation.outcomes.items()
     return {name: each.measurement.counts for name, each in outcomes if each.measurement}
+
+
+def absent_count(item: Item, counts: Counts) -> str:
+    """One that its metric needs, if any. Every machine has cachegrind's and those of D1."""
+    try:
+        evaluate(item.metric, dict.fromkeys(EVENTS | TRACER_EVENTS, 0) | counts)
+    except KeyError as error:
+        return str(error.args[0])
+    return ""
 
 
 def value_of(item: Item, counts: CountsByCase) -> Fraction:

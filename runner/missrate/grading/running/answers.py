@@ -2,9 +2,9 @@
 
 import itertools
 import shlex
-from codecs import BOM_UTF8
 
 from missrate.grading.setting.task import Trial
+from missrate.host.files import without_mark
 from missrate.model.grades import Failure
 
 SHOWN = 160
@@ -14,7 +14,7 @@ SHOWN_INPUT = 600
 def _lines(output: bytes, exact: bool) -> list[bytes]:
     if exact:
         return output.split(b"\n")
-    return [line.rstrip() for line in output.removeprefix(BOM_UTF8).rstrip().splitlines()]
+    return [line.rstrip() for line in without_mark(output).rstrip().splitlines()]
 
 
 def difference(printed: bytes, expected: bytes, exact: bool) -> Failure | None:

@@ -72,8 +72,8 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
     if finished.flooded:
         limit = format_bytes(limits.output)
         raise TargetError(f"The program printed more than the limit of {limit}.", "output-limit")
-    ending = 0 if "tracer: exiting" in log else ending_signal(finished)
-    if ending == signal.SIGXCPU:
+    killed_by = 0 if "tracer: exiting" in log else ending_signal(finished)
+    if killed_by == signal.SIGXCPU:
         raise OutOfTime(f"The program was still running after {limits.seconds:g} s.", "timeout")
     if refused := re.search(r"tracer: refused ([a-z ]+) (\d+)", log):
         raise _refusal(refused[1], int(refused[2]), valgrind.where(log[refused.end() :]))
@@ -84,21 +84,25 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
             "popped before `ret`.",
             "rule-violation",
         )
-    valgrind.check_instructions(log)
+    ending = valgrind.classify(finished, log, killed_by)
+    if ending.kind == "unsupported-instruction":
+        raise TargetError(ending.detail, ending.kind)
     denied = "tracer: denied memory" in log and finished.status and not task.any_status
     if denied or re.search(r"(?i)Valgrind's memory management: out of memory", log):
         check_memory_granted(caps_of(task).memory)
         limit = format_bytes(limits.memory)
         raise TargetError(f"The program used up its {limit} of memory.", "memory")
-    if ending in FROM_OUTSIDE:
+    if killed_by in FROM_OUTSIDE:
         raise ToolError("The program was killed from outside, perhaps for lack of memory.")
-    if fatal := re.search(r"(?m)^(?:valgrind|Valgrind|vex): .*|the simulator stopped.*", log):
-        raise ToolError(f"Valgrind gave up: {fatal[0]}")
-    if ending > 0:
-        raise TargetError(valgrind.describe_crash(ending, log, finished.errors), "crash")
-    if finished.status and not task.any_status:
+    if stopped := re.search(r"the simulator stopped.*", log):
+        raise ToolError(f"Valgrind gave up: {stopped[0]}")
+    if ending.kind == "gave-up":
+        raise ToolError(f"Valgrind gave up: {ending.detail.splitlines()[0]}")
+    if ending.kind == "crash":
+        raise TargetError(ending.detail, "crash")
+    if ending.kind == "status" and not task.any_status:
         said = f" It said: {finished.errors[-300:]}" if finished.errors else ""
-        raise TargetError(f"The program ended with status {finished.status}.{said}", "crash")
+        raise TargetError(ending.detail + said, "crash")
 
 
 def _refusal(what: str, number: int, place: str) -> TargetError:

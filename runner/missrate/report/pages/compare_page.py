@@ -13,7 +13,7 @@ from missrate.model.counts import EVENTS, Counts, total
 from missrate.model.result import UNKNOWN, Measurement, Result
 from missrate.model.units import format_figure, plural
 from missrate.report.document import Block, Cell, Details, Note, Page, Section, Sentences, Table
-from missrate.report.sections import costs
+from missrate.report.sections import costs, native
 from missrate.report.sections.method import method_section
 
 MOST_ROWS = 15
@@ -112,12 +112,11 @@ def _one(pair: Pair, sources: tuple[Mapping[str, str], Mapping[str, str]]) -> li
             counted.append(
                 [kind.name, str(one), str(other), "", change_text(one.percent, other.percent)]
             )
-    native = ["ticks", *(f"perf_{event}" for event in after.perf)]
     functions = costs.by_function(before), costs.by_function(after)
     return [
         Section("In total", _totals(counted), "simulated", in_terminal=True),
         Section("Timing model", _totals(_figure_rows(figures.MODELLED, pair)), "modelled", True),
-        Section("Native runs", _totals(_figure_rows(native, pair)), "measured", in_terminal=True),
+        Section("Native runs", _totals(_native_rows(pair)), "measured", in_terminal=True),
         Section("By function", _changes("Function", *functions, pair), "simulated", True),
         Section("By line", _changes("Line", *_lines(pair, sources), pair), "simulated", True),
     ]
@@ -134,12 +133,24 @@ def _total_row(name: str, before: float, after: float) -> Row:
 
 def _figure_rows(names: Sequence[str], pair: Pair) -> list[Row]:
     found = [(name, figures.value(name, pair[0]), figures.value(name, pair[1])) for name in names]
-    units = {f"perf_{event}": f" ({got.unit})" for event, got in pair[1].perf.items() if got.unit}
     return [
-        _total_row(n + units.get(n, ""), one, other)
-        for n, one, other in found
+        _total_row(name, one, other)
+        for name, one, other in found
         if one is not None and other is not None
     ]
+
+
+def _native_rows(pair: Pair) -> list[Row]:
+    rows = _figure_rows(["ticks"], pair)
+    for event, after in native.each_once(pair[1]).items():
+        for row in _figure_rows([f"perf_{event}"], pair):
+            if after.unit:
+                row[0] = f"{row[0]} ({after.unit})"
+            for column, side in enumerate(pair, 1):
+                if (got := side.perf.get(event)) and got.is_estimate:
+                    row[column] = f"{row[column]} (estimate, counted {got.percent_running:g}%)"
+            rows.append(row)
+    return rows
 
 
 def _totals(rows: list[Row]) -> list[Block]:
@@ -207,11 +218,13 @@ def _lines(pair: Pair, sources: tuple[Mapping[str, str], Mapping[str, str]]) -> 
             moved |= {(name, start + at + 1): to + at + 1 for at in range(size)}
 
     def key(texts: Mapping[str, list[str]], file: str, line: int) -> str:
+        if not line:
+            return "(no line)" if file == UNKNOWN else f"{file} (no line)"
         text = "".join(texts.get(file, [])[line - 1 : line])
         return f"{file}:{line} {' '.join(text.split())}".strip()
 
     def old_key(file: str, line: int) -> str:
-        if file in compared and (file, line) not in moved:
+        if line and file in compared and (file, line) not in moved:
             return "old " + key(old, file, line)
         return key(new, renamed.get(file, file), moved.get((file, line), line))
 

@@ -44,9 +44,8 @@ def leaks_page(result: Result) -> Page:
     ]
     kinds = {leak.kind for each in checked for leak in each.leaks}
     sentences = [f"The secret: {' and '.join(checked[0].secret)}."]
-    sentences += [f"Only what happens under {checked[0].function} is listed."] * bool(
-        checked[0].function
-    )
+    if checked[0].function:
+        sentences.append(f"Only what happens under {checked[0].function} is listed.")
     sentences += [_MEANINGS[kind] for kind in KINDS if kind in kinds]
     sentences += [
         f"{labels.label(each, names)}: {each.missing}" for each in checked if each.missing
