@@ -4,7 +4,6 @@ import contextlib
 import html
 import pickle
 import tempfile
-import threading
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -22,9 +21,10 @@ from missrate.report.formats import spreadsheet
 from missrate.report.kinds import page_for
 from missrate.report.pages.feedback_page import feedback_page
 
-_FRAME_STYLE = "width:100%;height:40rem;border:1px solid #dde2e7;resize:vertical;background:#fff"
-# Matplotlib's settings are shared by all threads.
-_one_drawing = threading.Lock()
+_FRAME = (
+    'sandbox="allow-same-origin" '
+    'style="width:100%;height:40rem;border:1px solid #dde2e7;resize:vertical;background:#fff"'
+)
 
 
 @contextlib.contextmanager
@@ -93,14 +93,13 @@ class Report:
 
     def write(self, out: Path, keep_json: bool = False) -> None:
         """To a folder that has been checked."""
-        with _one_drawing:
-            folder.write_result(out, self.result, self.page, keep_json)
-            names = []
-            for feedback in self._each_feedback():
-                folder.write_page(out / feedback.grade.page, feedback_page(feedback, []))
-                names.append(Path(feedback.grade.page).name)
-            if names:
-                folder.remove_stale(out / folder.FEEDBACK, names)
+        folder.write_result(out, self.result, self.page, keep_json)
+        names = []
+        for feedback in self._each_feedback():
+            folder.write_page(out / feedback.grade.page, feedback_page(feedback, []))
+            names.append(Path(feedback.grade.page).name)
+        if names:
+            folder.remove_stale(out / folder.FEEDBACK, names)
         self.folder = out
 
     def _each_feedback(self) -> Iterator[Feedback]:
@@ -119,14 +118,14 @@ class Report:
     def html(self) -> str:
         """The report as one page that needs no other file."""
         page = feedback_page(self.feedback, self.notes) if self.feedback else self.page
-        with only_our_errors(), tempfile.TemporaryDirectory() as scratch, _one_drawing:
+        with only_our_errors(), tempfile.TemporaryDirectory() as scratch:
             folder.write_page(path := Path(scratch, "report.html"), page)
             return path.read_text(encoding="utf-8")
 
     def _repr_html_(self) -> str:
-        """In a frame, so that neither its styles nor the notebook's reach the other."""
+        """In a frame without scripts, which keeps its styles apart from the notebook's own."""
         title, page = html.escape(self.result.title), html.escape(self.html())
-        return f'<iframe sandbox title="{title}" style="{_FRAME_STYLE}" srcdoc="{page}"></iframe>'
+        return f'<iframe title="{title}" {_FRAME} srcdoc="{page}"></iframe>'
 
     def __repr__(self) -> str:
         return f"<missrate.Report of {self.result.kind}: {self.result.title}>"
