@@ -2,7 +2,7 @@
 
 import unicodedata
 
-# Helvetica's and Arial's, in thousandths of the size. The rest are about as wide as a digit.
+# Helvetica's and Arial's, in thousandths of the size. The rest of ASCII is as wide as a digit.
 _LETTERS_BY_WIDTH = {
     191: "'",
     222: "ijl",
@@ -17,10 +17,10 @@ _LETTERS_BY_WIDTH = {
     667: "&ABEKPSVXY",
     722: "CDHNRUw",
     778: "GOQ",
-    833: "Mm",
+    833: "Mmжмфшщыюω",
     889: "%",
-    944: "W",
-    1000: "@…",
+    944: "WЖФШЩЫЮ",
+    1000: "@…—←→",
 }
 _WIDTHS = {letter: width for width, letters in _LETTERS_BY_WIDTH.items() for letter in letters}
 # A browser without those fonts may take DejaVu Sans, which is this much wider.
@@ -29,7 +29,12 @@ LONGEST_TEXT = 400
 
 
 def _letter_width(letter: str) -> int:
-    return 1000 if unicodedata.east_asian_width(letter) in "WF" else _WIDTHS.get(letter, 556)
+    if unicodedata.east_asian_width(letter) in "WF":
+        return 1000
+    unaccented = unicodedata.normalize("NFD", letter)[0]
+    if unaccented.isascii() or unaccented in _WIDTHS:
+        return _WIDTHS.get(unaccented, 556)
+    return 750 if letter.isupper() else 620
 
 
 def width(text: str, size: float) -> float:

@@ -1,29 +1,31 @@
 """Writes a drawing as a PDF of one page, in the Helvetica that every PDF reader has."""
 
+import contextlib
 import zlib
 
 from missrate.report.charts import lettering
-from missrate.report.charts.shapes import Dots, Drawing, Polygon, Shape, Text, written
+from missrate.report.charts.shapes import Dots, Drawing, Line, Polygon, Text, written
 
 _SHARE_BEFORE_ANCHOR = {"start": 0, "middle": 0.5, "end": 1}
-_FONT = "<< /Type /Font /Subtype /Type1 /BaseFont /{} /Encoding /WinAnsiEncoding >>"
 
 
 def write(drawing: Drawing) -> bytes:
     # A PDF's y grows upwards, so the page is flipped, and each text is flipped back.
     start = f"1 0 0 -1 0 {written(drawing.height)} cm 1 j"
-    content = zlib.compress("\n".join([start, *map(_commands, drawing.shapes)]).encode())
+    fonts: list[str] = []
+    commands = [_text(s, fonts) if isinstance(s, Text) else _figure(s) for s in drawing.shapes]
+    content = zlib.compress("\n".join([start, *commands]).encode())
+    named_fonts = " ".join(f"/F{at} {5 + at} 0 R" for at in range(len(fonts)))
     page = (
         f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 {written(drawing.width, drawing.height)}] "
-        "/Resources << /Font << /Plain 4 0 R /Bold 5 0 R >> >> /Contents 6 0 R >>"
+        f"/Contents 4 0 R /Resources << /Font << {named_fonts} >> >> >>"
     )
     objects = [
         b"<< /Type /Catalog /Pages 2 0 R >>",
         b"<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
         page.encode(),
-        _FONT.format("Helvetica").encode(),
-        _FONT.format("Helvetica-Bold").encode(),
         b"<< /Length %d /Filter /FlateDecode >>\nstream\n%b\nendstream" % (len(content), content),
+        *(font.encode() for font in fonts),
     ]
     return _file(objects)
 
@@ -39,9 +41,7 @@ def _file(objects: list[bytes]) -> bytes:
     return body + table + end
 
 
-def _commands(shape: Shape) -> str:
-    if isinstance(shape, Text):
-        return _text(shape)
+def _figure(shape: Line | Polygon | Dots) -> str:
     colour = " ".join(f"{part / 255:.3f}" for part in bytes.fromhex(shape.colour[1:]))
     if isinstance(shape, Dots):
         half, sides = shape.side / 2, written(shape.side, shape.side)
@@ -55,17 +55,34 @@ def _commands(shape: Shape) -> str:
     return f"{colour} RG {shape.width} w [{dashes}] 0 d {path} S"
 
 
-def _text(text: Text) -> str:
-    """The font has Western European letters only. Others show as their codes, squeezed into the
-    text's room, while searching and copying give the text itself."""
-    shown = text.text.encode("cp1252", "backslashreplace")
-    natural = lettering.width(shown.decode("cp1252"), text.size)
-    width = min(natural, lettering.room_for(text.text, text.size))
-    before, (x, y) = width * _SHARE_BEFORE_ANCHOR[text.anchor], text.baseline
+def _text(text: Text, fonts: list[str]) -> str:
+    """Adds its font to `fonts` if it is new. ActualText is what searching and copying give."""
+    encoding, codes = _encoded(text.text)
+    name = "Helvetica-Bold" if text.bold else "Helvetica"
+    font = f"<< /Type /Font /Subtype /Type1 /BaseFont /{name} {encoding} >>"
+    if font not in fonts:
+        fonts.append(font)
+    before = lettering.width(text.text, text.size) * _SHARE_BEFORE_ANCHOR[text.anchor]
+    x, y = text.baseline
     place = (0, -1, -1, 0, x, y + before) if text.upwards else (1, 0, 0, -1, x - before, y)
-    font, percent = "Bold" if text.bold else "Plain", 100 * width / natural if natural else 100
     return (
-        f"BT 0 g /{font} {text.size} Tf {written(percent)} Tz {written(*place)} Tm "
+        f"BT 0 g /F{fonts.index(font)} {text.size} Tf {written(*place)} Tm "
         f"/Span << /ActualText <feff{text.text.encode('utf-16-be').hex()}> >> BDC "
-        f"<{shown.hex()}> Tj EMC ET"
+        f"<{codes.hex()}> Tj EMC ET"
     )
+
+
+def _encoded(text: str) -> tuple[str, bytes]:
+    """A font's encoding, and the text in it, a byte a letter. Letters that are not Western European
+    take the places of the upper 128, and show if the reader's Helvetica has them."""
+    with contextlib.suppress(UnicodeEncodeError):
+        return "/Encoding /WinAnsiEncoding", text.encode("cp1252")
+    others = sorted({letter for letter in text if not letter.isascii()})[:128]
+    letters = [*map(chr, range(128)), *others]
+    names = " ".join(f"/uni{ord(c):04X}" if ord(c) < 1 << 16 else f"/u{ord(c):X}" for c in others)
+    widths = written(*(lettering.width(letter, 1000) for letter in letters))
+    encoding = (
+        f"/Encoding << /BaseEncoding /WinAnsiEncoding /Differences [128 {names}] >> "
+        f"/FirstChar 0 /LastChar {len(letters) - 1} /Widths [{widths}]"
+    )
+    return encoding, bytes(letters.index(letter if letter in letters else "?") for letter in text)
