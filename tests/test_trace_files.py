@@ -122,12 +122,14 @@ def test_a_sweep_and_an_explanation_of_addresses_of_64_bits():
         (" L 10,0\n", "--trace lackey", "line 1"),
         ("r " + "0" * 70_000, "", "longer than the limit"),
         ("# nothing\n", "", "holds no accesses"),
+        ("", "--trace din", "holds no accesses"),
+        ("# a long preface\n" * 20_000 + "r 10\n", "", "Say which with --trace"),
         ("Dear reader\n", "", "not a Linux executable, a source file or a trace"),
         ("r 10\n", "--function f", "no names"),
         ("r 10\n", "--opt O0", "takes no --opt"),
         ("r 10\n", "--engine cachegrind", "cannot do trace files"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_a_bad_trace_is_named_by_its_line(text, options, said):
     Path("trace").write_text(text, newline="")

@@ -113,7 +113,8 @@ def _identified(name: str, path: Path, given: str) -> OpenTrace:
             f"{name} is not a Linux executable, a source file or a trace. A trace is text in "
             "UTF-8, which may be compressed with gzip, bzip2 or xz."
         )
-    if len(head) == CHUNK_BYTES:
+    is_whole = len(head) < CHUNK_BYTES
+    if not is_whole:
         head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1 or None]
     finished = process.run(
         process.Command([str(build.simulator()), word("source", format="detect")]), stdin=head
@@ -122,16 +123,15 @@ def _identified(name: str, path: Path, given: str) -> OpenTrace:
         check_simulator(finished)
     except InputError as error:
         raise InputError(f"{name}, {error}") from error
-    return OpenTrace(
-        name, path, given or _only_fit(name, Detection.model_validate_json(finished.text))
-    )
+    found = Detection.model_validate_json(finished.text)
+    if is_whole and not found.lines:
+        raise InputError(f"{name} holds no accesses.")
+    return OpenTrace(name, path, given or _only_fit(name, found))
 
 
 def _only_fit(name: str, found: Detection) -> str:
     formats: tuple[str, ...] = get_args(TraceFormat)
     fitting = [each for each in formats if each not in found.misfits]
-    if not found.lines:
-        raise InputError(f"{name} holds no accesses.")
     if len(fitting) > 1:
         options = " or ".join(f"--trace {each}" for each in fitting)
         raise InputError(f"{name} fits more than one format. Say which with {options}.")

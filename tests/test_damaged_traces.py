@@ -1,0 +1,83 @@
+"""The simulator under the sanitizers, on traces that are damaged or extreme. Graded code shares a
+process with the tool that writes the pipe, so anything may come through it."""
+
+import random
+import subprocess
+
+import pytest
+
+from made_traces import (
+    BLOCKS,
+    DESCRIBE,
+    END,
+    FETCH,
+    MAPPING,
+    PLACE,
+    START,
+    frame,
+    geometry,
+    program,
+    stream,
+)
+from missrate.model.machine import Machine
+from missrate.tools.tracer import build
+from missrate.tools.tracer.plan import Plan
+
+SANITIZED = ("-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+READ_WHOLE, BAD_INPUT, DAMAGED = 0, 2, 3
+DETAIL = {"explained": ("D1",), "footprint": True, "executed": True}
+SWEEP = {"points": [geometry(1, 1, 4), geometry(8, 4, 32)]}
+
+
+def status(trace, **planned):
+    argv = [build.simulator(*SANITIZED), *Plan(Machine(), **planned).simulator_words()]
+    env = {"ASAN_OPTIONS": "detect_leaks=0"}
+    return subprocess.run(
+        argv, input=trace, stdout=subprocess.DEVNULL, env=env, timeout=60
+    ).returncode
+
+
+@pytest.mark.parametrize(
+    "frames",
+    [
+        [frame(BLOCKS, [0])],
+        [frame(DESCRIBE, [FETCH << 60])],
+        [frame(DESCRIBE, [FETCH << 60, 1])],
+        [frame(DESCRIBE, [0] * 4097)],
+        [frame(DESCRIBE, [0, 0]), frame(BLOCKS, [0, 64])],
+        [frame(PLACE, [1])],
+        [frame(MAPPING, [3, 0, 64])],
+        [frame(END + 1, [0])],
+        [b"\xff" * 8],
+    ],
+    ids=range(9),
+)
+def test_a_frame_that_breaks_the_rules_gives_no_counts(frames):
+    assert status(b"".join([frame(START, [2, 0]), *frames, frame(END, [0])]), **DETAIL) == DAMAGED
+
+
+@pytest.mark.parametrize("planned", [DETAIL, SWEEP], ids=["detail", "sweep"])
+def test_a_pipe_with_changed_bytes_is_read_or_refused(planned):
+    draw, seen = random.Random(1), set()
+    for seed in range(25):
+        trace = bytearray(stream(program(seed, 30, 500, hints=True), planned is DETAIL))
+        for _ in range(3):
+            trace[draw.randrange(len(trace))] = draw.choice([0, 0xFF, draw.randrange(256)])
+        seen.add(status(trace, **planned))
+    assert seen == {READ_WHOLE, DAMAGED}
+
+
+@pytest.mark.parametrize("planned", [{"explained": ("D1",)}, SWEEP], ids=["explain", "sweep"])
+@pytest.mark.parametrize(
+    "text, due",
+    [
+        (b"I ffffffffffffffff,1\nM fffffffffffff001,4095\nS 0,4095\n", READ_WHOLE),
+        (b"#" * 65_530 + b"\nL 1,1", READ_WHOLE),
+        (b"#" * 65_528 + b"\nL 1,1\r\nL 2,1\r", READ_WHOLE),
+        (b"L 1,1\n\xef\xbb", BAD_INPUT),
+        (b"L 1,4294967297\n", BAD_INPUT),
+    ],
+    ids=range(5),
+)
+def test_the_ends_of_memory_and_of_the_readers_buffer(text, due, planned):
+    assert status(text, source="lackey", **planned) == due
