@@ -1,9 +1,11 @@
 """What the benchmarks share: running a command for its costs, and stating a target."""
 
+import os
 import shlex
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -40,6 +42,13 @@ class Figure:
         return (
             f"{self.name:58} {self.value:8.2f} {self.unit:3} {target:14} {verdict:7}{self.remark}"
         )
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> tuple[float, float]:
+    """CPU time, ours and our children's, and time on the clock."""
+    cpu, clock = sum(os.times()[:4]), time.perf_counter()
+    work(*arguments)
+    return sum(os.times()[:4]) - cpu, time.perf_counter() - clock
 
 
 def cost(*argv: str) -> Cost:

@@ -114,12 +114,20 @@ def test_fifo_shows_beladys_anomaly(ways, misses):
     assert in_detail(Plan(machine), accesses)["D1mr"] == misses
 
 
-def test_a_sweep_without_avx2_counts_the_same():
-    accesses = made_up(2, 20_000, 2**13)
+@pytest.mark.parametrize("widest", [128, 256, 512])
+def test_a_sweep_of_loops_counts_the_same_with_and_without_avx(widest):
+    draw, places = random.Random(2), made_up(2, 6000, 2**13)
+    loops = [
+        places[at : at + draw.randrange(1, 60)] * draw.randrange(1, 12) for at in range(0, 6000, 60)
+    ]
+    accesses = [step for loop in loops for step in loop]
     points = [
         geometry(sets, ways, line) for sets in (1, 16, 256) for ways in (1, 16) for line in (32, 64)
     ]
-    found = simulated(Plan(Machine(), points=points), accesses, "-DWITHOUT_AVX2").points()
+    points.append(geometry(1, 70, 32))
+    found = simulated(
+        Plan(Machine(), points=points), accesses, f"-DWIDEST_VECTOR={widest}"
+    ).points()
     for shape, counts in zip(points, found, strict=True):
         due = expected(shape, Policy(), accesses)
         assert (counts["D1mr"], counts["D1mw"]) == (due["D1mr"], due["D1mw"]), shape

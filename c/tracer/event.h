@@ -12,12 +12,12 @@ struct event {
     uint32_t region;      /* which variable the bytes belong to, if anyone asked */
     uint16_t size;
     /* A fetch may stand for the next few too, if they lie on its line and so cannot miss. */
-    uint16_t instructions;
+    uint8_t instructions;
     uint8_t kind; /* an access_kind */
     uint8_t core;
-    bool counted : 1; /* within --function. The rest is simulated all the same. */
-    bool unseen : 1;  /* data that --only keeps from the caches */
-    bool taken : 1;
+    bool counted; /* within --function. The rest is simulated all the same. */
+    bool unseen;  /* data that --only keeps from the caches */
+    bool taken;
 };
 
 static inline bool is_data(const struct event *event) {

@@ -47,7 +47,7 @@ static inline counter counter_of(const struct event *event) {
         [READ] = READS,    [WRITE] = WRITES,    [MODIFY] = READS,
         [FETCH] = FETCHES, [BRANCH] = BRANCHES, [JUMP] = JUMPS,
     };
-    return event->counted && !event->unseen ? by_kind[event->kind] : NO_COUNTER;
+    return by_kind[event->kind] & -(event->counted & !event->unseen);
 }
 
 /* Some events, once the machine has run them, and what it counted meanwhile. */

@@ -55,7 +55,7 @@ static uint64_t pair(uint32_t evictor, uint32_t victim) {
 }
 
 /* The fully associative cache that the real one is set beside has no prefetcher. */
-static uint64_t distance_of(struct causes *c, struct request r, uint64_t line) {
+INLINE uint64_t distance_of(struct causes *c, struct request r, uint64_t line) {
     if (r.origin == BY_PREFETCH)
         return 0;
     if (r.reads || c->level->write_allocate)
@@ -64,7 +64,7 @@ static uint64_t distance_of(struct causes *c, struct request r, uint64_t line) {
     return distance < c->lines ? reuse_use(&c->reuse, line) : distance;
 }
 
-static void judge_absence(struct causes *c, const struct visit *v, uint64_t distance,
+INLINE void judge_absence(struct causes *c, const struct visit *v, uint64_t distance,
                           uint32_t region, struct verdict *verdict) {
     uint64_t *history = map_at(&c->history, v->line);
     enum outcome outcome = !v->missed                 ? HIT
@@ -83,7 +83,7 @@ static void judge_absence(struct causes *c, const struct visit *v, uint64_t dist
     }
 }
 
-static void count(struct causes *c, struct request r, uint32_t region, struct verdict verdict) {
+INLINE void count(struct causes *c, struct request r, uint32_t region, struct verdict verdict) {
     if (verdict.outcome != HIT)
         tally(c->level->ledger, c->counters[verdict.outcome]);
     if (verdict.outcome == CONFLICT && verdict.history >= EVICTED_BY)

@@ -51,7 +51,7 @@ bool exclusive_give_up(struct level *l, struct request r) {
     uint64_t line = r.address >> l->cache.line_shift;
     struct leaver found = cache_invalidate(&l->cache, line);
     struct visit v = {.line = line, .slot = ABSENT, .missed = !found.is_line};
-    level_count(l, r, &v, 1);
+    level_count(l, r, &v);
     if (found.is_line)
         return found.flags & DIRTY;
     ledger_add(l->ledger, l->counters.bytes_in, l->shape.line);
@@ -67,9 +67,9 @@ void exclusive_adopt(struct level *l, struct leaver evicted) {
     struct leaver leaving = {0};
     int32_t slot = cache_probe(&l->cache, evicted.line);
     if (slot == ABSENT)
-        slot = cache_fill(&l->cache, use, &leaving);
+        slot = cache_fill(&l->cache, &use, &leaving);
     else
-        cache_hit(&l->cache, slot, use);
+        cache_hit(&l->cache, slot, &use);
     l->cache.flags[slot] |= evicted.flags & DIRTY;
     if (leaving.is_line)
         tally(l->ledger, l->counters.evictions);

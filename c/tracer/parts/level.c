@@ -7,11 +7,15 @@ static bool is_above_exclusive(const struct level *l) {
     return l->next && l->next->inclusion == EXCLUSIVE;
 }
 
-void level_send_down(struct level *l, struct request request) {
-    if (l->intercept && l->intercept(l->interceptor, l, request))
+INLINE void send_down(struct level *l, struct request r) {
+    if ((l->intercept && l->intercept(l->interceptor, l, r)) || !l->next)
         return;
-    if (l->next)
-        level_take(l->next, request);
+    if (l->next->counters.arrivals[r.origin] || !is_plain_hit(l->next, r.address, r.size, r.writes))
+        level_take(l->next, r);
+}
+
+void level_send_down(struct level *l, struct request request) {
+    send_down(l, request);
 }
 
 /* In pieces, if the lines below are shorter. */
@@ -21,26 +25,30 @@ static void send_line_down(struct level *l, uint64_t line, enum origin origin, b
         level_send_down(l, (struct request){address + done, piece, origin, !writes, writes});
 }
 
-void level_let_go(struct level *l, struct leaver leaving) {
-    if (!leaving.is_line)
+INLINE void let_go(struct level *l, const struct leaver *leaving, bool bare) {
+    if (!leaving->is_line)
         return;
-    if (l->inclusion == INCLUSIVE && remove_above(l, leaving.line))
-        leaving.flags |= DIRTY;
-    if (leaving.flags & DIRTY)
+    bool dirty = leaving->flags & DIRTY;
+    if (!bare && l->inclusion == INCLUSIVE)
+        dirty |= remove_above(l, leaving->line);
+    if (dirty)
         tally(l->ledger, l->counters.writebacks);
-    if (leaving.flags & DIRTY || is_above_exclusive(l))
+    if (dirty || (!bare && is_above_exclusive(l)))
         ledger_add(l->ledger, l->counters.bytes_out, l->shape.line);
-    if (is_above_exclusive(l))
-        exclusive_adopt(l->next, leaving);
-    else if (leaving.flags & DIRTY && l->pass_writes)
-        send_line_down(l, leaving.line, BY_PASSED_WRITE, true);
+    if (!bare && is_above_exclusive(l))
+        exclusive_adopt(l->next, (struct leaver){true, dirty ? DIRTY : 0, leaving->line});
+    else if (dirty && l->pass_writes)
+        send_line_down(l, leaving->line, BY_PASSED_WRITE, true);
+}
+
+void level_let_go(struct level *l, struct leaver leaving) {
+    let_go(l, &leaving, false);
 }
 
 /* A level that includes or excludes must hear of every line that comes in above it. */
 static bool needs_fill(const struct level *l, struct request r, uint64_t line) {
     uint64_t start = line << l->cache.line_shift;
-    if (!l->pass_writes || r.reads || r.address > start ||
-        r.address + r.size < start + l->shape.line)
+    if (r.reads || r.address > start || r.address + r.size < start + l->shape.line)
         return true;
     for (l = l->next; l; l = l->next)
         if (l->inclusion != NEITHER)
@@ -48,8 +56,8 @@ static bool needs_fill(const struct level *l, struct request r, uint64_t line) {
     return false;
 }
 
-static void note_first_use(struct level *l, struct visit *v) {
-    uint8_t *flags = &l->cache.flags[v->slot];
+INLINE void note_first_use(struct level *l, struct visit *v) {
+    uint16_t *flags = &l->cache.flags[v->slot];
     if (*flags & COUNTED_PREFETCH)
         tally(l->ledger, l->counters.prefetches_used);
     v->first_use |= (*flags & UNUSED) != 0;
@@ -58,64 +66,68 @@ static void note_first_use(struct level *l, struct visit *v) {
 
 /* Finds room for a line that the cache lacks, unless a write passes it by. Returns whether the line
  * must come from below. */
-static bool load(struct level *l, struct request r, struct use use, struct visit *v) {
+INLINE bool load(struct level *l, struct request r, struct use *use, struct visit *v, bool bare) {
     struct leaver kept = {0};
-    if (l->victim_buffer)
-        kept = cache_invalidate(l->victim_buffer, use.line);
+    if (!bare && l->victim_buffer)
+        kept = cache_invalidate(l->victim_buffer, v->line);
     v->from_victim_buffer = kept.is_line;
     v->missed = v->first_use = true;
-    if (!kept.is_line && !r.reads && !l->write_allocate)
+    if (!bare && !kept.is_line && !r.reads && !l->write_allocate)
         return !l->pass_writes;
 
-    bool receipt = false, may_supply = !kept.is_line && is_demand(r) && l->prefetcher;
-    if (may_supply && l->prefetcher->supply &&
-        l->prefetcher->supply(l->prefetcher_state, use.line, &receipt))
-        v->missed = false;
+    if (!bare && !kept.is_line && is_demand(r) && l->prefetcher && l->prefetcher->supply) {
+        bool receipt = false;
+        v->missed = !l->prefetcher->supply(l->prefetcher_state, v->line, &receipt);
+        kept.flags = receipt ? COUNTED_PREFETCH : 0;
+    }
     v->slot = cache_fill(&l->cache, use, &v->evicted);
     v->loaded = true;
-    l->cache.flags[v->slot] = kept.flags | (receipt ? COUNTED_PREFETCH : 0);
+    l->cache.flags[v->slot] = kept.flags;
     if (v->evicted.is_line) {
         tally(l->ledger, l->counters.evictions);
-        v->leaving =
-            l->victim_buffer ? victim_buffer_put(l->victim_buffer, v->evicted) : v->evicted;
+        if (!bare && l->victim_buffer)
+            v->leaving = victim_buffer_put(l->victim_buffer, v->evicted);
+        else
+            v->leaving = (struct leaver){true, v->evicted.flags, v->evicted.line};
     }
-    if (kept.is_line || !v->missed || !needs_fill(l, r, use.line))
+    if (kept.is_line || !v->missed || (l->pass_writes && !needs_fill(l, r, v->line)))
         return false;
     ledger_add(l->ledger, l->counters.bytes_in, l->shape.line);
     return true;
 }
 
 /* Returns whether the next level must still be asked. */
-static inline bool visit_line(struct level *l, struct request r, uint64_t line, struct visit *v) {
+INLINE bool visit_line(struct level *l, struct request r, uint64_t line, struct visit *v,
+                       bool bare) {
     struct use use = {.line = line, .instruction = l->ledger->event->instruction};
-    if (l->future)
+    if (!bare && l->future)
         use.next_use = future_next_use(l->future, l, l->uses++, line);
     *v = (struct visit){.line = line, .slot = cache_probe(&l->cache, line)};
     if (v->slot != ABSENT) {
-        cache_hit(&l->cache, v->slot, use);
+        cache_hit(&l->cache, v->slot, &use);
         return false;
     }
-    bool from_below = load(l, r, use, v);
-    if (!is_above_exclusive(l))
+    bool from_below = load(l, r, &use, v, bare);
+    if (bare || !is_above_exclusive(l))
         return from_below;
     /* Lines are swapped with an exclusive level one at a time, so that none is ever in both. */
-    struct request one_line = {MAX(r.address, line << l->cache.line_shift), 1, r.origin, true,
-                               false};
-    if (from_below && exclusive_give_up(l->next, one_line))
+    uint64_t address = MAX(r.address, line << l->cache.line_shift);
+    if (from_below &&
+        exclusive_give_up(l->next, (struct request){address, 1, r.origin, true, false}))
         l->cache.flags[v->slot] |= DIRTY;
     level_let_go(l, v->leaving);
     v->leaving.is_line = false;
     return false;
 }
 
-static inline void tell_watchers(struct level *l, struct request r, const struct visit *visits,
-                                 unsigned count) {
+INLINE void tell_watchers(struct level *l, struct request r, const struct visit *visits,
+                          unsigned count) {
     for (const struct watcher *w = l->watchers; w; w = w->next)
         w->on_request(w->state, r, visits, count);
 }
 
 /* Whether this request is the first of its access to reach the place that `serial` guards. */
-static bool is_new(const struct level *l, struct request r, uint64_t *serial) {
+INLINE bool is_new(const struct level *l, struct request r, uint64_t *serial) {
     if (!is_demand(r))
         return true;
     bool is_first = *serial != l->ledger->serial;
@@ -123,8 +135,8 @@ static bool is_new(const struct level *l, struct request r, uint64_t *serial) {
     return is_first;
 }
 
-inline void level_count(struct level *l, struct request r, const struct visit *visits,
-                        unsigned count) {
+INLINE void count_request(struct level *l, struct request r, const struct visit *visits,
+                          unsigned count) {
     bool missed = false, all_were_kept = true;
     for (const struct visit *v = visits; v < visits + count; v++) {
         missed |= v->missed;
@@ -139,6 +151,10 @@ inline void level_count(struct level *l, struct request r, const struct visit *v
     tell_watchers(l, r, visits, count);
 }
 
+void level_count(struct level *l, struct request r, const struct visit *visit) {
+    count_request(l, r, visit, 1);
+}
+
 static void write_through(struct level *l, struct request r) {
     tally(l->ledger, l->counters.writethroughs);
     ledger_add(l->ledger, l->counters.bytes_out, r.size);
@@ -151,51 +167,60 @@ static void write_through(struct level *l, struct request r) {
                                             BY_PASSED_WRITE, false, true});
 }
 
-static void tell_prefetcher(struct level *l, struct request r, const struct visit *v) {
+INLINE void tell_prefetcher(struct level *l, struct request r, const struct visit *v) {
     struct demand demand = {
         .line = v->line,
         .address = r.address,
         .instruction = l->ledger->event->instruction,
         .line_size = l->shape.line,
-        .is_write = !r.reads && l->above_count == 0,
+        .is_write = !r.reads & (l->above_count == 0),
         .missed = v->missed,
         .first_use = v->first_use,
     };
     l->prefetcher->on_demand(l->prefetcher_state, l, &demand);
 }
 
-void level_take(struct level *l, struct request r) {
-    if (l->inclusion == EXCLUSIVE)
-        errx(1, "%s is exclusive, and takes only the lines that are swapped with it", l->name);
+INLINE void take(struct level *l, struct request r, uint64_t first, unsigned count, bool bare) {
     struct visit visits[MOST_LINES_AN_ACCESS];
-    unsigned count = 0;
-    bool from_below = false, passed_by = false;
-    uint64_t last = (r.address + r.size - 1) >> l->cache.line_shift;
-    for (uint64_t line = r.address >> l->cache.line_shift; line <= last; line++) {
-        struct visit *v = &visits[count++];
-        from_below |= visit_line(l, r, line, v);
-        passed_by |= v->slot == ABSENT;
-        if (v->slot == ABSENT)
+    bool from_below = false, passed_by = false, keeps_writes = bare || !l->write_through;
+    for (unsigned i = 0; i < count; i++) {
+        struct visit *v = &visits[i];
+        from_below |= visit_line(l, r, first + i, v, bare);
+        if (!bare && v->slot == ABSENT) {
+            passed_by = true;
             continue;
-        if (r.writes && !l->write_through)
-            l->cache.flags[v->slot] |= DIRTY;
+        }
+        l->cache.flags[v->slot] |= r.writes & keeps_writes ? DIRTY : 0;
         if (l->counters.prefetches && r.origin != BY_PASSED_WRITE)
             note_first_use(l, v);
     }
-    level_count(l, r, visits, count);
+    count_request(l, r, visits, count);
 
-    if (from_below && l->pass_writes)
-        level_send_down(
-            l, (struct request){r.address, cut_size(r.size, l->line_below), r.origin, true, false});
-    else if (from_below)
-        level_send_down(l, (struct request){r.address, cut_size(r.size, l->line_below), r.origin,
-                                            r.reads, r.writes});
-    if (r.writes && (l->write_through || passed_by))
+    if (from_below)
+        send_down(l, (struct request){r.address, cut_size(r.size, l->line_below), r.origin,
+                                      r.reads | l->pass_writes, r.writes & !l->pass_writes});
+    if ((!keeps_writes || passed_by) && r.writes)
         write_through(l, r);
     for (unsigned i = 0; i < count; i++)
-        level_let_go(l, visits[i].leaving);
+        let_go(l, &visits[i].leaving, bare);
     for (unsigned i = 0; i < count && l->prefetcher && is_demand(r); i++)
         tell_prefetcher(l, r, &visits[i]);
+}
+
+__attribute__((noinline)) static void take_any(struct level *l, struct request r, uint64_t first,
+                                               unsigned count) {
+    take(l, r, first, count, false);
+}
+
+/* The usual request is for one line of a bare level. A copy of `take` that knows this halves the
+ * time of a run. */
+void level_take(struct level *l, struct request r) {
+    uint64_t first = r.address >> l->cache.line_shift;
+    uint64_t last = (r.address + r.size - 1) >> l->cache.line_shift;
+    if (first != last || !l->is_bare)
+        take_any(l, r, first, last - first + 1);
+    else
+        take(l, r, first, 1, true);
 }
 
 static bool exists(const struct level *l, uint64_t line) {
@@ -208,7 +233,7 @@ void prefetch(struct level *l, uint64_t line) {
     struct request r = {line << l->cache.line_shift, 1, BY_PREFETCH, true, false};
     struct visit v;
     tally(l->ledger, l->counters.prefetches);
-    bool from_below = visit_line(l, r, line, &v);
+    bool from_below = visit_line(l, r, line, &v, false);
     if (v.loaded) {
         tally(l->ledger, l->counters.prefetch_fills);
         l->cache.flags[v.slot] |= UNUSED | (l->ledger->event->counted ? COUNTED_PREFETCH : 0);

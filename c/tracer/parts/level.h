@@ -28,9 +28,7 @@ enum origin { BY_FETCH, BY_READ, BY_WRITE, BY_PASSED_WRITE, BY_PREFETCH, ORIGINS
 
 struct request {
     uint64_t address;
-    uint32_t size;
-    uint8_t origin;
-    bool reads, writes;
+    uint64_t size : 32, origin : 8, reads : 1, writes : 1;
 };
 
 static inline bool is_demand(struct request request) {
@@ -65,6 +63,7 @@ struct level {
     struct ledger *ledger;
     bool write_through, write_allocate, pass_writes;
     bool is_plain; /* a hit concerns nothing but the cache and its policy */
+    bool is_bare;  /* it writes back, allocates, and keeps and swaps lines with nothing else */
     enum { NEITHER, INCLUSIVE, EXCLUSIVE } inclusion;
 
     struct level *next, **above;
@@ -98,6 +97,27 @@ void level_watch(struct level *level, struct watcher watcher);
 /* level.c */
 void level_take(struct level *level, struct request request);
 
+/* Most accesses are plain hits, on one line or on two. This deals with those, and saves the call.
+ */
+INLINE bool is_plain_hit(struct level *l, uint64_t address, unsigned size, bool writes) {
+    uint64_t line = address >> l->cache.line_shift,
+             last = (address + size - 1) >> l->cache.line_shift;
+    if (!l->is_plain)
+        return false;
+    int32_t slot = cache_probe(&l->cache, line);
+    if (slot == ABSENT ||
+        (last != line && (last != line + 1 || cache_probe(&l->cache, last) == ABSENT)))
+        return false;
+    while (true) {
+        cache_hit(&l->cache, slot,
+                  &(struct use){.line = line, .instruction = l->ledger->event->instruction});
+        l->cache.flags[slot] |= writes ? DIRTY : 0;
+        if (line++ == last)
+            return true;
+        slot = cache_probe(&l->cache, line);
+    }
+}
+
 /* inclusion.c */
 /* Takes a range of bytes out of one level, and returns whether any of it was dirty. */
 bool level_remove(struct level *level, uint64_t address, uint64_t size, enum removal why);
@@ -108,6 +128,6 @@ void exclusive_adopt(struct level *level, struct leaver evicted);
 /* Shared by the two. */
 void level_send_down(struct level *level, struct request request);
 void level_let_go(struct level *level, struct leaver leaving);
-void level_count(struct level *level, struct request, const struct visit *visits, unsigned count);
+void level_count(struct level *level, struct request, const struct visit *visit);
 
 #endif

@@ -64,15 +64,18 @@ struct level *level_new(const struct description *d, struct geometry shape,
         l->prefetcher_state = l->prefetcher->make();
     if (number_of(d, "victim"))
         l->victim_buffer = victim_buffer_new(number_of(d, "victim"), shape.line);
-    if (l->cache.policy->sees_future)
+    if (l->cache.policy.sees_future)
         l->future = future_of(futures, l->name);
     register_counters(l, d, number_of(machine, "hints"));
     l->is_plain = !l->counters.prefetches && !l->future && !l->write_through;
+    l->is_bare = l->write_allocate && !l->write_through && !l->victim_buffer && !l->future &&
+                 l->inclusion == NEITHER && !(l->prefetcher && l->prefetcher->supply);
     return l;
 }
 
 void level_link(struct level *level, struct level *next) {
     level->next = next;
+    level->is_bare &= next->inclusion != EXCLUSIVE;
     level->line_below = next->shape.line;
     PUSH(next->above, next->above_count, level);
 }

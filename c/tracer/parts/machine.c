@@ -56,7 +56,7 @@ struct machine *machine_new(struct plan plan, struct change change, struct futur
 uint64_t machine_fetch_line(const struct machine *m) {
     if (!m->I1)
         return 1 << 16;
-    if (!m->I1->is_plain || !m->I1->cache.policy->ignores_repeats)
+    if (!m->I1->is_plain || !m->I1->cache.policy.ignores_repeats)
         return 0;
     for (const struct level *l = m->I1; l; l = l->next)
         if (l->inclusion == INCLUSIVE)
@@ -64,24 +64,11 @@ uint64_t machine_fetch_line(const struct machine *m) {
     return m->I1->shape.line;
 }
 
-/* Most accesses are plain hits on one line. Dealing with those here makes a run twice as fast. */
-static inline bool is_plain_hit(struct level *l, const struct event *e, bool writes) {
-    uint64_t line = e->address >> l->cache.line_shift;
-    if (!l->is_plain || (e->address + e->size - 1) >> l->cache.line_shift != line)
-        return false;
-    int32_t slot = cache_probe(&l->cache, line);
-    if (slot == ABSENT)
-        return false;
-    cache_hit(&l->cache, slot, (struct use){.line = line, .instruction = e->instruction});
-    l->cache.flags[slot] |= writes ? DIRTY : 0;
-    return true;
-}
-
-static inline void send(struct machine *m, struct level *l, const struct event *e) {
+INLINE void send(struct machine *m, struct level *l, const struct event *e) {
     static const uint8_t origins[] = {
         [READ] = BY_READ, [WRITE] = BY_WRITE, [MODIFY] = BY_READ, [FETCH] = BY_FETCH};
-    bool writes = e->kind == WRITE || e->kind == MODIFY;
-    if (!l || is_plain_hit(l, e, writes))
+    bool writes = (e->kind == WRITE) | (e->kind == MODIFY);
+    if (!l || (e->size <= 32 && is_plain_hit(l, e->address, e->size, writes)))
         return;
     m->ledger.serial++;
     level_take(l, (struct request){e->address, cut_size(e->size, m->smallest_line),

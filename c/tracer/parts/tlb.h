@@ -30,9 +30,9 @@ static inline void tlb_take(struct tlb *tlb, struct ledger *ledger, uint64_t add
     for (uint64_t page = address >> tlb->pages.line_shift; page <= last; page++) {
         int32_t slot = cache_probe(&tlb->pages, page);
         if (slot != ABSENT)
-            cache_hit(&tlb->pages, slot, (struct use){.line = page});
+            cache_hit(&tlb->pages, slot, &(struct use){.line = page});
         else
-            cache_fill(&tlb->pages, (struct use){.line = page}, &evicted);
+            cache_fill(&tlb->pages, &(struct use){.line = page}, &evicted);
         missed |= slot == ABSENT;
     }
     if (missed)

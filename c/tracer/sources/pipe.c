@@ -8,6 +8,7 @@
 struct block {
     struct event *events;
     uint32_t count, addresses;
+    uint16_t *takes_address; /* for each of those, the event's index */
 };
 
 struct decoder {
@@ -74,11 +75,13 @@ static void add_block(struct decoder *d, size_t count) {
     for (const record *step = d->words; step < d->words + count; step++) {
         struct event e = {.address = RECORD_ADDRESS(*step),
                           .size = MAX(RECORD_SIZE(*step), 1),
-                          .kind = RECORD_KIND(*step)};
+                          .kind = RECORD_KIND(*step),
+                          .counted = true};
         bool folded = false;
         if (e.kind == FETCH) {
             expect(++step < d->words + count && *step < p->place_count);
-            folded = open_fetch && stays_on_line(d->consumer.fetch_line, fetch_ended, e);
+            folded = open_fetch && open_fetch->instructions < UINT8_MAX &&
+                     stays_on_line(d->consumer.fetch_line, fetch_ended, e);
             PUSH(p->sites, p->site_count, (struct site){e.address, *step, folded});
             fetch_ended = e.address + e.size - 1;
             open_fetch = folded ? open_fetch : &block.events[block.count];
@@ -89,7 +92,8 @@ static void add_block(struct decoder *d, size_t count) {
             block.events[block.count++] = e;
         if (e.kind == FETCH)
             open_fetch->instructions++;
-        block.addresses += e.kind != FETCH && e.kind != BRANCH;
+        else if (e.kind != BRANCH)
+            PUSH(block.takes_address, block.addresses, block.count - 1);
     }
     block.events = present(realloc(block.events, (block.count + 1) * sizeof *block.events));
     PUSH(d->blocks, d->block_count, block);
@@ -104,6 +108,19 @@ static void find_regions(struct regions *regions, struct event *events, const st
     }
 }
 
+/* For the rare block that is not counted, or has an access that did not happen. */
+static struct event *tidy(struct event *events, const struct event *end, bool counted) {
+    struct event *kept = events;
+    for (struct event *e = events; e < end; e++) {
+        bool happened = e->address != NO_ADDRESS;
+        e->address = RECORD_ADDRESS(e->address);
+        e->counted = counted;
+        *kept = *e;
+        kept += happened;
+    }
+    return kept;
+}
+
 static void run_blocks(struct decoder *d, size_t count) {
     const record *word = d->words, *end = word + count;
     while (word < end) {
@@ -111,18 +128,16 @@ static void run_blocks(struct decoder *d, size_t count) {
         expect(*word / 2 < d->block_count);
         const struct block *block = &d->blocks[*word++ / 2];
         expect(block->addresses <= end - word);
-        struct event *first = d->batch + d->batched, *out = first;
-        for (const struct event *e = block->events; e < block->events + block->count; e++) {
-            *out = *e;
-            out->counted = d->counted;
-            out->taken = taken;
-            if (e->kind != FETCH && e->kind != BRANCH) {
-                out->address = RECORD_ADDRESS(*word);
-                if (*word++ == NO_ADDRESS)
-                    continue;
-            }
-            out++;
-        }
+        struct event *first = d->batch + d->batched, *out = first + block->count;
+        uint64_t high_bits = 0;
+        for (uint32_t i = 0; i < block->count; i++)
+            first[i] = block->events[i];
+        for (uint32_t i = 0; i < block->addresses; i++)
+            high_bits |= first[block->takes_address[i]].address = *word++;
+        if (block->count)
+            out[-1].taken = taken;
+        if (high_bits >> SIZE_SHIFT || !d->counted)
+            out = tidy(first, out, d->counted);
         if (d->finds_regions)
             find_regions(&d->program->regions, first, out);
         d->batched = out - d->batch;

@@ -12,8 +12,9 @@ static void grow(struct map *map) {
     free(old.entries);
 }
 
+/* A small table is kept emptier, so that most searches end at their first entry. */
 uint64_t *map_add(struct map *map, uint64_t key) {
-    if (2 * map->used >= map->capacity)
+    if (4 * map->used >= (map->capacity < 1 << 16 ? 1 : 2) * map->capacity)
         grow(map);
     size_t at = map_home(map, key);
     while (map->entries[at].key_plus_one)

@@ -14,7 +14,7 @@ struct map {
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ull
 
 static inline size_t map_home(const struct map *map, uint64_t key) {
-    return key * GOLDEN_RATIO >> 32 & (map->capacity - 1);
+    return key * GOLDEN_RATIO >> (__builtin_clzll(map->capacity) + 1);
 }
 
 /* The key's value, or NULL. The pointer holds until a key is added or removed. */

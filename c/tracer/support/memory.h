@@ -30,6 +30,10 @@ static inline void *present(void *memory) {
         (array)[(count)++] = (__VA_ARGS__);                                                        \
     } while (0)
 
+/* For the few functions that run for every access. Each caller gets a copy that is cut down to what
+ * it passes. */
+#define INLINE static inline __attribute__((always_inline))
+
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

@@ -13,13 +13,16 @@ static void add(struct reuse *r, size_t word, int change) {
 FAST_POPCOUNT static inline uint64_t marks_after(const struct reuse *r, size_t time) {
     size_t word = time / 64;
     uint64_t marks = __builtin_popcountll(r->marks[word] >> time % 64) - 1;
-    if (word < r->settled) {
+    if (word + 1 < r->settled) {
         marks += r->settled_marks;
         for (size_t node = word + 1; node > 0; node -= node & -node)
             marks -= r->tree[node];
     }
-    for (word = MAX(word + 1, r->settled); word <= r->now / 64; word++)
-        marks += __builtin_popcountll(r->marks[word]);
+    /* Always as many, since a processor cannot guess where to stop. Later words are empty. */
+    const uint64_t *near = r->marks + MAX(word + 1, r->settled);
+#pragma GCC unroll 8
+    for (int i = 0; i < NEAR_WORDS; i++)
+        marks += __builtin_popcountll(near[i]);
     return marks;
 }
 
@@ -40,7 +43,7 @@ FAST_POPCOUNT static void pack(struct reuse *r) {
     *r = (struct reuse){.farthest = old.farthest, .times = old.times};
     r->axis = (2 * kept / 64 + 256) * 64;
     ZEROED(r->line_at, r->axis);
-    ZEROED(r->marks, r->axis / 64);
+    ZEROED(r->marks, r->axis / 64 + NEAR_WORDS);
     ZEROED(r->tree, r->axis / 64);
     for (size_t word = 0, seen = 0; word < old.axis / 64; word++) {
         for (uint64_t marks = old.marks[word]; marks; marks &= marks - 1) {

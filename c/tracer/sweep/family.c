@@ -5,11 +5,12 @@
 #include "../analyses/analysis.h"
 #include "../support/reuse.h"
 #include "holders.h"
+#include "repeats.h"
 #include "stacks.h"
 #include "stamps.h"
 
 enum {
-    SLICE = 2040,       /* records at a time, so that their touches stay in the first-level cache */
+    SLICE = 8192, /* records at a time: enough for repeats to show, few enough to stay cached */
     DEEPEST_STACK = 64, /* above this, a single set is cheaper as a tree than as a stack */
 };
 
@@ -27,6 +28,7 @@ struct family {
     struct member *members;
     size_t count, printed;
     struct toucher toucher;
+    struct repeat_finder finder;
     struct stamps *stamps;
     struct stacks stacks, stacks_after_stamps;
     struct reuse reuse;
@@ -144,19 +146,29 @@ uint64_t family_fetch_line(const struct family *f) {
     return may_fold ? 1ull << f->toucher.line_shift : 0;
 }
 
-static void run_reuse(struct family *f, size_t count) {
+static void run_reuse(struct family *f, const touch *touches, size_t count, unsigned rounds) {
     uint64_t farthest = 0;
-    for (const touch *t = f->touches; t < f->touches + count; t++) {
+    for (const touch *t = touches; t < touches + count; t++) {
         uint64_t distance = reuse_use(&f->reuse, *t >> LINE_SHIFT);
         farthest = MAX(farthest, distance);
         if (*t & CONTINUED)
             continue;
         if (farthest > DEEPEST_STACK)
             EACH_MEMBER(m, f) {
-                m->reuse_misses[*t & TALLY_MASK] += farthest >= m->shape.ways;
+                m->reuse_misses[*t & TALLY_MASK] += farthest >= m->shape.ways ? rounds : 0;
             }
         farthest = 0;
     }
+}
+
+/* The touches are made once, and their misses counted `rounds` times. */
+static void run_models(struct family *f, touch *touches, size_t count, unsigned rounds) {
+    stacks_run(&f->stacks, touches, count, rounds);
+    if (f->reuse.farthest)
+        run_reuse(f, touches, count, rounds);
+    if (f->stamps)
+        stacks_run(&f->stacks_after_stamps, touches, stamps_run(f->stamps, touches, count, rounds),
+                   rounds);
 }
 
 void family_run(struct family *f, const record *records, size_t total) {
@@ -167,12 +179,12 @@ void family_run(struct family *f, const record *records, size_t total) {
             continue;
         }
         count = to_touches(&f->toucher, records + done, count, f->touches);
-        stacks_run(&f->stacks, f->touches, count);
-        if (f->reuse.farthest)
-            run_reuse(f, count);
-        if (f->stamps)
-            stacks_run(&f->stacks_after_stamps, f->touches,
-                       stamps_run(f->stamps, f->touches, count));
+        for (touch *t = f->touches; t < f->touches + count;) {
+            struct repeat repeat = find_repeat(&f->finder, t, f->touches + count - t);
+            run_models(f, t, repeat.lead, 1);
+            run_models(f, t + repeat.lead, repeat.length, repeat.rounds);
+            t += repeat.lead + repeat.length * repeat.rounds;
+        }
     }
 }
 

@@ -1,27 +1,39 @@
 #include "holders.h"
 
-/* A line's entry has a bit for each cache that holds it, and above those a bit for each where it is
- * dirty. More caches than fit make several groups. */
-enum { GROUP = 32 };
+enum { GROUP = 64 }; /* caches to a word of bits; more make several groups */
+
+/* A line that some cache of the group holds. Number 0 stands for an empty way. */
+struct holding {
+    uint64_t line, holders, dirty; /* a free one has the next free number as its `line` */
+};
+
+struct member {
+    struct cache cache;
+    uint32_t *holding_in; /* by slot */
+    uint32_t *next_way;   /* by set, for FIFO */
+    struct holder_counts counts;
+};
 
 struct group {
-    struct map entries;
-    uint32_t all;
-    struct cache caches[GROUP];
-    struct holder_counts counts[GROUP];
+    struct member members[GROUP];
+    uint64_t all;
+    struct map numbers;
+    struct holding *holdings;
+    size_t holding_count;
+    uint32_t first_free;
 };
 
 struct holders {
     const struct description *level;
     uint64_t line_shift, smallest_line;
-    bool write_through, write_allocate;
+    bool write_through, write_allocate, is_fifo;
     struct group *groups;
     size_t count, group_count;
     uint64_t writes;
 };
 
 #define EACH_BIT(bit, mask)                                                                        \
-    for (uint32_t left = (mask), bit; left && (bit = __builtin_ctz(left), true); left &= left - 1)
+    for (uint64_t left = (mask), bit; left && (bit = __builtin_ctzll(left), true); left &= left - 1)
 
 struct holders *holders_new(const struct description *level, uint64_t line, uint64_t smallest) {
     NEW(struct holders, h);
@@ -29,7 +41,8 @@ struct holders *holders_new(const struct description *level, uint64_t line, uint
                           .line_shift = __builtin_ctzll(line),
                           .smallest_line = smallest,
                           .write_through = number_of(level, "write_through"),
-                          .write_allocate = !number_of(level, "no_write_allocate")};
+                          .write_allocate = !number_of(level, "no_write_allocate"),
+                          .is_fifo = says(level, "replacement", "fifo")};
     return h;
 }
 
@@ -37,65 +50,117 @@ void holders_add(struct holders *h, struct geometry shape) {
     if (h->count % GROUP == 0)
         PUSH(h->groups, h->group_count, (struct group){0});
     struct group *g = &h->groups[h->count / GROUP];
-    g->all |= 1u << h->count % GROUP;
-    cache_init(&g->caches[h->count++ % GROUP], shape, text_of(h->level, "replacement"),
-               number_of(h->level, "seed"));
+    if (g->holding_count == 0)
+        PUSH(g->holdings, g->holding_count, (struct holding){0});
+    g->all |= 1ull << h->count % GROUP;
+    struct member *m = &g->members[h->count++ % GROUP];
+    cache_init(&m->cache, shape, text_of(h->level, "replacement"), number_of(h->level, "seed"));
+    ZEROED(m->holding_in, shape.size / shape.line);
+    ZEROED(m->next_way, set_count(shape));
 }
 
-static inline void load(struct group *g, unsigned cache, uint64_t line, bool counted) {
-    struct leaver evicted;
-    cache_fill(&g->caches[cache], (struct use){.line = line}, &evicted);
-    if (!evicted.is_line)
-        return;
-    uint64_t *entry = map_find(&g->entries, evicted.line);
-    g->counts[cache].evictions += counted;
-    g->counts[cache].writebacks += *entry >> (GROUP + cache) & counted;
-    if (!(*entry &= ~(0x100000001ull << cache)))
-        map_remove(&g->entries, evicted.line);
+static uint32_t add_holding(struct group *g, uint64_t line) {
+    uint32_t number = g->first_free ? g->first_free : g->holding_count;
+    if (g->first_free)
+        g->first_free = g->holdings[number].line;
+    else
+        PUSH(g->holdings, g->holding_count, (struct holding){0});
+    g->holdings[number].line = line;
+    return *map_add(&g->numbers, line) = number;
+}
+
+static void free_holding(struct group *g, uint32_t number) {
+    map_remove(&g->numbers, g->holdings[number].line);
+    g->holdings[number].line = g->first_free;
+    g->first_free = number;
+}
+
+/* Nothing is ever taken from these caches, so FIFO's ways simply take turns. That is three times
+ * as fast as asking the policy. */
+INLINE uint32_t slot_to_fill(struct member *m, uint64_t line, bool is_fifo) {
+    if (!is_fifo)
+        return cache_fill(&m->cache, &(struct use){.line = line}, &(struct leaver){0});
+    uint32_t set = line & m->cache.set_mask, way = m->next_way[set];
+    m->next_way[set] = way + 1 == m->cache.ways ? 0 : way + 1;
+    return set * m->cache.ways + way;
+}
+
+INLINE void load(struct group *g, uint64_t missing, uint64_t line, uint32_t number, bool counted,
+                 bool is_fifo) {
+    struct holding *holdings = g->holdings;
+    EACH_BIT(at, missing) {
+        struct member *m = &g->members[at];
+        uint32_t *in_slot = &m->holding_in[slot_to_fill(m, line, is_fifo)], evicted = *in_slot;
+        struct holding *old = &holdings[evicted];
+        *in_slot = number;
+        m->counts.evictions += counted & (evicted != 0);
+        if (old->dirty) {
+            m->counts.writebacks += counted & old->dirty >> at;
+            old->dirty &= ~(1ull << at);
+        }
+        if (!(old->holders &= ~(1ull << at)) && evicted)
+            free_holding(g, evicted);
+    }
+    holdings[number].holders = g->all;
 }
 
 /* Returns the caches that miss. */
-static inline uint32_t use_line(struct holders *h, struct group *g, uint64_t line, record access) {
+INLINE uint64_t use_line(struct holders *h, struct group *g, uint64_t line, record access) {
     enum access_kind kind = RECORD_KIND(access);
-    uint64_t *entry = map_find(&g->entries, line);
-    uint32_t holding = entry ? *entry : 0, missing = g->all & ~holding;
-    if (g->caches[0].policy->on_hit)
-        EACH_BIT(cache, holding) {
-            struct cache *c = &g->caches[cache];
-            cache_hit(c, cache_probe(c, line), (struct use){.line = line});
+    const uint64_t *found = map_find(&g->numbers, line);
+    uint32_t number = found ? *found : 0;
+    uint64_t holding = g->holdings[number].holders, missing = g->all & ~holding;
+    if (g->members[0].cache.policy.on_hit)
+        EACH_BIT(at, holding) {
+            struct cache *cache = &g->members[at].cache;
+            cache_hit(cache, cache_probe(cache, line), &(struct use){.line = line});
         }
     if (missing && (kind != WRITE || h->write_allocate)) {
-        EACH_BIT(cache, missing) {
-            load(g, cache, line, !(access & UNCOUNTED));
-        }
-        entry = map_at(&g->entries, line);
-        *entry |= holding = g->all;
+        number = number ? number : add_holding(g, line);
+        if (h->is_fifo)
+            load(g, missing, line, number, !(access & UNCOUNTED), true);
+        else
+            load(g, missing, line, number, !(access & UNCOUNTED), false);
     }
-    if (entry && (kind == WRITE || kind == MODIFY) && !h->write_through)
-        *entry |= (uint64_t)holding << GROUP;
+    if ((kind == WRITE || kind == MODIFY) && !h->write_through)
+        g->holdings[number].dirty = g->holdings[number].holders;
     return missing;
 }
 
-void holders_run(struct holders *h, const record *records, size_t count) {
-    for (struct group *g = h->groups; g < h->groups + h->group_count; g++) {
-        for (const record *r = records; r < records + count; r++) {
-            uint64_t address = RECORD_ADDRESS(*r);
-            uint64_t end = address + cut_size(MAX(RECORD_SIZE(*r), 1), h->smallest_line);
-            uint32_t missing = 0;
-            for (uint64_t line = address >> h->line_shift; line << h->line_shift < end; line++)
-                missing |= use_line(h, g, line, *r);
-            enum tally tally = tally_of(*r);
-            EACH_BIT(cache, missing) {
-                g->counts[cache].misses[tally]++;
-            }
-        }
+/* Adds 1 for each cache that missed. Eight bits are spread over the bytes of a word at a time, so
+ * the sums must be emptied before one reaches 256. */
+INLINE void add_bits(uint64_t sums[GROUP / 8], uint64_t bits) {
+    for (unsigned byte = 0; byte < GROUP / 8; byte++) {
+        uint64_t apart = (bits >> 8 * byte & 0xff) * 0x0101010101010101 & 0x8040201008040201;
+        sums[byte] += (apart + 0x7f7f7f7f7f7f7f7f) >> 7 & 0x0101010101010101;
     }
+}
+
+static void run_group(struct holders *h, struct group *g, const record *records, size_t count) {
+    uint64_t sums[TALLIES][GROUP / 8] = {0};
+    for (const record *r = records; r < records + count; r++) {
+        uint64_t address = RECORD_ADDRESS(*r), missing = 0;
+        uint64_t end = address + cut_size(MAX(RECORD_SIZE(*r), 1), h->smallest_line);
+        for (uint64_t line = address >> h->line_shift; line << h->line_shift < end; line++)
+            missing |= use_line(h, g, line, *r);
+        add_bits(sums[tally_of(*r)], missing);
+    }
+    for (enum tally tally = TALLY_READ; tally < TALLY_NONE; tally++)
+        EACH_BIT(at, g->all) {
+            g->members[at].counts.misses[tally] += sums[tally][at / 8] >> at % 8 * 8 & 0xff;
+        }
+}
+
+void holders_run(struct holders *h, const record *records, size_t count) {
+    for (struct group *g = h->groups; g < h->groups + h->group_count; g++)
+        for (size_t done = 0; done < count; done += UINT8_MAX)
+            run_group(h, g, records + done, MIN(count - done, UINT8_MAX));
     for (const record *r = records; r < records + count; r++)
-        h->writes += !(*r & UNCOUNTED) && (RECORD_KIND(*r) == WRITE || RECORD_KIND(*r) == MODIFY);
+        h->writes += !(*r & UNCOUNTED) & (RECORD_KIND(*r) == WRITE || RECORD_KIND(*r) == MODIFY);
 }
 
 struct holder_counts holders_counts(const struct holders *h, size_t number) {
-    struct holder_counts counts = h->groups[number / GROUP].counts[number % GROUP];
+    struct holder_counts counts = h->groups[number / GROUP].members[number % GROUP].counts;
     if (h->write_through)
         counts.writethroughs = h->writes;
     else if (!h->write_allocate)

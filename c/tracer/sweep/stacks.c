@@ -34,7 +34,7 @@ static inline uint64_t move_to_top(const struct tier *tier, uint64_t line) {
     return at;
 }
 
-static const touch *run_straddling(struct stacks *s, const touch *piece) {
+static const touch *run_straddling(struct stacks *s, const touch *piece, unsigned rounds) {
     uint64_t deepest[MOST_TIERS] = {0};
     for (;; piece++) {
         for (unsigned k = 0; k < s->tiers; k++) {
@@ -45,22 +45,22 @@ static const touch *run_straddling(struct stacks *s, const touch *piece) {
             break;
     }
     for (unsigned k = 0; k < s->tiers; k++)
-        s->tier[k].found_at[deepest[k]][*piece & TALLY_MASK]++;
+        s->tier[k].found_at[deepest[k]][*piece & TALLY_MASK] += rounds;
     return piece;
 }
 
-void stacks_run(struct stacks *s, const touch *touches, size_t count) {
+void stacks_run(struct stacks *s, const touch *touches, size_t count, unsigned rounds) {
     const struct tier *end = s->tier + s->tiers;
     for (const touch *t = touches; s->tiers && t < touches + count; t++) {
         if (*t & CONTINUED) {
-            t = run_straddling(s, t);
+            t = run_straddling(s, t, rounds);
             continue;
         }
         for (const struct tier *tier = s->tier; tier < end; tier++) {
             uint64_t depth = move_to_top(tier, *t >> LINE_SHIFT);
             if (depth == 0)
                 break;
-            tier->found_at[depth][*t & TALLY_MASK]++;
+            tier->found_at[depth][*t & TALLY_MASK] += rounds;
         }
     }
 }

@@ -28,7 +28,8 @@ struct stacks {
 
 /* Called for each cache, on a zeroed structure, before the first touch. */
 void stacks_want(struct stacks *stacks, uint64_t sets, uint64_t ways);
-void stacks_run(struct stacks *stacks, const touch *touches, size_t count);
+/* Each miss counts `rounds` times; see repeats.h. */
+void stacks_run(struct stacks *stacks, const touch *touches, size_t count, unsigned rounds);
 uint64_t stacks_misses(const struct stacks *stacks, uint64_t sets, uint64_t ways, enum tally);
 
 #endif

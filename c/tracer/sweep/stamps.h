@@ -18,8 +18,8 @@ struct stamps;
 struct stamps *stamps_new(void);
 
 /* Keeps, at the front of `touches`, those that a cache of more sets could still miss, and
- * returns their number. */
-size_t stamps_run(struct stamps *stamps, touch *touches, size_t count);
+ * returns their number. Each miss counts `rounds` times; see repeats.h. */
+size_t stamps_run(struct stamps *stamps, touch *touches, size_t count, unsigned rounds);
 
 uint64_t stamps_misses(const struct stamps *stamps, uint64_t sets, uint64_t ways, enum tally);
 

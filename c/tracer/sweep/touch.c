@@ -68,6 +68,42 @@ split_in_fours(const struct toucher *toucher, const record *records, size_t coun
     return out;
 }
 
+/* And for eight, in AVX-512. */
+__attribute__((target("avx512bw,popcnt"))) static touch *
+split_in_eights(const struct toucher *toucher, const record *records, size_t count,
+                uint64_t *previous, touch *out) {
+    touch tallies[16];
+    for (uint64_t top_bits = 0; top_bits < 16; top_bits++)
+        tallies[top_bits] = tally_of(top_bits << KIND_SHIFT);
+    const __m512i counted = _mm512_loadu_si512(tallies),
+                  uncounted = _mm512_loadu_si512(tallies + 8);
+    const __m512i shift = _mm512_set1_epi64(toucher->line_shift);
+
+    __m512i before = _mm512_set1_epi64(*previous);
+    for (const record *r = records; r < records + count; r += 8) {
+        __m512i eight = _mm512_loadu_si512(r);
+        __m512i address = eight & ((1ll << SIZE_SHIFT) - 1);
+        __m512i end = address + (_mm512_srli_epi64(eight, SIZE_SHIFT) & LARGEST_ACCESS) - 1;
+        __m512i line = _mm512_srlv_epi64(address, shift);
+        if (__builtin_expect(_mm512_cmpneq_epi64_mask(line, _mm512_srlv_epi64(end, shift)), 0)) {
+            *previous = before[7];
+            for (int i = 0; i < 8; i++)
+                out = split(toucher, r[i], previous, out);
+            before = _mm512_set1_epi64(*previous);
+            continue;
+        }
+        __mmask8 keep = _mm512_cmpneq_epi64_mask(line, _mm512_alignr_epi64(line, before, 7));
+        before = line;
+        __m512i tally =
+            _mm512_permutex2var_epi64(counted, _mm512_srli_epi64(eight, KIND_SHIFT), uncounted);
+        _mm512_storeu_si512(
+            out, _mm512_maskz_compress_epi64(keep, _mm512_slli_epi64(line, LINE_SHIFT) | tally));
+        out += __builtin_popcount(keep);
+    }
+    *previous = before[7];
+    return out;
+}
+
 static size_t drop_turns(struct toucher *toucher, touch *touches, size_t count) {
     touch *out = touches, *t = touches, *end = touches + count;
     touch a = CONTINUED, b = CONTINUED;
@@ -90,8 +126,11 @@ static size_t drop_turns(struct toucher *toucher, touch *touches, size_t count) 
 
 size_t to_touches(struct toucher *toucher, const record *records, size_t count, touch *touches) {
     uint64_t previous = NO_LINE;
-    size_t done = has_avx2() ? count - count % 4 : 0;
-    touch *out = done ? split_in_fours(toucher, records, done, &previous, touches) : touches;
+    size_t done = has_avx2() ? count - count % 8 : 0;
+    touch *out = touches;
+    if (done)
+        out = (has_avx512() ? split_in_eights : split_in_fours)(toucher, records, done, &previous,
+                                                                out);
     for (; done < count; done++)
         out = split(toucher, records[done], &previous, out);
     return drop_turns(toucher, touches, out - touches);

@@ -29,13 +29,17 @@ static inline enum tally tally_of(record access) {
     return by_top_bits[access >> KIND_SHIFT];
 }
 
-/* Tests build the simulator with WITHOUT_AVX2, to run the code for processors that lack it. */
-static inline bool has_avx2(void) {
-#ifdef WITHOUT_AVX2
-    return false;
-#else
-    return __builtin_cpu_supports("avx2");
+/* Tests build the simulator with narrower vectors, to run the code for other processors. */
+#ifndef WIDEST_VECTOR
+#define WIDEST_VECTOR 512
 #endif
+
+static inline bool has_avx2(void) {
+    return WIDEST_VECTOR >= 256 && __builtin_cpu_supports("avx2");
+}
+
+static inline bool has_avx512(void) {
+    return WIDEST_VECTOR >= 512 && __builtin_cpu_supports("avx512bw");
 }
 
 /* The caller sets the first two fields of a zeroed one. */
@@ -45,7 +49,7 @@ struct toucher {
     uint64_t turns[64][TALLIES];
 };
 
-#define TOUCH_ROOM(records) (MOST_LINES_AN_ACCESS * (records) + 4)
+#define TOUCH_ROOM(records) (MOST_LINES_AN_ACCESS * (records) + 8)
 
 /* Leaves out touches that cannot change any LRU cache. Returns the number that remain. */
 size_t to_touches(struct toucher *toucher, const record *records, size_t count, touch *touches);

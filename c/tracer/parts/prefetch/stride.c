@@ -23,14 +23,12 @@ static void on_demand(void *state, struct level *cache, const struct demand *dem
         return;
     }
     int64_t step = demand->address - row->address;
-    if (step == 0)
-        return;
-    if (step == row->step) {
+    if (step != 0 && step == row->step) {
         uint64_t ahead = (demand->address + step) / demand->line_size;
         prefetch(cache, ahead != demand->line ? ahead : step > 0 ? ahead + 1 : ahead - 1);
     }
     row->address = demand->address;
-    row->step = step;
+    row->step = step != 0 ? step : row->step;
 }
 
 KIND(prefetcher, stride, .make = make, .on_demand = on_demand);

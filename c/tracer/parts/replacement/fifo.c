@@ -1,5 +1,5 @@
-/* First in, first out: a line joins its set's queue when it is loaded, and hits change nothing. */
-#include "queue.h"
+/* First in, first out: each line has the time when it was loaded, and the oldest goes. */
+#include "oldest.h"
 
-KIND(replacement, fifo, .make = queues_make, .on_fill = queues_send_to_back, .victim = queues_front,
+KIND(replacement, fifo, .make = times_make, .on_fill = times_note_now, .victim = times_oldest,
      .ignores_repeats = true);

@@ -1,5 +1,5 @@
-/* Least recently used: every use sends a line to the back of its set's queue. */
-#include "queue.h"
+/* Least recently used: each line has the time of its last use, and the oldest goes. */
+#include "oldest.h"
 
-KIND(replacement, lru, .make = queues_make, .on_hit = queues_send_to_back,
-     .on_fill = queues_send_to_back, .victim = queues_front, .ignores_repeats = true);
+KIND(replacement, lru, .make = times_make, .on_hit = times_note_now, .on_fill = times_note_now,
+     .victim = times_oldest, .ignores_repeats = true);

@@ -1,0 +1,16 @@
+/* A time for each line, for the policies that evict the oldest. */
+#ifndef OLDEST_H
+#define OLDEST_H
+
+#include "replacement.h"
+
+struct times {
+    uint32_t ways;
+    uint64_t now, *of_line;
+};
+
+void *times_make(uint32_t sets, uint32_t ways, uint64_t seed);
+void times_note_now(void *times, const struct use *use);
+uint32_t times_oldest(void *times, uint32_t set);
+
+#endif
