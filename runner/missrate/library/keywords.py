@@ -52,6 +52,7 @@ class KernelKeywords(TypedDict, total=False):
     rounds: List
     bytes: List
     n: List
+    nodes: List
     tables: List
 
 

@@ -8,6 +8,24 @@ from missrate.targets.job import Job, KernelInput, pack_job
 TABLES, ENTRIES = 10, 256
 # The most for which i >> 3 stays within a table.
 PASSES = 8 * ENTRIES
+LAPS = 4
+
+
+def chase_job(given: KernelInput) -> Job:
+    count = given.number("nodes")
+    order = np.arange(count)
+    if given.impl == "shuffled":
+        order[1:] = 1 + np.frombuffer(given.seeded("order", 8 * count - 8), "<u8").argsort(
+            kind="stable"
+        )
+    nodes = np.zeros((count, 8), "<u8")
+    nodes[order, 0] = np.roll(order, -1)
+    stdin = pack_job([LAPS * count], b"", b"", nodes.tobytes())
+    trail = 0
+    for at in np.roll(order, -1).tolist() * LAPS:
+        trail = (3 * trail + at) % 2**64
+    nodes[0, 1] = trail
+    return Job(stdin, nodes.tobytes(), "the same walk in Python", operations=LAPS * count)
 
 
 def copy_job(given: KernelInput) -> Job:
