@@ -29,6 +29,7 @@ if [ "$1" = test ]; then
     has chromium || has chromium-browser || essential="$essential chromium"
     has openssl || essential="$essential openssl"
     [ -x /usr/bin/time ] || essential="$essential time"
+    has pdftoppm || essential="$essential poppler-utils"
     has git || essential="$essential git"
     has llvm-mca || essential="$essential llvm"
     has_library libsodium.so || essential="$essential libsodium-dev"

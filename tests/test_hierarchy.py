@@ -55,10 +55,10 @@ def test_a_ring_of_512_nodes_through_every_level_by_hand():
         "TLB_misses",
         "L2_size",
         "L2_capacity",
-        "LL_cold",
+        "LL_capacity",
         "D1_bytes_in",
     )
-    due = [2048, 2048, 512, 4 * 8 + 1, 8192, 3 * 512 + 1, 512, 64 * 2049]
+    due = [2048, 2048, 512, 4 * 8 + 1, 8192, 3 * 512 + 1, 0, 64 * 2049]
     assert [int(row[event]) for event in events] == due
     waits = 2049 * (1 + 10 + 100) + 512 * 1000 + 33 * 7
     assert float(row["modelled_amat"]) == pytest.approx(waits / 2049)

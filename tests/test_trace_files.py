@@ -178,3 +178,9 @@ def test_a_trace_is_never_saved_over_an_input_or_from_a_run_that_fails():
     assert "is a program" in refused("run aes --trace din")
     refused("run false --save-trace saved", status=1)
     assert sorted(path.name for path in Path().iterdir()) == ["trace"]
+
+
+def test_addresses_that_could_be_decimal_get_a_note():
+    digits, marked = write("decimal", "3\n180\n43"), write("hex", "3\n0x180")
+    assert "read as hexadecimal" in profile(f"run {digits}").stdout
+    assert "read as hexadecimal" not in profile(f"run {marked}").stdout

@@ -15,7 +15,7 @@ struct detail {
 static void take(void *state, const struct event *events, size_t count) {
     struct detail *d = state;
     struct batch batch = machine_run(d->machine, events, count);
-    for (const struct running *a = d->analyses; a < d->analyses + d->count; a++)
+    for (const struct running *a = d->analyses; a && a < d->analyses + d->count; a++)
         if (a->kind->take)
             a->kind->take(a->state, batch);
 }

@@ -39,7 +39,7 @@ static void take(void *state, struct batch batch) {
             add(f, e->address, e->size, e->region, e->kind != READ);
             continue;
         }
-        for (uint64_t address = e->address; address <= last; address++)
+        for (uint64_t address = e->address; address - e->address < e->size; address++)
             add(f, address, 1, region_of(f->regions, address), e->kind != READ);
     }
 }

@@ -41,8 +41,8 @@ void map_remove(struct map *map, uint64_t key);
 void map_clear(struct map *map);
 
 #define MAP_EACH(entry, map)                                                                       \
-    for (struct map_entry *entry = (map)->entries; entry != (map)->entries + (map)->capacity;      \
-         entry++)                                                                                  \
+    for (struct map_entry *entry = (map)->entries;                                                 \
+         entry && entry != (map)->entries + (map)->capacity; entry++)                              \
         if (entry->key_plus_one)
 
 #endif

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from missrate.analysis import rates
 from missrate.analysis.findings import why_not_ranked
@@ -42,7 +43,7 @@ class Surface:
             Geometry(size=size, ways=resolve_ways(size, ways, line), line=line)
         )
 
-    @property
+    @cached_property
     def usual_line(self) -> int:
         return min({cache.line for cache in self.by_cache}, key=lambda line: (abs(line - 64), line))
 

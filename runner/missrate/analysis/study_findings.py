@@ -18,7 +18,9 @@ def findings(experiment: Experiment, study: Mapping[str, Experiment]) -> Iterato
     if doubt := why_not_ranked(experiment.rows):
         yield doubt
         return
-    yield from _extremes(main, names)
+    # Beside a baseline, different programs are there to be changed, not to be raced.
+    if not (view.baselines and _has_several_targets(experiment)):
+        yield from _extremes(main, names)
     yield from _without_a_cost(main, names, describe(view.subtract))
     if view.subtract and not view.per_unit and (shares := _span(experiment.share(view.show[0]))):
         yield f"What is left after subtracting {describe(view.subtract)} is {shares} of the whole."
@@ -70,11 +72,19 @@ def _without_a_cost(main: Column, names: Sequence[str], subtracted: str) -> Iter
         )
 
 
-def _span(column: Column, rows: Sequence[int] | None = None) -> str:
+def _has_several_targets(experiment: Experiment) -> bool:
+    selected = {name for baseline in experiment.view.baselines for name in baseline}
+    return len({row.target for row in experiment.rows}) > 1 and not selected & {"target", "impl"}
+
+
+def _span(column: Column, rows: Sequence[int] | None = None, names: Sequence[str] = ()) -> str:
+    """With names for the rows, it says whose the ends are."""
     places = range(len(column.values)) if rows is None else rows
-    values = [value for at in places if (value := column.values[at]) is not None]
-    ends = [column.text(pick(values)) for pick in (min, max)] if values else []
-    return " to ".join(dict.fromkeys(ends))
+    known = [(value, at) for at in places if (value := column.values[at]) is not None]
+    ends = {column.text(value): at for value, at in (min(known), max(known))} if known else {}
+    if names and len(ends) > 1:
+        return " to ".join(f"{text} ({names[at]})" for text, at in ends.items())
+    return " to ".join(ends)
 
 
 def _against(experiment: Experiment, figure: str, baseline: Selector) -> Iterator[str]:
@@ -86,7 +96,10 @@ def _against(experiment: Experiment, figure: str, baseline: Selector) -> Iterato
     spans = []
     for name, rows in groups.items():
         clear = [at for at in rows if at not in ratios.instead]
-        parts = [f"{span} times"] if (span := _span(ratios, clear)) else []
+        targets = (
+            [row.target for row in experiment.rows] if _has_several_targets(experiment) else []
+        )
+        parts = [f"{span} times"] if (span := _span(ratios, clear, targets)) else []
         if len(clear) < len(rows):
             parts.append(WITHIN_NOISE)
         if parts:

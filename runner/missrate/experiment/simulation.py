@@ -18,6 +18,8 @@ from missrate.tools.tracer.notices import read_notices
 from missrate.tools.tracer.plan import Plan
 from missrate.tools.tracer.simulate import trace
 
+BY_THE_TRACER = "Simulated by the tracer"
+
 
 @dataclass(frozen=True)
 class Saving:
@@ -45,7 +47,7 @@ def choose_engine(
             raise ToolError(obstacle + (f" Cachegrind cannot do {lacking}." if needs else ""))
         return "cachegrind", [f"Measured with one cachegrind run a point. {obstacle}"]
     if needs and programs:
-        return "tracer", [f"Simulated by the tracer: cachegrind cannot do {lacking}."]
+        return "tracer", [f"{BY_THE_TRACER}: cachegrind cannot do {lacking}."]
     return "tracer", []
 
 

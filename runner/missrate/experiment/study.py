@@ -12,6 +12,7 @@ from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
 from missrate.experiment.journal import Journal
 from missrate.experiment.run import RunRequest, run
+from missrate.experiment.simulation import BY_THE_TRACER
 from missrate.experiment.study_file import Settings, StudyFile
 from missrate.host import probe
 from missrate.host.toolchain import own_sources_digest
@@ -67,7 +68,14 @@ def study(path: Path, file: StudyFile, executor: Executor, journal: Journal | No
         for row in rows:
             row.group, row.functions, row.lines, row.explanation = plan.view.title, [], [], None
         result.measurements += _added_up(rows, plan.add_up)
-    result.notes = list(dict.fromkeys(result.notes))
+    by_tracer = [note for note in result.notes if note.startswith(BY_THE_TRACER)]
+    result.notes = [
+        note
+        for note in dict.fromkeys(result.notes)
+        if note not in set(by_tracer) - set(by_tracer[:1])
+    ]
+    if len(set(by_tracer)) > 1:
+        result.notes[result.notes.index(by_tracer[0])] = f"{BY_THE_TRACER} where cachegrind cannot."
     result.study = Study(about=file.about, views=[plan.view for plan in plans])
     return result
 

@@ -74,6 +74,10 @@ def made_ready(variants: Sequence[Variant], focus: Focus, executor: Executor) ->
             if variant.trace:
                 trace = open_traces.enter_context(trace_file.opened(variant.trace))
                 subjects.each.append(Subject(variant, focus, trace))
+                if trace.may_be_decimal:
+                    subjects.notes.append(
+                        f"The addresses of {trace.name} were read as hexadecimal."
+                    )
                 continue
             counted, notes = focus.applied_to(variant)
             subjects.each += [Subject(counted, one) for one in focus.each()]

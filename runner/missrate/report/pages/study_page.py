@@ -94,7 +94,8 @@ def _columns(experiment: Experiment, study: Mapping[str, Experiment]) -> list[Co
             columns += [] if at or view.per_unit else [experiment.share(figure)]
         if at == 0 and (predicted := experiment.predicted(study)):
             columns.append(predicted)
-        columns += [experiment.ratio(figure, baseline) for baseline in view.baselines]
+        ratios = [experiment.ratio(figure, baseline) for baseline in view.baselines]
+        columns += [each for each in ratios if each.reasons or set(each.values) != {None}]
     return columns
 
 

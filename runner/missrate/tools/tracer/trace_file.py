@@ -4,6 +4,7 @@ import bz2
 import contextlib
 import gzip
 import lzma
+import re
 import shlex
 import shutil
 import tempfile
@@ -44,6 +45,7 @@ class OpenTrace:
     name: str
     path: Path
     format: str
+    may_be_decimal: bool
 
     def simulate(self, plan: Plan, timeout: float, saved: int | None = None) -> Findings:
         def feed(pipe: int) -> None:
@@ -126,7 +128,9 @@ def _identified(name: str, path: Path, given: str) -> OpenTrace:
     found = Detection.model_validate_json(finished.text)
     if is_whole and not found.lines:
         raise InputError(f"{name} holds no accesses.")
-    return OpenTrace(name, path, given or _only_fit(name, found))
+    its_format = given or _only_fit(name, found)
+    looks_hexadecimal = re.search(rb"(?im)^[ \t]*\d*[a-fx]", head)
+    return OpenTrace(name, path, its_format, its_format == "addresses" and not looks_hexadecimal)
 
 
 def _only_fit(name: str, found: Detection) -> str:
