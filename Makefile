@@ -23,7 +23,8 @@ lint: test-tools .venv/test-ready
 	gcc -fsyntax-only -O2 $(WARNINGS) $(KERNEL_CFLAGS) $(LINT_CFLAGS) $(OTHER_C_FILES)
 	gcc $(WARNINGS) $(SIMULATOR_CFLAGS) $(SIMULATOR_FILES) -o /dev/null
 	gcc -fsyntax-only $(WARNINGS) $(TOOL_CFLAGS) -DVGA_amd64=1 -DVGP_amd64_linux=1 \
-		-isystem "$$(dirname "$$(command -v valgrind)")/../include/valgrind" c/tracer/tool/*.c
+		-isystem "$$(dirname "$$(command -v valgrind)")/../include/valgrind" c/tracer/tool/*.c \
+		c/tracer/tool/threads/*.c
 
 bench: test-tools .venv/test-ready
 	$(BIN)/python benchmarks/main.py $(ONLY)

@@ -11,7 +11,7 @@ from missrate.tools.tracer.findings import Findings
 from support import run
 
 READ, WRITE, MODIFY, FETCH, BRANCH, JUMP, PREFETCH, FLUSH = range(8)
-START, PLACE, DESCRIBE, BLOCKS, ACCESSES, COUNTING, MAPPING, END = range(8)
+START, PLACE, DESCRIBE, BLOCKS, ACCESSES, COUNTING, MAPPING, TURN, MARKER, END = range(10)
 
 
 class Step(NamedTuple):

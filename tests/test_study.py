@@ -193,6 +193,7 @@ SMALLER = {
     "aes-lookups": {'["warm", "cold"]': '"warm"', 'target = "aes"': 'target = "aes"\nbytes = 256'},
     "salsa20-simd": {'"1K", "16K", "256K", "4M", "16M"': '"1K", "4K"'},
     "aes-ni": {'target = "aes"': 'target = "aes"\nbytes = 256'},
+    "hierarchy": {'["aes", "salsa20", "rsa", "matmul", "chase"]': '"salsa20"'},
     "loop-order": {"[12, 24, 40, 72, 100, 140]": "12", "[120, 128]": "[15, 16]", "= 120": "= 15"},
 }
 

@@ -38,7 +38,7 @@ static void finish(void *state) {
 struct simulation detail_start(struct plan plan, struct program *program, struct futures *futures) {
     NEW(struct detail, d);
     d->machine = machine_new(plan, (struct change){0}, futures);
-    struct consumer consumer = {.state = d, .take = take};
+    struct consumer consumer = {.state = d, .take = take, .cores = d->machine->core_count};
     bool wants_every_fetch = false;
     for (size_t i = 0; i < plan.count; i++) {
         const struct description *each = &plan.descriptions[i];

@@ -13,11 +13,15 @@ struct event {
     uint16_t size;
     /* A fetch may stand for the next few too, if they lie on its line and so cannot miss. */
     uint8_t instructions;
-    uint8_t kind; /* an access_kind */
+    uint8_t
+        kind; /* an access_kind or a marker, whose thread is `address` and amount `instruction` */
     uint8_t core;
     bool counted; /* within --function. The rest is simulated all the same. */
     bool unseen;  /* data that --only keeps from the caches */
-    bool taken;
+    union {
+        bool taken;  /* a branch */
+        bool atomic; /* data */
+    };
 };
 
 static inline bool is_data(const struct event *event) {

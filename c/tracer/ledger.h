@@ -18,7 +18,8 @@ struct ledger {
     uint64_t serial;           /* which changes with it */
     struct entry {
         const struct event *event;
-        counter counter;
+        uint16_t counter;
+        uint8_t core; /* whose it is, which need not be the event's */
         uint32_t amount;
     } *entries;
     size_t count, room;
@@ -29,12 +30,17 @@ void ledger_init(struct ledger *ledger);
 counter ledger_counter(struct ledger *ledger, const char *part, const char *name);
 void ledger_grow(struct ledger *ledger);
 
-static inline void ledger_add(struct ledger *ledger, counter counter, uint32_t amount) {
+static inline void ledger_add_for(struct ledger *ledger, unsigned core, counter counter,
+                                  uint32_t amount) {
     if (counter == NO_COUNTER || !ledger->event->counted)
         return;
     if (ledger->count == ledger->room)
         ledger_grow(ledger);
-    ledger->entries[ledger->count++] = (struct entry){ledger->event, counter, amount};
+    ledger->entries[ledger->count++] = (struct entry){ledger->event, counter, core, amount};
+}
+
+static inline void ledger_add(struct ledger *ledger, counter counter, uint32_t amount) {
+    ledger_add_for(ledger, ledger->event->core, counter, amount);
 }
 
 static inline void tally(struct ledger *ledger, counter counter) {
@@ -43,7 +49,7 @@ static inline void tally(struct ledger *ledger, counter counter) {
 
 /* The counter that an event adds to by happening at all. */
 static inline counter counter_of(const struct event *event) {
-    static const uint8_t by_kind[ACCESS_KINDS] = {
+    static const uint8_t by_kind[EVENT_KINDS] = {
         [READ] = READS,    [WRITE] = WRITES,    [MODIFY] = READS,
         [FETCH] = FETCHES, [BRANCH] = BRANCHES, [JUMP] = JUMPS,
     };

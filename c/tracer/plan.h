@@ -3,7 +3,7 @@
  *
  *   source                            sources/source.h
  *   image, region, only               sources/regions.h
- *   machine, cache, tlb, predictor    parts/machine.h and parts/level.h
+ *   machine, cache, tlb, predictor, bus parts/machine.h and parts/level.h
  *   sweep, point                      sweep/sweep.c
  *   any other                         the analysis of that name, in analyses/ */
 #ifndef PLAN_H

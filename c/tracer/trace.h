@@ -19,7 +19,10 @@ enum frame_type {
     FRAME_ACCESSES, /* in place of the three above, when only data matters: a record an access */
     FRAME_COUNTING, /* whether what follows is counted; the rest is simulated all the same */
     FRAME_MAPPING,  /* a kind of mapping, its lowest address, its end, then "name\0" */
-    FRAME_END,      /* the instructions counted. Without it the trace is partial. */
+    FRAME_TURN, /* with --cores: the core that runs next, its clock, and a time that every core has
+                   reached */
+    FRAME_MARKER, /* a marker, a thread's number and an amount */
+    FRAME_END,    /* the instructions counted. Without it the trace is partial. */
 };
 
 struct frame {
@@ -28,6 +31,8 @@ struct frame {
 };
 
 enum { MOST_FRAME_WORDS = 1 << 15, MOST_BLOCK_WORDS = 4096 };
+
+enum { MOST_CORES = 64, MOST_THREADS = 1024 };
 
 enum mapping_kind { MAPPED_NOTHING, MAPPED_STACK, MAPPED_LIBRARY, MAPPED_FILE };
 
@@ -45,6 +50,18 @@ enum access_kind {
     FLUSH,    /* clflush */
     ACCESS_KINDS,
 };
+
+/* What the running core does besides accesses. */
+enum marker {
+    WAKES = ACCESS_KINDS, /* it creates the thread, or ends its wait */
+    SLEEPS,               /* the thread will wait for `amount` nanoseconds at most */
+    RESUMES,              /* it takes the thread up after a wait */
+    STALLS,               /* it waits for `amount` instructions' time, for a lock */
+    EVENT_KINDS,
+};
+
+/* In a description, on the accesses of an atomic instruction. */
+#define ATOMIC (1ull << 63)
 
 enum { SIZE_SHIFT = 48, KIND_SHIFT = 60, LARGEST_ACCESS = 4095 };
 

@@ -1,5 +1,6 @@
 /* causes:level=NAME says why each miss of that level happened (Hill's three Cs). A miss is
  *
+ * - coherence if another core's write took the line away; see parts/bus.h;
  * - cold if the line has never been in the cache;
  * - invalidated if a flush or an inclusive level took the line away;
  * - capacity if a fully associative LRU cache of the same size would miss too;
@@ -11,27 +12,37 @@
 #include "analysis.h"
 #include "samples.h"
 
-enum outcome { COLD, INVALIDATED, CAPACITY, CONFLICT, HIT, OUTCOMES };
-static char *const outcome_names[] = {"cold", "invalidated", "capacity", "conflict", "hits"};
+enum outcome { COHERENCE, COLD, INVALIDATED, CAPACITY, CONFLICT, HIT, OUTCOMES };
+static char *const outcome_names[] = {"coherence", "cold",     "invalidated",
+                                      "capacity",  "conflict", "hits"};
 
 enum { MOST_SET_GROUPS = 128, FARTHEST_REUSE = 1 << 20, REUSE_BINS = 96 };
 
 /* What last happened to a line. EVICTED_BY has the evicting region added to it. */
 enum history { NEVER_LOADED, LOADED, TAKEN_AWAY, EVICTED_BY };
 
+/* What the copies of a private level add up to. */
+struct totals {
+    struct level *level; /* any of them */
+    struct map evictions, conflicts;
+    struct table by_region;
+    uint64_t by_set[MOST_SET_GROUPS][OUTCOMES], by_distance[REUSE_BINS];
+    struct samples *samples;
+};
+
+/* One for each copy. */
 struct causes {
     struct level *level;
+    struct totals *totals;
+    const struct bus *bus; /* if the level is private */
     struct regions *regions;
-    uint64_t lines, sets_a_group;
+    uint64_t lines;
+    unsigned group_shift;
     uint32_t code_region;
     counter counters[OUTCOMES];
     struct reuse reuse;
     struct map history;
     uint32_t *last_user; /* a region, by slot */
-    struct map evictions, conflicts;
-    struct table by_region;
-    uint64_t by_set[MOST_SET_GROUPS][OUTCOMES], by_distance[REUSE_BINS];
-    struct samples *samples;
 };
 
 /* Of one access. */
@@ -79,7 +90,7 @@ INLINE void judge_absence(struct causes *c, const struct visit *v, uint64_t dist
     if (v->evicted.is_line) {
         *map_at(&c->history, v->evicted.line) = EVICTED_BY + region;
         if (c->level->ledger->event->counted)
-            ++*map_at(&c->evictions, pair(region, c->last_user[v->slot]));
+            ++*map_at(&c->totals->evictions, pair(region, c->last_user[v->slot]));
     }
 }
 
@@ -87,16 +98,16 @@ INLINE void count(struct causes *c, struct request r, uint32_t region, struct ve
     if (verdict.outcome != HIT)
         tally(c->level->ledger, c->counters[verdict.outcome]);
     if (verdict.outcome == CONFLICT && verdict.history >= EVICTED_BY)
-        ++*map_at(&c->conflicts, pair(verdict.history - EVICTED_BY, region));
+        ++*map_at(&c->totals->conflicts, pair(verdict.history - EVICTED_BY, region));
     if (verdict.distance < FARTHEST_REUSE)
-        c->by_distance[bin_of(verdict.distance)]++;
-    if (region >= c->by_region.rows)
-        table_reach(&c->by_region, region + 1);
-    table_row(&c->by_region, region)[verdict.outcome]++;
+        c->totals->by_distance[bin_of(verdict.distance)]++;
+    if (region >= c->totals->by_region.rows)
+        table_reach(&c->totals->by_region, region + 1);
+    table_row(&c->totals->by_region, region)[verdict.outcome]++;
     uint32_t set = verdict.line & c->level->cache.set_mask;
-    c->by_set[set >> __builtin_ctzll(c->sets_a_group)][verdict.outcome]++;
-    if (c->samples)
-        samples_offer(c->samples, r.address, region, verdict.outcome);
+    c->totals->by_set[set >> c->group_shift][verdict.outcome]++;
+    if (c->totals->samples)
+        samples_offer(c->totals->samples, r.address, region, verdict.outcome);
 }
 
 static void on_request(void *state, struct request r, const struct visit *visits, unsigned lines) {
@@ -114,38 +125,61 @@ static void on_request(void *state, struct request r, const struct visit *visits
         if (v->slot != ABSENT)
             c->last_user[v->slot] = region;
     }
+    if (c->bus && c->bus->is_coherence_miss && verdict.outcome != HIT)
+        verdict.outcome = COHERENCE;
     if (event->counted && is_demand(r))
         count(c, r, region, verdict);
 }
 
 static void on_removal(void *state, uint64_t line, enum removal why) {
-    *map_at(&((struct causes *)state)->history, line) = TAKEN_AWAY;
+    /* The bus remembers its own, for as long as the cache could have kept the line. */
+    if (why != BY_COHERENCE)
+        *map_at(&((struct causes *)state)->history, line) = TAKEN_AWAY;
 }
 
-static bool can_lose_lines(const struct machine *machine, const struct level *level) {
-    while ((level = level->next))
-        if (level->inclusion == INCLUSIVE)
+static bool can_happen(enum outcome outcome, const struct causes *c,
+                       const struct machine *machine) {
+    if (outcome == COHERENCE)
+        return c->bus;
+    for (const struct level *below = c->level->next; below; below = below->next)
+        if (below->inclusion == INCLUSIVE)
             return true;
-    return machine->hints;
+    return outcome != INVALIDATED || machine->hints;
+}
+
+static unsigned group_shift(const struct level *level) {
+    return __builtin_ctzll(MAX(set_count(level->shape) / MOST_SET_GROUPS, 1));
+}
+
+static void watch(struct level *level, struct totals *totals, struct machine *machine,
+                  struct regions *regions) {
+    NEW(struct causes, c);
+    *c = (struct causes){
+        .level = totals->level = level,
+        .totals = totals,
+        .bus = level->on_departure ? machine->bus : NULL,
+        .regions = regions,
+        .lines = level->shape.size / level->shape.line,
+        .group_shift = group_shift(level),
+        .code_region = regions_named(regions, "instructions"),
+    };
+    c->reuse.farthest = MAX(c->lines, FARTHEST_REUSE);
+    ZEROED(c->last_user, c->lines);
+    for (enum outcome each = 0; each < HIT; each++)
+        if (can_happen(each, c, machine))
+            c->counters[each] = ledger_counter(&machine->ledger, level->name, outcome_names[each]);
+    level_watch(level, (struct watcher){c, on_request, on_removal, NULL});
 }
 
 static void *start(const struct description *d, struct machine *machine, struct program *program) {
-    NEW(struct causes, c);
-    struct level *level = c->level = present(machine_level(machine, text_of(d, "level")));
-    c->regions = &program->regions;
-    c->code_region = regions_named(c->regions, "instructions");
-    c->lines = level->shape.size / level->shape.line;
-    c->sets_a_group = MAX(set_count(level->shape) / MOST_SET_GROUPS, 1);
-    c->reuse.farthest = MAX(c->lines, FARTHEST_REUSE);
-    c->by_region.width = OUTCOMES;
-    ZEROED(c->last_user, c->lines);
+    NEW(struct totals, totals);
+    totals->by_region.width = OUTCOMES;
     if (number_of(d, "samples"))
-        ZEROED(c->samples, 0);
-    for (enum outcome each = COLD; each < HIT; each++)
-        if (each != INVALIDATED || can_lose_lines(machine, level))
-            c->counters[each] = ledger_counter(&machine->ledger, level->name, outcome_names[each]);
-    level_watch(level, (struct watcher){c, on_request, on_removal, NULL});
-    return c;
+        ZEROED(totals->samples, 0);
+    for (size_t i = 0; i < machine->level_count; i++)
+        if (says(d, "level", machine->levels[i]->name))
+            watch(machine->levels[i], totals, machine, &program->regions);
+    return totals;
 }
 
 static void print_pairs(const char *name, const struct map *pairs) {
@@ -158,7 +192,7 @@ static void print_pairs(const char *name, const struct map *pairs) {
 }
 
 static void finish(void *state) {
-    const struct causes *c = state;
+    const struct totals *c = state;
     json_text("level", c->level->name);
     json_texts("outcomes", outcome_names, OUTCOMES);
     json_open("by_region", '[');
@@ -166,7 +200,7 @@ static void finish(void *state) {
         json_numbers(NULL, table_row(&c->by_region, region), OUTCOMES);
     json_close(']');
     json_open("by_set", '[');
-    for (size_t group = 0; group < set_count(c->level->shape) / c->sets_a_group; group++)
+    for (size_t group = 0; group < set_count(c->level->shape) >> group_shift(c->level); group++)
         json_numbers(NULL, c->by_set[group], OUTCOMES);
     json_close(']');
     print_pairs("evictions", &c->evictions);

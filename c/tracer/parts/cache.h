@@ -28,6 +28,8 @@ enum line_flags {
     DIRTY = 1,
     UNUSED = 2,           /* prefetched, and not yet asked for */
     COUNTED_PREFETCH = 4, /* by a prefetch that was counted */
+    MAY_READ = 8,         /* with several cores: a read needs nothing of the bus */
+    MAY_WRITE = 16,
 };
 
 struct cache {

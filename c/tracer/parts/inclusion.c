@@ -4,17 +4,24 @@
  * long, and it and the levels above it write back and allocate. */
 #include "level.h"
 
-static bool remove_line(struct level *l, uint64_t line, enum removal why, bool *was_there) {
+struct leaver level_take_away(struct level *l, uint64_t line, enum removal why) {
     struct leaver left = cache_invalidate(&l->cache, line);
     if (!left.is_line && l->victim_buffer)
         left = cache_invalidate(l->victim_buffer, line);
-    *was_there = left.is_line;
     for (const struct watcher *w = l->watchers; w && left.is_line; w = w->next)
         w->on_removal(w->state, line, why);
+    return left;
+}
+
+static bool remove_line(struct level *l, uint64_t line, enum removal why, bool *was_there) {
+    struct leaver left = level_take_away(l, line, why);
+    *was_there = left.is_line;
+    if (left.is_line && l->on_departure)
+        l->on_departure(l->interceptor, l, line);
     if (!(left.flags & DIRTY))
         return false;
-    tally(l->ledger, l->counters.writebacks);
-    ledger_add(l->ledger, l->counters.bytes_out, l->shape.line);
+    ledger_add_for(l->ledger, l->core, l->counters.writebacks, 1);
+    ledger_add_for(l->ledger, l->core, l->counters.bytes_out, l->shape.line);
     return true;
 }
 
@@ -46,8 +53,10 @@ bool remove_above(struct level *l, uint64_t line) {
     return remove_from_all_above(l, l, line << l->cache.line_shift);
 }
 
-/* The level above asks for one line. Returns whether it is dirty. */
-bool exclusive_give_up(struct level *l, struct request r) {
+bool swap_up(struct level *above, struct request r) {
+    struct level *l = above->next;
+    if (above->intercept && above->intercept(above->interceptor, above, r))
+        return false;
     uint64_t line = r.address >> l->cache.line_shift;
     struct leaver found = cache_invalidate(&l->cache, line);
     struct visit v = {.line = line, .slot = ABSENT, .missed = !found.is_line};
@@ -56,7 +65,7 @@ bool exclusive_give_up(struct level *l, struct request r) {
         return found.flags & DIRTY;
     ledger_add(l->ledger, l->counters.bytes_in, l->shape.line);
     if (l->next && l->next->inclusion == EXCLUSIVE)
-        return exclusive_give_up(l->next, r);
+        return swap_up(l, r);
     level_send_down(l, r);
     return false;
 }

@@ -8,9 +8,12 @@ static bool is_above_exclusive(const struct level *l) {
 }
 
 INLINE void send_down(struct level *l, struct request r) {
-    if ((l->intercept && l->intercept(l->interceptor, l, r)) || !l->next)
+    if (l->intercept && l->intercept(l->interceptor, l, r))
         return;
-    if (l->next->counters.arrivals[r.origin] || !is_plain_hit(l->next, r.address, r.size, r.writes))
+    if (!l->next)
+        tally(l->ledger, l->counters.to_memory[r.origin]);
+    else if (l->next->counters.arrivals[r.origin] ||
+             !is_plain_hit(l->next, r.address, r.size, r.writes, 0))
         level_take(l->next, r);
 }
 
@@ -25,10 +28,16 @@ static void send_line_down(struct level *l, uint64_t line, enum origin origin, b
         level_send_down(l, (struct request){address + done, piece, origin, !writes, writes});
 }
 
+void level_write_back(struct level *l, uint64_t line) {
+    send_line_down(l, line, BY_PASSED_WRITE, true);
+}
+
 INLINE void let_go(struct level *l, const struct leaver *leaving, bool bare) {
     if (!leaving->is_line)
         return;
     bool dirty = leaving->flags & DIRTY;
+    if (l->on_departure)
+        l->on_departure(l->interceptor, l, leaving->line);
     if (!bare && l->inclusion == INCLUSIVE)
         dirty |= remove_above(l, leaving->line);
     if (dirty)
@@ -112,8 +121,7 @@ INLINE bool visit_line(struct level *l, struct request r, uint64_t line, struct 
         return from_below;
     /* Lines are swapped with an exclusive level one at a time, so that none is ever in both. */
     uint64_t address = MAX(r.address, line << l->cache.line_shift);
-    if (from_below &&
-        exclusive_give_up(l->next, (struct request){address, 1, r.origin, true, false}))
+    if (from_below && swap_up(l, (struct request){address, 1, r.origin, true, false}))
         l->cache.flags[v->slot] |= DIRTY;
     level_let_go(l, v->leaving);
     v->leaving.is_line = false;

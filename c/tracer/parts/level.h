@@ -14,6 +14,7 @@
  *         inclusion=inclusive  what it evicts also leaves the levels above
  *         inclusion=exclusive  it holds only what the level above has evicted
  *         prefetch=KIND  victim=LINES
+ *         counts_memory=1      count what goes from it to memory
  *         traffic=1            count evictions and writes; 2 adds arrivals and bytes */
 #ifndef LEVEL_H
 #define LEVEL_H
@@ -46,7 +47,7 @@ struct visit {
 };
 
 /* Why a line is taken from a level that would have kept it. */
-enum removal { BY_FLUSH, BY_INCLUSION };
+enum removal { BY_FLUSH, BY_INCLUSION, BY_COHERENCE };
 
 /* An analysis that follows one level closely. */
 struct watcher {
@@ -58,6 +59,7 @@ struct watcher {
 
 struct level {
     const char *name;
+    unsigned core; /* whose it is, if it is private */
     struct geometry shape;
     struct cache cache;
     struct ledger *ledger;
@@ -70,6 +72,8 @@ struct level {
     size_t above_count;
     /* If set, sees each request that leaves for the next level, and may answer it instead. */
     bool (*intercept)(void *interceptor, struct level *from, struct request request);
+    /* If set, is told of each line that leaves the level. */
+    void (*on_departure)(void *interceptor, const struct level *from, uint64_t line);
     void *interceptor;
     uint64_t line_below;
 
@@ -81,7 +85,7 @@ struct level {
     struct watcher *watchers;
 
     struct {
-        counter arrivals[ORIGINS], misses[ORIGINS];
+        counter arrivals[ORIGINS], misses[ORIGINS], to_memory[ORIGINS];
         counter evictions, writebacks, writethroughs, bytes_in, bytes_out;
         counter victim_hits, prefetches, prefetch_fills, prefetches_used, back_invalidations;
     } counters;
@@ -96,16 +100,19 @@ void level_watch(struct level *level, struct watcher watcher);
 
 /* level.c */
 void level_take(struct level *level, struct request request);
+void level_write_back(struct level *level, uint64_t line);
 
 /* Most accesses are plain hits, on one line or on two. This deals with those, and saves the call.
  */
-INLINE bool is_plain_hit(struct level *l, uint64_t address, unsigned size, bool writes) {
+INLINE bool is_plain_hit(struct level *l, uint64_t address, unsigned size, bool writes,
+                         unsigned needed_flags) {
     uint64_t line = address >> l->cache.line_shift,
              last = (address + size - 1) >> l->cache.line_shift;
     if (!l->is_plain)
         return false;
     int32_t slot = cache_probe(&l->cache, line);
     if (slot == ABSENT ||
+        (needed_flags && (last != line || !(l->cache.flags[slot] & needed_flags))) ||
         (last != line && (last != line + 1 || cache_probe(&l->cache, last) == ABSENT)))
         return false;
     while (true) {
@@ -121,8 +128,11 @@ INLINE bool is_plain_hit(struct level *l, uint64_t address, unsigned size, bool 
 /* inclusion.c */
 /* Takes a range of bytes out of one level, and returns whether any of it was dirty. */
 bool level_remove(struct level *level, uint64_t address, uint64_t size, enum removal why);
+/* The same for one line, whose data goes to whoever takes it. */
+struct leaver level_take_away(struct level *level, uint64_t line, enum removal why);
 bool remove_above(struct level *level, uint64_t line);
-bool exclusive_give_up(struct level *level, struct request request);
+/* For the level above an exclusive one: asks for a line, and returns whether it comes dirty. */
+bool swap_up(struct level *above, struct request request);
 void exclusive_adopt(struct level *level, struct leaver evicted);
 
 /* Shared by the two. */

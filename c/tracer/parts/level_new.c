@@ -29,6 +29,11 @@ static void register_counters(struct level *l, const struct description *d, bool
         REGISTER(arrivals[BY_PREFETCH], "passed_prefetches");
         REGISTER(misses[BY_PREFETCH], "passed_prefetch_misses");
     }
+    if (number_of(d, "counts_memory")) {
+        l->counters.to_memory[BY_FETCH] = ledger_counter(l->ledger, NULL, "memory_fetches");
+        l->counters.to_memory[BY_READ] = l->counters.to_memory[BY_WRITE] =
+            ledger_counter(l->ledger, NULL, "memory_accesses");
+    }
     if (l->victim_buffer)
         REGISTER(victim_hits, "victim_hits");
     if (l->prefetcher || (hints && says(d, "name", "D1"))) {

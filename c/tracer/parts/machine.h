@@ -4,26 +4,34 @@
  *   machine:pass_writes=1   see level.h
  *           hints=1         prefetch and flush instructions act
  *   predictor:kind=KIND     without one, branches are not predicted
+ *   bus:...                 each core has all the other parts to itself, but for LL; see bus.h
  *   cache:...  tlb:...      see level.h and tlb.h; caches come from the top down */
 #ifndef MACHINE_H
 #define MACHINE_H
 
-#include "level.h"
+#include "bus.h"
 #include "predictor/predictor.h"
 #include "tlb.h"
 
 enum { TARGET_ENTRIES = 512 };
 
-struct machine {
-    struct ledger ledger;
-    struct level **levels, *I1, *D1;
-    size_t level_count;
-    uint64_t smallest_line;
+struct processor {
+    struct level *I1, *D1;
     struct tlb *tlb;
-    bool hints;
-    const struct predictor *predictor;
     void *predictor_state;
     uint64_t last_targets[TARGET_ENTRIES]; /* an indirect branch is predicted to go there again */
+};
+
+struct machine {
+    struct ledger ledger;
+    struct level **levels; /* of every core */
+    size_t level_count;
+    struct processor *cores;
+    unsigned core_count; /* 0 without a bus, when there is one all the same */
+    struct bus *bus;
+    uint64_t smallest_line;
+    bool hints;
+    const struct predictor *predictor;
     counter branch_misses, jump_misses, flushes;
 };
 
@@ -35,8 +43,6 @@ struct change {
 };
 
 struct machine *machine_new(struct plan plan, struct change change, struct futures *futures);
-/* NULL if there is none. */
-struct level *machine_level(const struct machine *machine, const char *name);
 /* A fetch on the line of the fetch before cannot miss and changes nothing, for lines of this many
  * bytes. 0 if that is not certain. */
 uint64_t machine_fetch_line(const struct machine *machine);

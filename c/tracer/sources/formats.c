@@ -105,6 +105,20 @@ static void write_rw(FILE *file, const struct event *e) {
     write_rw_after(file, "", e);
 }
 
+/* The same after a core's number. */
+static const char *read_cores(const char *at, struct event *e) {
+    unsigned core = 0;
+    at = read_rw(decimal(at, MOST_CORES - 1, &core), e);
+    e->core = core;
+    return at;
+}
+
+static void write_cores(FILE *file, const struct event *e) {
+    char before[8];
+    snprintf(before, sizeof before, "%u ", e->core);
+    write_rw_after(file, before, e);
+}
+
 /* An address alone is a read of one byte. */
 static const char *read_addresses(const char *at, struct event *e) {
     e->kind = READ;
@@ -120,6 +134,7 @@ const struct format formats[] = {
     {"din", read_din, write_din, .ignores_rest = true},
     {"lackey", read_lackey, write_lackey, false},
     {"rw", read_rw, write_rw, false},
+    {"cores", read_cores, write_cores, false},
     {"addresses", read_addresses, write_addresses, false},
     {0},
 };

@@ -7,8 +7,6 @@
 
 #include "../event.h"
 
-enum { MOST_CORES = 64 };
-
 struct format {
     const char *name;
     /* `at` is a line's first field, and the line ends in \n or \r. Fills in the event, and returns

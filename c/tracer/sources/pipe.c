@@ -2,12 +2,13 @@
  * is trusted. */
 #include <string.h>
 
+#include "merger.h"
 #include "source.h"
 
 /* A block's events, ready but for the addresses that each run of it brings. */
 struct block {
     struct event *events;
-    uint32_t count, addresses;
+    uint32_t count, addresses, first_site, instructions;
     uint16_t *takes_address; /* for each of those, the event's index */
 };
 
@@ -17,6 +18,8 @@ struct decoder {
     struct block *blocks;
     size_t block_count;
     bool counted, finds_regions;
+    struct merger *merger; /* once the trace has turns */
+    uint64_t core, clock;
     struct event batch[BATCH_EVENTS + MOST_BLOCK_WORDS];
     size_t batched;
     record words[MOST_FRAME_WORDS + 4];
@@ -67,7 +70,7 @@ static bool stays_on_line(uint64_t line_size, uint64_t before_ended, struct even
 
 static void add_block(struct decoder *d, size_t count) {
     struct program *p = d->program;
-    struct block block = {0};
+    struct block block = {.first_site = p->site_count};
     struct event *open_fetch = NULL;
     uint64_t fetch_ended = 0;
     expect(count <= MOST_BLOCK_WORDS);
@@ -76,7 +79,8 @@ static void add_block(struct decoder *d, size_t count) {
         struct event e = {.address = RECORD_ADDRESS(*step),
                           .size = MAX(RECORD_SIZE(*step), 1),
                           .kind = RECORD_KIND(*step),
-                          .counted = true};
+                          .counted = true,
+                          .atomic = *step & ATOMIC};
         bool folded = false;
         if (e.kind == FETCH) {
             expect(++step < d->words + count && *step < p->place_count);
@@ -96,12 +100,13 @@ static void add_block(struct decoder *d, size_t count) {
             PUSH(block.takes_address, block.addresses, block.count - 1);
     }
     block.events = present(realloc(block.events, (block.count + 1) * sizeof *block.events));
+    block.instructions = p->site_count - block.first_site;
     PUSH(d->blocks, d->block_count, block);
 }
 
 static void find_regions(struct regions *regions, struct event *events, const struct event *end) {
     for (struct event *e = events; e < end; e++) {
-        if (is_data(e) || e->kind >= PREFETCH) {
+        if (is_data(e) || e->kind == PREFETCH || e->kind == FLUSH) {
             e->region = region_of(regions, e->address);
             e->unseen = !reaches_cache(regions, e->region);
         }
@@ -121,6 +126,35 @@ static struct event *tidy(struct event *events, const struct event *end, bool co
     return kept;
 }
 
+static void merge_block(struct decoder *d, const struct block *block, const struct event *events,
+                        const struct event *end) {
+    for (const struct event *e = events; e < end; e++)
+        merger_add(d->merger, e, d->core, d->clock + e->site - block->first_site);
+    d->clock += block->instructions;
+    expect(merger_is_sound(d->merger, d->clock));
+}
+
+static void take_turn(struct decoder *d, size_t count) {
+    expect(count == 3 && d->words[0] < d->consumer.cores);
+    if (!d->merger) {
+        hand_over(d);
+        d->merger = merger_new(d->consumer);
+    }
+    d->core = d->words[0], d->clock = d->words[1];
+    merger_release(d->merger, d->words[2]);
+}
+
+static void take_marker(struct decoder *d, size_t count) {
+    expect(count == 3 && d->merger && d->words[0] >= WAKES && d->words[0] < EVENT_KINDS &&
+           d->words[1] <= MOST_THREADS);
+    struct event e = {.kind = d->words[0],
+                      .address = d->words[1],
+                      .instruction = d->words[2],
+                      .counted = d->counted};
+    expect(merger_is_sound(d->merger, d->clock));
+    merger_add(d->merger, &e, d->core, d->clock);
+}
+
 static void run_blocks(struct decoder *d, size_t count) {
     const record *word = d->words, *end = word + count;
     while (word < end) {
@@ -135,11 +169,15 @@ static void run_blocks(struct decoder *d, size_t count) {
         for (uint32_t i = 0; i < block->addresses; i++)
             high_bits |= first[block->takes_address[i]].address = *word++;
         if (block->count)
-            out[-1].taken = taken;
+            out[-1].taken |= taken;
         if (high_bits >> SIZE_SHIFT || !d->counted)
             out = tidy(first, out, d->counted);
         if (d->finds_regions)
             find_regions(&d->program->regions, first, out);
+        if (d->merger) {
+            merge_block(d, block, first, out);
+            continue;
+        }
         d->batched = out - d->batch;
         if (d->batched >= BATCH_EVENTS)
             hand_over(d);
@@ -175,12 +213,18 @@ static void take_frame(struct decoder *d, struct frame frame, record *words) {
         return pass_accesses(d, words, frame.words);
     case FRAME_MAPPING:
         return add_mapping(d, frame.words);
+    case FRAME_TURN:
+        return take_turn(d, frame.words);
+    case FRAME_MARKER:
+        return take_marker(d, frame.words);
     case FRAME_COUNTING:
         d->counted = words[0];
         return;
     default:
         expect(frame.type == FRAME_END && frame.words == 1);
         d->program->instructions = words[0];
+        if (d->merger)
+            merger_finish(d->merger);
         hand_over(d);
     }
 }

@@ -94,6 +94,9 @@ void read_trace_file(struct input *input, const char *name, struct program *prog
         if (!rest)
             errx(EXIT_BAD_INPUT, "line %" PRIu64 ": `%s` is not of the format %s", l->number,
                  shown(line), name);
+        if (e->core >= MAX(consumer.cores, 1))
+            errx(EXIT_BAD_INPUT, "line %" PRIu64 " is of core %u, and needs --cores %u or more",
+                 l->number, e->core, e->core + 1);
         end_line(l, rest);
         if (e->kind == FETCH) {
             instruction = e->instruction = e->address;
@@ -116,11 +119,14 @@ void read_trace_file(struct input *input, const char *name, struct program *prog
 /* Prints, for each format, how many lines fit it before the first that does not, and that line. */
 void detect_format(struct input *input) {
     struct lines *l = lines_new(input);
-    uint64_t lines = 0, refused = 0;
+    uint64_t lines = 0, refused = 0, cores = 0;
     json_open("misfits", '{');
     for (const char *line; lines < DETECTED_LINES && (line = next_line(l)); lines++) {
         for (const struct format *f = formats; f->name; f++) {
-            if (refused >> (f - formats) & 1 || read_line(f, line, &(struct event){0}))
+            struct event e = {0};
+            bool fits = read_line(f, line, &e);
+            cores = fits ? MAX(cores, e.core + 1u) : cores;
+            if (fits || refused >> (f - formats) & 1)
                 continue;
             refused |= 1ull << (f - formats);
             json_open(f->name, '{');
@@ -133,5 +139,6 @@ void detect_format(struct input *input) {
     }
     json_close('}');
     json_number("lines", lines);
+    json_number("cores", cores);
     free(l);
 }

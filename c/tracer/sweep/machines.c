@@ -35,6 +35,7 @@ struct simulation machines_start(struct plan plan, struct futures *futures) {
         struct point point = {.machine = machine_new(plan, change, futures)};
         ZEROED(point.totals, point.machine->ledger.names.count);
         consumer.fetch_line = MIN(consumer.fetch_line, machine_fetch_line(point.machine));
+        consumer.cores = point.machine->core_count;
         PUSH(m->points, m->count, point);
     }
     return (struct simulation){consumer, finish};

@@ -34,6 +34,7 @@ struct code {
     UInt instructions;    /* not yet added to the counter */
     IRExpr *read_address; /* the last access, if a write may still merge with it */
     Int read_size;
+    Bool is_atomic, may_stall;     /* the instruction, with --cores */
     ULong steps[MOST_BLOCK_WORDS]; /* the description of the block so far */
     Int step_count;
 };
@@ -78,6 +79,11 @@ void record_branch(struct code *c, IRExpr *leaves, Bool leaving_is_taken, Addr t
 void record_end(struct code *c);
 /* Calls a function of the tool, if `guard` is NULL or true. It may move the cursor. */
 void call(struct code *c, IRExpr *guard, void *function, IRExpr **arguments);
+
+/* threads/threads_code.c */
+void threads_at_instruction(struct code *c, const IRSB *in, Int index, Bool is_first);
+IRStmt *threads_at_statement(struct code *c, IRStmt *statement);
+void threads_at_end(struct code *c, const IRSB *in, Addr next_instruction);
 
 /* unmodelled.c */
 void watch_unmodelled(struct code *c, Addr address, Int length);

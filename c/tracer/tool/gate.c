@@ -1,5 +1,5 @@
 /* --function: counts from the function's entry until its outermost call is over. Each thread is
- * inside or outside on its own.
+ * inside or outside on its own, but with --cores a thread that the call creates is part of it.
  *
  * On one stack, the call is over when the stack pointer is above where it began, so recursion,
  * tail calls, exceptions and longjmp need no special case. Other stacks do:
@@ -34,6 +34,10 @@ struct call {
 static struct thread {
     struct call call, last_suspended;
     Bool visiting;
+    Addr stack_low, stack_high;
+    ULong calls;       /* the number of its latest call, among all threads' */
+    ThreadId owner;    /* with --cores: the thread in whose call it was created */
+    ULong owner_call;  /* which call that was */
     Addr left_home_at; /* by swapcontext, whose stacks may be arrays within the thread's own */
 } *threads;
 
@@ -51,8 +55,13 @@ Bool gate_is_entry(Addr address) {
     return False;
 }
 
-Bool gate_is_inside(void) {
+static Bool gate_is_inside(void) {
     return threads[running].call.entry != 0;
+}
+
+Bool gate_is_counting(void) {
+    const struct thread *t = &threads[running], *owner = &threads[t->owner];
+    return t->call.entry || (owner->call.entry && owner->calls == t->owner_call);
 }
 
 static Addr word_at(Addr address) {
@@ -60,11 +69,12 @@ static Addr word_at(Addr address) {
 }
 
 static Bool on_own_stack(Addr address) {
-    return VG_(thread_get_stack_max)(running) - address < VG_(thread_get_stack_size)(running);
+    return address >= threads[running].stack_low && address < threads[running].stack_high;
 }
 
 static Bool on_signal_stack(Addr address) {
-    return address - VG_(thread_get_altstack_min)(running) < VG_(thread_get_altstack_size)(running);
+    ThreadId real = VG_(get_running_tid)();
+    return address - VG_(thread_get_altstack_min)(real) < VG_(thread_get_altstack_size)(real);
 }
 
 /* The main thread's work before and after the function is no news. Other threads' is. */
@@ -77,7 +87,7 @@ static void note_uncounted_work(void) {
 static void apply(void) {
     const struct thread *t = &threads[running];
     leaving_above = t->call.entry && !t->visiting ? t->call.entry : NEVER;
-    channel_set_counting(t->call.entry != 0);
+    channel_set_counting(gate_is_counting());
 }
 
 static void set_call(struct call call) {
@@ -99,6 +109,8 @@ static void forget_suspended(Addr entry) {
 void gate_enter(Addr stack_pointer) {
     if (gate_is_inside())
         return;
+    static ULong calls;
+    threads[running].calls = ++calls;
     forget_suspended(stack_pointer);
     Bool at_home = on_own_stack(stack_pointer) && !threads[running].left_home_at;
     set_call((struct call){stack_pointer, word_at(stack_pointer), 0, at_home});
@@ -176,9 +188,16 @@ void gate_change_stack(Addr from, Addr to, UWord is_swapcontext) {
     resume_if_back(from, to);
 }
 
-void gate_switch_thread(ThreadId thread) {
+void gate_start_thread(ThreadId thread, ThreadId creator, Addr stack_low, Addr stack_high) {
     if (!threads)
-        threads = VG_(calloc)("gate", VG_N_THREADS, sizeof *threads);
+        threads = VG_(calloc)("gate", VG_N_THREADS + MOST_THREADS, sizeof *threads);
+    const struct thread *parent = &threads[creator];
+    threads[thread] = (struct thread){.stack_low = stack_low, .stack_high = stack_high};
+    threads[thread].owner = parent->call.entry ? creator : parent->owner;
+    threads[thread].owner_call = parent->call.entry ? parent->calls : parent->owner_call;
+}
+
+void gate_switch_thread(ThreadId thread) {
     note_uncounted_work();
     running = thread;
     apply();

@@ -73,6 +73,8 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
     for (; i < in->stmts_used; i++) {
         IRStmt *s = in->stmts[i];
         if (s->tag == Ist_IMark) {
+            if (SCHEDULES)
+                threads_at_instruction(c, in, i, instruction == 0);
             instruction = s->Ist.IMark.addr;
             next_instruction = instruction + VG_MAX(s->Ist.IMark.len, 1);
             gate_at_instruction(c, instruction);
@@ -82,6 +84,7 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
             find_branch(c, in, i, next_instruction);
             record_end(c);
         } else {
+            s = SCHEDULES ? threads_at_statement(c, s) : s;
             find_accesses(c, s);
             gate_at_statement(c, in, i, instruction);
         }
@@ -92,5 +95,7 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
         record_access(c, JUMP, in->next, 0);
     gate_at_end(c, in);
     record_end(c);
+    if (SCHEDULES)
+        threads_at_end(c, in, next_instruction);
     return c->out;
 }

@@ -2,6 +2,7 @@
 #include "tool.h"
 
 #include "pub_tool_libcproc.h"
+#include "pub_tool_machine.h"
 
 extern UWord *VG_(client_auxv);
 enum { AUXV_ENTRY = 9 };
@@ -22,6 +23,8 @@ static void start(void) {
         options.function[i] += entry_point() - options.linked_entry;
     channel_send(FRAME_START, (ULong[]){TRACE_VERSION, entry_point()}, 2);
     channel_set_counting(options.functions == 0);
+    if (SCHEDULES)
+        threads_start();
 }
 
 static void finish(Int status) {
@@ -31,12 +34,23 @@ static void finish(Int status) {
 
 static void start_thread(ThreadId thread) {
     notice("threads", 1);
-    mappings_announce_stack(thread);
+    Addr high = VG_(thread_get_stack_max)(thread) + 1,
+         low = high - VG_(thread_get_stack_size)(thread);
+    mappings_announce_stack(low, high);
+    if (options.functions)
+        gate_start_thread(thread, 0, low, high);
+    if (options.functions && SCHEDULES)
+        gate_switch_thread(thread);
 }
 
 static void run_thread(ThreadId thread, ULong blocks) {
-    if (options.functions)
+    if (options.functions && !SCHEDULES)
         gate_switch_thread(thread);
+}
+
+static void stop_thread(ThreadId thread, ULong blocks) {
+    if (SCHEDULES)
+        threads_after_code();
 }
 
 static void end_thread(ThreadId thread) {
@@ -53,6 +67,8 @@ static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UI
                               SysRes result) {
     if (options.guard && sr_isError(result))
         guard_failed_call(number);
+    if (SCHEDULES && !sr_isError(result))
+        threads_after_call(number, arguments, sr_Res(result));
 }
 
 static void no_usage(void) {
@@ -70,6 +86,7 @@ static void register_tool(void) {
     VG_(needs_syscall_wrapper)(before_system_call, after_system_call);
     VG_(track_pre_thread_first_insn)(start_thread);
     VG_(track_start_client_code)(run_thread);
+    VG_(track_stop_client_code)(stop_thread);
     VG_(track_pre_thread_ll_exit)(end_thread);
     mappings_track();
     VG_(atfork)(NULL, NULL, channel_abandon);

@@ -2,7 +2,6 @@
 #include "tool.h"
 
 #include "pub_tool_aspacemgr.h"
-#include "pub_tool_machine.h"
 
 enum { LONGEST_NAME = 256 };
 
@@ -12,9 +11,8 @@ static void announce(enum mapping_kind kind, ULong low, ULong length, const HCha
     channel_send(FRAME_MAPPING, words, 3 + VG_(strlen)((HChar *)(words + 3)) / 8 + 1);
 }
 
-void mappings_announce_stack(ThreadId thread) {
-    SizeT size = VG_(thread_get_stack_size)(thread);
-    announce(MAPPED_STACK, VG_(thread_get_stack_max)(thread) + 1ull - size, size, "");
+void mappings_announce_stack(Addr low, Addr high) {
+    announce(MAPPED_STACK, low, high - low, "");
 }
 
 /* Like libm.so or libc.so.6, and unlike data.sorted. */

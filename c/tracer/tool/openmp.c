@@ -39,7 +39,7 @@ Bool openmp_is_body(const HChar *function) {
 }
 
 void openmp_start_region(Addr body) {
-    find(body)->counted = gate_is_inside();
+    find(body)->counted = gate_is_counting();
 }
 
 void openmp_enter_body(Addr body, Addr stack_pointer) {

@@ -14,6 +14,7 @@ Bool take_option(const HChar *argument) {
     return VG_INT_CLO(argument, "--trace-fd", options.descriptor) ||
            VG_XACT_CLO(argument, "--record=accesses", options.recording, RECORD_ACCESSES) ||
            VG_XACT_CLO(argument, "--record=blocks", options.recording, RECORD_BLOCKS) ||
+           VG_BINT_CLO(argument, "--cores", options.cores, 1, MOST_CORES) ||
            VG_BOOL_CLO(argument, "--places", options.places) ||
            VG_BOOL_CLO(argument, "--guard", options.guard) ||
            VG_INT_CLO(argument, "--most-instructions", options.most_instructions) ||

@@ -46,7 +46,7 @@ void record_fetch(struct code *c, Addr address, Int length) {
 void record_access(struct code *c, enum access_kind kind, IRExpr *address, Int size) {
     size = VG_MIN(size, LARGEST_ACCESS);
     if (options.recording == RECORD_BLOCKS) {
-        describe(c, RECORD(kind, size, 0));
+        describe(c, RECORD(kind, size, 0) | (c->is_atomic ? ATOMIC : 0));
         store(c, slot(c, next_slot(c), 0), widened(c, address));
     } else if (options.recording == RECORD_ACCESSES && kind <= MODIFY) {
         store(c, slot(c, c->pending, 0), address);

@@ -18,6 +18,7 @@ enum recording { RECORD_NOTHING, RECORD_ACCESSES, RECORD_BLOCKS };
 struct options {
     Int descriptor;
     enum recording recording;
+    Int cores;   /* if any, see threads/threads.h */
     Bool places; /* name each instruction's file, line and function */
     Bool guard;  /* see guard.c */
     Long most_instructions;
@@ -26,6 +27,7 @@ struct options {
     Int functions;
 };
 extern struct options options;
+#define SCHEDULES (VG_WORDSIZE == 8 && options.cores)
 Bool take_option(const HChar *argument);
 
 /* channel.c. Generated code appends at `cursor`, and tests for room once a translation. */
@@ -46,9 +48,11 @@ Bool gate_is_entry(Addr address);
 void gate_enter(Addr stack_pointer);
 void gate_leave(Addr stack_pointer);
 void gate_change_stack(Addr from, Addr to, UWord is_swapcontext);
+/* With a `creator`, the thread is part of the call that created it. */
+void gate_start_thread(ThreadId thread, ThreadId creator, Addr stack_low, Addr stack_high);
 void gate_switch_thread(ThreadId thread);
 void gate_end_thread(ThreadId thread);
-Bool gate_is_inside(void);
+Bool gate_is_counting(void);
 
 /* openmp.c: a function's parallel regions are part of it, whichever thread runs them. */
 Int openmp_body_argument(const HChar *function);
@@ -68,11 +72,16 @@ void guard_failed_call(UInt number);
 
 /* mappings.c */
 void mappings_track(void);
-void mappings_announce_stack(ThreadId thread);
+void mappings_announce_stack(Addr low, Addr high);
 
 /* places.c */
 ULong place_of(Addr address);
 const HChar *function_at(Addr address);
+
+/* threads/ */
+void threads_start(void);
+void threads_after_code(void);
+void threads_after_call(UInt number, const UWord *arguments, UWord result);
 
 /* instrument.c */
 IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,

@@ -15,6 +15,7 @@ _MEANINGS = {
     "smaller pieces at a time, or use a larger cache",
     "conflict": "a fully associative LRU cache of the same size would have kept those lines",
     "invalidated": "the line was taken away, by a flush or by an inclusive level below",
+    "coherence": "another core wrote to the line, which took it away",
 }
 NOTABLE_SHARE = 0.1
 

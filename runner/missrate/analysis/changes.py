@@ -107,7 +107,8 @@ def _unlike(before: Measurement, after: Measurement) -> Iterator[str]:
 
 def _unlike_machines(one: Machine, other: Machine) -> Iterator[str]:
     for level in ALL_LEVELS:
-        was, now = (getattr(each, level) or "none" for each in (one, other))
+        shapes = ({found.name: found.shape for found in each.levels} for each in (one, other))
+        was, now = (each.get(level, "none") for each in shapes)
         if was != now:
             yield f"The caches differ: {level} {was}, then {now}."
     if (one.policy, one.has_caches, one.timing) != (other.policy, other.has_caches, other.timing):
@@ -115,6 +116,7 @@ def _unlike_machines(one: Machine, other: Machine) -> Iterator[str]:
     elif any(one.policy_of(level) != other.policy_of(level) for level in ALL_LEVELS):
         yield "The machines differ in the policy of a level."
     said = {"name", *ALL_LEVELS, "policy", "policy_level", "other_policies", "has_caches", "timing"}
+    said.add("has_LL")
     for part in Machine.model_fields:
         if part not in said and getattr(one, part) != getattr(other, part):
             was, now = (_part_text(getattr(each, part)) for each in (one, other))

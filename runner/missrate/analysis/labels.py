@@ -1,15 +1,19 @@
 """Names measurements by what sets them apart."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 from missrate.model.geometry import LEVELS
 from missrate.model.identity import Identity
 from missrate.model.machine import Machine
+from missrate.model.multicore import Protocol
 from missrate.model.result import Measurement, Value
 
 _NONE = "none"
 _PHRASES = {
     ("L2", _NONE): "no L2",
+    ("LL", _NONE): "no LL",
+    ("cores", 0): "no --cores",
     ("TLB", _NONE): "no TLB",
     ("prefetch", _NONE): "no prefetch",
     ("inclusion", _NONE): "no inclusion",
@@ -31,7 +35,9 @@ def machine_traits(machine: Machine) -> dict[str, Value]:
         return {"machine": machine.name}
     return {
         "machine": machine.name,
-        **{level: str(machine.cache(level)) for level in LEVELS},
+        "I1": str(machine.I1),
+        "D1": str(machine.D1),
+        "LL": str(machine.LL) if machine.has_LL else _NONE,
         "L2": str(machine.L2 or _NONE),
         "replacement": machine.policy.replacement,
         "random_seed": machine.policy.seed,
@@ -43,6 +49,8 @@ def machine_traits(machine: Machine) -> dict[str, Value]:
         "TLB": str(machine.TLB or _NONE),
         "prefetch": machine.policy_of("D1").prefetch,
         "hints": str(machine.hints).lower(),
+        "cores": machine.cores,
+        "protocol": machine.protocol,
     }
 
 
@@ -88,7 +96,9 @@ def phrase(name: str, value: Value) -> str:
         return str(value)
     if name in ("replacement", "inclusion") and isinstance(value, str):
         return value
-    if name in ("bits", "bytes", "rounds", "threads"):
+    if name == "protocol" and value in get_args(Protocol):
+        return str(value).upper()
+    if name in ("bits", "bytes", "rounds", "threads", "cores"):
         return f"{value} {name.removesuffix('s') if value == 1 else name}"
     return f"-{value}" if name == "opt" else f"{name} {value}"
 

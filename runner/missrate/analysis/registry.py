@@ -78,6 +78,7 @@ _FIGURES = (
     *(figure for level in LOWER_LEVELS for figure in _of_lower_level(level)),
     *(figure for level in ALL_LEVELS for figure in _of_prefetcher(level)),
     _sum("memory_bytes", "bytes to and from memory", "LL_bytes_in + LL_bytes_out", "LL_bytes_in"),
+    _sum("coherence_misses", "coherence misses", "true_sharing + false_sharing"),
     Figure("cycles", "cycles", "cycles", basis="modelled"),
     Figure("amat", "average access time", "cycles an access", basis="modelled"),
     Figure("microseconds", "microseconds", "µs", basis="modelled"),

@@ -8,6 +8,9 @@ from missrate.model.geometry import LOWER_LEVELS
 from missrate.model.machine import Latencies, Machine
 from missrate.model.result import Measurement
 
+# For cores on a machine without latencies: who waits for whom has no meaning without time.
+ASSUMED = Latencies(clock_mhz=3000, D1=3, L2=10, LL=40, memory=200, mispredict=15, victim=1, TLB=20)
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -40,10 +43,19 @@ class Estimate:
     amat_formula: str
     unpriced: list[str]
     """Parts for which the machine gives no latency."""
+    length: float | None = None
+    """With cores, the run's cycles along the path through its waits."""
+    is_assumed: bool = False
+    """Whether the latencies are ASSUMED."""
+
+    @property
+    def work(self) -> float:
+        """The cycles of all cores together."""
+        return sum(term.cycles for term in self.terms)
 
     @property
     def cycles(self) -> float:
-        return sum(term.cycles for term in self.terms)
+        return self.work if self.length is None else self.length
 
     @property
     def seconds(self) -> float:
@@ -54,13 +66,13 @@ def estimate(measurement: Measurement) -> Estimate | None:
     """None unless the machine has latencies and every count that they need was taken. Of a trace,
     what it lacks costs nothing."""
     machine, counts = measurement.machine, measurement.counts
-    if not (machine and (timing := machine.timing)):
+    if not (machine and (timing := latencies_of(machine))):
+        return None
+    if machine.cores and not measurement.multicore:
         return None
     stages = _stages(machine, timing)
-    parts = [Stage("executing", events.INSTRUCTIONS, (), timing.instruction), *stages]
-    parts.append(Stage("mispredicts", events.MISPREDICTS, (), timing.mispredict))
     terms = []
-    for part in parts:
+    for part in _all_stages(machine, timing):
         group = part.others + part.data
         if measurement.trace:
             group = tuple(event for event in group if event in part.data or event in counts)
@@ -78,7 +90,30 @@ def estimate(measurement: Measurement) -> Estimate | None:
         waits = " + ".join(f"{_grouped(stage.data)} x {stage.latency or 0:g}" for stage in rest)
         formula += f" + ({waits}) / (Dr + Dw)"
     unpriced = [stage.name for stage in stages if stage.latency is None]
-    return Estimate(terms, timing.clock_mhz, amat, formula, unpriced)
+    length = measurement.multicore.cycles if measurement.multicore else None
+    return Estimate(terms, timing.clock_mhz, amat, formula, unpriced, length, not machine.timing)
+
+
+def latencies_of(machine: Machine) -> Latencies | None:
+    return machine.timing or (ASSUMED if machine.cores else None)
+
+
+def prices(machine: Machine) -> dict[str, float]:
+    """The cycles that each event costs on a machine with cores, and that a nanosecond lasts."""
+    timing = machine.timing or ASSUMED
+    found = {"nanosecond": timing.clock_mhz / 1000}
+    for stage in _all_stages(machine, timing):
+        for event in stage.others + stage.data:
+            found[event] = found.get(event, 0) + (stage.latency or 0)
+    return found
+
+
+def _all_stages(machine: Machine, timing: Latencies) -> list[Stage]:
+    return [
+        Stage("executing", events.INSTRUCTIONS, (), timing.instruction),
+        *_stages(machine, timing),
+        Stage("mispredicts", events.MISPREDICTS, (), timing.mispredict),
+    ]
 
 
 def _stages(machine: Machine, timing: Latencies) -> list[Stage]:
@@ -98,6 +133,12 @@ def _stages(machine: Machine, timing: Latencies) -> list[Stage]:
         if (name := level.name) in LOWER_LEVELS:
             latency = timing.L2 if name == "L2" else timing.LL
             stages.append(Stage(name, (f"{name}_fetches",), (f"{name}_data_accesses",), latency))
+    below_bus = timing.LL if machine.has_LL else timing.memory
+    if machine.cores:
+        for event, latency in (("upgrades", timing.upgrade), ("transfers", timing.transfer)):
+            stages.append(Stage(event, (), (event,), below_bus if latency is None else latency))
+    if not machine.has_LL:
+        return [*stages, Stage("memory", ("memory_fetches",), ("memory_accesses",), timing.memory)]
     return [*stages, Stage("memory", ("ILmr",), ("DLmr", "DLmw"), timing.memory)]
 
 

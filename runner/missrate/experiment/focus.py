@@ -30,8 +30,8 @@ class Focus:
         asked = {"--function": self.function, "--only": self.only, "--explain": self.explain}
         return [option for option, value in asked.items() if value]
 
-    def layout(self, ready: Prepared) -> Layout:
-        if not self.needs():
+    def layout(self, ready: Prepared, names_data: bool = False) -> Layout:
+        if not (self.needs() or names_data):
             return Layout()
         parts = ready.job.message_parts
         return symbols.layout(ready.program.executable, self.function, self.only, parts)

@@ -72,6 +72,7 @@ def run(request: RunRequest, executor: Executor, journal: Journal | None = None)
         subjects.notes = notes + subjects.notes
         subjects.tools |= probe.versions("llvm-mca") if request.pipeline_cpu else {}
         executor = in_order_if_prepared(request.target, executor)
+        machines = [subjects.with_their_cores(machine) for machine in machines]
         measured = _simulate_all(subjects, machines, request, executor, journal)
     if request.pipeline_cpu:
         subjects.notes += _add_pipelines(measured, request, executor)

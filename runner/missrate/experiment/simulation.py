@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from missrate.analysis import timing_model
 from missrate.experiment.prepared import prepare
 from missrate.experiment.subjects import Subject
 from missrate.model.counts import WITHOUT_CACHES
@@ -14,6 +15,7 @@ from missrate.targets import elf
 from missrate.tools import cachegrind
 from missrate.tools.tracer import build
 from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.multicore import multicore
 from missrate.tools.tracer.notices import read_notices
 from missrate.tools.tracer.plan import Plan
 from missrate.tools.tracer.simulate import trace
@@ -62,19 +64,24 @@ def traced(
     """The measurement has no counts yet. The plan gets the subject's layout or format."""
     saved = saving.descriptor if saving else None
     plan = replace(plan, saved_format=saving.format if saving else "")
+    if plan.machine.cores:
+        plan = replace(plan, prices=timing_model.prices(plan.machine))
     if subject.trace:
         plan = replace(plan, source=subject.trace.format)
         findings = subject.trace.simulate(plan, timeout, saved)
-        measurement = subject.variant.measurement()
+        measurement, threads = subject.variant.measurement(), 0
         measurement.trace, measurement.commands = plan.source, [subject.trace.command(plan)]
     else:
         ready = prepare(subject.variant, timeout)
-        done = trace(ready.program, replace(plan, layout=subject.focus.layout(ready)), saved)
+        layout = subject.focus.layout(ready, names_data=bool(plan.machine.cores))
+        done = trace(ready.program, replace(plan, layout=layout), saved)
         measurement = ready.checked(done.outcome.finished.stdout, [done.command])
         notices = read_notices(done.outcome.log)
         measurement.caveats = notices.caveats(plan.machine, subject.focus.function)
-        findings = done.findings
+        findings, threads = done.findings, notices.times("threads")
     measurement.machine, measurement.engine = plan.machine, "tracer"
+    if findings.document.cores:
+        measurement.multicore = multicore(findings, threads)
     return measurement, findings
 
 

@@ -10,6 +10,7 @@ from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
 from missrate.host import probe
 from missrate.model.errors import InputError
+from missrate.model.machine import Machine
 from missrate.model.result import Measurement, Result
 from missrate.targets.request import TargetRequest, Variant
 from missrate.targets.variants import expand
@@ -35,6 +36,16 @@ class Subjects:
     each: list[Subject] = field(default_factory=list)
     tools: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+    def with_their_cores(self, machine: Machine) -> Machine:
+        """A trace of several cores needs no --cores."""
+        named = max((each.trace.cores for each in self.each if each.trace), default=0)
+        if named and not machine.cores:
+            machine = machine.model_copy(update={"cores": named})
+            machine.check_policy()
+        if machine.protocol != Machine().protocol and not machine.cores:
+            raise InputError(f"--protocol {machine.protocol} is between cores. Add --cores 4.")
+        return machine
 
     def result(self, kind: str, measurements: list[Measurement]) -> Result:
         return Result(

@@ -12,7 +12,6 @@ from missrate.experiment.subjects import Subject, in_order_if_prepared, made_rea
 from missrate.model.errors import InputError, TargetError
 from missrate.model.geometry import Policy
 from missrate.model.grid import Grid
-from missrate.model.hierarchy_rules import faults
 from missrate.model.machine import Machine
 from missrate.model.result import Caveat, Measurement, Result
 from missrate.model.units import plural
@@ -59,6 +58,7 @@ def sweep(request: SweepRequest, executor: Executor) -> Result:
         raise InputError(f"--verify runs cachegrind, which cannot do {needs[0]}. Leave one out.")
 
     with made_ready(variants, request.focus, executor) as subjects:
+        machines = [subjects.with_their_cores(machine) for machine in machines]
         engine, why = choose_engine(request.engine, "tracer", needs, subjects.each)
         executor = in_order_if_prepared(request.target, executor)
         pairs = [(subject, machine) for subject in subjects.each for machine in machines]
@@ -97,10 +97,10 @@ def _machines(request: SweepRequest) -> tuple[list[Machine], int]:
             )
     points, left_out = request.grid.points(base.policy)
     machines = [base.with_cache(level, cache) for cache in points]
-    possible = [each for each in machines if not any(faults(each.levels, each.obeys_hints))]
+    possible = [each for each in machines if not any(each.faults())]
     if not possible:
         machines[0].check_policy()
-    lines = sum(each.shape.lines for machine in possible for each in machine.levels)
+    lines = sum(each.shape.lines for machine in possible for each in machine.every_cores_levels)
     if Plan(possible[0]).sweeps_whole_machines and lines > MOST_LINES_IN_MACHINES:
         raise InputError(
             f"This sweep needs a whole machine for each point, and those hold over "

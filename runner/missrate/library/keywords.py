@@ -89,6 +89,8 @@ class SimulationKeywords(TargetKeywords, Working, total=False):
     TLB: Shape
     prefetch: Setting
     hints: Setting
+    cores: Setting
+    protocol: Setting
 
 
 class RunKeywords(SimulationKeywords, total=False):

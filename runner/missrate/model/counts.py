@@ -34,6 +34,7 @@ TRACER_EVENTS = {
 LEVEL_EVENTS = {
     **TRACER_EVENTS,
     "invalidated": "misses of lines that were taken away",
+    "coherence": "misses of lines that another core's write took away",
     "victim_hits": "misses served by the victim buffer",
     "prefetches": "prefetches",
     "prefetch_fills": "prefetches that loaded a line",
@@ -58,6 +59,17 @@ MISSES = {
     "L2": ("I2mr", "D2mr", "D2mw"),
     "LL": ("ILmr", "DLmr", "DLmw"),
 }
+COHERENCE_EVENTS = {
+    "invalidations": "copies lost to another core's write",
+    "upgrades": "writes to a shared line, which invalidate the other copies",
+    "transfers": "dirty lines passed from one core to another",
+    "true_sharing": "coherence misses on bytes that another core wrote",
+    "false_sharing": "coherence misses on bytes that no other core wrote",
+    "bus_reads": "reads on the bus",
+    "bus_read_exclusives": "reads on the bus in order to write",
+    "bus_writebacks": "write-backs on the bus",
+    "bus_bytes": "bytes of data on the bus",
+}
 ALL_EVENTS = {
     **EVENTS,
     **LEVEL_EVENTS,
@@ -66,6 +78,10 @@ ALL_EVENTS = {
     "D2mw": "L2 write misses",
     "TLB_misses": "TLB misses",
     "flushes": "lines flushed",
+    **COHERENCE_EVENTS,
+    # Only without LL, whose misses they would be.
+    "memory_fetches": "instruction fetches that reach memory",
+    "memory_accesses": "data accesses that reach memory",
     **{
         f"{level}_{event}": f"{level}: {meaning}"
         for level in MISSES

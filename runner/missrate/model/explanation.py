@@ -4,7 +4,7 @@ from missrate.model.record import Record
 
 CAUSES = ("cold", "capacity", "conflict")
 # Only on machines that take lines away from a cache.
-OTHER_CAUSES = ("invalidated",)
+OTHER_CAUSES = ("invalidated", "coherence")
 # The numbers that samples give them.
 OUTCOMES = (*CAUSES, "hits", *OTHER_CAUSES)
 
@@ -15,10 +15,11 @@ class Outcomes(Record):
     conflict: int = 0
     hits: int = 0
     invalidated: int = 0
+    coherence: int = 0
 
     @property
     def misses(self) -> int:
-        return self.cold + self.capacity + self.conflict + self.invalidated
+        return self.cold + self.capacity + self.conflict + self.invalidated + self.coherence
 
     @property
     def accesses(self) -> int:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from missrate.model.errors import InputError
 from missrate.model.geometry import LOWER_LEVELS, Geometry, Level, Policy, is_power_of_two
+
+LONGEST_COHERENT_LINE = 512
 
 
 @dataclass(frozen=True)
@@ -15,11 +16,6 @@ class CacheLevel:
     next: Level | None
     """Where its misses go; None for memory."""
     victim_lines: int = 0
-
-
-def check_levels(levels: Sequence[CacheLevel], obeys_hints: bool) -> None:
-    for fault in faults(levels, obeys_hints):
-        raise InputError(fault)
 
 
 def faults(levels: Sequence[CacheLevel], obeys_hints: bool) -> Iterator[str]:
@@ -79,3 +75,25 @@ def _above_and_below(upper: CacheLevel, lower: CacheLevel) -> Iterator[str]:
         )
     if kind == "exclusive" and (upper.policy.write_through or not upper.policy.write_allocate):
         yield f"Above an exclusive {lower.name}, {upper.name} must write back and allocate."
+
+
+def faults_with_cores(levels: Sequence[CacheLevel]) -> Iterator[str]:
+    private = [level for level in levels if level.name in ("D1", "L2")]
+    line = private[0].shape.line
+    for level in private:
+        if level.policy.write_through or not level.policy.write_allocate:
+            yield (
+                f"The protocols are for caches that write back and allocate, so with --cores "
+                f"{level.name} must do both."
+            )
+        if level.policy.prefetch == "stream":
+            yield (
+                "Stream buffers hold lines outside the caches, where no protocol reaches them. "
+                "With --cores, use the tagged or the stride prefetcher."
+            )
+        if level.shape.line != line:
+            yield f"With --cores, L2's lines must be as long as D1's. Give both {line} bytes."
+    if line > LONGEST_COHERENT_LINE:
+        yield f"With --cores, D1's lines have at most {LONGEST_COHERENT_LINE} bytes."
+    if any(level.policy.replacement == "opt" for level in levels):
+        yield "Belady's optimum is no optimum when cores take lines from each other. Leave one out."

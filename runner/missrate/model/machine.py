@@ -1,12 +1,14 @@
 """A simulated machine: its levels of cache, what stands beside them, and their latencies."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import Field
 
 from missrate.model.errors import InputError
 from missrate.model.geometry import ALL_LEVELS, LOWER_LEVELS, Geometry, Level, Policy, Tlb
-from missrate.model.hierarchy_rules import CacheLevel, check_levels
+from missrate.model.hierarchy_rules import CacheLevel, faults, faults_with_cores
+from missrate.model.multicore import MOST_CORES, Protocol
 from missrate.model.record import Record
 from missrate.model.units import plural
 
@@ -28,6 +30,9 @@ class Latencies(Record):
     victim: Cycles | None = None
     TLB: Cycles | None = None
     """Of a miss."""
+    # Unless they are given, these cost what the first level below the bus does.
+    upgrade: Cycles | None = None
+    transfer: Cycles | None = None
 
 
 class Machine(Record):
@@ -53,12 +58,18 @@ class Machine(Record):
     TLB: Tlb | None = None
     hints: bool = False
     """Whether prefetch and flush instructions act even if no level has a prefetcher."""
+    has_LL: bool = True
+    cores: int = Field(default=0, ge=0, le=MOST_CORES)
+    """Each has all but LL to itself. With 0 there is one, and Valgrind schedules the threads."""
+    protocol: Protocol = "mesi"
 
     @property
     def levels(self) -> list[CacheLevel]:
         """From the top down."""
-        names = [name for name in ALL_LEVELS if name != "L2" or self.L2]
-        below: dict[Level, Level] = {"I1": names[2], "D1": names[2], "L2": "LL"}
+        present = {"L2": bool(self.L2), "LL": self.has_LL}
+        names = [name for name in ALL_LEVELS if present.get(name, True)]
+        second, third, *_ = [*names[2:], None, None]
+        below = {"I1": second, "D1": second, "L2": third}
         return [
             CacheLevel(
                 name,
@@ -70,13 +81,18 @@ class Machine(Record):
             for name in names
         ]
 
+    @property
+    def every_cores_levels(self) -> list[CacheLevel]:
+        private = [level for level in self.levels if level.name != "LL"]
+        return self.levels + private * max(self.cores - 1, 0)
+
     def levels_below(self, level: Level) -> list[CacheLevel]:
         later = ALL_LEVELS[ALL_LEVELS.index(level) + 1 :]
         return [each for each in self.levels if each.name in later and each.name in LOWER_LEVELS]
 
     def cache(self, level: Level) -> Geometry:
         found = {"I1": self.I1, "D1": self.D1, "L2": self.L2, "LL": self.LL}[level]
-        if found is None:
+        if found is None or (level == "LL" and not self.has_LL):
             raise InputError(f"The machine has no {level}. Add one, like --{level} 256K,8,64.")
         return found
 
@@ -88,7 +104,7 @@ class Machine(Record):
     def with_cache(self, level: Level, geometry: Geometry) -> "Machine":
         if not self.has_caches:
             raise InputError(f"{self.name} has no caches, so it takes no {level}.")
-        return self.model_copy(update={level: geometry})
+        return self.model_copy(update={level: geometry, "has_LL": self.has_LL or level == "LL"})
 
     def with_policy(self, level: Level, policy: Policy) -> "Machine":
         if level == self.policy_level:
@@ -113,6 +129,7 @@ class Machine(Record):
         """Whether it has more than cachegrind's caches with a textbook policy on one of them."""
         policies = [level.policy for level in self.levels]
         has_more = self.L2 or self.TLB or self.victim or self.pass_writes or self.obeys_hints
+        has_more = has_more or self.cores or not self.has_LL
         return bool(has_more or any(policy.inclusion != "none" for policy in policies))
 
     def features(self) -> list[str]:
@@ -126,16 +143,29 @@ class Machine(Record):
             f"a victim buffer of {plural(self.victim, 'line')}": self.victim,
             "writes passed down": self.pass_writes,
             "prefetch and flush instructions": self.hints,
+            f"{plural(self.cores, 'core')} with {self.protocol.upper()}": self.cores,
         }
         return found + [text for text, so in others.items() if so]
 
     def beyond_cachegrind(self) -> list[str]:
         shapes = [reason for level in self.levels for reason in level.shape.beyond_cachegrind()]
-        parts = [text for text, so in (("a middle cache", self.L2), ("a TLB", self.TLB)) if so]
-        return list(dict.fromkeys(shapes + parts + self.features()))
+        parts = {
+            "a middle cache": self.L2,
+            "a TLB": self.TLB,
+            "a machine without LL": not self.has_LL,
+            "--cores": self.cores,
+        }
+        others = self.model_copy(update={"cores": 0}).features()
+        return list(dict.fromkeys([*shapes, *(text for text, so in parts.items() if so), *others]))
 
     def check_policy(self) -> None:
         """Raises an error if the parts do not go together."""
         if not self.has_caches and self.is_hierarchy:
             raise InputError(f"{self.name} has no caches, so it takes nothing that goes with them.")
-        check_levels(self.levels, self.obeys_hints)
+        for fault in self.faults():
+            raise InputError(fault)
+
+    def faults(self) -> Iterator[str]:
+        yield from faults(self.levels, self.obeys_hints)
+        if self.cores:
+            yield from faults_with_cores(self.levels)

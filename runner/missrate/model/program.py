@@ -63,7 +63,7 @@ class Instruction:
     """Its file and line, if known."""
 
 
-TraceFormat = Literal["din", "lackey", "rw", "addresses"]
+TraceFormat = Literal["din", "lackey", "rw", "cores", "addresses"]
 STANDARD_INPUT = Path("-")
 
 

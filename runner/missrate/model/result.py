@@ -10,6 +10,7 @@ from missrate.model.explanation import Explanation
 from missrate.model.grades import Grading
 from missrate.model.grid import Grid
 from missrate.model.machine import Machine
+from missrate.model.multicore import Multicore
 from missrate.model.pipeline import Pipeline
 from missrate.model.record import Record
 from missrate.model.study import Study
@@ -144,6 +145,7 @@ class Measurement(Record):
     """If the target is a trace file, its format."""
     saved_trace: SavedTrace | None = None
     caveats: list[Caveat] = []
+    multicore: Multicore | None = None
 
 
 class Result(Record):

@@ -20,6 +20,7 @@ from missrate.model.geometry import (
     parse_tlb,
 )
 from missrate.model.machine import Machine
+from missrate.model.multicore import MOST_CORES, Protocol
 from missrate.model.record import Record
 from missrate.model.units import parse_size, split_list
 
@@ -82,6 +83,8 @@ def _switch(text: str, what: str) -> bool:
 def _cache(level: Level, machine: Machine, text: str, what: str) -> Machine:
     if level == "L2" and text.strip().lower() == "none":
         return machine.model_copy(update={"L2": None})
+    if level == "LL" and text.strip().lower() == "none":
+        return machine.model_copy(update={"has_LL": False})
     return machine.with_cache(level, parse_geometry(text, what))
 
 
@@ -125,6 +128,18 @@ def _victim(machine: Machine, text: str, what: str) -> Machine:
 def _tlb(machine: Machine, text: str, what: str) -> Machine:
     tlb = None if text.strip().lower() == "none" else parse_tlb(text, what)
     return machine.model_copy(update={"TLB": tlb})
+
+
+def _cores(machine: Machine, text: str, what: str) -> Machine:
+    if text.strip().lower() == "none":
+        return machine.model_copy(update={"cores": 0})
+    if text.strip() not in map(str, range(1, MOST_CORES + 1)):
+        raise InputError(f"{what} takes a whole number from 1 to {MOST_CORES}, not {text!r}.")
+    return machine.model_copy(update={"cores": int(text)})
+
+
+def _protocol(machine: Machine, text: str, what: str) -> Machine:
+    return machine.model_copy(update={"protocol": _choice(text, what, get_args(Protocol))})
 
 
 def _flag(name: str, machine: Machine, text: str, what: str) -> Machine:
@@ -175,6 +190,12 @@ class MachineKeys(Record):
     ] = []
     hints: Annotated[
         Values, Key("", "Prefetch and clflush instructions act.", partial(_flag, "hints"))
+    ] = []
+    cores: Annotated[
+        Values, Key("LIST", "Run threads side by side on so many cores, repeatably.", _cores)
+    ] = []
+    protocol: Annotated[
+        Values, Key("LIST", f"Between cores: {_names(Protocol)}.  [mesi]", _protocol)
     ] = []
 
     def given_keys(self) -> list[str]:

@@ -102,6 +102,9 @@ def as_table(machine: Machine) -> dict[str, Any]:
         "victim": machine.victim,
         "TLB": machine.TLB and str(machine.TLB),
         "hints": machine.hints,
+        "LL": None if machine.has_LL else "none",
+        "cores": machine.cores,
+        "protocol": machine.protocol if machine.cores else None,
         "timing": machine.timing and machine.timing.model_dump(exclude_none=True),
     }
     shapes: dict[str, Any] = {level.name: str(level.shape) for level in machine.levels}

@@ -130,7 +130,7 @@ def replaced_itself() -> TargetError:
 class Ending:
     """How a run ended. A command and the grader each advise on it in their own words."""
 
-    kind: Literal["normal", "unsupported-instruction", "gave-up", "crash", "status"]
+    kind: Literal["normal", "unsupported-instruction", "gave-up", "threads", "crash", "status"]
     detail: str = ""
 
 
@@ -138,6 +138,8 @@ def classify(finished: process.Finished, log: str, signal_number: int) -> Ending
     """`signal_number` is above 0 if a signal ended it, which a sandbox reports in its own way."""
     if unhandled := re.search(r"unhandled instruction bytes: (.*)", log):
         return Ending("unsupported-instruction", _unsupported(unhandled[1], where(log)))
+    if fault := _fault_of_threads(log):
+        return Ending("threads", fault)
     if fatal := re.search(r"(?m)^(?:valgrind|Valgrind|vex): .*(?:\n.*){0,2}", log):
         return Ending("gave-up", fatal[0])
     if signal_number > 0:
@@ -157,6 +159,8 @@ def check_ending(program: Program, finished: process.Finished, log: str) -> None
     ending = classify(finished, log, -finished.status)
     if ending.kind == "unsupported-instruction":
         raise TargetError(ending.detail, ending.kind)
+    if ending.kind == "threads":
+        raise TargetError(ending.detail, "crash")
     if has_unreadable_lines(log) and re.search(r"(?i)giving up|I can't recover", log):
         raise ToolError(f"Valgrind gave up on this program. {UNREADABLE_LINES}")
     if missing := re.search(r"error while loading shared libraries: ([^:]+)", finished.errors):
@@ -187,6 +191,28 @@ def where(log: str) -> str:
         if line:
             return f" in {name} ({line})"
     return f" in {frames[0][0]}" if frames and frames[0][0] != "???" else ""
+
+
+def _fault_of_threads(log: str) -> str:
+    """As c/tracer/tool/threads/scheduler.c tells of it."""
+    if refused := re.search(r"(?m)^tracer: cannot schedule (.*)", log):
+        place = where(log[refused.end() :])
+        return f"With --cores, {refused[1]} cannot be made to repeat{place}. Leave out one of them."
+    _, *parts = re.split(r"(?m)^tracer: thread (\d+) waits$", log)
+    by_place: dict[str, list[str]] = {}
+    for thread, frames in zip(parts[::2], parts[1::2], strict=True):
+        by_place.setdefault(where(frames), []).append(thread)
+    waits = [
+        f"thread {threads[0]}{place}"
+        if len(threads) == 1
+        else f"threads {', '.join(threads)}{place}"
+        for place, threads in by_place.items()
+    ]
+    return (
+        f"Deadlock: every thread waits, and none can wake another: {'; '.join(waits)}."
+        if waits
+        else ""
+    )
 
 
 def _describe_crash(number: int, log: str, errors: str = "") -> str:

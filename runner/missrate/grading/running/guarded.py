@@ -96,6 +96,8 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
         raise ToolError("The program was killed from outside, perhaps for lack of memory.")
     if stopped := re.search(r"the simulator stopped.*", log):
         raise ToolError(f"Valgrind gave up: {stopped[0]}")
+    if ending.kind == "threads":
+        raise TargetError(ending.detail, "crash")
     if ending.kind == "gave-up":
         raise ToolError(f"Valgrind gave up: {ending.detail.splitlines()[0]}")
     if ending.kind == "crash":

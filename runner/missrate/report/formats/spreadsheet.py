@@ -67,6 +67,8 @@ def _hierarchy(measurement: Measurement) -> dict[str, Field]:
     if machine and machine.is_hierarchy:
         traits = labels.machine_traits(machine)
         found |= {name: traits[name] for name in ("prefetch", "inclusion", "victim", "pass_writes")}
+    if machine and machine.cores:
+        found |= {"cores": machine.cores, "protocol": machine.protocol}
     return {name: value for name, value in found.items() if name not in measurement.parameters}
 
 
@@ -83,7 +85,8 @@ def _counter_caveats(measurement: Measurement) -> dict[str, Field]:
 
 def _cache(measurement: Measurement, level: Level) -> dict[str, Field]:
     machine = measurement.machine
-    cache = machine.cache(level) if machine and machine.has_caches else None
+    levels = machine.levels if machine and machine.has_caches else []
+    cache = next((each.shape for each in levels if each.name == level), None)
     values = (cache.size, cache.ways, cache.line) if cache else (None, None, None)
     return dict(zip((f"{level}_size", f"{level}_assoc", f"{level}_line"), values, strict=True))
 

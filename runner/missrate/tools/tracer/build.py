@@ -19,7 +19,7 @@ _one_build = threading.Lock()
 
 @cache
 def simulator(*extra_flags: str) -> Path:
-    sources = sorted(set(TRACER.rglob("*.c")) - set(TRACER.glob("tool/*.c")))
+    sources = sorted(set(TRACER.rglob("*.c")) - set((TRACER / "tool").rglob("*.c")))
     step = ["gcc", *flags("SIMULATOR_CFLAGS"), *extra_flags, *map(str, sources), "-o", "simulate"]
     with _one_build:
         return build_own("tracer", [step]) / "simulate"
@@ -44,6 +44,7 @@ def library(bits: int) -> Path:
         *("gcc", f"-m{bits}", *flags("TOOL_CFLAGS"), "-isystem", str(headers)),
         *(f"-DVGA_{architecture}=1", f"-DVGP_{architecture}_linux=1"),
         *map(str, sorted(TRACER.glob("tool/*.c"))),
+        *map(str, sorted(TRACER.glob("tool/threads/*.c")) if bits == 64 else []),
         *flags("TOOL_LDFLAGS"),
         f"-Wl,-Ttext-segment={stated[1] if stated else '0x58000000'}",
         *map(str, archives),

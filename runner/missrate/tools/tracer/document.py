@@ -40,6 +40,47 @@ class Saved(Record):
     gaps: int
 
 
+class TimedCore(Record):
+    """Times are in thousandths of a cycle."""
+
+    counts: dict[str, int]
+    ends: int
+    waits: int
+    bins: Row
+
+
+class Cores(Record):
+    bin_width: int
+    cores: list[TimedCore]
+    transitions: list[tuple[int, int, int, int]]
+
+
+class LineUser(Record):
+    core: int
+    writes: int
+    times: int
+    file: str
+    function: str
+    line: int
+    bytes: Row
+    """A bit a byte, 64 in each."""
+
+
+class SharedLine(Record):
+    address: int
+    region: int
+    counts: Row
+    users: list[LineUser]
+
+
+class Sharing(Record):
+    columns: list[str]
+    load_offset: int
+    dropped_some: int
+    by_region: list[Row]
+    lines: list[SharedLine]
+
+
 class Document(Record):
     instructions: int
     later_regions: list[str]
@@ -49,6 +90,8 @@ class Document(Record):
     footprint: list[Footprint] = []
     executed: list[Executed] = []
     save: list[Saved] = []
+    cores: list[Cores] = []
+    sharing: list[Sharing] = []
 
 
 class Misfit(Record):
@@ -62,3 +105,4 @@ class Misfit(Record):
 class Detection(Record):
     misfits: dict[str, Misfit]
     lines: int
+    cores: int

@@ -10,9 +10,8 @@ from missrate.model.explanation import OUTCOMES, Eviction, Explanation, Outcomes
 from missrate.model.program import AREAS
 from missrate.tools.cost_table import CostTable, Profile
 from missrate.tools.tracer.document import Causes, Document
-from missrate.tools.tracer.plan import PIPE, Plan
+from missrate.tools.tracer.plan import KINDS_OF_MISS, PIPE, Plan
 
-_KINDS_OF_MISS = ("fetch_misses", "read_misses", "write_misses")
 _OF_WRITES = ("writebacks", "writethroughs", "bytes_out")
 _ORDER = {event: at for at, event in enumerate(ALL_EVENTS)}
 
@@ -26,13 +25,13 @@ class Findings:
         found = []
         for point in self.document.points:
             counts = {"Ir": self.document.instructions, **point}
-            found.append({event: counts[name] for event, name in self._events(counts).items()})
+            found.append({event: counts[name] for event, name in self.events(counts).items()})
         return found
 
     def profile(self) -> Profile:
         (costs,) = self.document.costs
         counts = np.array(costs.counts, np.int64).reshape(-1, len(costs.counters))
-        events = self._events(dict(zip(costs.counters, counts.sum(axis=0).tolist(), strict=True)))
+        events = self.events(dict(zip(costs.counters, counts.sum(axis=0).tolist(), strict=True)))
         columns = [costs.counters.index(name) for name in events.values()]
         owners: dict[tuple[int, int], int] = {}
         owner_of = [owners.setdefault(place[:2], len(owners)) for place in costs.places]
@@ -47,7 +46,7 @@ class Findings:
             name_of=functions.__getitem__,
         ).profile()
 
-    def _events(self, totals: Mapping[str, int]) -> dict[str, str]:
+    def events(self, totals: Mapping[str, int]) -> dict[str, str]:
         """The counters that mean something here, by our names for them and in our order."""
         found = {self._event(name): name for name in totals if self._is_known(name, totals)}
         return dict(sorted(found.items(), key=lambda pair: _ORDER[pair[0]]))
@@ -56,8 +55,8 @@ class Findings:
         part, dot, name = counter.partition(".")
         if not dot:
             return counter
-        if name in _KINDS_OF_MISS:
-            return MISSES[part][_KINDS_OF_MISS.index(name)]
+        if name in KINDS_OF_MISS:
+            return MISSES[part][KINDS_OF_MISS.index(name)]
         return level_event(part, name, self.plan.machine.policy_level)
 
     def _is_known(self, counter: str, totals: Mapping[str, int]) -> bool:
@@ -65,7 +64,10 @@ class Findings:
         machine = self.plan.machine
         if self.plan.source != PIPE:
             # A trace file holds only some of what its program did.
-            of_fetches = part in ("Ir", "I1") or name in ("fetches", "fetch_misses")
+            of_fetches = part in ("Ir", "I1", "memory_fetches") or name in (
+                "fetches",
+                "fetch_misses",
+            )
             if part in ("Bc", "Bcm", "Bi", "Bim", "flushes") or (of_fetches and not totals["Ir"]):
                 return False
         if part == machine.policy_level or not (name in _OF_WRITES or name.startswith("passed_w")):

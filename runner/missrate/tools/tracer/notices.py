@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from missrate.model.machine import Machine
+from missrate.model.multicore import MOST_CORES
 from missrate.model.result import UNKNOWN, Caveat
 from missrate.model.units import plural
 
@@ -30,11 +31,24 @@ class Notices:
         return [Caveat(kind=kind, text=text) for kind, text in self._sentences(machine, function)]
 
     def _sentences(self, machine: Machine, function: str) -> Iterator[tuple[str, str]]:
-        if (threads := self.times("threads")) > 1:
+        if (threads := self.times("threads")) > 1 and not machine.cores:
             yield (
                 "threads",
                 f"The program ran {threads:,} threads, which shared one core and its caches: "
-                "sharing between them cost nothing, and the counts may differ from run to run.",
+                "sharing between them cost nothing, and the counts may differ from run to run. "
+                f"--cores {min(threads, MOST_CORES)} simulates the sharing, repeatably.",
+            )
+        if self.times("randomness"):
+            yield (
+                "randomness",
+                "The program asked the system for random bytes, so its counts may differ from run "
+                "to run. Give its generator a fixed seed.",
+            )
+        if self.times("real-timer"):
+            yield (
+                "real-timer",
+                "The program set a timer that runs on this computer's clock, not on the simulated "
+                "one, so its counts may differ from run to run.",
             )
         if uncounted := self.times("uncounted-threads"):
             yield (

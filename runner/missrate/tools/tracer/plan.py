@@ -1,8 +1,9 @@
 """What the tracer is to do, and that as the arguments of its two halves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from missrate.model.counts import LEVEL_EVENTS, MISSES
 from missrate.model.geometry import Geometry, Level
 from missrate.model.hierarchy_rules import CacheLevel
 from missrate.model.machine import Machine
@@ -12,6 +13,7 @@ from missrate.tools import valgrind
 TRACE_DESCRIPTOR = 7
 SAVED_DESCRIPTOR = 3
 PIPE = "pipe"
+KINDS_OF_MISS = ("fetch_misses", "read_misses", "write_misses")
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Plan:
     source: str = PIPE
     """Or a trace file's format."""
     saved_format: str = ""
+    prices: Mapping[str, float] = field(default_factory=dict)
+    """With cores, the cycles that each event costs."""
 
     @property
     def sweeps_whole_machines(self) -> bool:
@@ -37,6 +41,8 @@ class Plan:
         levels above the swept one run once, and those below it not at all."""
         machine, policy = self.machine, self.machine.policy
         policies = [level.policy for level in machine.levels]
+        if machine.cores:
+            return True
         if any(each.inclusion != "none" or each.replacement == "opt" for each in policies):
             return True
         if machine.policy_level == "D1":
@@ -52,6 +58,8 @@ class Plan:
         found = [f"--trace-fd={TRACE_DESCRIPTOR}", f"--record={recorded}"]
         if not self.points:
             found.append("--places=yes")
+        if self.machine.cores:
+            found.append(f"--cores={self.machine.cores}")
         if self.most_instructions:
             found += ["--guard=yes", f"--most-instructions={self.most_instructions}"]
         return [*watching_flags(self.layout), *found]
@@ -64,6 +72,8 @@ class Plan:
     def _machine_words(self) -> Iterator[str]:
         machine = self.machine
         yield word("machine", pass_writes=machine.pass_writes, hints=machine.obeys_hints)
+        if machine.cores:
+            yield word("bus", protocol=machine.protocol, cores=machine.cores)
         yield from map(self._cache_word, machine.levels)
         if self.points and not self.sweeps_whole_machines:
             return
@@ -91,6 +101,7 @@ class Plan:
             prefetch=_unless_none(policy.prefetch),
             victim=level.victim_lines,
             traffic=traffic,
+            counts_memory=not (level.next or machine.has_LL),
         )
 
     def _region_words(self) -> Iterator[str]:
@@ -100,7 +111,7 @@ class Plan:
         if layout.chosen_areas or any(each.chosen for each in layout.data):
             yield word("only", areas=sum(1 << AREAS.index(n) for n in set(layout.chosen_areas)))
         for each in layout.data:
-            if self.explained or self.footprint or each.chosen:
+            if self.explained or self.footprint or self.machine.cores or each.chosen:
                 yield word("region", low=each.low, high=each.high, chosen=each.chosen)
 
     def _analysis_words(self) -> Iterator[str]:
@@ -111,6 +122,9 @@ class Plan:
             return
         yield word("costs")
         yield from (word("causes", level=each, samples=each == "D1") for each in self.explained)
+        if self.machine.cores:
+            yield word("cores", **{_counter(e): repr(cost) for e, cost in self.prices.items()})
+            yield word("sharing")
         if self.footprint:
             yield word("footprint")
         if self.executed:
@@ -135,6 +149,16 @@ def word(part: str, /, **settings: int | str) -> str:
         if value
     ]
     return f"{part}:{','.join(given)}" if given else part
+
+
+def _counter(event: str) -> str:
+    """The simulator's name for one of our events."""
+    for level, misses in MISSES.items():
+        if event in misses:
+            return f"{level}.{KINDS_OF_MISS[misses.index(event)]}"
+        if event.startswith(f"{level}_"):
+            return event.replace("_", ".", 1)
+    return f"D1.{event}" if event in LEVEL_EVENTS else event
 
 
 def _shape(cache: Geometry) -> dict[str, int]:

@@ -4,7 +4,7 @@ import fcntl
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from missrate.host import files, pool, process
@@ -36,6 +36,7 @@ class Traced:
 def trace(program: Program, plan: Plan, saved: int | None = None) -> Traced:
     """`saved` is a descriptor for the plan's saved trace."""
     library = build.library(program.bits)
+    program = on_cores(program) if plan.machine.cores else program
     with files.scratch_folder() as scratch:
         return pipe_into_simulator(
             plan,
@@ -46,6 +47,16 @@ def trace(program: Program, plan: Plan, saved: int | None = None) -> Traced:
             valgrind.replaced_itself(),
             saved,
         )
+
+
+def on_cores(program: Program) -> Program:
+    """OpenMP's threads would spin while they wait, and that would be counted as their work."""
+    if program.bits != 64:
+        raise InputError("--cores needs a 64-bit program. Leave out --arch 32.")
+    is_set = any(name in ("OMP_WAIT_POLICY", "GOMP_SPINCOUNT") for name, _ in program.environment)
+    if is_set:
+        return program
+    return replace(program, environment=(*program.environment, ("OMP_WAIT_POLICY", "passive")))
 
 
 def watch(program: Program, layout: Layout) -> valgrind.Outcome:

@@ -34,6 +34,7 @@ EXAMPLES = {
     "din": "0 7b032d58",
     "lackey": "L 7b032d58,4",
     "rw": "r 7b032d58",
+    "cores": "0 r 7b032d58",
     "addresses": "7b032d58",
 }
 
@@ -46,6 +47,8 @@ class OpenTrace:
     path: Path
     format: str
     may_be_decimal: bool
+    cores: int
+    """How many its first lines name; 0 if its format names none."""
 
     def simulate(self, plan: Plan, timeout: float, saved: int | None = None) -> Findings:
         def feed(pipe: int) -> None:
@@ -130,7 +133,10 @@ def _identified(name: str, path: Path, given: str) -> OpenTrace:
         raise InputError(f"{name} holds no accesses.")
     its_format = given or _only_fit(name, found)
     looks_hexadecimal = re.search(rb"(?im)^[ \t]*\d*[a-fx]", head)
-    return OpenTrace(name, path, its_format, its_format == "addresses" and not looks_hexadecimal)
+    may_be_decimal = its_format == "addresses" and not looks_hexadecimal
+    return OpenTrace(
+        name, path, its_format, may_be_decimal, found.cores if its_format == "cores" else 0
+    )
 
 
 def _only_fit(name: str, found: Detection) -> str:

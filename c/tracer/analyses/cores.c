@@ -1,0 +1,143 @@
+/* cores: each core's counts, its time, and the bus's changes of state.
+ *
+ *   cores:nanosecond=CYCLES,COUNTER=CYCLES,...   what each count costs
+ *
+ * A core's time is the cost of what it does, and of its waits: a thread goes on no earlier than the
+ * time of whoever woke it, and an atomic instruction comes no earlier than the last on its address.
+ * The latest core's time is then the run's length along the path through its waits. */
+#include "analysis.h"
+
+enum { BINS = 240, ATOMICS = 1 << 12, THOUSANDTHS = 1000 };
+
+struct cores {
+    const struct description *description;
+    const struct machine *machine;
+    struct table counts;
+    double *costs, nanosecond;
+    struct clock {
+        double now, busy_since, waited;
+        double busy[BINS];
+    } clocks[MOST_CORES];
+    double bin_width, ready_at[MOST_THREADS + 1];
+    struct atomic {
+        uint64_t address;
+        double done_at;
+    } atomics[ATOMICS];
+};
+
+static void *start(const struct description *d, struct machine *machine, struct program *program) {
+    NEW(struct cores, c);
+    c->description = d, c->machine = machine, c->bin_width = 1;
+    c->nanosecond = atof(text_of(d, "nanosecond"));
+    return c;
+}
+
+/* Not at the start, when other analyses may still register counters. */
+static void learn_counters(struct cores *c) {
+    const struct names *names = &c->machine->ledger.names;
+    if (c->costs)
+        return;
+    ZEROED(c->costs, names->count);
+    for (counter each = FETCHES; each < names->count; each++)
+        c->costs[each] = atof(text_of(c->description, names->text[each]));
+    c->counts.width = names->count;
+    table_reach(&c->counts, c->machine->core_count);
+}
+
+/* The timeline has a fixed number of bins, so they double in width as the run grows. */
+static void reach(struct cores *c, double time) {
+    for (; time > BINS * c->bin_width; c->bin_width *= 2)
+        for (struct clock *k = c->clocks; k < c->clocks + c->machine->core_count; k++)
+            for (int bin = 0; bin < BINS; bin++)
+                k->busy[bin] = 2 * bin < BINS ? k->busy[2 * bin] + k->busy[2 * bin + 1] : 0;
+}
+
+static void end_work(struct cores *c, struct clock *k) {
+    reach(c, k->now);
+    for (int bin = k->busy_since / c->bin_width; bin < BINS && bin * c->bin_width < k->now; bin++)
+        k->busy[bin] +=
+            MIN(k->now, (bin + 1) * c->bin_width) - MAX(k->busy_since, bin * c->bin_width);
+    k->busy_since = k->now;
+}
+
+static void wait_until(struct cores *c, struct clock *k, double time) {
+    if (time <= k->now)
+        return;
+    end_work(c, k);
+    k->waited += time - k->now;
+    k->now = k->busy_since = time;
+}
+
+static void take_marker(struct cores *c, struct clock *k, const struct event *e) {
+    double amount = e->counted ? e->instruction : 0;
+    if (e->kind == WAKES || e->kind == SLEEPS)
+        c->ready_at[e->address] = k->now + amount * c->nanosecond;
+    else if (e->kind == RESUMES)
+        wait_until(c, k, c->ready_at[e->address]);
+    else if (e->kind == STALLS)
+        wait_until(c, k, k->now + amount * c->costs[FETCHES]);
+}
+
+static void take(void *state, struct batch batch) {
+    struct cores *c = state;
+    learn_counters(c);
+    const struct entry *entry = batch.ledger->entries, *end = entry + batch.ledger->count;
+    EACH_EVENT(e, batch) {
+        struct clock *k = &c->clocks[e->core];
+        struct atomic *atomic =
+            is_data(e) && e->atomic ? &c->atomics[e->address / 4 % ATOMICS] : NULL;
+        if (e->kind >= WAKES)
+            take_marker(c, k, e);
+        if (atomic && atomic->address == e->address)
+            wait_until(c, k, atomic->done_at);
+        unsigned times = MAX(e->instructions, 1);
+        table_row(&c->counts, e->core)[counter_of(e)] += times;
+        k->now += times * c->costs[counter_of(e)];
+        for (; entry < end && entry->event == e; entry++) {
+            table_row(&c->counts, entry->core)[entry->counter] += entry->amount;
+            k->now += entry->amount * c->costs[entry->counter];
+        }
+        if (atomic)
+            *atomic = (struct atomic){e->address, k->now};
+    }
+}
+
+static uint64_t in_thousandths(double amount) {
+    return amount * THOUSANDTHS + 0.5;
+}
+
+static void print_transitions(const struct bus *bus) {
+    json_open("transitions", '[');
+    for (int from = 0; from < STATES; from++)
+        for (int to = 0; to < STATES; to++)
+            for (int reason = 0; reason < REASONS; reason++)
+                if (bus->transitions[from][to][reason])
+                    JSON_ROW(from, to, reason, bus->transitions[from][to][reason]);
+    json_close(']');
+}
+
+/* Times are in thousandths of a cycle, and a bin says in thousandths how busy the core was. */
+static void finish(void *state) {
+    struct cores *c = state;
+    learn_counters(c);
+    for (unsigned core = 0; core < c->machine->core_count; core++)
+        end_work(c, &c->clocks[core]);
+    json_number("bin_width", in_thousandths(c->bin_width));
+    json_open("cores", '[');
+    for (unsigned core = 0; core < c->machine->core_count; core++) {
+        const struct clock *k = &c->clocks[core];
+        json_open(NULL, '{');
+        ledger_print(&c->machine->ledger, "counts", table_row(&c->counts, core));
+        json_number("ends", in_thousandths(k->now));
+        json_number("waits", in_thousandths(k->waited));
+        json_open("bins", '[');
+        for (int bin = 0; bin < BINS; bin++)
+            json_number(NULL, in_thousandths(k->busy[bin] / c->bin_width));
+        json_close(']');
+        json_close('}');
+    }
+    json_close(']');
+    print_transitions(c->machine->bus);
+}
+
+KIND(analysis, cores, .start = start, .take = take, .finish = finish);

@@ -1,0 +1,57 @@
+#include "merger.h"
+
+#include <string.h>
+
+/* Sorting is worth starting once the clocks have moved this far. */
+enum { STRIDE = 1024 };
+
+struct merger *merger_new(struct consumer consumer) {
+    NEW(struct merger, m);
+    m->consumer = consumer;
+    ZEROED(m->starts, FARTHEST_AHEAD + 1);
+    return m;
+}
+
+void merger_grow(struct merger *m) {
+    m->room = 2 * m->room + BATCH_EVENTS;
+    m->held = present(realloc(m->held, m->room * sizeof *m->held));
+    m->sorted = present(realloc(m->sorted, m->room * sizeof *m->sorted));
+    m->times = present(realloc(m->times, m->room * sizeof *m->times));
+}
+
+/* A counting sort of the events from before `end`. The others stay, with their times moved back. */
+static void pass_on(struct merger *m, uint64_t end) {
+    uint32_t moments = MIN(end, m->latest + 1), ready = 0;
+    memset(m->starts, 0, (moments + 1) * sizeof *m->starts);
+    for (size_t i = 0; i < m->count; i++)
+        m->starts[MIN(m->times[i], moments)]++;
+    for (uint32_t time = 0; time < moments; time++) {
+        uint32_t count = m->starts[time];
+        m->starts[time] = ready;
+        ready += count;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < m->count; i++) {
+        if (m->times[i] < moments) {
+            m->sorted[m->starts[m->times[i]]++] = m->held[i];
+        } else {
+            m->times[kept] = m->times[i] - moments;
+            m->held[kept++] = m->held[i];
+        }
+    }
+    m->count = kept;
+    m->latest = kept ? m->latest - moments : 0;
+    for (uint32_t done = 0; done < ready; done += BATCH_EVENTS)
+        m->consumer.take(m->consumer.state, m->sorted + done, MIN(ready - done, BATCH_EVENTS));
+}
+
+void merger_release(struct merger *m, uint64_t horizon) {
+    if (horizon < m->base + STRIDE)
+        return;
+    pass_on(m, horizon - m->base);
+    m->base = horizon;
+}
+
+void merger_finish(struct merger *m) {
+    pass_on(m, UINT32_MAX);
+}

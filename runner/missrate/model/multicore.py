@@ -1,0 +1,82 @@
+"""What several cores did: their counts and time, and the lines that they took from each other."""
+
+from typing import Literal
+
+from missrate.model.counts import Counts
+from missrate.model.record import Record
+
+Protocol = Literal["msi", "mesi", "moesi"]
+MOST_CORES = 64
+# In the order of c/tracer/parts/bus.h.
+STATES = ("I", "S", "E", "O", "M")
+REASONS = ("own read", "own write", "another's read", "another's write", "eviction")
+
+
+class Core(Record):
+    counts: Counts
+    """Its invalidations are the copies that it lost. A source line's are those that it took."""
+    ends: float
+    """The modelled cycle at which it did its last work."""
+    waits: float
+    """The cycles before that in which it had nothing to run."""
+    busy: list[float]
+    """The share of each stretch of the timeline in which it worked."""
+
+
+class Transition(Record):
+    before: str
+    after: str
+    reason: str
+    times: int
+
+
+class Part(Record):
+    """A variable, a field or an element, or as much of it as lies in a line."""
+
+    name: str
+    offset: int
+    size: int
+
+
+class User(Record):
+    """One core's reads, or its writes, of a cache line from one line of the source."""
+
+    core: int
+    writes: bool
+    times: int
+    file: str
+    function: str
+    line: int
+    offsets: list[int]
+    """The bytes that it touched."""
+
+
+class ContendedLine(Record):
+    """Followed from its first invalidation on."""
+
+    address: int
+    """As linked, if it lies in the program's own data."""
+    data: str
+    counts: Counts
+    users: list[User]
+    parts: list[Part] = []
+
+
+class Multicore(Record):
+    cores: list[Core]
+    threads: int
+    """That the program ran; 0 for a trace."""
+    stretch_cycles: float
+    """How long each stretch of the timeline is."""
+    transitions: list[Transition]
+    lines: list[ContendedLine]
+    """The most contended first."""
+    dropped_lines: bool = False
+    """Whether there were too many to follow, so that some lines' own counts start late."""
+    data: dict[str, Counts]
+    """The bus's counts by variable."""
+
+    @property
+    def cycles(self) -> float:
+        """The run's length, along the path through its waits."""
+        return max(core.ends for core in self.cores)
