@@ -27,6 +27,7 @@ if [ "$1" = test ]; then
     optional=""
     links -m32 || essential="$essential gcc-multilib"
     has chromium || has chromium-browser || essential="$essential chromium"
+    has g++ || essential="$essential g++"
     has openssl || essential="$essential openssl"
     [ -x /usr/bin/time ] || essential="$essential time"
     has pdftoppm || essential="$essential poppler-utils"

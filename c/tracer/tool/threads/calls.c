@@ -30,20 +30,20 @@ static Int id_of(const struct thread *t) {
     return t->number == 0 ? VG_(getpid)() : FIRST_ID + (Int)t->number;
 }
 
-/* 0 stands for the caller. */
-static struct thread *thread_with(Int id) {
+struct thread *thread_with(Int id) {
     for (UInt i = 0; i < thread_count; i++)
         if (id == 0 ? threads[i] == running : id_of(threads[i]) == id)
             return threads[i];
     return NULL;
 }
 
-/* The C library maps a stack for itself, above a page that may not be touched. */
+/* The C library maps a stack for itself, above a page that may not be touched. It keeps the
+ * thread's own variables at its top. */
 static void announce_stack(const struct thread *t, Addr top) {
     const NSegment *segment = VG_(am_find_nsegment)(top - 1);
     Addr low = segment ? VG_MAX(segment->start, top - LARGEST_STACK) : top;
     if (!in_program(low - 1, 1, False))
-        mappings_announce_stack(low, top);
+        mappings_announce_stack(low, VG_PGROUNDUP(VG_MAX(top, t->registers.guest_FS_CONST + 1)));
     if (options.functions)
         gate_start_thread(t->slot, running->slot, low, top);
 }
@@ -63,6 +63,7 @@ static Bool create(const struct call *call) {
     if (flags & VKI_CLONE_CHILD_CLEARTID)
         t->clears_at_exit = call->argument[3];
     notice("threads", 1);
+    signals_inherit(t);
     announce_stack(t, call->argument[1]);
     thread_wake(t, 0);
     return answer(id_of(t));
@@ -140,27 +141,6 @@ static Bool set_affinity(const struct call *call) {
     return answer(0);
 }
 
-/* The kernel knows the one thread by the process's id. */
-static Bool signal_thread(Int id, ULong *in_register) {
-    if (!thread_with(id))
-        return answer(-VKI_ESRCH);
-    if (thread_with(id) != running)
-        give_up("a signal from one thread to another, as pthread_cancel and pthread_kill send");
-    *in_register = VG_(getpid)();
-    return False;
-}
-
-/* Valgrind has one mask. An ending thread blocks every signal, so only the first thread's counts.
- */
-static Bool mask_signals(const struct call *call) {
-    ULong *old = in_program(call->argument[2], sizeof *old, True);
-    if (running->number == 0)
-        return False;
-    if (old)
-        *old = 0;
-    return answer(0);
-}
-
 Bool answer_thread_call(const struct call *call) {
     switch (call->number) {
     case __NR_clone:
@@ -190,12 +170,6 @@ Bool answer_thread_call(const struct call *call) {
         put_int(call->argument[0], running->core);
         put_int(call->argument[1], 0);
         return answer(0);
-    case __NR_tgkill:
-        return signal_thread(call->argument[1], &registers->guest_RSI);
-    case __NR_tkill:
-        return signal_thread(call->argument[0], &registers->guest_RDI);
-    case __NR_rt_sigprocmask:
-        return mask_signals(call);
     default:
         return False;
     }
@@ -209,7 +183,10 @@ ULong answer_system_call(VexGuestAMD64State *r, Addr returns_to) {
         returns_to,
     };
     registers = r;
-    if (!answer_thread_call(&call) && !answer_time_call(&call) && !answer_file_call(&call))
+    if (replace_call_by_signal())
+        return 0;
+    if (!answer_thread_call(&call) && !answer_time_call(&call) && !answer_signal_call(&call) &&
+        !answer_file_call(&call))
         return 0;
     end_turn(r);
     return 1;

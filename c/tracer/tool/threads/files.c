@@ -19,7 +19,7 @@ enum {
     RANDOM_DONT_WAIT = 1,
 };
 
-static Bool is_own[MOST_DESCRIPTORS], core_list_was_read;
+static Bool is_own[MOST_DESCRIPTORS], core_list_was_read, has_listened;
 
 static Bool path_is(Addr path, const HChar *wanted) {
     SizeT size = VG_(strlen)(wanted) + 1;
@@ -112,6 +112,42 @@ static Bool poll(const struct call *call, ULong deadline) {
     return any_own && wait_unless(any_is_ready, deadline);
 }
 
+/* Whether `test` holds for a descriptor in the sets to read or to write of a call of select. */
+static Bool any_selected(const VexGuestAMD64State *r, Bool (*test)(Int, Short)) {
+    Int count = r->guest_RDI;
+    for (Int writing = 0; writing < 2; writing++) {
+        const UChar *set =
+            in_program(writing ? r->guest_RDX : r->guest_RSI, (count + 7) / 8, False);
+        for (Int each = 0; set && each < count; each++)
+            if (set[each / 8] >> each % 8 & 1 && test(each, writing ? CAN_WRITE : CAN_READ))
+                return True;
+    }
+    return False;
+}
+
+static Bool is_own_file(Int descriptor, Short events) {
+    return descriptor < MOST_DESCRIPTORS && is_own[descriptor];
+}
+
+static Bool can_select(const VexGuestAMD64State *r) {
+    return any_selected(r, is_ready);
+}
+
+static Bool select(const struct call *call) {
+    Int count = call->argument[0];
+    if (count > 0 && !any_selected(registers, is_own_file))
+        return False;
+    if (!wait_unless(can_select, deadline_from(call->argument[4], False)))
+        return False;
+    /* Unless it waits, it has timed out, which leaves the sets empty. */
+    for (Int at = 1; at <= 3 && running->state == READY; at++) {
+        void *set = in_program(call->argument[at], (count + 7) / 8, True);
+        if (set)
+            VG_(memset)(set, 0, (count + 7) / 8);
+    }
+    return True;
+}
+
 Bool answer_file_call(const struct call *call) {
     const ULong *argument = call->argument;
     note_file_activity();
@@ -124,6 +160,8 @@ Bool answer_file_call(const struct call *call) {
         return poll(call, in_milliseconds(argument[2]));
     case __NR_ppoll:
         return poll(call, deadline_from(argument[2], False));
+    case __NR_pselect6:
+        return select(call);
     case __NR_epoll_wait:
     case __NR_epoll_pwait:
         return wait_unless(can_read, in_milliseconds(argument[3]));
@@ -141,6 +179,12 @@ Bool answer_file_call(const struct call *call) {
         if ((Int)argument[0] == CORE_LIST)
             return use_core_list(call);
         return would_block(argument[0]) && wait_unless(can_read, FOREVER);
+    case __NR_accept:
+    case __NR_accept4:
+        return would_block(argument[0]) && wait_unless(can_read, FOREVER);
+    case __NR_recvmsg:
+        return !(argument[2] & MESSAGE_DONT_WAIT) && would_block(argument[0]) &&
+               wait_unless(can_read, FOREVER);
     case __NR_recvfrom:
         return !(argument[3] & MESSAGE_DONT_WAIT) && would_block(argument[0]) &&
                wait_unless(can_read, FOREVER);
@@ -162,10 +206,15 @@ static void set_own(ULong descriptor, Bool own) {
 }
 
 void threads_after_call(UInt number, const UWord *arguments, UWord result) {
+    signals_after_call();
     if (number == __NR_pipe || number == __NR_pipe2 || number == __NR_socketpair) {
         const Int *ends = (const Int *)arguments[number == __NR_socketpair ? 3 : 0];
         set_own(ends[0], True), set_own(ends[1], True);
     } else if (number == __NR_eventfd || number == __NR_eventfd2) {
+        set_own(result, True);
+    } else if (number == __NR_listen || (number == __NR_connect && has_listened)) {
+        set_own(arguments[0], has_listened = True);
+    } else if (number == __NR_accept || number == __NR_accept4) {
         set_own(result, True);
     } else if (number == __NR_dup || number == __NR_dup2 || number == __NR_dup3) {
         set_own(result, arguments[0] < MOST_DESCRIPTORS && is_own[arguments[0]]);

@@ -8,7 +8,6 @@ enum {
     LEAD = 256,          /* instructions by which a core may get ahead of the next */
     LONGEST_TURN = 4096, /* so that the simulator never has much to hold back */
     QUANTUM = 20000,     /* threads that share a core take turns this long */
-    SYSCALL_BYTES = 2,
 };
 
 VexGuestAMD64State *registers;
@@ -175,6 +174,7 @@ static void next_turn(void) {
         report_deadlock();
     if (next != last)
         put_in_place(&next->registers);
+    signals_switch(next);
     if (last->state == ENDED)
         VG_(free)(last);
 

@@ -17,6 +17,8 @@
 
 #define FOREVER (~0ull)
 
+enum { SYSCALL_BYTES = 2 };
+
 struct thread {
     VexGuestAMD64State registers; /* while it is not running */
     UInt slot;                    /* from 1; a later thread may have it again */
@@ -33,6 +35,10 @@ struct thread {
     /* A call that waits for a file is made again when this says that it can go on. */
     Bool (*can_go_on)(const VexGuestAMD64State *registers);
     ULong deadline, written; /* of such a call, between its tries */
+
+    ULong signals, signal_mask, awaited_signals; /* a bit each */
+    UInt turns_since_signal;
+    Bool is_interrupted;
 };
 
 /* scheduler.c */
@@ -74,6 +80,16 @@ ULong answer_system_call(VexGuestAMD64State *state, Addr returns_to);
 Bool answer_thread_call(const struct call *call);
 Bool answer_time_call(const struct call *call);
 Bool answer_file_call(const struct call *call);
+Bool answer_signal_call(const struct call *call);
+
+/* calls.c. By the id that the program knows; 0 stands for the caller. NULL if there is none. */
+struct thread *thread_with(Int id);
+
+/* signals.c */
+void signals_inherit(struct thread *created);
+void signals_switch(struct thread *next);
+Bool replace_call_by_signal(void);
+void signals_after_call(void);
 
 /* time.c. FOREVER if there is none; `is_absolute` if it is a reading of the clock. */
 ULong deadline_from(Addr timespec, Bool is_absolute);

@@ -52,12 +52,6 @@ Bool answer_time_call(const struct call *call) {
         return sleep_until(deadline_from(call->argument[0], False));
     case __NR_clock_nanosleep:
         return sleep_until(deadline_from(call->argument[2], call->argument[1] & ABSOLUTE));
-    case __NR_alarm:
-    case __NR_setitimer:
-    case __NR_timer_settime:
-    case __NR_timerfd_settime:
-        notice("real-timer", 1);
-        return False;
     default:
         return False;
     }
