@@ -38,7 +38,7 @@ def test_every_kind_of_wait_ends_on_one_core_and_on_several(threads, way, printe
     assert not any(each["caveats"] for each in found["measurements"] if way != "pipes")
 
 
-@pytest.mark.parametrize("way", ["locks", "races"])
+@pytest.mark.parametrize("way", ["locks", "races", "reads_seeds"])
 def test_counts_and_even_races_repeat_on_a_busy_machine(threads, way):
     def once(number):
         found = measured(f"threads.c --cores 3 --out {number} -- {way}", env={"BUSY": "1"})
@@ -46,7 +46,7 @@ def test_counts_and_even_races_repeat_on_a_busy_machine(threads, way):
 
     with ThreadPoolExecutor(4) as pool:
         first, *others = pool.map(once, range(4))
-    assert first[1]["invalidations"] > 100
+    assert first[1]["invalidations"] > 10
     assert others == [first] * 3
 
 

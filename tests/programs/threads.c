@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/random.h>
 #include <sys/select.h>
 #include <sys/socket.h>
@@ -182,6 +183,12 @@ static void sockets(long id) {
         send(own, "hello", 5, 0);
 }
 
+static void reads_seeds(long id) {
+    unsigned core;
+    total += __builtin_ia32_rdtscp(&core) + __builtin_ia32_rdtsc() + time(NULL) + clock();
+    total += *(int *)getauxval(AT_RANDOM);
+}
+
 static void draws(long id) {
     total = getrandom(ends, sizeof *ends, 0);
 }
@@ -190,11 +197,11 @@ static void draws(long id) {
 static const struct way {
     const char *name;
     void (*work)(long);
-} *chosen,
-    ways[] = {WAY(locks),          WAY(races),   WAY(spin_locks),   WAY(spins),     WAY(barriers),
-              WAY(conditions),     WAY(sleeps),  WAY(times_out),    WAY(pipes),     WAY(selects),
-              WAY(places),         WAY(draws),   WAY(counts_cores), WAY(deadlocks), WAY(cancels),
-              WAY(cancels_a_loop), WAY(signals), WAY(sockets)};
+} *chosen, ways[] = {WAY(locks),          WAY(races),        WAY(spin_locks), WAY(spins),
+                     WAY(barriers),       WAY(conditions),   WAY(sleeps),     WAY(times_out),
+                     WAY(pipes),          WAY(selects),      WAY(places),     WAY(draws),
+                     WAY(reads_seeds),    WAY(counts_cores), WAY(deadlocks),  WAY(cancels),
+                     WAY(cancels_a_loop), WAY(signals),      WAY(sockets)};
 
 static void *start(void *id) {
     chosen->work((long)id);

@@ -53,7 +53,17 @@ struct thread *thread_create(void) {
     return threads[thread_count++] = t;
 }
 
+/* Linux gives each program 16 random bytes, from which Go, for one, seeds its scheduler. */
+static void fix_random_bytes(void) {
+    extern UWord *VG_(client_auxv);
+    enum { AT_RANDOM = 25 };
+    for (UWord *pair = VG_(client_auxv); pair[0]; pair += 2)
+        if (pair[0] == AT_RANDOM)
+            VG_(memcpy)((void *)pair[1], "same on each run", 16);
+}
+
 void threads_start(void) {
+    fix_random_bytes();
     running = thread_create();
     announce_turn();
     turn_limit = sync_limit = LONGEST_TURN;

@@ -83,6 +83,12 @@ static ULong read_time_stamp(void) {
     return now();
 }
 
+static void read_time_stamp_and_core(VexGuestAMD64State *state) {
+    state->guest_RAX = (UInt)now();
+    state->guest_RDX = now() >> 32;
+    state->guest_RCX = running->core;
+}
+
 /* It may return a changed statement to stand in its place. */
 IRStmt *threads_at_statement(struct code *c, IRStmt *s) {
     Bool loads = s->tag == Ist_WrTmp && s->Ist.WrTmp.data->tag == Iex_Load;
@@ -98,10 +104,11 @@ IRStmt *threads_at_statement(struct code *c, IRStmt *s) {
         return IRStmt_Dirty(unsafeIRDirty_1_N(s->Ist.Dirty.details->tmp, 0, "threads",
                                               VG_(fnptr_to_fnentry)(read_time_stamp),
                                               mkIRExprVec_0()));
-    if (VG_(strstr)(helper, "RDTSCP") || VG_(strstr)(helper, "RDRAND") ||
-        VG_(strstr)(helper, "RDSEED"))
-        add_to(c, notice_counter(VG_(strstr)(helper, "RDTSCP") ? "real-timer" : "randomness", 0),
-               WIDE(1));
+    if (VG_(strstr)(helper, "RDTSCP"))
+        s->Ist.Dirty.details->cee =
+            mkIRCallee(0, "threads", VG_(fnptr_to_fnentry)(read_time_stamp_and_core));
+    if (VG_(strstr)(helper, "RDRAND") || VG_(strstr)(helper, "RDSEED"))
+        add_to(c, notice_counter("randomness", 0), WIDE(1));
     return s;
 }
 

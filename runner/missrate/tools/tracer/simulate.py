@@ -54,7 +54,7 @@ def on_cores(program: Program) -> Program:
     if program.bits != 64:
         raise InputError("--cores needs a 64-bit program. Leave out --arch 32.")
     is_set = any(name in ("OMP_WAIT_POLICY", "GOMP_SPINCOUNT") for name, _ in program.environment)
-    if is_set:
+    if is_set or (program.static and b"OMP_WAIT_POLICY" not in program.executable.read_bytes()):
         return program
     return replace(program, environment=(*program.environment, ("OMP_WAIT_POLICY", "passive")))
 
