@@ -59,8 +59,11 @@ static Bool gate_is_inside(void) {
     return threads[running].call.entry != 0;
 }
 
+/* Graded code's threads are counted for as long as they live, so no work can be left for later. */
 Bool gate_is_counting(void) {
     const struct thread *t = &threads[running], *owner = &threads[t->owner];
+    if (options.guard && t->owner)
+        return True;
     return t->call.entry || (owner->call.entry && owner->calls == t->owner_call);
 }
 

@@ -16,7 +16,8 @@ void gate_at_instruction(struct code *c, Addr address) {
         return;
     if (gate_is_entry(address))
         call(c, NULL, gate_enter, mkIRExprVec_1(in_register(c, SP)));
-    if (options.guard || !VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &name))
+    if ((options.guard && !SCHEDULES) ||
+        !VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &name))
         return;
     Int body = openmp_body_argument(name);
     if (body >= 0)

@@ -68,6 +68,7 @@ void notices_print(void);
 /* guard.c */
 void guard_refuse(const HChar *what, UWord number);
 void guard_system_call(UInt number, const UWord *arguments);
+void guard_scheduled_call(ULong number, ULong time);
 void guard_failed_call(UInt number);
 
 /* mappings.c */

@@ -183,6 +183,8 @@ ULong answer_system_call(VexGuestAMD64State *r, Addr returns_to) {
         returns_to,
     };
     registers = r;
+    if (options.guard)
+        guard_scheduled_call(call.number, now());
     if (replace_call_by_signal())
         return 0;
     if (!answer_thread_call(&call) && !answer_time_call(&call) && !answer_signal_call(&call) &&
