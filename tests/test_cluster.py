@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from classroom import make_class, tiled
+from classroom import ASSIGNMENTS, make_class, tiled
 from missrate.experiment.executor import Executor
 from missrate.grading.assignment import load_assignment
 from missrate.grading.running.cluster import Address
@@ -124,3 +124,14 @@ def test_without_the_only_worker_the_rest_are_not_graded(cluster, monkeypatch):
     result = grade(request, Executor(progress=kill_after_the_first))
     assert "no worker" in reason_of_the_last_who_is_not_graded()
     assert any("Run this again" in note for note in result.notes)
+
+
+def test_threads_grade_on_a_worker_as_they_do_here(cluster):
+    address, worker, _ = cluster
+    worker()
+    starter = (ASSIGNMENTS / "false-sharing/starter/histogram.c").read_text()
+    make_class("class", "histogram.c", {"ann": starter})
+    profile(f"grade false-sharing class --fresh --scheduler {address} {OUR_TLS} --out remote")
+    profile("grade false-sharing class --fresh --out local")
+    for name in ("grades.csv", "result.csv", "feedback/ann.html"):
+        assert Path("remote", name).read_bytes() == Path("local", name).read_bytes()

@@ -67,7 +67,9 @@ def test_a_canvas_download_becomes_a_gradebook():
     assert again["bob"]["score"] == 10 and again["ann"]["late_days"] == 3
 
 
-@pytest.mark.parametrize("name, starter", [("transpose", 0), ("modexp", 5), ("salsa20", 6)])
+@pytest.mark.parametrize(
+    "name, starter", [("transpose", 0), ("modexp", 5), ("salsa20", 6), ("false-sharing", 2)]
+)
 def test_a_student_sees_the_instructors_score_and_nothing_hidden(name, starter):
     checked = profile(f"assignment check {name}").stdout
     assert "Note" not in checked and re.search(rf"starter.*\n Score +{starter} /", checked)
@@ -75,7 +77,7 @@ def test_a_student_sees_the_instructors_score_and_nothing_hidden(name, starter):
     everything = "".join(p.read_text() for p in Path("handout").rglob("*") if p.is_file())
     (solution,) = (ASSIGNMENTS / name / "reference").iterdir()
     assert solution.read_text() not in everything and "hidden = true" not in everything
-    for secret in ("other-shape", "31337", "other-numbers"):
+    for secret in ("other-shape", "31337", "other-numbers", "other-length"):
         assert secret not in everything
     shutil.copy(solution, "handout")
     (own,) = grades(f". {solution.name}", cwd="handout").values()

@@ -4,6 +4,8 @@
 ; registers that it must keep are filled with markers, and each one that comes back changed is
 ; named on standard error.
 ;
+; With THREADS, the harness may call it on other threads too. There it stays on the thread's stack.
+;
 ; For the check of constant time, the grader writes addresses and sizes into missrate_secrets in a
 ; copy of the program. Memcheck is then told that they are undefined, and to report during the
 ; function alone.
@@ -83,6 +85,19 @@ section .text
 checked_call:
         call    mark_secrets
         save_and_mark KEPT
+%ifdef THREADS
+        extern  __libc_stack_end
+        mov     r10, [__libc_stack_end]
+        sub     r10, rsp
+        cmp     r10, STACK_BYTES
+        jb      .on_first_thread
+        sub     rsp, 8                          ; to keep it a multiple of 16
+        times STACK_ARGUMENTS push qword [rsp + 8*(7 + STACK_ARGUMENTS)]
+        call    r11
+        add     rsp, 8*(1 + STACK_ARGUMENTS)
+        jmp     .returned
+.on_first_thread:
+%endif
         mov     [harness_rsp], rsp
         mov     r10, rsp
         lea     rsp, [missrate_stack + STACK_BYTES]
@@ -93,6 +108,7 @@ checked_call:
 %endrep
         call    r11
         mov     rsp, [harness_rsp]
+.returned:
         cld
         mov     r10, 1
         call    change_silence

@@ -11,6 +11,7 @@ from missrate.cli.grade import sandbox_option
 from missrate.cli.options import FILE
 from missrate.grading.assignment import load_assignment
 from missrate.grading.grader import Grader, prepare_grader
+from missrate.grading.marking.scoring import scores_sharing
 from missrate.grading.marking.twin_costs import unlike_twins
 from missrate.grading.setting import export
 from missrate.grading.setting.task import Files
@@ -79,6 +80,10 @@ def check(assignment: str, no_sandbox: bool) -> None:
         "The starter already gets full marks.": scores.get("starter") == loaded.max_score,
         "There is no starter.": not loaded.starter,
         "No case is hidden, so the answers can be learnt by heart.": not hidden,
+        "Code that uses one core shares nothing, and gets the points for sharing. Add an item on "
+        "`cycles`, and name it in those items' `needs`.": any(
+            scores_sharing(item) and not item.needs for item in loaded.spec.rubric
+        ),
         "There is no handout.md.": not export.handout_texts(loaded),
     }
     notes = [*loaded.notes, *(note for note, so in doubts.items() if so), *_about_twins(grader)]

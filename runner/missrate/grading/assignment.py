@@ -5,7 +5,12 @@ from pathlib import Path
 
 from missrate.analysis import registry
 from missrate.analysis.metric import exact
-from missrate.grading.setting.assignment_file import PLAIN_NAME, AssignmentFile, Case
+from missrate.grading.setting.assignment_file import (
+    PLAIN_NAME,
+    AssignmentFile,
+    Case,
+    of_counts_alone,
+)
 from missrate.grading.setting.task import Files, Task, Trial, Twin
 from missrate.host import files, resources
 from missrate.host.toml_file import load_toml
@@ -112,6 +117,13 @@ def _machine(spec: AssignmentFile, path: Path) -> Machine:
     machine.check_policy()
     if not machine.has_caches:
         raise InputError(f"{spec.machine} has no caches. Choose a machine that has.")
+    if machine.cores and spec.rules.secret:
+        raise InputError("`secret` cannot be checked on a machine with `cores`. Drop one of them.")
+    for item in spec.rubric:
+        if not machine.cores and of_counts_alone(item.metric) != item.metric:
+            raise InputError(
+                f"{item.name} is scored by cycles, which needs `cores`. For one, write `cores = 1`."
+            )
     return machine.model_copy(update={"name": "assignment"})
 
 

@@ -32,10 +32,12 @@ class Caps:
     file_size: int
     runs_code: bool = False
     """Submitted code may start no process and write to no file of the folder."""
+    stack: int = 0
+    """If set, in place of our own `ulimit -s`, by which the C library sizes a thread's stack."""
 
     @property
     def clock_seconds(self) -> float:
-        """Graded code cannot wait, so only a busy computer makes it take this long."""
+        """Graded code waits only in simulated time, so only a busy computer takes this long."""
         return 3 * self.seconds + 20
 
 
@@ -128,6 +130,8 @@ def _limits(caps: Caps) -> list[str]:
         "fsize": (resource.RLIMIT_FSIZE, caps.file_size),
         "core": (resource.RLIMIT_CORE, 0),
     } | ({"nproc": (resource.RLIMIT_NPROC, 1)} if caps.runs_code else {})
+    if caps.stack:
+        wanted["stack"] = (resource.RLIMIT_STACK, caps.stack)
     seconds = math.ceil(caps.seconds)
     words = [f"--cpu={_within(resource.RLIMIT_CPU, seconds)}:"]
     for name, (kind, limit) in wanted.items():

@@ -18,6 +18,13 @@ from missrate.targets.symbols import plain_name, regions
 PROGRAM = "program"
 FUNCTION_STACK = "missrate_stack"
 IMAGE_START = 0x400000
+_FOR_THREADS = (
+    # NASM's objects ask for an executable stack, which the guard would refuse to a thread.
+    "-Wl,-z,noexecstack",
+    # In a static program, the first pthread_exit would sort the whole library's unwinding table,
+    # and that would be counted. So the linker sorts it, and the start-up code registers none.
+    "-Wl,--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info",
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,8 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
     inspection.check_exports(task, defined, called)
 
     link = ["gcc", "-static", *flags("FIXED_ADDRESS_LDFLAGS"), "-Wl,-e,missrate_entry"]
+    if task.machine.cores:
+        link += ["-fopenmp" if task.has_openmp else "-pthread", *_FOR_THREADS]
     if task.functions:
         # Any other name stays the submission's own, so it replaces nothing of the library's, and
         # a `main` left in for testing does no harm.
@@ -92,6 +101,8 @@ def _guard(task: Task) -> list[Path]:
     ]
     if task.functions:
         names = f"-DFUNCTIONS={','.join(task.functions)}"
+        if task.machine.cores:
+            nasm.append("-DTHREADS")
         steps += [[*nasm, names, f"{DATA}/asm/guard/checked_call.asm", "-o", "guard-call.o"]]
     return sorted(build_own("guards", steps).glob("*.o"))
 

@@ -51,6 +51,8 @@ def check(places: Mapping[str, str], task: Task, sources: Files) -> None:
         is_implied = name not in written or name in _STREAMS
         if name in allowed or _COMPILER_HELPER.fullmatch(name):
             continue
+        if is_implied and task.has_openmp and name.startswith(("GOMP_", "omp_get_")):
+            continue
         if is_implied and (name in made_by_gcc or set(meant) & set(allowed)):
             continue
         used.setdefault(meant[0] if meant and is_implied else name, place)

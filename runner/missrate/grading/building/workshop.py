@@ -87,6 +87,8 @@ class Workshop:
             raise ToolError(f"{tool} was killed from outside.")
         if _NO_STATIC_LIBRARY.search(said):
             raise ToolError(NO_STATIC_LIBRARY)
+        if re.search(r"(?m)^\S*(ld\S*: cannot find -lgomp|gcc: .*libgomp\.spec)", said):
+            raise ToolError("OpenMP needs gcc's libgomp.a, which is not installed.")
         if re.search(r"out of memory|memory exhausted|Cannot allocate memory", said):
             check_memory_granted(BUILD_CAPS.memory)
         if shutil.disk_usage(self.folder).free < _LEAST_ROOM:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from missrate.analysis.metric import exact
-from missrate.grading.marking.scoring import counts_by_case, lower_is_better, value_of
+from missrate.grading.marking.scoring import counts_by_case, has_least_cost, value_of
 from missrate.grading.setting.assignment_file import AssignmentFile
 from missrate.grading.setting.task import Evaluation
 from missrate.model.grades import Grade
@@ -17,7 +17,7 @@ def too_cheap(spec: AssignmentFile, evaluation: Evaluation, reference: Evaluatio
     counts, ours = counts_by_case(evaluation), counts_by_case(reference)
     share = exact(spec.flag_below)
     for item in spec.rubric:
-        if item.metric and lower_is_better(item) and set(item.case) <= set(counts) & set(ours):
+        if has_least_cost(item) and set(item.case) <= set(counts) & set(ours):
             value, usual = value_of(item, counts), value_of(item, ours)
             if value < share * usual:
                 yield (

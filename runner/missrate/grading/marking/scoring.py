@@ -7,10 +7,17 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 
+from missrate.analysis import registry
 from missrate.analysis.metric import evaluate, exact
-from missrate.grading.setting.assignment_file import AssignmentFile, Item, Ramp
+from missrate.grading.setting.assignment_file import (
+    CYCLES,
+    AssignmentFile,
+    Item,
+    Ramp,
+    of_counts_alone,
+)
 from missrate.grading.setting.task import Evaluation
-from missrate.model.counts import EVENTS, TRACER_EVENTS, Counts
+from missrate.model.counts import COHERENCE_EVENTS, EVENTS, TRACER_EVENTS, Counts
 from missrate.model.grades import ItemScore
 from missrate.model.units import format_figure
 
@@ -33,13 +40,13 @@ def to_tenths(points: Fraction) -> Fraction:
 
 def counts_by_case(evaluation: Evaluation) -> dict[str, Counts]:
     outcomes = evaluation.outcomes.items()
-    return {name: each.measurement.counts for name, each in outcomes if each.measurement}
+    return {name: each.scored_counts() for name, each in outcomes if each.measurement}
 
 
 def absent_count(item: Item, counts: Counts) -> str:
     """One that its metric needs, if any. Every machine has cachegrind's and those of D1."""
     try:
-        evaluate(item.metric, dict.fromkeys(EVENTS | TRACER_EVENTS, 0) | counts)
+        evaluate(of_counts_alone(item.metric), dict.fromkeys(EVENTS | TRACER_EVENTS, 0) | counts)
     except KeyError as error:
         return str(error.args[0])
     return ""
@@ -63,6 +70,8 @@ def _value(metric: str, counts: Counts) -> Fraction:
     def value(node: ast.expr) -> Fraction:
         if isinstance(node, ast.BinOp):
             return _OPERATIONS[type(node.op)](value(node.left), value(node.right))
+        if isinstance(node, ast.Name) and node.id.lower() == CYCLES:
+            return Fraction(counts[CYCLES])
         return evaluate(ast.unparse(node), counts)
 
     return value(ast.parse(metric.strip(), mode="eval").body)
@@ -78,6 +87,29 @@ def lower_is_better(item: Item) -> bool:
     if item.steps:
         return min(item.steps)[1] >= max(item.steps)[1]
     return not item.ramp or item.ramp.full < item.ramp.none
+
+
+def scores_sharing(item: Item) -> bool:
+    """Whether code can do well at it by using one core, or by taking turns."""
+    named = {each.name for each in registry.figures_in(item.metric)}
+    return (
+        bool(named & {*COHERENCE_EVENTS, "coherence_misses", "coherence"}) and CYCLES not in named
+    )
+
+
+def has_least_cost(item: Item) -> bool:
+    """Whether a value far below the reference's is suspect. Honest threads may share nothing."""
+    return bool(item.metric) and lower_is_better(item) and not scores_sharing(item)
+
+
+def withhold_unmet(spec: AssignmentFile, scores: list[ItemScore]) -> None:
+    """Applies the items' `needs`."""
+    by_name = {score.name: score for score in scores}
+    for item, score in zip(spec.rubric, scores, strict=True):
+        if item.needs and score.points and not by_name[item.needs].points:
+            # Without a value, it is on no leaderboard either.
+            score.points, score.value = 0, None
+            score.why = f"No points until {item.needs} earns some."
 
 
 def score_items(

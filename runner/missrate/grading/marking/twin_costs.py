@@ -17,7 +17,7 @@ def unlike_twins(spec: AssignmentFile, item: Item, evaluation: Evaluation) -> di
         outcome = evaluation.outcomes.get(case)
         if outcome and outcome.measurement and outcome.twin_counts:
             alone = item.model_copy(update={"case": [case]})
-            shown = scoring.value_of(alone, {case: outcome.measurement.counts})
+            shown = scoring.value_of(alone, {case: outcome.scored_counts()})
             twin = scoring.value_of(alone, {case: outcome.twin_counts})
             if abs(twin - shown) > exact(spec.twin_tolerance) * min(abs(shown), abs(twin)):
                 found[case] = (twin > shown) == scoring.lower_is_better(item)
@@ -43,6 +43,7 @@ def score_items(
                     "the same size and other data, and on it the code does worse."
                 )
                 cut |= dict.fromkeys(cases)
+    scoring.withhold_unmet(spec, scores)
     flag = f"Made for the open data: it does worse on the twin of {' and '.join(cut)}."
     return scores, [flag] if cut else []
 
@@ -51,7 +52,7 @@ def _is_implausible(
     spec: AssignmentFile, item: Item, evaluation: Evaluation, reference: scoring.CountsByCase
 ) -> bool:
     """A stored answer must not lead the leaderboard, even with good code behind it."""
-    if not (scoring.lower_is_better(item) and set(item.case) <= set(reference)):
+    if not (scoring.has_least_cost(item) and set(item.case) <= set(reference)):
         return False
     counts = scoring.counts_by_case(evaluation)
     usual = scoring.value_of(item, reference)
@@ -63,6 +64,8 @@ def _with_twins(evaluation: Evaluation, cases: list[str]) -> Evaluation:
     for case in cases:
         outcome = outcomes[case]
         assert outcome.measurement
-        measurement = outcome.measurement.model_copy(update={"counts": outcome.twin_counts})
+        measurement = outcome.measurement.model_copy(
+            update={"counts": outcome.twin_counts, "multicore": None}
+        )
         outcomes[case] = outcome.model_copy(update={"measurement": measurement})
     return evaluation.model_copy(update={"outcomes": outcomes})

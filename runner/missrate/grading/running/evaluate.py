@@ -3,24 +3,25 @@
 from collections.abc import Mapping
 from pathlib import PurePath
 
+from missrate.analysis import timing_model
 from missrate.grading.building.build import FUNCTION_STACK, Built, build
 from missrate.grading.building.workshop import OutOfTime, Workshop
 from missrate.grading.running import answers, constant_time, guarded, rules
 from missrate.grading.running.twins import twins_for
 from missrate.grading.setting.task import Evaluation, Files, Outcome, Task, Trial
 from missrate.host import files
-from missrate.host.sandbox import Sandbox, put
+from missrate.host.sandbox import Sandbox
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.explanation import Samples
 from missrate.model.geometry import Level
 from missrate.model.grades import Failure
+from missrate.model.multicore import Multicore
 from missrate.model.result import Measurement
 from missrate.tools import valgrind
-from missrate.tools.tracer import build as tracer_build
+from missrate.tools.tracer.multicore import multicore
+from missrate.tools.tracer.notices import read_notices
 from missrate.tools.tracer.plan import Plan
 from missrate.tools.tracer.simulate import Traced, pipe_into_simulator
-
-TOOL = "tracer-amd64-linux"
 
 
 def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
@@ -32,7 +33,7 @@ def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
             code = rules.read_code(shop, task, built)
         except TargetError as error:
             return Evaluation(unbuilt=_failure(error), repeatable=False)
-        put(folder, TOOL, tracer_build.library(64) / TOOL)
+        guarded.put_tracer(folder)
         evaluation = Evaluation(code=built.code_digest)
 
         def attempt(trial: Trial) -> Outcome:
@@ -58,7 +59,7 @@ def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
             outcome = evaluation.outcomes[trial.name]
             if trial.twin and not outcome.failure:
                 twin = attempt(twins[trial.name])
-                outcome.twin_counts = twin.measurement.counts if twin.measurement else None
+                outcome.twin_counts = twin.scored_counts() if twin.measurement else None
                 if twin.failure:
                     outcome.failure = answers.in_twin(twin.failure, trial)
                     if task.all_or_nothing:
@@ -79,6 +80,7 @@ def _run(shop: Workshop, task: Task, built: Built, code: rules.Code, trial: Tria
         footprint=True,
         executed=True,
         most_instructions=task.limits.instructions,
+        prices=timing_model.prices(task.machine) if task.machine.cores else {},
     )
 
     def record(pipe: Mapping[int, int]) -> valgrind.Outcome:
@@ -116,6 +118,17 @@ def _explained(task: Task, trial: Trial) -> list[Level]:
     return list(dict.fromkeys(["D1", *task.scored_causes]))
 
 
+def _multicore(traced: Traced, names: list[str], hidden: bool) -> Multicore:
+    threads = read_notices(traced.outcome.log).times("threads")
+    found = multicore(traced.findings, threads, names)
+    if hidden:
+        found.lines, found.data = [], {}
+    for line in found.lines:
+        for user in line.users:
+            user.file = PurePath(user.file).name
+    return found
+
+
 def _measurement(shop: Workshop, task: Task, trial: Trial, traced: Traced) -> Measurement:
     profile = traced.findings.profile()
     measurement = Measurement(
@@ -127,6 +140,9 @@ def _measurement(shop: Workshop, task: Task, trial: Trial, traced: Traced) -> Me
         only=list(task.only),
         counts=profile.counts,
     )
+    names = ["stack" if name == FUNCTION_STACK else name for name in traced.findings.region_names()]
+    if task.machine.cores:
+        measurement.multicore = _multicore(traced, names, trial.hidden)
     if trial.hidden:
         return measurement
     measurement.commands = [*shop.commands, traced.outcome.command]
@@ -135,7 +151,6 @@ def _measurement(shop: Workshop, task: Task, trial: Trial, traced: Traced) -> Me
         function.file = PurePath(function.file).name
     for line in measurement.lines:
         line.file = PurePath(line.file).name
-    names = ["stack" if name == FUNCTION_STACK else name for name in traced.findings.region_names()]
     measurement.explanation = traced.findings.explanation(names)
     if not task.pictures:
         measurement.explanation.samples = Samples()

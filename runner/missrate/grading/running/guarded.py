@@ -5,19 +5,25 @@ import re
 import signal
 from collections.abc import Mapping, Sequence
 from functools import cache
+from pathlib import Path
 
 from missrate.grading.building.build import PROGRAM
 from missrate.grading.building.workshop import STACK_BYTES, OutOfTime, Workshop
 from missrate.grading.setting.task import Task, Trial
 from missrate.host import process
-from missrate.host.sandbox import FROM_OUTSIDE, Caps, check_memory_granted, ending_signal
+from missrate.host.sandbox import FROM_OUTSIDE, Caps, check_memory_granted, ending_signal, put
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.units import format_bytes
 from missrate.tools import valgrind
+from missrate.tools.tracer import build as tracer_build
 
+_TRACER = "tracer-amd64-linux"
 LOG_DESCRIPTOR = 6
 LARGEST_LOG = 1 << 22
 VALGRIND_MEMORY = 192 << 20
+# Address space that malloc reserves for each thread that calls it, and hardly uses.
+_THREAD_HEAP = 64 << 20
+_MOST_THREAD_HEAPS = 8
 
 _ACTS = {
     "read its input": (0, 8, 19),
@@ -25,7 +31,8 @@ _ACTS = {
     "close a file other than its standard input and output": (3,),
     "open or change a file": (2, 4, 21, 82, 83, 85, 86, 87, 88, 90, 257, 263, 266, 268),
     "make memory executable or map a file": (9, 10),
-    "wait": (7, 23, 34, 35, 202, 230),
+    "wait": (7, 23, 34, 35, 128, 130, 202, 230, 232, 270, 271, 281),
+    "choose a thread's core": (203,),
     "use the network": (41, 42),
     "start a process or a thread": (56, 57, 58, 435),
     "run another program": (59, 322),
@@ -36,7 +43,15 @@ _ACTS = {
 def caps_of(task: Task, more_memory: int = 0) -> Caps:
     limits = task.limits
     memory = limits.memory + VALGRIND_MEMORY + more_memory
-    return Caps(limits.seconds, memory, limits.output, LARGEST_LOG, runs_code=True)
+    stack = 0
+    if cores := task.machine.cores:
+        stack = STACK_BYTES
+        memory += cores * STACK_BYTES + (min(cores, _MOST_THREAD_HEAPS) + 1) * _THREAD_HEAP
+    return Caps(limits.seconds, memory, limits.output, LARGEST_LOG, runs_code=True, stack=stack)
+
+
+def put_tracer(folder: Path) -> None:
+    put(folder, _TRACER, tracer_build.library(64) / _TRACER)
 
 
 def run_tool(
@@ -56,6 +71,9 @@ def run_tool(
     argv += [f"./{program}", *trial.arguments]
     caps = caps_of(task, more_memory)
     env = {"VALGRIND_LIB": ".", "VALGRIND_LAUNCHER": "valgrind"}
+    if task.has_openmp:
+        # Its threads would spin while they wait, and that would be counted as their work.
+        env["OMP_WAIT_POLICY"] = "passive"
     with os.fdopen(process.memory_file(), "rb") as log:
         lent = {**lend, LOG_DESCRIPTOR: log.fileno()}
         finished = shop.sandbox.run(argv, shop.folder, caps, env=env, stdin=trial.stdin, lend=lent)
@@ -77,6 +95,9 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
         raise OutOfTime(f"The program was still running after {limits.seconds:g} s.", "timeout")
     if refused := re.search(r"tracer: refused ([a-z ]+) (\d+)", log):
         raise _refusal(refused[1], int(refused[2]), valgrind.where(log[refused.end() :]))
+    if refused := re.search(r"(?m)^tracer: cannot schedule (.*)", log):
+        place = valgrind.where(log[refused.end() :])
+        raise TargetError(f"The code{place} uses {refused[1]}. That is not allowed.", "forbidden")
     if clobbered := re.findall(r"missrate: clobbered (r\w\w)\b", finished.errors):
         raise TargetError(
             f"The function changes {' and '.join(reversed(clobbered[:6]))}, which the caller "
@@ -87,6 +108,8 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
     ending = valgrind.classify(finished, log, killed_by)
     if ending.kind == "unsupported-instruction":
         raise TargetError(ending.detail, ending.kind)
+    if ending.kind == "threads":
+        raise TargetError(ending.detail, "deadlock")
     denied = "tracer: denied memory" in log and finished.status and not task.any_status
     if denied or re.search(r"(?i)Valgrind's memory management: out of memory", log):
         check_memory_granted(caps_of(task).memory)
@@ -96,8 +119,6 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
         raise ToolError("The program was killed from outside, perhaps for lack of memory.")
     if stopped := re.search(r"the simulator stopped.*", log):
         raise ToolError(f"Valgrind gave up: {stopped[0]}")
-    if ending.kind == "threads":
-        raise TargetError(ending.detail, "crash")
     if ending.kind == "gave-up":
         raise ToolError(f"Valgrind gave up: {ending.detail.splitlines()[0]}")
     if ending.kind == "crash":
@@ -112,6 +133,12 @@ def _refusal(what: str, number: int, place: str) -> TargetError:
         return TargetError(
             f"The program was still running{place} after {number:,} instructions, which is the "
             "limit. Look for an endless loop.",
+            "timeout",
+        )
+    if what == "sleep":
+        return TargetError(
+            f"The program had slept or waited for over {number:,} s of simulated time{place}, "
+            "which is the limit. Look for a wait that never ends.",
             "timeout",
         )
     if what == "client request":

@@ -45,13 +45,18 @@ def check_memory(task: Task, used: dict[str, Use]) -> None:
             raise _violation(f"The code writes to {name}, which it may only read.")
     own_stack = FUNCTION_STACK if task.functions else "stack"
     stack = max((use := used.get(own_stack, Use())).depth, use.touched)
+    stacks = {own_stack}
+    if task.functions and task.machine.cores:
+        # The other threads' stacks.
+        stacks.add("stack")
+        stack += used.get("stack", Use()).touched
     if rules.stack_bytes is not None and stack > rules.stack_bytes:
         raise _violation(
             f"The code uses {stack:,} bytes of stack, and the limit is {rules.stack_bytes:,}. "
             "Local arrays, local variables and calls all count."
         )
     buffers = [*(rules.buffers or task.only), *rules.read_only]
-    outside = {name: use.touched for name, use in used.items() if name not in (*buffers, own_stack)}
+    outside = {name: use.touched for name, use in used.items() if name not in (*buffers, *stacks)}
     if rules.outside_bytes is not None and sum(outside.values()) > rules.outside_bytes:
         raise _violation(
             f"The code uses {sum(outside.values()):,} bytes outside "
@@ -90,7 +95,8 @@ def check_variables(
     went_out = any(counted and at not in built.own_code for at, counted, _ in addresses)
     stack = Use() if went_out else used.get(FUNCTION_STACK, Use())
     run = Run(code.declared, executed)
-    run.check(task.rules, statics, built.layout.function_entries, stack.touched)
+    has_threads = bool(task.machine.cores)
+    run.check(task.rules, statics, built.layout.function_entries, stack.touched, has_threads)
 
 
 def check_executed(

@@ -16,6 +16,7 @@ from missrate.grading.setting.task import Files, Task, Trial, fingerprint
 from missrate.host import files, resources
 from missrate.host.sandbox import FROM_OUTSIDE, Sandbox, ending_signal, put
 from missrate.model.errors import InputError, TargetError
+from missrate.tools import valgrind
 
 # A program that holds its own source could work out its seed. This makes that cost it some 50
 # million instructions, and us a few milliseconds.
@@ -33,6 +34,8 @@ def twins_for(task: Task, submitted: Files, sandbox: Sandbox) -> dict[str, Trial
         reference = _reference_program(task, sandbox)
         with files.scratch_folder() as folder:
             put(folder, PROGRAM, reference)
+            if task.machine.cores:
+                guarded.put_tracer(folder)
             twins |= {twin.name: _answered(twin, task, sandbox, folder) for twin in unanswered}
     return twins
 
@@ -64,14 +67,28 @@ def _reference_program(task: Task, sandbox: Sandbox) -> Path:
                 raise InputError("The reference does not build here.") from error
             (folder / PROGRAM).write_bytes(shop.read(PROGRAM))
 
-    recipe = [task.reference, task.harness, task.functions, task.cflags, task.nasmflags]
+    recipe: list[object] = [
+        task.reference,
+        task.harness,
+        task.functions,
+        task.cflags,
+        task.nasmflags,
+    ]
+    recipe.append(bool(task.machine.cores))
     return resources.cached_folder("references", [repr([recipe, fingerprint()])], fill) / PROGRAM
 
 
 def _answered(twin: Trial, task: Task, sandbox: Sandbox, folder: Path) -> Trial:
-    """Only the reference's answer is needed, so it runs without Valgrind."""
-    argv = [f"./{PROGRAM}", *twin.arguments]
-    finished = sandbox.run(argv, folder, guarded.caps_of(task), env={}, stdin=twin.stdin)
+    """Only the reference's answer is needed, so it runs without Valgrind, unless it may have
+    threads: in the sandbox, only the tracer can run those."""
+    if task.machine.cores:
+        flags = [*valgrind.EXACT_FLAGS, f"--cores={task.machine.cores}", "--guard=yes"]
+        flags.append(f"--most-instructions={task.limits.instructions}")
+        shop = Workshop(sandbox, folder)
+        finished = guarded.run_tool(shop, task, twin, "tracer", flags, {}).finished
+    else:
+        argv = [f"./{PROGRAM}", *twin.arguments]
+        finished = sandbox.run(argv, folder, guarded.caps_of(task), env={}, stdin=twin.stdin)
     failed = finished.status and not task.any_status
     killed = ending_signal(finished) in FROM_OUTSIDE and finished.status != 0
     if failed or killed or finished.flooded or not finished.stdout.strip():

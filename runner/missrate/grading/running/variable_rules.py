@@ -85,12 +85,20 @@ class Run:
         self._chains: dict[tuple[_Ran, bool], Chain] = {}
 
     def check(
-        self, rules: Rules, statics: list[Variable], roots: Collection[int], stack_touched: int
+        self,
+        rules: Rules,
+        statics: list[Variable],
+        roots: Collection[int],
+        stack_touched: int,
+        has_threads: bool,
     ) -> None:
         """`statics` are those that the run used. `stack_touched` is 0 if it is not known."""
         tops = [self._owners[address] for address in roots if address in self._owners]
         tops = tops or [ran for ran in self._ran.values() if ran.function.name == "main"]
-        self._find_callees(tops)
+        by_pointer = self._find_callees(tops)
+        if has_threads:
+            # Any of these may be where a thread starts.
+            tops = list(dict.fromkeys([*tops, *by_pointer]))
         if not rules.arrays:
             self._check_arrays(statics)
         if rules.local_variables is not None:
@@ -118,7 +126,8 @@ class Run:
                     "variable. That is an array in all but name, and arrays are not allowed."
                 )
 
-    def _find_callees(self, tops: list[_Ran]) -> None:
+    def _find_callees(self, tops: list[_Ran]) -> list[_Ran]:
+        """Returns the functions that may have been called through a pointer."""
         self._callees: dict[int, list[_Ran]] = {}
         through_pointer, named = [], set()
         for ran in self._ran.values():
@@ -141,6 +150,7 @@ class Run:
         ]
         self._guessed = set(through_pointer)
         self._callees |= dict.fromkeys(through_pointer, unseen)
+        return unseen
 
     def _check_arrays(self, statics: list[Variable]) -> None:
         for static in statics:

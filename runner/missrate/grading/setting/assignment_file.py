@@ -19,6 +19,7 @@ from missrate.targets.machines import MachineChanges
 from missrate.targets.user_build import SOURCE_SUFFIXES, is_nasm
 
 MOST_CASES = 200
+CYCLES = "cycles"
 PLAIN_NAME = re.compile(r"\w[\w.+-]{0,99}")
 
 
@@ -109,6 +110,7 @@ class Item(Record):
     metric: str = ""
     case: Names = []
     requires: Names | None = None
+    needs: str = ""
     ramp: Ramp | None = None
     steps: list[tuple[float, float]] | None = Field(None, min_length=1)
     ratio: Ramp | None = None
@@ -121,7 +123,7 @@ class Item(Record):
         if self.case and not self.metric:
             raise ValueError("without a `metric`, name the cases to pass with `requires`")
         if self.metric:
-            metrics.check(self.metric)
+            metrics.check(of_counts_alone(self.metric))
         if self.ratio and not self.ratio.full > self.ratio.none >= 0:
             raise ValueError("a `ratio` is a speed-up, so `full` must be above `none`")
         points = [points for _, points in sorted(self.steps or [])]
@@ -221,7 +223,9 @@ class AssignmentFile(MachineChanges):
         cases = [case.name for case in self.case]
         _check_distinct("case", cases)
         _check_distinct("column", [*FIRST_COLUMNS, *LAST_COLUMNS, *(i.name for i in self.rubric)])
-        for item in self.rubric:
+        for at, item in enumerate(self.rubric):
+            if item.needs and item.needs not in (each.name for each in self.rubric[:at]):
+                raise ValueError(f"{item.name} needs {item.needs}, but no item above has that name")
             for name in (*item.case, *(item.requires or ())):
                 if name not in cases:
                     raise ValueError(f"there is no case {name}. {suggestion(name, cases)}")
@@ -234,6 +238,11 @@ class AssignmentFile(MachineChanges):
     def required_by(self, item: Item) -> set[str]:
         every = [case.name for case in self.case]
         return {*item.case, *(every if item.requires is None else item.requires)}
+
+
+def of_counts_alone(metric: str) -> str:
+    """With a count in place of `cycles`, which only a rubric's arithmetic knows."""
+    return re.sub(rf"(?i)\b{CYCLES}\b", "Ir", metric)
 
 
 def is_source(name: str) -> bool:

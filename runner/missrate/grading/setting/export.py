@@ -47,6 +47,8 @@ def handout(grader: Grader) -> Files:
         else item
         for item in items
     ]
+    names = {item.name for item in rubric}
+    rubric = [i if i.needs in names else i.model_copy(update={"needs": ""}) for i in rubric]
     compared = {case for item in items if item.ratio for case in item.case}
     published = Published(
         tools={name: fingerprint()[name] for name in _COUNTS_DEPEND_ON},

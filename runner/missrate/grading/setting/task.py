@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 import missrate
-from missrate.grading.setting.assignment_file import Limits, Rules
+from missrate.grading.setting.assignment_file import CYCLES, Limits, Rules
 from missrate.host import probe, resources
 from missrate.host.remembered import for_one_command
 from missrate.host.toolchain import own_sources_digest
@@ -69,6 +69,10 @@ class Task:
     scored_causes: tuple[Level, ...] = ()
     """The levels whose causes of misses the rubric names. Finding those takes time."""
 
+    @property
+    def has_openmp(self) -> bool:
+        return bool(self.machine.cores) and "-fopenmp" in self.cflags
+
     @cached_property
     def digest(self) -> str:
         return resources.digest([repr(self), repr(fingerprint())])
@@ -82,6 +86,12 @@ class Outcome(Record):
     printed: str = ""
     """As Latin-1, and only where no answer was expected yet."""
     twin_counts: Counts | None = None
+
+    def scored_counts(self) -> Counts:
+        """With cores, the modelled length of the run is among them, in whole cycles."""
+        assert self.measurement
+        counts, multicore = self.measurement.counts, self.measurement.multicore
+        return counts | {CYCLES: round(multicore.cycles)} if multicore else counts
 
 
 class Evaluation(Record):

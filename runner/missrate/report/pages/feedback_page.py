@@ -17,6 +17,7 @@ from missrate.report.document import (
     Sentences,
     Table,
 )
+from missrate.report.pages.sharing_evidence import sharing_evidence
 from missrate.report.sections import costs, explain, one_run
 from missrate.report.sections.method import describe_caches
 
@@ -81,6 +82,7 @@ def _case(feedback: Feedback, measurement: Measurement, rank: int) -> list[Block
     own = [line for line in measurement.lines if line.file in feedback.sources]
     shown = measurement.model_copy(update={"lines": own})
     return [
+        *sharing_evidence(measurement, feedback.sources),
         *one_run.rate_cards(measurement),
         Sentences([*causes.about_misses(measurement), *findings.about_costliest(shown)]),
         costs.source_section(shown, feedback.sources),
@@ -90,9 +92,10 @@ def _case(feedback: Feedback, measurement: Measurement, rank: int) -> list[Block
 
 def _method(feedback: Feedback) -> list[Block]:
     tools = ", ".join(f"{name} {version}" for name, version in feedback.tools.items())
-    blocks: list[Block] = [
-        Note(f"Points rest on simulated counts alone, never on time. Tools: {tools}.")
-    ]
+    basis = "Points rest on simulated counts alone, never on time."
+    if any(each.multicore for each in feedback.measurements):
+        basis += " Cycles are modelled from those counts, for in-order cores."
+    blocks: list[Block] = [Note(f"{basis} Tools: {tools}.")]
     for first in feedback.measurements[:1]:
         caches = [describe_caches(first.machine)] if first.machine else []
         blocks.append(Sentences([*caches, *findings.about_focus(first)]))

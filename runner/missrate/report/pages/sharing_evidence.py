@@ -1,0 +1,85 @@
+"""What a student is shown of the cores: how long they took, and which lines they fought over."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from missrate.model.multicore import ContendedLine, Multicore, User
+from missrate.model.result import Measurement
+from missrate.model.units import plural
+from missrate.report.document import Block, Card, Cards, Sentences, Table
+
+MOST_LINES = 3
+MOST_USERS = 8
+MOST_RANGES = 4
+# Starting and joining a thread takes a few misses, which are no fault of the code.
+FEWEST_MISSES = 20
+
+
+def sharing_evidence(measurement: Measurement, sources: Mapping[str, str]) -> list[Block]:
+    if not (multicore := measurement.multicore):
+        return []
+    counts = measurement.counts
+    cards = [
+        Card("Cycles", f"{round(multicore.cycles):,}", "modelled, from start to end"),
+        Card("False sharing", f"{counts['false_sharing']:,}", "misses"),
+        Card("True sharing", f"{counts['true_sharing']:,}", "misses"),
+        Card(
+            "Invalidations",
+            f"{counts['invalidations']:,}",
+            f"{plural(counts['upgrades'], 'upgrade')}, {plural(counts['transfers'], 'transfer')}",
+        ),
+    ]
+    blocks: list[Block] = [Cards(cards), Sentences([_about_work(multicore)])]
+    for line in [each for each in multicore.lines if _misses(each) >= FEWEST_MISSES][:MOST_LINES]:
+        blocks += [Sentences([_verdict(line)]), _users(line, sources)]
+    return blocks
+
+
+def _about_work(multicore: Multicore) -> str:
+    work = sum(core.ends - core.waits for core in multicore.cores)
+    return (
+        f"The program ran {plural(multicore.threads, 'thread')} on "
+        f"{plural(len(multicore.cores), 'core')}. On average, "
+        f"{work / max(multicore.cycles, 1):.1f} worked at a time."
+    )
+
+
+def _misses(line: ContendedLine) -> int:
+    return line.counts["false_sharing"] + line.counts["true_sharing"]
+
+
+def _verdict(line: ContendedLine) -> str:
+    false, true = line.counts["false_sharing"], line.counts["true_sharing"]
+    found = f"The cache line at {line.address:#x}, in {line.data},"
+    if false > true:
+        return (
+            f"{found} is shared falsely: {false:,} of its {false + true:,} coherence misses were "
+            "on bytes that no other core wrote. Give each thread's data a line of its own."
+        )
+    return (
+        f"{found} is truly shared: {true:,} of its {false + true:,} coherence misses were on bytes "
+        "that another core wrote. Padding cannot help, so let the threads write it less often."
+    )
+
+
+def _users(line: ContendedLine, sources: Mapping[str, str]) -> Table:
+    times: Counter[tuple[int, str]] = Counter()
+    users: dict[tuple[int, str], list[User]] = {}
+    for user in line.users:
+        key = user.core, f"{user.file}:{user.line}" if user.file in sources else user.function
+        times[key] += user.times
+        users.setdefault(key, []).append(user)
+    rows = []
+    for (core, place), count in sorted(times.most_common(MOST_USERS)):
+        same = users[core, place]
+        verb = "writes" if any(user.writes for user in same) else "reads"
+        offsets = {offset for user in same for offset in user.offsets}
+        rows.append([f"core {core}", place, f"{verb} {_ranges(offsets)}", f"{count:,}"])
+    return Table(["Who", "Where", "Bytes", "Accesses"], rows, text_columns=range(3))
+
+
+def _ranges(offsets: set[int]) -> str:
+    firsts = sorted(each for each in offsets if each - 1 not in offsets)
+    lasts = sorted(each for each in offsets if each + 1 not in offsets)
+    parts = [f"{a}" if a == b else f"{a} to {b}" for a, b in zip(firsts, lasts, strict=True)]
+    return ", ".join(parts if len(parts) <= MOST_RANGES else [*parts[:MOST_RANGES], "..."])
