@@ -15,6 +15,7 @@ KERNEL_CFLAGS = -std=gnu11 -ffreestanding -fno-asynchronous-unwind-tables -fno-t
 FIXED_ADDRESS_CFLAGS = -fno-pie
 FIXED_ADDRESS_LDFLAGS = -no-pie -Wl,-z,noexecstack -Wl,--build-id=none
 FREESTANDING_LDFLAGS = -static -nostdlib
+THREADED_LDFLAGS = -static -pthread
 
 # For timing, a kernel is a library whose calls and data are as direct as a program's.
 LIBRARY_FLAGS = -shared -fPIC -fvisibility=hidden -Wl,-Bsymbolic -Wl,-z,noexecstack -Wl,-z,now

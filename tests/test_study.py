@@ -189,7 +189,18 @@ def test_a_slip_is_named_before_anything_is_measured(text, cause):
 
 SMALLER = {
     "rsa-cache": {"[512, 1024]": "[128, 256]", "bits = 512": "bits = 128"},
-    "aes-hierarchy": {"[64, 2048, 16384]": "64", '["cbc", "ctr"]': '"ctr"'},
+    "aes-hierarchy": {
+        "[64, 2048, 16384]": "64",
+        '["cbc", "ctr"]': '"ctr"',
+        "[128, 192, 256]": "256",
+    },
+    "false-sharing": {
+        '"256K"': '"1K"',
+        '"2M"': '"1K"',
+        '"padded", "private", "atomic"': '"padded"',
+        "[1, 2, 4, 8]": "[1, 2, 3]",
+        '"mesi", "moesi"': '"mesi"',
+    },
     "aes-lookups": {'["warm", "cold"]': '"warm"', 'target = "aes"': 'target = "aes"\nbytes = 256'},
     "salsa20-simd": {'"1K", "16K", "256K", "4M", "16M"': '"1K", "4K"'},
     "aes-ni": {'target = "aes"': 'target = "aes"\nbytes = 256'},

@@ -14,8 +14,10 @@ static pthread_t helpers[MOST_THREADS];
 static _Alignas(64) atomic_long turn;
 static _Alignas(64) atomic_int busy;
 
-/* A negative number means the core that we are on. Returns the core. */
+/* -1 means the core that we are on. Returns the core. */
 int pin_to(int cpu) {
+    if (cpu == ANY_CORE)
+        return sched_getcpu();
     cpu = cpu < 0 ? sched_getcpu() : cpu;
     cpu_set_t one;
     CPU_ZERO(&one);

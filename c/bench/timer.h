@@ -11,6 +11,8 @@
 #include "../harness/kernel.h"
 
 enum { MOST_THREADS = 64 };
+/* In place of a core to pin to, for a kernel whose own threads would inherit the pin. */
+enum { ANY_CORE = -2 };
 enum part { MESSAGE, SETUP, WHOLE, NOTHING };
 
 /* One thread's share of the work. */

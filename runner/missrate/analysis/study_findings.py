@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from missrate.analysis import figures, labels
+from missrate.analysis import figures, labels, study_cores
 from missrate.analysis.findings import why_not_ranked
 from missrate.analysis.speeds import WITHIN_NOISE, some
 from missrate.analysis.study_columns import Column, Experiment, Values, describe, selects
@@ -12,12 +12,16 @@ from missrate.model.study import Selector
 MOST_COMPARED = 8
 
 
-def findings(experiment: Experiment, study: Mapping[str, Experiment]) -> Iterator[str]:
+def findings(
+    experiment: Experiment, study: Mapping[str, Experiment], real_cores: int
+) -> Iterator[str]:
     view, names = experiment.view, experiment.labels()
     main = experiment.net(view.show[0])
     if doubt := why_not_ranked(experiment.rows):
         yield doubt
         return
+    if scaling := study_cores.scaling(experiment):
+        yield from study_cores.about_scaling(experiment, scaling, real_cores)
     # Beside a baseline, different programs are there to be changed, not to be raced.
     if not (view.baselines and _has_several_targets(experiment)):
         yield from _extremes(main, names)
@@ -27,6 +31,7 @@ def findings(experiment: Experiment, study: Mapping[str, Experiment]) -> Iterato
     for baseline in view.baselines:
         for figure in view.show[:2]:
             yield from _against(experiment, figure, baseline)
+    yield from study_cores.about_protocols(experiment)
     if predicted := experiment.predicted(study):
         for name, guess, value in zip(names, predicted.values, main.values, strict=True):
             if guess is not None and value:

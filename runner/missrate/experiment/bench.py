@@ -12,9 +12,9 @@ from missrate.host import probe
 from missrate.model.errors import InputError, suggestion
 from missrate.model.identity import Identity
 from missrate.model.result import Counter, Measurement, Result, Timing
-from missrate.model.units import format_bytes
+from missrate.model.units import format_bytes, plural
 from missrate.targets.catalogue import kernel_names, load_kernel
-from missrate.targets.job import Job
+from missrate.targets.job import Job, with_workers
 from missrate.targets.kernel_build import build_peer
 from missrate.targets.kernels import RECIPES, kernel_variants
 from missrate.targets.request import Build, TargetRequest, Variant, check_variant_count
@@ -23,6 +23,8 @@ from missrate.tools import perf, timer
 PARTS = (*timer.PARTS, "core")
 DEFAULT_SAMPLES = 101
 MOST_MESSAGE_BYTES = 2 << 30
+ANY_CORE = -2
+"""As in c/bench/timer.h."""
 
 
 @dataclass(frozen=True)
@@ -72,16 +74,18 @@ def bench(request: BenchRequest, executor: Executor) -> Result:
             f"The messages come to over {format_bytes(MOST_MESSAGE_BYTES)}, which is the limit."
         )
 
-    jobs, share = _jobs(entries), RECIPES[name].for_threads
+    jobs = _jobs(entries)
     contestants = [
         timer.Contestant(
             entry.variant.build().executable,
             "message" if entry.part == "core" else entry.part,
-            share(job.stdin, entry.threads) if share and entry.threads > 1 else job.stdin,
+            _for_its_threads(entry, job),
         )
         for entry, job in zip(entries, jobs, strict=True)
     ]
-    race_all = partial(timer.race, rounds=request.samples, cpu=request.cpu, timeout=request.timeout)
+    is_pinned = not load_kernel(name).starts_threads
+    cpu = request.cpu if is_pinned else ANY_CORE
+    race_all = partial(timer.race, rounds=request.samples, cpu=cpu, timeout=request.timeout)
     (race,) = executor.map("Timing", race_all, [contestants])
     measurements = []
     for entry, job, samples in zip(entries, jobs, race.samples, strict=True):
@@ -89,12 +93,17 @@ def bench(request: BenchRequest, executor: Executor) -> Result:
         measurements.append(_measurement(entry, job, samples, race, request))
         tools |= {entry.variant.impl: samples.version} if entry.is_peer else {}
     measurements[0].commands.append(race.command)
+    if not is_pinned:
+        notes.append(
+            f"{name} starts its threads anew in each timed call, and none is pinned. This "
+            f"computer has {plural(probe.core_count(), 'core')}; any more threads take turns."
+        )
     prepared.write_output_file(target, variants)
     return Result(
         kind="bench",
         title=name,
         tools=tools,
-        host=probe.describe_host() | {"pinned to core": str(race.cpu)},
+        host=probe.describe_host() | {"pinned to core": str(race.cpu) if is_pinned else "no"},
         notes=notes + probe.timing_hazards(race.cpu),
         measurements=measurements,
     )
@@ -119,12 +128,31 @@ def _check(name: str, request: BenchRequest) -> None:
         raise InputError(
             f"Only {' or '.join(with_core)} has a --part core. {name} has {', '.join(timer.PARTS)}."
         )
+    if load_kernel(name).starts_threads:
+        _check_own_threads(name, request)
+        return
     if not 1 <= min(request.threads) <= max(request.threads) <= min(probe.core_count(), 64):
         raise InputError(f"--threads takes 1 to {min(probe.core_count(), 64)} here: one a core.")
     if max(request.threads) > 1 and (name not in with_threads or set(request.parts) != {"message"}):
         raise InputError(
             f"--threads shares out the message of {' or '.join(with_threads)}, without --part."
         )
+
+
+def _check_own_threads(name: str, request: BenchRequest) -> None:
+    """They may outnumber the cores."""
+    if "workers" in request.target.parameters:
+        raise InputError(f"To time {name}, give its threads with --threads, not --workers.")
+    if request.cpu is not None:
+        raise InputError(f"{name} starts its own threads, and is not pinned. Leave out --cpu.")
+    load_kernel(name).parameters["workers"].parse(",".join(map(str, request.threads)), "--threads")
+
+
+def _for_its_threads(entry: Entry, job: Job) -> bytes:
+    if load_kernel(entry.variant.target).starts_threads:
+        return with_workers(job.stdin, entry.threads)
+    share = RECIPES[entry.variant.target].for_threads
+    return share(job.stdin, entry.threads) if share and entry.threads > 1 else job.stdin
 
 
 def _peer_can(name: str, part: str) -> bool:
@@ -174,7 +202,8 @@ def _measurement(
     measurement = entry.variant.measurement()
     parameters = dict(measurement.parameters)
     parameters |= {"part": entry.part} if tuple(request.parts) != ("message",) else {}
-    parameters |= {"threads": entry.threads} if tuple(request.threads) != (1,) else {}
+    if parameters.pop("workers", None) or tuple(request.threads) != (1,):
+        parameters["threads"] = entry.threads
     unit, units = ("op", 1) if entry.part == "setup" else (measurement.unit, job.units)
     return measurement.model_copy(
         update={

@@ -1,4 +1,4 @@
-"""Finds what the user's programs did that the simulation does not model, and words the notes."""
+"""Finds what programs did that the simulation does not model, and words the notes."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -62,7 +62,7 @@ def add_caveats(
 ) -> list[str]:
     """Returns the notes. Cachegrind cannot tell what it met, so the tracer's tool runs each of its
     programs once more, simulating nothing."""
-    own = [(subject, each) for subject, each in measured if subject.is_own_program]
+    own = [(subject, each) for subject, each in measured if subject.may_need_caveats]
     unwatched = {id(s): s for s, each in own if each.engine == "cachegrind"}
     notes = []
     if unwatched and changes.names and not may_run_again:

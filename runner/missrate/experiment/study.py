@@ -20,6 +20,7 @@ from missrate.model.errors import InputError, MissrateError, ToolError
 from missrate.model.geometry import ALL_LEVELS, parse_geometry, parse_tlb
 from missrate.model.identity import Identity
 from missrate.model.machine import Machine
+from missrate.model.multicore import Core, Multicore
 from missrate.model.program import parse_trace_format
 from missrate.model.record import Record
 from missrate.model.result import Measurement, Result
@@ -130,7 +131,9 @@ def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
     if settings.add_up and not any(settings.add_up in row.parameters for row in rows):
         raise InputError(f"`add_up`: there is no parameter {settings.add_up}.")
     usual = ["ticks"] if settings.timed else list(_USUAL_FIGURES)
-    if any(row.machine and row.machine.timing for row in rows):
+    if any(row.machine and row.machine.cores for row in rows):
+        usual = ["cycles", "false_sharing", "true_sharing", *usual]
+    elif any(row.machine and row.machine.timing for row in rows):
         usual.append("cycles")
     view = View(
         title=settings.title,
@@ -163,6 +166,8 @@ def _selector(given: Selector, rows: Sequence[Measurement], key: str) -> Selecto
             value = str(parse_geometry(str(value), name))
         elif name == "TLB" and str(value).lower() != "none":
             value = str(parse_tlb(str(value), name))
+        elif name == "cores" and str(value).lower() == "none":
+            value = 0
         elif isinstance(value, bool):
             value = str(value).lower()
         elif any(not each.choices for each in kernel_parameters().get(name, {}).values()):
@@ -210,7 +215,9 @@ def _targets(settings: Settings, folder: Path) -> list[TargetRequest]:
 
 def _bench_request(settings: Settings, target: TargetRequest, notes: list[str]) -> BenchRequest:
     threads = parse_numbers(",".join(settings.threads) or "1", "threads")
-    possible = [count for count in threads if count <= probe.core_count()] or [1]
+    name, possible = target.words[0].lower(), threads
+    if name not in kernel_names() or not load_kernel(name).starts_threads:
+        possible = [count for count in threads if count <= probe.core_count()] or [1]
     if possible != threads:
         notes.append(f"{settings.title}: left out, for lack of cores: {max(threads)} threads.")
     parts = split_list(",".join(settings.part).lower() or "message", "part")
@@ -258,8 +265,27 @@ def _added_up(rows: Sequence[Measurement], name: str) -> list[Measurement]:
         }
         first.counts = {event: count + row.counts[event] for event, count in first.counts.items()}
         first.commands = [*first.commands, *row.commands]
+        if first.multicore and row.multicore:
+            first.multicore = _one_after_the_other(first.multicore, row.multicore)
         if first.timing and row.timing:
             first.timing.ticks = [
                 *map(sum, zip(first.timing.ticks, row.timing.ticks, strict=False))
             ]
     return list(sums.values())
+
+
+def _one_after_the_other(first: Multicore, second: Multicore) -> Multicore:
+    """The cores' counts and times. What belongs to one run, such as its timeline, is dropped."""
+    cores = [
+        Core(
+            counts={event: count + late.counts[event] for event, count in early.counts.items()},
+            ends=first.cycles + late.ends,
+            waits=early.waits + (first.cycles - early.ends) + late.waits,
+            busy=[],
+        )
+        for early, late in zip(first.cores, second.cores, strict=True)
+    ]
+    threads = max(first.threads, second.threads)
+    return Multicore(
+        cores=cores, threads=threads, stretch_cycles=0, transitions=[], lines=[], data={}
+    )

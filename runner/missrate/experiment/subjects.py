@@ -12,6 +12,8 @@ from missrate.host import probe
 from missrate.model.errors import InputError
 from missrate.model.machine import Machine
 from missrate.model.result import Measurement, Result
+from missrate.targets.catalogue import load_kernel
+from missrate.targets.job import PER_CORE
 from missrate.targets.request import TargetRequest, Variant
 from missrate.targets.variants import expand
 from missrate.tools.tracer import trace_file
@@ -27,8 +29,14 @@ class Subject:
 
     @property
     def is_own_program(self) -> bool:
-        """Our kernels are known to do nothing that needs a warning."""
         return not (self.trace or self.variant.impl)
+
+    @property
+    def may_need_caveats(self) -> bool:
+        """Our kernels are known to do nothing that needs one, unless they start threads."""
+        if self.variant.impl:
+            return load_kernel(self.variant.target).starts_threads
+        return self.is_own_program
 
 
 @dataclass
@@ -93,6 +101,11 @@ def made_ready(variants: Sequence[Variant], focus: Focus, executor: Executor) ->
             counted, notes = focus.applied_to(variant)
             subjects.each += [Subject(counted, one) for one in focus.each()]
             subjects.notes += notes
+            if variant.impl and variant.parameters.get("workers") == PER_CORE:
+                subjects.notes.append(
+                    f"Unless told how many, {variant.target} runs a thread for each core: the "
+                    "simulated ones with --cores, and this computer's natively or without it."
+                )
         yield subjects
 
 

@@ -54,6 +54,8 @@ class KernelKeywords(TypedDict, total=False):
     n: List
     nodes: List
     tables: List
+    increments: List
+    workers: List
 
 
 class TargetKeywords(KernelKeywords, total=False):

@@ -6,7 +6,15 @@ from Crypto.Cipher import AES
 from Crypto.Util.Padding import pad, unpad
 
 from missrate.model.errors import InputError
-from missrate.targets.job import Job, KernelInput, pack_job, parse_hex, shares, unpack_job
+from missrate.targets.job import (
+    Job,
+    KernelInput,
+    pack_job,
+    parse_hex,
+    shares,
+    unpack_job,
+    with_workers,
+)
 
 MODES = ("ctr", "cbc", "ecb")
 
@@ -40,6 +48,21 @@ def make_job(given: KernelInput) -> Job:
             ) from error
     stdin = pack_job([8 * len(key), MODES.index(mode), decrypt], key, iv, message)
     return Job(stdin, expected, "pycryptodome", lambda answer: answer[:length])
+
+
+def both_modes_job(given: KernelInput) -> Job:
+    """For c/harness/aes_modes_driver.c. Its bytes are the four passes' together."""
+    key = given.hex_or_seeded("key", given.number("bits") // 8)
+    iv = given.hex_or_seeded("iv", AES.block_size)
+    message = given.message()
+    if extra := len(message) % AES.block_size:
+        raise InputError(
+            f"aes-modes takes whole 16-byte blocks, like --bytes {len(message) - extra}."
+        )
+    cbc, ctr = (_cipher(key, mode, iv).encrypt(message) for mode in ("cbc", "ctr"))
+    half = message + bytes(len(message))
+    stdin = with_workers(pack_job([8 * len(key)], key, iv, 2 * half), given.parameters["workers"])
+    return Job(stdin, cbc + message + ctr + message, "pycryptodome")
 
 
 def key_bits(key: str) -> int:

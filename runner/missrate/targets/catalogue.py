@@ -19,27 +19,31 @@ class Parameter(Record):
     choices: list[Value] = []
     least: int = 0
     most: int = 0
+    """If set, it takes the numbers from `least` to this, besides any choices."""
 
     def allowed(self) -> str:
-        if self.choices:
-            return "/".join(map(str, self.choices))
-        return f"{self.least} to {self.most if self.most <= 8192 else format_size(self.most)}"
+        choices = "/".join(map(str, self.choices))
+        if not self.most:
+            return choices
+        numbers = f"{self.least} to {self.most if self.most <= 8192 else format_size(self.most)}"
+        return f"{choices} or {numbers}" if choices else numbers
 
     def parse(self, text: str, what: str) -> list[Value]:
-        if self.choices and text.lower() == "all":
+        if not self.most and text.lower() == "all":
             return self.choices
         values: list[Value] = []
         if isinstance(self.default, int):
             values += parse_numbers(text, what)
         else:
-            values += split_list(text.lower(), what)
+            for word in split_list(text.lower(), what):
+                values += parse_numbers(word, what) if self.most and word[0].isdigit() else [word]
         for value in values:
             if not (value in self.choices or self._in_range(value)):
                 raise InputError(f"{what} {value} is not possible. It takes {self.allowed()}.")
         return values
 
     def _in_range(self, value: Value) -> bool:
-        return not self.choices and isinstance(value, int) and self.least <= value <= self.most
+        return self.most > 0 and isinstance(value, int) and self.least <= value <= self.most
 
 
 class Implementation(Record):
@@ -86,6 +90,11 @@ class Kernel(Record):
     @property
     def default_impl(self) -> str:
         return next(name for name, impl in self.impl.items() if impl.default)
+
+    @property
+    def starts_threads(self) -> bool:
+        """Then it is linked with the C library, and not pinned to a core when it is timed."""
+        return "workers" in self.parameters
 
     def source_files(self, impl: str) -> list[Path]:
         patterns = self.sources + self.impl[impl].sources

@@ -13,6 +13,7 @@ from missrate.model.result import Value
 
 LARGEST_INPUT = 64 << 20
 SECRET_OFFSET, SECRET_BYTES = 64, 512
+PER_CORE = "per-core"
 _HEADER = struct.Struct("<8Q512s512s")
 
 
@@ -97,6 +98,13 @@ def parse_hex(text: str, what: str, lengths: Sequence[int]) -> bytes:
 def unpack_job(packed: bytes) -> tuple[list[int], bytes, bytes, bytes]:
     _, *options, secret, public_value = _HEADER.unpack_from(packed)
     return options, secret, public_value, packed[_HEADER.size :]
+
+
+def with_workers(packed: bytes, workers: Value) -> bytes:
+    """For c/harness/workers.c, to which 0 means one for each core."""
+    (*options, _), secret, public_value, message = unpack_job(packed)
+    count = 0 if workers == PER_CORE else int(workers)
+    return pack_job([*options, count], secret, public_value, message)
 
 
 def pack_job(options: Sequence[int], secret: bytes, public_value: bytes, message: bytes) -> bytes:

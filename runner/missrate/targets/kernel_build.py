@@ -1,4 +1,4 @@
-"""Builds a kernel into a static target without a C library."""
+"""Builds a kernel into a static target, without a C library unless it starts threads."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -42,17 +42,16 @@ def build_steps(
 
 @for_one_command
 def build_target(name: str, impl: str, opt: str, *extra_cflags: str) -> Build:
-    sources = [
-        DATA / "asm/start.asm",
-        DATA / "c/harness/main.c",
-        *load_kernel(name).source_files(impl),
-        DATA / "c/harness/memory.c",
-        DATA / "asm/data_anchor.asm",
-    ]
+    own = [DATA / "c/harness/main.c", *load_kernel(name).source_files(impl)]
+    if load_kernel(name).starts_threads:
+        sources, linking = [DATA / "c/harness/hosted.c", *own], "THREADED_LDFLAGS"
+    else:
+        last = [DATA / "c/harness/memory.c", DATA / "asm/data_anchor.asm"]
+        sources, linking = [DATA / "asm/start.asm", *own, *last], "FREESTANDING_LDFLAGS"
     steps = build_steps(
         sources,
         [*kernel_cflags(name, impl, opt), *flags("FIXED_ADDRESS_CFLAGS"), *extra_cflags],
-        flags("FIXED_ADDRESS_LDFLAGS", "FREESTANDING_LDFLAGS"),
+        flags("FIXED_ADDRESS_LDFLAGS", linking),
         "target",
     )
     return _built(steps, "target")
@@ -62,7 +61,8 @@ def build_target(name: str, impl: str, opt: str, *extra_cflags: str) -> Build:
 def build_library(name: str, impl: str, opt: str) -> Build:
     """The same kernel for the timer to load."""
     sources = load_kernel(name).source_files(impl)
-    return _library(sources, kernel_cflags(name, impl, opt), [])
+    ldflags = ["-pthread"] if load_kernel(name).starts_threads else []
+    return _library(sources, kernel_cflags(name, impl, opt), ldflags)
 
 
 @for_one_command

@@ -36,6 +36,8 @@ RECIPES = {
     "aes": Recipe(aes.make_job, aes.key_bits, for_threads=aes.for_threads),
     "rsa": Recipe(rsa.make_job, rsa.key_bits, hot_unit=rsa.number_bytes),
     "salsa20": Recipe(salsa20.make_job, for_threads=salsa20.for_threads, core_job=salsa20.core_job),
+    "aes-modes": Recipe(aes.both_modes_job, aes.key_bits),
+    "counters": Recipe(micro.counters_job),
     "chase": Recipe(micro.chase_job),
     "copy": Recipe(micro.copy_job),
     "lookups": Recipe(micro.lookups_job),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from missrate.model.program import Symbol
-from missrate.targets.job import Job, KernelInput, pack_job
+from missrate.targets.job import Job, KernelInput, pack_job, with_workers
 
 TABLES, ENTRIES = 10, 256
 # The most for which i >> 3 stays within a table.
@@ -31,6 +31,12 @@ def chase_job(given: KernelInput) -> Job:
 def copy_job(given: KernelInput) -> Job:
     message = given.message()
     return Job(pack_job([], b"", b"", message), message[16:] + message[:16], "the message")
+
+
+def counters_job(given: KernelInput) -> Job:
+    total = given.number("increments")
+    stdin = with_workers(pack_job([total], b"", b"", bytes(8)), given.parameters["workers"])
+    return Job(stdin, total.to_bytes(8, "little"), "the number of increments", operations=total)
 
 
 def lookups_job(given: KernelInput) -> Job:

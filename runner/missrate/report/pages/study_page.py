@@ -3,17 +3,29 @@
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
-from missrate.analysis import figures, labels, registry, speeds
+from missrate.analysis import figures, labels, registry, speeds, study_cores, timing_model
 from missrate.analysis.study_columns import Column, Experiment
 from missrate.analysis.study_findings import findings, why_empty
-from missrate.model.result import Result
-from missrate.report.document import Block, Cell, Note, Page, Section, Sentences, Table
+from missrate.model.multicore import MOST_CORES
+from missrate.model.result import Measurement, Result
+from missrate.report.document import (
+    Block,
+    Cell,
+    Chart,
+    Note,
+    Page,
+    Section,
+    Sentences,
+    Series,
+    Table,
+)
 from missrate.report.pages import bench_page
 from missrate.report.sections import modelled, trends
 from missrate.report.sections.method import method_section
 
 MOST_CHARTED = 2
 MOST_PIPELINES = 4
+MOST_SPEED_UP_CHARTS = 3
 
 
 def _experiments(result: Result) -> dict[str, Experiment]:
@@ -28,7 +40,8 @@ def _experiments(result: Result) -> dict[str, Experiment]:
 
 def study_page(result: Result) -> Page:
     study = _experiments(result)
-    sections = [_section(experiment, study) for experiment in study.values()]
+    real_cores = int(result.host.get("cores", MOST_CORES))
+    sections = [_section(experiment, study, real_cores) for experiment in study.values()]
     if timed := [row for row in result.measurements if row.timing]:
         how: list[Block] = [Sentences(bench_page.cautions(timed)), bench_page.how_timed(timed)]
         sections.append(Section("How it was timed", how))
@@ -36,10 +49,15 @@ def study_page(result: Result) -> Page:
     return Page(result.title, about, [*sections, method_section(result)], result.notes)
 
 
-def _section(experiment: Experiment, study: Mapping[str, Experiment]) -> Section:
+def _section(experiment: Experiment, study: Mapping[str, Experiment], real_cores: int) -> Section:
     view, rows, names = experiment.view, experiment.rows, experiment.labels()
     bases = list(dict.fromkeys(map(figures.basis, view.show)))
     columns = _columns(experiment, study)
+    if scaling := study_cores.scaling(experiment):
+        columns.append(scaling.speed_up)
+    if scaling and scaling.axis == "threads":
+        used = [min(count, real_cores) for count in scaling.counts]
+        columns.append(Column("real cores", "cores", [*used]))
     headings = [
         f"{each.name} ({figures.basis(each.figure)})"
         if len(bases) > 1 and each.figure in view.show
@@ -51,13 +69,17 @@ def _section(experiment: Experiment, study: Mapping[str, Experiment]) -> Section
         [name + marks[at], *(column.cell(at) for column in columns)]
         for at, name in enumerate(names)
     ]
-    sentences = [*findings(experiment, study), *why_empty(columns, names)]
-    if "modelled" in bases and any(row.machine and not row.machine.timing for row in rows):
+    sentences = [*findings(experiment, study, real_cores), *why_empty(columns, names)]
+    sentences += study_cores.limits(experiment, real_cores)
+    machines = [row.machine for row in rows if row.machine]
+    if "modelled" in bases and not all(map(timing_model.latencies_of, machines)):
         sentences.append("A machine without a [timing] table has no modelled figures.")
     if view.published:
         sentences.append(f"Published elsewhere, for other code and hardware: {view.published}")
     blocks: list[Block] = [Note(view.about)] if view.about else []
     blocks += [Sentences(sentences), Table(["", *headings], cells, labels.in_common(rows))]
+    if scaling:
+        blocks += _speed_up_charts(view.title, scaling, real_cores)
     for figure in view.show[:MOST_CHARTED]:
         blocks += _chart(experiment, figure)
     if "modelled" in bases:
@@ -70,12 +92,48 @@ def _section(experiment: Experiment, study: Mapping[str, Experiment]) -> Section
     return Section(view.title, blocks, bases[0] if len(bases) == 1 else "", in_terminal=True)
 
 
+def _speed_up_charts(title: str, scaling: study_cores.Scaling, real_cores: int) -> list[Block]:
+    counts, curves = sorted(set(scaling.counts) - {0}), []
+    for name, rows in scaling.curves.items():
+        points = {scaling.counts[at]: y for at in rows if (y := scaling.speed_up.values[at])}
+        if points:
+            curves.append(Series(name, [*points], [*points.values()]))
+    is_timed = scaling.axis == "threads"
+    usable = [min(count, real_cores) if is_timed else count for count in counts]
+    ideal = Series("ideal", counts, [count / usable[0] for count in usable])
+    marks = [(real_cores, "real cores")] if is_timed and real_cores < counts[-1] else []
+    at_once = trends.MOST_CURVES - 1
+    return [
+        Chart(
+            f"{title}: speed-up against {scaling.axis}"
+            + (f", part {at // at_once + 1}" if at else ""),
+            "lines",
+            scaling.axis,
+            f"{scaling.speed_up.name} ({'measured' if is_timed else 'modelled'})",
+            [*curves[at : at + at_once], ideal],
+            marks=marks,
+        )
+        for at in range(0, min(len(curves), MOST_SPEED_UP_CHARTS * at_once), at_once)
+    ]
+
+
+def _cores_as_an_axis(rows: Sequence[Measurement]) -> Sequence[Measurement]:
+    """Curves run along parameters, and the cores are the machine's."""
+    cores = [row.machine.cores if row.machine else 0 for row in rows]
+    if not all(cores):
+        return rows
+    return [
+        row.model_copy(update={"parameters": {"cores": count} | row.parameters})
+        for row, count in zip(rows, cores, strict=True)
+    ]
+
+
 def _chart(experiment: Experiment, figure: str) -> list[Block]:
     net, names = experiment.net(figure), experiment.labels()
     percent = " in %" if registry.figure(figure).unit == "%" else ""
     unit = f"{net.name}{percent} ({figures.basis(figure)})"
     title = f"{experiment.view.title}: {net.name}"
-    if not (blocks := trends.chart(title, unit, experiment.rows, net.values)):
+    if not (blocks := trends.chart(title, unit, _cores_as_an_axis(experiment.rows), net.values)):
         return []
     if left_out := [f"{names[at]} ({words})" for at, words in net.instead.items()]:
         blocks.append(Note(f"Not drawn: {speeds.some(left_out)}."))

@@ -1,0 +1,167 @@
+"""What an experiment of a study shows about several cores: speed-up, sharing and protocols."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from missrate.analysis import labels, timing_model
+from missrate.analysis.speeds import WITHIN_NOISE, significant, some
+from missrate.analysis.study_columns import Column, Experiment
+from missrate.model.identity import Identity
+from missrate.model.result import Measurement
+from missrate.model.units import plural
+
+TIMES = ("cycles", "microseconds", "ticks", "cycles_per_byte", "cycles_per_op")
+MOST_DESCRIBED = 8
+# Sharing is named as a cause from one coherence miss in this many accesses.
+ACCESSES_A_MISS = 100
+MORE_WORK = 1.25
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Rows that differ only in their cores, or if they were timed, in their threads."""
+
+    axis: str
+    counts: list[int]
+    """By row; 0 for one that was simulated without cores."""
+    curves: dict[str, list[int]]
+    """The rows of each, from the fewest cores to the most."""
+    speed_up: Column
+    """Over the first row of each curve."""
+
+    @property
+    def fewest(self) -> int:
+        return min(count for count in self.counts if count)
+
+    def phrase(self, count: int) -> str:
+        return labels.phrase(self.axis, count)
+
+
+def scaling(experiment: Experiment) -> Scaling | None:
+    """None unless a time is shown for several numbers of cores, or for over two of threads."""
+    rows = experiment.rows
+    figure = next((name for name in experiment.view.show if name.lower() in TIMES), "")
+    if rows[0].timing:
+        axis, counts = "threads", [int(row.parameters.get("threads", 1)) for row in rows]
+    else:
+        axis, counts = "cores", [row.machine.cores if row.machine else 0 for row in rows]
+    different = sorted(set(counts) - {0})
+    if not figure or len(different) < (3 if axis == "threads" else 2):
+        return None
+
+    alike: dict[Identity, list[int]] = {}
+    for at in sorted(range(len(rows)), key=counts.__getitem__):
+        if counts[at]:
+            alike.setdefault(_apart_from(rows[at], axis), []).append(at)
+    groups = [group for group in alike.values() if len(group) > 1]
+    groups = [group for group in groups if counts[group[0]] == different[0]]
+    if not groups:
+        return None
+
+    time = experiment.net(figure)
+    column = Column(f"speed-up over {labels.phrase(axis, different[0])}", "", [None] * len(rows))
+    for group in groups:
+        for at in group:
+            before, after = time.values[group[0]], time.values[at]
+            if before and after and before > 0 and after > 0:
+                column.values[at] = before / after
+            if time.too_close(at, group[0]):
+                column.instead[at] = WITHIN_NOISE
+    names = labels.varying([rows[group[0]] for group in groups])
+    curves = {labels.label(rows[group[0]], names): group for group in groups}
+    return Scaling(axis, counts, curves, column)
+
+
+def _apart_from(row: Measurement, trait: str) -> Identity:
+    return Identity.of(labels.traits(row)).ignoring(trait)
+
+
+def about_scaling(experiment: Experiment, found: Scaling, real_cores: int) -> Iterator[str]:
+    """A sentence for each curve, at its most cores. Timed threads count while each had a core."""
+    for name, curve in list(found.curves.items())[:MOST_DESCRIBED]:
+        if found.axis == "threads":
+            curve = [at for at in curve if found.counts[at] <= real_cores]
+        if len(curve) < 2 or not (gain := found.speed_up.values[curve[-1]]):
+            continue
+        first, last = curve[0], curve[-1]
+        most, fewest = found.phrase(found.counts[last]), found.phrase(found.fewest)
+        if last in found.speed_up.instead:
+            yield f"{name}: the difference between {fewest} and {most} is {WITHIN_NOISE}."
+            continue
+        if gain < 0.99:
+            said = f"{name} takes {significant(1 / gain)} times as long on {most} as on {fewest}."
+        elif gain < 1.01:
+            said = f"{name} gains nothing from {most}."
+        else:
+            share = gain * found.fewest / found.counts[last]
+            said = (
+                f"{name} is {significant(gain)} times as fast on {most} as on {fewest}, "
+                f"{share:.0%} of the ideal."
+            )
+        yield " ".join([said, *_causes(experiment.rows[first], experiment.rows[last])])
+
+
+def _causes(first: Measurement, last: Measurement) -> Iterator[str]:
+    if not last.multicore:
+        return
+    counts = last.counts
+    false, true = counts.get("false_sharing", 0), counts.get("true_sharing", 0)
+    if last.multicore.threads == 1:
+        yield "It runs one thread, so the other cores are idle."
+    elif (false + true) * ACCESSES_A_MISS > counts.get("Dr", 0) + counts.get("Dw", 0):
+        if false > true:
+            yield (
+                f"False sharing causes {false:,} misses: the cores use different bytes of one "
+                "line, and padding would part them."
+            )
+        else:
+            yield (
+                f"True sharing causes {true:,} misses: the cores need the same bytes, so padding "
+                "cannot cure it."
+            )
+    if (before := first.counts.get("Ir")) and counts.get("Ir", 0) > MORE_WORK * before:
+        yield (
+            f"It executes {significant(counts['Ir'] / before)} times the instructions, by spinning "
+            "or by doing more work; speed-up assumes the same work."
+        )
+
+
+def about_protocols(experiment: Experiment) -> Iterator[str]:
+    """What MESI's fourth state saves, over the rows that were measured under both."""
+    upgrades: dict[Identity, dict[str, int]] = {}
+    for row in experiment.rows:
+        if row.machine and "upgrades" in row.counts:
+            by_protocol = upgrades.setdefault(_apart_from(row, "protocol"), {})
+            by_protocol[row.machine.protocol] = row.counts["upgrades"]
+    both = [each for each in upgrades.values() if {"msi", "mesi"} <= each.keys()]
+    msi, mesi = (sum(each[protocol] for each in both) for protocol in ("msi", "mesi"))
+    if msi:
+        yield (
+            f"In all, MSI needs {plural(msi, 'upgrade')} and MESI {mesi:,}. MESI saves one when a "
+            "core writes a line that it alone has read, and none on a line that cores contend for."
+        )
+
+
+def limits(experiment: Experiment, real_cores: int) -> Iterator[str]:
+    """What must be known to read the table."""
+    rows = experiment.rows
+    if any(row.multicore and row.multicore.threads > 1 for row in rows):
+        yield (
+            "The operating system's own cost of creating, waking and ending threads is not "
+            "simulated, which flatters short runs."
+        )
+    has_cycles = any(name.lower() in (*TIMES, "amat") for name in experiment.view.show)
+    if has_cycles and any(
+        row.machine and row.machine.cores and not row.machine.timing for row in rows
+    ):
+        assumed = timing_model.ASSUMED
+        yield (
+            f"Cores on a machine without [timing] get assumed latencies: D1 {assumed.D1:g}, "
+            f"LL {assumed.LL:g} and memory {assumed.memory:g} cycles."
+        )
+    threads = sorted({int(row.parameters.get("threads", 1)) for row in rows if row.timing})
+    if beyond := [str(count) for count in threads if count > real_cores]:
+        yield (
+            f"This computer has {plural(real_cores, 'core')}, hyper-threads included. With "
+            f"{some(beyond)} threads, they took turns: those rows say nothing of more cores."
+        )
