@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from missrate.analysis import labels, timing_model
-from missrate.analysis.speeds import WITHIN_NOISE, significant, some
+from missrate.analysis.speeds import WITHIN_NOISE, significant
 from missrate.analysis.study_columns import Column, Experiment
 from missrate.model.identity import Identity
 from missrate.model.result import Measurement
@@ -108,7 +108,7 @@ def _causes(first: Measurement, last: Measurement) -> Iterator[str]:
     false, true = counts.get("false_sharing", 0), counts.get("true_sharing", 0)
     if last.multicore.threads == 1:
         yield "It runs one thread, so the other cores are idle."
-    elif (false + true) * ACCESSES_A_MISS > counts.get("Dr", 0) + counts.get("Dw", 0):
+    elif _is_contended(last):
         if false > true:
             yield (
                 f"False sharing causes {false:,} misses: the cores use different bytes of one "
@@ -124,6 +124,11 @@ def _causes(first: Measurement, last: Measurement) -> Iterator[str]:
             f"It executes {significant(counts['Ir'] / before)} times the instructions, by spinning "
             "or by doing more work; speed-up assumes the same work."
         )
+
+
+def _is_contended(row: Measurement) -> bool:
+    misses = row.counts.get("false_sharing", 0) + row.counts.get("true_sharing", 0)
+    return misses * ACCESSES_A_MISS > row.counts.get("Dr", 0) + row.counts.get("Dw", 0)
 
 
 def about_protocols(experiment: Experiment) -> Iterator[str]:
@@ -151,6 +156,11 @@ def limits(experiment: Experiment, real_cores: int) -> Iterator[str]:
             "simulated, which flatters short runs."
         )
     has_cycles = any(name.lower() in (*TIMES, "amat") for name in experiment.view.show)
+    if has_cycles and any(map(_is_contended, rows)):
+        yield (
+            "The model's bus has no queue: ordinary misses on one line overlap, where real cores "
+            "take turns. So it flatters a contended line, and the more so on more cores."
+        )
     if has_cycles and any(
         row.machine and row.machine.cores and not row.machine.timing for row in rows
     ):
@@ -160,8 +170,8 @@ def limits(experiment: Experiment, real_cores: int) -> Iterator[str]:
             f"LL {assumed.LL:g} and memory {assumed.memory:g} cycles."
         )
     threads = sorted({int(row.parameters.get("threads", 1)) for row in rows if row.timing})
-    if beyond := [str(count) for count in threads if count > real_cores]:
+    if threads and threads[-1] > real_cores:
         yield (
-            f"This computer has {plural(real_cores, 'core')}, hyper-threads included. With "
-            f"{some(beyond)} threads, they took turns: those rows say nothing of more cores."
+            f"This computer has {plural(real_cores, 'core')}, hyper-threads included. Any more "
+            "threads took turns on them, so those rows say nothing of more cores."
         )

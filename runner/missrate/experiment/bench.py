@@ -95,8 +95,8 @@ def bench(request: BenchRequest, executor: Executor) -> Result:
     measurements[0].commands.append(race.command)
     if not is_pinned:
         notes.append(
-            f"{name} starts its threads anew in each timed call, and none is pinned. This "
-            f"computer has {plural(probe.core_count(), 'core')}; any more threads take turns."
+            f"Unlike other kernels, {name} is not pinned, and starts its threads in each timed "
+            f"call. This computer has {plural(probe.core_count(), 'core')} for them."
         )
     prepared.write_output_file(target, variants)
     return Result(
