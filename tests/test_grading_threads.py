@@ -275,6 +275,17 @@ def test_the_rules_hold_on_every_thread():
     assert "uses rand" in found["library"]["reason"]
 
 
+def test_more_threads_than_cores_may_each_call_malloc():
+    own_lab('void work(void); int main(void) { work(); puts("done"); }')
+    source = """static void *run(void *p) { p = malloc(9); usleep(900); return p; }
+        void work(void) {
+            pthread_t t[16];
+            for (int i = 0; i < 16; i++) if (pthread_create(t + i, 0, run, 0)) abort();
+            for (int i = 0; i < 16; i++) pthread_join(t[i], 0);
+        }"""
+    assert graded_alone(ann=source)["ann"]["status"] == "ok"
+
+
 def test_without_cores_a_thread_is_refused():
     own_lab('void work(void); int main(void) { work(); puts("done"); }', cores="")
     source = "static void *run(void *p) { return 0; } void work(void) { pthread_t t; pthread_create(&t, 0, run, 0); }"

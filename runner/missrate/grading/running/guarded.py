@@ -40,13 +40,18 @@ _ACTS = {
 }
 
 
+def _heaps(task: Task) -> int:
+    """One for the first thread, and one for each core."""
+    return 1 + min(task.machine.cores or 0, _MOST_THREAD_HEAPS)
+
+
 def caps_of(task: Task, more_memory: int = 0) -> Caps:
     limits = task.limits
     memory = limits.memory + VALGRIND_MEMORY + more_memory
     stack = 0
     if cores := task.machine.cores:
         stack = STACK_BYTES
-        memory += cores * STACK_BYTES + (min(cores, _MOST_THREAD_HEAPS) + 1) * _THREAD_HEAP
+        memory += cores * STACK_BYTES + _heaps(task) * _THREAD_HEAP
     return Caps(limits.seconds, memory, limits.output, LARGEST_LOG, runs_code=True, stack=stack)
 
 
@@ -71,6 +76,8 @@ def run_tool(
     argv += [f"./{program}", *trial.arguments]
     caps = caps_of(task, more_memory)
     env = {"VALGRIND_LIB": ".", "VALGRIND_LAUNCHER": "valgrind"}
+    if task.machine.cores:
+        env["MALLOC_ARENA_MAX"] = str(_heaps(task))
     if task.has_openmp:
         # Its threads would spin while they wait, and that would be counted as their work.
         env["OMP_WAIT_POLICY"] = "passive"
