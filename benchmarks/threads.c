@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { THREADS = 4, ENTRIES = 1 << 14, STEPS_A_TURN = 6 };
+enum { THREADS = 4, ENTRIES = 1 << 12, STEPS_A_TURN = 6 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned tables[THREADS][ENTRIES];
@@ -15,7 +15,7 @@ static void *work(void *number) {
     for (long turn = 0; turn < own_turns; turn++) {
         for (int step = 0; step < STEPS_A_TURN; step++) {
             state = state * 1664525 + 1013904223;
-            table[state >> 18] += state;
+            table[state >> 20] += state;
         }
         /* With these, a turn is about 100 instructions. */
         if (kind == 'l') {

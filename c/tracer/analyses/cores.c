@@ -14,6 +14,8 @@ struct cores {
     const struct machine *machine;
     struct table counts;
     double *costs, nanosecond;
+    counter *priced; /* those that cost anything */
+    size_t priced_count;
     struct clock {
         double now, busy_since, waited;
         double busy[BINS];
@@ -39,7 +41,8 @@ static void learn_counters(struct cores *c) {
         return;
     ZEROED(c->costs, names->count);
     for (counter each = FETCHES; each < names->count; each++)
-        c->costs[each] = atof(text_of(c->description, names->text[each]));
+        if ((c->costs[each] = atof(text_of(c->description, names->text[each]))) > 0)
+            PUSH(c->priced, c->priced_count, each);
     c->counts.width = names->count;
     table_reach(&c->counts, c->machine->core_count);
 }
@@ -78,28 +81,48 @@ static void take_marker(struct cores *c, struct clock *k, const struct event *e)
         wait_until(c, k, k->now + amount * c->costs[FETCHES]);
 }
 
+/* Most events only add to counts, so a clock is brought up to date when it is read. */
+static struct clock *clock_of(struct cores *c, unsigned core) {
+    struct clock *k = &c->clocks[core];
+    const uint64_t *counts = table_row(&c->counts, core);
+    k->now = k->waited;
+    for (size_t i = 0; i < c->priced_count; i++)
+        k->now += (int64_t)counts[c->priced[i]] * c->costs[c->priced[i]];
+    return k;
+}
+
+/* Adds up the entries of the events before `end`. */
+static const struct entry *add_entries(struct cores *c, struct batch batch,
+                                       const struct entry *entry, const struct event *end) {
+    for (; entry < batch.ledger->entries + batch.ledger->count && entry->event < end; entry++)
+        table_row(&c->counts, entry->core)[entry->counter] += entry->amount;
+    return entry;
+}
+
 static void take(void *state, struct batch batch) {
     struct cores *c = state;
     learn_counters(c);
-    const struct entry *entry = batch.ledger->entries, *end = entry + batch.ledger->count;
+    const struct table counts = c->counts;
+    const struct entry *entry = batch.ledger->entries;
     EACH_EVENT(e, batch) {
-        struct clock *k = &c->clocks[e->core];
-        struct atomic *atomic =
-            is_data(e) && e->atomic ? &c->atomics[e->address / 4 % ATOMICS] : NULL;
-        if (e->kind >= WAKES)
-            take_marker(c, k, e);
-        if (atomic && atomic->address == e->address)
-            wait_until(c, k, atomic->done_at);
-        unsigned times = MAX(e->instructions, 1);
-        table_row(&c->counts, e->core)[counter_of(e)] += times;
-        k->now += times * c->costs[counter_of(e)];
-        for (; entry < end && entry->event == e; entry++) {
-            table_row(&c->counts, entry->core)[entry->counter] += entry->amount;
-            k->now += entry->amount * c->costs[entry->counter];
+        bool is_atomic = is_data(e) & e->atomic;
+        if (!is_atomic & (e->kind < WAKES)) {
+            table_row(&counts, e->core)[counter_of(e)] += MAX(e->instructions, 1);
+            continue;
         }
-        if (atomic)
-            *atomic = (struct atomic){e->address, k->now};
+        entry = add_entries(c, batch, entry, e);
+        if (!is_atomic) {
+            take_marker(c, clock_of(c, e->core), e);
+            continue;
+        }
+        struct atomic *last = &c->atomics[e->address / 4 % ATOMICS];
+        if (last->address == e->address)
+            wait_until(c, clock_of(c, e->core), last->done_at);
+        table_row(&counts, e->core)[counter_of(e)]++;
+        entry = add_entries(c, batch, entry, e + 1);
+        *last = (struct atomic){e->address, clock_of(c, e->core)->now};
     }
+    add_entries(c, batch, entry, batch.events + batch.count);
 }
 
 static uint64_t in_thousandths(double amount) {
@@ -121,7 +144,7 @@ static void finish(void *state) {
     struct cores *c = state;
     learn_counters(c);
     for (unsigned core = 0; core < c->machine->core_count; core++)
-        end_work(c, &c->clocks[core]);
+        end_work(c, clock_of(c, core));
     json_number("bin_width", in_thousandths(c->bin_width));
     json_open("cores", '[');
     for (unsigned core = 0; core < c->machine->core_count; core++) {

@@ -12,8 +12,8 @@ struct merger *merger_new(struct consumer consumer) {
     return m;
 }
 
-void merger_grow(struct merger *m) {
-    m->room = 2 * m->room + BATCH_EVENTS;
+void merger_grow(struct merger *m, size_t more) {
+    m->room = 2 * m->room + more + BATCH_EVENTS;
     m->held = present(realloc(m->held, m->room * sizeof *m->held));
     m->sorted = present(realloc(m->sorted, m->room * sizeof *m->sorted));
     m->times = present(realloc(m->times, m->room * sizeof *m->times));

@@ -16,7 +16,7 @@ struct merger {
 };
 
 struct merger *merger_new(struct consumer consumer);
-void merger_grow(struct merger *merger);
+void merger_grow(struct merger *merger, size_t more);
 /* No later event will be from before this time. */
 void merger_release(struct merger *merger, uint64_t horizon);
 void merger_finish(struct merger *merger);
@@ -28,15 +28,25 @@ static inline bool merger_is_sound(const struct merger *m, uint64_t clock) {
     return clock - m->base < FARTHEST_AHEAD && m->count < MOST_HELD;
 }
 
-static inline void merger_add(struct merger *m, const struct event *e, unsigned core,
-                              uint64_t time) {
-    if (m->count == m->room)
-        merger_grow(m);
-    uint32_t after = time < m->base ? 0 : MIN(time - m->base, FARTHEST_AHEAD);
+/* Where to put so many events, before merger_keep. */
+static inline struct event *merger_room(struct merger *m, size_t count) {
+    if (m->count + count > m->room)
+        merger_grow(m, count);
+    return m->held + m->count;
+}
+
+/* Holds the events from merger_room up to `end`. Those of `first_site` happen at `time`, and each
+ * later instruction takes one tick. */
+static inline void merger_keep(struct merger *m, const struct event *end, unsigned core,
+                               uint64_t time, uint32_t first_site) {
+    uint32_t start = time < m->base ? 0 : MIN(time - m->base, FARTHEST_AHEAD), after = start;
+    uint32_t *times = m->times + m->count;
+    for (struct event *e = m->held + m->count; e < end; e++) {
+        e->core = core;
+        *times++ = after = MIN(start + e->site - first_site, FARTHEST_AHEAD);
+    }
     m->latest = MAX(m->latest, after);
-    m->times[m->count] = after;
-    m->held[m->count] = *e;
-    m->held[m->count++].core = core;
+    m->count = end - m->held;
 }
 
 #endif

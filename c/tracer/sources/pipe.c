@@ -126,14 +126,6 @@ static struct event *tidy(struct event *events, const struct event *end, bool co
     return kept;
 }
 
-static void merge_block(struct decoder *d, const struct block *block, const struct event *events,
-                        const struct event *end) {
-    for (const struct event *e = events; e < end; e++)
-        merger_add(d->merger, e, d->core, d->clock + e->site - block->first_site);
-    d->clock += block->instructions;
-    expect(merger_is_sound(d->merger, d->clock));
-}
-
 static void take_turn(struct decoder *d, size_t count) {
     expect(count == 3 && d->words[0] < d->consumer.cores);
     if (!d->merger) {
@@ -147,12 +139,13 @@ static void take_turn(struct decoder *d, size_t count) {
 static void take_marker(struct decoder *d, size_t count) {
     expect(count == 3 && d->merger && d->words[0] >= WAKES && d->words[0] < EVENT_KINDS &&
            d->words[1] <= MOST_THREADS);
-    struct event e = {.kind = d->words[0],
-                      .address = d->words[1],
-                      .instruction = d->words[2],
-                      .counted = d->counted};
+    struct event *e = merger_room(d->merger, 1);
+    *e = (struct event){.kind = d->words[0],
+                        .address = d->words[1],
+                        .instruction = d->words[2],
+                        .counted = d->counted};
     expect(merger_is_sound(d->merger, d->clock));
-    merger_add(d->merger, &e, d->core, d->clock);
+    merger_keep(d->merger, e + 1, d->core, d->clock, 0);
 }
 
 static void run_blocks(struct decoder *d, size_t count) {
@@ -162,7 +155,9 @@ static void run_blocks(struct decoder *d, size_t count) {
         expect(*word / 2 < d->block_count);
         const struct block *block = &d->blocks[*word++ / 2];
         expect(block->addresses <= end - word);
-        struct event *first = d->batch + d->batched, *out = first + block->count;
+        struct event *first =
+            d->merger ? merger_room(d->merger, block->count) : d->batch + d->batched;
+        struct event *out = first + block->count;
         uint64_t high_bits = 0;
         for (uint32_t i = 0; i < block->count; i++)
             first[i] = block->events[i];
@@ -175,7 +170,9 @@ static void run_blocks(struct decoder *d, size_t count) {
         if (d->finds_regions)
             find_regions(&d->program->regions, first, out);
         if (d->merger) {
-            merge_block(d, block, first, out);
+            merger_keep(d->merger, out, d->core, d->clock, block->first_site);
+            d->clock += block->instructions;
+            expect(merger_is_sound(d->merger, d->clock));
             continue;
         }
         d->batched = out - d->batch;
