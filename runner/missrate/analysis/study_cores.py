@@ -150,12 +150,12 @@ def about_protocols(experiment: Experiment) -> Iterator[str]:
 def limits(experiment: Experiment, real_cores: int) -> Iterator[str]:
     """What must be known to read the table."""
     rows = experiment.rows
-    if any(row.multicore and row.multicore.threads > 1 for row in rows):
+    has_cycles = any(name.lower() in (*TIMES, "amat") for name in experiment.view.show)
+    if has_cycles and any(row.multicore and row.multicore.threads > 1 for row in rows):
         yield (
             "The operating system's own cost of creating, waking and ending threads is not "
             "simulated, which flatters short runs."
         )
-    has_cycles = any(name.lower() in (*TIMES, "amat") for name in experiment.view.show)
     if has_cycles and any(map(_is_contended, rows)):
         yield (
             "The model's bus has no queue: ordinary misses on one line overlap, where real cores "
