@@ -38,6 +38,12 @@ def about_misses(measurement: Measurement) -> list[str]:
         f"{by_cause[main]:,} of the {misses:,} misses ({Rate(by_cause[main], misses)}) are {main} "
         f"misses: {_MEANINGS[main]}."
     ]
+    if by_cause.get("coherence", 0) >= NOTABLE_SHARE * misses:
+        counts = measurement.counts
+        sentences.append(
+            f"Of the coherence misses, {counts['false_sharing']:,} are false sharing and "
+            f"{counts['true_sharing']:,} are true sharing."
+        )
     if by_cause["conflict"] >= NOTABLE_SHARE * misses:
         sentences += _conflicts(measurement.explanation, measurement.machine.D1)
     return sentences

@@ -84,7 +84,8 @@ def about_costliest(measurement: Measurement) -> list[str]:
 
 def _traffic(measurement: Measurement) -> Iterator[str]:
     counts = measurement.counts
-    if "evictions" in counts:
+    # With cores, the bus's counts tell the traffic.
+    if "evictions" in counts and not measurement.multicore:
         passed = counts["writethroughs"]
         yield (
             f"D1 evicts {plural(counts['evictions'], 'line')} and writes back "
@@ -98,7 +99,8 @@ def _capacity(measurement: Measurement) -> Iterator[str]:
     if not measurement.machine or not rate or rate.percent is None:
         return
     cache = measurement.machine.D1
-    holds = f"This D1 holds {plural(cache.lines, 'line')} of {cache.line} bytes"
+    whose = "Each core's" if measurement.machine.cores > 1 else "This"
+    holds = f"{whose} D1 holds {plural(cache.lines, 'line')} of {cache.line} bytes"
     hot_data = {} if measurement.function or measurement.only else measurement.hot_data
     if not hot_data:
         yield f"{holds}, in {plural(cache.sets, 'set')} of {plural(cache.ways, 'way')}."
@@ -122,8 +124,12 @@ def _misses(measurement: Measurement) -> Iterator[str]:
     if rate.percent < 10:
         often = f"One data access in {rate.whole / rate.part:,.0f} misses D1"
     to_memory = total(measurement.counts, ("DLmr", "DLmw"))
+    if measurement.machine and not measurement.machine.has_LL:
+        to_memory = measurement.counts.get("memory_accesses")
     if to_memory is None:
         yield f"{often}."
+    elif transfers := measurement.counts.get("transfers"):
+        yield f"{often}. Another core's cache serves {transfers:,}; {to_memory:,} go to memory."
     elif measurement.machine and measurement.machine.is_hierarchy:
         yield f"{often}, and {to_memory:,} of those go all the way to memory."
     elif to_memory == rate.part:

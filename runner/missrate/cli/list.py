@@ -47,10 +47,12 @@ def _machines() -> Section:
                 level.name: str(level.shape) for level in machine.levels if machine.has_caches
             }
             caches = [shapes.get(level, "-") for level in ALL_LEVELS]
+            cores = f"{machine.cores}, {machine.protocol.upper()}" if machine.cores else "-"
         except ToolError:
-            caches = ["unknown"] * len(ALL_LEVELS)
-        rows.append([name, *caches, described.summary])
-    table = Table(["--machine", *ALL_LEVELS, ""], rows, text_columns=range(len(ALL_LEVELS) + 2))
+            caches, cores = ["unknown"] * len(ALL_LEVELS), "-"
+        rows.append([name, *caches, cores, described.summary])
+    columns = ["--machine", *ALL_LEVELS, "Cores", ""]
+    table = Table(columns, rows, text_columns=range(len(columns)))
     return Section("Machines", [table], in_terminal=True)
 
 

@@ -101,6 +101,9 @@ class SourceFiles:
             line.file = short_name(line.file, root)
         for function in measurement.functions:
             function.file = short_name(function.file, root)
+        for contended in measurement.multicore.lines if measurement.multicore else ():
+            for user in contended.users:
+                user.file = short_name(user.file, root)
 
     def read(self, names: Iterable[str], root: Path) -> None:
         for name in list(dict.fromkeys(names))[:MOST_SHOWN_SOURCES]:

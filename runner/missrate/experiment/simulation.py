@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from missrate.analysis import timing_model
+from missrate.experiment.line_parts import name_parts
 from missrate.experiment.prepared import prepare
 from missrate.experiment.subjects import Subject
 from missrate.model.counts import WITHOUT_CACHES
@@ -48,7 +49,8 @@ def choose_engine(
         if needs or asked == "tracer":
             raise ToolError(obstacle + (f" Cachegrind cannot do {lacking}." if needs else ""))
         return "cachegrind", [f"Measured with one cachegrind run a point. {obstacle}"]
-    if needs and programs:
+    # Whoever asks for cores expects no cachegrind.
+    if needs and programs and "--cores" not in needs:
         return "tracer", [f"{BY_THE_TRACER}: cachegrind cannot do {lacking}."]
     return "tracer", []
 
@@ -82,6 +84,10 @@ def traced(
     measurement.machine, measurement.engine = plan.machine, "tracer"
     if findings.document.cores:
         measurement.multicore = multicore(findings, threads)
+        if not subject.trace:
+            name_parts(
+                measurement.multicore, ready.program.executable, layout.data, plan.machine.D1.line
+            )
     return measurement, findings
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from missrate.host import files
+from missrate.host.csv_file import Field
 from missrate.library import values
 from missrate.model.errors import InputError
 from missrate.model.feedback import Feedback
@@ -44,6 +45,14 @@ def packed(feedback: Feedback) -> bytes:
     return zlib.compress(pickle.dumps(feedback))
 
 
+def _by_column(table: list[list[Field]]) -> list[dict[str, Any]]:
+    header, *body = table
+    return [
+        {str(name): None if field == "" else field for name, field in zip(header, row, strict=True)}
+        for row in body
+    ]
+
+
 class Report:
     """A command's result: its rows, its page in a notebook, and its folder."""
 
@@ -62,16 +71,15 @@ class Report:
     def rows(self) -> list[dict[str, Any]]:
         """Those of result.csv, or for a grading of grades.csv. What is absent is None."""
         grading = self.result.grading
-        header, *body = (
+        return _by_column(
             spreadsheet.grades_table(grading) if grading else spreadsheet.result_table(self.result)
         )
-        return [
-            {
-                str(name): None if field == "" else field
-                for name, field in zip(header, row, strict=True)
-            }
-            for row in body
-        ]
+
+    @property
+    def tables(self) -> dict[str, list[dict[str, Any]]]:
+        """The rows of each table beside result.csv: `tables["cores"]` are those of cores.csv."""
+        tables = spreadsheet.side_tables(self.result)
+        return {name: _by_column(table) for name, table in tables.items()}
 
     @property
     def notes(self) -> list[str]:

@@ -7,6 +7,8 @@ from missrate.model.record import Record
 
 Protocol = Literal["msi", "mesi", "moesi"]
 MOST_CORES = 64
+# That are recorded for a line, as in c/tracer/analyses/sharing.c.
+MOST_USERS = 512
 # In the order of c/tracer/parts/bus.h.
 STATES = ("I", "S", "E", "O", "M")
 REASONS = ("own read", "own write", "another's read", "another's write", "eviction")
@@ -21,6 +23,10 @@ class Core(Record):
     """The cycles before that in which it had nothing to run."""
     busy: list[float]
     """The share of each stretch of the timeline in which it worked."""
+
+    @property
+    def works(self) -> float:
+        return self.ends - self.waits
 
 
 class Transition(Record):
@@ -57,9 +63,12 @@ class ContendedLine(Record):
     address: int
     """As linked, if it lies in the program's own data."""
     data: str
+    """All the variables in it, or else its area, such as the heap."""
     counts: Counts
     users: list[User]
     parts: list[Part] = []
+    region: str = ""
+    """What it was first taken for, by its name in Multicore.data."""
 
 
 class Multicore(Record):

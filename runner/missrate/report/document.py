@@ -74,7 +74,7 @@ class Series:
 @dataclass(frozen=True)
 class Chart:
     title: str
-    kind: Literal["lines", "steps", "bars", "stacked", "columns", "points"]
+    kind: Literal["lines", "steps", "bars", "stacked", "columns", "points", "strips"]
     x_label: str
     y_label: str
     series: Sequence[Series]
@@ -84,6 +84,22 @@ class Chart:
     log_y: bool = False
     marks: Sequence[tuple[float, str]] = ()
     """Labelled rules: at a y value among points, at an x value elsewhere."""
+
+
+@dataclass(frozen=True)
+class Band:
+    """As much of a cache line as is drawn side by side."""
+
+    offsets: range
+    parts: Sequence[tuple[range, str]]
+    rows: Sequence[tuple[str, str]]
+    """Who uses it, and a letter for each byte: R is read, W is written, and a dot is neither."""
+
+
+@dataclass(frozen=True)
+class ByteMap:
+    title: str
+    bands: Sequence[Band]
 
 
 @dataclass(frozen=True)
@@ -100,7 +116,7 @@ class Section:
     in_terminal: bool = False
 
 
-Block = Table | Cards | Sentences | Note | Code | Listing | Chart | Details | Section
+Block = Table | Cards | Sentences | Note | Code | Listing | Chart | ByteMap | Details | Section
 
 
 @dataclass(frozen=True)
@@ -111,9 +127,9 @@ class Page:
     notes: Sequence[str] = field(default_factory=list)
 
 
-def charts_in(blocks: Sequence[Block]) -> Iterator[Chart]:
+def charts_in(blocks: Sequence[Block]) -> Iterator[Chart | ByteMap]:
     for block in blocks:
-        if isinstance(block, Chart):
+        if isinstance(block, Chart | ByteMap):
             yield block
         elif isinstance(block, Details | Section):
             yield from charts_in(block.blocks)

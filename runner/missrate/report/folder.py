@@ -8,15 +8,15 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from missrate.host import files, resources
-from missrate.host.csv_file import LARGEST_TABLE
+from missrate.host.csv_file import LARGEST_TABLE, to_csv
 from missrate.model.grades import FilledGradebook
 from missrate.model.result import Result
 from missrate.report.charts.draw import draw
 from missrate.report.document import Page, charts_in
 from missrate.report.formats import html
-from missrate.report.formats.spreadsheet import grades_csv, result_csv
+from missrate.report.formats.spreadsheet import grades_csv, result_csv, side_tables
 
-RESULT_FILES = ("report.html", "result.json", "result.csv")
+RESULT_FILES = ("report.html", "result.json", "result.csv", "cores.csv")
 GRADES, GRADEBOOK, FEEDBACK = "grades.csv", "gradebook.csv", "feedback"
 LARGEST_RESULT = 1 << 30
 
@@ -43,6 +43,10 @@ def write_beside_feedback(
     if not keep_json:
         files.write_atomically(folder / "result.json", result_json(result))
     files.write_atomically(folder / "result.csv", result_csv(result))
+    tables = {f"{name}.csv": table for name, table in side_tables(result).items()}
+    for name, table in tables.items():
+        files.write_atomically(folder / name, to_csv(table))
+    remove_stale(folder, tables)
     if result.grading:
         files.write_atomically(folder / GRADES, grades_csv(result.grading))
     write_page(folder / "report.html", page, folder / "figures")

@@ -1,5 +1,6 @@
 """Results and grades as CSV."""
 
+from collections.abc import Sequence
 from statistics import median
 
 from missrate.analysis import figures, labels, speeds
@@ -22,6 +23,33 @@ def result_table(result: Result) -> list[list[Field]]:
     )
     rows = [{name: field for group in each for name, field in group.items()} for each in groups]
     return [[*columns], *([row.get(name) for name in columns] for row in rows)]
+
+
+def side_tables(result: Result) -> dict[str, list[list[Field]]]:
+    """The tables that stand beside result.csv, by the stems of their files."""
+    rows = _core_rows(result.measurements)
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    table: list[list[Field]] = [[*columns], *([row.get(n) for n in columns] for row in rows)]
+    return {"cores": table} if rows else {}
+
+
+def _core_rows(measurements: Sequence[Measurement]) -> list[dict[str, Field]]:
+    with_cores = [(each, each.multicore) for each in measurements if each.multicore]
+    traits = [{"group": each.group, **labels.traits(each)} for each, _ in with_cores]
+    names = dict.fromkeys(name for row in traits for name in row)
+    differing = [name for name in names if len({row.get(name) for row in traits}) > 1]
+    return [
+        {
+            **{name: row.get(name) for name in differing},
+            "core": at,
+            **core.counts,
+            "modelled_cycles": _whole(core.ends),
+            "modelled_working": _whole(core.works),
+            "modelled_waiting": _whole(core.waits),
+        }
+        for row, (_, found) in zip(traits, with_cores, strict=True)
+        for at, core in enumerate(found.cores)
+    ]
 
 
 def _groups(measurement: Measurement) -> list[dict[str, Field]]:

@@ -8,9 +8,10 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from missrate.report.document import Block, Cards, Code, Page, Section, Sentences, Table
+from missrate.report.document import Block, ByteMap, Cards, Code, Page, Section, Sentences, Table
 
 MOST_ROWS = 60
+MOST_ROWS_OF_BYTES = 8
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -39,11 +40,27 @@ def _show_blocks(console: Console, blocks: Sequence[Block]) -> None:
             _show_table(console, Table(["", "", ""], rows, text_columns=(0, 2)))
         elif isinstance(block, Table):
             _show_table(console, block)
+        elif isinstance(block, ByteMap):
+            _show_bytes(console, block)
         elif isinstance(block, Sentences):
             for sentence in block.sentences:
                 console.print(plain(f"  {sentence}"), soft_wrap=True)
         elif isinstance(block, Code):
             console.print(plain(block.text.rstrip()), soft_wrap=True)
+
+
+def _show_bytes(console: Console, figure: ByteMap) -> None:
+    lines, room = [], MOST_ROWS_OF_BYTES
+    for band in figure.bands:
+        if room > 0:
+            ruler = "".join(f"{offset:<8}" for offset in band.offsets[::8]).rstrip()
+            lines += [("byte", ruler), *band.rows[:room]]
+        room -= len(band.rows)
+    width = max((len(name) for name, _ in lines), default=0)
+    for name, text in lines:
+        console.print(plain(f"  {name:<{width}}  {text}"), soft_wrap=True)
+    if room < 0:
+        console.print(f"  ... and {-room:,} more rows in the report.")
 
 
 def _show_table(console: Console, table: Table) -> None:

@@ -13,12 +13,15 @@ from missrate.model.counts import EVENTS, Counts, total
 from missrate.model.result import UNKNOWN, Measurement, Result
 from missrate.model.units import format_figure, plural
 from missrate.report.document import Block, Cell, Details, Note, Page, Section, Sentences, Table
-from missrate.report.sections import costs, native
+from missrate.report.sections import costs, modelled, native
 from missrate.report.sections.method import method_section
 
 MOST_ROWS = 15
 MOST_IN_DETAIL = 12
-_COLUMNS = ("Instructions", "Data accesses", "D1 misses", "LL misses", "Mispredicts")
+_COLUMNS = (
+    *("Instructions", "Data accesses", "D1 misses"),
+    *("True sharing", "False sharing", "LL misses", "Mispredicts"),
+)
 
 Row = list[Cell | str]
 Costs = Mapping[str, Counts]
@@ -41,8 +44,9 @@ def compare_page(result: Result) -> Page:
         each = [
             Details(labels.label(p[1], names), _one(p, sources)) for p in pairs[:MOST_IN_DETAIL]
         ]
+        assumed = modelled.assumed(result.measurements)
         sections += [
-            Section("Changes", [_overview(pairs, names)], in_terminal=True),
+            Section("Changes", [_overview(pairs, names), Sentences(assumed)], in_terminal=True),
             Section("Each in detail", each),
         ]
     subtitle = f"before: {comparison.before}\nafter: {comparison.after}"
@@ -83,7 +87,7 @@ def _changed_counts(pairs: Sequence[Pair]) -> Section:
 
 
 def _overview(pairs: Sequence[Pair], names: Sequence[str]) -> Table:
-    shown = ("instructions", "misses", "mispredicts", "cycles", "ticks")
+    shown = ("instructions", "misses", "coherence_misses", "mispredicts", "cycles", "ticks")
     found = [
         {name: [figures.value(name, each) for each in pair] for name in shown} for pair in pairs
     ]
@@ -112,10 +116,13 @@ def _one(pair: Pair, sources: tuple[Mapping[str, str], Mapping[str, str]]) -> li
             counted.append(
                 [kind.name, str(one), str(other), "", change_text(one.percent, other.percent)]
             )
+    timing = _totals(_figure_rows(figures.MODELLED, pair))
+    if timing and (assumed := modelled.assumed(pair)):
+        timing.append(Sentences(assumed))
     functions = costs.by_function(before), costs.by_function(after)
     return [
         Section("In total", _totals(counted), "simulated", in_terminal=True),
-        Section("Timing model", _totals(_figure_rows(figures.MODELLED, pair)), "modelled", True),
+        Section("Timing model", timing, "modelled", True),
         Section("Native runs", _totals(_native_rows(pair)), "measured", in_terminal=True),
         Section("By function", _changes("Function", *functions, pair), "simulated", True),
         Section("By line", _changes("Line", *_lines(pair, sources), pair), "simulated", True),

@@ -16,7 +16,7 @@ from missrate.report.document import (
     Table,
     number,
 )
-from missrate.report.sections import modelled, native, one_run, trends
+from missrate.report.sections import across_cores, modelled, native, one_run, trends
 from missrate.report.sections.method import describe_caches, method_section
 
 MOST_IN_DETAIL = 12
@@ -36,7 +36,8 @@ def run_page(result: Result) -> Page:
 
     measurements = result.measurements
     names = labels.varying(measurements)
-    sentences = findings.about_several(measurements) + native.why_missing(first)
+    sentences = across_cores.if_no_contention(measurements)
+    sentences += findings.about_several(measurements) + native.why_missing(first)
     each: list[Block] = [
         Details(labels.label(one, names), one_run.sections(one, result.sources, at < MOST_CHARTED))
         for at, one in enumerate(measurements[:MOST_IN_DETAIL])
@@ -44,6 +45,9 @@ def run_page(result: Result) -> Page:
     if len(measurements) > MOST_IN_DETAIL:
         each.append(Note(f"These are the first {MOST_IN_DETAIL}; result.json has them all."))
     sections = [
+        across_cores.worst_contention(measurements),
+        across_cores.speed_up(measurements),
+        across_cores.bus(measurements),
         Section("Rates", [overview(measurements)], "simulated", in_terminal=True),
         Section("What the counts say", [Sentences(sentences)], in_terminal=True),
         Section("Timing model", _timing_model(measurements), "modelled", in_terminal=True),
@@ -80,6 +84,9 @@ def _overview_figures(measurement: Measurement, any_hierarchy: bool) -> dict[str
         found[fraction] = f"{rate.part:,} / {rate.whole:,}" if rate else "-"
         if kind is rates.D1:
             found |= {cause.title(): number(counts.get(cause)) for cause in CAUSES + OTHER_CAUSES}
+            for event in ("true_sharing", "false_sharing"):
+                split = counts.get(event) if "coherence" in counts else None
+                found[_capitalised(registry.figure(event).label)] = number(split)
     for name in _OF_A_HIERARCHY if any_hierarchy else ():
         value = figures.value_or_none(name, measurement)
         text = format_percent(value) if registry.figure(name).unit == "%" else number(value)

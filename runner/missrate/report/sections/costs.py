@@ -18,6 +18,8 @@ COLUMNS: Columns = {
     "Capacity": ("capacity",),
     "Conflict": ("conflict",),
     "Invalidated": ("invalidated",),
+    "True sharing": ("true_sharing",),
+    "False sharing": ("false_sharing",),
     "L2 misses": events.MISSES["L2"],
     "TLB misses": ("TLB_misses",),
     "LL misses": events.LL_MISSES,

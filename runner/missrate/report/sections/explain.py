@@ -1,7 +1,11 @@
 """The sections of `--explain`."""
 
+from collections.abc import Mapping
+
+from missrate.analysis import sharing
 from missrate.analysis.causes import misses_by_cause
 from missrate.analysis.rates import Rate
+from missrate.model.counts import Counts
 from missrate.model.explanation import CAUSES, OTHER_CAUSES, OUTCOMES, Explanation, Outcomes
 from missrate.model.geometry import Geometry
 from missrate.model.result import Measurement
@@ -22,6 +26,7 @@ from missrate.report.document import (
 MOST_SYMBOLS = 12
 MOST_PAIRS = 10
 MOST_BANDS = 6
+_SHARING = {"True sharing": "true_sharing", "False sharing": "false_sharing"}
 
 
 def sections(measurement: Measurement, charts: bool) -> list[Section]:
@@ -35,23 +40,37 @@ def sections(measurement: Measurement, charts: bool) -> list[Section]:
         Card(f"{cause.title()} misses", number(count), f"{Rate(count, misses)} of the D1 misses")
         for cause, count in by_cause.items()
     ]
+    meanings = (
+        "Cold: the line was never in the cache. Capacity: a fully associative LRU cache of the "
+        "same size would miss too. Conflict: it would not."
+    )
+    if "invalidated" in by_cause:
+        meanings += " Invalidated: a flush, or an inclusive level below, took the line away."
+    if measurement.multicore:
+        shared = sharing.misses(measurement.counts)
+        for title, event in _SHARING.items():
+            count = measurement.counts[event]
+            detail = f"{Rate(count, shared)} of the coherence misses on the bus"
+            cards.append(Card(title, number(count), detail))
+        meanings += (
+            " Coherence: another core's write took the line away. That is true sharing if the miss "
+            "touches a byte that another core has written since, and false sharing otherwise."
+        )
+    by_data = measurement.multicore.data if measurement.multicore else None
     pictures: list[Block] = []
     if charts and explanation.samples.time:
         pictures = [
             *_timeline(explanation),
             _by_set(explanation, cache),
-            *_reuse(explanation, cache),
+            *_reuse(explanation, cache, bool(measurement.multicore)),
         ]
     return [
         Section(
             "Why the misses happen",
             [
                 Cards(cards),
-                Note(
-                    "Cold: the line was never in the cache. Capacity: a fully associative LRU "
-                    "cache of the same size would miss too. Conflict: it would not."
-                ),
-                _by_symbol(explanation, by_cause, "By data symbol"),
+                Note(meanings),
+                _by_symbol(explanation, by_cause, "By data symbol", by_data),
                 *_pairs(explanation),
             ],
             "simulated",
@@ -61,7 +80,7 @@ def sections(measurement: Measurement, charts: bool) -> list[Section]:
             "Why the lower levels miss",
             _lower_levels(measurement, explanation),
             "simulated",
-            in_terminal=measurement.machine.is_hierarchy,
+            in_terminal=measurement.machine.is_hierarchy and not measurement.multicore,
         ),
         Section("Where and when", pictures, "simulated"),
     ]
@@ -84,7 +103,13 @@ def _ranked(explanation: Explanation) -> list[tuple[str, Outcomes]]:
     return sorted(explanation.symbols.items(), key=lambda pair: (-pair[1].misses, pair[0]))
 
 
-def _by_symbol(explanation: Explanation, by_cause: dict[str, int], caption: str) -> Table:
+def _by_symbol(
+    explanation: Explanation,
+    by_cause: dict[str, int],
+    caption: str,
+    by_data: Mapping[str, Counts] | None = None,
+) -> Table:
+    """`by_data` has the bus's counts, which split the coherence misses."""
     misses = sum(by_cause.values())
     ranked = _ranked(explanation)
     shown, rest = ranked[:MOST_SYMBOLS], [outcomes for _, outcomes in ranked[MOST_SYMBOLS:]]
@@ -102,6 +127,13 @@ def _by_symbol(explanation: Explanation, by_cause: dict[str, int], caption: str)
         for name, outcomes in shown
     ]
     columns = ["Data", "Accesses", "Misses", "Miss rate", *map(str.title, by_cause)]
+    if by_data is not None:
+        columns += _SHARING
+        for event in _SHARING.values():
+            split = [by_data.get(name, {}).get(event, 0) for name, _ in ranked]
+            split[MOST_SYMBOLS:] = [sum(split[MOST_SYMBOLS:])]
+            for row, count in zip(rows, split, strict=False):
+                row.append(share(count, misses))
     return Table(columns, rows, caption)
 
 
@@ -158,7 +190,7 @@ def _by_set(explanation: Explanation, cache: Geometry) -> Chart:
     return Chart("Misses by set", "columns", label, "D1 misses", series)
 
 
-def _reuse(explanation: Explanation, cache: Geometry) -> list[Block]:
+def _reuse(explanation: Explanation, cache: Geometry, has_cores: bool) -> list[Block]:
     accesses = sum(outcomes.accesses for outcomes in explanation.symbols.values())
     settled = next(
         lines for lines, within in explanation.reuse if within == explanation.reuse[-1][1]
@@ -176,7 +208,8 @@ def _reuse(explanation: Explanation, cache: Geometry) -> list[Block]:
             marks=[(cache.lines, "this cache")],
         ),
         Note(
-            "This is also the miss rate of a fully associative LRU cache of that many lines. "
-            "First uses count as infinitely far."
+            "This is also the miss rate of a fully associative LRU cache of that many lines"
+            + (", if no other core took lines from it. " if has_cores else ". ")
+            + "First uses count as infinitely far."
         ),
     ]

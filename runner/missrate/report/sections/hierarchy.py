@@ -22,12 +22,17 @@ def levels_section(measurement: Measurement) -> Section:
         return Section("", [])
     blocks: list[Block] = [
         Table(["Level", "Accesses", "Misses", "Local miss rate", "Global miss rate"], rows),
-        Note(_RATES.format(rates.global_kind("LL", measurement).whole_noun)),
-        *_traffic(measurement, machine),
     ]
+    if lower := machine.levels_below("D1"):
+        blocks.append(
+            Note(_RATES.format(rates.global_kind(lower[-1].name, measurement).whole_noun))
+        )
+    blocks += _traffic(measurement, machine)
     if sentences := list(_about_parts(measurement, machine)):
         blocks.append(Sentences(sentences))
-    return Section("Level by level", blocks, "simulated", in_terminal=machine.is_hierarchy)
+    # Cores have tables of their own, which are enough for the terminal.
+    is_shown = machine.model_copy(update={"cores": 0}).is_hierarchy
+    return Section("Level by level", blocks, "simulated", in_terminal=is_shown)
 
 
 def _rate_rows(measurement: Measurement, machine: Machine) -> Iterator[list[str]]:
@@ -37,13 +42,20 @@ def _rate_rows(measurement: Measurement, machine: Machine) -> Iterator[list[str]
             yield [level.name, number(local.whole), number(local.part), str(local), str(overall)]
 
 
+def _below(name: Level, machine: Machine) -> str:
+    """Lines may reach a core's last private level from another core's."""
+    if machine.cores and name == ("L2" if machine.L2 else "D1"):
+        return "the bus"
+    return next(level.next for level in machine.levels if level.name == name) or "memory"
+
+
 def _traffic(measurement: Measurement, machine: Machine) -> list[Block]:
     def count(level: Level, event: str) -> int | None:
         return measurement.counts.get(level_event(level, event, machine.policy_level))
 
     rows = [
         [
-            f"{level.name} and {level.next or 'memory'}",
+            f"{level.name} and {_below(level.name, machine)}",
             *(number(count(level.name, each)) for each in ("bytes_in", "bytes_out", "writebacks")),
         ]
         for level in machine.levels
@@ -52,7 +64,14 @@ def _traffic(measurement: Measurement, machine: Machine) -> list[Block]:
     if not rows:
         return []
     blocks: list[Block] = [Table(["Between", "Bytes up", "Bytes down", "Write-backs"], rows)]
-    if not machine.pass_writes:
+    if machine.cores:
+        blocks.append(
+            Note(
+                "Private levels are summed over the cores. These write-backs are of evicted lines; "
+                "the bus also counts those that another core's read causes."
+            )
+        )
+    if not machine.pass_writes and machine.levels_below("D1"):
         blocks.append(
             Note("Writes that leave D1 are counted, but go further only with --pass-writes.")
         )

@@ -7,6 +7,15 @@ from missrate.report.document import Block, Code, Details, Note, Section, Table
 MOST_COMMANDS = 60
 
 
+_ABOUT_CORES = (
+    "The cores advance in lock step, an instruction each, and not by their modelled cycles. So a "
+    "contended line changes hands more often than on hardware, where a core that misses falls "
+    "behind. Thread k, in order of creation, runs on core k mod the number of cores. "
+    "OMP_WAIT_POLICY is passive unless --env sets it."
+)
+_ABOUT_THE_BUS = "The bus serves every request at once: nothing queues for it."
+
+
 def describe_caches(machine: Machine) -> str:
     if not machine.has_caches:
         return "no caches"
@@ -43,6 +52,11 @@ def method_section(result: Result) -> Section:
     engines = {measurement.engine for measurement in result.measurements}
     if engines & {"cachegrind", "tracer"}:
         blocks.append(Note(_about_the_model(result)))
+    if with_cores := [m for m in result.measurements if m.machine and m.machine.cores]:
+        order = _ABOUT_CORES
+        if all(each.trace for each in with_cores):
+            order = "The cores' accesses happen in the order of the trace."
+        blocks.append(Note(f"{order} {_ABOUT_THE_BUS}"))
     if any(engine.endswith("(imported)") for engine in engines):
         blocks.append(Note("Imported figures are as their files give them; nothing was run again."))
     checks = dict.fromkeys(each.checked_against for each in result.measurements)

@@ -42,7 +42,8 @@ def _formula(model: Estimate) -> str:
         else f"{term.formula} x {term.latency:g}"
         for term in model.terms
     ]
-    return f"cycles = {' + '.join(terms)}; average access time = {model.amat_formula}."
+    name = "cycles" if model.length is None else "cycles of work"
+    return f"{name} = {' + '.join(terms)}; average access time = {model.amat_formula}."
 
 
 def timing_section(measurement: Measurement, charts: bool) -> Section:
@@ -51,6 +52,11 @@ def timing_section(measurement: Measurement, charts: bool) -> Section:
     about = "for the accesses alone"
     if instructions := measurement.counts.get("Ir"):
         about = f"{model.cycles / instructions:.2f} for each instruction"
+    is_parallel = bool(measurement.multicore and len(measurement.multicore.cores) > 1)
+    if is_parallel:
+        about = f"from start to end; all cores together work for {number(model.work)}"
+    if model.is_assumed:
+        about += "; latencies assumed"
     cards = [
         Card("Cycles", number(model.cycles), about),
         Card("Time", _time(model.seconds), f"at {model.clock_mhz:g} MHz"),
@@ -65,24 +71,42 @@ def timing_section(measurement: Measurement, charts: bool) -> Section:
                 f"{term.latency:g}",
                 number(term.cycles),
             ),
-            format_percent(100 * term.cycles / (model.cycles or 1)),
+            format_percent(100 * term.cycles / (model.work or 1)),
         ]
         for term in model.terms
     ]
-    table = Table(["", "Events", "Count", "Cycles each", "Cycles", "Share"], rows, "", (0, 1))
+    columns = ["", "Events", "Count", "Cycles each", "Cycles", "Share"]
+    table = Table(columns, rows, "", (0, 1))
     rest = where_cycles_go([measurement], "Where the cycles go") if charts else []
     blocks = [Cards(cards), table, *unpriced([measurement]), *rest]
+    if is_parallel:
+        work = Section("The work of all cores together", [table, *rest])
+        blocks = [Cards(cards), *unpriced([measurement]), work]
     return Section("Timing model", blocks, "modelled", in_terminal=True)
 
 
-def unpriced(measurements: Sequence[Measurement]) -> list[Block]:
-    models = filter(None, map(timing_model.estimate, measurements))
-    if not (parts := dict.fromkeys(part for model in models for part in model.unpriced)):
+def assumed(measurements: Sequence[Measurement]) -> list[str]:
+    models = [m for m in map(timing_model.estimate, measurements) if m and m.is_assumed]
+    if not models:
         return []
-    names = " or ".join(parts)
+    latencies = dict.fromkeys(
+        f"{term.name} {term.latency:g}" for model in models for term in model.terms if term.latency
+    )
     return [
-        Sentences([f"The machine's [timing] has no latency for {names}, so that costs nothing."])
+        f"The machine has no [timing], so these latencies are assumed, in cycles at "
+        f"{models[0].clock_mhz:g} MHz: {', '.join(latencies)}."
     ]
+
+
+def unpriced(measurements: Sequence[Measurement]) -> list[Block]:
+    """What the machine does not say about its latencies."""
+    sentences = assumed(measurements)
+    models = filter(None, map(timing_model.estimate, measurements))
+    if names := " or ".join(dict.fromkeys(part for model in models for part in model.unpriced)):
+        sentences.append(
+            f"The machine's [timing] has no latency for {names}, so that costs nothing."
+        )
+    return [Sentences(sentences)] if sentences else []
 
 
 def timing_table(measurements: Sequence[Measurement]) -> list[Block]:
@@ -113,16 +137,18 @@ def where_cycles_go(measurements: Sequence[Measurement], title: str) -> list[Blo
     if not found:
         return []
     found = found[:MOST_BARS]
-    totals = [model.cycles for _, model in found]
+    totals = [model.work for _, model in found]
     as_shares = max(totals) > 30 * min(totals)
     parts = [
-        {t.name: t.cycles * (100 / model.cycles if as_shares else 1) for t in model.terms}
+        {t.name: t.cycles * (100 / model.work if as_shares else 1) for t in model.terms}
         for _, model in found
     ]
     order = dict.fromkeys(name for part in sorted(parts, key=len, reverse=True) for name in part)
     series = [Series(n, range(len(parts)), [part.get(n, 0) for part in parts]) for n in order]
     categories = [labels.label(each, names) for each, _ in found]
     unit = "% of modelled cycles" if as_shares else "modelled cycles"
+    if any(each.multicore for each, _ in found):
+        unit += ", of all cores' work together"
     formulas = {f"{m.machine.name}: {_formula(model)}": 0 for m, model in found if m.machine}
     return [
         Chart(title, "stacked", "", unit, series, categories),

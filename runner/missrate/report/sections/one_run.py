@@ -17,22 +17,25 @@ from missrate.report.document import (
     Table,
     number,
 )
-from missrate.report.sections import costs, explain, hierarchy, modelled, native
+from missrate.report.sections import contention, cores, costs, explain, hierarchy, modelled, native
 
 
 def sections(
     measurement: Measurement, sources: Mapping[str, str], charts: bool = True
 ) -> list[Section]:
-    sentences = causes.about_misses(measurement) + findings.about_one(measurement)
+    sentences = contention.if_none(measurement)
+    sentences += causes.about_misses(measurement) + findings.about_one(measurement)
     sentences += native.native_summary(measurement)
     sentences += [measurement.missing] if measurement.missing else []
     output = [Code(measurement.output)] if measurement.output else []
     return [
+        contention.section(measurement, contention.MOST_LINES if charts else 1),
         Section("Rates", rate_cards(measurement), "simulated", in_terminal=True),
         Section("Rates of the processor", native.rate_cards(measurement), "measured", True),
         Section(
             "What the counts say", [Sentences(sentences)] if sentences else [], in_terminal=True
         ),
+        *cores.sections(measurement, charts),
         hierarchy.levels_section(measurement),
         modelled.timing_section(measurement, charts),
         modelled.pipeline_section(measurement, "Pipeline", charts),
@@ -67,7 +70,10 @@ def _reads_and_writes(measurement: Measurement) -> list[Block]:
         if rate := kind.of(measurement.counts):
             to_memory = number(total(measurement.counts, last_level))
             rows.append([name, number(rate.whole), number(rate.part), str(rate), to_memory])
-    return [Table(["", "Accesses", "D1 misses", "Miss rate", "LL misses"], rows)] if rows else []
+    columns = ["", "Accesses", "D1 misses", "Miss rate", "LL misses"]
+    if measurement.machine and not measurement.machine.has_LL:
+        columns, rows = columns[:-1], [row[:-1] for row in rows]
+    return [Table(columns, rows)] if rows else []
 
 
 def _raw(measurement: Measurement) -> list[Block]:
@@ -75,7 +81,10 @@ def _raw(measurement: Measurement) -> list[Block]:
     if (machine := measurement.machine) and machine.has_caches:
         shapes = [[level.name, level.shape.in_words()] for level in machine.levels]
         shapes += [["TLB", machine.TLB.in_words()]] if machine.TLB else []
-        blocks.append(Table(["", ""], shapes, text_columns=(0, 1)))
+        caption = ""
+        if machine.cores > 1:
+            caption = "Each core has its own" + (", but all share LL" if machine.has_LL else "")
+        blocks.append(Table(["", ""], shapes, caption, text_columns=(0, 1)))
     rows = [
         [event, ALL_EVENTS.get(event, ""), number(count)]
         for event, count in measurement.counts.items()

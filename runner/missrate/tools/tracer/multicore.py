@@ -78,6 +78,7 @@ def _line(line: SharedLine, sharing: Sharing, name: str, is_own_data: bool) -> C
     return ContendedLine(
         address=line.address - sharing.load_offset if is_own_data else line.address,
         data=name,
+        region=name,
         counts=dict(zip(sharing.columns, line.counts, strict=True)),
         users=sorted(users, key=lambda user: (user.core, -user.times)),
     )
