@@ -163,3 +163,8 @@ def test_static_locals_classes_and_programs_without_types_are_named(tmp_path):
     assert pieces(tmp_path, TYPES, "gcc", "table", 16, 30) == [("table", 0, 48)]
     found = pieces(tmp_path, CLASSES, "g++ -g", "5space3one", 0, 64)
     assert found == [("one.id", 0, 4), ("one.n", 8, 16)]
+
+
+def test_a_sweep_does_not_prescribe_a_larger_cache_for_coherence_misses(ping_pong, tmp_path):
+    printed = profile("sweep trace.txt --size 1K,4K --assoc 2 --line 64", cwd=tmp_path).stdout
+    assert "66.67% or more of the misses are coherence misses" in printed

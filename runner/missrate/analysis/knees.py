@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from missrate.analysis import rates
+from missrate.analysis import rates, sharing
 from missrate.analysis.findings import why_not_ranked
 from missrate.analysis.rates import Rate
 from missrate.model.geometry import Geometry, resolve_ways
@@ -62,10 +62,25 @@ def about(surface: Surface) -> list[str]:
     if len(surface.by_cache) == 1:
         ((cache, rate),) = surface.by_cache.items()
         return [f"With {cache.in_words()}: {rate.part:,} misses in {rate.whole:,} ({rate})."]
-    sentences = [*_size(surface), *_ways(surface), *_line(surface)]
+    sentences = [*(_coherence(surface) or _size(surface)), *_ways(surface), *_line(surface)]
     if why_not_ranked(surface.measurements):
         return ["What follows may hold for the simulation alone: the notes say why.", *sentences]
     return sentences
+
+
+def _coherence(surface: Surface) -> list[str]:
+    """If most misses are coherence misses at every point, the curve's bends say little."""
+    shares = [
+        Rate(sharing.misses(each.counts), rate.part).percent or 0
+        for each in surface.measurements
+        if (rate := surface.kind.of(each.counts))
+    ]
+    if surface.grid.level != "D1" or min(shares, default=0) <= 50:
+        return []
+    return [
+        f"At every point, {rates.format_percent(min(shares))} or more of the misses are coherence "
+        "misses, which a larger cache does not avoid. `profile run` names the contended lines."
+    ]
 
 
 def _flat_from(misses: Sequence[int], part: float) -> int:
