@@ -137,7 +137,10 @@ def test_each_core_pays_for_its_own_upgrades_and_transfers():
         'LL = "none"\n[timing]\nclock_mhz = 1\nD1 = 1\nmemory = 100\nupgrade = 7\ntransfer = 20',
     )
     found = measured("--machine m.toml --protocol msi", write("t.txt", BY_HAND))["multicore"]
-    assert [core["ends"] for core in found["cores"]] == [4 + 100 + 7 + 2 * 20, 3 + 20 + 2 * 7]
+    first, second = 4 + 100 + 7 + 2 * 20, 3 + 20 + 2 * 7
+    assert [core["ends"] - core["waits"] for core in found["cores"]] == [first, second]
+    # They all use one line, so nothing overlaps.
+    assert found["cores"][0]["ends"] == first + second
 
 
 def test_a_sweep_of_cores_equals_a_run_at_each_point():

@@ -2,12 +2,13 @@
  *
  *   cores:nanosecond=CYCLES,COUNTER=CYCLES,...   what each count costs
  *
- * A core's time is the cost of what it does, and of its waits: a thread goes on no earlier than the
- * time of whoever woke it, and an atomic instruction comes no earlier than the last on its address.
- * The latest core's time is then the run's length along the path through its waits. */
+ * A core's time is the cost of what it does, and of its waits. A thread goes on no earlier than the
+ * time of whoever woke it. A line serves one core at a time: an upgrade, a transfer or an atomic
+ * instruction starts no earlier than the end of the last on its line. The latest core's time is
+ * then the run's length along the path through its waits. */
 #include "analysis.h"
 
-enum { BINS = 240, ATOMICS = 1 << 12, THOUSANDTHS = 1000 };
+enum { BINS = 240, CLAIMS = 1 << 12, THOUSANDTHS = 1000 };
 
 struct cores {
     const struct description *description;
@@ -21,10 +22,10 @@ struct cores {
         double busy[BINS];
     } clocks[MOST_CORES];
     double bin_width, ready_at[MOST_THREADS + 1];
-    struct atomic {
-        uint64_t address;
+    struct claim {
+        uint64_t line;
         double done_at;
-    } atomics[ATOMICS];
+    } claims[CLAIMS]; /* the last on each of some lines */
 };
 
 static void *start(const struct description *d, struct machine *machine, struct program *program) {
@@ -99,28 +100,42 @@ static const struct entry *add_entries(struct cores *c, struct batch batch,
     return entry;
 }
 
+/* The next event that has an upgrade or a transfer, or NULL. */
+static const struct event *next_to_move_a_line(const struct bus *bus, struct batch batch,
+                                               const struct entry *entry) {
+    for (; entry < batch.ledger->entries + batch.ledger->count; entry++)
+        if (entry->counter == bus->counters.upgrades || entry->counter == bus->counters.transfers)
+            return entry->event;
+    return NULL;
+}
+
 static void take(void *state, struct batch batch) {
     struct cores *c = state;
     learn_counters(c);
     const struct table counts = c->counts;
+    const struct bus *bus = c->machine->bus;
     const struct entry *entry = batch.ledger->entries;
+    const struct event *moves_a_line = next_to_move_a_line(bus, batch, entry);
     EACH_EVENT(e, batch) {
-        bool is_atomic = is_data(e) & e->atomic;
-        if (!is_atomic & (e->kind < WAKES)) {
+        bool claims_line = (is_data(e) & e->atomic) | (e == moves_a_line);
+        if (!claims_line & (e->kind < WAKES)) {
             table_row(&counts, e->core)[counter_of(e)] += MAX(e->instructions, 1);
             continue;
         }
         entry = add_entries(c, batch, entry, e);
-        if (!is_atomic) {
+        if (!claims_line) {
             take_marker(c, clock_of(c, e->core), e);
             continue;
         }
-        struct atomic *last = &c->atomics[e->address / 4 % ATOMICS];
-        if (last->address == e->address)
+        uint64_t line = e->address >> bus->line_shift;
+        struct claim *last = &c->claims[line % CLAIMS];
+        if (last->line == line)
             wait_until(c, clock_of(c, e->core), last->done_at);
         table_row(&counts, e->core)[counter_of(e)]++;
         entry = add_entries(c, batch, entry, e + 1);
-        *last = (struct atomic){e->address, clock_of(c, e->core)->now};
+        *last = (struct claim){line, clock_of(c, e->core)->now};
+        if (e == moves_a_line)
+            moves_a_line = next_to_move_a_line(bus, batch, entry);
     }
     add_entries(c, batch, entry, batch.events + batch.count);
 }
