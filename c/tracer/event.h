@@ -10,7 +10,7 @@ struct event {
     uint64_t instruction; /* the address of the instruction that did it; 0 if that is unknown */
     uint32_t site;        /* that instruction's number in the program; see sources/program.h */
     uint32_t region;      /* which variable the bytes belong to, if anyone asked */
-    uint16_t size;
+    uint16_t size;        /* of a transfer, its instruction's */
     /* A fetch may stand for the next few too, if they lie on its line and so cannot miss. */
     uint8_t instructions;
     uint8_t

@@ -1,11 +1,12 @@
 /* What to simulate. Each word of the command line describes one thing, as KIND:KEY=VALUE,KEY=VALUE.
  * The runner has checked the values. The file that makes each kind lists its keys:
  *
- *   source                            sources/source.h
- *   image, region, only               sources/regions.h
- *   machine, cache, tlb, predictor, bus parts/machine.h and parts/level.h
- *   sweep, point                      sweep/sweep.c
- *   any other                         the analysis of that name, in analyses/ */
+ *   source                    sources/source.h
+ *   image, region, only       sources/regions.h
+ *   machine, cache, tlb, bus  parts/machine.h
+ *   predictor, targets        parts/branch_unit.h
+ *   sweep, point              sweep/sweep.c
+ *   any other                 the analysis of that name, in analyses/ */
 #ifndef PLAN_H
 #define PLAN_H
 

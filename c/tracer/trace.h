@@ -51,12 +51,21 @@ enum access_kind {
     ACCESS_KINDS,
 };
 
+/* The other ways to go elsewhere, which are sent only with --transfers. Each is described as a JUMP
+ * whose size is the transfer, and its address is where it went. */
+enum transfer {
+    GOTO = ACCESS_KINDS, /* a jump to a fixed address */
+    CALL,
+    INDIRECT_CALL, /* after its JUMP */
+    RETURN,
+};
+
 /* What the running core does besides accesses. */
 enum marker {
-    WAKES = ACCESS_KINDS, /* it creates the thread, or ends its wait */
-    SLEEPS,               /* the thread will wait for `amount` nanoseconds at most */
-    RESUMES,              /* it takes the thread up after a wait */
-    STALLS,               /* it waits for `amount` instructions' time, for a lock */
+    WAKES = RETURN + 1, /* it creates the thread, or ends its wait */
+    SLEEPS,             /* the thread will wait for `amount` nanoseconds at most */
+    RESUMES,            /* it takes the thread up after a wait */
+    STALLS,             /* it waits for `amount` instructions' time, for a lock */
     EVENT_KINDS,
 };
 

@@ -19,19 +19,6 @@ INLINE void send(struct machine *m, struct level *l, const struct event *e, stru
         bus_settle(bus);
 }
 
-INLINE void predict(struct machine *m, struct processor *p, const struct event *e) {
-    if (e->kind == BRANCH) {
-        if (m->predictor->predict(p->predictor_state, e->instruction, e->address) != e->taken)
-            tally(&m->ledger, m->branch_misses);
-        m->predictor->update(p->predictor_state, e->instruction, e->taken);
-        return;
-    }
-    uint64_t *last_target = &p->last_targets[e->instruction % TARGET_ENTRIES];
-    if (*last_target != e->address)
-        tally(&m->ledger, m->jump_misses);
-    *last_target = e->address;
-}
-
 /* The line leaves every level that holds data, in every core. A dirty one goes through them all to
  * memory. */
 static void flush(struct machine *m, uint64_t address) {
@@ -69,20 +56,23 @@ INLINE void run(struct machine *m, const struct event *events, size_t count, str
             if (p->tlb && is_data(e))
                 tlb_take(p->tlb, &m->ledger, e->address, cut_size(e->size, m->smallest_line));
             send(m, is_data(e) ? p->D1 : p->I1, e, bus);
-        } else if (e->kind <= JUMP && m->predictor) {
-            predict(m, p, e);
         } else if ((e->kind == PREFETCH || e->kind == FLUSH) && m->hints) {
             obey_hint(m, p, e);
+        } else if (bus && p->branches) {
+            branch_unit_run(p->branches, e, 1);
         }
     }
 }
 
-/* A machine without a bus gets a copy of the loop that never asks for one. */
+/* A machine without a bus gets a copy of the loop that never asks for one. Its branches are taken
+ * all together, since only a core's clock needs the ledger in order. */
 struct batch machine_run(struct machine *m, const struct event *events, size_t count) {
     m->ledger.count = 0;
     if (m->bus)
         run(m, events, count, m->bus);
-    else
+    else if (m->level_count || m->cores->tlb)
         run(m, events, count, NULL);
+    if (!m->bus && m->cores->branches)
+        branch_unit_run(m->cores->branches, events, count);
     return (struct batch){events, count, &m->ledger};
 }

@@ -3,23 +3,20 @@
  *
  *   machine:pass_writes=1   see level.h
  *           hints=1         prefetch and flush instructions act
- *   predictor:kind=KIND     without one, branches are not predicted
+ *   predictor:...  targets:...  see branch_unit.h; without a predictor, nothing is guessed
  *   bus:...                 each core has all the other parts to itself, but for LL; see bus.h
  *   cache:...  tlb:...      see level.h and tlb.h; caches come from the top down */
 #ifndef MACHINE_H
 #define MACHINE_H
 
+#include "branch_unit.h"
 #include "bus.h"
-#include "predictor/predictor.h"
 #include "tlb.h"
-
-enum { TARGET_ENTRIES = 512 };
 
 struct processor {
     struct level *I1, *D1;
     struct tlb *tlb;
-    void *predictor_state;
-    uint64_t last_targets[TARGET_ENTRIES]; /* an indirect branch is predicted to go there again */
+    struct branch_unit *branches;
 };
 
 struct machine {
@@ -31,8 +28,7 @@ struct machine {
     struct bus *bus;
     uint64_t smallest_line;
     bool hints;
-    const struct predictor *predictor;
-    counter branch_misses, jump_misses, flushes;
+    counter flushes;
 };
 
 /* How a sweep's machine differs from the plan's. A zeroed one changes nothing. */

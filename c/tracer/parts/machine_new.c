@@ -38,16 +38,6 @@ static void add_levels(struct machine *m, struct plan plan, struct change change
     }
 }
 
-static void add_predictor(struct machine *m, const struct description *d) {
-    m->predictor = FIND_KIND(predictor, text_of(d, "kind"));
-    if (!m->predictor)
-        errx(1, "there is no predictor %s", text_of(d, "kind"));
-    for (unsigned core = 0; core < MAX(m->core_count, 1); core++)
-        m->cores[core].predictor_state = m->predictor->make();
-    m->branch_misses = ledger_counter(&m->ledger, NULL, "Bcm");
-    m->jump_misses = ledger_counter(&m->ledger, NULL, "Bim");
-}
-
 struct machine *machine_new(struct plan plan, struct change change, struct futures *futures) {
     const struct description *bus = plan_next(plan, "bus", NULL),
                              *tlb = plan_next(plan, "tlb", NULL);
@@ -63,11 +53,9 @@ struct machine *machine_new(struct plan plan, struct change change, struct futur
         p->I1 = level_named(m, core, "I1");
         p->D1 = level_named(m, core, "D1");
         p->tlb = tlb ? tlb_new(tlb, &m->ledger) : NULL;
+        p->branches = branch_unit_new(plan, &m->ledger);
         if (bus)
             bus_attach(m->bus, core, p->D1, level_named(m, core, "L2"));
-    }
-    PLAN_EACH(d, plan, "predictor") {
-        add_predictor(m, d);
     }
     m->hints = m->cores->D1 && number_of(plan_next(plan, "machine", NULL), "hints");
     if (m->hints)

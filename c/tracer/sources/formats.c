@@ -119,6 +119,23 @@ static void write_cores(FILE *file, const struct event *e) {
     write_rw_after(file, before, e);
 }
 
+/* A conditional branch's address, then 1 or t if it was taken, and 0, n or nt if not. */
+static const char *read_branches(const char *at, struct event *e) {
+    unsigned outcome = 0;
+    at = hexadecimal(at, &e->instruction);
+    e->kind = BRANCH;
+    if (at && (at[0] | 0x20) == 'n' && (at[1] | 0x20) == 't')
+        return end_of_field(at + 2);
+    at = one_of(at, "01nt", &outcome);
+    e->taken = outcome % 2;
+    return at;
+}
+
+static void write_branches(FILE *file, const struct event *e) {
+    if (e->kind == BRANCH)
+        fprintf(file, "0x%" PRIx64 " %d\n", e->instruction, e->taken);
+}
+
 /* An address alone is a read of one byte. */
 static const char *read_addresses(const char *at, struct event *e) {
     e->kind = READ;
@@ -135,6 +152,7 @@ const struct format formats[] = {
     {"lackey", read_lackey, write_lackey, false},
     {"rw", read_rw, write_rw, false},
     {"cores", read_cores, write_cores, false},
+    {"branches", read_branches, write_branches, false},
     {"addresses", read_addresses, write_addresses, false},
     {0},
 };

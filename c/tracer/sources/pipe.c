@@ -82,6 +82,10 @@ static void add_block(struct decoder *d, size_t count) {
                           .counted = true,
                           .atomic = *step & ATOMIC};
         bool folded = false;
+        if (e.kind == JUMP && e.size >= GOTO && e.size <= RETURN) {
+            e.kind = e.size;
+            e.size = fetch_ended + 1 - p->sites[p->site_count - 1].address;
+        }
         if (e.kind == FETCH) {
             expect(++step < d->words + count && *step < p->place_count);
             folded = open_fetch && open_fetch->instructions < UINT8_MAX &&

@@ -43,14 +43,25 @@ static Addr continuation(const IRSB *in, Int index) {
 }
 
 /* Valgrind may turn a branch round, so that leaving means that it was not taken. */
-static void find_branch(struct code *c, const IRSB *in, Int index, Addr next_instruction) {
+static Bool find_branch(struct code *c, const IRSB *in, Int index, Addr next_instruction) {
     const IRStmt *exit = in->stmts[index];
     IRJumpKind kind = exit->Ist.Exit.jk;
     if (kind != Ijk_Boring && kind != Ijk_Call && kind != Ijk_Ret)
-        return;
+        return False;
     Addr leaves_to = address_in(exit->Ist.Exit.dst);
     Bool turned = leaves_to == next_instruction;
     record_branch(c, exit->Ist.Exit.guard, !turned, turned ? continuation(in, index) : leaves_to);
+    return True;
+}
+
+static void find_transfer(struct code *c, const IRSB *in, Bool may_be_goto) {
+    Bool is_fixed = in->next->tag == Iex_Const;
+    if (in->jumpkind == Ijk_Call)
+        record_access(c, JUMP, in->next, is_fixed ? CALL : INDIRECT_CALL);
+    else if (in->jumpkind == Ijk_Ret)
+        record_access(c, JUMP, in->next, RETURN);
+    else if (in->jumpkind == Ijk_Boring && is_fixed && may_be_goto)
+        record_access(c, JUMP, in->next, GOTO);
 }
 
 IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
@@ -64,6 +75,7 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
     c->words = 0;
 
     Addr instruction = 0, next_instruction = 0;
+    Bool has_branched = True; /* the instruction so far; there is none before the first */
     Int i = 0;
     for (; i < in->stmts_used && in->stmts[i]->tag != Ist_IMark; i++)
         addStmtToIRSB(c->out, in->stmts[i]);
@@ -73,6 +85,10 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
     for (; i < in->stmts_used; i++) {
         IRStmt *s = in->stmts[i];
         if (s->tag == Ist_IMark) {
+            /* Valgrind unrolls short loops, so that a jump may lie within a translation. */
+            if (options.transfers && !has_branched && s->Ist.IMark.addr != next_instruction)
+                record_access(c, JUMP, WORD(s->Ist.IMark.addr), GOTO);
+            has_branched = False;
             if (SCHEDULES)
                 threads_at_instruction(c, in, i, instruction == 0);
             instruction = s->Ist.IMark.addr;
@@ -81,7 +97,7 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
             record_fetch(c, instruction, next_instruction - instruction);
             watch_unmodelled(c, instruction, s->Ist.IMark.len);
         } else if (s->tag == Ist_Exit) {
-            find_branch(c, in, i, next_instruction);
+            has_branched |= find_branch(c, in, i, next_instruction);
             record_end(c);
         } else {
             s = SCHEDULES ? threads_at_statement(c, s) : s;
@@ -93,6 +109,8 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
 
     if (in->next->tag != Iex_Const && (in->jumpkind == Ijk_Boring || in->jumpkind == Ijk_Call))
         record_access(c, JUMP, in->next, 0);
+    if (options.transfers)
+        find_transfer(c, in, !has_branched && continuation(in, in->stmts_used) != next_instruction);
     gate_at_end(c, in);
     record_end(c);
     if (SCHEDULES)

@@ -15,6 +15,8 @@ Bool take_option(const HChar *argument) {
            VG_XACT_CLO(argument, "--record=accesses", options.recording, RECORD_ACCESSES) ||
            VG_XACT_CLO(argument, "--record=blocks", options.recording, RECORD_BLOCKS) ||
            VG_BINT_CLO(argument, "--cores", options.cores, 1, MOST_CORES) ||
+           VG_BOOL_CLO(argument, "--transfers", options.transfers) ||
+           VG_BOOL_CLO(argument, "--without-data", options.without_data) ||
            VG_BOOL_CLO(argument, "--places", options.places) ||
            VG_BOOL_CLO(argument, "--guard", options.guard) ||
            VG_INT_CLO(argument, "--most-instructions", options.most_instructions) ||

@@ -44,6 +44,8 @@ void record_fetch(struct code *c, Addr address, Int length) {
 }
 
 void record_access(struct code *c, enum access_kind kind, IRExpr *address, Int size) {
+    if (options.without_data && kind != JUMP)
+        return;
     size = VG_MIN(size, LARGEST_ACCESS);
     if (options.recording == RECORD_BLOCKS) {
         describe(c, RECORD(kind, size, 0) | (c->is_atomic ? ATOMIC : 0));
@@ -68,6 +70,8 @@ void record_write(struct code *c, IRExpr *address, Int size) {
 
 void record_masked(struct code *c, IRExpr *enabled, enum access_kind kind, IRExpr *address,
                    Int size) {
+    if (options.without_data)
+        return;
     if (options.recording == RECORD_BLOCKS) {
         IRExpr *sent = IRExpr_ITE(enabled, widened(c, address), WIDE(NO_ADDRESS));
         describe(c, RECORD(kind, size, 0));

@@ -18,9 +18,10 @@ enum recording { RECORD_NOTHING, RECORD_ACCESSES, RECORD_BLOCKS };
 struct options {
     Int descriptor;
     enum recording recording;
-    Int cores;   /* if any, see threads/threads.h */
-    Bool places; /* name each instruction's file, line and function */
-    Bool guard;  /* see guard.c */
+    Int cores;                    /* if any, see threads/threads.h */
+    Bool places;                  /* name each instruction's file, line and function */
+    Bool transfers, without_data; /* in blocks; see trace.h */
+    Bool guard;                   /* see guard.c */
     Long most_instructions;
     Addr linked_entry;
     Addr function[MOST_FUNCTIONS];

@@ -7,6 +7,7 @@ from missrate.model.geometry import LEVELS
 from missrate.model.identity import Identity
 from missrate.model.machine import Machine
 from missrate.model.multicore import Protocol
+from missrate.model.predictor import Predictor
 from missrate.model.result import Measurement, Value
 
 _NONE = "none"
@@ -14,6 +15,9 @@ _PHRASES = {
     ("L2", _NONE): "no L2",
     ("LL", _NONE): "no LL",
     ("cores", 0): "no --cores",
+    ("btb", _NONE): "no target buffer",
+    ("return_stack", 0): "no return stack",
+    ("workers", "per-core"): "a worker a core",
     ("TLB", _NONE): "no TLB",
     ("prefetch", _NONE): "no prefetch",
     ("inclusion", _NONE): "no inclusion",
@@ -31,8 +35,13 @@ _PHRASES = {
 
 def machine_traits(machine: Machine) -> dict[str, Value]:
     """By the keys that set them."""
+    branch_traits: dict[str, Value] = {
+        "predictor": str(machine.predictor or Predictor()),
+        "btb": str(machine.btb or _NONE),
+        "return_stack": machine.return_stack,
+    }
     if not machine.has_caches:
-        return {"machine": machine.name}
+        return {"machine": machine.name, **branch_traits}
     return {
         "machine": machine.name,
         "I1": str(machine.I1),
@@ -51,6 +60,7 @@ def machine_traits(machine: Machine) -> dict[str, Value]:
         "hints": str(machine.hints).lower(),
         "cores": machine.cores,
         "protocol": machine.protocol,
+        **branch_traits,
     }
 
 
@@ -94,11 +104,11 @@ def phrase(name: str, value: Value) -> str:
         return _PHRASES[name, value]
     if name in ("target", "impl", "machine", "mode", "op", "part", "tables", "file", "function"):
         return str(value)
-    if name in ("replacement", "inclusion") and isinstance(value, str):
+    if name in ("replacement", "inclusion", "predictor") and isinstance(value, str):
         return value
     if name == "protocol" and value in get_args(Protocol):
         return str(value).upper()
-    if name in ("bits", "bytes", "rounds", "threads", "cores"):
+    if name in ("bits", "bytes", "rounds", "threads", "cores", "workers"):
         return f"{value} {name.removesuffix('s') if value == 1 else name}"
     return f"-{value}" if name == "opt" else f"{name} {value}"
 

@@ -89,7 +89,7 @@ def estimate(measurement: Measurement) -> Estimate | None:
     if rest:
         waits = " + ".join(f"{_grouped(stage.data)} x {stage.latency or 0:g}" for stage in rest)
         formula += f" + ({waits}) / (Dr + Dw)"
-    unpriced = [stage.name for stage in stages if stage.latency is None]
+    unpriced = [stage.name for stage in _all_stages(machine, timing) if stage.latency is None]
     length = measurement.multicore.cycles if measurement.multicore else None
     return Estimate(terms, timing.clock_mhz, amat, formula, unpriced, length, not machine.timing)
 
@@ -109,10 +109,14 @@ def prices(machine: Machine) -> dict[str, float]:
 
 
 def _all_stages(machine: Machine, timing: Latencies) -> list[Stage]:
+    returns = Stage("returns", ("return_mispredicts",), (), timing.mispredict)
+    targets = Stage("target buffer", ("btb_misses",), (), timing.btb)
     return [
         Stage("executing", events.INSTRUCTIONS, (), timing.instruction),
         *_stages(machine, timing),
         Stage("mispredicts", events.MISPREDICTS, (), timing.mispredict),
+        *([returns] if machine.return_stack else []),
+        *([targets] if machine.btb else []),
     ]
 
 

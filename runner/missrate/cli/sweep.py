@@ -13,13 +13,12 @@ from missrate.model.geometry import ALL_LEVELS
 @click.command("sweep", cls=options.TargetCommand)
 @options.target_options
 @options.list_option("--size", help="A..B doubles.  [64..64K; L2 16K..2M; LL 64K..16M]")
-@options.list_option("--assoc", "--ways", default=[USUAL_WAYS], help=f"Or `full`.  [{USUAL_WAYS}]")
-@options.list_option("--line", default=[USUAL_LINES], help=f"In bytes.  [{USUAL_LINES}]")
+@options.list_option("--assoc", "--ways", help=f"Or `full`.  [{USUAL_WAYS}]")
+@options.list_option("--line", help=f"In bytes.  [{USUAL_LINES}]")
 @click.option(
     "--cache",
     "--level",
     type=click.Choice(ALL_LEVELS, case_sensitive=False),
-    default="D1",
     help="The cache that is swept.  [D1]",
 )
 @options.machine_options
@@ -36,11 +35,12 @@ from missrate.model.geometry import ALL_LEVELS
 def command(**given: Any) -> None:
     """Measure every cache of a grid in one run of the program, with cachegrind's counts.
 
-    A list of numbers among ARGS is swept too.
+    A list of numbers among ARGS is swept too. With --predictor and no grid, predictors are.
 
     \b
       profile sweep aes --size 64..64K --assoc 1..16 --line 32..256
       profile sweep ijk.c,ikj.c --size 32K --assoc 8 --line 64 -- 16..256
+      profile sweep rsa --predictor gshare:4..16 --predictor tage:1..64
     """
     try:
         with output.calling(SweepKeywords, given["words"], given) as call:

@@ -12,7 +12,14 @@ from missrate.experiment.focus import Focus
 from missrate.experiment.journal import Journal
 from missrate.experiment.pipeline import model_hottest_loop
 from missrate.experiment.prepared import SourceFiles, prepare
-from missrate.experiment.simulation import Saving, choose_engine, simulate, usual_engine
+from missrate.experiment.simulation import (
+    Saving,
+    choose_engine,
+    in_passes,
+    simulate,
+    simulate_together,
+    usual_engine,
+)
 from missrate.experiment.subjects import (
     Subject,
     Subjects,
@@ -72,7 +79,7 @@ def run(request: RunRequest, executor: Executor, journal: Journal | None = None)
         subjects.notes = notes + subjects.notes
         subjects.tools |= probe.versions("llvm-mca") if request.pipeline_cpu else {}
         executor = in_order_if_prepared(request.target, executor)
-        machines = [subjects.with_their_cores(machine) for machine in machines]
+        machines = [subjects.fitted(machine) for machine in machines]
         measured = _simulate_all(subjects, machines, request, executor, journal)
     if request.pipeline_cpu:
         subjects.notes += _add_pipelines(measured, request, executor)
@@ -96,24 +103,28 @@ def _simulate_all(
     needs = request.focus.needs() + [need for each in machines for need in each.beyond_cachegrind()]
     needs += ["--save-trace"] if request.save_trace else []
     engine, why = choose_engine(request.engine, usual_engine(machines), needs, subjects.each)
-    pairs = [(subject, machine) for subject in subjects.each for machine in machines]
+    together = engine == "tracer" and not (journal or request.focus.explain)
+    groups = in_passes(machines) if together else [[machine] for machine in machines]
+    passes = [(subject, some) for subject in subjects.each for some in groups]
 
-    def simulated(saving: Saving | None, at: int) -> Measurement:
-        subject, machine = pairs[at]
-        work = partial(simulate, subject, machine, engine, request.timeout, None if at else saving)
+    def simulated(saving: Saving | None, at: int) -> list[Measurement]:
+        (subject, some), saving = passes[at], None if at else saving
+        if len(some) > 1:
+            return simulate_together(subject, some, request.timeout, saving)
+        work = partial(simulate, subject, some[0], engine, request.timeout, saving)
         if not journal or subject.trace:
-            return work()
-        return journal.once(_key(subject, machine, subjects.tools), Measurement, work)
+            return [work()]
+        return [journal.once(_key(subject, some[0], subjects.tools), Measurement, work)]
 
     ours = [request.save_trace] if request.save_trace else []
     with (
         caveats.folder_watched(subjects.each, request.target, ours) as changes,
         saved_trace.saving(request.save_trace, request.target) as saving,
     ):
-        measurements = executor.map("Simulating", partial(simulated, saving), range(len(pairs)))
-    measured = [(subject, each) for (subject, _), each in zip(pairs, measurements, strict=True)]
+        found = executor.map("Simulating", partial(simulated, saving), range(len(passes)))
+    measured = [(s, each) for (s, _), some in zip(passes, found, strict=True) for each in some]
     warnings = caveats.add_caveats(measured, changes, request.repeat > 0, executor, request.timeout)
-    subjects.notes += warnings + why + saved_trace.notes(request.save_trace, measurements[0])
+    subjects.notes += warnings + why + saved_trace.notes(request.save_trace, found[0][0])
     return measured
 
 

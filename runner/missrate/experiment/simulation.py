@@ -14,6 +14,7 @@ from missrate.model.machine import Machine
 from missrate.model.result import FunctionCost, LineCost, Measurement, SavedTrace
 from missrate.targets import elf
 from missrate.tools import cachegrind
+from missrate.tools.cost_table import Profile
 from missrate.tools.tracer import build
 from missrate.tools.tracer.findings import Findings
 from missrate.tools.tracer.multicore import multicore
@@ -22,6 +23,7 @@ from missrate.tools.tracer.plan import Plan
 from missrate.tools.tracer.simulate import trace
 
 BY_THE_TRACER = "Simulated by the tracer"
+MOST_PREDICTOR_BYTES = 1 << 27
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,9 @@ def choose_engine(
 
 def usual_engine(machines: Sequence[Machine]) -> str:
     ways = [level.shape.ways for machine in machines for level in machine.levels]
-    return "tracer" if max(ways) > CACHEGRIND_MOST_WAYS else "cachegrind"
+    # Only the tracer can say how many bits a predictor holds.
+    names_predictor = any(machine.predictor for machine in machines)
+    return "tracer" if max(ways) > CACHEGRIND_MOST_WAYS or names_predictor else "cachegrind"
 
 
 def traced(
@@ -94,24 +98,72 @@ def traced(
 def simulate(
     subject: Subject, machine: Machine, engine: str, timeout: float, saving: Saving | None = None
 ) -> Measurement:
-    if engine == "cachegrind":
-        ready = prepare(subject.variant, timeout)
-        simulated = cachegrind.simulate(ready.program, machine)
-        measurement = ready.checked(simulated.stdout, simulated.commands)
-        measurement.machine, measurement.engine = machine, engine
-        profile = simulated.profile
-    else:
-        levels = [level.name for level in machine.levels if level.name != "I1"]
-        plan = Plan(machine, explained=levels if subject.focus.explain else ())
-        measurement, findings = traced(subject, plan, timeout, saving)
-        measurement.explanation = findings.explanation() if subject.focus.explain else None
-        for saved in findings.document.save:
-            measurement.saved_trace = SavedTrace(format=findings.plan.saved_format, **dict(saved))
-        profile = findings.profile()
+    if engine != "cachegrind":
+        return simulate_together(subject, [machine], timeout, saving)[0]
+    ready = prepare(subject.variant, timeout)
+    simulated = cachegrind.simulate(ready.program, machine)
+    measurement = ready.checked(simulated.stdout, simulated.commands)
+    measurement.machine, measurement.engine = machine, engine
+    return _with_costs(measurement, subject, simulated.profile)
+
+
+def in_passes(machines: Sequence[Machine]) -> list[list[Machine]]:
+    """Machines that differ only in their predictor share a pass, as far as memory allows."""
+    passes: list[list[Machine]] = []
+    for machine in machines:
+        for some in passes if machine.predictor and not machine.cores else ():
+            taken = sum(each.predictor.most_bytes for each in (*some, machine) if each.predictor)
+            is_alike = some[0].model_copy(update={"predictor": machine.predictor}) == machine
+            if some[0].predictor and is_alike and taken <= MOST_PREDICTOR_BYTES:
+                some.append(machine)
+                break
+        else:
+            passes.append([machine])
+    return passes
+
+
+def simulate_together(
+    subject: Subject,
+    machines: Sequence[Machine],
+    timeout: float,
+    saving: Saving | None = None,
+    only_branches: bool = False,
+) -> list[Measurement]:
+    """One of `in_passes`, by the tracer."""
+    first, *others = machines
+    explains = subject.focus.explain and not (subject.trace and subject.trace.format == "branches")
+    plan = Plan(
+        first,
+        explained=[level.name for level in first.levels if level.name != "I1" and explains],
+        rivals=[each.predictor for each in others if each.predictor],
+        only_branches=only_branches and not first.cores,
+    )
+    shared, findings = traced(subject, plan, timeout, saving)
+    shared.explanation = findings.explanation() if plan.explained else None
+    for saved in findings.document.save:
+        shared.saved_trace = SavedTrace(format=findings.plan.saved_format, **dict(saved))
+    found = []
+    for number, machine in enumerate(machines):
+        measurement = shared.model_copy(update={"machine": machine, "commands": [*shared.commands]})
+        found.append(
+            _with_costs(measurement, subject, replace(findings, predictor=number).profile())
+        )
+        if only_branches:
+            measurement.functions, measurement.lines = [], []
+        if only_branches and number:
+            measurement.commands, measurement.output = [], ""
+        if plan.only_branches and not subject.trace:
+            measurement.missing = (
+                "A sweep of predictors leaves the caches out; `profile run` has them."
+            )
+    return found
+
+
+def _with_costs(measurement: Measurement, subject: Subject, profile: Profile) -> Measurement:
     if not subject.trace:
         measurement.functions, measurement.lines = profile.functions, profile.lines
     subject.focus.stamp(measurement, profile.counts)
-    if not machine.has_caches:
+    if measurement.machine and not measurement.machine.has_caches:
         _drop_misses(measurement)
     return measurement
 

@@ -11,6 +11,7 @@ from missrate.experiment.focus import Focus
 from missrate.host import probe
 from missrate.model.errors import InputError
 from missrate.model.machine import Machine
+from missrate.model.predictor import Predictor
 from missrate.model.result import Measurement, Result
 from missrate.targets.catalogue import load_kernel
 from missrate.targets.job import PER_CORE
@@ -45,8 +46,11 @@ class Subjects:
     tools: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def with_their_cores(self, machine: Machine) -> Machine:
-        """A trace of several cores needs no --cores."""
+    def fitted(self, machine: Machine) -> Machine:
+        """A trace of cores needs no --cores, and one of branches no --predictor."""
+        for each in self.each:
+            if each.trace:
+                machine = _for_trace(machine, each.trace)
         named = max((each.trace.cores for each in self.each if each.trace), default=0)
         if named and not machine.cores:
             machine = machine.model_copy(update={"cores": named})
@@ -64,6 +68,22 @@ class Subjects:
             notes=list(dict.fromkeys(self.notes)),
             measurements=measurements,
         )
+
+
+def _for_trace(machine: Machine, trace: OpenTrace) -> Machine:
+    if trace.format != "branches":
+        if machine.predictor and machine.name in ("default", "custom"):
+            raise InputError(f"{trace.name} holds no branches for a predictor to guess.")
+        return machine.model_copy(update={"predictor": None, "btb": None, "return_stack": 0})
+    is_backward = machine.predictor and machine.predictor.kind == "backward"
+    if is_backward or machine.btb or machine.return_stack:
+        part = "--predictor backward" if is_backward else "a target buffer or a return stack"
+        raise InputError(
+            f"{trace.name} does not say where its branches go, so it cannot try {part}."
+        )
+    if machine.cores:
+        raise InputError(f"{trace.name} holds one core's branches. Leave out --cores.")
+    return machine.model_copy(update={"predictor": machine.predictor or Predictor()})
 
 
 def variants_of(

@@ -58,7 +58,14 @@ def sweep(request: SweepRequest, executor: Executor) -> Result:
         raise InputError(f"--verify runs cachegrind, which cannot do {needs[0]}. Leave one out.")
 
     with made_ready(variants, request.focus, executor) as subjects:
-        machines = [subjects.with_their_cores(machine) for machine in machines]
+        if branches := next(
+            (s.trace for s in subjects.each if s.trace and s.trace.format == "branches"), None
+        ):
+            raise InputError(
+                f"{branches.name} holds branches, and no accesses. Sweep predictors on it, like "
+                "--predictor gshare:4..16."
+            )
+        machines = [subjects.fitted(machine) for machine in machines]
         engine, why = choose_engine(request.engine, "tracer", needs, subjects.each)
         executor = in_order_if_prepared(request.target, executor)
         pairs = [(subject, machine) for subject in subjects.each for machine in machines]

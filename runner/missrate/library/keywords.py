@@ -93,6 +93,9 @@ class SimulationKeywords(TargetKeywords, Working, total=False):
     hints: Setting
     cores: Setting
     protocol: Setting
+    predictor: Setting
+    btb: Shape
+    return_stack: Setting
 
 
 class RunKeywords(SimulationKeywords, total=False):

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from missrate.experiment import sweep as experiment
+from missrate.experiment.predictors import PredictorSweepRequest, sweep_predictors
 from missrate.library import requests
 from missrate.library.call import Call, from_python
 from missrate.library.keywords import SweepKeywords
@@ -16,6 +17,7 @@ from missrate.library.values import Name
 from missrate.model.errors import InputError
 from missrate.model.geometry import FULLY_ASSOCIATIVE, Level, parse_ways
 from missrate.model.grid import Grid
+from missrate.model.predictor import Predictor
 from missrate.model.units import parse_numbers
 from missrate.targets.request import TargetRequest
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 USUAL_WAYS, USUAL_LINES = "1..16", "32..256"
+_OF_A_GRID = ("size", "assoc", "line", "cache")
 _USUAL_SIZES = {"L2": "16K..2M", "LL": "64K..16M"}
 
 
@@ -44,8 +47,12 @@ def sweep(*target: Name | Sequence[Name], **options: Unpack[SweepKeywords]) -> R
 
 
 def carry_out(call: Call) -> Report:
+    if call.given("predictor", "btb", "return_stack") and not call.given(*_OF_A_GRID):
+        return _sweep_predictors(call)
     level = call.options.get("cache", "D1")
     (machine, *others), notes = requests.machines(call, level)
+    if others and len({each.predictor for each in (machine, *others)}) > 1:
+        raise InputError("Sweep caches or predictors: they do not change each other's counts.")
     if others or level in call.options:
         raise InputError(
             f"A sweep takes one machine, and its {level} from --size, --assoc and --line."
@@ -62,6 +69,22 @@ def carry_out(call: Call) -> Report:
         result = experiment.sweep(request, call.executor())
     except experiment.UnverifiedError as error:
         raise UnverifiedError(str(error), call.finish(error.result, out, inputs)) from error
+    result.notes += notes
+    return call.finish(result, out, inputs)
+
+
+def _sweep_predictors(call: Call) -> Report:
+    if call.options.get("verify"):
+        raise InputError("--verify runs cachegrind, which has one predictor. Leave it out.")
+    machines, notes = requests.machines(call)
+    request = PredictorSweepRequest(
+        target=_with_swept_arguments(requests.target(call)),
+        machines=[m.model_copy(update={"predictor": m.predictor or Predictor()}) for m in machines],
+        focus=requests.focus(call),
+        **call.given("engine", "timeout"),
+    )
+    out = call.folder(inputs := request.target.input_files())
+    result = sweep_predictors(request, call.executor())
     result.notes += notes
     return call.finish(result, out, inputs)
 

@@ -70,6 +70,13 @@ COHERENCE_EVENTS = {
     "bus_writebacks": "write-backs on the bus",
     "bus_bytes": "bytes of data on the bus",
 }
+BRANCH_UNIT_EVENTS = {
+    "predictor_bits": "bits that the predictor holds",
+    "btb_lookups": "taken branches, jumps and calls",
+    "btb_misses": "target buffer misses",
+    "returns": "returns",
+    "return_mispredicts": "mispredicted returns",
+}
 ALL_EVENTS = {
     **EVENTS,
     **LEVEL_EVENTS,
@@ -79,6 +86,7 @@ ALL_EVENTS = {
     "TLB_misses": "TLB misses",
     "flushes": "lines flushed",
     **COHERENCE_EVENTS,
+    **BRANCH_UNIT_EVENTS,
     # Only without LL, whose misses they would be.
     "memory_fetches": "instruction fetches that reach memory",
     "memory_accesses": "data accesses that reach memory",
@@ -98,7 +106,7 @@ BRANCHES = ("Bc", "Bi")
 MISPREDICTS = ("Bcm", "Bim")
 
 
-WITHOUT_CACHES = (*INSTRUCTIONS, *DATA_ACCESSES, *BRANCHES, *MISPREDICTS)
+WITHOUT_CACHES = (*INSTRUCTIONS, *DATA_ACCESSES, *BRANCHES, *MISPREDICTS, *BRANCH_UNIT_EVENTS)
 
 
 def level_event(level: str, event: str, studied: str = "D1") -> str:

@@ -9,6 +9,7 @@ from missrate.model.errors import InputError
 from missrate.model.geometry import ALL_LEVELS, LOWER_LEVELS, Geometry, Level, Policy, Tlb
 from missrate.model.hierarchy_rules import CacheLevel, faults, faults_with_cores
 from missrate.model.multicore import MOST_CORES, Protocol
+from missrate.model.predictor import Predictor, TargetBuffer
 from missrate.model.record import Record
 from missrate.model.units import plural
 
@@ -33,6 +34,8 @@ class Latencies(Record):
     # Unless they are given, these cost what the first level below the bus does.
     upgrade: Cycles | None = None
     transfer: Cycles | None = None
+    btb: Cycles | None = None
+    """Of a miss."""
 
 
 class Machine(Record):
@@ -62,6 +65,10 @@ class Machine(Record):
     cores: int = Field(default=0, ge=0, le=MOST_CORES)
     """Each has all but LL to itself. With 0 there is one, and Valgrind schedules the threads."""
     protocol: Protocol = "mesi"
+    predictor: Predictor | None = None
+    """None is cachegrind's, without a word about it."""
+    btb: TargetBuffer | None = None
+    return_stack: int = Field(default=0, ge=0)
 
     @property
     def levels(self) -> list[CacheLevel]:
@@ -154,6 +161,9 @@ class Machine(Record):
             "a TLB": self.TLB,
             "a machine without LL": not self.has_LL,
             "--cores": self.cores,
+            "another predictor": self.predictor not in (None, Predictor()),
+            "a target buffer": self.btb,
+            "a return stack": self.return_stack,
         }
         others = self.model_copy(update={"cores": 0}).features()
         return list(dict.fromkeys([*shapes, *(text for text, so in parts.items() if so), *others]))

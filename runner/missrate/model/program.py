@@ -63,7 +63,7 @@ class Instruction:
     """Its file and line, if known."""
 
 
-TraceFormat = Literal["din", "lackey", "rw", "cores", "addresses"]
+TraceFormat = Literal["din", "lackey", "rw", "cores", "branches", "addresses"]
 STANDARD_INPUT = Path("-")
 
 

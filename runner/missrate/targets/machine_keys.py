@@ -1,6 +1,7 @@
 """What can be said about a machine. The command line, the library, and machine, study and
 assignment files all take these keys, and several values of one mean a machine for each."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,13 @@ from missrate.model.geometry import (
 )
 from missrate.model.machine import Machine
 from missrate.model.multicore import MOST_CORES, Protocol
+from missrate.model.predictor import (
+    KINDS,
+    MOST_TARGETS,
+    expand_ranges,
+    parse_predictor,
+    parse_target_buffer,
+)
 from missrate.model.record import Record
 from missrate.model.units import parse_size, split_list
 
@@ -40,6 +48,8 @@ class Key:
     change: Change
     spellings: tuple[str, ...] = ()
     """On the command line, if its name is not enough."""
+    split: Callable[[str, str], list[str]] = split_list
+    """Sets the values of one text apart, unless a value has commas."""
 
     @property
     def has_commas(self) -> bool:
@@ -142,6 +152,32 @@ def _protocol(machine: Machine, text: str, what: str) -> Machine:
     return machine.model_copy(update={"protocol": _choice(text, what, get_args(Protocol))})
 
 
+def _predictors(text: str, what: str) -> list[str]:
+    """In bimodal:8,12 the second is a bimodal too."""
+    found, kind = [], ""
+    for each in split_list(text, what):
+        is_whole = not (kind and re.fullmatch(r"[\d.:]+", each))
+        kind = each.partition(":")[0] if is_whole else kind
+        found += expand_ranges(each if is_whole else f"{kind}:{each}", what)
+    return found
+
+
+def _predictor(machine: Machine, text: str, what: str) -> Machine:
+    return machine.model_copy(update={"predictor": parse_predictor(text, what)})
+
+
+def _btb(machine: Machine, text: str, what: str) -> Machine:
+    buffer = None if text.strip().lower() == "none" else parse_target_buffer(text, what)
+    return machine.model_copy(update={"btb": buffer})
+
+
+def _return_stack(machine: Machine, text: str, what: str) -> Machine:
+    entries = 0 if text.strip().lower() == "none" else parse_size(text, what)
+    if entries > MOST_TARGETS:
+        raise InputError(f"{what} holds at most {MOST_TARGETS:,} addresses; 16 is usual.")
+    return machine.model_copy(update={"return_stack": entries})
+
+
 def _flag(name: str, machine: Machine, text: str, what: str) -> Machine:
     return machine.model_copy(update={name: _switch(text, what)})
 
@@ -197,6 +233,19 @@ class MachineKeys(Record):
     protocol: Annotated[
         Values, Key("LIST", f"Between cores: {_names(Protocol)}.  [mesi]", _protocol)
     ] = []
+    predictor: Annotated[
+        Values,
+        Key(
+            "KIND[:N..]",
+            f"{', '.join(KINDS)}; like gshare:13 or bimodal:4..16. Repeat to compare.",
+            _predictor,
+            split=_predictors,
+        ),
+    ] = []
+    btb: Annotated[Shapes, Key("ENTRIES,WAYS", "A branch target buffer, like 512,4.", _btb)] = []
+    return_stack: Annotated[
+        Values, Key("ENTRIES", "A stack that predicts returns.", _return_stack)
+    ] = []
 
     def given_keys(self) -> list[str]:
         return [name for name, _ in machine_keys() if getattr(self, name)]
@@ -210,7 +259,7 @@ class MachineKeys(Record):
             what = dashes + name.replace("_", "-") if dashes else name
             texts: list[str] = getattr(self, name)
             if not key.has_commas:
-                texts = [each for text in texts for each in split_list(text, what)]
+                texts = [each for text in texts for each in key.split(text, what)]
             if len(found) * len(texts) > MOST_MACHINES:
                 raise InputError(f"That is over {MOST_MACHINES:,} machines, which is the limit.")
             if texts:

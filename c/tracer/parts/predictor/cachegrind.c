@@ -1,29 +1,34 @@
-/* Cachegrind's: 16,384 two-bit counters, chosen by the last seven outcomes and the address. */
-#include "predictor.h"
+/* Cachegrind's: 16,384 two-bit counters, chosen by the last seven outcomes and seven bits of the
+ * address. They start surely not taken. */
+#include "counters.h"
 
-struct tables {
-    unsigned history;
-    uint8_t counters[128][128];
+enum { HALF = 7 };
+
+struct cachegrind {
+    struct counters table;
+    uint64_t history;
 };
 
-static void *make(void) {
-    NEW(struct tables, t);
-    return t;
+static void *make(const unsigned *numbers, uint64_t *bits) {
+    NEW(struct cachegrind, c);
+    c->table = counters_new(2 * HALF, SURELY_NOT, bits);
+    *bits += HALF;
+    return c;
 }
 
-static uint8_t *counter_for(struct tables *t, uint64_t address) {
-    return &t->counters[t->history % 128][address % 128];
+static uint64_t index_of(const struct cachegrind *c, uint64_t address) {
+    return c->history << HALF | low_bits(address, HALF);
 }
 
 static bool predict(void *state, uint64_t address, uint64_t target) {
-    return *counter_for(state, address) >= 2;
+    struct cachegrind *c = state;
+    return says_yes(c->table, index_of(c, address));
 }
 
 static void update(void *state, uint64_t address, bool taken) {
-    struct tables *t = state;
-    uint8_t *counter = counter_for(t, address);
-    *counter += taken ? *counter < 3 : -(*counter > 0);
-    t->history = 2 * t->history + taken;
+    struct cachegrind *c = state;
+    train(c->table, index_of(c, address), taken);
+    c->history = c->history << 1 | taken;
 }
 
-KIND(predictor, cachegrind, .make = make, .predict = predict, .update = update);
+PREDICTOR(cachegrind);

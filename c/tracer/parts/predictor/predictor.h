@@ -1,15 +1,49 @@
-/* A predictor guesses whether a conditional branch is taken, and is then told. */
+/* A predictor guesses whether a conditional branch is taken, and is then told. Each `predict` is
+ * followed at once by the `update` of the same branch. Addresses are used whole: x86's instructions
+ * are not aligned. */
 #ifndef PREDICTOR_H
 #define PREDICTOR_H
 
 #include "../../support/kinds.h"
 #include "../../support/memory.h"
 
-struct predictor {
-    /* Returns the state that the others are given. */
-    void *(*make)(void);
-    bool (*predict)(void *state, uint64_t address, uint64_t target);
-    void (*update)(void *state, uint64_t address, bool taken);
+struct branch {
+    uint64_t address;
+    uint64_t target; /* where it goes if it is taken; 0 if that is unknown */
+    bool taken;
 };
+
+struct predictor {
+    /* Returns the state that `run` is given. `numbers` are those after the kind's name, as in
+     * gshare:13:8. It adds the size of its tables and registers to `bits`. */
+    void *(*make)(const unsigned *numbers, uint64_t *bits);
+    /* Lists the indexes of the branches that it mispredicts, and returns how many. `wrong` has room
+     * for `count`. */
+    size_t (*run)(void *state, const struct branch *branches, size_t count, uint32_t *wrong);
+};
+
+/* Makes a kind of a file's `make` and of these two. Each kind gets a loop of its own, into which
+ * the compiler puts them:
+ *
+ *     static bool predict(void *state, uint64_t address, uint64_t target);
+ *     static void update(void *state, uint64_t address, bool taken); */
+#define PREDICTOR(name)                                                                            \
+    __attribute__((flatten)) static size_t run(void *restrict state,                               \
+                                               const struct branch *restrict branches,             \
+                                               size_t count, uint32_t *restrict wrong) {           \
+        size_t found = 0;                                                                          \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            struct branch b = branches[i];                                                         \
+            wrong[found] = i;                                                                      \
+            found += predict(state, b.address, b.target) != b.taken;                               \
+            update(state, b.address, b.taken);                                                     \
+        }                                                                                          \
+        return found;                                                                              \
+    }                                                                                              \
+    KIND(predictor, name, .make = make, .run = run)
+
+static inline uint64_t low_bits(uint64_t value, unsigned bits) {
+    return value & ((1ull << bits) - 1);
+}
 
 #endif

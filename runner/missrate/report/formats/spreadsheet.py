@@ -95,6 +95,12 @@ def _hierarchy(measurement: Measurement) -> dict[str, Field]:
     if machine and machine.is_hierarchy:
         traits = labels.machine_traits(machine)
         found |= {name: traits[name] for name in ("prefetch", "inclusion", "victim", "pass_writes")}
+    if machine and machine.predictor:
+        found["predictor"] = str(machine.predictor)
+    if machine and machine.btb:
+        found |= {"btb_entries": machine.btb.entries, "btb_assoc": machine.btb.ways}
+    if machine and machine.return_stack:
+        found["return_stack"] = machine.return_stack
     if machine and machine.cores:
         found |= {"cores": machine.cores, "protocol": machine.protocol}
     return {name: value for name, value in found.items() if name not in measurement.parameters}

@@ -81,6 +81,10 @@ class Sharing(Record):
     lines: list[SharedLine]
 
 
+class Storage(Record):
+    bits: Row
+
+
 class Document(Record):
     instructions: int
     later_regions: list[str]
@@ -90,6 +94,7 @@ class Document(Record):
     footprint: list[Footprint] = []
     executed: list[Executed] = []
     save: list[Saved] = []
+    storage: list[Storage] = []
     cores: list[Cores] = []
     sharing: list[Sharing] = []
 

@@ -20,6 +20,8 @@ _ORDER = {event: at for at, event in enumerate(ALL_EVENTS)}
 class Findings:
     plan: Plan
     document: Document
+    predictor: int = 0
+    """Whose mispredicts are Bcm: the machine's own, or counting from 1 a rival's."""
 
     def points(self) -> list[Counts]:
         found = []
@@ -37,7 +39,7 @@ class Findings:
         owner_of = [owners.setdefault(place[:2], len(owners)) for place in costs.places]
         functions = [costs.names[function] for _, function in owners]
         lines = np.array([line for _, _, line in costs.places], np.int64)
-        return CostTable(
+        profile = CostTable(
             events=list(events),
             rows=np.column_stack([lines, counts[:, columns]]),
             owners=np.array(owner_of, np.int32),
@@ -45,6 +47,9 @@ class Findings:
             files=costs.names,
             name_of=functions.__getitem__,
         ).profile()
+        for storage in self.document.storage:
+            profile.counts["predictor_bits"] = storage.bits[self.predictor]
+        return profile
 
     def events(self, totals: Mapping[str, int]) -> dict[str, str]:
         """The counters that mean something here, by our names for them and in our order."""
@@ -53,8 +58,8 @@ class Findings:
 
     def _event(self, counter: str) -> str:
         part, dot, name = counter.partition(".")
-        if not dot:
-            return counter
+        if not dot or part.isdigit():
+            return name or counter
         if name in KINDS_OF_MISS:
             return MISSES[part][KINDS_OF_MISS.index(name)]
         return level_event(part, name, self.plan.machine.policy_level)
@@ -62,6 +67,12 @@ class Findings:
     def _is_known(self, counter: str, totals: Mapping[str, int]) -> bool:
         part, _, name = counter.partition(".")
         machine = self.plan.machine
+        if "Bcm" in (part, name) and part != (str(self.predictor) if self.predictor else "Bcm"):
+            return False
+        if self.plan.source == "branches":
+            return counter == "Bc" or "Bcm" in (part, name)
+        if self.plan.only_branches and part in ("Dr", "Dw"):
+            return False
         if self.plan.source != PIPE:
             # A trace file holds only some of what its program did.
             of_fetches = part in ("Ir", "I1", "memory_fetches") or name in (

@@ -7,6 +7,7 @@ from missrate.model.counts import LEVEL_EVENTS, MISSES
 from missrate.model.geometry import Geometry, Level
 from missrate.model.hierarchy_rules import CacheLevel
 from missrate.model.machine import Machine
+from missrate.model.predictor import Predictor
 from missrate.model.program import AREAS, Layout
 from missrate.tools import valgrind
 
@@ -32,6 +33,10 @@ class Plan:
     source: str = PIPE
     """Or a trace file's format."""
     saved_format: str = ""
+    rivals: Sequence[Predictor] = ()
+    """Run beside the machine's own predictor. Not with cores, whose time depends on it."""
+    only_branches: bool = False
+    """If set, the machine's caches are left out, and so are the places in the source."""
     prices: Mapping[str, float] = field(default_factory=dict)
     """With cores, the cycles that each event costs."""
 
@@ -56,8 +61,12 @@ class Plan:
         only_data = self.points and self.machine.policy_level == "D1"
         recorded = "accesses" if only_data and not self.sweeps_whole_machines else "blocks"
         found = [f"--trace-fd={TRACE_DESCRIPTOR}", f"--record={recorded}"]
-        if not self.points:
+        if self.only_branches:
+            found.append("--without-data=yes")
+        elif not self.points:
             found.append("--places=yes")
+        if self.machine.btb or self.machine.return_stack:
+            found.append("--transfers=yes")
         if self.machine.cores:
             found.append(f"--cores={self.machine.cores}")
         if self.most_instructions:
@@ -72,6 +81,9 @@ class Plan:
     def _machine_words(self) -> Iterator[str]:
         machine = self.machine
         yield word("machine", pass_writes=machine.pass_writes, hints=machine.obeys_hints)
+        if self.only_branches or self.source == "branches":
+            yield from self._branch_words()
+            return
         if machine.cores:
             yield word("bus", protocol=machine.protocol, cores=machine.cores)
         yield from map(self._cache_word, machine.levels)
@@ -79,7 +91,16 @@ class Plan:
             return
         if tlb := machine.TLB:
             yield word("tlb", entries=tlb.entries, ways=tlb.ways, page=tlb.page)
-        yield word("predictor", kind="cachegrind")
+        yield from self._branch_words()
+
+    def _branch_words(self) -> Iterator[str]:
+        machine = self.machine
+        for each in (machine.predictor or Predictor(), *self.rivals):
+            numbers = {f"n{at}": number for at, number in enumerate(each.numbers)}
+            yield word("predictor", kind=each.kind.replace("-", "_"), **numbers)
+        if machine.btb or machine.return_stack:
+            buffer = machine.btb.model_dump() if machine.btb else {}
+            yield word("targets", **buffer, stack=machine.return_stack)
 
     def _cache_word(self, level: CacheLevel) -> str:
         policy, machine = level.policy, self.machine
@@ -121,6 +142,8 @@ class Plan:
             yield from (word("point", **_shape(cache)) for cache in self.points)
             return
         yield word("costs")
+        if self.machine.predictor or self.rivals:
+            yield word("storage")
         yield from (word("causes", level=each, samples=each == "D1") for each in self.explained)
         if self.machine.cores:
             yield word("cores", **{_counter(e): repr(cost) for e, cost in self.prices.items()})

@@ -35,6 +35,7 @@ EXAMPLES = {
     "lackey": "L 7b032d58,4",
     "rw": "r 7b032d58",
     "cores": "0 r 7b032d58",
+    "branches": "0x40d7f9 1",
     "addresses": "7b032d58",
 }
 

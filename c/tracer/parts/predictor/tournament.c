@@ -1,0 +1,36 @@
+/* tournament:G:L:P, as in the Alpha 21264. One table is chosen by the last G outcomes of all
+ * branches, another is local:L:P, and a third learns which of the two to believe. */
+#include "local.h"
+
+struct tournament {
+    struct counters global, prefers_local;
+    uint64_t history;
+    struct local local;
+};
+
+static void *make(const unsigned *numbers, uint64_t *bits) {
+    NEW(struct tournament, t);
+    t->global = counters_new(numbers[0], PROBABLY_NOT, bits);
+    t->prefers_local = counters_new(numbers[0], PROBABLY_NOT, bits);
+    t->local = local_new(numbers[1], numbers[2], bits);
+    *bits += numbers[0];
+    return t;
+}
+
+static bool predict(void *state, uint64_t address, uint64_t target) {
+    struct tournament *t = state;
+    bool global = says_yes(t->global, t->history), local = local_predict(&t->local, address);
+    return says_yes(t->prefers_local, t->history) ? local : global;
+}
+
+static void update(void *state, uint64_t address, bool taken) {
+    struct tournament *t = state;
+    bool global = says_yes(t->global, t->history), local = local_predict(&t->local, address);
+    if (global != local)
+        train(t->prefers_local, t->history, local == taken);
+    train(t->global, t->history, taken);
+    local_update(&t->local, address, taken);
+    t->history = t->history << 1 | taken;
+}
+
+PREDICTOR(tournament);
