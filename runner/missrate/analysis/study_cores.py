@@ -158,8 +158,8 @@ def limits(experiment: Experiment, real_cores: int) -> Iterator[str]:
         )
     if has_cycles and any(map(_is_contended, rows)):
         yield (
-            "The model's bus has no queue: ordinary misses on one line overlap, where real cores "
-            "take turns. So it flatters a contended line, and the more so on more cores."
+            "The model's cores wait for every write, where real ones buffer them. So a contended "
+            "line may cost less on hardware: trust its misses more than its cycles."
         )
     if has_cycles and any(
         row.machine and row.machine.cores and not row.machine.timing for row in rows

@@ -114,7 +114,8 @@ def how_timed(timed: Sequence[Measurement]) -> Note:
     counts = sorted({len(_timing(each).ticks) for each in timed})
     how_many = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
     return Note(
-        "One process, pinned to a core and warmed up, runs the implementations in turn. A sample "
+        "One process, warmed up and pinned to a core unless it starts threads, runs the "
+        "implementations in turn. A sample "
         "is as many calls as fill about 0.2 ms, between two serialized readings of the counter; "
         f"the {_timing(timed[0]).overhead_ticks:g} ticks of an empty sample are subtracted. Each "
         f"figure is the median of {how_many} samples. "

@@ -13,7 +13,7 @@ _ABOUT_CORES = (
     "behind. Thread k, in order of creation, runs on core k mod the number of cores. "
     "OMP_WAIT_POLICY is passive unless --env sets it."
 )
-_ABOUT_THE_BUS = "The bus serves every request at once: nothing queues for it."
+_ABOUT_THE_BUS = "A line serves one core at a time, but different lines never wait for each other."
 
 
 def describe_caches(machine: Machine) -> str:
