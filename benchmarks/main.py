@@ -7,7 +7,17 @@ import tempfile
 
 from missrate.host import probe
 
-GROUPS = ("start_up", "tracer", "cores", "sweeps", "drawing", "kernels", "grading", "labs")
+GROUPS = (
+    "start_up",
+    "tracer",
+    "cores",
+    "predictors",
+    "sweeps",
+    "drawing",
+    "kernels",
+    "grading",
+    "labs",
+)
 
 if __name__ == "__main__":
     print(", ".join(probe.describe_host().values()), probe.versions("gcc", "valgrind"))

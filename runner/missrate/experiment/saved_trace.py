@@ -39,16 +39,16 @@ def notes(path: Path | None, measurement: Measurement) -> list[str]:
     if not (saved := measurement.saved_trace):
         return []
     sentences = [f"The trace is in {path}, in the format {saved.format}."]
-    if saved.modifies and saved.format != "addresses":
+    if saved.modifies and saved.format not in ("addresses", "branches"):
         sentences.append(
             f"Read back, it has {plural(saved.modifies, 'more write')}: an instruction that reads "
             "and writes the same bytes is one read here, and both in a trace."
         )
-    if saved.format != USUAL_FORMAT:
+    if saved.format not in (USUAL_FORMAT, "branches"):
         sentences.append("That format has no sizes, so no access in it straddles two lines.")
     if saved.gaps:
         sentences.append(
             f"What ran between the calls of {measurement.function} is left out, so the trace may "
-            "miss less than this run."
+            "miss less or more than this run."
         )
     return [" ".join(sentences)]

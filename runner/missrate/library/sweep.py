@@ -51,7 +51,7 @@ def carry_out(call: Call) -> Report:
         return _sweep_predictors(call)
     level = call.options.get("cache", "D1")
     (machine, *others), notes = requests.machines(call, level)
-    if others and len({each.predictor for each in (machine, *others)}) > 1:
+    if any(each.predictor != machine.predictor for each in others):
         raise InputError("Sweep caches or predictors: they do not change each other's counts.")
     if others or level in call.options:
         raise InputError(
