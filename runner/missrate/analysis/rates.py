@@ -39,6 +39,13 @@ I1 = RateKind("I1 miss rate", ("I1mr",), events.INSTRUCTIONS, _MISS, "instructio
 MISPREDICT = RateKind(
     "Mispredict rate", events.MISPREDICTS, events.BRANCHES, _MISPREDICT, "branches"
 )
+CONDITIONAL = RateKind(
+    "Conditional mispredict rate", ("Bcm",), ("Bc",), _MISPREDICT, "conditional branches"
+)
+BTB = RateKind("Target buffer miss rate", ("btb_misses",), ("btb_lookups",), _MISS, "lookups")
+RETURNS = RateKind(
+    "Return mispredict rate", ("return_mispredicts",), ("returns",), _MISPREDICT, "returns"
+)
 READS = RateKind("D1 read miss rate", ("D1mr",), ("Dr",), _MISS, "reads")
 WRITES = RateKind("D1 write miss rate", ("D1mw",), ("Dw",), _MISS, "writes")
 TLB = RateKind("TLB miss rate", ("TLB_misses",), events.DATA_ACCESSES, _MISS, "data accesses")

@@ -69,6 +69,8 @@ class Series:
     label: str
     x: Sequence[float]
     y: Sequence[float]
+    is_level: bool = False
+    """Among lines: one height that holds for every x, drawn dotted across the chart."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ class Chart:
     log_y: bool = False
     marks: Sequence[tuple[float, str]] = ()
     """Labelled rules: at a y value among points, at an x value elsewhere."""
+    log_x: bool = False
+    """For sizes that fall anywhere: the powers of two are named, and not the sizes."""
 
 
 @dataclass(frozen=True)

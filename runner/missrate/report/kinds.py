@@ -8,6 +8,7 @@ from missrate.report.pages.bench_page import bench_page
 from missrate.report.pages.class_page import class_page
 from missrate.report.pages.compare_page import compare_page
 from missrate.report.pages.leaks_page import leaks_page
+from missrate.report.pages.predictors_page import predictors_page
 from missrate.report.pages.run_page import run_page
 from missrate.report.pages.study_page import study_page
 from missrate.report.pages.sweep_page import sweep_page
@@ -24,4 +25,6 @@ PAGES: dict[str, Callable[[Result], Page]] = {
 
 
 def page_for(result: Result) -> Page:
+    if result.kind == "sweep" and not result.grid:
+        return predictors_page(result)
     return PAGES[result.kind](result)

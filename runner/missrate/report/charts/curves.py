@@ -56,6 +56,8 @@ def _scale_up(chart: Chart) -> scales.Scale:
 def _scale_across(chart: Chart) -> scales.Scale:
     values = [x for series in chart.series for x in series.x]
     marked = [] if chart.kind == "points" else [at for at, _ in chart.marks]
+    if chart.log_x:
+        return scales.powers_of_two(values)
     if chart.x_doubles:
         return scales.doubling(values, marked)
     scale = scales.linear([*values, *marked], from_zero=False)
@@ -73,6 +75,10 @@ def _rule(axes: _Axes, value: float, colour: str) -> Line:
 
 def _lines(chart: Chart, axes: _Axes) -> Iterator[Shape]:
     for index, series in enumerate(chart.series):
+        if series.is_level:
+            rule = _rule(axes, series.y[0], frame.colour(chart, index))
+            yield Line(rule.points, frame.colour(chart, index), 1.5, dotted=True)
+            continue
         points = [(axes.x(x), axes.y(y)) for x, y in zip(series.x, series.y, strict=True)]
         if points:
             path = _stairs(points) if chart.kind == "steps" else points

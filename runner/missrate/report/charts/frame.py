@@ -98,11 +98,12 @@ def surroundings(chart: Chart, plot: Plot, side_title: str, lower_title: str) ->
 def _legend(chart: Chart, plot: Plot) -> Iterator[Shape]:
     x, y = plot.right + 3 * MARGIN, plot.y(0.5) - _legend_height(chart) / 2 + LEADING / 2
     for index, lines in enumerate(_legend_lines(chart)):
+        is_level = chart.series[index].is_level
         if chart.kind in ("lines", "steps"):
-            yield Line([(x, y), (x + 20, y)], colour(chart, index), 1.5)
+            yield Line([(x, y), (x + 20, y)], colour(chart, index), 1.5, dotted=is_level)
         else:
             yield rectangle(x + 10, y - 4, x + 20, y + 4, colour(chart, index))
-        if chart.kind == "lines":
+        if chart.kind == "lines" and not is_level:
             yield marker(chart, index, (x + 10, y))
         for row, line in enumerate(lines):
             yield Text(x + KEY_WIDTH, y + LEADING * row, line)

@@ -69,3 +69,8 @@ def doubling(values: Sequence[float], marked: Sequence[float]) -> Scale:
         ticks = [tick for tick in ticks if is_power_of_two(int(tick))] or ticks
     named = [(tick, format_size(int(tick))) for tick in ticks]
     return Scale(min(shown) / margin, max(shown) * margin, named, is_log=True)
+
+
+def powers_of_two(values: Sequence[float]) -> Scale:
+    first, last = math.floor(math.log2(min(values))), math.ceil(math.log2(max(values)))
+    return doubling([1 << power for power in range(first, last + 1)], [])

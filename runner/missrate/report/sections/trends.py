@@ -24,7 +24,7 @@ def numeric_axes(measurements: Sequence[Measurement]) -> list[str]:
     return sorted((n for n in numeric if len(values[n]) > 2), key=lambda n: -len(values[n]))
 
 
-def _is_wide(values: Sequence[float]) -> bool:
+def is_wide(values: Sequence[float]) -> bool:
     return min(values) > 0 and max(values) > WIDE_RANGE * min(values)
 
 
@@ -60,7 +60,7 @@ def _curves(
             y_label,
             series[at : at + MOST_CURVES],
             x_doubles=doubles,
-            log_y=_is_wide(values),
+            log_y=is_wide(values),
         )
         for at in range(0, min(len(series), 3 * MOST_CURVES), MOST_CURVES)
     ]
@@ -94,4 +94,4 @@ def _bars(
         chosen = [at for at, each in enumerate(colours) if each == colour]
         places = [categories.index(rows[at]) for at in chosen]
         series.append(Series(colour, places, [values[at] for at in chosen]))
-    return Chart(title, "bars", "", y_label, series, categories, log_y=_is_wide(values))
+    return Chart(title, "bars", "", y_label, series, categories, log_y=is_wide(values))

@@ -1,0 +1,191 @@
+"""Compares branch predictors that ran the same program: their scores, curves and findings."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from missrate.analysis import labels
+from missrate.analysis.rates import Rate
+from missrate.model.predictor import Predictor
+from missrate.model.result import Measurement
+from missrate.model.units import plural
+
+BRANCH_TRAITS = ("predictor", "btb", "return_stack")
+# A size has gained all there is once it has no more than this many times the fewest mistakes.
+NEARLY_BEST = 1.05
+# In bits: 128 bytes, 1 KiB, 8 KiB and 64 KiB.
+BUDGETS = (1 << 10, 1 << 13, 1 << 16, 1 << 19)
+
+
+@dataclass(frozen=True)
+class Score:
+    predictor: Predictor
+    bits: int | None
+    rate: Rate
+    """Of conditional branches: a predictor has no say in the others."""
+    instructions: int | None
+
+    @property
+    def name(self) -> str:
+        return str(self.predictor)
+
+    @property
+    def mispredicts(self) -> int:
+        return self.rate.part
+
+    @property
+    def per_thousand(self) -> float | None:
+        """Instructions, or branches where there is no count of instructions."""
+        whole = self.rate.whole if self.instructions is None else self.instructions
+        return 1000 * self.mispredicts / whole if whole else None
+
+    @property
+    def unit(self) -> str:
+        whole = "branches" if self.instructions is None else "instructions"
+        return f"mispredicts per thousand {whole}"
+
+
+def score(measurement: Measurement) -> Score | None:
+    counts, machine = measurement.counts, measurement.machine
+    if not machine or "Bcm" not in counts or "Bc" not in counts:
+        return None
+    rate = Rate(counts["Bcm"], counts["Bc"])
+    predictor = machine.predictor or Predictor()
+    return Score(predictor, counts.get("predictor_bits"), rate, counts.get("Ir"))
+
+
+def scores(measurements: Sequence[Measurement]) -> list[Score]:
+    """One for each predictor: a target buffer or a return stack does not change it."""
+    return list({each.name: each for each in map(score, measurements) if each}.values())
+
+
+def is_chosen(measurement: Measurement) -> bool:
+    """Whether the user named a predictor, a target buffer or a return stack."""
+    machine = measurement.machine
+    return bool(machine and (machine.predictor or machine.btb or machine.return_stack))
+
+
+def alike_but_for(
+    measurements: Sequence[Measurement], traits: Collection[str] = BRANCH_TRAITS
+) -> list[list[Measurement]]:
+    """Groups whose members differ in nothing but these parts of the machine."""
+    unset = {name: 0 if name == "return_stack" else None for name in traits}
+    groups: dict[tuple[str, object], list[Measurement]] = {}
+    for each in measurements:
+        machine = each.machine.model_copy(update=unset) if each.machine else None
+        identity = labels.identity(each.model_copy(update={"machine": machine}))
+        groups.setdefault((each.group, identity), []).append(each)
+    return list(groups.values())
+
+
+def storage(bits: int) -> str:
+    if bits < 8192:
+        return plural(bits, "bit") if bits else "no storage"
+    return f"{bits:,} bits, {round(bits / 8192, 1):,g} KiB"
+
+
+def curves(found: Sequence[Score]) -> dict[str, list[Score]]:
+    """A curve for each kind that has storage, smallest first. Where a kind's numbers vary apart
+    from each other, its curve joins those that nothing of their size or less beats."""
+    kinds: dict[str, list[Score]] = {}
+    for each in sorted(found, key=lambda each: (each.bits or 0, each.mispredicts)):
+        if each.bits:
+            kind = each.predictor.kind if each.predictor.numbers else each.name
+            kinds.setdefault(kind, []).append(each)
+    drawn = {}
+    for kind, some in kinds.items():
+        columns = list(zip(*(each.predictor.numbers for each in some), strict=True))
+        swept = {column for column in columns if len(set(column)) > 1}
+        if len(some) == 1:
+            drawn[some[0].name] = some
+        elif len(swept) == 1:
+            numbers = [str(column[0]) if column not in swept else "N" for column in columns]
+            drawn[kind if set(numbers) == {"N"} else ":".join([kind, *numbers])] = some
+        else:
+            drawn[f"{kind} at its best"] = _unbeaten(some)
+    return drawn
+
+
+def _unbeaten(smallest_first: Sequence[Score]) -> list[Score]:
+    kept: list[Score] = []
+    for each in smallest_first:
+        if not kept or each.mispredicts < kept[-1].mispredicts:
+            kept.append(each)
+    return kept
+
+
+def best(found: Sequence[Score]) -> Score:
+    """Of equals, the smallest."""
+    return min(found, key=lambda each: (each.mispredicts, each.bits or 0))
+
+
+def best_by_budget(found: Sequence[Score]) -> list[tuple[int, Score]]:
+    """Up to the first budget that holds them all, and only those that hold any."""
+    sized = [(each.bits, each) for each in found if each.bits is not None]
+    winners = []
+    for budget in BUDGETS:
+        if fitting := [each for bits, each in sized if bits <= budget]:
+            winners.append((budget, best(fitting)))
+        if len(fitting) == len(sized):
+            break
+    return winners
+
+
+def enough(mistakes: Sequence[int]) -> int:
+    """Where, in a row of growing sizes, the mistakes first come near their fewest."""
+    return next(at for at, count in enumerate(mistakes) if count <= NEARLY_BEST * min(mistakes))
+
+
+def about_ranking(found: Sequence[Score]) -> Iterator[str]:
+    if len(found) < 2:
+        return
+    if not found[0].rate.whole:
+        yield "No conditional branch was counted, so there is nothing to predict."
+        return
+    winner, loser = best(found), max(found, key=lambda each: each.mispredicts)
+    if winner.mispredicts == loser.mispredicts:
+        yield f"Every predictor gets the same number of branches wrong: {winner.mispredicts:,}."
+        return
+    equals = sum(each.mispredicts == winner.mispredicts for each in found) - 1
+    tie = f", as for {plural(equals, 'other')}" if equals else ""
+    yield (
+        f"Fewest mispredicts: {winner.name} ({winner.mispredicts:,}, {winner.rate}{tie}). "
+        f"Most: {loser.name} ({loser.mispredicts:,}, {loser.rate})."
+    )
+    if fixed := [each for each in found if each.bits == 0]:
+        rule = best(fixed)
+        learners = [each for each in found if each.bits]
+        if beaten := [each for each in learners if each.mispredicts > rule.mispredicts]:
+            whom = f"{len(beaten)} of the {len(learners)} predictors that learn"
+            yield (
+                f"{rule.name} stores nothing, yet does better than "
+                f"{beaten[0].name if len(beaten) == 1 else whom}."
+            )
+
+
+def about_growth(found: Sequence[Score]) -> Iterator[str]:
+    """Where each kind stops gaining."""
+    for name, curve in curves(found).items():
+        if len(curve) < 3 or not curve[0].rate.whole:
+            continue
+        kind = curve[0].predictor.kind
+        knee = curve[enough([each.mispredicts for each in curve])]
+        largest = max(
+            (each for each in found if each.predictor.kind == kind), key=lambda each: each.bits or 0
+        )
+        if knee is largest:
+            yield (
+                f"{name} still gains at its largest here, {knee.name} ({knee.rate}, after "
+                f"{curve[-2].rate} for {curve[-2].name})."
+            )
+            continue
+        sentence = (
+            f"{name} stops gaining at {knee.name} ({storage(knee.bits or 0)}): its {knee.rate} is "
+            f"within a twentieth of the best that {kind} does here."
+        )
+        if knee is curve[0]:
+            sentence = (
+                f"{name} gains next to nothing beyond its smallest, {knee.name} ({knee.rate})."
+            )
+        if largest.mispredicts > NEARLY_BEST * knee.mispredicts:
+            sentence += f" The largest, {largest.name}, does worse ({largest.rate})."
+        yield sentence
