@@ -27,7 +27,7 @@ def drawn(seed, length=2500):
     addresses = [draw.randrange(2**40) for _ in range(draw.choice([2, 40]))]
     while len(found) < length:
         address = draw.choice(addresses)
-        loop = [(address, True)] * (address % 9) + [(address, False)]
+        loop = [(address, True)] * (address % 41) + [(address, False)]
         found += [loop, [(address, draw.random() < 0.8)], [(address, found[-1][1])]][address % 3]
     return found
 

@@ -1,8 +1,17 @@
 #include "branch_unit.h"
 
 #include <stdio.h>
+#include <string.h>
 
-enum { AT_A_TIME = 1024 };
+enum { AT_A_TIME = 1024, FIRM_AFTER = 3 };
+
+/* The conditional branches among some events. */
+struct branches {
+    struct branch each[AT_A_TIME];
+    const struct event *events[AT_A_TIME];
+    uint16_t repeats[AT_A_TIME]; /* how many just before were the same */
+    size_t count;
+};
 
 struct predictor_in_use predictor_new(const struct description *d) {
     struct predictor_in_use p = {.kind = FIND_KIND(predictor, text_of(d, "kind"))};
@@ -10,6 +19,8 @@ struct predictor_in_use predictor_new(const struct description *d) {
     if (!p.kind)
         errx(1, "there is no predictor %s", text_of(d, "kind"));
     p.state = p.kind->make(numbers, &p.bits);
+    p.most_repeats =
+        p.kind->history_length ? p.kind->history_length(numbers) + FIRM_AFTER : AT_A_TIME;
     return p;
 }
 
@@ -29,6 +40,11 @@ static void add_targets(struct branch_unit *u, const struct description *d) {
     }
 }
 
+static int neediest_first(const void *one, const void *other) {
+    const struct predictor_in_use *a = one, *b = other;
+    return (int)b->most_repeats - (int)a->most_repeats;
+}
+
 struct branch_unit *branch_unit_new(struct plan plan, struct ledger *ledger) {
     if (!plan_next(plan, "predictor", NULL))
         return NULL;
@@ -41,6 +57,9 @@ struct branch_unit *branch_unit_new(struct plan plan, struct ledger *ledger) {
         p.mispredicts = ledger_counter(ledger, u->predictor_count ? number : NULL, "Bcm");
         PUSH(u->predictors, u->predictor_count, p);
     }
+    ZEROED(u->by_need, u->predictor_count);
+    memcpy(u->by_need, u->predictors, u->predictor_count * sizeof *u->by_need);
+    qsort(u->by_need, u->predictor_count, sizeof *u->by_need, neediest_first);
     u->counters.jump_mispredicts = ledger_counter(ledger, NULL, "Bim");
     add_targets(u, plan_next(plan, "targets", NULL));
     return u;
@@ -95,26 +114,55 @@ static void guess_target(struct branch_unit *u, const struct event *e) {
         look_up(u, e);
 }
 
-static void run_some(struct branch_unit *u, const struct event *events, size_t count) {
-    struct branch branches[AT_A_TIME];
-    const struct event *whose[AT_A_TIME];
+static void describe(struct branches *b) {
+    struct branch last = {0};
+    unsigned repeats = -1;
+    for (size_t i = 0; i < b->count; i++) {
+        const struct event *e = b->events[i];
+        repeats = (e->instruction == last.address) & (e->taken == last.taken) ? repeats + 1 : 0;
+        b->each[i] = last = (struct branch){e->instruction, e->address, e->taken};
+        b->repeats[i] = repeats;
+    }
+}
+
+static void drop_repeats(struct branches *b, unsigned most) {
+    size_t kept = 0;
+    for (size_t i = 0; i < b->count; i++) {
+        b->each[kept] = b->each[i], b->events[kept] = b->events[i],
+        b->repeats[kept] = b->repeats[i];
+        kept += b->repeats[i] < most;
+    }
+    b->count = kept;
+}
+
+/* Dropping the long loops' later trips makes fifty predictors three times as fast on RSA. It is not
+ * worth a pass for one predictor, or for a few trips. */
+static void guess_outcomes(struct branch_unit *u, struct branches *b) {
+    unsigned most_repeats = u->predictor_count > 1 ? AT_A_TIME : 0;
     uint32_t wrong[AT_A_TIME];
+    for (struct predictor_in_use *p = u->by_need; p < u->by_need + u->predictor_count; p++) {
+        if (p->most_repeats + 3 < most_repeats)
+            drop_repeats(b, most_repeats = p->most_repeats);
+        size_t mispredicts = p->kind->run(p->state, b->each, b->count, wrong);
+        for (size_t i = 0; i < mispredicts; i++)
+            u->ledger->event = b->events[wrong[i]], tally(u->ledger, p->mispredicts);
+    }
+}
+
+static void run_some(struct branch_unit *u, const struct event *events, size_t count) {
+    struct branches branches;
     size_t found = 0;
     for (const struct event *e = events; e < events + count; e++) {
-        whose[found] = e;
+        branches.events[found] = e;
         found += e->kind == BRANCH;
         if (e->kind == JUMP)
             u->ledger->event = e, guess_jump(u, e);
     }
     for (const struct event *e = events; (u->buffer || u->stack) && e < events + count; e++)
         u->ledger->event = e, guess_target(u, e);
-    for (size_t i = 0; i < found; i++)
-        branches[i] = (struct branch){whose[i]->instruction, whose[i]->address, whose[i]->taken};
-    for (struct predictor_in_use *p = u->predictors; p < u->predictors + u->predictor_count; p++) {
-        size_t mispredicts = p->kind->run(p->state, branches, found, wrong);
-        for (size_t i = 0; i < mispredicts; i++)
-            u->ledger->event = whose[wrong[i]], tally(u->ledger, p->mispredicts);
-    }
+    branches.count = found;
+    describe(&branches);
+    guess_outcomes(u, &branches);
 }
 
 void branch_unit_run(struct branch_unit *u, const struct event *events, size_t count) {

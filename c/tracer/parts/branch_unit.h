@@ -24,11 +24,13 @@ struct predictor_in_use {
     void *state;
     uint64_t bits;
     counter mispredicts;
+    unsigned most_repeats; /* of one branch and outcome, that it needs to see */
 };
 
 struct branch_unit {
     struct ledger *ledger;
     struct predictor_in_use *predictors;
+    struct predictor_in_use *by_need; /* the same, by falling most_repeats */
     size_t predictor_count;
     uint64_t last_targets[TARGET_ENTRIES];
 

@@ -17,4 +17,8 @@ static void update(void *state, uint64_t address, bool taken) {
     train(*table, address, taken);
 }
 
-PREDICTOR(bimodal);
+static unsigned history_length(const unsigned *numbers) {
+    return 0;
+}
+
+PREDICTOR(bimodal, .history_length = history_length);

@@ -31,4 +31,8 @@ static void update(void *state, uint64_t address, bool taken) {
     c->history = c->history << 1 | taken;
 }
 
-PREDICTOR(cachegrind);
+static unsigned history_length(const unsigned *numbers) {
+    return HALF;
+}
+
+PREDICTOR(cachegrind, .history_length = history_length);

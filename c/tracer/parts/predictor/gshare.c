@@ -27,4 +27,8 @@ static void update(void *state, uint64_t address, bool taken) {
     g->history = (g->history << 1 | taken) & g->history_mask;
 }
 
-PREDICTOR(gshare);
+static unsigned history_length(const unsigned *numbers) {
+    return numbers[1];
+}
+
+PREDICTOR(gshare, .history_length = history_length);

@@ -16,4 +16,8 @@ static void update(void *state, uint64_t address, bool taken) {
     local_update(state, address, taken);
 }
 
-PREDICTOR(local);
+static unsigned history_length(const unsigned *numbers) {
+    return numbers[0];
+}
+
+PREDICTOR(local, .history_length = history_length);

@@ -24,4 +24,8 @@ static void update(void *state, uint64_t address, bool taken) {
     t->was_taken[low_bits(address, t->index_bits)] = taken;
 }
 
-PREDICTOR(onebit);
+static unsigned history_length(const unsigned *numbers) {
+    return 0;
+}
+
+PREDICTOR(onebit, .history_length = history_length);

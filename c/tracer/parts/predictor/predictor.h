@@ -20,6 +20,10 @@ struct predictor {
     /* Lists the indexes of the branches that it mispredicts, and returns how many. `wrong` has room
      * for `count`. */
     size_t (*run)(void *state, const struct branch *branches, size_t count, uint32_t *wrong);
+    /* Only for tables of counters, and only for speed: how many outcomes it looks back. When one
+     * branch has gone the same way that often and three times more, its counter is firm, and
+     * further trips change nothing. The simulator skips them. */
+    unsigned (*history_length)(const unsigned *numbers);
 };
 
 /* Makes a kind of a file's `make` and of these two. Each kind gets a loop of its own, into which
@@ -27,7 +31,7 @@ struct predictor {
  *
  *     static bool predict(void *state, uint64_t address, uint64_t target);
  *     static void update(void *state, uint64_t address, bool taken); */
-#define PREDICTOR(name)                                                                            \
+#define PREDICTOR(name, ...)                                                                       \
     __attribute__((flatten)) static size_t run(void *restrict state,                               \
                                                const struct branch *restrict branches,             \
                                                size_t count, uint32_t *restrict wrong) {           \
@@ -40,7 +44,7 @@ struct predictor {
         }                                                                                          \
         return found;                                                                              \
     }                                                                                              \
-    KIND(predictor, name, .make = make, .run = run)
+    KIND(predictor, name, .make = make, .run = run, __VA_ARGS__)
 
 static inline uint64_t low_bits(uint64_t value, unsigned bits) {
     return value & ((1ull << bits) - 1);

@@ -33,4 +33,8 @@ static void update(void *state, uint64_t address, bool taken) {
     t->history = t->history << 1 | taken;
 }
 
-PREDICTOR(tournament);
+static unsigned history_length(const unsigned *numbers) {
+    return MAX(numbers[0], numbers[1]);
+}
+
+PREDICTOR(tournament, .history_length = history_length);
