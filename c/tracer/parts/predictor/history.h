@@ -6,11 +6,9 @@
 #ifndef HISTORY_H
 #define HISTORY_H
 
-#include "predictor.h"
+#include "signed_counters.h"
 
-#define MIXER 0x9e3779b97f4a7c15u /* 2^64 over the golden ratio: it stirs every bit upward */
-
-enum { HISTORY_ROOM = 4096, DIGIT_BITS = 4 };
+enum { HISTORY_ROOM = 2048, DIGIT_BITS = 2 };
 
 struct history {
     uint64_t count, number;
@@ -34,7 +32,7 @@ static inline uint64_t history_hash(const struct history *h, struct window w) {
     return h->number - h->earlier[(h->count - w.length) % HISTORY_ROOM] * w.shift;
 }
 
-/* A digit is the outcome and a few bits made from the address, which tell paths apart. */
+/* A digit is the outcome, xor bits made from the address, which tell paths apart. */
 static inline void history_push(struct history *h, uint64_t address, bool taken) {
     uint64_t digit = (address * MIXER >> (64 - DIGIT_BITS)) ^ taken;
     h->number = (h->number + digit) * MIXER;

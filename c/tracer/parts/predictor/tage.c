@@ -1,93 +1,93 @@
 /* tage:KIB (Seznec and Michaud, 2006): tables of tagged counters, each looked up with a longer
  * history than the one before. The longest history that has been seen before gives the guess. A
- * mispredict makes an entry with a longer history still, so a branch uses only what it needs. */
-#include "history.h"
+ * mispredict makes entries with longer histories still, so a branch uses only as much history as it
+ * needs. All the tables share one array, so none lies idle. corrector.h has the last word. */
+#include "corrector.h"
 
-enum { TABLES = 12, TAG_BITS = 12, COUNTER_BITS = 3, ENTRY_BITS = TAG_BITS + COUNTER_BITS + 1 };
-enum { BASE_BITS = 2, TRUST_BITS = 5, CROWDING_BITS = 10 };
-static const unsigned LENGTHS[TABLES] = {4, 7, 12, 20, 32, 52, 84, 136, 220, 360, 600, 1000};
+#include <string.h>
 
-/* Counters are signed, and say taken from 0 up. */
+enum { TAG_BITS = 11, COUNTER_BITS = 3, USEFUL_BITS = 1, TRUST_BITS = 5, CROWDING_BITS = 10 };
+enum { ENTRY_BITS = TAG_BITS + COUNTER_BITS + USEFUL_BITS, NEW_ENTRIES = 2, NO_TABLE = -1 };
+static const unsigned LENGTHS[] = {4, 8, 12, 16, 21, 28, 38, 52, 76, 120, 210, 400, 850, 2000};
+
 struct entry {
     uint16_t tag;
     int8_t counter;
-    bool useful;
+    bool useful; /* it has been right where a shorter history was wrong */
 };
 
 struct tage {
-    int8_t *base;
+    int8_t *base; /* by the address alone, for when no tag matches */
     struct entry *entries;
-    uint64_t base_size, size;
-    int8_t trust_new;
-    int crowding;
-    struct window windows[TABLES];
+    uint64_t base_count, entry_count;
+    int tables;
+    struct window windows[COUNT_OF(LENGTHS)];
     struct history history;
+    int8_t trust_weak; /* whether a weak counter, often a new one, beats the next longest match */
+    int crowding;      /* rises while useful entries leave no room for new ones */
+    struct corrector corrector;
     /* These pass from predict to update. */
-    struct entry *slots[TABLES];
-    uint16_t tags[TABLES];
-    int provider;
-    int8_t *first, *second;
+    struct entry *slots[COUNT_OF(LENGTHS)];
+    uint16_t tags[COUNT_OF(LENGTHS)];
+    int provider;           /* the table of the longest match */
+    int8_t *first, *second; /* the counters of the two longest matches */
     bool guess;
 };
 
-static void nudge(int8_t *counter, bool up, int bits) {
-    int most = (1 << (bits - 1)) - 1;
-    *counter = up ? MIN(*counter + 1, most) : MAX(*counter - 1, -most - 1);
-}
-
-static bool is_weak(int counter) {
-    return counter == 0 || counter == -1;
-}
-
-static uint64_t place(uint64_t hash, uint64_t size) {
-    return (hash >> 32) * size >> 32;
-}
-
 static void *make(const unsigned *numbers, uint64_t *bits) {
     NEW(struct tage, t);
-    uint64_t budget = numbers[0] * 8192;
-    unsigned longest = MIN(LENGTHS[TABLES - 1], 200 * numbers[0]);
-    for (int i = 0; i < TABLES; i++)
-        t->windows[i] = window_new(MIN(LENGTHS[i], longest));
-    t->base_size = budget / 16 / BASE_BITS;
-    uint64_t others = t->base_size * BASE_BITS + longest * DIGIT_BITS + TRUST_BITS + CROWDING_BITS;
-    t->size = (budget - others) / ENTRY_BITS;
-    ZEROED(t->base, t->base_size);
-    ZEROED(t->entries, t->size);
-    *bits += others + t->size * ENTRY_BITS;
+    uint64_t budget = numbers[0] * 8192, history_bits = 0;
+    for (size_t i = 0; i < COUNT_OF(LENGTHS) && LENGTHS[i] * DIGIT_BITS <= budget / 12; i++) {
+        t->windows[t->tables++] = window_new(LENGTHS[i]);
+        history_bits = LENGTHS[i] * DIGIT_BITS;
+    }
+    t->base_count = budget / 16 / COUNTER_BITS;
+    uint64_t used = history_bits + t->base_count * COUNTER_BITS + TRUST_BITS + CROWDING_BITS +
+                    corrector_init(&t->corrector, budget / 8);
+    t->entry_count = (budget - used) / ENTRY_BITS;
+    ZEROED(t->base, t->base_count);
+    memset(t->base, -1, t->base_count); /* most branches are not taken the first time */
+    ZEROED(t->entries, t->entry_count);
+    *bits += used + t->entry_count * ENTRY_BITS;
     return t;
 }
 
 static bool predict(void *state, uint64_t address, uint64_t target) {
     struct tage *t = state;
     uint64_t who = address * MIXER;
-    t->first = t->second = &t->base[place(who, t->base_size)];
-    t->provider = -1;
-    for (int i = 0; i < TABLES; i++) {
-        uint64_t hash = (history_hash(&t->history, t->windows[i]) ^ (who + i)) * MIXER;
-        t->slots[i] = &t->entries[place(hash, t->size)];
-        t->tags[i] = low_bits(hash >> 20, TAG_BITS);
+    t->first = t->second = &t->base[place(who, t->base_count)];
+    t->provider = NO_TABLE;
+    for (int i = 0; i < t->tables; i++) {
+        uint64_t hash = mix(who, i, history_hash(&t->history, t->windows[i]));
+        t->slots[i] = &t->entries[place(hash, t->entry_count)];
+        t->tags[i] = low_bits(hash >> 21, TAG_BITS);
         if (t->slots[i]->tag == t->tags[i]) {
             t->second = t->first;
             t->first = &t->slots[i]->counter;
             t->provider = i;
         }
     }
-    return t->guess = *(is_weak(*t->first) && t->trust_new < 0 ? t->second : t->first) >= 0;
+    int confidence = strength(*t->first);
+    int counter = confidence == 0 && t->trust_weak < 0 ? *t->second : *t->first;
+    t->guess = corrector_predict(&t->corrector, &t->history, who, counter >= 0, confidence);
+    return t->guess;
 }
 
-static void allocate(struct tage *t, bool taken) {
-    for (int i = t->provider + 1, made = 0; i < TABLES && made < 2; i++)
+static void add_entries(struct tage *t, bool taken) {
+    for (int i = t->provider + 1, added = 0; i < t->tables && added < NEW_ENTRIES; i++) {
         if (t->slots[i]->useful) {
             t->crowding++;
         } else {
-            *t->slots[i] = (struct entry){t->tags[i], taken ? 0 : -1, false};
-            t->crowding = MAX(t->crowding - 1, 0);
-            made++, i++;
+            *t->slots[i] = (struct entry){.tag = t->tags[i], .counter = taken ? 0 : -1};
+            t->crowding = MAX(t->crowding - 2, 0);
+            added++;
+            i++; /* skip a table, to reach a long history sooner */
         }
-    if (t->crowding >= (1 << CROWDING_BITS) - TABLES) {
+    }
+    /* Entries must prove useful again, or old ones would stay for ever. */
+    if (t->crowding >= (1 << CROWDING_BITS) - t->tables) {
         t->crowding = 0;
-        for (uint64_t i = 0; i < t->size; i++)
+        for (uint64_t i = 0; i < t->entry_count; i++)
             t->entries[i].useful = false;
     }
 }
@@ -95,13 +95,16 @@ static void allocate(struct tage *t, bool taken) {
 static void update(void *state, uint64_t address, bool taken) {
     struct tage *t = state;
     bool first_right = (*t->first >= 0) == taken, second_right = (*t->second >= 0) == taken;
-    if (is_weak(*t->first) && first_right != second_right)
-        nudge(&t->trust_new, first_right, TRUST_BITS);
+    if (strength(*t->first) == 0 && first_right != second_right)
+        nudge(&t->trust_weak, first_right, TRUST_BITS);
+    if (strength(*t->first) == 0 && !first_right && t->provider != NO_TABLE)
+        nudge(t->second, taken, COUNTER_BITS);
     if (first_right && !second_right)
         t->slots[t->provider]->useful = true;
-    nudge(t->first, taken, t->provider < 0 ? BASE_BITS : COUNTER_BITS);
+    nudge(t->first, taken, COUNTER_BITS);
     if (!first_right && t->guess != taken)
-        allocate(t, taken);
+        add_entries(t, taken);
+    corrector_update(&t->corrector, taken);
     history_push(&t->history, address, taken);
 }
 
