@@ -9,7 +9,7 @@
 
 enum { VOTE_BITS = 6, OWN_BITS = 16, RUN_BITS = 12, GUESS_WEIGHT = 16, NARROW_MARGIN = 64 };
 static const unsigned GLOBAL_LENGTHS[] = {4, 10, 22}, OWN_LENGTHS[] = {3, 6, 11, OWN_BITS};
-enum { VOTERS = 2 + COUNT_OF(GLOBAL_LENGTHS) + COUNT_OF(OWN_LENGTHS) };
+enum { VOTERS = 3 + COUNT_OF(GLOBAL_LENGTHS) + COUNT_OF(OWN_LENGTHS) };
 
 struct own_past {
     uint16_t outcomes; /* the newest is the lowest bit */
@@ -44,8 +44,10 @@ static inline bool corrector_predict(struct corrector *c, const struct history *
                                      bool guess, int confidence) {
     c->past = &c->pasts[place(who, c->past_count)];
     uint64_t clues[VOTERS], *clue = clues;
+    /* Twice, since it alone sees a long loop's end, and must then outvote the rest. */
+    for (int i = 0; i < 2; i++)
+        *clue++ = c->past->run << 1 | (c->past->outcomes & 1);
     *clue++ = confidence << 1 | guess;
-    *clue++ = c->past->run << 1 | (c->past->outcomes & 1);
     for (size_t i = 0; i < COUNT_OF(OWN_LENGTHS); i++)
         *clue++ = low_bits(c->past->outcomes, OWN_LENGTHS[i]);
     for (size_t i = 0; i < COUNT_OF(GLOBAL_LENGTHS); i++)
