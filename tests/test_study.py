@@ -189,6 +189,7 @@ def test_a_slip_is_named_before_anything_is_measured(text, cause):
 
 SMALLER = {
     "rsa-cache": {"[512, 1024]": "[128, 256]", "bits = 512": "bits = 128"},
+    "predictors": {"[512, 1024]": "[128, 256]", "bits = 512": "bits = 128"},
     "aes-hierarchy": {
         "[64, 2048, 16384]": "64",
         '["cbc", "ctr"]': '"ctr"',

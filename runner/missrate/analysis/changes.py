@@ -11,6 +11,7 @@ from missrate.model.errors import InputError
 from missrate.model.geometry import ALL_LEVELS
 from missrate.model.identity import Identity
 from missrate.model.machine import Machine
+from missrate.model.predictor import Predictor
 from missrate.model.result import Measurement, Result
 from missrate.model.units import format_figure, plural
 
@@ -98,11 +99,17 @@ def _pairs(before: Sequence[Measurement], after: Sequence[Measurement]) -> list[
 
 def _unlike(before: Measurement, after: Measurement) -> Iterator[str]:
     if (one := before.machine) and (other := after.machine):
+        if labels.has_only_branches(before) and labels.has_only_branches(after):
+            one, other = _without_its_caches(one), _without_its_caches(other)
         yield from _unlike_machines(one, other)
     if before.engine != after.engine:
         yield f"The tools differ: {before.engine}, then {after.engine}."
     if (before.function, before.only) != (after.function, after.only):
         yield "They count different parts of the program: see --function and --only."
+
+
+def _without_its_caches(machine: Machine) -> Machine:
+    return Machine(predictor=machine.predictor, btb=machine.btb, return_stack=machine.return_stack)
 
 
 def _unlike_machines(one: Machine, other: Machine) -> Iterator[str]:
@@ -116,7 +123,10 @@ def _unlike_machines(one: Machine, other: Machine) -> Iterator[str]:
     elif any(one.policy_of(level) != other.policy_of(level) for level in ALL_LEVELS):
         yield "The machines differ in the policy of a level."
     said = {"name", *ALL_LEVELS, "policy", "policy_level", "other_policies", "has_caches", "timing"}
-    said.add("has_LL")
+    said |= {"has_LL", "predictor"}
+    first, second = (each.predictor or Predictor() for each in (one, other))
+    if first != second:
+        yield f"The branch predictors differ: {first}, then {second}."
     for part in Machine.model_fields:
         if part not in said and getattr(one, part) != getattr(other, part):
             was, now = (_part_text(getattr(each, part)) for each in (one, other))

@@ -31,7 +31,7 @@ def about_several(measurements: Sequence[Measurement]) -> list[str]:
     for noun, events in (
         ("instructions", ("Ir",)),
         ("D1 misses", D1_MISSES),
-        ("mispredicts", MISPREDICTS),
+        ("mispredicts", rates.mispredict_kind(measurements[0].counts).part),
     ):
         known = [(n, m) for m in measurements if (n := total(m.counts, events)) is not None]
         if len(known) < 2:
@@ -62,7 +62,7 @@ def why_not_ranked(measurements: Sequence[Measurement]) -> str:
 def about_shared_focus(measurements: Sequence[Measurement]) -> Iterator[str]:
     first = measurements[0]
     if any(each.function != first.function for each in measurements):
-        yield "Each function is counted with its callees, from cold caches at its first entry."
+        yield f"Each function is counted with its callees, from {_cold(first)} at its first entry."
         first = first.model_copy(update={"function": ""})
     yield from about_focus(first)
 
@@ -70,11 +70,15 @@ def about_shared_focus(measurements: Sequence[Measurement]) -> Iterator[str]:
 def about_focus(measurement: Measurement) -> Iterator[str]:
     if measurement.function:
         yield (
-            f"Only {measurement.function} and its callees are counted, from cold caches at its "
-            "first entry."
+            f"Only {measurement.function} and its callees are counted, from {_cold(measurement)} "
+            "at its first entry."
         )
     if measurement.only:
         yield f"Only accesses to {' and '.join(measurement.only)} reach the data cache."
+
+
+def _cold(measurement: Measurement) -> str:
+    return "a cold predictor" if labels.has_only_branches(measurement) else "cold caches"
 
 
 def about_costliest(measurement: Measurement) -> list[str]:
@@ -154,14 +158,18 @@ def _reads_and_writes(measurement: Measurement) -> Iterator[str]:
 
 
 def _branches(measurement: Measurement) -> Iterator[str]:
-    rate = rates.MISPREDICT.of(measurement.counts)
+    rate = rates.mispredict_kind(measurement.counts).of(measurement.counts)
     if not rate or rate.percent is None:
         return
     if rate.percent < NOTABLE_PERCENT:
         yield f"Branches are easy to predict here: {rate.part:,} of {rate.whole:,} go wrong."
         return
     place = _costliest(measurement, MISPREDICTS, "mispredicts")
-    yield f"One branch in {rate.whole / rate.part:,.0f} is mispredicted. {place}".strip()
+    often = f"One branch in {rate.whole / rate.part:,.0f} is mispredicted."
+    # A predictor like not-taken may get most of them wrong, which is not "one in 1".
+    if "predictor_bits" in measurement.counts and rate.percent > 25:
+        often = f"{rate.percent:.0f} of every 100 branches are mispredicted."
+    yield f"{often} {place}".strip()
 
 
 def _start_up(measurement: Measurement) -> Iterator[str]:

@@ -33,6 +33,13 @@ _PHRASES = {
 }
 
 
+def has_only_branches(measurement: Measurement) -> bool:
+    """Whether its machine's caches went unused: a trace of branches, or a sweep of predictors."""
+    counts, machine = measurement.counts, measurement.machine
+    is_traced = measurement.engine == "tracer" and "Bcm" in counts
+    return bool(machine and machine.has_caches and is_traced and not {"I1mr", "D1mr"} & set(counts))
+
+
 def machine_traits(machine: Machine) -> dict[str, Value]:
     """By the keys that set them."""
     branch_traits: dict[str, Value] = {
@@ -106,6 +113,10 @@ def phrase(name: str, value: Value) -> str:
         return str(value)
     if name in ("replacement", "inclusion", "predictor") and isinstance(value, str):
         return value
+    if name == "btb":
+        return f"target buffer {value}"
+    if name == "return_stack":
+        return f"return stack {value}"
     if name == "protocol" and value in get_args(Protocol):
         return str(value).upper()
     if name in ("bits", "bytes", "rounds", "threads", "cores", "workers"):
@@ -121,6 +132,8 @@ def in_common(measurements: Sequence[Measurement]) -> str:
     rows = [traits(measurement) for measurement in measurements]
     same = [name for name, value in rows[0].items() if all(row.get(name) == value for row in rows)]
     usual = {name: value for name, value in MACHINE_TRAITS.items() if name not in LEVELS}
+    if all(map(has_only_branches, measurements)):
+        same = [name for name in same if name not in LEVELS]
     names = [
         name
         for name in same

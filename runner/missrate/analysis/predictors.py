@@ -1,15 +1,16 @@
 """Compares branch predictors that ran the same program: their scores, curves and findings."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from missrate.analysis import labels
 from missrate.analysis.rates import Rate
+from missrate.model.counts import BRANCH_UNIT_EVENTS
+from missrate.model.identity import Identity
 from missrate.model.predictor import Predictor
 from missrate.model.result import Measurement
 from missrate.model.units import plural
 
-BRANCH_TRAITS = ("predictor", "btb", "return_stack")
 # A size has gained all there is once it has no more than this many times the fewest mistakes.
 NEARLY_BEST = 1.05
 # In bits: 128 bytes, 1 KiB, 8 KiB and 64 KiB.
@@ -59,21 +60,30 @@ def scores(measurements: Sequence[Measurement]) -> list[Score]:
 
 
 def is_chosen(measurement: Measurement) -> bool:
-    """Whether the user named a predictor, a target buffer or a return stack."""
+    """Whether the user named a predictor, a target buffer, a return stack or a trace for them."""
     machine = measurement.machine
-    return bool(machine and (machine.predictor or machine.btb or machine.return_stack))
+    is_named = machine and (machine.predictor or machine.btb or machine.return_stack)
+    return bool(is_named) or labels.has_only_branches(measurement)
 
 
-def alike_but_for(
-    measurements: Sequence[Measurement], traits: Collection[str] = BRANCH_TRAITS
-) -> list[list[Measurement]]:
-    """Groups whose members differ in nothing but these parts of the machine."""
-    unset = {name: 0 if name == "return_stack" else None for name in traits}
-    groups: dict[tuple[str, object], list[Measurement]] = {}
+def shared_part(measurement: Measurement) -> Measurement:
+    """What stays the same whatever guesses the branches."""
+    left_out = ("Bcm", *BRANCH_UNIT_EVENTS)
+    counts = {event: n for event, n in measurement.counts.items() if event not in left_out}
+    return _without_the_unit(measurement).model_copy(update={"counts": counts})
+
+
+def _without_the_unit(measurement: Measurement) -> Measurement:
+    unset = {"predictor": None, "btb": None, "return_stack": 0}
+    machine = measurement.machine.model_copy(update=unset) if measurement.machine else None
+    return measurement.model_copy(update={"machine": machine})
+
+
+def alike_groups(measurements: Sequence[Measurement]) -> list[list[Measurement]]:
+    """A group's members differ only in their predictor, target buffer and return stack."""
+    groups: dict[Identity, list[Measurement]] = {}
     for each in measurements:
-        machine = each.machine.model_copy(update=unset) if each.machine else None
-        identity = labels.identity(each.model_copy(update={"machine": machine}))
-        groups.setdefault((each.group, identity), []).append(each)
+        groups.setdefault(labels.identity(_without_the_unit(each)), []).append(each)
     return list(groups.values())
 
 
@@ -162,6 +172,14 @@ def about_ranking(found: Sequence[Score]) -> Iterator[str]:
             )
 
 
+def about_indirect(measurement: Measurement) -> Iterator[str]:
+    if jumps := measurement.counts.get("Bi"):
+        yield (
+            f"Whatever the predictor, {measurement.counts['Bim']:,} of "
+            f"{plural(jumps, 'indirect jump or call', 'indirect jumps and calls')} go wrong too."
+        )
+
+
 def about_growth(found: Sequence[Score]) -> Iterator[str]:
     """Where each kind stops gaining."""
     for name, curve in curves(found).items():
@@ -184,7 +202,7 @@ def about_growth(found: Sequence[Score]) -> Iterator[str]:
         )
         if knee is curve[0]:
             sentence = (
-                f"{name} gains next to nothing beyond its smallest, {knee.name} ({knee.rate})."
+                f"{name} gains next to nothing here beyond its smallest, {knee.name} ({knee.rate})."
             )
         if largest.mispredicts > NEARLY_BEST * knee.mispredicts:
             sentence += f" The largest, {largest.name}, does worse ({largest.rate})."

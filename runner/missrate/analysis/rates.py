@@ -84,9 +84,14 @@ def global_kind(level: str, measurement: Measurement) -> RateKind:
     return replace(local, whole=whole, whole_noun="fetches and data accesses")
 
 
+def mispredict_kind(counts: Counts) -> RateKind:
+    """A trace of branches has only the conditional ones."""
+    return CONDITIONAL if "Bcm" in counts and "Bim" not in counts else MISPREDICT
+
+
 def headline(measurement: Measurement) -> list[RateKind]:
     lower = [local_kind(level, measurement) for level in ("L2", "LL")]
-    return [D1, MISPREDICT, I1, *lower, TLB]
+    return [D1, mispredict_kind(measurement.counts), I1, *lower, TLB]
 
 
 def format_percent(percent: float | None) -> str:

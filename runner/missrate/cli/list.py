@@ -8,6 +8,7 @@ from missrate.host import resources
 from missrate.host.toml_file import load_toml
 from missrate.model.errors import ToolError
 from missrate.model.geometry import ALL_LEVELS
+from missrate.model.predictor import KINDS
 from missrate.report.document import Page, Section, Sentences, Table
 from missrate.report.formats import terminal
 from missrate.targets.catalogue import kernel_names, load_kernel
@@ -17,7 +18,13 @@ from missrate.targets.machines import MachineFile
 @click.command("list")
 def command() -> None:
     """Show the kernels, machines, studies and assignments that ship."""
-    sections = [*map(_kernel, kernel_names()), _machines(), _studies(), _assignments()]
+    sections = [
+        *map(_kernel, kernel_names()),
+        _machines(),
+        _predictors(),
+        _studies(),
+        _assignments(),
+    ]
     terminal.show(Page("What there is to run", "", sections))
 
 
@@ -54,6 +61,15 @@ def _machines() -> Section:
     columns = ["--machine", *ALL_LEVELS, "Cores", ""]
     table = Table(columns, rows, text_columns=range(len(columns)))
     return Section("Machines", [table], in_terminal=True)
+
+
+def _predictors() -> Section:
+    rows = [
+        [":".join((name, *kind.numbers)), f"{name}:{kind.example}".rstrip(":"), kind.about]
+        for name, kind in KINDS.items()
+    ]
+    table = Table(["--predictor", "Like", ""], rows, text_columns=range(3))
+    return Section("Branch predictors", [table], in_terminal=True)
 
 
 def _studies() -> Section:

@@ -21,6 +21,7 @@ from missrate.model.geometry import ALL_LEVELS, parse_geometry, parse_tlb
 from missrate.model.identity import Identity
 from missrate.model.machine import Machine
 from missrate.model.multicore import Core, Multicore
+from missrate.model.predictor import KINDS, parse_predictor
 from missrate.model.program import parse_trace_format
 from missrate.model.record import Record
 from missrate.model.result import Measurement, Result
@@ -65,9 +66,12 @@ def study(path: Path, file: StudyFile, executor: Executor, journal: Journal | No
             done = _measure(request, titled, journal)
             rows, result.tools = rows + done.measurements, result.tools | done.tools
             result.notes += done.notes
+            if plan.view.by_branch:
+                result.sources |= done.sources
         rows = distinct(rows, labels.identity)
         for row in rows:
-            row.group, row.functions, row.lines, row.explanation = plan.view.title, [], [], None
+            row.group, row.functions, row.explanation = plan.view.title, [], None
+            row.lines = [c for c in row.lines if plan.view.by_branch and c.counts.get("Bc")]
         result.measurements += _added_up(rows, plan.add_up)
     by_tracer = [note for note in result.notes if note.startswith(BY_THE_TRACER)]
     result.notes = [
@@ -131,6 +135,8 @@ def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
     if settings.add_up and not any(settings.add_up in row.parameters for row in rows):
         raise InputError(f"`add_up`: there is no parameter {settings.add_up}.")
     usual = ["ticks"] if settings.timed else list(_USUAL_FIGURES)
+    if parse_trace_format(settings.trace) == "branches" or settings.predictor:
+        usual = ["mpki", "Bcm_rate", "Bcm", "predictor_bits"]
     if any(row.machine and row.machine.cores for row in rows):
         usual = ["cycles", "false_sharing", "true_sharing", *usual]
     elif any(row.machine and row.machine.timing for row in rows):
@@ -146,6 +152,7 @@ def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
         subtract=_selector(settings.subtract, rows, "subtract"),
         per_unit=settings.per_unit,
         predict=settings.predict,
+        by_branch=settings.by_branch,
     )
     return Plan(view, settings.add_up, requests)
 
@@ -166,7 +173,9 @@ def _selector(given: Selector, rows: Sequence[Measurement], key: str) -> Selecto
             value = str(parse_geometry(str(value), name))
         elif name == "TLB" and str(value).lower() != "none":
             value = str(parse_tlb(str(value), name))
-        elif name == "cores" and str(value).lower() == "none":
+        elif name == "predictor" and str(value).partition(":")[0].lower() in KINDS:
+            value = str(parse_predictor(str(value), name))
+        elif name in ("cores", "return_stack") and str(value).lower() == "none":
             value = 0
         elif isinstance(value, bool):
             value = str(value).lower()
@@ -263,7 +272,10 @@ def _added_up(rows: Sequence[Measurement], name: str) -> list[Measurement]:
         first.parameters = first.parameters | {
             name: f"{first.parameters[name]}+{row.parameters[name]}"
         }
-        first.counts = {event: count + row.counts[event] for event, count in first.counts.items()}
+        first.counts = {
+            event: count if event == "predictor_bits" else count + row.counts[event]
+            for event, count in first.counts.items()
+        }
         first.commands = [*first.commands, *row.commands]
         if first.multicore and row.multicore:
             first.multicore = _one_after_the_other(first.multicore, row.multicore)

@@ -64,6 +64,7 @@ class Settings(_SharedKeys):
     only: Texts = []
     pipeline: bool = False
     explain: bool = False
+    by_branch: bool = False
 
     timed: bool = False
     part: Texts = []
@@ -118,6 +119,9 @@ def _fault(each: Settings, titles: list[str]) -> str:
         advice = suggestion(each.predict.experiment, titles)
         return f"there is no such experiment to predict from. {advice}"
     simulating = ("machine", *each.given_keys(), "function", "only", "pipeline", "explain")
+    simulating += ("by_branch",)
+    if each.by_branch and each.add_up:
+        return "`by_branch` lists the lines of one run, so it does not go with `add_up`."
     for key in simulating if each.timed else ("part", "threads", "peers"):
         if getattr(each, key):
             return f"`{key}` is for experiments with timed = {str(not each.timed).lower()}."

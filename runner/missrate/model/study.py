@@ -23,6 +23,7 @@ class View(Record):
     subtract: Selector = {}
     per_unit: bool = False
     predict: Prediction | None = None
+    by_branch: bool = False
 
 
 class Study(Record):

@@ -72,5 +72,7 @@ def doubling(values: Sequence[float], marked: Sequence[float]) -> Scale:
 
 
 def powers_of_two(values: Sequence[float]) -> Scale:
-    first, last = math.floor(math.log2(min(values))), math.ceil(math.log2(max(values)))
-    return doubling([1 << power for power in range(first, last + 1)], [])
+    """Every power is named, or every second if there are many."""
+    first, last = math.floor(math.log2(min(values))), math.floor(math.log2(max(values)))
+    powers = range(first, last + 1, 1 if last - first < 10 else 2)
+    return doubling([1 << power for power in powers], values)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import median
 
-from missrate.analysis import figures, labels, speeds
+from missrate.analysis import figures, labels, predictors, speeds
 from missrate.host.csv_file import Field, to_csv
 from missrate.model.counts import EVENTS
 from missrate.model.geometry import Level
@@ -55,7 +55,7 @@ def _core_rows(measurements: Sequence[Measurement]) -> list[dict[str, Field]]:
 def _groups(measurement: Measurement) -> list[dict[str, Field]]:
     """The row in parts, so that a column that only some rows have still stands with its kind."""
     machine = measurement.machine
-    policy = machine.features() if machine else []
+    policy = machine.features() if machine and not labels.has_only_branches(measurement) else []
     perf = {
         f"perf_{event}": _whole(median(counter.samples)) if counter.samples else None
         for event, counter in measurement.perf.items()
@@ -95,8 +95,10 @@ def _hierarchy(measurement: Measurement) -> dict[str, Field]:
     if machine and machine.is_hierarchy:
         traits = labels.machine_traits(machine)
         found |= {name: traits[name] for name in ("prefetch", "inclusion", "victim", "pass_writes")}
-    if machine and machine.predictor:
-        found["predictor"] = str(machine.predictor)
+    if machine and labels.has_only_branches(measurement):
+        found = {}
+    if machine and predictors.is_chosen(measurement):
+        found["predictor"] = labels.machine_traits(machine)["predictor"]
     if machine and machine.btb:
         found |= {"btb_entries": machine.btb.entries, "btb_assoc": machine.btb.ways}
     if machine and machine.return_stack:
@@ -120,6 +122,8 @@ def _counter_caveats(measurement: Measurement) -> dict[str, Field]:
 def _cache(measurement: Measurement, level: Level) -> dict[str, Field]:
     machine = measurement.machine
     levels = machine.levels if machine and machine.has_caches else []
+    if labels.has_only_branches(measurement):
+        levels = []
     cache = next((each.shape for each in levels if each.name == level), None)
     values = (cache.size, cache.ways, cache.line) if cache else (None, None, None)
     return dict(zip((f"{level}_size", f"{level}_assoc", f"{level}_line"), values, strict=True))

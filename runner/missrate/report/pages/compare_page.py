@@ -9,7 +9,7 @@ from missrate.analysis import figures, labels, rates
 from missrate.analysis.changes import Pair, change_text
 from missrate.analysis.metric import exact
 from missrate.model.comparison import Regrade, ScoreChange
-from missrate.model.counts import EVENTS, Counts, total
+from missrate.model.counts import BRANCH_UNIT_EVENTS, EVENTS, Counts, total
 from missrate.model.result import UNKNOWN, Measurement, Result
 from missrate.model.units import format_figure, plural
 from missrate.report.document import Block, Cell, Details, Note, Page, Section, Sentences, Table
@@ -110,7 +110,7 @@ def _one(pair: Pair, sources: tuple[Mapping[str, str], Mapping[str, str]]) -> li
         for event, count in after.counts.items()
         if event in before.counts
     ]
-    for kind in (rates.D1, rates.MISPREDICT):
+    for kind in (rates.D1, rates.mispredict_kind(after.counts), rates.BTB, rates.RETURNS):
         one, other = kind.of(before.counts), kind.of(after.counts)
         if one and other and one.percent is not None and other.percent is not None:
             counted.append(
@@ -130,7 +130,8 @@ def _one(pair: Pair, sources: tuple[Mapping[str, str], Mapping[str, str]]) -> li
 
 
 def _event_name(event: str) -> str:
-    return f"{EVENTS[event]} ({event})" if event in EVENTS else event
+    meanings = EVENTS | BRANCH_UNIT_EVENTS
+    return f"{meanings[event]} ({event})" if event in meanings else event
 
 
 def _total_row(name: str, before: float, after: float) -> Row:

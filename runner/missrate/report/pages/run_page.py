@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from missrate.analysis import figures, findings, labels, rates, registry
+from missrate.analysis import causes, figures, findings, labels, predictors, rates, registry
 from missrate.analysis.rates import format_percent
 from missrate.model.explanation import CAUSES, OTHER_CAUSES
 from missrate.model.result import Measurement, Result
@@ -16,8 +16,15 @@ from missrate.report.document import (
     Table,
     number,
 )
-from missrate.report.sections import across_cores, modelled, native, one_run, trends
-from missrate.report.sections.method import describe_caches, method_section
+from missrate.report.sections import (
+    across_cores,
+    modelled,
+    native,
+    one_run,
+    rival_predictors,
+    trends,
+)
+from missrate.report.sections.method import describe_machine, method_section
 
 MOST_IN_DETAIL = 12
 MOST_CHARTED = 4
@@ -30,14 +37,16 @@ _OF_A_HIERARCHY = (
 def run_page(result: Result) -> Page:
     first, *others = result.measurements
     if not others:
-        subtitle = describe_caches(first.machine) if first.machine else ""
+        subtitle = describe_machine(first)
         sections = [*one_run.sections(first, result.sources), method_section(result)]
         return Page(labels.describe(first), subtitle, sections, result.notes)
 
     measurements = result.measurements
     names = labels.varying(measurements)
-    sentences = across_cores.if_no_contention(measurements)
-    sentences += findings.about_several(measurements) + native.why_missing(first)
+    groups = predictors.alike_groups(measurements)
+    has_rivals = len(groups) < len(measurements) and any(map(predictors.is_chosen, measurements))
+    # What predictors share is told once.
+    shared = [predictors.shared_part(group[0]) for group in groups] if has_rivals else measurements
     each: list[Block] = [
         Details(labels.label(one, names), one_run.sections(one, result.sources, at < MOST_CHARTED))
         for at, one in enumerate(measurements[:MOST_IN_DETAIL])
@@ -48,15 +57,32 @@ def run_page(result: Result) -> Page:
         across_cores.worst_contention(measurements),
         across_cores.speed_up(measurements),
         across_cores.bus(measurements),
-        Section("Rates", [overview(measurements)], "simulated", in_terminal=True),
-        Section("What the counts say", [Sentences(sentences)], in_terminal=True),
+        *(rival_predictors.sections(groups, result.sources) if has_rivals else []),
+        *_rates(shared, "Rates, whatever the predictor" if has_rivals else "Rates"),
         Section("Timing model", _timing_model(measurements), "modelled", in_terminal=True),
-        Section("Charts", rate_charts(measurements), "simulated"),
-        Section("Native runs", _native_table(measurements), "measured"),
+        Section("Charts", rate_charts(shared), "simulated"),
+        Section("Native runs", _native_table(shared), "measured"),
         Section("Each in detail", each),
         method_section(result),
     ]
     return Page(result.title, labels.in_common(measurements), sections, result.notes)
+
+
+def _rates(measurements: Sequence[Measurement], title: str) -> list[Section]:
+    first = measurements[0]
+    sentences = across_cores.if_no_contention(measurements)
+    if len(measurements) == 1:
+        blocks = one_run.rate_cards(first)
+        sentences += causes.about_misses(first) + findings.about_one(first)
+    else:
+        table = overview(measurements)
+        blocks = [table] if len(table.columns) > 1 else []
+        sentences += findings.about_several(measurements)
+    sentences += native.why_missing(first) + modelled.why_no_cycles(first)
+    return [
+        Section(title, blocks, "simulated", in_terminal=True),
+        Section("What the counts say", [Sentences(sentences)] if sentences else [], "", True),
+    ]
 
 
 def overview(measurements: Sequence[Measurement]) -> Table:
@@ -79,7 +105,7 @@ def _overview_figures(measurement: Measurement, any_hierarchy: bool) -> dict[str
         (rates.D1, "Misses / accesses"),
         (rates.MISPREDICT, "Mispredicts / branches"),
     ):
-        rate = kind.of(counts)
+        rate = (kind if kind is rates.D1 else rates.mispredict_kind(counts)).of(counts)
         found[kind.name] = str(rate) if rate else "-"
         found[fraction] = f"{rate.part:,} / {rate.whole:,}" if rate else "-"
         if kind is rates.D1:
@@ -87,6 +113,12 @@ def _overview_figures(measurement: Measurement, any_hierarchy: bool) -> dict[str
             for event in ("true_sharing", "false_sharing"):
                 split = counts.get(event) if "coherence" in counts else None
                 found[_capitalised(registry.figure(event).label)] = number(split)
+    found["Predictor"] = "-"
+    if predictors.is_chosen(measurement) and (score := predictors.score(measurement)):
+        found["Predictor"] = score.name
+    found["Its bits"] = number(counts.get("predictor_bits"))
+    found["Target buffer misses"] = number(counts.get("btb_misses"))
+    found["Return mispredicts"] = number(counts.get("return_mispredicts"))
     for name in _OF_A_HIERARCHY if any_hierarchy else ():
         value = figures.value_or_none(name, measurement)
         text = format_percent(value) if registry.figure(name).unit == "%" else number(value)
@@ -100,7 +132,7 @@ def _capitalised(text: str) -> str:
 
 def rate_charts(measurements: Sequence[Measurement]) -> list[Block]:
     charts: list[Block] = []
-    for kind in (rates.D1, rates.MISPREDICT):
+    for kind in (rates.D1, rates.mispredict_kind(measurements[0].counts)):
         values = [rate.percent if (rate := kind.of(m.counts)) else None for m in measurements]
         charts += trends.chart(kind.name, f"% of {kind.whole_noun}", measurements, values)
     return charts

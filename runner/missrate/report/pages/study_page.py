@@ -3,7 +3,15 @@
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
-from missrate.analysis import figures, labels, registry, speeds, study_cores, timing_model
+from missrate.analysis import (
+    figures,
+    labels,
+    predictors,
+    registry,
+    speeds,
+    study_cores,
+    timing_model,
+)
 from missrate.analysis.study_columns import Column, Experiment
 from missrate.analysis.study_findings import findings, why_empty
 from missrate.model.multicore import MOST_CORES
@@ -20,12 +28,15 @@ from missrate.report.document import (
     Table,
 )
 from missrate.report.pages import bench_page
-from missrate.report.sections import modelled, trends
+from missrate.report.sections import modelled, rival_predictors, trends
+from missrate.report.sections import predictors as compared
 from missrate.report.sections.method import method_section
 
 MOST_CHARTED = 2
 MOST_PIPELINES = 4
 MOST_SPEED_UP_CHARTS = 3
+# One chart of mispredicts against storage stands for all of these.
+_AGAINST_STORAGE = ("mpki", "bcm", "bcm_rate", "predictor_bits")
 
 
 def _experiments(result: Result) -> dict[str, Experiment]:
@@ -41,7 +52,7 @@ def _experiments(result: Result) -> dict[str, Experiment]:
 def study_page(result: Result) -> Page:
     study = _experiments(result)
     real_cores = int(result.host.get("cores", MOST_CORES))
-    sections = [_section(experiment, study, real_cores) for experiment in study.values()]
+    sections = [_section(each, study, real_cores, result.sources) for each in study.values()]
     if timed := [row for row in result.measurements if row.timing]:
         how: list[Block] = [Sentences(bench_page.cautions(timed)), bench_page.how_timed(timed)]
         sections.append(Section("How it was timed", how))
@@ -49,7 +60,12 @@ def study_page(result: Result) -> Page:
     return Page(result.title, about, [*sections, method_section(result)], result.notes)
 
 
-def _section(experiment: Experiment, study: Mapping[str, Experiment], real_cores: int) -> Section:
+def _section(
+    experiment: Experiment,
+    study: Mapping[str, Experiment],
+    real_cores: int,
+    sources: Mapping[str, str],
+) -> Section:
     view, rows, names = experiment.view, experiment.rows, experiment.labels()
     bases = list(dict.fromkeys(map(figures.basis, view.show)))
     columns = _columns(experiment, study)
@@ -80,7 +96,14 @@ def _section(experiment: Experiment, study: Mapping[str, Experiment], real_cores
     blocks += [Sentences(sentences), Table(["", *headings], cells, labels.in_common(rows))]
     if scaling:
         blocks += _speed_up_charts(view.title, scaling, real_cores)
-    for figure in view.show[:MOST_CHARTED]:
+    groups = compared.titled(predictors.alike_groups(rows))
+    for title, group in list(groups.items())[: compared.MOST_GROUPS] if view.by_branch else ():
+        blocks += rival_predictors.by_line(group, sources, title if len(groups) > 1 else "")
+    charted = view.show[:MOST_CHARTED]
+    if _sweeps_predictors(experiment):
+        blocks += compared.charts(groups)
+        charted = [each for each in charted if each.lower() not in _AGAINST_STORAGE]
+    for figure in charted:
         blocks += _chart(experiment, figure)
     if "modelled" in bases:
         blocks += modelled.unpriced(rows)
@@ -90,6 +113,13 @@ def _section(experiment: Experiment, study: Mapping[str, Experiment], real_cores
         for row, name in list(zip(rows, names, strict=True))[:MOST_PIPELINES]
     ]
     return Section(view.title, blocks, bases[0] if len(bases) == 1 else "", in_terminal=True)
+
+
+def _sweeps_predictors(experiment: Experiment) -> bool:
+    """Whether a kind of predictor comes in several sizes, and its mispredicts are shown."""
+    curves = predictors.curves(predictors.scores(predictors.alike_groups(experiment.rows)[0]))
+    is_shown = any(each.lower() in _AGAINST_STORAGE for each in experiment.view.show)
+    return is_shown and any(len(curve) > 2 for curve in curves.values())
 
 
 def _speed_up_charts(title: str, scaling: study_cores.Scaling, real_cores: int) -> list[Block]:

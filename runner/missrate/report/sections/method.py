@@ -1,7 +1,8 @@
 """How a result was obtained, and how to obtain it again."""
 
+from missrate.analysis import labels, predictors
 from missrate.model.machine import Machine
-from missrate.model.result import Result
+from missrate.model.result import Measurement, Result
 from missrate.report.document import Block, Code, Details, Note, Section, Table
 
 MOST_COMMANDS = 60
@@ -25,11 +26,30 @@ def describe_caches(machine: Machine) -> str:
     return f"{'   '.join(parts)}   (size, ways, line)" + (f"; {besides}" if besides else "")
 
 
+def describe_machine(measurement: Measurement) -> str:
+    """As much of it as was simulated."""
+    if not (machine := measurement.machine):
+        return ""
+    parts = [] if labels.has_only_branches(measurement) else [describe_caches(machine)]
+    if predictors.is_chosen(measurement):
+        parts.append(f"predictor {labels.machine_traits(machine)['predictor']}")
+    if machine.btb:
+        parts.append(f"target buffer {machine.btb} (entries, ways)")
+    if machine.return_stack:
+        parts.append(f"return stack {machine.return_stack}")
+    return "; ".join(parts)
+
+
 def _about_the_model(result: Result) -> str:
+    predictor = "a simple branch predictor"
+    if any(map(predictors.is_chosen, result.measurements)):
+        predictor = "the branch predictor that is named, or else cachegrind's"
     text = (
         "Simulated counts come from a model: virtual addresses, LRU caches without prefetching "
-        "unless others are named, and a simple branch predictor."
+        f"unless others are named, and {predictor}."
     )
+    if all(map(labels.has_only_branches, result.measurements)):
+        text = f"Simulated counts come from a model of {predictor}. No cache was simulated."
     if formats := {each.trace for each in result.measurements if each.trace}:
         text += f" The trace was read as {' and '.join(sorted(formats))}, in hexadecimal."
     if all(each.trace for each in result.measurements):

@@ -85,6 +85,13 @@ def timing_section(measurement: Measurement, charts: bool) -> Section:
     return Section("Timing model", blocks, "modelled", in_terminal=True)
 
 
+def why_no_cycles(measurement: Measurement) -> list[str]:
+    machine = measurement.machine
+    if not (machine and machine.timing and measurement.trace and "Dr" not in measurement.counts):
+        return []
+    return ["No cycles are modelled: a trace of branches has neither instructions nor accesses."]
+
+
 def assumed(measurements: Sequence[Measurement]) -> list[str]:
     models = [m for m in map(timing_model.estimate, measurements) if m and m.is_assumed]
     if not models:

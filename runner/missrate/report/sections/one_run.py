@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from missrate.analysis import causes, findings, rates
+from missrate.analysis import causes, findings, labels, predictors, rates
 from missrate.model.counts import ALL_EVENTS, total
 from missrate.model.result import Measurement
 from missrate.model.units import plural
@@ -18,6 +18,7 @@ from missrate.report.document import (
     number,
 )
 from missrate.report.sections import contention, cores, costs, explain, hierarchy, modelled, native
+from missrate.report.sections import predictors as compared
 
 
 def sections(
@@ -26,8 +27,10 @@ def sections(
     sentences = contention.if_none(measurement)
     sentences += causes.about_misses(measurement) + findings.about_one(measurement)
     sentences += native.native_summary(measurement)
+    sentences += modelled.why_no_cycles(measurement)
     sentences += [measurement.missing] if measurement.missing else []
     output = [Code(measurement.output)] if measurement.output else []
+    raw_title = "Raw counts" if labels.has_only_branches(measurement) else "Caches and raw counts"
     return [
         contention.section(measurement, contention.MOST_LINES if charts else 1),
         Section("Rates", rate_cards(measurement), "simulated", in_terminal=True),
@@ -35,6 +38,7 @@ def sections(
         Section(
             "What the counts say", [Sentences(sentences)] if sentences else [], in_terminal=True
         ),
+        *(compared.of_one(measurement) if predictors.is_chosen(measurement) else []),
         *cores.sections(measurement, charts),
         hierarchy.levels_section(measurement),
         modelled.timing_section(measurement, charts),
@@ -45,7 +49,7 @@ def sections(
         costs.functions_section(measurement),
         costs.source_section(measurement, sources),
         Section("The program's output", output),
-        Section("Caches and raw counts", _raw(measurement), "simulated"),
+        Section(raw_title, _raw(measurement), "simulated"),
     ]
 
 
@@ -78,7 +82,8 @@ def _reads_and_writes(measurement: Measurement) -> list[Block]:
 
 def _raw(measurement: Measurement) -> list[Block]:
     blocks: list[Block] = []
-    if (machine := measurement.machine) and machine.has_caches:
+    machine = measurement.machine
+    if machine and machine.has_caches and not labels.has_only_branches(measurement):
         shapes = [[level.name, level.shape.in_words()] for level in machine.levels]
         shapes += [["TLB", machine.TLB.in_words()]] if machine.TLB else []
         caption = ""

@@ -1,13 +1,26 @@
 """Branch predictors side by side, for measurements that differ in nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from missrate.analysis import predictors
+from missrate.analysis import labels, predictors
 from missrate.analysis.predictors import Score
+from missrate.model.result import Measurement
 from missrate.model.units import format_bytes
-from missrate.report.document import Block, Cell, Chart, Note, Series, Table, number
-from missrate.report.sections import trends
+from missrate.report.document import (
+    Block,
+    Cell,
+    Chart,
+    Note,
+    Section,
+    Sentences,
+    Series,
+    Table,
+    number,
+)
+from missrate.report.sections import branch_targets, trends
 
+Groups = Mapping[str, Sequence[Measurement]]
+MOST_GROUPS = 12
 WHAT_IS_COUNTED = (
     "These are conditional branches (Bc and Bcm). A predictor starts cold and learns each outcome "
     "before the next branch, which a pipeline cannot. Its bits are counted from its tables and "
@@ -96,3 +109,56 @@ def chart(found: Sequence[Score], whose: str = "") -> list[Block]:
             )
         )
     return blocks
+
+
+def of_one(measurement: Measurement) -> list[Section]:
+    found = predictors.scores([measurement])
+    blocks: list[Block] = [table(found), Note(WHAT_IS_COUNTED)] if found else []
+    return [
+        Section("Branch predictor", blocks, "simulated", in_terminal=True),
+        *branch_targets.sections([measurement]),
+    ]
+
+
+def titled(groups: Sequence[Sequence[Measurement]]) -> Groups:
+    names = labels.varying([group[0] for group in groups])
+    return {labels.label(group[0], names): group for group in groups}
+
+
+def charts(groups: Groups) -> list[Block]:
+    blocks = [
+        block
+        for title, group in list(groups.items())[:MOST_GROUPS]
+        for block in chart(predictors.scores(group), title if len(groups) > 1 else "")
+    ]
+    if blocks and len(groups) > MOST_GROUPS:
+        blocks.append(Note(f"These are the first {MOST_GROUPS}; result.csv has them all."))
+    return blocks
+
+
+def side_by_side(groups: Groups) -> list[Block]:
+    """A row for each predictor, and a column for each group."""
+    scored = [
+        (title, found) for title, each in groups.items() if (found := predictors.scores(each))
+    ]
+    if not scored:
+        return []
+    rows: dict[tuple[str, int | None], dict[str, str]] = {}
+    for title, found in scored:
+        for each in found:
+            rows.setdefault((each.name, each.bits), {})[title] = per_thousand(each)
+    titles = [title for title, _ in scored]
+    units = {title: found[0].unit for title, found in scored}
+    caption = "; ".join(f"{title}: {unit}" for title, unit in units.items())
+    if len(set(units.values())) == 1:
+        caption = units[titles[0]].capitalize()
+    cells = [
+        [name, number(bits), *(row.get(title, "-") for title in titles)]
+        for (name, bits), row in rows.items()
+    ]
+    sentences = [
+        f"{title}: {sentence}"
+        for title, found in scored[:MOST_GROUPS]
+        for sentence in predictors.about_ranking(found)
+    ]
+    return [Table(["Predictor", "Bits", *titles], cells, caption), Sentences(sentences)]
