@@ -21,7 +21,7 @@ from missrate.model.geometry import ALL_LEVELS, parse_geometry, parse_tlb
 from missrate.model.identity import Identity
 from missrate.model.machine import Machine
 from missrate.model.multicore import Core, Multicore
-from missrate.model.predictor import KINDS, parse_predictor
+from missrate.model.predictor import parse_predictor
 from missrate.model.program import parse_trace_format
 from missrate.model.record import Record
 from missrate.model.result import Measurement, Result
@@ -173,7 +173,7 @@ def _selector(given: Selector, rows: Sequence[Measurement], key: str) -> Selecto
             value = str(parse_geometry(str(value), name))
         elif name == "TLB" and str(value).lower() != "none":
             value = str(parse_tlb(str(value), name))
-        elif name == "predictor" and str(value).partition(":")[0].lower() in KINDS:
+        elif name == "predictor" and not str(value).lower().endswith(".c"):
             value = str(parse_predictor(str(value), name))
         elif name in ("cores", "return_stack") and str(value).lower() == "none":
             value = 0
