@@ -98,7 +98,8 @@ def _section(
         blocks += _speed_up_charts(view.title, scaling, real_cores)
     groups = compared.titled(predictors.alike_groups(rows))
     for title, group in list(groups.items())[: compared.MOST_GROUPS] if view.by_branch else ():
-        blocks += rival_predictors.by_line(group, sources, title if len(groups) > 1 else "")
+        heading = f"Branch by branch: {title}" if len(groups) > 1 else "Branch by branch"
+        blocks.append(Section(heading, rival_predictors.by_line(group, sources), in_terminal=True))
     charted = view.show[:MOST_CHARTED]
     if _sweeps_predictors(experiment):
         blocks += compared.charts(groups)

@@ -46,7 +46,9 @@ def _of_one_program(alike: Sequence[Measurement]) -> list[Block]:
     return [compared.table(found), Sentences(sentences)]
 
 
-def by_line(alike: Sequence[Measurement], sources: Mapping[str, str], whose: str) -> list[Block]:
+def by_line(
+    alike: Sequence[Measurement], sources: Mapping[str, str], whose: str = ""
+) -> list[Block]:
     """The lines with the most mispredicts under the first predictors, and each one's rate there."""
     by_name = {score.name: each for each in alike if (score := predictors.score(each))}
     shown = dict(list(by_name.items())[:MOST_COLUMNS])
