@@ -1,5 +1,6 @@
 /* The simulator: reads a trace from standard input, does what plan.h describes, and prints one JSON
  * document. */
+#include "parts/own/own.h"
 #include "simulation.h"
 #include "support/json.h"
 
@@ -52,6 +53,7 @@ int main(int argc, char **argv) {
         detect_format(&input);
         json_close('}');
     } else {
+        own_parts_add(plan);
         simulate(plan, &input);
     }
     return fflush(stdout) != 0;

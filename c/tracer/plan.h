@@ -5,6 +5,7 @@
  *   image, region, only       sources/regions.h
  *   machine, cache, tlb, bus  parts/machine.h
  *   predictor, targets        parts/branch_unit.h
+ *   own                       parts/own/own.h
  *   sweep, point              sweep/sweep.c
  *   any other                 the analysis of that name, in analyses/ */
 #ifndef PLAN_H

@@ -5,6 +5,8 @@
 
 void kind_add(const char *type, const char *name, const void *kind);
 const void *kind_find(const char *type, const char *name);
+/* The name of the kind of this type that this thread found last. */
+const char *kind_found_last(const char *type);
 
 /* KIND(replacement, fifo, .victim = victim) defines a `struct replacement` called "fifo". */
 #define KIND(type, name, ...)                                                                      \

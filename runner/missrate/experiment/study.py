@@ -254,7 +254,9 @@ def _run_request(
     function, *more = settings.function or [""]
     return RunRequest(
         target=target,
-        machines=distinct_machines(settings.applied_to_each(machines, "", bool(settings.machine))),
+        machines=distinct_machines(
+            settings.applied_to_each(machines, "", bool(settings.machine), folder)
+        ),
         repeat=0,
         focus=Focus(function, tuple(distinct(settings.only)), settings.explain, tuple(more)),
         pipeline_cpu=cpu,

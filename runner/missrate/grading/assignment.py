@@ -19,8 +19,10 @@ from missrate.model.errors import InputError
 from missrate.model.explanation import CAUSES, OTHER_CAUSES
 from missrate.model.geometry import Level
 from missrate.model.machine import Machine
+from missrate.model.own_part import file_of
 from missrate.targets.machines import load_machine
 from missrate.targets.request import TargetRequest
+from missrate.tools.tracer.plan import Plan
 
 FILE_NAME = "assignment.toml"
 HEADER_SUFFIXES = (".h", ".inc", ".mac")
@@ -113,7 +115,12 @@ def _machine(spec: AssignmentFile, path: Path) -> Machine:
     # A file in the working folder must not change anybody's grade.
     elsewhere = resources.prefer_shipped("machines", spec.machine)
     base = load_machine(str(beside) if beside.is_file() else elsewhere)
-    machine = spec.applied_to(base)
+    machine = spec.applied_to(base, path.parent)
+    if parts := Plan(machine).own_parts:
+        raise InputError(
+            f"{file_of(next(iter(parts.values())))} would run outside the sandbox on each "
+            "student's computer. Give an assignment's machine only parts that ship."
+        )
     machine.check_policy()
     if not machine.has_caches:
         raise InputError(f"{spec.machine} has no caches. Choose a machine that has.")

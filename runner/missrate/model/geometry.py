@@ -1,11 +1,13 @@
 """The shape of a cache. Checked once, where it enters, so that no simulator sees a bad one."""
 
 import re
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, PositiveInt
+from pydantic import BeforeValidator, ConfigDict, PlainSerializer, PositiveInt, WrapValidator
 
 from missrate.model.errors import InputError
+from missrate.model.own_part import is_own
 from missrate.model.record import Record
 from missrate.model.units import format_bytes, format_size, parse_size, plural
 
@@ -34,21 +36,31 @@ MOST_TLB_ENTRIES = 1 << 20
 _in_lower_case = BeforeValidator(lambda name: str(name).lower())
 
 
+def _own_or_known(name: Any, known: Callable[[str], str]) -> Any:
+    return name if is_own(name) else known(str(name).lower())
+
+
+_or_own = WrapValidator(_own_or_known)
+_as_text = PlainSerializer(str)
+
+
 class Policy(Record):
     """What a cache does on a miss and on a write. The defaults are cachegrind's."""
 
     model_config = ConfigDict(frozen=True)
 
-    replacement: Annotated[Replacement, _in_lower_case] = "lru"
+    replacement: Annotated[Replacement, _or_own, _as_text] = "lru"
     write_through: bool = False
     write_allocate: bool = True
     seed: int = 1
-    prefetch: Annotated[Prefetcher, _in_lower_case] = "none"
+    prefetch: Annotated[Prefetcher, _or_own, _as_text] = "none"
     inclusion: Annotated[Inclusion, _in_lower_case] = "none"
     """Whether a lower level holds all the lines of those above it, or none of them."""
 
     def differences(self) -> list[str]:
         names = {"plru": "tree-PLRU", "random": f"random (seed {self.seed})", "opt": "Belady's"}
+        if is_own(self.replacement):
+            names[self.replacement] = self.replacement
         differs = {
             f"{names.get(self.replacement, self.replacement.upper())} replacement": (
                 self.replacement != "lru"

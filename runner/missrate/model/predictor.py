@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from missrate.model.errors import InputError, suggestion
 from missrate.model.geometry import is_power_of_two
+from missrate.model.own_part import OwnPart
 from missrate.model.record import Record
 
 MOST_INDEX_BITS = 24
@@ -39,6 +40,7 @@ KINDS = {
 
 class Predictor(Record):
     kind: str = "cachegrind"
+    """One of KINDS, or the name of a user's own part."""
     numbers: tuple[int, ...] = ()
 
     def __str__(self) -> str:
@@ -48,6 +50,8 @@ class Predictor(Record):
     @property
     def most_bytes(self) -> int:
         """That its tables take in the simulator."""
+        if isinstance(self.kind, OwnPart):
+            return self.kind.built.bits // 8
         if self.kind in KINDS and KINDS[self.kind].numbers == ("KIB",):
             return 8192 * self.numbers[0]
         return sum(4 << number for number in self.numbers)

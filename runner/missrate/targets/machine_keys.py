@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, get_args
 
 from pydantic import BeforeValidator
@@ -22,15 +23,18 @@ from missrate.model.geometry import (
 )
 from missrate.model.machine import Machine
 from missrate.model.multicore import MOST_CORES, Protocol
+from missrate.model.own_part import Role, is_own
 from missrate.model.predictor import (
     KINDS,
     MOST_TARGETS,
+    Predictor,
     expand_ranges,
     parse_predictor,
     parse_target_buffer,
 )
 from missrate.model.record import Record
 from missrate.model.units import parse_size, split_list
+from missrate.targets.own_parts import build_part
 
 MOST_MACHINES = 1000
 MOST_VICTIM_LINES = 1 << 16
@@ -86,6 +90,10 @@ def _choice(text: str, what: str, choices: Sequence[str]) -> str:
     return name
 
 
+def _kind(text: str, what: str, kinds: Any, role: Role) -> str:
+    return build_part(Path(text), role) if is_own(text) else _choice(text, what, get_args(kinds))
+
+
 def _switch(text: str, what: str) -> bool:
     return _choice(text, what, ("true", "false")) == "true"
 
@@ -103,7 +111,7 @@ def _in_policy(machine: Machine, level: Level, **changes: object) -> Machine:
 
 
 def _replacement(machine: Machine, text: str, what: str) -> Machine:
-    name = _choice(text, what, get_args(Replacement))
+    name = _kind(text, what, Replacement, "replacement")
     return _in_policy(machine, machine.policy_level, replacement=name)
 
 
@@ -118,7 +126,7 @@ def _write_policy(name: str, machine: Machine, text: str, what: str) -> Machine:
 
 
 def _prefetch(machine: Machine, text: str, what: str) -> Machine:
-    return _in_policy(machine, "D1", prefetch=_choice(text, what, get_args(Prefetcher)))
+    return _in_policy(machine, "D1", prefetch=_kind(text, what, Prefetcher, "prefetcher"))
 
 
 def _inclusion(machine: Machine, text: str, what: str) -> Machine:
@@ -156,6 +164,9 @@ def _predictors(text: str, what: str) -> list[str]:
     """In bimodal:8,12 the second is a bimodal too."""
     found, kind = [], ""
     for each in split_list(text, what):
+        if is_own(each):
+            found.append(each)
+            continue
         is_whole = not (kind and re.fullmatch(r"[\d.:]+", each))
         kind = each.partition(":")[0] if is_whole else kind
         found += expand_ranges(each if is_whole else f"{kind}:{each}", what)
@@ -163,7 +174,11 @@ def _predictors(text: str, what: str) -> list[str]:
 
 
 def _predictor(machine: Machine, text: str, what: str) -> Machine:
-    return machine.model_copy(update={"predictor": parse_predictor(text, what)})
+    if is_own(text):
+        predictor = Predictor().model_copy(update={"kind": build_part(Path(text), "predictor")})
+    else:
+        predictor = parse_predictor(text, what)
+    return machine.model_copy(update={"predictor": predictor})
 
 
 def _btb(machine: Machine, text: str, what: str) -> Machine:
@@ -198,7 +213,12 @@ class MachineKeys(Record):
     LL: Annotated[Shapes, _level("LL", "The last-level", "8M,16,64")] = []
     replacement: Annotated[
         Values,
-        Key("LIST", f"{_names(Replacement)}.  [lru]", _replacement, ("--replacement", "--policy")),
+        Key(
+            "LIST",
+            f"{_names(Replacement)}; or FILE.c.  [lru]",
+            _replacement,
+            ("--replacement", "--policy"),
+        ),
     ] = []
     random_seed: Annotated[Values, Key("N", "For random replacement.  [1]", _seed)] = []
     write_through: Annotated[
@@ -222,7 +242,7 @@ class MachineKeys(Record):
     victim: Annotated[Values, Key("LINES", "A victim buffer beside D1.", _victim)] = []
     TLB: Annotated[Shapes, Key("ENTRIES,WAYS,PAGE", "A data TLB, like 64,4,4K.", _tlb)] = []
     prefetch: Annotated[
-        Values, Key("LIST", f"At D1: {_names(Prefetcher)}.  [none]", _prefetch)
+        Values, Key("LIST", f"At D1: {_names(Prefetcher)}; or FILE.c.  [none]", _prefetch)
     ] = []
     hints: Annotated[
         Values, Key("", "Prefetch and clflush instructions act.", partial(_flag, "hints"))
@@ -237,7 +257,7 @@ class MachineKeys(Record):
         Values,
         Key(
             "KIND[:N..]",
-            f"{', '.join(KINDS)}; like gshare:13 or bimodal:4..16. Repeat to compare.",
+            f"{', '.join(KINDS)} or FILE.c; like bimodal:4..16. Repeat to compare.",
             _predictor,
             split=_predictors,
         ),
@@ -251,15 +271,20 @@ class MachineKeys(Record):
         return [name for name, _ in machine_keys() if getattr(self, name)]
 
     def applied_to_each(
-        self, machines: Sequence[Machine], dashes: str = "--", keep_names: bool = True
+        self,
+        machines: Sequence[Machine],
+        dashes: str = "--",
+        keep_names: bool = True,
+        folder: Path = Path(),
     ) -> list[Machine]:
-        """Every machine with every combination of the values."""
+        """Every machine with every combination of the values. C files lie in `folder`."""
         found = list(machines)
         for name, key in machine_keys():
             what = dashes + name.replace("_", "-") if dashes else name
             texts: list[str] = getattr(self, name)
             if not key.has_commas:
                 texts = [each for text in texts for each in key.split(text, what)]
+            texts = [str(folder / text) if is_own(text) else text for text in texts]
             if len(found) * len(texts) > MOST_MACHINES:
                 raise InputError(f"That is over {MOST_MACHINES:,} machines, which is the limit.")
             if texts:
@@ -268,8 +293,8 @@ class MachineKeys(Record):
                 found = [machine.model_copy(update={"name": "custom"}) for machine in found]
         return found
 
-    def applied_to_one(self, machine: Machine) -> Machine:
-        found, *others = self.applied_to_each([machine], dashes="")
+    def applied_to_one(self, machine: Machine, folder: Path = Path()) -> Machine:
+        found, *others = self.applied_to_each([machine], dashes="", folder=folder)
         if others:
             raise InputError("This describes one machine, so give each key one value.")
         return found

@@ -9,7 +9,9 @@ from missrate.host.toml_file import load_toml
 from missrate.model.errors import InputError
 from missrate.model.geometry import ALL_LEVELS, Policy
 from missrate.model.machine import Latencies, Machine
+from missrate.model.own_part import Role, is_own
 from missrate.targets.machine_keys import MachineKeys
+from missrate.targets.own_parts import build_part
 
 
 class Policies(Policy):
@@ -20,16 +22,25 @@ class Policies(Policy):
     L2: Policy | None = None
     LL: Policy | None = None
 
-    def applied_to(self, machine: Machine) -> Machine:
+    def applied_to(self, machine: Machine, folder: Path) -> Machine:
         own = {name: getattr(self, name) for name in self.model_fields_set - set(ALL_LEVELS)}
         if own and self.D1:
             raise InputError("[policy] and [policy.D1] are both D1's. Keep one.")
         if own or not self.model_fields_set:
-            machine = machine.with_policy("D1", Policy(**own))
+            machine = machine.with_policy("D1", _with_parts(Policy(**own), folder))
         for level in ALL_LEVELS:
             if policy := getattr(self, level):
-                machine = machine.with_policy(level, policy)
+                machine = machine.with_policy(level, _with_parts(policy, folder))
         return machine
+
+
+def _with_parts(policy: Policy, folder: Path) -> Policy:
+    """Builds the C files that it names."""
+    roles: dict[str, Role] = {"replacement": "replacement", "prefetch": "prefetcher"}
+    for key, role in roles.items():
+        if is_own(name := getattr(policy, key)):
+            policy = policy.model_copy(update={key: build_part(folder / name, role)})
+    return policy
 
 
 class MachineChanges(MachineKeys):
@@ -38,12 +49,12 @@ class MachineChanges(MachineKeys):
     policy: Policies | None = None
     timing: Latencies | None = None
 
-    def applied_to(self, machine: Machine) -> Machine:
+    def applied_to(self, machine: Machine, folder: Path) -> Machine:
         if self.policy:
-            machine = self.policy.applied_to(machine)
+            machine = self.policy.applied_to(machine, folder)
         if self.timing:
             machine = machine.model_copy(update={"timing": self.timing})
-        machine = self.applied_to_one(machine)
+        machine = self.applied_to_one(machine, folder)
         if self.policy and self.policy.L2 and not machine.L2:
             raise InputError('[policy.L2] needs an L2, like L2 = "256K,8,64".')
         return machine
@@ -60,7 +71,7 @@ class MachineFile(MachineChanges):
         try:
             for level, geometry in (probe.host_caches() if self.from_host else {}).items():
                 machine = machine.with_cache(level, geometry)
-            return self.applied_to(machine)
+            return self.applied_to(machine, origin.parent)
         except InputError as error:
             raise InputError(f"{origin}: {error}") from error
 

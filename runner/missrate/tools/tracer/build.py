@@ -21,6 +21,7 @@ _one_build = threading.Lock()
 def simulator(*extra_flags: str) -> Path:
     sources = sorted(set(TRACER.rglob("*.c")) - set((TRACER / "tool").rglob("*.c")))
     step = ["gcc", *flags("SIMULATOR_CFLAGS"), *extra_flags, *map(str, sources), "-o", "simulate"]
+    step.append("-ldl")
     with _one_build:
         return build_own("tracer", [step]) / "simulate"
 

@@ -7,9 +7,11 @@ from missrate.model.counts import LEVEL_EVENTS, MISSES
 from missrate.model.geometry import Geometry, Level
 from missrate.model.hierarchy_rules import CacheLevel
 from missrate.model.machine import Machine
+from missrate.model.own_part import OwnPart, is_own
 from missrate.model.predictor import Predictor
 from missrate.model.program import AREAS, Layout
 from missrate.tools import valgrind
+from missrate.tools.tracer.own_parts import kind_name, own_among, settings
 
 TRACE_DESCRIPTOR = 7
 SAVED_DESCRIPTOR = 3
@@ -41,12 +43,19 @@ class Plan:
     """With cores, the cycles that each event costs."""
 
     @property
+    def own_parts(self) -> dict[str, OwnPart]:
+        policies = [level.policy for level in self.machine.levels]
+        predictors = [each.kind for each in (self.machine.predictor, *self.rivals) if each]
+        return own_among([*predictors, *(n for p in policies for n in (p.replacement, p.prefetch))])
+
+    @property
     def sweeps_whole_machines(self) -> bool:
         """Whether each point needs a machine of its own. Otherwise one pass serves them all: the
         levels above the swept one run once, and those below it not at all."""
         machine, policy = self.machine, self.machine.policy
         policies = [level.policy for level in machine.levels]
-        if machine.cores:
+        # The one pass skips uses that none of our policies would notice.
+        if machine.cores or is_own(policy.replacement):
             return True
         if any(each.inclusion != "none" or each.replacement == "opt" for each in policies):
             return True
@@ -76,6 +85,7 @@ class Plan:
     def simulator_words(self) -> list[str]:
         """As c/tracer/plan.h lists them."""
         parts = [*self._machine_words(), *self._region_words(), *self._analysis_words()]
+        parts += [word("own", **settings(each)) for each in self.own_parts.values()]
         return [word("source", format=self.source), *parts]
 
     def _machine_words(self) -> Iterator[str]:
@@ -97,7 +107,7 @@ class Plan:
         machine = self.machine
         for each in (machine.predictor or Predictor(), *self.rivals):
             numbers = {f"n{at}": number for at, number in enumerate(each.numbers)}
-            yield word("predictor", kind=each.kind.replace("-", "_"), **numbers)
+            yield word("predictor", kind=kind_name(each.kind), **numbers)
         if machine.btb or machine.return_stack:
             buffer = machine.btb.model_dump() if machine.btb else {}
             yield word("targets", **buffer, stack=machine.return_stack)
@@ -114,12 +124,12 @@ class Plan:
             name=level.name,
             **_shape(level.shape),
             next=level.next or "",
-            replacement=policy.replacement,
+            replacement=kind_name(policy.replacement),
             seed=policy.seed % 2**64 if policy.replacement == "random" else 0,
             write_through=policy.write_through,
             no_write_allocate=not policy.write_allocate,
             inclusion=_unless_none(policy.inclusion),
-            prefetch=_unless_none(policy.prefetch),
+            prefetch=_unless_none(kind_name(policy.prefetch)),
             victim=level.victim_lines,
             traffic=traffic,
             counts_memory=not (level.next or machine.has_LL),

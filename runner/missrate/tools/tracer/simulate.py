@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,9 +10,10 @@ from typing import TypeVar
 
 from missrate.host import files, pool, process
 from missrate.model.errors import InputError, MissrateError, ToolError
+from missrate.model.own_part import file_of
 from missrate.model.program import Layout, Program
 from missrate.tools import valgrind
-from missrate.tools.tracer import build
+from missrate.tools.tracer import build, own_parts
 from missrate.tools.tracer.document import Document
 from missrate.tools.tracer.findings import Findings
 from missrate.tools.tracer.plan import SAVED_DESCRIPTOR, TRACE_DESCRIPTOR, Plan, watching_flags
@@ -108,15 +110,29 @@ def simulate(
         try:
             with os.fdopen(writing, "wb"):
                 fed = feed(writing)
-        except (ToolError, BrokenPipeError):
+        except (MissrateError, BrokenPipeError):
             # The feeder may only have noticed that the simulator had stopped.
-            check_simulator(pool.result(simulating))
+            _check(plan, pool.result(simulating))
             raise
         simulated = pool.result(simulating)
-    check_simulator(simulated)
+    _check(plan, simulated)
+    if plan.own_parts and simulated.errors:
+        # What a part printed is for its author, who is debugging it.
+        sys.stderr.write(f"{simulated.errors}\n")
     if simulated.status == _PARTIAL_TRACE:
         return fed, None
     return fed, Findings(plan, Document.model_validate_json(simulated.text))
+
+
+def _check(plan: Plan, simulated: process.Finished) -> None:
+    if simulated.status == own_parts.FAILED:
+        raise own_parts.failure(plan.own_parts, simulated.errors)
+    if -simulated.status in own_parts.CRASHES and plan.own_parts:
+        names = " or ".join(map(file_of, plan.own_parts.values()))
+        raise InputError(
+            f"The simulator crashed. Look in {names} for a write through a bad pointer."
+        )
+    check_simulator(simulated)
 
 
 def check_simulator(simulated: process.Finished) -> None:

@@ -1,0 +1,155 @@
+"""Builds a user's own predictor, policy or prefetcher, and measures its storage."""
+
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from missrate.host import files, process, resources
+from missrate.host.remembered import for_one_command
+from missrate.model.errors import InputError
+from missrate.model.own_part import BuiltPart, OwnPart, Role
+from missrate.model.units import format_bytes
+from missrate.targets.user_build import first_lines
+
+FOLDER = resources.DATA / "c/own"
+HEADER = "missrate.h"
+LARGEST_SOURCE = 16 << 20
+MOST_BYTES = 1 << 28
+FREE_CONSTANT_BYTES = 1024
+_BUILD_SECONDS = 60
+_MACROS = {"predictor": "PREDICTOR", "replacement": "REPLACEMENT", "prefetcher": "PREFETCH"}
+_NEEDED = {
+    "predictor": {
+        "predict": "bool predict(uint64_t address, uint64_t target)",
+        "update": "void update(uint64_t address, bool taken)",
+    },
+    "replacement": {"victim": "uint32_t victim(uint32_t set)"},
+    "prefetcher": {"on_access": "void on_access(struct access access)"},
+}
+# What neither waits nor remembers anything between calls.
+_HARMLESS = re.compile(
+    r"mem(set|cpy|move|cmp|chr)|str(len|n?cmp|n?cpy)|l{0,2}abs|qsort|abort|__assert_fail"
+    r"|v?(f|sn?)?printf|f?puts|f?putc|putchar|fwrite|fflush|stdout|stderr|_GLOBAL_OFFSET_TABLE_"
+    r"|(pow|exp2?|log(2|10)?|sqrt|floor|ceil|l?round|trunc|fabs|fmin|fmax|fmod|tanh)f?"
+    r"|__\w+[dt]i[234]"
+)
+_HEAP = ("malloc", "calloc", "realloc", "free")
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Of an object file."""
+
+    variable_bytes: int
+    constant_bytes: int
+    code_bytes: int
+    defined: set[str]
+    called: set[str]
+    runs_unasked: bool
+
+    @property
+    def bits(self) -> int:
+        return 8 * (self.variable_bytes + max(self.constant_bytes - FREE_CONSTANT_BYTES, 0))
+
+
+def compile_flags(role: Role) -> list[str]:
+    return [*resources.flags("COMMON_CFLAGS", "PART_CFLAGS"), f"-DMISSRATE_{_MACROS[role]}"]
+
+
+def read_object(content: bytes) -> Contents:
+    """Each variable has a section of its own, so no padding between them is counted."""
+    variables = constants = code = 0
+    defined, called, runs_unasked = set(), set(), False
+    for section in ELFFile(io.BytesIO(content)).iter_sections():
+        kind, size = section["sh_flags"], section["sh_size"]
+        runs_unasked |= section.name.startswith((".init", ".fini", ".ctors", ".dtors", ".preinit"))
+        if isinstance(section, SymbolTableSection):
+            for symbol in section.iter_symbols():
+                if symbol["st_shndx"] == "SHN_UNDEF" and symbol.name:
+                    called.add(symbol.name)
+                elif symbol["st_shndx"] == "SHN_COMMON":
+                    variables += symbol["st_size"]
+                elif symbol["st_info"]["bind"] != "STB_LOCAL":
+                    defined.add(symbol.name)
+        if not kind & SH_FLAGS.SHF_ALLOC or section.name == ".eh_frame":
+            continue
+        is_table_of_addresses = section.name.startswith(".data.rel.ro")
+        if kind & SH_FLAGS.SHF_WRITE and not is_table_of_addresses:
+            variables += size
+        elif kind & SH_FLAGS.SHF_EXECINSTR:
+            code += size
+        else:
+            constants += size
+    return Contents(variables, constants, code, defined, called, runs_unasked)
+
+
+def fault_in(name: str, role: Role, contents: Contents) -> str:
+    """Why it cannot be used; empty if it can."""
+    for function, declaration in _NEEDED[role].items():
+        if function not in contents.defined:
+            return f"{name} has no `{function}`. Define `{declaration}`."
+    allowed = {"predictor": (), "replacement": _HEAP, "prefetcher": (*_HEAP, "prefetch")}[role]
+    for call in sorted(contents.called - set(allowed)):
+        if call in _HEAP:
+            return (
+                f"{name} calls {call}, but a predictor's storage is measured from its variables. "
+                "Declare a static table."
+            )
+        if re.fullmatch(r"s?rand(om)?|[dls]rand48", call):
+            return (
+                f"{name} calls {call}, whose state all copies of the part would share. Keep your "
+                "own: `seed = seed * 1664525 + 1013904223`, and use its high bits."
+            )
+        if not _HARMLESS.fullmatch(call):
+            return (
+                f"{name} uses {call}, which it does not define. Of the C library, a part may use "
+                "printf, assert, memset, pow and their like."
+            )
+    if contents.runs_unasked:
+        return f"{name} has a constructor or a destructor. Set up its tables in `start`."
+    if contents.bits > 8 * MOST_BYTES:
+        size, most = format_bytes(contents.bits // 8), format_bytes(MOST_BYTES)
+        return f"{name} has {size} of tables, and the limit is {most}."
+    return ""
+
+
+@for_one_command
+def build_part(path: Path, role: Role) -> OwnPart:
+    source = files.read_bytes(path, LARGEST_SOURCE)
+    if b"\0" in source:
+        raise InputError(f"{path} is not plain text. Save it as UTF-8.")
+    with files.scratch_folder() as folder:
+
+        def gcc(*words: str) -> None:
+            finished = process.run(process.Command(["gcc", *words]), timeout=_BUILD_SECONDS)
+            if finished.status:
+                said = first_lines(finished.errors) or f"gcc took over {_BUILD_SECONDS} s."
+                raise InputError(f"{path} does not build as a {role}:\n{said}")
+
+        product, library, listing = (folder / name for name in ("part.o", "part.so", "headers"))
+        gcc(
+            *("-c", "-fPIC", *compile_flags(role), f"-I{FOLDER}", "-include", str(FOLDER / HEADER)),
+            *("-MMD", "-MF", str(listing), "-MT", "part", "-o", str(product)),
+            *("-x", "c", f"./{path}" if str(path).startswith("-") else str(path)),
+        )
+        contents = read_object(product.read_bytes())
+        if fault := fault_in(str(path), role, contents):
+            raise InputError(fault)
+        link = ["-shared", "-fPIC", "-fno-builtin", "-Wl,-Bsymbolic,-z,defs,-z,noexecstack"]
+        gcc(*link, str(product), str(FOLDER / "beside.c"), "-lm", "-o", str(library))
+        headers = [each.read_bytes() for each in _included(listing)]
+        part = OwnPart(f"{path.name}@{resources.digest([source, *headers])[:12]}")
+        part.built = BuiltPart(role, library.read_bytes(), contents.bits)
+    return part
+
+
+def _included(listing: Path) -> list[Path]:
+    """The user's own headers, from the rule that gcc wrote for make."""
+    words = re.findall(r"(?:\\[ #]|\S)+", listing.read_text(errors="surrogateescape"))
+    paths = [Path(re.sub(r"\\([ #])|\$(\$)", r"\1\2", word)) for word in words if word != "\\"]
+    return [path for path in paths[2:] if path.name != HEADER and path.is_file()]
