@@ -166,3 +166,20 @@ def test_a_predictors_bits_are_neither_added_up_nor_divided_by_the_work():
         """,
     )
     assert " 2,048 " in printed("study lab.toml")
+
+
+def test_the_timing_model_prices_each_predictor_or_says_that_it_does_not():
+    write("calls.asm", CALLS)
+    write("m.toml", "[timing]\nclock_mhz = 1000\nmemory = 0\nmispredict = 10\nbtb = 3\n")
+    line = "run calls.asm --no-perf --predictor taken,not-taken --btb 64,4 --return-stack 1"
+    # 1,004 instructions, 1 or 99 branches and 200 returns at 10 cycles, and 4 targets at 3.
+    assert [row["modelled_cycles"] for row in rows(f"{line} --machine m.toml")] == ["3026", "4006"]
+    assert "A mispredict costs nothing on two-level" in printed(f"{line} --machine two-level")
+
+
+def test_a_study_of_a_branch_trace_shows_only_figures_that_it_has():
+    write("loop.txt", LOOP)
+    write("lab.toml", 'target = "loop.txt"\npredictor = "taken,not-taken"')
+    text = printed("study lab.toml")
+    assert "taken 25.00% 250 0 not-taken 75.00% 750 0" in text
+    assert "instructions" not in text

@@ -115,6 +115,7 @@ def _measure(
 def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
     requests: list[RunRequest | BenchRequest] = []
     rows: list[Measurement] = []
+    trace_formats: set[str] = set()
     for target in _targets(settings, folder):
         if settings.timed:
             requests.append(timed := _bench_request(settings, target, notes))
@@ -126,16 +127,21 @@ def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
             ]
         else:
             requests.append(simulated := _run_request(settings, target, folder, notes))
+            variants = expand(target, traces=True)[0]
+            trace_formats |= {each.trace.format for each in variants if each.trace}
             rows += [
                 each.measurement().model_copy(update={"machine": machine, "function": one.function})
-                for each in expand(target, traces=True)[0]
+                for each in variants
                 for one in simulated.focus.each()
                 for machine in simulated.machines
             ]
     if settings.add_up and not any(settings.add_up in row.parameters for row in rows):
         raise InputError(f"`add_up`: there is no parameter {settings.add_up}.")
     usual = ["ticks"] if settings.timed else list(_USUAL_FIGURES)
-    if parse_trace_format(settings.trace) == "branches" or settings.predictor:
+    # A trace's format may be known only once it is read.
+    if "branches" in trace_formats or (trace_formats and settings.predictor):
+        usual = ["Bcm_rate", "Bcm", "predictor_bits"]
+    elif settings.predictor:
         usual = ["mpki", "Bcm_rate", "Bcm", "predictor_bits"]
     if any(row.machine and row.machine.cores for row in rows):
         usual = ["cycles", "false_sharing", "true_sharing", *usual]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from missrate.analysis import causes, figures, findings, labels, predictors, rates, registry
 from missrate.analysis.rates import format_percent
 from missrate.model.explanation import CAUSES, OTHER_CAUSES
+from missrate.model.geometry import ALL_LEVELS
 from missrate.model.result import Measurement, Result
 from missrate.report.document import (
     Block,
@@ -56,7 +57,7 @@ def run_page(result: Result) -> Page:
     sections = [
         across_cores.worst_contention(measurements),
         across_cores.speed_up(measurements),
-        across_cores.bus(measurements),
+        across_cores.bus(shared),
         *(rival_predictors.sections(groups, result.sources) if has_rivals else []),
         *_rates(shared, "Rates, whatever the predictor" if has_rivals else "Rates"),
         Section("Timing model", _timing_model(measurements), "modelled", in_terminal=True),
@@ -78,6 +79,8 @@ def _rates(measurements: Sequence[Measurement], title: str) -> list[Section]:
         table = overview(measurements)
         blocks = [table] if len(table.columns) > 1 else []
         sentences += findings.about_several(measurements)
+    if set(labels.varying(measurements)) & set(ALL_LEVELS) and first.trace == "branches":
+        sentences.append("A trace of branches has no accesses, so its caches make no difference.")
     sentences += native.why_missing(first) + modelled.why_no_cycles(first)
     return [
         Section(title, blocks, "simulated", in_terminal=True),

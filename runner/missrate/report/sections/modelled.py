@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from missrate.analysis import labels, timing_model
+from missrate.analysis import labels, predictors, timing_model
 from missrate.analysis.rates import format_percent
 from missrate.analysis.speeds import significant
 from missrate.analysis.timing_model import Estimate
@@ -112,6 +112,12 @@ def unpriced(measurements: Sequence[Measurement]) -> list[Block]:
     if names := " or ".join(dict.fromkeys(part for model in models for part in model.unpriced)):
         sentences.append(
             f"The machine's [timing] has no latency for {names}, so that costs nothing."
+        )
+    chosen = [m.machine for m in measurements if predictors.is_chosen(m) and m.machine]
+    if free := dict.fromkeys(m.name for m in chosen if m.timing and not m.timing.mispredict):
+        sentences.append(
+            f"A mispredict costs nothing on {' and '.join(free)}, so the predictor does not change "
+            "the cycles. Set `mispredict` under [timing] in a machine file."
         )
     return [Sentences(sentences)] if sentences else []
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 
 from missrate.analysis import predictors
 from missrate.analysis.rates import Rate
@@ -12,7 +13,7 @@ from missrate.report.sections import predictors as compared
 
 MOST_LINES = 8
 MOST_COLUMNS = 10
-MOST_CODE = 28
+MOST_CODE = 20
 
 
 def sections(groups: Sequence[Sequence[Measurement]], sources: Mapping[str, str]) -> list[Section]:
@@ -63,9 +64,12 @@ def by_line(
         return max(r.part / (shown[name].counts["Bcm"] or 1) for name, r in rates[place].items())
 
     places = sorted(filter(largest_share, rates), key=largest_share, reverse=True)[:MOST_LINES]
+    names = {file: PurePath(file).name for file, _ in places}
+    if len(set(names.values())) < len(names):
+        names = {file: file for file in names}
     rows: list[list[Cell | str]] = [
         [
-            *(f"{file}:{line}", _code(sources.get(file, ""), line)),
+            *(Cell(f"{names[file]}:{line}", note=file), _code(sources.get(file, ""), line)),
             number(next(iter(rates[file, line].values())).whole),
             *(_cell(rates[file, line].get(name), each) for name, each in shown.items()),
         ]
