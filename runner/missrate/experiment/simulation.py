@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from missrate.analysis import timing_model
+from missrate.analysis.branch_causes import name_causes
 from missrate.experiment.line_parts import name_parts
 from missrate.experiment.prepared import prepare
 from missrate.experiment.subjects import Subject
@@ -11,11 +12,13 @@ from missrate.model.counts import WITHOUT_CACHES
 from missrate.model.errors import InputError, ToolError
 from missrate.model.geometry import CACHEGRIND_MOST_WAYS
 from missrate.model.machine import Machine
+from missrate.model.predictor import Predictor
 from missrate.model.result import FunctionCost, LineCost, Measurement, SavedTrace
 from missrate.targets import elf
 from missrate.tools import cachegrind
 from missrate.tools.cost_table import Profile
 from missrate.tools.tracer import build
+from missrate.tools.tracer.branches import branches
 from missrate.tools.tracer.findings import Findings
 from missrate.tools.tracer.multicore import multicore
 from missrate.tools.tracer.notices import read_notices
@@ -135,11 +138,15 @@ def simulate_together(
     plan = Plan(
         first,
         explained=[level.name for level in first.levels if level.name != "I1" and explains],
+        explains_branches=subject.focus.explain and not (explains and subject.trace),
         rivals=[each.predictor for each in others if each.predictor],
         only_branches=only_branches and not first.cores,
     )
     shared, findings = traced(subject, plan, timeout, saving)
     shared.explanation = findings.explanation() if plan.explained else None
+    for costs in findings.document.branches:
+        shared.branches = branches(costs, first)
+        name_causes(shared.branches, first.predictor or Predictor())
     for saved in findings.document.save:
         shared.saved_trace = SavedTrace(format=findings.plan.saved_format, **dict(saved))
     found = []

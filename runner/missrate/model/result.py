@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
+from missrate.model.branches import Branches
 from missrate.model.comparison import Comparison
 from missrate.model.counts import Counts
 from missrate.model.explanation import Explanation
@@ -146,6 +147,7 @@ class Measurement(Record):
     saved_trace: SavedTrace | None = None
     caveats: list[Caveat] = []
     multicore: Multicore | None = None
+    branches: Branches | None = None
 
 
 class Result(Record):

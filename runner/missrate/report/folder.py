@@ -8,15 +8,16 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from missrate.host import files, resources
-from missrate.host.csv_file import LARGEST_TABLE, to_csv
+from missrate.host.csv_file import LARGEST_TABLE, Field, to_csv
 from missrate.model.grades import FilledGradebook
 from missrate.model.result import Result
 from missrate.report.charts.draw import draw
 from missrate.report.document import Page, charts_in
 from missrate.report.formats import html
+from missrate.report.formats.branch_table import branch_table
 from missrate.report.formats.spreadsheet import grades_csv, result_csv, side_tables
 
-RESULT_FILES = ("report.html", "result.json", "result.csv", "cores.csv")
+RESULT_FILES = ("report.html", "result.json", "result.csv", "cores.csv", "branches.csv")
 GRADES, GRADEBOOK, FEEDBACK = "grades.csv", "gradebook.csv", "feedback"
 LARGEST_RESULT = 1 << 30
 
@@ -28,6 +29,14 @@ def slug(text: str) -> str:
 def result_json(result: Result) -> str:
     is_long = len(result.measurements) > 50 or any(m.explanation for m in result.measurements)
     return result.model_dump_json(indent=None if is_long else 1) + "\n"
+
+
+def tables_beside(result: Result) -> dict[str, list[list[Field]]]:
+    """Those that stand beside result.csv, by the stems of their files."""
+    tables = side_tables(result)
+    if branches := branch_table(result.measurements):
+        tables["branches"] = branches
+    return tables
 
 
 def write_result(folder: Path, result: Result, page: Page, keep_json: bool = False) -> None:
@@ -43,7 +52,7 @@ def write_beside_feedback(
     if not keep_json:
         files.write_atomically(folder / "result.json", result_json(result))
     files.write_atomically(folder / "result.csv", result_csv(result))
-    tables = {f"{name}.csv": table for name, table in side_tables(result).items()}
+    tables = {f"{name}.csv": table for name, table in tables_beside(result).items()}
     for name, table in tables.items():
         files.write_atomically(folder / name, to_csv(table))
     remove_stale(folder, tables)

@@ -85,6 +85,37 @@ class Storage(Record):
     bits: Row
 
 
+class CostlyBranch(Record):
+    """The rows are in the order of the fields in model/branches.py."""
+
+    address: int
+    core: int
+    is_jump: int
+    file: str
+    function: str
+    line: int
+    executions: int
+    mispredicts: int
+    taken: int
+    streaks: Row
+    sampled: int
+    period: Row
+    different_outcomes: int
+    score: Row
+    strip: list[tuple[int, int]]
+    """An outcome, and whether it was mispredicted."""
+
+
+class BranchCosts(Record):
+    seen: int
+    sampled: int
+    different: int
+    forgot_some: int
+    costliest: list[CostlyBranch]
+    trials: list[list[tuple[int, int, int, int]]]
+    """For each trial, the branches that it suits: an index of `costliest`, then a score."""
+
+
 class Document(Record):
     instructions: int
     later_regions: list[str]
@@ -97,6 +128,7 @@ class Document(Record):
     storage: list[Storage] = []
     cores: list[Cores] = []
     sharing: list[Sharing] = []
+    branches: list[BranchCosts] = []
 
 
 class Misfit(Record):

@@ -11,6 +11,7 @@ from missrate.model.own_part import OwnPart, is_own
 from missrate.model.predictor import Predictor
 from missrate.model.program import AREAS, Layout
 from missrate.tools import valgrind
+from missrate.tools.tracer.branches import trials
 from missrate.tools.tracer.own_parts import kind_name, own_among, settings
 
 TRACE_DESCRIPTOR = 7
@@ -28,6 +29,7 @@ class Plan:
     points: Sequence[Geometry] = ()
     threads: bool = False
     explained: Sequence[Level] = ()
+    explains_branches: bool = False
     footprint: bool = False
     executed: bool = False
     most_instructions: int = 0
@@ -158,6 +160,9 @@ class Plan:
         if self.machine.cores:
             yield word("cores", **{_counter(e): repr(cost) for e, cost in self.prices.items()})
             yield word("sharing")
+        if self.explains_branches:
+            tried = [word("trial", **settings) for _, settings in trials(self.machine)]
+            yield from (word("branches", trials=len(tried)), *tried)
         if self.footprint:
             yield word("footprint")
         if self.executed:
