@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from missrate.analysis.predictors import is_chosen
 from missrate.model.result import Result
 from missrate.report.document import Page
 from missrate.report.pages.bench_page import bench_page
@@ -25,6 +26,6 @@ PAGES: dict[str, Callable[[Result], Page]] = {
 
 
 def page_for(result: Result) -> Page:
-    if result.kind == "sweep" and not result.grid:
+    if result.kind == "sweep" and not result.grid and any(map(is_chosen, result.measurements)):
         return predictors_page(result)
     return PAGES[result.kind](result)
