@@ -28,6 +28,8 @@ SIMULATOR_CFLAGS = -O2 -flto -flto-partition=one -ftree-vectorize -std=gnu11 -pt
 
 # A user's own part. An index outside an array traps, and each trap keeps its own line.
 PART_CFLAGS = -O2 -std=gnu11 -fdata-sections -fno-common -fno-strict-aliasing -fsanitize=bounds-strict -fsanitize-undefined-trap-on-error -fno-crossjumping -fno-tree-tail-merge -fno-isolate-erroneous-paths-dereference -fno-optimize-sibling-calls -Werror=return-type -Werror=implicit-function-declaration -fmax-errors=5
+# The program around a graded predictor wipes the stack right up to its pointer.
+CONTESTANT_CFLAGS = -O2 -std=gnu11 -ffreestanding -mno-red-zone -fno-tree-loop-distribute-patterns
 
 NASMFLAGS = -g -F dwarf
 

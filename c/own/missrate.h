@@ -42,7 +42,8 @@ void prefetch(uint64_t line);
 
 /* Optional. Called once, before the others. */
 void start(void);
-/* Will this conditional branch be taken? `target` is where it would go; in a trace file, 0. */
+/* Will this conditional branch be taken? `target` is where it would go; in a trace file
+ * and in grading, it is 0. */
 bool predict(uint64_t address, uint64_t target);
 /* Follows each `predict` at once, with what that branch did. */
 void update(uint64_t address, bool taken);

@@ -94,7 +94,7 @@ def check(assignment: str, no_sandbox: bool) -> None:
 def _about_twins(grader: Grader) -> list[str]:
     loaded, notes = grader.assignment, []
     alone = [t.name for t in grader.task.trials if t.scored and not (t.hidden or t.twin)]
-    if alone and not loaded.spec.published:
+    if alone and not (loaded.spec.published or loaded.spec.budget_bits):
         notes.append(
             f"Scored, but without a hidden twin: {', '.join(alone)}. A stored answer would get "
             "full marks for cost. Give each a `twin`, with `args` or `input` of the same size."

@@ -20,6 +20,7 @@ from missrate.model.explanation import CAUSES, OTHER_CAUSES
 from missrate.model.geometry import Level
 from missrate.model.machine import Machine
 from missrate.model.own_part import file_of
+from missrate.targets import own_parts
 from missrate.targets.machines import load_machine
 from missrate.targets.request import TargetRequest
 from missrate.tools.tracer.plan import Plan
@@ -82,6 +83,9 @@ def load_assignment(name: str) -> Assignment:
         twin_salt=spec.twin_salt,
         scored_causes=_scored_causes(spec, machine),
     )
+    if spec.budget_bits:
+        as_part = (*own_parts.compile_flags("predictor"), "-include", own_parts.HEADER)
+        task = replace(task, budget_bits=spec.budget_bits, cflags=as_part)
     if not reference:
         _check_without_reference(spec, task, path)
     starter = _solution(folder / "starter", spec)
@@ -140,6 +144,8 @@ def _trial(case: Case, folder: Path, scored: bool) -> Trial:
             return files.read_bytes(folder / file, LARGEST_FILE)
         return None if text is None else text.encode()
 
+    if case.kernel:
+        return Trial(case.name, (), b"", b"", case.hidden, scored, kernel=tuple(case.kernel))
     stdin = content(case.input, case.input_file) or b""
     expected = content(case.expected, case.expected_file)
     trial = Trial(case.name, tuple(case.args), stdin, expected, case.hidden, scored)

@@ -42,7 +42,7 @@ def grade_all(
             Measurement(
                 target=grade.student,
                 parameters={"case": case},
-                machine=grader.task.machine,
+                machine=None if grader.task.budget_bits else grader.task.machine,
                 engine="tracer",
                 counts=counts,
             )

@@ -10,6 +10,7 @@ from missrate.grading.assignment import Assignment
 from missrate.grading.collecting.pick import pick
 from missrate.grading.collecting.roster import Student
 from missrate.grading.marking import flags, lateness, scoring, twin_costs
+from missrate.grading.predicting.traces import with_traces
 from missrate.grading.running.evaluate import evaluate
 from missrate.grading.setting.task import Evaluation, Files, Task, Trial, fingerprint
 from missrate.host import resources
@@ -82,11 +83,15 @@ class Grader:
         grade.score, grade.late_penalty = float(points - lost), float(lost)
         grade.code = evaluation.code
         grade.flags = [*flags.too_cheap(spec, evaluation, self.reference), *twin_flags]
+        if self.task.budget_bits:
+            grade.flags = list(flags.too_prescient(spec, self.task, evaluation))
         hidden = {trial.name for trial in self.task.trials if trial.hidden}
         shown = [each.measurement for n, each in evaluation.outcomes.items() if n not in hidden]
         return replace(
             self._feedback(grade, failure),
             measurements=list(filter(None, shown)),
+            budget_bits=self.task.budget_bits,
+            yardsticks={t.name: t.yardstick for t in self.task.trials if t.kernel and not t.hidden},
             sources={
                 n: without_mark(text).decode(errors="replace") for n, text in submitted.items()
             },
@@ -105,6 +110,8 @@ def prepare_grader(assignment: Assignment, sandbox: Sandbox, pictures: bool = Fa
     """Measures the reference afresh, which also shows that the tools work."""
     sandbox.check()
     task, reference = replace(assignment.task, pictures=pictures), Evaluation()
+    if task.budget_bits:
+        task = with_traces(task)
     if assignment.reference:
         # The instructor may see why a hidden case fails. `assignment check` tries the twins.
         shown = tuple(replace(trial, hidden=False, twin=None) for trial in task.trials)
@@ -117,7 +124,7 @@ def prepare_grader(assignment: Assignment, sandbox: Sandbox, pictures: bool = Fa
             )
         task = replace(task, trials=tuple(_answered(each, reference) for each in task.trials))
         for case, counts in scoring.counts_by_case(reference).items():
-            if not counts["Ir"]:
+            if counts.get("Ir") == 0:
                 raise InputError(f"In case {case}, the harness never calls {task.functions[0]}.")
     _check_metrics(assignment, reference)
     return Grader(assignment, task, reference, partial(evaluate, sandbox=sandbox))

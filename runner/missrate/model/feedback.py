@@ -16,3 +16,7 @@ class Feedback:
     measurements: list[Measurement] = field(default_factory=list)
     """Of the scored cases that are not hidden."""
     sources: dict[str, str] = field(default_factory=dict)
+    budget_bits: int = 0
+    """If set, a predictor was handed in."""
+    yardsticks: dict[str, int] = field(default_factory=dict)
+    """By case, the mispredicts of tage:64."""

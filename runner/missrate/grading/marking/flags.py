@@ -1,15 +1,20 @@
 """Points the instructor to submissions worth a look. A flag never changes a score."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from missrate.analysis.metric import exact
 from missrate.grading.marking.scoring import counts_by_case, has_least_cost, value_of
 from missrate.grading.setting.assignment_file import AssignmentFile
-from missrate.grading.setting.task import Evaluation
+from missrate.grading.setting.task import Evaluation, Task
 from missrate.model.grades import Grade
 from missrate.model.units import format_figure
 
 MOST_NAMED = 5
+# On an easy trace, a predictor that warms up faster beats tage:64 honestly.
+WARM_UP_SHARE = 0.002
+# Luck goes so far about once in three million times.
+MOST_DEVIATIONS = 5
 
 
 def too_cheap(spec: AssignmentFile, evaluation: Evaluation, reference: Evaluation) -> Iterator[str]:
@@ -31,6 +36,26 @@ def too_cheap(spec: AssignmentFile, evaluation: Evaluation, reference: Evaluatio
             if touched < share * usual_bytes:
                 yield f"Implausibly cheap: it gives the answer while using little of {name}."
                 return
+
+
+def too_prescient(spec: AssignmentFile, task: Task, evaluation: Evaluation) -> Iterator[str]:
+    """A predictor's code can hold what it has learnt of a trace by heart."""
+    by_case = counts_by_case(evaluation)
+    for trial in task.trials:
+        counts = by_case.get(trial.name)
+        if (
+            counts
+            and counts["Bcm"] + WARM_UP_SHARE * counts["Bc"] < spec.flag_below * trial.yardstick
+        ):
+            yield (
+                f"Implausibly good: {counts['Bcm']:,} mispredicts on {trial.name}, where tage:64 "
+                f"has {trial.yardstick:,}."
+            )
+            break
+    if tosses := evaluation.on_coin_tosses:
+        count, wrong = tosses["Bc"], tosses["Bcm"]
+        if count / 2 - wrong > MOST_DEVIATIONS * math.sqrt(count) / 2:
+            yield f"It beats chance: {wrong:,} mispredicts on {count:,} random outcomes."
 
 
 def flag_identical(grades: Sequence[Grade], reference: str, starter: str) -> None:

@@ -6,6 +6,7 @@ from pathlib import PurePath
 from missrate.analysis import timing_model
 from missrate.grading.building.build import FUNCTION_STACK, Built, build
 from missrate.grading.building.workshop import OutOfTime, Workshop
+from missrate.grading.predicting.evaluate import evaluate_predictor
 from missrate.grading.running import answers, constant_time, guarded, rules
 from missrate.grading.running.twins import twins_for
 from missrate.grading.setting.task import Evaluation, Files, Outcome, Task, Trial
@@ -26,6 +27,8 @@ from missrate.tools.tracer.simulate import Traced, pipe_into_simulator
 
 def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
     """The submission's faults are in the result. Ours are raised."""
+    if task.budget_bits:
+        return evaluate_predictor(task, submitted, sandbox)
     with files.scratch_folder() as folder:
         shop = Workshop(sandbox, folder)
         try:

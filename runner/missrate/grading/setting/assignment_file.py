@@ -21,6 +21,10 @@ from missrate.targets.user_build import SOURCE_SUFFIXES, is_nasm
 MOST_CASES = 200
 CYCLES = "cycles"
 PLAIN_NAME = re.compile(r"\w[\w.+-]{0,99}")
+_KEYS_OF_A_PREDICTOR = {
+    *("title", "files", "budget_bits", "flag_below", "twin_salt"),
+    *("limits", "late", "case", "rubric", "published"),
+}
 
 
 def _as_list(value: Any) -> Any:
@@ -91,6 +95,7 @@ class Case(CaseData):
     name: str = Field(min_length=1, max_length=100)
     hidden: bool = False
     twin: TwinData | None = None
+    kernel: Words = []
 
 
 class Ramp(Record):
@@ -186,6 +191,7 @@ class AssignmentFile(MachineChanges):
     nasmflags: Words = []
     any_status: bool = False
     exact_output: bool = False
+    budget_bits: Size = Field(0, le=1 << 26)
 
     machine: str = "default"
     only: Symbols = []
@@ -233,6 +239,24 @@ class AssignmentFile(MachineChanges):
                 if len(cases) > 1:
                     raise ValueError(f"rubric item {item.name} needs the `case` that it scores")
                 item.case = cases
+        return self
+
+    @model_validator(mode="after")
+    def _predictor_fits(self) -> "AssignmentFile":
+        if any(bool(case.kernel) != bool(self.budget_bits) for case in self.case):
+            raise ValueError("a predictor needs `budget_bits`, and a `kernel` in every case")
+        if not self.budget_bits:
+            return self
+        unused = self.model_fields_set - _KEYS_OF_A_PREDICTOR
+        for case in self.case:
+            unused |= case.model_fields_set - {"name", "hidden", "kernel"}
+        if unused:
+            raise ValueError(f"`{min(unused)}` means nothing for a predictor. Remove it")
+        if [Path(name).suffix.lower() for name in self.files if is_source(name)] != [".c"]:
+            raise ValueError("a predictor is one .c file")
+        for item in self.rubric:
+            if set(re.findall(r"\b[A-Za-z_]\w*", item.metric)) - {"Bc", "Bcm"}:
+                raise ValueError(f"a predictor's `metric` is made of Bc and Bcm, not {item.metric}")
         return self
 
     def required_by(self, item: Item) -> set[str]:

@@ -1,6 +1,7 @@
 """Packs an assignment for students or for Gradescope. Only what is named here goes in."""
 
 import io
+import shlex
 import zipfile
 from dataclasses import replace
 from importlib import metadata
@@ -16,6 +17,7 @@ from missrate.grading.setting.assignment_file import Published
 from missrate.grading.setting.task import Files, Task, Trial, fingerprint
 from missrate.host.resources import DATA
 from missrate.model.errors import InputError
+from missrate.targets import own_parts
 from missrate.targets.machines import MachineChanges, as_table
 
 HANDOUT_SUFFIXES = (".md", ".pdf", ".txt", ".html")
@@ -59,6 +61,8 @@ def handout(grader: Grader) -> Files:
     public = spec.model_copy(update={"rubric": rubric, "published": published, "twin_salt": ""})
     texts = {path.name: path.read_bytes() for path in handout_texts(assignment)}
     table = public.model_dump(exclude_defaults=True, exclude={"twin_tolerance"})
+    if spec.budget_bits:
+        texts[own_parts.HEADER] = (own_parts.FOLDER / own_parts.HEADER).read_bytes()
     return texts | assignment.starter | _standing_alone(assignment, table, trials)
 
 
@@ -85,7 +89,9 @@ def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[
     packed = dict(assignment.task.harness)
     for key in ("machine", *MachineChanges.model_fields):
         table.pop(key, None)
-    table |= {"title": assignment.title, **as_table(assignment.task.machine)}
+    table["title"] = assignment.title
+    if not assignment.task.budget_bits:
+        table |= as_table(assignment.task.machine)
     table["case"] = []
 
     def stored(stem: str, **contents: str | bytes | None) -> dict[str, Any]:
@@ -99,7 +105,10 @@ def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[
 
     for number, trial in enumerate(trials, 1):
         case = {"name": trial.name, "args": list(trial.arguments), "hidden": trial.hidden}
-        case |= stored(str(number), input=trial.stdin or None, expected=trial.expected)
+        if trial.kernel:
+            case["kernel"] = shlex.join(trial.kernel)
+        else:
+            case |= stored(str(number), input=trial.stdin or None, expected=trial.expected)
         if twin := trial.twin:
             data = stored(f"{number}-twin", input=twin.stdin, expected=twin.expected)
             case["twin"] = (

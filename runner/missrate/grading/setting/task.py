@@ -42,6 +42,12 @@ class Trial:
     hidden: bool
     scored: bool
     twin: Twin | None = None
+    kernel: tuple[str, ...] = ()
+    """For a predictor: the kernel and options whose branches it must guess."""
+    branches: bytes = b""
+    """Their trace, once it is made."""
+    yardstick: int = 0
+    """The mispredicts of tage:64 on it."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,8 @@ class Task:
     twin_salt: str = ""
     scored_causes: tuple[Level, ...] = ()
     """The levels whose causes of misses the rubric names. Finding those takes time."""
+    budget_bits: int = 0
+    """If set, what is handed in is a branch predictor."""
 
     @property
     def has_openmp(self) -> bool:
@@ -98,6 +106,8 @@ class Evaluation(Record):
     unbuilt: Failure | None = None
     code: str = ""
     outcomes: dict[str, Outcome] = {}
+    on_coin_tosses: Counts = {}
+    """How a predictor did on outcomes that were drawn at random."""
     repeatable: bool = True
     """False if the computer may have had a part in a failure: of the build, of time or of memory.
     Such an evaluation is never cached."""

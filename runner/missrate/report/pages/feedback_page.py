@@ -17,6 +17,7 @@ from missrate.report.document import (
     Sentences,
     Table,
 )
+from missrate.report.pages.predictor_evidence import predictor_evidence
 from missrate.report.pages.sharing_evidence import sharing_evidence
 from missrate.report.sections import costs, explain, one_run
 from missrate.report.sections.method import describe_caches
@@ -55,17 +56,23 @@ def feedback_page(feedback: Feedback, notes: list[str]) -> Page:
         Sentences([*lateness_text(grade), *grade.remarks]),
     ]
     wrong = [Code(failure_text(feedback.failure))] if feedback.failure else []
+    is_predictor = bool(feedback.budget_bits)
+    cases = predictor_evidence(feedback) if is_predictor else _cases(feedback)
+    sections = [
+        Section("Score", summary, "simulated", in_terminal=True),
+        Section("What went wrong", wrong, in_terminal=True),
+        Section("Where the cost is", cases, "simulated", in_terminal=is_predictor),
+        Section("How this was counted", _method(feedback)),
+    ]
+    return Page(feedback.title, grade.student, sections, notes)
+
+
+def _cases(feedback: Feedback) -> list[Block]:
     cases: list[Block] = []
     for at, measurement in enumerate(_costliest_first(feedback)[:MOST_CASES]):
         title, blocks = f"Case {measurement.parameters['case']}", _case(feedback, measurement, at)
         cases.append(Details(title, blocks) if at else Section(title, blocks))
-    sections = [
-        Section("Score", summary, "simulated", in_terminal=True),
-        Section("What went wrong", wrong, in_terminal=True),
-        Section("Where the cost is", cases, "simulated"),
-        Section("How this was counted", _method(feedback)),
-    ]
-    return Page(feedback.title, grade.student, sections, notes)
+    return cases
 
 
 def _costliest_first(feedback: Feedback) -> list[Measurement]:
