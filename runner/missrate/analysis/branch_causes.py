@@ -6,6 +6,7 @@ still gets wrong is the data's. A cause needs two thirds; otherwise the causes a
 
 from missrate.model.branches import (
     LONE_COUNTER,
+    OWN_HISTORY,
     SECOND_RUN,
     UNSHARED,
     Branch,
@@ -110,7 +111,7 @@ def _parts(branch: Branch, predictor: Predictor) -> dict[Cause, int]:
 
 def _is_warm_up(branch: Branch) -> bool:
     """A second run alone proves nothing, since a large predictor learns random data by heart. So
-    the mispredicts must also die away, or be of a branch that hardly changes its way."""
+    the mispredicts must also die away, or be few, or be of a branch that hardly ever turns."""
     real, again = branch.score, branch.trials.get(SECOND_RUN)
     if 2 * real.all < branch.mispredicts:
         return False
@@ -119,6 +120,9 @@ def _is_warm_up(branch: Branch) -> bool:
     if not again or not cures(again.all, real.all):
         return False
     if branch.streaks.ended == 0 or cures(branch.streaks.ended, real.all):
+        return True
+    has_learnt_it = 20 * real.all <= branch.trials[LONE_COUNTER].all
+    if has_learnt_it:
         return True
     changes_late = branch.trials[LONE_COUNTER].late >= FEWEST_MISPREDICTS // 2
     return changes_late and 8 * real.late <= real.all
@@ -141,11 +145,18 @@ def _pattern(branch: Branch, predictor: Predictor) -> Cause:
     if predictor.kind in STATIC_KINDS:
         return "static"
     if history is None:
-        # No perceptron looks back on 64 outcomes, and no TAGE on more than 2,000.
-        reach = {"perceptron": 64, "tage": 2000}.get(predictor.kind)
-        return "long-pattern" if reach and length and length > reach else "learnable"
+        reach = _reach(predictor)
+        return "long-pattern" if reach and length and length > reach + 1 else "learnable"
     if predictor.kind == "local" and not (length or is_growing_loop(branch)):
-        own = branch.trials.get("local:16:12", branch.score)
-        if cures(branch.trials["gshare:16"].all, own.all):
+        by_all = min(branch.trials[name].all for name in ("gshare:16", "perceptron:32"))
+        if cures(by_all, min(branch.trials[OWN_HISTORY].all, branch.score.all)):
             return "correlation"
     return "long-pattern"
+
+
+def _reach(predictor: Predictor) -> int | None:
+    """How far back a perceptron of its size looks, or the largest TAGE."""
+    if predictor.kind == "perceptron":
+        (kib,) = predictor.numbers
+        return 15 if kib < 4 else 31 if kib < 16 else 47 if kib < 64 else 63
+    return 2000 if predictor.kind == "tage" else None

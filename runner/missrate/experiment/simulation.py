@@ -4,21 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from missrate.analysis import timing_model
-from missrate.analysis.branch_causes import name_causes
 from missrate.experiment.line_parts import name_parts
 from missrate.experiment.prepared import prepare
 from missrate.experiment.subjects import Subject
+from missrate.experiment.why_branches import explain_branches
 from missrate.model.counts import WITHOUT_CACHES
 from missrate.model.errors import InputError, ToolError
 from missrate.model.geometry import CACHEGRIND_MOST_WAYS
 from missrate.model.machine import Machine
-from missrate.model.predictor import Predictor
 from missrate.model.result import FunctionCost, LineCost, Measurement, SavedTrace
 from missrate.targets import elf
 from missrate.tools import cachegrind
 from missrate.tools.cost_table import Profile
 from missrate.tools.tracer import build
-from missrate.tools.tracer.branches import branches
 from missrate.tools.tracer.findings import Findings
 from missrate.tools.tracer.multicore import multicore
 from missrate.tools.tracer.notices import read_notices
@@ -145,8 +143,7 @@ def simulate_together(
     shared, findings = traced(subject, plan, timeout, saving)
     shared.explanation = findings.explanation() if plan.explained else None
     for costs in findings.document.branches:
-        shared.branches = branches(costs, first)
-        name_causes(shared.branches, first.predictor or Predictor())
+        shared.branches = explain_branches(costs, first, subject.variant)
     for saved in findings.document.save:
         shared.saved_trace = SavedTrace(format=findings.plan.saved_format, **dict(saved))
     found = []

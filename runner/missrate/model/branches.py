@@ -21,6 +21,7 @@ Cause = Literal[
 
 # The trials that are not a predictor's name.
 SECOND_RUN, UNSHARED, LONE_COUNTER = "second run", "unshared", "lone counter"
+OWN_HISTORY = "own 16 outcomes"
 
 
 class Score(Record):
@@ -62,6 +63,8 @@ class Branch(Record):
     file: str
     function: str
     line: int
+    code: str = ""
+    """That line's text."""
     executions: int
     mispredicts: int
     taken: int | None
@@ -88,6 +91,8 @@ class Branches(Record):
     """How many branches were executed."""
     forgot_some: bool
     """There were too many to follow, so `different` and the branches' counts may be too low."""
+    has_key: bool = False
+    """Whether the target is a kernel with a secret, which `profile leaks` can follow."""
     seen: int
     sampled: int
     """Executions of any branch, counted or not: in the run, and in the sample."""

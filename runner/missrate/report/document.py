@@ -14,6 +14,8 @@ class Cell:
     """From 0 to 1: how strongly the cell is shaded."""
     note: str = ""
     link: str = ""
+    is_strip: bool = False
+    """Whether the text is a Strip's letters."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,13 @@ class Note:
 @dataclass(frozen=True)
 class Code:
     text: str
+
+
+@dataclass(frozen=True)
+class Strip:
+    """A branch's outcomes, a letter each. Capitals were mispredicted."""
+
+    letters: str
 
 
 @dataclass(frozen=True)
@@ -120,7 +129,9 @@ class Section:
     in_terminal: bool = False
 
 
-Block = Table | Cards | Sentences | Note | Code | Listing | Chart | ByteMap | Details | Section
+Block = (
+    Table | Cards | Sentences | Note | Code | Strip | Listing | Chart | ByteMap | Details | Section
+)
 
 
 @dataclass(frozen=True)

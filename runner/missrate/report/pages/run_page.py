@@ -24,6 +24,7 @@ from missrate.report.sections import (
     one_run,
     rival_predictors,
     trends,
+    why_branches,
 )
 from missrate.report.sections.method import describe_machine, method_section
 
@@ -60,6 +61,7 @@ def run_page(result: Result) -> Page:
         across_cores.bus(shared),
         *(rival_predictors.sections(groups, result.sources) if has_rivals else []),
         *_rates(shared, "Rates, whatever the predictor" if has_rivals else "Rates"),
+        why_branches.of_several(measurements),
         Section("Timing model", _timing_model(measurements), "modelled", in_terminal=True),
         Section("Charts", rate_charts(shared), "simulated"),
         Section("Native runs", _native_table(shared), "measured"),

@@ -22,6 +22,7 @@ from missrate.report.document import (
     number,
     share,
 )
+from missrate.report.sections import why_branches
 
 MOST_SYMBOLS = 12
 MOST_PAIRS = 10
@@ -30,6 +31,10 @@ _SHARING = {"True sharing": "true_sharing", "False sharing": "false_sharing"}
 
 
 def sections(measurement: Measurement, charts: bool) -> list[Section]:
+    return [*_of_misses(measurement, charts), *why_branches.sections(measurement)]
+
+
+def _of_misses(measurement: Measurement, charts: bool) -> list[Section]:
     explanation = measurement.explanation
     if not (explanation and measurement.machine):
         return []

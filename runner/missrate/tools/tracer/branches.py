@@ -4,6 +4,7 @@ from string import ascii_lowercase
 
 from missrate.model.branches import (
     LONE_COUNTER,
+    OWN_HISTORY,
     SECOND_RUN,
     UNSHARED,
     Branch,
@@ -37,6 +38,8 @@ def trials(machine: Machine) -> list[tuple[str, Settings]]:
     if learns and own.most_bytes * max(machine.cores, 1) <= MOST_BYTES_AGAIN:
         found.append((SECOND_RUN, {**_settings(own), "twice": 1}))
     found.append((LONE_COUNTER, {"tables": "global"}))
+    if own.kind == "local":
+        found.append((OWN_HISTORY, {"tables": "local", "n1": 16}))
     found += [(str(each), _settings(each)) for each in others if each != own]
     found.append(("last target", {"tables": "targets", "n0": 1}))
     found += [(f"last {n} targets", {"tables": "targets", "n0": n}) for n in (4, 16)]
