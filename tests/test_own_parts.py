@@ -131,3 +131,17 @@ def test_a_part_that_breaks_its_contract_is_named(option, source, said):
     write("mine.c", source)
     message = refused(f"run rsa --bits 128 --D1 128,2,32 --{option} mine.c")
     assert said in message and "mine.c" in message
+
+
+def test_a_study_finds_parts_beside_it():
+    study = '[[experiment]]\ntitle = "e"\ntarget = "rsa"\nbits = 128\n'
+    write("far/study.toml", f'title = "s"\n{study}predictor = ["gshare.c", "gshare:13"]')
+    shutil.move("gshare.c", "far")
+    own, ours = counts("study far/study.toml")
+    assert own == ours
+
+
+def test_an_assignments_machine_cannot_name_a_part():
+    shutil.copytree(DATA / "templates/assignments/function", ".", dirs_exist_ok=True)
+    write("assignment.toml", 'replacement = "fifo.c"\n' + Path("assignment.toml").read_text())
+    assert "fifo.c would run outside the sandbox" in refused("assignment check .")
