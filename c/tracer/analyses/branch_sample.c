@@ -40,6 +40,12 @@ static uint64_t mispredicts_in(const struct stretch *stretch, uint64_t address) 
     return rank < stretch->leaders.count ? stretch->leaders.mispredicts[rank] : 0;
 }
 
+/* Down to a power of four. Exact counts would pick the stretches where the predictor was unlucky.
+ */
+static uint64_t roughly(uint64_t count) {
+    return count ? 1ull << ((63 - __builtin_clzll(count)) & ~1) : 0;
+}
+
 /* A stretch is worth its share of each leader's mispredicts, and the costlier leaders weigh more.
  * Of equals, the last goes. */
 static struct stretch *least_telling(struct branch_sample *sample, const struct leaders *leaders) {
@@ -47,7 +53,7 @@ static struct stretch *least_telling(struct branch_sample *sample, const struct 
     for (size_t rank = 0; rank < leaders->count; rank++) {
         uint64_t held[STRETCHES + 1], all = 0;
         for (size_t i = 0; i <= STRETCHES; i++)
-            all += held[i] = mispredicts_in(&sample->kept[i], leaders->addresses[rank]);
+            all += held[i] = roughly(mispredicts_in(&sample->kept[i], leaders->addresses[rank]));
         for (size_t i = 0; i <= STRETCHES; i++)
             worth[i] += held[i] / (all + 16.0) / (rank + 4);
     }
