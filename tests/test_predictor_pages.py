@@ -183,3 +183,12 @@ def test_a_study_of_a_branch_trace_shows_only_figures_that_it_has():
     text = printed("study lab.toml")
     assert "taken 25.00% 250 0 not-taken 75.00% 750 0" in text
     assert "instructions" not in text
+
+
+def test_a_study_says_why_branches_mispredict():
+    # A loop of 20 trips, whose exit cachegrind's 7 outcomes cannot see coming.
+    write("loop.txt", ("0x40 1\n" * 19 + "0x40 0\n") * 500)
+    write("lab.toml", 'target = "loop.txt"\ntrace = "branches"\nexplain = true')
+    text = printed("study lab.toml")
+    assert "pattern longer than the history" in text
+    assert "20 trips" in text

@@ -285,6 +285,8 @@ def _added_up(rows: Sequence[Measurement], name: str) -> list[Measurement]:
             for event, count in first.counts.items()
         }
         first.commands = [*first.commands, *row.commands]
+        # They are of one run, and would be set against the counts of both.
+        first.branches = None
         if first.multicore and row.multicore:
             first.multicore = _one_after_the_other(first.multicore, row.multicore)
         if first.timing and row.timing:

@@ -1,6 +1,7 @@
 """The page of `profile study`, and the index of several."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 from missrate.analysis import (
@@ -20,6 +21,7 @@ from missrate.report.document import (
     Block,
     Cell,
     Chart,
+    Details,
     Note,
     Page,
     Section,
@@ -28,11 +30,12 @@ from missrate.report.document import (
     Table,
 )
 from missrate.report.pages import bench_page
-from missrate.report.sections import modelled, rival_predictors, trends
+from missrate.report.sections import modelled, rival_predictors, trends, why_branches
 from missrate.report.sections import predictors as compared
 from missrate.report.sections.method import method_section
 
 MOST_CHARTED = 2
+MOST_EXPLAINED = 4
 MOST_PIPELINES = 4
 MOST_SPEED_UP_CHARTS = 3
 # One chart of mispredicts against storage stands for all of these.
@@ -96,6 +99,13 @@ def _section(
     blocks += [Sentences(sentences), Table(["", *headings], cells, labels.in_common(rows))]
     if scaling:
         blocks += _speed_up_charts(view.title, scaling, real_cores)
+    explained = [(row, name) for row, name in zip(rows, names, strict=True) if row.branches]
+    for row, name in explained[:MOST_EXPLAINED]:
+        for why in why_branches.sections(row):
+            title = f"{why.title}: {name}"
+            blocks.append(
+                replace(why, title=title) if why.in_terminal else Details(title, why.blocks)
+            )
     groups = compared.titled(predictors.alike_groups(rows))
     for title, group in list(groups.items())[: compared.MOST_GROUPS] if view.by_branch else ():
         heading = f"Branch by branch: {title}" if len(groups) > 1 else "Branch by branch"
