@@ -24,7 +24,7 @@ NAMES: dict[Cause, str] = {
     "static": "fixed guess",
     "correlation": "follows other branches",
     "bias": "a lone counter does better",
-    "learnable": "another predictor learns it",
+    "learnable": "pattern that it misses",
     "mixed": "mixed",
     "too-few": "too few to tell",
 }
