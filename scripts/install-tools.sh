@@ -28,6 +28,7 @@ if [ "$1" = test ]; then
     links -m32 || essential="$essential gcc-multilib"
     has chromium || has chromium-browser || essential="$essential chromium"
     has g++ || essential="$essential g++"
+    has clang || essential="$essential clang"
     has openssl || essential="$essential openssl"
     [ -x /usr/bin/time ] || essential="$essential time"
     has pdftoppm || essential="$essential poppler-utils"

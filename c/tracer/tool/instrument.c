@@ -69,6 +69,8 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
                  IRType host_word) {
     if (options.guard && (in->jumpkind == Ijk_ClientReq || in->jumpkind == Ijk_NoRedir))
         guard_refuse("client request", closure->nraddr);
+    if (options.library_data)
+        mappings_announce_library(closure->nraddr);
     static struct code code; /* too large for Valgrind's stack */
     struct code *c = &code;
     c->out = deepCopyIRSBExceptStmts(in);

@@ -2,8 +2,16 @@
 #include "tool.h"
 
 #include "pub_tool_aspacemgr.h"
+#include "pub_tool_debuginfo.h"
+#include "pub_tool_libcfile.h"
 
-enum { LONGEST_NAME = 256 };
+/* Valgrind lists a library's symbols, but not in the headers that it installs. */
+extern Int VG_(DebugInfo_syms_howmany)(const DebugInfo *);
+extern void VG_(DebugInfo_syms_getidx)(const DebugInfo *, Int index, Addr *address, UInt *size,
+                                       const HChar **name, const HChar ***aliases, Bool *is_code,
+                                       Bool *is_indirect, Bool *is_global);
+
+enum { LONGEST_NAME = 256, MOST_LIBRARIES = 1024, SMALLEST_NAMED = 256 };
 
 static void announce(enum mapping_kind kind, ULong low, ULong length, const HChar *name) {
     ULong words[3 + LONGEST_NAME / 8] = {kind, low, low + length};
@@ -16,11 +24,34 @@ void mappings_announce_stack(Addr low, Addr high) {
 }
 
 /* Like libm.so or libc.so.6, and unlike data.sorted. */
-static Bool is_library(const HChar *name) {
-    for (const HChar *at = name; (at = VG_(strstr)(at, ".so")); at++)
+Bool mappings_is_library(const HChar *path) {
+    for (const HChar *at = VG_(basename)(path); (at = VG_(strstr)(at, ".so")); at++)
         if (at[3] == '\0' || at[3] == '.')
             return True;
     return False;
+}
+
+void mappings_announce_library(Addr code) {
+    static const DebugInfo *seen[MOST_LIBRARIES];
+    static UInt count;
+    const DebugInfo *library = VG_(find_DebugInfo)(VG_(current_DiEpoch)(), code);
+    for (UInt i = 0; i < count; i++)
+        if (seen[i] == library)
+            return;
+    if (!library || count == MOST_LIBRARIES)
+        return;
+    const HChar *path = VG_(DebugInfo_get_filename)(seen[count++] = library);
+    for (Int i = 0; mappings_is_library(path) && i < VG_(DebugInfo_syms_howmany)(library); i++) {
+        HChar label[LONGEST_NAME];
+        const HChar *name;
+        Addr address;
+        UInt size;
+        Bool is_code;
+        VG_(DebugInfo_syms_getidx)(library, i, &address, &size, &name, NULL, &is_code, NULL, NULL);
+        VG_(snprintf)(label, sizeof label, "%s (%s)", name, VG_(basename)(path));
+        if (!is_code && size >= SMALLEST_NAMED)
+            announce(MAPPED_FILE, address, size, label);
+    }
 }
 
 static void on_unmap(Addr start, SizeT length) {
@@ -33,7 +64,7 @@ static void on_map(Addr start, SizeT length, Bool r, Bool w, Bool x, ULong debug
     if (!path)
         return on_unmap(start, length);
     const HChar *slash = VG_(strrchr)(path, '/'), *name = slash ? slash + 1 : path;
-    announce(x || is_library(name) ? MAPPED_LIBRARY : MAPPED_FILE, start, length, name);
+    announce(x || mappings_is_library(name) ? MAPPED_LIBRARY : MAPPED_FILE, start, length, name);
 }
 
 static void on_move(Addr from, Addr to, SizeT length) {

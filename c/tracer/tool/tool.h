@@ -21,7 +21,9 @@ struct options {
     Int cores;                    /* if any, see threads/threads.h */
     Bool places;                  /* name each instruction's file, line and function */
     Bool transfers, without_data; /* in blocks; see trace.h */
-    Bool guard;                   /* see guard.c */
+    Bool names;        /* better than cachegrind's, for the user's programs; see places.c */
+    Bool library_data; /* name the libraries' variables */
+    Bool guard;        /* see guard.c */
     Long most_instructions;
     Addr linked_entry;
     Addr function[MOST_FUNCTIONS];
@@ -74,6 +76,9 @@ void guard_failed_call(UInt number);
 
 /* mappings.c */
 void mappings_track(void);
+Bool mappings_is_library(const HChar *path);
+/* Due before any code at the address runs. */
+void mappings_announce_library(Addr code);
 void mappings_announce_stack(Addr low, Addr high);
 
 /* places.c */

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from missrate.analysis import labels, rates
 from missrate.model.counts import D1_MISSES, MISPREDICTS, total
+from missrate.model.names import shortened
 from missrate.model.result import UNKNOWN, Measurement
 from missrate.model.units import format_bytes, plural
 
@@ -192,7 +193,7 @@ def _costliest(measurement: Measurement, events: tuple[str, ...], noun: str) -> 
     name = max(by_name, key=lambda each: by_name[each], default=UNKNOWN)
     if not whole or name == UNKNOWN:
         return ""
-    sentence = f"{rates.Rate(by_name[name], whole)} of the {noun} are in {name}"
+    sentence = f"{rates.Rate(by_name[name], whole)} of the {noun} are in {shortened(name)}"
     listed = {cost.file for cost in measurement.lines}
     hot = [
         (line.count, f"{cost.file}:{line.line}")

@@ -83,7 +83,8 @@ kernel_options = together(
 )
 
 program_options = together(
-    _flags_option("--cflags", "More flags for gcc."),
+    _flags_option("--cflags", "More flags for the compiler."),
+    list_option("--cc", help="gcc or clang, for C and C++.  [gcc]"),
     _flags_option("--nasmflags", "More flags for NASM."),
     click.option("--arch", type=click.Choice([64, 32]), help="Otherwise read from the source."),
     click.option("--stdin", type=FILE, help="A program's standard input."),

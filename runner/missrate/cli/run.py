@@ -27,7 +27,7 @@ from missrate.tools.llvm_mca import DEFAULT_CPU
 def command(**given: Any) -> None:
     """Count misses and mispredicts under cachegrind, then run natively under perf.
 
-    TARGET is a kernel (rsa, aes, salsa20), your own .c and .asm files, an executable or a trace.
+    TARGET is a kernel (rsa, aes, salsa20), your C, C++ or assembly, an executable or a trace.
     A LIST has commas in it, and every combination is measured.
 
     \b

@@ -90,7 +90,7 @@ def _kernel_key(ready: Prepared) -> tuple[list[Symbol], set[int]]:
 def _own(ready: Prepared, entry: int, names: Sequence[str]) -> tuple[list[Symbol], set[int]]:
     secrets = symbols.find_data(ready.program.executable, names, "--secret")
     for name in names:
-        same = [each for each in secrets if each.name == name]
+        same = symbols.find_data(ready.program.executable, [name], "--secret")
         if not any(memcheck.is_read(ready.program, entry, each) for each in same):
             raise InputError(
                 f"The program never reads {name} from memory, so the check would show nothing. "

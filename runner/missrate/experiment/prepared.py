@@ -9,6 +9,7 @@ from pathlib import Path
 from missrate.experiment.executor import Executor
 from missrate.host import files, probe
 from missrate.model.errors import InputError
+from missrate.model.names import is_library_file
 from missrate.model.program import Program
 from missrate.model.result import Measurement
 from missrate.targets import elf
@@ -95,7 +96,10 @@ class SourceFiles:
         self.texts: dict[str, str] = {}
 
     def adopt(self, measurement: Measurement, root: Path) -> None:
-        ranked = sorted(measurement.lines, key=lambda cost: -cost.counts.get("Ir", 0))
+        ranked = sorted(
+            measurement.lines,
+            key=lambda cost: (is_library_file(cost.file), -cost.counts.get("Ir", 0)),
+        )
         self.read((cost.file for cost in ranked), root)
         for line in measurement.lines:
             line.file = short_name(line.file, root)

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from missrate.experiment import caveats, prepared, saved_trace
+from missrate.experiment.attribution import improve_places
 from missrate.experiment.distinct import distinct_machines
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
@@ -124,6 +125,8 @@ def _simulate_all(
         found = executor.map("Simulating", partial(simulated, saving), range(len(passes)))
     measured = [(s, each) for (s, _), some in zip(passes, found, strict=True) for each in some]
     warnings = caveats.add_caveats(measured, changes, request.repeat > 0, executor, request.timeout)
+    if not changes.names:
+        warnings += improve_places(measured, executor, request.timeout)
     subjects.notes += warnings + why + saved_trace.notes(request.save_trace, found[0][0])
     return measured
 

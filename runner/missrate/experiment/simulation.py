@@ -81,7 +81,9 @@ def traced(
     else:
         ready = prepare(subject.variant, timeout)
         layout = subject.focus.layout(ready, names_data=bool(plan.machine.cores))
-        done = trace(ready.program, replace(plan, layout=layout), saved)
+        done = trace(
+            ready.program, replace(plan, layout=layout, better_names=subject.is_own_program), saved
+        )
         measurement = ready.checked(done.outcome.finished.stdout, [done.command])
         notices = read_notices(done.outcome.log)
         measurement.caveats = notices.caveats(plan.machine, subject.focus.function)

@@ -218,6 +218,7 @@ def _targets(settings: Settings, folder: Path) -> list[TargetRequest]:
                 arguments=tuple(settings.args),
                 variables={name: ",".join(values) for name, values in settings.param.items()},
                 cflags=settings.cflags,
+                cc=settings.cc,
                 stdin=folder / settings.stdin if settings.stdin else None,
                 environment=tuple(settings.env),
                 prepare=settings.prepare,

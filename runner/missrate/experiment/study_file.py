@@ -54,6 +54,7 @@ class Settings(_SharedKeys):
     args: Annotated[list[str], BeforeValidator(_as_words)] = []
     param: dict[str, Texts] = {}
     cflags: str = ""
+    cc: str = ""
     stdin: str = ""
     env: Texts = []
     prepare: str = ""

@@ -49,7 +49,11 @@ def describe_host() -> dict[str, str]:
 
 @for_one_command
 def version(program: str) -> str:
-    option = "-dumpfullversion" if program == "gcc" else "--version"
+    option = (
+        "-dumpfullversion"
+        if re.fullmatch(r"g(cc|\+\+)[-\d.]*", Path(program).name)
+        else "--version"
+    )
     finished = process.run(process.Command([program, option]))
     match = re.search(r"\d+(\.\d+)+", finished.text)
     if finished.status or not match:

@@ -26,6 +26,8 @@ _PACKAGES = {
     "perf": "linux-perf",
     "bwrap": "bubblewrap",
     "ld": "binutils",
+    "c++filt": "binutils",
+    "clang++": "clang",
     "objdump": "binutils",
     "objcopy": "binutils",
     "nm": "binutils",

@@ -62,6 +62,7 @@ class TargetKeywords(KernelKeywords, total=False):
     args: Arguments
     cflags: Flags
     nasmflags: Flags
+    cc: List
     arch: Annotated[Whole, one_of(64, 32)]
     stdin: File
     param: Pairs

@@ -10,6 +10,7 @@ from missrate.model.counts import EVENTS, TRACER_EVENTS
 from missrate.model.errors import InputError
 from missrate.model.geometry import LEVELS, Level
 from missrate.model.machine import Machine
+from missrate.model.names import split_names
 from missrate.model.units import split_list
 from missrate.targets.catalogue import kernel_parameters
 from missrate.targets.machine_keys import MachineKeys
@@ -23,7 +24,8 @@ _COLUMN_NAMES |= {"function", "only", "policy", "group"}
 def listed(call: Call, name: str) -> list[str]:
     if name not in call.options:
         return []
-    return split_list(call.options[name], f"--{name.replace('_', '-')}")
+    items = split_list(call.options[name], f"--{name.replace('_', '-')}")
+    return split_names(call.options[name]) if name in ("function", "only") else items
 
 
 def focus(call: Call) -> Focus:
@@ -42,7 +44,7 @@ def target(call: Call) -> TargetRequest:
         environment=call.options.get("env", ()),
         trace_format=call.options.get("trace", ""),
         **call.given("impl", "opt", "seed", "key", "iv", "input", "output"),
-        **call.given("cflags", "nasmflags", "arch", "stdin", "any_status", "prepare"),
+        **call.given("cflags", "nasmflags", "arch", "stdin", "any_status", "prepare", "cc"),
     )
 
 

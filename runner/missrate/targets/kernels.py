@@ -89,6 +89,7 @@ def _refuse_foreign_options(name: str, request: TargetRequest) -> None:
         "input": request.input,
         "cflags": request.cflags,
         "nasmflags": request.nasmflags,
+        "cc": request.cc,
         "arch": request.arch,
         "stdin": request.stdin,
         "param": request.variables,

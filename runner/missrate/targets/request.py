@@ -41,6 +41,7 @@ class TargetRequest:
     """Each is NAME=VALUE."""
     prepare: str = ""
     trace_format: str = ""
+    cc: str = ""
 
     def input_files(self) -> list[Path]:
         names = [*(part for word in self.words for part in word.split(",")), *self.arguments]

@@ -1,18 +1,23 @@
 """Finds the functions and data that --function, --only and --explain speak of."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from elftools.common.exceptions import DWARFError
 
 from missrate.model.errors import InputError, suggestion
+from missrate.model.names import meant_by, shortened, shown_names
 from missrate.model.program import AREAS, Layout, Symbol
+from missrate.targets.demangling import demangled, symbols_named
 from missrate.targets.elf import open_elf
 
 MOST_DATA_SYMBOLS = 2000
 MOST_ENTRIES = 64
+# DWARF's numbers for the versions of C++.
+_CPP = (0x04, 0x19, 0x1A, 0x21, 0x2A, 0x2B)
 
 
 def plain_name(name: str) -> str:
@@ -51,35 +56,44 @@ def layout(
         (message,) = (each for each in data if each.name == "message")
         data.remove(message)
         data += [Symbol(p.name, message.low + p.low, message.low + p.high) for p in message_parts]
-    entries = sorted({each.low for each in functions if each.name == function}) if function else []
-    if function and not entries:
-        raise InputError(_not_found("--function", "function", function, functions))
-    for name in only:
-        if name not in AREAS and all(each.name != name for each in data):
-            raise InputError(_not_found("--only", "global or static variable", name, data))
+    entries = (
+        sorted({each.low for each in _named(function, functions, "--function")}) if function else []
+    )
+    chosen = {
+        each.name for name in only if name not in AREAS for each in _named(name, data, "--only")
+    }
+    data = list(regions(data, [*chosen]))
+    whole = demangled(each.name for each in data)
+    shown = shown_names(whole.values())
     with open_elf(executable) as elf:
         loaded = [(part["p_vaddr"], part["p_memsz"]) for part in elf.iter_segments("PT_LOAD")]
         return Layout(
             entry=elf["e_entry"],
             low=min(start for start, _ in loaded),
             high=max(start + size for start, size in loaded),
-            data=regions(data, only),
+            data=tuple(replace(each, name=shown[whole[each.name]]) for each in data),
             function_entries=tuple(entries[:MOST_ENTRIES]),
             chosen_areas=tuple(name for name in only if name in AREAS),
         )
 
 
+def _named(typed: str, symbols: Sequence[Symbol], option: str) -> list[Symbol]:
+    names = demangled(each.name for each in symbols)
+    if meant := symbols_named(plain_name(typed), names, option):
+        return [each for each in symbols if each.name in meant]
+    noun = "function" if option == "--function" else "global or static variable"
+    raise InputError(_not_found(option, noun, typed, map(shortened, names.values())))
+
+
 def find_data(executable: Path, names: Sequence[str], option: str) -> list[Symbol]:
     _, data = read_symbols(executable)
-    for name in set(names) - {each.name for each in data}:
-        raise InputError(_not_found(option, "global or static variable", name, data))
-    return [each for each in data if each.name in names]
+    meant = {each for name in names for each in _named(name, data, option)}
+    return [each for each in data if each in meant]
 
 
 def check_has_function(executable: Path, name: str) -> None:
-    functions, _ = read_symbols(executable)
-    if all(each.name != name for each in functions) and not is_inlined(executable, name):
-        raise InputError(_not_found("--function", "function", name, functions))
+    if not is_inlined(executable, name):
+        _named(name, read_symbols(executable)[0], "--function")
 
 
 def regions(
@@ -100,8 +114,8 @@ def regions(
     return tuple(apart)
 
 
-def _not_found(option: str, noun: str, name: str, symbols: Sequence[Symbol]) -> str:
-    names = sorted({each.name for each in symbols if not each.name.startswith("_")})
+def _not_found(option: str, noun: str, name: str, known: Iterable[str]) -> str:
+    names = sorted({each for each in known if not each.startswith("_")})
     advice = suggestion(name, names) if names else "It has no symbols: do not strip it."
     if option == "--only":
         advice += " For memory from malloc, name `heap`."
@@ -117,7 +131,10 @@ def is_inlined(executable: Path, function: str) -> bool:
             return False
         try:
             units = list(elf.get_dwarf_info().iter_CUs())
-            return any(_inlines(unit, function.encode()) for unit in units)
+            cpp = [u for u in units if u.get_top_DIE().attributes["DW_AT_language"].value in _CPP]
+            return any(_inlines(unit, function.encode()) for unit in units) or _cpp_inlines(
+                cpp, function
+            )
         except (DWARFError, KeyError):
             return False
 
@@ -134,3 +151,35 @@ def _inlines(unit: Any, name: bytes) -> bool:
         and entry.get_DIE_from_attribute("DW_AT_abstract_origin").offset in abstract
         for entry in unit.iter_DIEs()
     )
+
+
+def _cpp_inlines(units: Sequence[Any], function: str) -> bool:
+    origins = {
+        entry.get_DIE_from_attribute("DW_AT_abstract_origin")
+        for unit in units
+        for entry in unit.iter_DIEs()
+        if entry.tag == "DW_TAG_inlined_subroutine"
+    }
+    names = demangled(map(_symbol_of, origins))
+    # The standard library inlines many a `fill` and `size`, which are not meant by a bare name.
+    own = [
+        n
+        for n in names.values()
+        if "::" in function or not shortened(n).startswith(("std::", "__"))
+    ]
+    return function in names or bool(meant_by(function, own))
+
+
+def _symbol_of(entry: Any) -> str:
+    """A function that other files cannot call has no symbol of its own, only scopes."""
+    while (
+        "DW_AT_linkage_name" not in entry.attributes and "DW_AT_specification" in entry.attributes
+    ):
+        entry = entry.get_DIE_from_attribute("DW_AT_specification")
+    if linked := entry.attributes.get("DW_AT_linkage_name"):
+        return str(linked.value.decode(errors="replace"))
+    parts = []
+    while entry and entry.tag != "DW_TAG_compile_unit":
+        parts += [name.value] if (name := entry.attributes.get("DW_AT_name")) else []
+        entry = entry.get_parent()
+    return b"::".join(reversed(parts)).decode(errors="replace")

@@ -1,4 +1,4 @@
-"""Builds the user's own C and NASM into a program."""
+"""Builds the user's own C, C++ and assembly into a program."""
 
 import re
 from collections.abc import Sequence
@@ -11,12 +11,22 @@ from missrate.host.resources import DATA, flags
 from missrate.host.toolchain import own_sources_digest
 from missrate.model.errors import InputError, TargetError, ToolError
 from missrate.model.program import LIBRARIES_DESCRIPTOR
+from missrate.targets.compilers import (
+    CPP_SUFFIXES,
+    USUAL,
+    common_flags,
+    driver,
+    is_cpp,
+    is_gnu_assembly,
+    language,
+)
 from missrate.targets.elf import open_elf
 from missrate.targets.nasm_labels import assembly_bits, routine_labels, size_labels
 from missrate.targets.request import Build
 
 NASM_SUFFIXES = (".asm", ".nasm")
 SOURCE_SUFFIXES = (".c", *NASM_SUFFIXES)
+ALL_SUFFIXES = (*SOURCE_SUFFIXES, *CPP_SUFFIXES, ".s")
 LARGEST_SOURCE = 16 << 20
 _PARTS_OF_LIBC = {"-lm", "-lc", "-lpthread", "-lrt"}
 
@@ -28,6 +38,11 @@ class Sources:
     cflags: tuple[str, ...] = ()
     nasmflags: tuple[str, ...] = ()
     arch: int | None = None
+    compiler: str = USUAL
+
+    @property
+    def linker(self) -> str:
+        return driver(self.compiler, any(map(is_cpp, self.paths)))
 
 
 def is_nasm(path: Path) -> bool:
@@ -46,7 +61,7 @@ def build_program(sources: Sources) -> Build:
     stated = {assembly_bits(text) for text in texts.values()}
     bits = sources.arch or (32 if "-m32" in sources.cflags or stated - {None} == {32} else 64)
     compilers = [_compiler(path, sources, bits) for path in sources.paths]
-    tools = ("gcc", "nasm") if texts else ("gcc",)
+    tools = (sources.linker, "nasm") if texts else (sources.linker,)
     shared = _libraries(sources.cflags, "lib*.so*")
 
     def fill(folder: Path) -> None:
@@ -89,12 +104,13 @@ def _compiler(path: Path, sources: Sources, bits: int) -> list[str]:
         include = f"-I{path.parent}/"
         return ["nasm", "-f", f"elf{bits}", *flags("NASMFLAGS"), include, *sources.nasmflags]
     return [
-        *("gcc", "-c", f"-m{bits}", f"-{sources.opt}"),
-        *flags("COMMON_CFLAGS", "FIXED_ADDRESS_CFLAGS"),
+        *(driver(sources.compiler, is_cpp(path)), "-c", f"-m{bits}", f"-{sources.opt}"),
+        *common_flags(sources.compiler),
+        *flags("FIXED_ADDRESS_CFLAGS"),
         # __FILE__, as in assert, would make the program's data depend on its folder.
         f"-fmacro-prefix-map={path.parent}/=",
         *(flag for flag in sources.cflags if not flag.endswith((".o", ".a", ".c"))),
-        *("-x", "c"),
+        *("-x", language(path)),
     ]
 
 
@@ -120,6 +136,10 @@ def _without_byte_order_mark(path: Path, folder: Path) -> Path:
 
 def _everything_read(path: Path, compiler: Sequence[str], scratch: Path) -> list[bytes]:
     """The source with all that it includes, so that a changed header means a new build."""
+    if is_gnu_assembly(path):
+        # No preprocessor sees .include and .incbin, so the object itself is what counts.
+        _compile([*compiler, str(path), "-o", str(scratch / "assembled")], path.name)
+        return [(scratch / "assembled").read_bytes()]
     if not is_nasm(path):
         return [_compile([*compiler, "-E", str(path)], path.name)]
     listing = _compile([*compiler, "-M", str(_without_byte_order_mark(path, scratch))], path.name)
@@ -140,9 +160,9 @@ def _link_steps(objects: list[Path], sources: Sources, bits: int, folder: Path) 
     if not defined & {"_start", "main"}:
         raise InputError(
             f"{', '.join(path.name for path in sources.paths)}: there is no `main` and no "
-            "`_start`. Add the file that has one; NASM also needs `global _start` or `global main`."
+            "`_start`. Add the file that has one; assembly must also make it global."
         )
-    link = ["gcc", f"-m{bits}", *flags("FIXED_ADDRESS_LDFLAGS"), *map(str, objects)]
+    link = [sources.linker, f"-m{bits}", *flags("FIXED_ADDRESS_LDFLAGS"), *map(str, objects)]
     output = [*sources.cflags, "-o", str(folder / "program")]
     search_path = []
     if _libraries(sources.cflags, "lib*.so*"):

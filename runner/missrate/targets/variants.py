@@ -18,11 +18,12 @@ from missrate.model.result import Value
 from missrate.model.units import parse_numbers, split_list
 from missrate.targets import elf
 from missrate.targets.catalogue import kernel_names
+from missrate.targets.compilers import USUAL, is_gnu_assembly, parse_compiler
 from missrate.targets.job import LARGEST_INPUT, Job
 from missrate.targets.kernels import kernel_variants
 from missrate.targets.request import Build, TargetRequest, Variant, check_variant_count
 from missrate.targets.start_options import parse_commands, parse_environment
-from missrate.targets.user_build import SOURCE_SUFFIXES, Sources, build_program, is_nasm
+from missrate.targets.user_build import ALL_SUFFIXES, Sources, build_program, is_nasm
 
 _OPTIONS = {"arguments": "arguments", "variables": "--param", "environment": "--env"}
 
@@ -51,7 +52,7 @@ def _may_be_trace(word: str, request: TargetRequest) -> bool:
     path = Path(word)
     if path == STANDARD_INPUT or path.is_fifo():
         return True
-    if not path.is_file() or path.suffix.lower() in SOURCE_SUFFIXES:
+    if not path.is_file() or path.suffix.lower() in ALL_SUFFIXES:
         return False
     return not elf.looks_like_program(path, is_said_to_be_trace=bool(request.trace_format))
 
@@ -82,14 +83,16 @@ def _program_variants(words: Sequence[str], request: TargetRequest) -> list[Vari
     typed = [_existing_file(word, len(words)) for word in words]
     paths = tuple(path.resolve() for path in typed)
     _refuse_kernel_options(request)
-    from_source = all(path.suffix.lower() in SOURCE_SUFFIXES for path in paths)
+    from_source = all(path.suffix.lower() in ALL_SUFFIXES for path in paths)
     if not from_source:
         _check_executable(paths, request)
     job = Job(files.read_bytes(request.stdin, LARGEST_INPUT) if request.stdin else b"")
 
     lists = {name: _values(name, text, request) for name, text in request.variables.items()}
-    if from_source and not all(map(is_nasm, paths)):
+    if from_source and not all(is_nasm(path) or is_gnu_assembly(path) for path in paths):
         lists["opt"] = [*request.opt_levels()]
+    if request.cc:
+        lists["cc"] = [*map(parse_compiler, split_list(request.cc, "--cc"))]
     check_variant_count(math.prod(map(len, lists.values())))
 
     variants = []
@@ -102,6 +105,7 @@ def _program_variants(words: Sequence[str], request: TargetRequest) -> list[Vari
             _filled(_split(request.cflags, "--cflags"), parameters),
             _filled(_split(request.nasmflags, "--nasmflags"), parameters),
             request.arch,
+            str(parameters["cc"]) if request.cc else USUAL,
         )
         not_inlined = replace(sources, cflags=(*sources.cflags, "-fno-inline"))
         if request.arguments and not request.variables:
@@ -134,7 +138,7 @@ def _existing_file(word: str, count: int) -> Path:
     if Path(word).is_file():
         return Path(word).absolute()
     if Path(word).is_dir():
-        raise InputError(f"{word} is a folder. Name the .c or .asm files in it.")
+        raise InputError(f"{word} is a folder. Name the source files in it.")
     if count > 1:
         raise InputError(f"{word} is not a file. A program's arguments go after --.")
     if installed := shutil.which(word):
@@ -144,16 +148,16 @@ def _existing_file(word: str, count: int) -> Path:
 
 
 def _check_executable(paths: Sequence[Path], request: TargetRequest) -> None:
-    other = next(path for path in paths if path.suffix.lower() not in SOURCE_SUFFIXES)
+    other = next(path for path in paths if path.suffix.lower() not in ALL_SUFFIXES)
     if len(paths) > 1:
         raise InputError(
-            f"{other.name} is not a .c or .asm file. Headers are found by themselves, and a "
-            "program's arguments go after --."
+            f"{other.name} is not a .c, .cpp, .s or .asm file. Headers are found by themselves, "
+            "and a program's arguments go after --."
         )
     elf.inspect(other)
     if not os.access(other, os.X_OK):
         raise InputError(f"{other.name} may not be executed. Allow it with: chmod +x {other}")
-    if request.opt or request.cflags or request.nasmflags or request.arch:
+    if request.opt or request.cflags or request.nasmflags or request.arch or request.cc:
         raise InputError(f"{other.name} is built already. Name its sources to choose the flags.")
 
 

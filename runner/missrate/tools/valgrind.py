@@ -10,6 +10,7 @@ from typing import Literal
 from missrate.host import files, process
 from missrate.host.remembered import for_one_command
 from missrate.model.errors import TargetError, ToolError
+from missrate.model.names import is_library_file, shortened
 from missrate.model.program import Program
 from missrate.tools.launch import VALGRIND_DESCRIPTOR, launch
 
@@ -186,11 +187,13 @@ def has_unreadable_lines(log: str) -> bool:
 
 def where(log: str) -> str:
     """The innermost frame of a stack trace that has a source line, or else the innermost."""
-    frames = re.findall(r"(?m)^\s+(?:at|by) 0x[0-9A-F]+: (\S+)(?: \((?:in .*|(.*))\))?", log)
-    for name, line in frames:
+    frames = re.findall(
+        r"(?m)^\s+(?:at|by) 0x[0-9A-F]+: (.+?)(?: \((?:in .*|([^()]*:\d+))\))?$", log
+    )
+    for name, line in sorted(frames, key=lambda frame: is_library_file(frame[1])):
         if line:
-            return f" in {name} ({line})"
-    return f" in {frames[0][0]}" if frames and frames[0][0] != "???" else ""
+            return f" in {shortened(name)} ({line.rpartition('/')[2]})"
+    return f" in {shortened(frames[0][0])}" if frames and frames[0][0] != "???" else ""
 
 
 def _fault_of_threads(log: str) -> str:

@@ -10,6 +10,7 @@ from missrate.analysis.changes import Pair, change_text
 from missrate.analysis.metric import exact
 from missrate.model.comparison import Regrade, ScoreChange
 from missrate.model.counts import BRANCH_UNIT_EVENTS, EVENTS, Counts, total
+from missrate.model.names import shown_names
 from missrate.model.result import UNKNOWN, Measurement, Result
 from missrate.model.units import format_figure, plural
 from missrate.report.document import Block, Cell, Details, Note, Page, Section, Sentences, Table
@@ -119,12 +120,16 @@ def _one(pair: Pair, sources: tuple[Mapping[str, str], Mapping[str, str]]) -> li
     timing = _totals(_figure_rows(figures.MODELLED, pair))
     if timing and (assumed := modelled.assumed(pair)):
         timing.append(Sentences(assumed))
-    functions = costs.by_function(before), costs.by_function(after)
+    whole_names = costs.by_function(before), costs.by_function(after)
+    short = shown_names(whole_names[0] | whole_names[1])
+    functions = [{short[name]: counts for name, counts in each.items()} for each in whole_names]
     return [
         Section("In total", _totals(counted), "simulated", in_terminal=True),
         Section("Timing model", timing, "modelled", True),
         Section("Native runs", _totals(_native_rows(pair)), "measured", in_terminal=True),
-        Section("By function", _changes("Function", *functions, pair), "simulated", True),
+        Section(
+            "By function", _changes("Function", functions[0], functions[1], pair), "simulated", True
+        ),
         Section("By line", _changes("Line", *_lines(pair, sources), pair), "simulated", True),
     ]
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from missrate.model import counts as events
 from missrate.model.counts import Counts, total
+from missrate.model.names import is_library_file, shown_names
 from missrate.model.result import UNKNOWN, LineCost, Measurement
 from missrate.report.document import Block, Cell, Details, Listing, Note, Section, Table, share
 
@@ -67,12 +68,18 @@ def functions_section(measurement: Measurement) -> Section:
     if len(ranked) > len(shown):
         listed = added([counts for _, counts in shown])
         shown.append(("all others", {event: whole[event] - listed[event] for event in listed}))
+    short = shown_names(name for name, _ in shown)
     rows: list[list[Cell | str]] = [
-        ["(no name)" if name == UNKNOWN else name[:120], *cells(counts, whole, columns)]
+        ["(no name)" if name == UNKNOWN else short[name][:120], *cells(counts, whole, columns)]
         for name, counts in shown
     ]
     note = Note("Each function's own counts, without its callees. Shading shows its share.")
-    return Section("Costs by function", [Table(["Function", *columns], rows), note] if rows else [])
+    blocks: list[Block] = [Table(["Function", *columns], rows), note] if rows else []
+    if long := [[each[:120], name] for name, each in short.items() if each[:120] != name]:
+        blocks.append(
+            Details("Whole names", [Table(["Shown as", "Name"], long, text_columns=(0, 1))])
+        )
+    return Section("Costs by function", blocks)
 
 
 def source_section(measurement: Measurement, sources: Mapping[str, str]) -> Section:
@@ -85,7 +92,9 @@ def source_section(measurement: Measurement, sources: Mapping[str, str]) -> Sect
         for file, costs in by_file.items()
     }
     blocks: list[Block] = []
-    files = sorted(by_file, key=lambda file: -weights[file])[:MOST_FILES]
+    files = sorted(
+        by_file, key=lambda file: (is_library_file(file) or file not in sources, -weights[file])
+    )[:MOST_FILES]
     for rank, file in enumerate(files):
         listing = _file_listing(file, by_file[file], sources.get(file), whole)
         is_open = rank == 0 or (rank < MOST_OPEN_FILES and weights[file] >= 0.1)

@@ -41,6 +41,8 @@ class Plan:
     """Run beside the machine's own predictor. Not with cores, whose time depends on it."""
     only_branches: bool = False
     """If set, the machine's caches are left out, and so are the places in the source."""
+    better_names: bool = False
+    """Than cachegrind's: for inlined library code, stripped code and the libraries' variables."""
     prices: Mapping[str, float] = field(default_factory=dict)
     """With cores, the cycles that each event costs."""
 
@@ -76,6 +78,7 @@ class Plan:
             found.append("--without-data=yes")
         elif not self.points:
             found.append("--places=yes")
+            found += self._naming_flags() if self.better_names else []
         if self.machine.btb or self.machine.return_stack:
             found.append("--transfers=yes")
         if self.machine.cores:
@@ -83,6 +86,14 @@ class Plan:
         if self.most_instructions:
             found += ["--guard=yes", f"--most-instructions={self.most_instructions}"]
         return [*watching_flags(self.layout), *found]
+
+    def _naming_flags(self) -> list[str]:
+        found = ["--names=yes", "--read-inline-info=yes", "--fullpath-after="]
+        if (
+            self.explained or self.machine.cores
+        ) and "shared libraries" not in self.layout.chosen_areas:
+            found.append("--library-data=yes")
+        return found
 
     def simulator_words(self) -> list[str]:
         """As c/tracer/plan.h lists them."""

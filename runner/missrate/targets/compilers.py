@@ -1,0 +1,48 @@
+"""Which program compiles a source, and with which flags."""
+
+import re
+from pathlib import Path
+
+from missrate.host import process
+from missrate.host.resources import flags
+from missrate.model.errors import InputError
+
+USUAL = "gcc"
+CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++")
+_NAME = re.compile(r"(gcc|g\+\+|clang\+\+|clang)(-[\d.]+)?")
+
+
+def is_cpp(path: Path) -> bool:
+    return path.suffix.lower() in CPP_SUFFIXES
+
+
+def is_gnu_assembly(path: Path) -> bool:
+    return path.suffix.lower() == ".s"
+
+
+def parse_compiler(text: str) -> str:
+    if not _NAME.fullmatch(Path(text).name):
+        raise InputError(f"--cc {text}: it takes gcc or clang, with a version if you like: gcc-12.")
+    return text
+
+
+def driver(compiler: str, for_cpp: bool) -> str:
+    """gcc and g++ are one choice, and so are clang and clang++."""
+    found = _NAME.fullmatch(Path(compiler).name)
+    assert found
+    plain, cpp = ("clang", "clang++") if found[1].startswith("clang") else ("gcc", "g++")
+    name = compiler.removesuffix(found[0]) + (cpp if for_cpp else plain) + (found[2] or "")
+    process.locate(name)
+    return name
+
+
+def common_flags(compiler: str) -> list[str]:
+    is_clang = Path(compiler).name.startswith("clang")
+    return [f for f in flags("COMMON_CFLAGS") if not (is_clang and f == "-gno-statement-frontiers")]
+
+
+def language(path: Path) -> str:
+    """Said outright, because the compiler goes by the letter case of a suffix."""
+    if is_gnu_assembly(path):
+        return "assembler-with-cpp" if path.suffix == ".S" else "assembler"
+    return "c++" if is_cpp(path) else "c"

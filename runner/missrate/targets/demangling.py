@@ -1,0 +1,39 @@
+"""From a symbol's name to the one that C++ or Rust source gives it, and back."""
+
+from collections.abc import Iterable, Sequence
+
+from missrate.host import process
+from missrate.model.errors import InputError, ToolError
+from missrate.model.names import meant_by, without_ending
+
+MOST_LISTED = 6
+
+
+def demangled(symbols: Iterable[str]) -> dict[str, str]:
+    """Any other language's names stay as they are."""
+    found = {symbol: symbol for symbol in symbols}
+    mangled = [each for each in found if each.startswith(("_Z", "_R")) and each.isprintable()]
+    if mangled:
+        text = "\n".join(mangled).encode()
+        finished = process.run(
+            process.Command(["c++filt", "--no-verbose"]), stdin=text, keep=1 << 28
+        )
+        if finished.status:
+            raise ToolError(f"c++filt failed: {finished.errors}")
+        found |= zip(mangled, map(without_ending, finished.text.splitlines()), strict=True)
+    return found
+
+
+def symbols_named(typed: str, names: dict[str, str], option: str) -> list[str]:
+    """`names` is from `demangled`. A constructor has several symbols for one name."""
+    if typed in names:
+        return [typed]
+    meant = meant_by(typed, dict.fromkeys(names.values()))
+    if len(meant) > 1:
+        raise InputError(f"{option} {typed} could be any of these. Name one:\n{_listed(meant)}")
+    return [symbol for symbol, name in names.items() if name in meant]
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = [f"and {len(names) - MOST_LISTED:,} more"] if len(names) > MOST_LISTED else []
+    return "\n".join(f"  {name}" for name in [*sorted(names, key=len)[:MOST_LISTED], *more])
