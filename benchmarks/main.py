@@ -12,6 +12,7 @@ GROUPS = (
     "tracer",
     "cores",
     "predictors",
+    "calls",
     "sweeps",
     "drawing",
     "kernels",

@@ -58,14 +58,19 @@ enum transfer {
     CALL,
     INDIRECT_CALL, /* after its JUMP */
     RETURN,
+    /* With --calls, these follow a call, and a return or an indirect jump. They give the stack
+       pointer. */
+    STACK_AFTER_CALL,
+    STACK_AFTER_JUMP,
 };
 
 /* What the running core does besides accesses. */
 enum marker {
-    WAKES = RETURN + 1, /* it creates the thread, or ends its wait */
-    SLEEPS,             /* the thread will wait for `amount` nanoseconds at most */
-    RESUMES,            /* it takes the thread up after a wait */
-    STALLS,             /* it waits for `amount` instructions' time, for a lock */
+    WAKES = STACK_AFTER_JUMP + 1, /* it creates the thread, or ends its wait */
+    SLEEPS,                       /* the thread will wait for `amount` nanoseconds at most */
+    RESUMES,                      /* it takes the thread up after a wait */
+    STALLS,                       /* it waits for `amount` instructions' time, for a lock */
+    RUNS, /* with --calls: the thread is the one that it runs; `amount` is 1 if that is new */
     EVENT_KINDS,
 };
 

@@ -82,14 +82,16 @@ static void add_block(struct decoder *d, size_t count) {
                           .counted = true,
                           .atomic = *step & ATOMIC};
         bool folded = false;
-        if (e.kind == JUMP && e.size >= GOTO && e.size <= RETURN) {
+        if (e.kind == JUMP && e.size >= GOTO && e.size <= STACK_AFTER_JUMP) {
             e.kind = e.size;
             e.size = fetch_ended + 1 - p->sites[p->site_count - 1].address;
         }
         if (e.kind == FETCH) {
             expect(++step < d->words + count && *step < p->place_count);
-            folded = open_fetch && open_fetch->instructions < UINT8_MAX &&
-                     stays_on_line(d->consumer.fetch_line, fetch_ended, e);
+            folded =
+                open_fetch && open_fetch->instructions < UINT8_MAX &&
+                p->places[*step].function == p->places[p->sites[open_fetch->site].place].function &&
+                stays_on_line(d->consumer.fetch_line, fetch_ended, e);
             PUSH(p->sites, p->site_count, (struct site){e.address, *step, folded});
             fetch_ended = e.address + e.size - 1;
             open_fetch = folded ? open_fetch : &block.events[block.count];
@@ -141,13 +143,16 @@ static void take_turn(struct decoder *d, size_t count) {
 }
 
 static void take_marker(struct decoder *d, size_t count) {
-    expect(count == 3 && d->merger && d->words[0] >= WAKES && d->words[0] < EVENT_KINDS &&
+    expect(count == 3 && d->words[0] >= WAKES && d->words[0] < EVENT_KINDS &&
            d->words[1] <= MOST_THREADS);
-    struct event *e = merger_room(d->merger, 1);
+    hand_over(d);
+    struct event *e = d->merger ? merger_room(d->merger, 1) : &d->batch[d->batched++];
     *e = (struct event){.kind = d->words[0],
                         .address = d->words[1],
                         .instruction = d->words[2],
                         .counted = d->counted};
+    if (!d->merger)
+        return;
     expect(merger_is_sound(d->merger, d->clock));
     merger_keep(d->merger, e + 1, d->core, d->clock, 0);
 }

@@ -113,6 +113,10 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
         record_access(c, JUMP, in->next, 0);
     if (options.transfers)
         find_transfer(c, in, !has_branched && continuation(in, in->stmts_used) != next_instruction);
+    if (options.calls &&
+        (in->jumpkind == Ijk_Call || in->next->tag != Iex_Const || in->jumpkind == Ijk_Ret))
+        record_access(c, JUMP, in_register(c, SP),
+                      in->jumpkind == Ijk_Call ? STACK_AFTER_CALL : STACK_AFTER_JUMP);
     gate_at_end(c, in);
     record_end(c);
     if (SCHEDULES)

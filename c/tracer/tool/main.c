@@ -32,7 +32,14 @@ static void finish(Int status) {
     notices_print();
 }
 
+void announce_running(UInt thread, Bool is_new) {
+    static UInt last;
+    if (options.calls && (is_new || thread != last || SCHEDULES))
+        channel_send(FRAME_MARKER, (ULong[]){RUNS, last = thread, is_new}, 3);
+}
+
 static void start_thread(ThreadId thread) {
+    announce_running(thread, True);
     notice("threads", 1);
     Addr high = VG_(thread_get_stack_max)(thread) + 1,
          low = high - VG_(thread_get_stack_size)(thread);
@@ -44,6 +51,8 @@ static void start_thread(ThreadId thread) {
 }
 
 static void run_thread(ThreadId thread, ULong blocks) {
+    if (!SCHEDULES)
+        announce_running(thread, False);
     if (options.functions && !SCHEDULES)
         gate_switch_thread(thread);
 }

@@ -43,6 +43,8 @@ static void name_function(Addr address, HChar *name) {
     const NSegment *segment = VG_(am_find_nsegment)(address);
     const HChar *path = segment ? VG_(am_get_filename)(segment) : NULL;
     VG_(snprintf)(name, LONGEST_NAME, "%s", function_at(address));
+    if (options.calls && VG_(DebugInfo_sect_kind)(NULL, address) == Vg_SectPLT)
+        VG_(strcpy)(name, "(linker stubs)");
     if (options.names && path && VG_STREQ(name, "???"))
         VG_(snprintf)(name, LONGEST_NAME, "(unnamed code in %s)",
                       mappings_is_library(path) ? VG_(basename)(path) : "the program");

@@ -21,6 +21,7 @@ struct options {
     Int cores;                    /* if any, see threads/threads.h */
     Bool places;                  /* name each instruction's file, line and function */
     Bool transfers, without_data; /* in blocks; see trace.h */
+    Bool calls;        /* send the stack pointer after calls and returns, and which thread runs */
     Bool names;        /* better than cachegrind's, for the user's programs; see places.c */
     Bool library_data; /* name the libraries' variables */
     Bool guard;        /* see guard.c */
@@ -32,6 +33,9 @@ struct options {
 extern struct options options;
 #define SCHEDULES (VG_WORDSIZE == 8 && options.cores)
 Bool take_option(const HChar *argument);
+
+/* main.c */
+void announce_running(UInt thread, Bool is_new);
 
 /* channel.c. Generated code appends at `cursor`, and tests for room once a translation. */
 extern record *cursor;

@@ -18,16 +18,20 @@ class Focus:
     explain: bool = False
     more_functions: tuple[str, ...] = ()
     """Each is counted in a measurement of its own."""
+    calls: bool = False
 
     def functions(self) -> list[str]:
         return list(dict.fromkeys(filter(None, (self.function, *self.more_functions))))
 
     def each(self) -> list["Focus"]:
-        return [Focus(name, self.only, self.explain) for name in self.functions() or [""]]
+        return [
+            replace(self, function=name, more_functions=()) for name in self.functions() or [""]
+        ]
 
     def needs(self) -> list[str]:
         """What cachegrind cannot do of this."""
         asked = {"--function": self.function, "--only": self.only, "--explain": self.explain}
+        asked["--calls"] = self.calls
         return [option for option, value in asked.items() if value]
 
     def layout(self, ready: Prepared, names_data: bool = False) -> Layout:

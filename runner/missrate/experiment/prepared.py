@@ -105,6 +105,10 @@ class SourceFiles:
             line.file = short_name(line.file, root)
         for function in measurement.functions:
             function.file = short_name(function.file, root)
+        if graph := measurement.calls:
+            graph.files = [short_name(file, root) for file in graph.files]
+            for called in graph.functions:
+                called.file = called.file and short_name(called.file, root)
         for contended in measurement.multicore.lines if measurement.multicore else ():
             for user in contended.users:
                 user.file = short_name(user.file, root)

@@ -15,12 +15,13 @@ from missrate.model.record import describe_invalid
 from missrate.model.result import KINDS, Measurement, Result
 from missrate.tools import perf
 from missrate.tools.cachegrind_file import LARGEST_PROFILE, is_profile, parse_profile
+from missrate.tools.callgrind_file import is_callgrind, parse_callgrind
 from missrate.tools.perf_file import NANOSECONDS_A_MILLISECOND, is_clock, parse_stat
 from missrate.tools.perf_names import vendor_of, with_usual_names
 
 LARGEST_PERF_OUTPUT = 8 << 20
 MOST_FILES = 200
-PROFILE, PERF = "cachegrind (imported)", "perf (imported)"
+PROFILE, CALLS, PERF = "cachegrind (imported)", "callgrind (imported)", "perf (imported)"
 # A profile from someone else could name any file of yours, and the report would carry it.
 _SOURCE = re.compile(r".*\.(c|h|cc|cpp|cxx|hpp|asm|nasm|inc|s|rs|zig|go|f90)", re.IGNORECASE)
 
@@ -35,7 +36,7 @@ def load(path: Path) -> Result:
     content = files.without_mark(content)
     if re.match(rb"\s*\{", content) and not re.search(rb'"(counter|metric)-value"', content[:4096]):
         return _with_today_s_counters(_own(content, path))
-    if is_profile(content):
+    if is_profile(content) or is_callgrind(content):
         return _profile(content, path)
     if len(content) > LARGEST_PERF_OUTPUT:
         raise InputError(
@@ -59,7 +60,7 @@ def load_together(paths: Sequence[Path]) -> Result:
         if result.kind != "run":
             raise InputError(f"{path} is the result of `{result.kind}`. Redraw it by itself.")
     rows = [row for result in results for row in result.measurements]
-    if sorted(row.engine for row in rows) == [PROFILE, PERF]:
+    if sorted(row.engine for row in rows) in ([PROFILE, PERF], [CALLS, PERF]):
         simulated, measured = sorted(rows, key=lambda row: row.engine)
         simulated.perf, rows = measured.perf, [simulated]
     else:
@@ -118,21 +119,26 @@ def _with_today_s_counters(result: Result) -> Result:
 
 
 def _profile(content: bytes, path: Path) -> Result:
-    profile = parse_profile(content, str(path))
+    if is_callgrind(content):
+        profile, calls = parse_callgrind(content, str(path))
+    else:
+        profile, calls = parse_profile(content, str(path)), None
     simulated_caches = len(profile.caches) == 3 and "D1mr" in profile.counts
     measurement = Measurement(
         target=" ".join(profile.command.split())[:200] or path.name,
         machine=Machine.model_validate({"name": "imported", **profile.caches})
         if simulated_caches
         else None,
-        engine=PROFILE,
+        engine=CALLS if calls else PROFILE,
         counts=profile.counts,
         functions=profile.functions,
         lines=profile.lines,
+        calls=calls,
     )
     lacking = {"--cache-sim=yes": "D1mr", "--branch-sim=yes": "Bc"}
     if flags := [flag for flag, event in lacking.items() if event not in profile.counts]:
-        measurement.missing = f"The other counts need cachegrind's {' and '.join(flags)}."
+        tool = "callgrind" if calls else "cachegrind"
+        measurement.missing = f"The other counts need {tool}'s {' and '.join(flags)}."
     sources = SourceFiles(_SOURCE)
     sources.adopt(measurement, Path.cwd())
     notes = []

@@ -17,6 +17,7 @@ from missrate.targets import elf
 from missrate.tools import cachegrind
 from missrate.tools.cost_table import Profile
 from missrate.tools.tracer import build
+from missrate.tools.tracer.calls import call_graph
 from missrate.tools.tracer.findings import Findings
 from missrate.tools.tracer.multicore import multicore
 from missrate.tools.tracer.notices import read_notices
@@ -140,6 +141,7 @@ def simulate_together(
         explained=[level.name for level in first.levels if level.name != "I1" and explains],
         explains_branches=subject.focus.explain and not (explains and subject.trace),
         rivals=[each.predictor for each in others if each.predictor],
+        calls=subject.focus.calls,
         only_branches=only_branches and not first.cores,
     )
     shared, findings = traced(subject, plan, timeout, saving)
@@ -154,6 +156,8 @@ def simulate_together(
         found.append(
             _with_costs(measurement, subject, replace(findings, predictor=number).profile())
         )
+        if plan.calls:
+            measurement.calls = call_graph(replace(findings, predictor=number), machine.has_caches)
         if only_branches:
             measurement.functions, measurement.lines = [], []
         if only_branches and number:

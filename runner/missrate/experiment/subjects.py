@@ -103,8 +103,8 @@ def variants_of(
 @contextlib.contextmanager
 def made_ready(variants: Sequence[Variant], focus: Focus, executor: Executor) -> Iterator[Subjects]:
     programs = [variant for variant in variants if not variant.trace]
-    if len(programs) < len(variants) and (focus.function or focus.only):
-        raise InputError("A trace has no names, so --function and --only cannot choose from it.")
+    if len(programs) < len(variants) and (focus.function or focus.only or focus.calls):
+        raise InputError("A trace has no names, so it takes no --function, --only or --calls.")
     subjects = Subjects(tools=prepared.build_all(programs, executor))
     if programs:
         subjects.tools |= probe.versions("valgrind")

@@ -101,6 +101,7 @@ class SimulationKeywords(TargetKeywords, Working, total=False):
 
 class RunKeywords(SimulationKeywords, total=False):
     explain: Switch
+    calls: Switch
     pipeline: Switch
     pipeline_cpu: Text
     repeat: Annotated[Whole, whole(1, 1000)]

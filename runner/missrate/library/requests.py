@@ -31,7 +31,10 @@ def listed(call: Call, name: str) -> list[str]:
 def focus(call: Call) -> Focus:
     first, *more = listed(call, "function") if call.options.get("function") else [""]
     return Focus(
-        first, tuple(listed(call, "only")), call.options.get("explain", False), tuple(more)
+        first,
+        tuple(listed(call, "only")),
+        more_functions=tuple(more),
+        **call.given("explain", "calls"),
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 from missrate.model.branches import Branches
+from missrate.model.calls import CallGraph
 from missrate.model.comparison import Comparison
 from missrate.model.counts import Counts
 from missrate.model.explanation import Explanation
@@ -148,6 +149,7 @@ class Measurement(Record):
     caveats: list[Caveat] = []
     multicore: Multicore | None = None
     branches: Branches | None = None
+    calls: CallGraph | None = None
 
 
 class Result(Record):

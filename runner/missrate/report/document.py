@@ -116,6 +116,22 @@ class ByteMap:
 
 
 @dataclass(frozen=True)
+class Flame:
+    name: str
+    depth: int
+    left: float
+    """This and the width are shares of the whole."""
+    width: float
+    amount: str
+
+
+@dataclass(frozen=True)
+class FlameGraph:
+    title: str
+    flames: Sequence[Flame]
+
+
+@dataclass(frozen=True)
 class Details:
     summary: str
     blocks: Sequence["Block"]
@@ -130,7 +146,18 @@ class Section:
 
 
 Block = (
-    Table | Cards | Sentences | Note | Code | Strip | Listing | Chart | ByteMap | Details | Section
+    Table
+    | Cards
+    | Sentences
+    | Note
+    | Code
+    | Strip
+    | Listing
+    | Chart
+    | ByteMap
+    | FlameGraph
+    | Details
+    | Section
 )
 
 

@@ -9,15 +9,17 @@ from pydantic import BaseModel, ValidationError
 
 from missrate.host import files, resources
 from missrate.host.csv_file import LARGEST_TABLE, Field, to_csv
+from missrate.model.errors import InputError
 from missrate.model.grades import FilledGradebook
 from missrate.model.result import Result
 from missrate.report.charts.draw import draw
 from missrate.report.document import Page, charts_in
 from missrate.report.formats import html
 from missrate.report.formats.branch_table import branch_table
+from missrate.report.formats.callgrind import callgrind_files
 from missrate.report.formats.spreadsheet import grades_csv, result_csv, side_tables
 
-RESULT_FILES = ("report.html", "result.json", "result.csv", "cores.csv", "branches.csv")
+RESULT_FILES = ("report.html", "result.json", "result.csv")
 GRADES, GRADEBOOK, FEEDBACK = "grades.csv", "gradebook.csv", "feedback"
 LARGEST_RESULT = 1 << 30
 
@@ -27,7 +29,9 @@ def slug(text: str) -> str:
 
 
 def result_json(result: Result) -> str:
-    is_long = len(result.measurements) > 50 or any(m.explanation for m in result.measurements)
+    is_long = len(result.measurements) > 50 or any(
+        m.explanation or m.calls for m in result.measurements
+    )
     return result.model_dump_json(indent=None if is_long else 1) + "\n"
 
 
@@ -52,10 +56,18 @@ def write_beside_feedback(
     if not keep_json:
         files.write_atomically(folder / "result.json", result_json(result))
     files.write_atomically(folder / "result.csv", result_csv(result))
-    tables = {f"{name}.csv": table for name, table in tables_beside(result).items()}
-    for name, table in tables.items():
-        files.write_atomically(folder / name, to_csv(table))
-    remove_stale(folder, tables)
+    beside = {f"{name}.csv": to_csv(table) for name, table in tables_beside(result).items()}
+    beside |= callgrind_files(result)
+    for name in beside.keys() - _ours_in(folder):
+        if (folder / name).exists():
+            raise InputError(
+                f"{folder / name} is not from an earlier report, and would be overwritten. The "
+                f"result is saved: draw it with `profile report {folder} --out ANOTHER`."
+            )
+    # Listed first, so that an interrupted report's files are known to be ours.
+    remove_stale(folder, beside)
+    for name, text in beside.items():
+        files.write_atomically(folder / name, text)
     if result.grading:
         files.write_atomically(folder / GRADES, grades_csv(result.grading))
     write_page(folder / "report.html", page, folder / "figures")
@@ -116,11 +128,16 @@ def remove_grading(folder: Path) -> None:
     remove_stale(folder / "figures", [])
 
 
+def _ours_in(folder: Path) -> set[str]:
+    listed = files.read_left_behind(folder / ".drawn", 1 << 22) or b""
+    return set(listed.decode(errors="replace").split())
+
+
 def remove_stale(folder: Path, current: Collection[str]) -> None:
     """An earlier report's files would pass for this one's. The list tells ours from others."""
     listing = folder / ".drawn"
-    earlier = (files.read_left_behind(listing, 1 << 22) or b"").decode(errors="replace").split()
-    for name in set(earlier) - set(current):
+    earlier = _ours_in(folder)
+    for name in earlier - set(current):
         (folder / Path(name).name).unlink(missing_ok=True)
     if current:
         files.write_atomically(listing, "\n".join(current))

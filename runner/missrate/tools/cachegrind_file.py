@@ -36,6 +36,13 @@ def parse_profile(content: bytes, name: str) -> Profile:
     return _Reader(content, name).read()
 
 
+def described_caches(header: bytes) -> dict[Level, Geometry]:
+    return {
+        _LEVELS[level]: Geometry(size=int(size), line=int(line), ways=int(ways or 1))
+        for level, size, line, ways in _CACHE.findall(header)
+    }
+
+
 class _Reader:
     def __init__(self, content: bytes, name: str) -> None:
         self.content, self.name = content, name
@@ -141,10 +148,7 @@ class _Reader:
         command = re.search(rb"(?ms)^cmd: ?(.*)", self.header)
         return replace(
             table.profile(),
-            caches={
-                _LEVELS[level]: Geometry(size=int(size), line=int(line), ways=int(ways or 1))
-                for level, size, line, ways in _CACHE.findall(self.header)
-            },
+            caches=described_caches(self.header),
             command=_text(command[1]).strip() if command else "",
         )
 

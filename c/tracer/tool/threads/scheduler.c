@@ -193,6 +193,8 @@ static void next_turn(void) {
     horizon = start_of(next);
     clock_offset = horizon - instructions;
     announce_turn();
+    announce_running(next->slot, next->number > 0 && !next->has_run);
+    next->has_run = True;
     if (options.functions)
         gate_switch_thread(next->slot);
     if (next->has_waited)

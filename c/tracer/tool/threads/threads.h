@@ -28,7 +28,7 @@ struct thread {
     ULong ready_at; /* when it became ready, or when its wait times out */
     ULong queued;   /* its place among the threads of its core */
     ULong ran_since;
-    Bool has_waited;
+    Bool has_run, has_waited;
 
     Addr futex, clears_at_exit;
     UInt futex_bits;

@@ -1,6 +1,5 @@
 """Results and grades as CSV."""
 
-from collections.abc import Sequence
 from statistics import median
 
 from missrate.analysis import figures, labels, predictors, speeds
@@ -27,29 +26,51 @@ def result_table(result: Result) -> list[list[Field]]:
 
 def side_tables(result: Result) -> dict[str, list[list[Field]]]:
     """The tables that stand beside result.csv, by the stems of their files."""
-    rows = _core_rows(result.measurements)
-    columns = list(dict.fromkeys(name for row in rows for name in row))
-    table: list[list[Field]] = [[*columns], *([row.get(n) for n in columns] for row in rows)]
-    return {"cores": table} if rows else {}
+    tables: dict[str, list[list[Field]]] = {}
+    for stem, rows_of in _SIDE_TABLES.items():
+        found = [(each, rows) for each in result.measurements if (rows := rows_of(each))]
+        traits = [{"group": each.group, **labels.traits(each)} for each, _ in found]
+        names = dict.fromkeys(name for row in traits for name in row)
+        differing = [name for name in names if len({row.get(name) for row in traits}) > 1]
+        rows = [
+            {f"run_{name}" if name in row else name: own.get(name) for name in differing} | row
+            for own, (_, some) in zip(traits, found, strict=True)
+            for row in some
+        ]
+        if columns := list(dict.fromkeys(name for row in rows for name in row)):
+            tables[stem] = [[*columns], *([row.get(name) for name in columns] for row in rows)]
+    return tables
 
 
-def _core_rows(measurements: Sequence[Measurement]) -> list[dict[str, Field]]:
-    with_cores = [(each, each.multicore) for each in measurements if each.multicore]
-    traits = [{"group": each.group, **labels.traits(each)} for each, _ in with_cores]
-    names = dict.fromkeys(name for row in traits for name in row)
-    differing = [name for name in names if len({row.get(name) for row in traits}) > 1]
+def _core_rows(measurement: Measurement) -> list[dict[str, Field]]:
     return [
         {
-            **{name: row.get(name) for name in differing},
             "core": at,
             **core.counts,
             "modelled_cycles": _whole(core.ends),
             "modelled_working": _whole(core.works),
             "modelled_waiting": _whole(core.waits),
         }
-        for row, (_, found) in zip(traits, with_cores, strict=True)
-        for at, core in enumerate(found.cores)
+        for at, core in enumerate(measurement.multicore.cores if measurement.multicore else ())
     ]
+
+
+def _function_rows(measurement: Measurement) -> list[dict[str, Field]]:
+    if not (graph := measurement.calls):
+        return []
+    inclusive = [f"inclusive_{event}" for event in graph.events]
+    return [
+        {
+            "function": each.name,
+            "file": each.file,
+            "calls": each.calls,
+            **dict(zip(graph.events + inclusive, each.own + each.inclusive, strict=True)),
+        }
+        for each in sorted(graph.functions, key=lambda each: -each.inclusive[0])
+    ]
+
+
+_SIDE_TABLES = {"cores": _core_rows, "functions": _function_rows}
 
 
 def _groups(measurement: Measurement) -> list[dict[str, Field]]:

@@ -17,7 +17,16 @@ from missrate.report.document import (
     Table,
     number,
 )
-from missrate.report.sections import contention, cores, costs, explain, hierarchy, modelled, native
+from missrate.report.sections import (
+    calls,
+    contention,
+    cores,
+    costs,
+    explain,
+    hierarchy,
+    modelled,
+    native,
+)
 from missrate.report.sections import predictors as compared
 
 
@@ -39,6 +48,7 @@ def sections(
             "What the counts say", [Sentences(sentences)] if sentences else [], in_terminal=True
         ),
         *(compared.of_one(measurement) if predictors.is_chosen(measurement) else []),
+        *calls.sections(measurement, charts),
         *cores.sections(measurement, charts),
         hierarchy.levels_section(measurement),
         modelled.timing_section(measurement, charts),

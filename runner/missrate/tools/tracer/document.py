@@ -116,6 +116,17 @@ class BranchCosts(Record):
     """For each trial, the branches that it suits: an index of `costliest`, then a score."""
 
 
+class Calls(Record):
+    """With the `names` and `counters` of Costs."""
+
+    arcs: list[tuple[int, int, int, int, int, int]]
+    """Whether there is a caller; it, its file and line; the callee; and how often."""
+    by_arc: list[Row]
+    nodes: list[tuple[int, int]]
+    """A parent and a function. Node 0 is the root."""
+    by_node: list[Row]
+
+
 class Document(Record):
     instructions: int
     later_regions: list[str]
@@ -126,6 +137,7 @@ class Document(Record):
     executed: list[Executed] = []
     save: list[Saved] = []
     storage: list[Storage] = []
+    calls: list[Calls] = []
     cores: list[Cores] = []
     sharing: list[Sharing] = []
     branches: list[BranchCosts] = []

@@ -41,6 +41,7 @@ class Plan:
     """Run beside the machine's own predictor. Not with cores, whose time depends on it."""
     only_branches: bool = False
     """If set, the machine's caches are left out, and so are the places in the source."""
+    calls: bool = False
     better_names: bool = False
     """Than cachegrind's: for inlined library code, stripped code and the libraries' variables."""
     prices: Mapping[str, float] = field(default_factory=dict)
@@ -79,6 +80,8 @@ class Plan:
         elif not self.points:
             found.append("--places=yes")
             found += self._naming_flags() if self.better_names else []
+        if self.calls:
+            found.append("--calls=yes")
         if self.machine.btb or self.machine.return_stack:
             found.append("--transfers=yes")
         if self.machine.cores:
@@ -174,6 +177,8 @@ class Plan:
         if self.explains_branches:
             tried = [word("trial", **settings) for _, settings in trials(self.machine)]
             yield from (word("branches", trials=len(tried)), *tried)
+        if self.calls:
+            yield word("calls")
         if self.footprint:
             yield word("footprint")
         if self.executed:
