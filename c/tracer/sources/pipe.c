@@ -54,6 +54,8 @@ static void add_place(struct decoder *d, size_t count) {
 static void add_mapping(struct decoder *d, size_t count) {
     struct regions *regions = &d->program->regions;
     const char *name = texts_after(d, 3, count);
+    if (d->words[0] == MAPPED_BLOCK)
+        return regions_allocate(regions, d->words[1], d->words[2], name);
     uint32_t region = d->words[0] == MAPPED_STACK     ? REGION_STACK
                       : d->words[0] == MAPPED_LIBRARY ? REGION_LIBRARIES
                       : d->words[0] == MAPPED_FILE    ? regions_named(regions, name)

@@ -8,7 +8,9 @@ void regions_init(struct regions *r, struct plan plan) {
     *r = (struct regions){.image_low = number_of(image, "low"),
                           .image_high = number_of(image, "high"),
                           .linked_entry = number_of(image, "entry"),
-                          .only_chosen = only};
+                          .only_chosen = only,
+                          .plan = plan};
+    ZEROED(r->elements, plan.count);
     ZEROED(r->chosen, FIRST_VARIABLE + plan.count);
     for (uint32_t area = 0; area < FIRST_VARIABLE; area++)
         r->chosen[area] = number_of(only, "areas") >> area & 1;
@@ -16,6 +18,7 @@ void regions_init(struct regions *r, struct plan plan) {
         struct span span = {number_of(d, "low"), number_of(d, "high"),
                             FIRST_VARIABLE + r->variable_count};
         r->chosen[span.region] = number_of(d, "chosen");
+        r->elements[r->variable_count] = number_of(d, "element");
         PUSH(r->variables, r->variable_count, span);
     }
 }
@@ -26,7 +29,13 @@ void regions_load_at(struct regions *r, uint64_t entry) {
 }
 
 uint32_t regions_named(struct regions *r, const char *name) {
-    return FIRST_VARIABLE + r->variable_count + name_number(&r->later_names, name);
+    size_t before = region_count(r);
+    uint32_t region = FIRST_VARIABLE + r->variable_count + name_number(&r->later_names, name);
+    if (region == before) {
+        r->chosen = present(realloc(r->chosen, (region + 1) * sizeof *r->chosen));
+        r->chosen[region] = false;
+    }
+    return region;
 }
 
 /* The index of the first span that ends above the address. */
@@ -45,6 +54,7 @@ static size_t first_above(const struct span *spans, size_t count, uint64_t addre
 void regions_map(struct regions *r, struct span span) {
     if (span.low >= span.high)
         return;
+    blocks_mark(&r->blocks, span.low, span.high, 0);
     size_t first = first_above(r->mappings, r->mapping_count, span.low), end = first, count = 0;
     while (end < r->mapping_count && r->mappings[end].low < span.high)
         end++;
@@ -66,6 +76,25 @@ void regions_map(struct regions *r, struct span span) {
     memcpy(r->mappings + first, instead, count * sizeof span);
     r->mapping_count += count - (end - first);
     memset(r->recent, 0, sizeof r->recent);
+}
+
+/* A large block is cheaper to keep as one span. */
+void regions_allocate(struct regions *r, uint64_t low, uint64_t high, const char *name) {
+    enum { LARGE = 1 << 20 };
+    size_t before = region_count(r);
+    uint32_t region = regions_named(r, name);
+    if (region == before) {
+        r->chosen[region] = r->chosen[REGION_HEAP];
+        PLAN_EACH(d, r->plan, "site") {
+            r->chosen[region] |= says(d, "name", name);
+        }
+    }
+    if (low >= high)
+        return;
+    bool is_small = high - low < LARGE && region <= MOST_BLOCK_REGIONS;
+    regions_map(r, (struct span){low, high, is_small ? REGION_HEAP : region});
+    if (is_small)
+        blocks_mark(&r->blocks, low, high, region);
 }
 
 /* The span that holds the address, or else the gap that does, within `bounds` and of its region. */

@@ -66,6 +66,14 @@ static inline IRExpr *in_register(struct code *c, Int number) {
     return value(c, IRExpr_Get(REGISTER_OFFSET(number), WORD_TYPE));
 }
 
+/* At a function's first instruction. */
+static inline IRExpr *argument(struct code *c, Int number) {
+    static const Int registers[] = {DI, SI, DX, CX, R8, R9};
+    if (VG_WORDSIZE == 8)
+        return in_register(c, registers[number]);
+    return value(c, IRExpr_Load(Iend_LE, WORD_TYPE, plus(c, in_register(c, SP), 4 + 4 * number)));
+}
+
 static inline void add_to(struct code *c, ULong *counter, IRExpr *amount) {
     store(c, WORD(counter), value(c, IRExpr_Binop(Iop_Add64, load(c, Ity_I64, counter), amount)));
 }
@@ -84,6 +92,10 @@ void call(struct code *c, IRExpr *guard, void *function, IRExpr **arguments);
 void threads_at_instruction(struct code *c, const IRSB *in, Int index, Bool is_first);
 IRStmt *threads_at_statement(struct code *c, IRStmt *statement);
 void threads_at_end(struct code *c, const IRSB *in, Addr next_instruction);
+
+/* allocations.c */
+void allocations_at_instruction(struct code *c, Addr address);
+void allocations_at_return(struct code *c);
 
 /* unmodelled.c */
 void watch_unmodelled(struct code *c, Addr address, Int length);

@@ -3,13 +3,6 @@
 
 #include "pub_tool_debuginfo.h"
 
-static IRExpr *argument(struct code *c, Int number) {
-    static const Int registers[] = {DI, SI, DX, CX, R8, R9};
-    if (VG_WORDSIZE == 8)
-        return in_register(c, registers[number]);
-    return value(c, IRExpr_Load(Iend_LE, WORD_TYPE, plus(c, in_register(c, SP), 4 + 4 * number)));
-}
-
 void gate_at_instruction(struct code *c, Addr address) {
     const HChar *name;
     if (!options.functions)

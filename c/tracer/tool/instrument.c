@@ -96,6 +96,8 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
             instruction = s->Ist.IMark.addr;
             next_instruction = instruction + VG_MAX(s->Ist.IMark.len, 1);
             gate_at_instruction(c, instruction);
+            if (options.allocations)
+                allocations_at_instruction(c, instruction);
             record_fetch(c, instruction, next_instruction - instruction);
             watch_unmodelled(c, instruction, s->Ist.IMark.len);
         } else if (s->tag == Ist_Exit) {
@@ -117,6 +119,8 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
         (in->jumpkind == Ijk_Call || in->next->tag != Iex_Const || in->jumpkind == Ijk_Ret))
         record_access(c, JUMP, in_register(c, SP),
                       in->jumpkind == Ijk_Call ? STACK_AFTER_CALL : STACK_AFTER_JUMP);
+    if (options.allocations && in->jumpkind == Ijk_Ret)
+        allocations_at_return(c);
     gate_at_end(c, in);
     record_end(c);
     if (SCHEDULES)

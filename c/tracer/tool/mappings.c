@@ -11,12 +11,16 @@ extern void VG_(DebugInfo_syms_getidx)(const DebugInfo *, Int index, Addr *addre
                                        const HChar **name, const HChar ***aliases, Bool *is_code,
                                        Bool *is_indirect, Bool *is_global);
 
-enum { LONGEST_NAME = 256, MOST_LIBRARIES = 1024, SMALLEST_NAMED = 256 };
+enum { MOST_LIBRARIES = 1024, SMALLEST_NAMED = 256 };
 
 static void announce(enum mapping_kind kind, ULong low, ULong length, const HChar *name) {
-    ULong words[3 + LONGEST_NAME / 8] = {kind, low, low + length};
-    VG_(strncpy)((HChar *)(words + 3), name, LONGEST_NAME - 1);
+    ULong words[3 + LONGEST_DATA_NAME / 8] = {kind, low, low + length};
+    VG_(strncpy)((HChar *)(words + 3), name, LONGEST_DATA_NAME - 1);
     channel_send(FRAME_MAPPING, words, 3 + VG_(strlen)((HChar *)(words + 3)) / 8 + 1);
+}
+
+void mappings_announce_block(Addr start, ULong length, const HChar *name) {
+    announce(*name ? MAPPED_BLOCK : MAPPED_NOTHING, start, length, name);
 }
 
 void mappings_announce_stack(Addr low, Addr high) {
@@ -42,7 +46,7 @@ void mappings_announce_library(Addr code) {
         return;
     const HChar *path = VG_(DebugInfo_get_filename)(seen[count++] = library);
     for (Int i = 0; mappings_is_library(path) && i < VG_(DebugInfo_syms_howmany)(library); i++) {
-        HChar label[LONGEST_NAME];
+        HChar label[LONGEST_DATA_NAME];
         const HChar *name;
         Addr address;
         UInt size;

@@ -20,6 +20,7 @@ Bool take_option(const HChar *argument) {
            VG_BOOL_CLO(argument, "--names", options.names) ||
            VG_BOOL_CLO(argument, "--library-data", options.library_data) ||
            VG_BOOL_CLO(argument, "--calls", options.calls) ||
+           VG_BOOL_CLO(argument, "--allocations", options.allocations) ||
            VG_BOOL_CLO(argument, "--places", options.places) ||
            VG_BOOL_CLO(argument, "--guard", options.guard) ||
            VG_INT_CLO(argument, "--most-instructions", options.most_instructions) ||

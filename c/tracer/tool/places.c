@@ -39,6 +39,21 @@ static void find_caller(Addr address, HChar *file, UInt *line) {
     VG_(delete_IIPC)(levels);
 }
 
+void users_line_at(Addr address, HChar *text, Int room) {
+    static HChar path[2 * LONGEST_NAME];
+    const HChar *file, *folder, *object;
+    DiEpoch now = VG_(current_DiEpoch)();
+    UInt line;
+    *text = '\0';
+    if (!VG_(get_filename_linenum)(now, address, &file, &folder, &line) ||
+        (VG_(get_objname)(now, address, &object) && is_library_file(object)))
+        return;
+    VG_(snprintf)(path, sizeof path, "%s%s%s", folder, *folder ? "/" : "", file);
+    find_caller(address, path, &line);
+    if (!is_library_file(path))
+        VG_(snprintf)(text, room, "%s:%u", VG_(basename)(path), line);
+}
+
 static void name_function(Addr address, HChar *name) {
     const NSegment *segment = VG_(am_find_nsegment)(address);
     const HChar *path = segment ? VG_(am_get_filename)(segment) : NULL;

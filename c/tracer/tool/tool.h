@@ -22,6 +22,7 @@ struct options {
     Bool places;                  /* name each instruction's file, line and function */
     Bool transfers, without_data; /* in blocks; see trace.h */
     Bool calls;        /* send the stack pointer after calls and returns, and which thread runs */
+    Bool allocations;  /* see allocations.c */
     Bool names;        /* better than cachegrind's, for the user's programs; see places.c */
     Bool library_data; /* name the libraries' variables */
     Bool guard;        /* see guard.c */
@@ -83,9 +84,14 @@ void mappings_track(void);
 Bool mappings_is_library(const HChar *path);
 /* Due before any code at the address runs. */
 void mappings_announce_library(Addr code);
+enum { LONGEST_DATA_NAME = 256 };
+/* With an empty name, it is plain heap. */
+void mappings_announce_block(Addr start, ULong length, const HChar *name);
 void mappings_announce_stack(Addr low, Addr high);
 
 /* places.c */
+/* As FILE:LINE without the folder, or empty if the code there is not the user's. */
+void users_line_at(Addr address, HChar *text, Int room);
 ULong place_of(Addr address);
 const HChar *function_at(Addr address);
 

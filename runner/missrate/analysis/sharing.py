@@ -7,6 +7,7 @@ from typing import Literal
 from missrate.model.counts import Counts
 from missrate.model.multicore import ContendedLine, User
 from missrate.model.result import Measurement
+from missrate.model.usage import SITE
 
 Kind = Literal["false", "true", "false and true"]
 
@@ -83,7 +84,7 @@ def cure(line: ContendedLine, size: int) -> str:
     how = f"align or pad it to {size} bytes"
     if line.parts:
         how = f"declare each variable or field alignas({size}), or pad each element to {size} bytes"
-    elif line.data == "heap":
+    elif line.data == "heap" or SITE.fullmatch(line.data):
         how = f"pad it to {size} bytes, and allocate it with aligned_alloc({size}, ...)"
     apart = f"what each core writes a line of its own: {how}"
     less_often = "let each thread work on a copy of its own, and combine them less often"

@@ -8,6 +8,7 @@ from missrate.model.errors import InputError, TargetError
 from missrate.model.program import Layout
 from missrate.model.result import Measurement
 from missrate.targets import symbols
+from missrate.targets.fields import with_fields
 from missrate.targets.request import Variant
 
 
@@ -38,7 +39,9 @@ class Focus:
         if not (self.needs() or names_data):
             return Layout()
         parts = ready.job.message_parts
-        return symbols.layout(ready.program.executable, self.function, self.only, parts)
+        found = symbols.layout(ready.program.executable, self.function, self.only, parts)
+        has_types = self.explain and not ready.variant.impl
+        return with_fields(found, ready.program.executable) if has_types else found
 
     def applied_to(self, variant: Variant) -> tuple[Variant, list[str]]:
         """An inlined call has no entry, and its work would go uncounted. Such a program is built

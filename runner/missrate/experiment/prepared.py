@@ -105,6 +105,8 @@ class SourceFiles:
             line.file = short_name(line.file, root)
         for function in measurement.functions:
             function.file = short_name(function.file, root)
+        for usage in measurement.explanation.usage.values() if measurement.explanation else ():
+            usage.file = usage.file and short_name(usage.file, root)
         if graph := measurement.calls:
             graph.files = [short_name(file, root) for file in graph.files]
             for called in graph.functions:

@@ -9,10 +9,11 @@ from missrate.experiment.prepared import prepare
 from missrate.experiment.subjects import Subject
 from missrate.experiment.why_branches import explain_branches
 from missrate.model.counts import WITHOUT_CACHES
-from missrate.model.errors import InputError, ToolError
+from missrate.model.errors import InputError, ToolError, suggestion
 from missrate.model.geometry import CACHEGRIND_MOST_WAYS
 from missrate.model.machine import Machine
 from missrate.model.result import FunctionCost, LineCost, Measurement, SavedTrace
+from missrate.model.usage import SITE
 from missrate.targets import elf
 from missrate.tools import cachegrind
 from missrate.tools.cost_table import Profile
@@ -23,6 +24,7 @@ from missrate.tools.tracer.multicore import multicore
 from missrate.tools.tracer.notices import read_notices
 from missrate.tools.tracer.plan import Plan
 from missrate.tools.tracer.simulate import trace
+from missrate.tools.tracer.usage import usage_by_data
 
 BY_THE_TRACER = "Simulated by the tracer"
 MOST_PREDICTOR_BYTES = 1 << 27
@@ -86,6 +88,7 @@ def traced(
             ready.program, replace(plan, layout=layout, better_names=subject.is_own_program), saved
         )
         measurement = ready.checked(done.outcome.finished.stdout, [done.command])
+        _check_sites(layout.chosen_sites, done.findings.document.later_regions)
         notices = read_notices(done.outcome.log)
         measurement.caveats = notices.caveats(plan.machine, subject.focus.function)
         findings, threads = done.findings, notices.times("threads")
@@ -97,6 +100,16 @@ def traced(
                 measurement.multicore, ready.program.executable, layout.data, plan.machine.D1.line
             )
     return measurement, findings
+
+
+def _check_sites(chosen: Sequence[str], regions: Sequence[str]) -> None:
+    sites = [name for name in regions if SITE.fullmatch(name)]
+    for name in chosen:
+        if name not in sites:
+            advice = (
+                suggestion(name, sites) if sites else "No line did, or it was built without -g."
+            )
+            raise InputError(f"--only {name}: that line allocated nothing. {advice}")
 
 
 def simulate(
@@ -148,6 +161,8 @@ def simulate_together(
     shared.explanation = findings.explanation() if plan.explained else None
     for costs in findings.document.branches:
         shared.branches = explain_branches(costs, first, subject.variant)
+    if shared.explanation and findings.document.usage:
+        shared.explanation.usage = usage_by_data(findings)
     for saved in findings.document.save:
         shared.saved_trace = SavedTrace(format=findings.plan.saved_format, **dict(saved))
     found = []

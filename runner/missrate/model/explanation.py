@@ -1,6 +1,7 @@
 """Why a cache's misses happened."""
 
 from missrate.model.record import Record
+from missrate.model.usage import Usage
 
 CAUSES = ("cold", "capacity", "conflict")
 # Only on machines that take lines away from a cache.
@@ -55,3 +56,5 @@ class Explanation(Record):
     samples: Samples
     below: dict[str, "Explanation"] = {}
     """In D1's, those of the lower levels, without samples."""
+    usage: dict[str, Usage] = {}
+    """In D1's, by the same names as `symbols`."""

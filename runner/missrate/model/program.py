@@ -36,6 +36,10 @@ class Symbol:
     low: int
     high: int
     chosen: bool = False
+    element: int = 0
+    """If it is a struct or an array of them, the struct's size."""
+    fields: "tuple[Symbol, ...]" = ()
+    """Of that struct, by their offsets."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class Layout:
     function_entries: tuple[int, ...] = ()
     chosen_areas: tuple[str, ...] = ()
     """Of AREAS. If these or any data are chosen, nothing else reaches the data cache."""
+    chosen_sites: tuple[str, ...] = ()
+    """Lines that allocate heap blocks."""
 
 
 AREAS = ("heap", "stack", "shared libraries", "unnamed data")

@@ -11,6 +11,7 @@ from elftools.common.exceptions import DWARFError
 from missrate.model.errors import InputError, suggestion
 from missrate.model.names import meant_by, shortened, shown_names
 from missrate.model.program import AREAS, Layout, Symbol
+from missrate.model.usage import SITE
 from missrate.targets.demangling import demangled, symbols_named
 from missrate.targets.elf import open_elf
 
@@ -59,9 +60,9 @@ def layout(
     entries = (
         sorted({each.low for each in _named(function, functions, "--function")}) if function else []
     )
-    chosen = {
-        each.name for name in only if name not in AREAS for each in _named(name, data, "--only")
-    }
+    sites = tuple(Path(name).name for name in only if SITE.fullmatch(name))
+    variables = [name for name in only if name not in AREAS and not SITE.fullmatch(name)]
+    chosen = {each.name for name in variables for each in _named(name, data, "--only")}
     data = list(regions(data, [*chosen]))
     whole = demangled(each.name for each in data)
     shown = shown_names(whole.values())
@@ -74,6 +75,7 @@ def layout(
             data=tuple(replace(each, name=shown[whole[each.name]]) for each in data),
             function_entries=tuple(entries[:MOST_ENTRIES]),
             chosen_areas=tuple(name for name in only if name in AREAS),
+            chosen_sites=sites,
         )
 
 
@@ -118,7 +120,7 @@ def _not_found(option: str, noun: str, name: str, known: Iterable[str]) -> str:
     names = sorted({each for each in known if not each.startswith("_")})
     advice = suggestion(name, names) if names else "It has no symbols: do not strip it."
     if option == "--only":
-        advice += " For memory from malloc, name `heap`."
+        advice += " For memory from malloc, name `heap`, or the line that allocates it: main.c:12."
     if option == "--secret":
         advice += " The compiler drops a static constant that it has built in: make it volatile."
     return f"{option} {name}: the program has no such {noun}. {advice}"

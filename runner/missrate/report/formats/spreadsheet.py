@@ -3,11 +3,13 @@
 from statistics import median
 
 from missrate.analysis import figures, labels, predictors, speeds
+from missrate.analysis.causes import misses_by_cause
 from missrate.host.csv_file import Field, to_csv
 from missrate.model.counts import EVENTS
 from missrate.model.geometry import Level
 from missrate.model.grades import FIRST_COLUMNS, LAST_COLUMNS, Grading
 from missrate.model.result import Measurement, Result
+from missrate.model.usage import SITE
 
 
 def result_csv(result: Result) -> str:
@@ -70,7 +72,30 @@ def _function_rows(measurement: Measurement) -> list[dict[str, Field]]:
     ]
 
 
-_SIDE_TABLES = {"cores": _core_rows, "functions": _function_rows}
+def _data_rows(measurement: Measurement) -> list[dict[str, Field]]:
+    """`file` and `line` are where heap blocks were allocated."""
+    if not (explanation := measurement.explanation):
+        return []
+    rows: list[dict[str, Field]] = []
+    for name, outcomes in sorted(explanation.symbols.items(), key=lambda pair: -pair[1].misses):
+        site, usage = SITE.fullmatch(name), explanation.usage.get(name)
+        rows.append(
+            {
+                "data": name,
+                "file": site[1] if site else None,
+                "line": int(site[2]) if site else None,
+                "accesses": outcomes.accesses,
+                "misses": outcomes.misses,
+                **{cause: getattr(outcomes, cause) for cause in misses_by_cause(measurement)},
+                "loaded_bytes": usage.loaded_bytes if usage else None,
+                "used_bytes": usage.used_bytes if usage else None,
+                "stride": usage.stride if usage else None,
+            }
+        )
+    return rows
+
+
+_SIDE_TABLES = {"data": _data_rows, "cores": _core_rows, "functions": _function_rows}
 
 
 def _groups(measurement: Measurement) -> list[dict[str, Field]]:

@@ -26,6 +26,7 @@ from missrate.report.sections import (
     hierarchy,
     modelled,
     native,
+    usage,
 )
 from missrate.report.sections import predictors as compared
 
@@ -54,6 +55,7 @@ def sections(
         modelled.timing_section(measurement, charts),
         modelled.pipeline_section(measurement, "Pipeline", charts),
         *explain.sections(measurement, charts),
+        usage.section(measurement),
         Section("Reads against writes", _reads_and_writes(measurement), "simulated"),
         native.native_section(measurement),
         costs.functions_section(measurement),

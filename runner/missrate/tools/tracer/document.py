@@ -127,6 +127,15 @@ class Calls(Record):
     by_node: list[Row]
 
 
+class Usage(Record):
+    by_region: list[tuple[int, int]]
+    """The bytes loaded, and used."""
+    walkers: list[Row]
+    """A region, a file and a line; if the stride goes down, its size, its steps, and all steps."""
+    offsets: list[Row]
+    """A region, an offset, accesses and misses."""
+
+
 class Document(Record):
     instructions: int
     later_regions: list[str]
@@ -138,6 +147,7 @@ class Document(Record):
     save: list[Saved] = []
     storage: list[Storage] = []
     calls: list[Calls] = []
+    usage: list[Usage] = []
     cores: list[Cores] = []
     sharing: list[Sharing] = []
     branches: list[BranchCosts] = []

@@ -79,7 +79,8 @@ class Plan:
             found.append("--without-data=yes")
         elif not self.points:
             found.append("--places=yes")
-            found += self._naming_flags() if self.better_names else []
+        if self.better_names:
+            found += self._naming_flags()
         if self.calls:
             found.append("--calls=yes")
         if self.machine.btb or self.machine.return_stack:
@@ -91,7 +92,11 @@ class Plan:
         return [*watching_flags(self.layout), *found]
 
     def _naming_flags(self) -> list[str]:
+        if (self.points or self.only_branches) and not self.layout.chosen_sites:
+            return []
         found = ["--names=yes", "--read-inline-info=yes", "--fullpath-after="]
+        if self.explained or self.machine.cores or self.layout.chosen_sites:
+            found.append("--allocations=yes")
         if (
             self.explained or self.machine.cores
         ) and "shared libraries" not in self.layout.chosen_areas:
@@ -155,11 +160,14 @@ class Plan:
         layout = self.layout
         if layout.high:
             yield word("image", low=layout.low, high=layout.high, entry=layout.entry)
-        if layout.chosen_areas or any(each.chosen for each in layout.data):
+        yield from (word("site", name=name) for name in layout.chosen_sites)
+        if layout.chosen_areas or layout.chosen_sites or any(each.chosen for each in layout.data):
             yield word("only", areas=sum(1 << AREAS.index(n) for n in set(layout.chosen_areas)))
         for each in layout.data:
             if self.explained or self.footprint or self.machine.cores or each.chosen:
-                yield word("region", low=each.low, high=each.high, chosen=each.chosen)
+                yield word(
+                    "region", low=each.low, high=each.high, chosen=each.chosen, element=each.element
+                )
 
     def _analysis_words(self) -> Iterator[str]:
         if self.points:
@@ -177,6 +185,8 @@ class Plan:
         if self.explains_branches:
             tried = [word("trial", **settings) for _, settings in trials(self.machine)]
             yield from (word("branches", trials=len(tried)), *tried)
+        if self.explained and self.source == PIPE and not self.most_instructions:
+            yield word("usage")
         if self.calls:
             yield word("calls")
         if self.footprint:

@@ -1,0 +1,168 @@
+/* usage: how well each variable uses D1. It finds how many of the bytes loaded for it are touched
+ * before their line leaves, the stride of the instruction that misses on it most, and, for a region
+ * whose plan gives `element=BYTES`, its accesses and misses by their offset in an element. */
+#include "analysis.h"
+
+enum { LOADED, USED, COLUMNS };
+
+/* One instruction. Its stride is the winner of a running vote (Boyer and Moore, 1981). */
+struct walker {
+    uint64_t last_address, misses, steps, agreeing;
+    int64_t stride;
+    uint32_t votes, region, site;
+};
+
+struct totals {
+    struct program *program;
+    struct table by_region;
+    struct walker *walkers;
+    uint32_t *by_site; /* which walker */
+    size_t walker_count, site_count;
+    struct map by_address;
+    uint64_t (**by_offset)[2]; /* accesses and misses, by variable */
+    struct usage *copies;
+    size_t copy_count;
+};
+
+/* Of one core's cache. A line of over 64 bytes is followed in 64 parts. */
+struct usage {
+    struct totals *totals;
+    const struct level *level;
+    unsigned part_shift;
+    struct resident {
+        uint64_t parts;
+        uint32_t region_plus_one; /* of the counted access that loaded it */
+    } *by_slot;
+};
+
+static void settle(struct usage *u, struct resident *r) {
+    if (r->region_plus_one) {
+        if (r->region_plus_one > u->totals->by_region.rows)
+            table_reach(&u->totals->by_region, r->region_plus_one);
+        uint64_t *row = table_row(&u->totals->by_region, r->region_plus_one - 1);
+        row[LOADED] += u->level->shape.line;
+        row[USED] += __builtin_popcountll(r->parts) << u->part_shift;
+    }
+    *r = (struct resident){0};
+}
+
+static void touch(struct usage *u, struct request r, const struct visit *v) {
+    uint64_t start = v->line << u->level->cache.line_shift, size = u->level->shape.line;
+    unsigned first = (MAX(r.address, start) - start) >> u->part_shift;
+    unsigned last = (MIN(r.address + r.size - start, size) - 1) >> u->part_shift;
+    u->by_slot[v->slot].parts |= UINT64_MAX >> (63 - (last - first)) << first;
+}
+
+/* Valgrind unrolls loops, so one instruction may be several sites. */
+static struct walker *walker_of(struct totals *t, uint32_t site) {
+    while (site >= t->site_count) {
+        uint64_t *plus_one = map_at(&t->by_address, t->program->sites[t->site_count].address);
+        if (*plus_one == 0) {
+            PUSH(t->walkers, t->walker_count, (struct walker){.site = t->site_count});
+            *plus_one = t->walker_count;
+        }
+        PUSH(t->by_site, t->site_count, *plus_one - 1);
+    }
+    return &t->walkers[t->by_site[site]];
+}
+
+static void walk(struct totals *t, const struct event *e, bool missed) {
+    struct walker *w = walker_of(t, e->site);
+    int64_t step = e->address - w->last_address;
+    w->last_address = e->address;
+    if (w->votes == 0 && step != w->stride)
+        w->stride = step, w->agreeing = 0;
+    bool agrees = step == w->stride;
+    w->votes = agrees ? MIN(w->votes + 1, 1u << 30) : w->votes - 1;
+    w->steps++, w->agreeing += agrees, w->misses += missed;
+    w->region = missed ? e->region : w->region;
+}
+
+static void count_offset(struct totals *t, const struct event *e, bool missed) {
+    const struct regions *regions = &t->program->regions;
+    size_t variable = e->region - FIRST_VARIABLE;
+    if (variable >= regions->variable_count || !t->by_offset[variable])
+        return;
+    uint64_t offset = e->address - regions->load_offset - regions->variables[variable].low;
+    uint64_t *counts = t->by_offset[variable][offset % regions->elements[variable]];
+    counts[0]++, counts[1] += missed;
+}
+
+static void on_request(void *state, struct request r, const struct visit *visits, unsigned lines) {
+    struct usage *u = state;
+    const struct event *e = u->level->ledger->event;
+    bool missed = false;
+    for (const struct visit *v = visits; v < visits + lines; v++) {
+        missed |= v->missed;
+        if (v->loaded) {
+            settle(u, &u->by_slot[v->slot]);
+            u->by_slot[v->slot].region_plus_one = e->counted && is_demand(r) ? e->region + 1 : 0;
+        }
+        if (v->slot != ABSENT && is_demand(r))
+            touch(u, r, v);
+    }
+    if (e->counted && is_demand(r)) {
+        walk(u->totals, e, missed);
+        count_offset(u->totals, e, missed);
+    }
+}
+
+static void on_removal(void *state, uint64_t line, enum removal why) {
+}
+
+static void *start(const struct description *d, struct machine *machine, struct program *program) {
+    NEW(struct totals, t);
+    *t = (struct totals){program, .by_region.width = COLUMNS,
+                         .copy_count = MAX(machine->core_count, 1)};
+    ZEROED(t->by_offset, program->regions.variable_count);
+    for (size_t i = 0; i < program->regions.variable_count; i++)
+        if (program->regions.elements[i])
+            ZEROED(t->by_offset[i], program->regions.elements[i]);
+    ZEROED(t->copies, t->copy_count);
+    for (size_t core = 0; core < t->copy_count; core++) {
+        struct level *level = machine->cores[core].D1;
+        t->copies[core] = (struct usage){t, level, MAX((int)level->cache.line_shift - 6, 0), NULL};
+        ZEROED(t->copies[core].by_slot, level->shape.size / level->shape.line);
+        level_watch(level, (struct watcher){&t->copies[core], on_request, on_removal, NULL});
+    }
+    return t;
+}
+
+static void print_walkers(const struct totals *t) {
+    const struct program *p = t->program;
+    const struct walker **worst;
+    ZEROED(worst, region_count(&p->regions));
+    for (const struct walker *w = t->walkers; w && w < t->walkers + t->walker_count; w++)
+        if (w->misses > (worst[w->region] ? worst[w->region]->misses : 0))
+            worst[w->region] = w;
+    json_open("walkers", '[');
+    for (size_t region = 0; region < region_count(&p->regions); region++) {
+        const struct walker *w = worst[region];
+        struct place place = p->places[p->sites[w ? w->site : 0].place];
+        if (w)
+            JSON_ROW(region, place.file, place.line, w->stride < 0, llabs(w->stride), w->agreeing,
+                     w->steps);
+    }
+    json_close(']');
+}
+
+static void finish(void *state) {
+    struct totals *t = state;
+    const struct regions *regions = &t->program->regions;
+    for (struct usage *u = t->copies; u < t->copies + t->copy_count; u++)
+        for (size_t slot = 0; slot < u->level->shape.size / u->level->shape.line; slot++)
+            settle(u, &u->by_slot[slot]);
+    json_open("by_region", '[');
+    for (size_t region = 0; region < t->by_region.rows; region++)
+        json_numbers(NULL, table_row(&t->by_region, region), COLUMNS);
+    json_close(']');
+    print_walkers(t);
+    json_open("offsets", '[');
+    for (size_t i = 0; i < regions->variable_count; i++)
+        for (size_t at = 0; at < regions->elements[i]; at++)
+            if (t->by_offset[i][at][0])
+                JSON_ROW(FIRST_VARIABLE + i, at, t->by_offset[i][at][0], t->by_offset[i][at][1]);
+    json_close(']');
+}
+
+KIND(analysis, usage, .start = start, .finish = finish, .wants_regions = true);

@@ -1,0 +1,103 @@
+/* Names each heap block by the first line of the user's own code that allocated it. It only watches
+ * the allocator's calls and returns, so no address and no count changes. */
+#include "code.h"
+
+#include "pub_tool_debuginfo.h"
+#include "pub_tool_stacktrace.h"
+#include "pub_tool_threadstate.h"
+#include "pub_tool_vki.h"
+
+enum { NONE = -1, DEEPEST = 30, NESTED_WITHIN = 1 << 14, KNOWN_CALLERS = 4096 };
+
+/* By the numbers of their arguments. `new` and strdup call these. */
+static const struct allocator {
+    const HChar *name;
+    Int size, count;
+    Bool returns_through_first, maps;
+} allocators[] = {
+    {"malloc", 0, NONE, False, False},        {"calloc", 1, 0, False, False},
+    {"realloc", 1, NONE, False, False},       {"memalign", 1, NONE, False, False},
+    {"aligned_alloc", 1, NONE, False, False}, {"posix_memalign", 2, NONE, True, False},
+    {"valloc", 0, NONE, False, False},        {"mmap", 1, NONE, False, True},
+    {"mmap64", 1, NONE, False, True},
+};
+
+/* The calls that have not returned: one a thread, at most. */
+static struct open_call {
+    Addr stack_pointer, result_at;
+    ULong size;
+    HChar name[LONGEST_DATA_NAME];
+} open_calls[MOST_THREADS];
+static HWord open_count;
+
+/* Empty if the address is not in the user's code. */
+static const HChar *site_at(Addr address) {
+    static struct known {
+        Addr address;
+        HChar name[LONGEST_DATA_NAME];
+    } known[KNOWN_CALLERS];
+    struct known *k = &known[address % KNOWN_CALLERS];
+    if (k->address != address)
+        users_line_at(k->address = address, k->name, sizeof k->name);
+    return k->name;
+}
+
+/* Unwinding is slow, and the caller itself is usually the answer. */
+static const HChar *find_site(void) {
+    Addr callers[DEEPEST];
+    for (UInt most = 2; most <= DEEPEST; most += DEEPEST - 2) {
+        UInt count = VG_(get_StackTrace)(VG_(get_running_tid)(), callers, most, NULL, NULL, 0);
+        for (UInt i = 1; i < count; i++)
+            if (*site_at(callers[i]))
+                return site_at(callers[i]);
+    }
+    return "";
+}
+
+static void on_call(Addr stack_pointer, UWord size, UWord count, Addr result_at, UWord map_flags) {
+    for (UInt i = 0; i < open_count; i++)
+        if (open_calls[i].stack_pointer - stack_pointer < NESTED_WITHIN)
+            return;
+    if (open_count == MOST_THREADS || !(map_flags & VKI_MAP_ANONYMOUS))
+        return;
+    struct open_call *call = &open_calls[open_count++];
+    call->stack_pointer = stack_pointer, call->result_at = result_at,
+    call->size = (ULong)size * count;
+    VG_(strcpy)(call->name, find_site());
+}
+
+static void on_return(Addr stack_pointer, Addr result) {
+    for (struct open_call *call = open_calls; call < open_calls + open_count; call++) {
+        if (call->stack_pointer + VG_WORDSIZE != stack_pointer)
+            continue;
+        if (call->result_at)
+            result = (UInt)result == 0 ? *(Addr *)call->result_at : 0;
+        if (result != 0 && result != (Addr)-1)
+            mappings_announce_block(result, call->size, call->name);
+        if (call != &open_calls[--open_count])
+            *call = open_calls[open_count];
+        return;
+    }
+}
+
+void allocations_at_instruction(struct code *c, Addr address) {
+    const HChar *name;
+    if (!VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &name))
+        return;
+    for (UInt i = 0; i < sizeof allocators / sizeof *allocators; i++) {
+        const struct allocator *a = &allocators[i];
+        SizeT length = VG_(strlen)(a->name);
+        if (VG_(strncmp)(name, a->name, length) != 0 || (name[length] && name[length] != '@'))
+            continue;
+        IRExpr **arguments = mkIRExprVec_5(in_register(c, SP), argument(c, a->size),
+                                           a->count == NONE ? WORD(1) : argument(c, a->count),
+                                           a->returns_through_first ? argument(c, 0) : WORD(0),
+                                           a->maps ? argument(c, 3) : WORD(VKI_MAP_ANONYMOUS));
+        return call(c, NULL, on_call, arguments);
+    }
+}
+
+void allocations_at_return(struct code *c) {
+    IRExpr *any_is_open = below(c, WORD(0), load(c, WORD_TYPE, &open_count));
+    call(c, any_is_open, on_return, mkIRExprVec_2(in_register(c, SP), in_register(c, AX)));
+}

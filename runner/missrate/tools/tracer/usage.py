@@ -1,0 +1,37 @@
+"""Turns the simulator's `usage` into a Usage for each variable."""
+
+from missrate.model.program import AREAS
+from missrate.model.result import UNKNOWN
+from missrate.model.usage import FieldUse, Usage
+from missrate.tools.tracer.findings import Findings
+
+
+def usage_by_data(findings: Findings) -> dict[str, Usage]:
+    (counted,), (costs,) = findings.document.usage, findings.document.costs
+    names, found = findings.region_names(), dict[str, Usage]()
+    for region, (loaded, used) in enumerate(counted.by_region):
+        if loaded:
+            usage = found.setdefault(names[region], Usage())
+            usage.loaded_bytes += loaded
+            usage.used_bytes += used
+    for region, file, line, goes_down, stride, agreeing, steps in counted.walkers:
+        usage = found.setdefault(names[region], Usage())
+        if costs.names[file] != UNKNOWN:
+            usage.file, usage.line = costs.names[file], line
+        if 2 * agreeing > steps > 2:
+            usage.stride = -stride if goes_down else stride
+    by_region: dict[int, list[tuple[int, int, int]]] = {}
+    for region, *at_offset in counted.offsets:
+        by_region.setdefault(region, []).append((at_offset[0], at_offset[1], at_offset[2]))
+    for region, rows in by_region.items():
+        found.setdefault(names[region], Usage()).fields = [
+            FieldUse(
+                name=field.name,
+                offset=field.low,
+                size=field.high - field.low,
+                accesses=sum(n for at, n, _ in rows if field.low <= at < field.high),
+                misses=sum(n for at, _, n in rows if field.low <= at < field.high),
+            )
+            for field in findings.plan.layout.data[region - len(AREAS)].fields
+        ]
+    return found
