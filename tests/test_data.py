@@ -94,3 +94,11 @@ def test_bytes_used_strides_and_fields_are_as_by_hand():
         "4096",
         "-1024",
     ]
+
+
+def test_a_table_never_overwrites_a_file_of_the_users():
+    write("data.csv", "1,2\n")
+    assert "would be overwritten" in refused("run aes --explain --no-perf --out .")
+    assert Path("data.csv").read_text() == "1,2\n"
+    assert measured("aes --out .")["counts"]
+    assert Path("data.csv").exists()
