@@ -14,7 +14,7 @@ from missrate.tools.llvm_mca import DEFAULT_CPU
 @options.target_options
 @options.machine_options
 @options.simulation_options
-@click.option("--explain", is_flag=True, help="Say why each miss happened.")
+@click.option("--explain", is_flag=True, help="Say why each miss and mispredict happened.")
 @click.option("--calls", is_flag=True, help="Callers, callees, inclusive costs and flame graphs.")
 @click.option("--pipeline", is_flag=True, help="Draw the hottest loop cycle by cycle.")
 @click.option("--pipeline-cpu", metavar="NAME", help=f"llvm-mca's processor.  [{DEFAULT_CPU}]")
