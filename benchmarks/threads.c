@@ -1,4 +1,4 @@
-/* threads busy|locking|unequal TURNS: four threads, each of which scatters over a table of its own. */
+/* threads busy|locking|unequal TURNS: four threads, each scattering over a table of its own. */
 #include <pthread.h>
 #include <stdlib.h>
 

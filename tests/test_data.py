@@ -102,3 +102,20 @@ def test_a_table_never_overwrites_a_file_of_the_users():
     assert Path("data.csv").read_text() == "1,2\n"
     assert measured("aes --out .")["counts"]
     assert Path("data.csv").exists()
+
+
+def test_an_allocator_of_the_users_own_adds_its_caller():
+    write(
+        "own.c",
+        """
+        #include <stdlib.h>
+        static volatile char *xmalloc(int size) { return malloc(size); }
+        int main(void) {
+            volatile char *a = xmalloc(8);
+            volatile char *b = xmalloc(8);
+            a[0] = b[0] = b[1] = 0;
+        }
+        """,
+    )
+    for name, writes in (("own.c:2", 3), ("own.c:5", 2), ("own.c:2 from own.c:4", 1)):
+        assert measured("own.c --opt O0 --only", name)["counts"]["Dw"] == writes

@@ -90,6 +90,13 @@ def test_a_sorted_loop_alone_has_no_section_in_the_terminal():
         assert {row["in_function"] for row in csv.DictReader(file)} == {"sorted"}
 
 
+def test_the_keys_branch_is_data_even_where_it_is_rare():
+    profile("run rsa --impl bitserial --bits 512 --explain --no-perf --out out")
+    with Path("out/branches.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["in_function"] == "square_multiply"]
+    assert rows[0]["cause"] == "data"
+
+
 def test_the_branch_on_a_keys_bits_is_data_and_is_one_that_leaks_finds():
     printed = profile("run rsa --bits 512 --explain --no-perf --out out").stdout
     with Path("out/branches.csv").open() as file:

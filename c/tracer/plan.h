@@ -7,6 +7,7 @@
  *   predictor, targets        parts/branch_unit.h
  *   own                       parts/own/own.h
  *   sweep, point              sweep/sweep.c
+ *   layout                    sweep/layouts.c
  *   any other                 the analysis of that name, in analyses/ */
 #ifndef PLAN_H
 #define PLAN_H

@@ -8,6 +8,9 @@ enum { LOADED, USED, COLUMNS };
 /* One instruction. Its stride is the winner of a running vote (Boyer and Moore, 1981). */
 struct walker {
     uint64_t last_address, misses, steps, agreeing;
+    /* A pass is a stretch of its usual steps. These count those that start where the last one did,
+     * and those that start near that. */
+    uint64_t pass_start, same_starts, near_starts;
     int64_t stride;
     uint32_t votes, region, site;
 };
@@ -73,6 +76,11 @@ static void walk(struct totals *t, const struct event *e, bool missed) {
     if (w->votes == 0 && step != w->stride)
         w->stride = step, w->agreeing = 0;
     bool agrees = step == w->stride;
+    if (!agrees) {
+        w->same_starts += e->address == w->pass_start;
+        w->near_starts += e->address - w->pass_start - 1 < 64;
+        w->pass_start = e->address;
+    }
     w->votes = agrees ? MIN(w->votes + 1, 1u << 30) : w->votes - 1;
     w->steps++, w->agreeing += agrees, w->misses += missed;
     w->region = missed ? e->region : w->region;
@@ -141,7 +149,21 @@ static void print_walkers(const struct totals *t) {
         struct place place = p->places[p->sites[w ? w->site : 0].place];
         if (w)
             JSON_ROW(region, place.file, place.line, w->stride < 0, llabs(w->stride), w->agreeing,
-                     w->steps);
+                     w->steps, w->same_starts, w->near_starts);
+    }
+    json_close(']');
+}
+
+static void print_extents(const struct regions *r) {
+    json_open("extents", '[');
+    for (const struct span *v = r->variables; v && v < r->variables + r->variable_count; v++)
+        JSON_ROW(v->region, v->low + r->load_offset, v->high - v->low, 1, r->image_high - v->high);
+    for (size_t i = 0; i < r->later_names.count; i++) {
+        struct span block = r->allocated[i].latest;
+        /* Valgrind gives malloc's small blocks 8 MiB of their own. */
+        uint64_t room = block.high - block.low < 128 << 10 ? -block.high % (8 << 20) : 1 << 30;
+        if (r->allocated[i].count)
+            JSON_ROW(block.region, block.low, block.high - block.low, r->allocated[i].count, room);
     }
     json_close(']');
 }
@@ -157,6 +179,7 @@ static void finish(void *state) {
         json_numbers(NULL, table_row(&t->by_region, region), COLUMNS);
     json_close(']');
     print_walkers(t);
+    print_extents(regions);
     json_open("offsets", '[');
     for (size_t i = 0; i < regions->variable_count; i++)
         for (size_t at = 0; at < regions->elements[i]; at++)

@@ -34,6 +34,8 @@ uint32_t regions_named(struct regions *r, const char *name) {
     if (region == before) {
         r->chosen = present(realloc(r->chosen, (region + 1) * sizeof *r->chosen));
         r->chosen[region] = false;
+        size_t count = r->later_names.count - 1;
+        PUSH(r->allocated, count, (struct site_blocks){0});
     }
     return region;
 }
@@ -78,6 +80,15 @@ void regions_map(struct regions *r, struct span span) {
     memset(r->recent, 0, sizeof r->recent);
 }
 
+/* A name is "FILE:LINE" or "FILE:LINE from FILE:LINE". */
+static bool is_part_of(const char *part, const char *name) {
+    const char *caller = strstr(name, " from ");
+    if (caller && strlen(part) == (size_t)(caller - name) &&
+        strncmp(part, name, caller - name) == 0)
+        return true;
+    return strcmp(part, name) == 0 || (caller && strcmp(part, caller + strlen(" from ")) == 0);
+}
+
 /* A large block is cheaper to keep as one span. */
 void regions_allocate(struct regions *r, uint64_t low, uint64_t high, const char *name) {
     enum { LARGE = 1 << 20 };
@@ -86,11 +97,13 @@ void regions_allocate(struct regions *r, uint64_t low, uint64_t high, const char
     if (region == before) {
         r->chosen[region] = r->chosen[REGION_HEAP];
         PLAN_EACH(d, r->plan, "site") {
-            r->chosen[region] |= says(d, "name", name);
+            r->chosen[region] |= is_part_of(text_of(d, "name"), name);
         }
     }
     if (low >= high)
         return;
+    struct site_blocks *blocks = &r->allocated[region - FIRST_VARIABLE - r->variable_count];
+    *blocks = (struct site_blocks){{low, high, region}, blocks->count + 1};
     bool is_small = high - low < LARGE && region <= MOST_BLOCK_REGIONS;
     regions_map(r, (struct span){low, high, is_small ? REGION_HEAP : region});
     if (is_small)

@@ -28,6 +28,10 @@ struct regions {
     size_t variable_count, mapping_count;
     uint64_t *elements; /* by variable */
     struct blocks blocks;
+    struct site_blocks {
+        struct span latest;
+        uint64_t count;
+    } *allocated; /* by later name */
     struct plan plan;
     struct names later_names;
     bool only_chosen, *chosen; /* by region */

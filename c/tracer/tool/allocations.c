@@ -30,28 +30,36 @@ static struct open_call {
 } open_calls[MOST_THREADS];
 static HWord open_count;
 
-/* Empty if the address is not in the user's code. */
-static const HChar *site_at(Addr address) {
-    static struct known {
-        Addr address;
-        HChar name[LONGEST_DATA_NAME];
-    } known[KNOWN_CALLERS];
-    struct known *k = &known[address % KNOWN_CALLERS];
-    if (k->address != address)
-        users_line_at(k->address = address, k->name, sizeof k->name);
-    return k->name;
+struct site {
+    Addr address;
+    HChar name[LONGEST_DATA_NAME / 2 - 8]; /* empty if it is not in the user's code */
+    Bool is_in_allocator;                  /* one of the user's own, such as xmalloc */
+};
+
+static const struct site *site_at(Addr address) {
+    static struct site known[KNOWN_CALLERS];
+    struct site *site = &known[address % KNOWN_CALLERS];
+    if (site->address != address) {
+        users_line_at(site->address = address, site->name, sizeof site->name);
+        const HChar *function = function_at(address), *word = VG_(strstr)(function, "lloc");
+        site->is_in_allocator = word && word < function + VG_(strcspn)(function, "<(");
+    }
+    return site;
 }
 
-/* Unwinding is slow, and the caller itself is usually the answer. */
-static const HChar *find_site(void) {
+/* An allocator of the user's own would give all blocks one name, so its caller is added. */
+static Bool name_within(UInt depth, HChar *name) {
     Addr callers[DEEPEST];
-    for (UInt most = 2; most <= DEEPEST; most += DEEPEST - 2) {
-        UInt count = VG_(get_StackTrace)(VG_(get_running_tid)(), callers, most, NULL, NULL, 0);
-        for (UInt i = 1; i < count; i++)
-            if (*site_at(callers[i]))
-                return site_at(callers[i]);
+    UInt count = VG_(get_StackTrace)(VG_(get_running_tid)(), callers, depth, NULL, NULL, 0);
+    *name = '\0';
+    for (UInt i = 1; i < count; i++) {
+        const struct site *site = site_at(callers[i]);
+        if (*site->name && (!*name || !site->is_in_allocator))
+            VG_(strcat)(VG_(strcat)(name, *name ? " from " : ""), site->name);
+        if (*site->name && !site->is_in_allocator)
+            return True;
     }
-    return "";
+    return False;
 }
 
 static void on_call(Addr stack_pointer, UWord size, UWord count, Addr result_at, UWord map_flags) {
@@ -63,7 +71,9 @@ static void on_call(Addr stack_pointer, UWord size, UWord count, Addr result_at,
     struct open_call *call = &open_calls[open_count++];
     call->stack_pointer = stack_pointer, call->result_at = result_at,
     call->size = (ULong)size * count;
-    VG_(strcpy)(call->name, find_site());
+    /* Unwinding is slow, and the caller itself is usually the answer. */
+    if (!name_within(2, call->name))
+        name_within(DEEPEST, call->name);
 }
 
 static void on_return(Addr stack_pointer, Addr result) {

@@ -98,6 +98,10 @@ def _parts(branch: Branch, predictor: Predictor) -> dict[Cause, int]:
     best = min(unshared, *(score.all for score in learners(branch).values()))
     if has_rule or period(branch):
         best = 0
+    # The sample favours mispredicts, so any trial seems to gain on a rare branch that is a coin.
+    is_coin = 0.4 <= branch.mispredicts / branch.executions <= 0.6 and 3 * best >= branch.sampled
+    if is_coin and real >= FEWEST_FOR_DATA:
+        return {"data": real}
     lone = branch.trials.get(LONE_COUNTER, branch.score).all
     if predictor.kind not in STATIC_KINDS and cures(lone - best, unshared - best):
         parts["bias"] = unshared - best

@@ -67,7 +67,7 @@ def _conflicts(explanation: Explanation, cache: Geometry) -> Iterator[str]:
         return
     span = cache.sets * cache.line
     sentence = f"Addresses a multiple of {format_bytes(span)} apart compete for the same set."
-    for pair in explanation.evictions[:4]:
+    for pair in (each for each in explanation.evictions[:4] if each.conflict_misses >= whole / 4):
         starts = [explanation.addresses.get(name) for name in (pair.evictor, pair.victim)]
         if starts[0] and starts[1] and (gap := abs(starts[0] - starts[1])) and gap % span == 0:
             sentence += (

@@ -107,6 +107,8 @@ class SourceFiles:
             function.file = short_name(function.file, root)
         for usage in measurement.explanation.usage.values() if measurement.explanation else ():
             usage.file = usage.file and short_name(usage.file, root)
+        for advice in measurement.advice:
+            advice.file = advice.file and short_name(advice.file, root)
         if graph := measurement.calls:
             graph.files = [short_name(file, root) for file in graph.files]
             for called in graph.functions:

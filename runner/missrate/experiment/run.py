@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from missrate.experiment import caveats, prepared, saved_trace
+from missrate.experiment.advice import advise
 from missrate.experiment.attribution import improve_places
 from missrate.experiment.distinct import distinct_machines
 from missrate.experiment.executor import Executor
@@ -127,6 +128,9 @@ def _simulate_all(
     warnings = caveats.add_caveats(measured, changes, request.repeat > 0, executor, request.timeout)
     if not changes.names:
         warnings += improve_places(measured, executor, request.timeout)
+    if request.focus.explain:
+        again = partial(advise, may_run_again=not changes.names, timeout=request.timeout)
+        warnings += filter(None, executor.map("Trying cures", lambda pair: again(*pair), measured))
     subjects.notes += warnings + why + saved_trace.notes(request.save_trace, found[0][0])
     return measured
 

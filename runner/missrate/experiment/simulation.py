@@ -105,7 +105,7 @@ def traced(
 def _check_sites(chosen: Sequence[str], regions: Sequence[str]) -> None:
     sites = [name for name in regions if SITE.fullmatch(name)]
     for name in chosen:
-        if name not in sites:
+        if not any(name in (site, *site.split(" from ")) for site in sites):
             advice = (
                 suggestion(name, sites) if sites else "No line did, or it was built without -g."
             )

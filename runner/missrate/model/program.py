@@ -40,6 +40,8 @@ class Symbol:
     """If it is a struct or an array of them, the struct's size."""
     fields: "tuple[Symbol, ...]" = ()
     """Of that struct, by their offsets."""
+    row: int = 0
+    """If it is an array of arrays, the size of the innermost."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
+from missrate.model.advice import Advice
 from missrate.model.branches import Branches
 from missrate.model.calls import CallGraph
 from missrate.model.comparison import Comparison
@@ -150,6 +151,7 @@ class Measurement(Record):
     multicore: Multicore | None = None
     branches: Branches | None = None
     calls: CallGraph | None = None
+    advice: list[Advice] = []
 
 
 class Result(Record):

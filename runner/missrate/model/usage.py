@@ -4,8 +4,8 @@ import re
 
 from missrate.model.record import Record
 
-# Heap blocks are known by the line that allocated them.
-SITE = re.compile(r"([^,=]+\.\w+):(\d+)")
+# Heap blocks are known by the line that allocated them, and its caller's if it is in an allocator.
+SITE = re.compile(r"([^,=:]+\.\w+):(\d+)(?: from [^,=]+)?")
 
 
 class FieldUse(Record):
@@ -28,4 +28,17 @@ class Usage(Record):
     file: str = ""
     """With the line, where that instruction is."""
     line: int = 0
+    repeats_row: bool = False
+    """Whether most of that instruction's passes start where the one before did."""
+    changes_column: bool = False
+    """Whether most start a little after it."""
     fields: list[FieldUse] = []
+    element: int = 0
+    row: int = 0
+    """The sizes of its struct and of its rows, where its type has them."""
+    blocks: int = 0
+    """1 for a variable. The next three are of the latest block, as the program ran."""
+    address: int = 0
+    size: int = 0
+    room: int = 0
+    """The bytes after it that would move if it grew."""

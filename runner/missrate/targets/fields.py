@@ -17,6 +17,8 @@ def with_fields(layout: Layout, executable: Path) -> Layout:
 
 def _typed(symbol: Symbol, found: DataType) -> Symbol:
     while found.element:
+        if found.element.element:
+            symbol = replace(symbol, row=found.element.size)
         found = found.element
     if not found.members or not 0 < found.size <= LARGEST_ELEMENT:
         return symbol

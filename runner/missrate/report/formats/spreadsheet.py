@@ -5,6 +5,7 @@ from statistics import median
 from missrate.analysis import figures, labels, predictors, speeds
 from missrate.analysis.causes import misses_by_cause
 from missrate.host.csv_file import Field, to_csv
+from missrate.model.advice import Advice
 from missrate.model.counts import EVENTS
 from missrate.model.geometry import Level
 from missrate.model.grades import FIRST_COLUMNS, LAST_COLUMNS, Grading
@@ -41,6 +42,8 @@ def side_tables(result: Result) -> dict[str, list[list[Field]]]:
         ]
         if columns := list(dict.fromkeys(name for row in rows for name in row)):
             tables[stem] = [[*columns], *([row.get(name) for name in columns] for row in rows)]
+    if "data" in tables:
+        tables.setdefault("advice", [[*Advice.model_fields]])
     return tables
 
 
@@ -95,7 +98,16 @@ def _data_rows(measurement: Measurement) -> list[dict[str, Field]]:
     return rows
 
 
-_SIDE_TABLES = {"data": _data_rows, "cores": _core_rows, "functions": _function_rows}
+def _advice_rows(measurement: Measurement) -> list[dict[str, Field]]:
+    return [each.model_dump() for each in measurement.advice]
+
+
+_SIDE_TABLES = {
+    "advice": _advice_rows,
+    "data": _data_rows,
+    "cores": _core_rows,
+    "functions": _function_rows,
+}
 
 
 def _groups(measurement: Measurement) -> list[dict[str, Field]]:

@@ -18,6 +18,7 @@ from missrate.report.document import (
     number,
 )
 from missrate.report.sections import (
+    advice,
     calls,
     contention,
     cores,
@@ -42,6 +43,7 @@ def sections(
     output = [Code(measurement.output)] if measurement.output else []
     raw_title = "Raw counts" if labels.has_only_branches(measurement) else "Caches and raw counts"
     return [
+        advice.section(measurement),
         contention.section(measurement, contention.MOST_LINES if charts else 1),
         Section("Rates", rate_cards(measurement), "simulated", in_terminal=True),
         Section("Rates of the processor", native.rate_cards(measurement), "measured", True),

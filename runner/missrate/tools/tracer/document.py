@@ -131,7 +131,10 @@ class Usage(Record):
     by_region: list[tuple[int, int]]
     """The bytes loaded, and used."""
     walkers: list[Row]
-    """A region, a file and a line; if the stride goes down, its size, its steps, and all steps."""
+    """A region, a file and a line; if the stride goes down, its size, its steps, and all steps;
+    then the passes that start where the last did, and near that."""
+    extents: list[Row]
+    """A region, its address, its size, its blocks and its room, as in model/usage.py."""
     offsets: list[Row]
     """A region, an offset, accesses and misses."""
 

@@ -1,8 +1,9 @@
 """What the tracer is to do, and that as the arguments of its two halves."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
+from missrate.model.advice import Relayout
 from missrate.model.counts import LEVEL_EVENTS, MISSES
 from missrate.model.geometry import Geometry, Level
 from missrate.model.hierarchy_rules import CacheLevel
@@ -41,6 +42,8 @@ class Plan:
     """Run beside the machine's own predictor. Not with cores, whose time depends on it."""
     only_branches: bool = False
     """If set, the machine's caches are left out, and so are the places in the source."""
+    relayouts: Sequence[Relayout] = ()
+    """If there are any, only their data accesses are simulated, as the points of a sweep."""
     calls: bool = False
     better_names: bool = False
     """Than cachegrind's: for inlined library code, stripped code and the libraries' variables."""
@@ -77,7 +80,7 @@ class Plan:
         found = [f"--trace-fd={TRACE_DESCRIPTOR}", f"--record={recorded}"]
         if self.only_branches:
             found.append("--without-data=yes")
-        elif not self.points:
+        elif not (self.points or self.relayouts):
             found.append("--places=yes")
         if self.better_names:
             found += self._naming_flags()
@@ -92,7 +95,7 @@ class Plan:
         return [*watching_flags(self.layout), *found]
 
     def _naming_flags(self) -> list[str]:
-        if (self.points or self.only_branches) and not self.layout.chosen_sites:
+        if (self.points or self.relayouts or self.only_branches) and not self.layout.chosen_sites:
             return []
         found = ["--names=yes", "--read-inline-info=yes", "--fullpath-after="]
         if self.explained or self.machine.cores or self.layout.chosen_sites:
@@ -118,7 +121,7 @@ class Plan:
         if machine.cores:
             yield word("bus", protocol=machine.protocol, cores=machine.cores)
         yield from map(self._cache_word, machine.levels)
-        if self.points and not self.sweeps_whole_machines:
+        if self.relayouts or (self.points and not self.sweeps_whole_machines):
             return
         if tlb := machine.TLB:
             yield word("tlb", entries=tlb.entries, ways=tlb.ways, page=tlb.page)
@@ -174,6 +177,9 @@ class Plan:
             level, whole = self.machine.policy_level, self.sweeps_whole_machines
             yield word("sweep", level=level, threads=self.threads, whole=whole)
             yield from (word("point", **_shape(cache)) for cache in self.points)
+            return
+        if self.relayouts:
+            yield from (word("layout", **asdict(each)) for each in self.relayouts)
             return
         yield word("costs")
         if self.machine.predictor or self.rivals:

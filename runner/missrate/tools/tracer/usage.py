@@ -14,12 +14,21 @@ def usage_by_data(findings: Findings) -> dict[str, Usage]:
             usage = found.setdefault(names[region], Usage())
             usage.loaded_bytes += loaded
             usage.used_bytes += used
-    for region, file, line, goes_down, stride, agreeing, steps in counted.walkers:
+    for region, file, line, goes_down, stride, agreeing, steps, same, near in counted.walkers:
         usage = found.setdefault(names[region], Usage())
         if costs.names[file] != UNKNOWN:
             usage.file, usage.line = costs.names[file], line
         if 2 * agreeing > steps > 2:
             usage.stride = -stride if goes_down else stride
+            usage.repeats_row = 2 * same > steps - agreeing
+            usage.changes_column = 2 * near > steps - agreeing
+    for region, address, size, blocks, room in counted.extents:
+        if known := found.get(names[region]):
+            known.address, known.size, known.room = address, size, room
+            known.blocks += blocks
+    for symbol in findings.plan.layout.data:
+        if known := found.get(symbol.name):
+            known.element, known.row = symbol.element, symbol.row
     by_region: dict[int, list[tuple[int, int, int]]] = {}
     for region, *at_offset in counted.offsets:
         by_region.setdefault(region, []).append((at_offset[0], at_offset[1], at_offset[2]))

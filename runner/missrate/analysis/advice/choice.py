@@ -1,0 +1,41 @@
+"""Which advice is given."""
+
+from collections.abc import Sequence
+
+from missrate.analysis.advice.untried import Guess, guesses
+from missrate.model.advice import Advice
+from missrate.model.result import Measurement
+
+MOST_PIECES = 3
+LEAST_SAVED = 200
+LEAST_SAVED_SHARE = 0.2
+LEAST_MISS_RATE = 0.005
+# A guess is trusted less than a simulation, and more padding must pay for itself.
+WORTH_OF_A_GUESS = 0.7
+WORTH_OF_MORE_BYTES = 0.95
+
+
+def least_worth_saving(measurement: Measurement) -> float:
+    counts = measurement.counts
+    misses, accesses = counts["D1mr"] + counts["D1mw"], counts["Dr"] + counts["Dw"]
+    return max(LEAST_SAVED, LEAST_SAVED_SHARE * misses, LEAST_MISS_RATE * accesses)
+
+
+def best(measurement: Measurement, tried: Sequence[Advice]) -> list[Advice]:
+    """One piece for each data or branch, and one shift: two would undo each other."""
+    least = least_worth_saving(measurement)
+    weighed: list[Guess] = []
+    for each in tried:
+        assert each.misses_predicted is not None
+        smallest = min(o.bytes or 0 for o in tried if (o.kind, o.data) == (each.kind, each.data))
+        if (saved := each.misses_now - each.misses_predicted) >= least:
+            weighed.append(
+                (saved * (WORTH_OF_MORE_BYTES if (each.bytes or 0) > smallest else 1), each)
+            )
+    for guess, each in guesses(measurement):
+        if guess >= least or each.kind == "unpredictable-branch":
+            weighed.append((WORTH_OF_A_GUESS * guess, each))
+    chosen: dict[str, Advice] = {}
+    for _, each in sorted(weighed, key=lambda pair: -pair[0]):
+        chosen.setdefault("" if each.kind == "shift" else each.data or f"at {each.line}", each)
+    return list(chosen.values())[:MOST_PIECES]

@@ -1,0 +1,89 @@
+"""Cures that change the code and not the layout, so they cannot be simulated. Each comes with a
+guess of the misses or mispredicts that it would save, which only ranks it."""
+
+from collections.abc import Iterator
+
+from missrate.analysis.advice.layouts import LEAST_SHARE, Array
+from missrate.analysis.rates import Rate
+from missrate.model.advice import Advice
+from missrate.model.explanation import Explanation
+from missrate.model.result import Measurement
+from missrate.model.usage import Usage
+
+LEAST_MISPREDICTS = 1000
+LEAST_A_THOUSAND_INSTRUCTIONS = 5
+MANY_BLOCKS = 100
+
+Guess = tuple[float, Advice]
+
+
+def guesses(measurement: Measurement) -> Iterator[Guess]:
+    explanation, machine = measurement.explanation, measurement.machine
+    assert explanation and machine
+    misses = sum(each.misses for each in explanation.symbols.values())
+    for name, usage in explanation.usage.items():
+        outcomes = explanation.symbols.get(name)
+        if not (outcomes and usage.line and outcomes.misses > LEAST_SHARE * misses):
+            continue
+        # Cold misses come in any order.
+        avoidable = outcomes.capacity + outcomes.conflict
+        if advice := _for_data(Array(name, usage, misses), explanation, machine.D1.line):
+            yield avoidable, advice
+    yield from _for_branches(measurement, misses)
+
+
+def _for_data(array: Array, explanation: Explanation, line_size: int) -> Advice | None:
+    usage = array.usage
+    used = Rate(usage.used_bytes, usage.loaded_bytes)
+    if 2 * used.part > used.whole:
+        return None
+    waste = f"only {used} of the bytes that it loads are used before their line leaves"
+    if usage.stride is None and usage.blocks >= MANY_BLOCKS:
+        return array.advice(
+            "pointer-chase",
+            f"Keep the nodes from {array.name} in one array, in the order of their visits",
+            f"It jumps among {usage.blocks:,} separate blocks with no regular step, and {waste}.",
+        )
+    step = abs(usage.stride or 0)
+    if step < line_size or step == usage.element or usage.blocks != 1 or not usage.changes_column:
+        return None
+    evidence = (
+        f"The inner loop steps {step:,} bytes through {array.title}, down a column, and {waste}."
+    )
+    if partner := _copied_by_rows(array, explanation, line_size):
+        change = f"Work in square tiles, a line wide, of {array.title} and {partner}"
+        return array.advice(
+            "tile",
+            change,
+            f"{evidence} It walks {partner} by rows, so no order of the loops suits both.",
+        )
+    change = f"Swap the loops, so that the inner one walks along the rows of {array.title}"
+    return array.advice("interchange", change, evidence)
+
+
+def _copied_by_rows(array: Array, explanation: Explanation, line_size: int) -> str:
+    """Another array of the same statement, as in a transposition. A product's repeats each row."""
+
+    def is_partner(usage: Usage) -> bool:
+        own = array.usage
+        is_alike = (usage.file, usage.line, usage.size) == (own.file, own.line, own.size)
+        return is_alike and 0 < abs(usage.stride or 0) < line_size and not usage.repeats_row
+
+    return next((name for name, usage in explanation.usage.items() if is_partner(usage)), "")
+
+
+def _for_branches(measurement: Measurement, misses: int) -> Iterator[Guess]:
+    often = LEAST_A_THOUSAND_INSTRUCTIONS * measurement.counts["Ir"] / 1000
+    for branch in measurement.branches.costliest if measurement.branches else ():
+        follows_data = branch.cause in ("data", "repeated-data") and branch.kind == "conditional"
+        if follows_data and branch.line and branch.mispredicts >= max(LEAST_MISPREDICTS, often):
+            advice = Advice(
+                kind="unpredictable-branch",
+                file=branch.file,
+                line=branch.line,
+                change="Compute the result without this branch, or sort the data that it tests",
+                evidence=f"It follows its data, and is mispredicted {branch.mispredicts:,} times "
+                f"in {branch.executions:,}.",
+                misses_now=misses,
+            )
+            yield branch.mispredicts, advice

@@ -1,0 +1,45 @@
+"""What to change in a program, and the changes of layout that are tried first."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from missrate.model.record import Record
+
+Kind = Literal[
+    "pad-rows",
+    "shift",
+    "pad-sharing",
+    "split-struct",
+    "interchange",
+    "tile",
+    "pointer-chase",
+    "unpredictable-branch",
+]
+
+
+class Advice(Record):
+    kind: Kind
+    data: str = ""
+    file: str = ""
+    line: int = 0
+    bytes: int | None = None
+    change: str
+    evidence: str
+    misses_now: int
+    """In D1, of all that was counted."""
+    misses_predicted: int | None = None
+    """Absent unless the change was simulated."""
+
+
+@dataclass(frozen=True)
+class Relayout:
+    """As c/tracer/sweep/layouts.c describes it. An empty one changes nothing."""
+
+    low: int = 0
+    high: int = 0
+    row: int = 0
+    new_row: int = 0
+    shift: int = 0
+    limit: int = 0
+    growth: int = 0
+    hot: str = ""

@@ -1,0 +1,28 @@
+"""The advice that `--explain` opens with."""
+
+from missrate.model.advice import Advice
+from missrate.model.result import Measurement
+from missrate.report.document import Block, Note, Section, Sentences
+
+_METHOD = (
+    "Each change of layout was tried by itself, in a second run with the addresses moved. The "
+    "numbers are D1 misses of all that was counted. A compiler may treat the changed source "
+    "otherwise, so measure it too."
+)
+
+
+def section(measurement: Measurement) -> Section:
+    blocks: list[Block] = []
+    if measurement.advice:
+        blocks = [Sentences([_sentence(each) for each in measurement.advice])]
+    if any(each.misses_predicted is not None for each in measurement.advice):
+        blocks.append(Note(_METHOD))
+    return Section("Advice", blocks, in_terminal=True)
+
+
+def _sentence(advice: Advice) -> str:
+    result = ". This was not simulated"
+    if advice.misses_predicted is not None:
+        result = f": {advice.misses_now:,} misses become {advice.misses_predicted:,}"
+    place = f"At {advice.file}:{advice.line}: " if advice.line else "Why: "
+    return f"{advice.change}{result}. {place}{advice.evidence}"
