@@ -208,7 +208,8 @@ static void finish(void *state) {
     json_open("costliest", '[');
     for (; count < MIN(b->count, MOST_SUSPECTS) && b->followed[count].mispredicts; count++) {
         const struct followed *f = &b->followed[count];
-        suspects[count] = (struct suspect){f->address, f->core, f->is_jump};
+        suspects[count] =
+            (struct suspect){.address = f->address, .core = f->core, .is_jump = f->is_jump};
         json_open(NULL, '{');
         print_counts(b->program, f);
         describe_suspect(&suspects[count], &b->sample);
