@@ -1,8 +1,10 @@
-"""--calls, against callgrind with the same simulation."""
+"""--calls against callgrind with the same simulation, and --explain's trials against cachegrind."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
-from measure import Figure
+from cores import bare_cachegrind
+from measure import Figure, profile
 from missrate.experiment.focus import Focus
 from missrate.experiment.prepared import DEFAULT_TIMEOUT, prepare
 from missrate.host import files
@@ -21,9 +23,47 @@ SIMULATION = (
     "--D1=32768,8,64",
     "--LL=8388608,16,64",
 )
+TRANSPOSITION = """
+volatile int A[1024][1024], B[1024][1024];
+int main(void) {
+    for (int pass = 0; pass < 20; pass++)
+        for (int i = 0; i < 1024; i++)
+            for (int j = 0; j < 1024; j++)
+                B[j][i] = A[i][j];
+}
+"""
+BLOCKS = """
+#include <stdlib.h>
+int main(int count, char **arguments) {
+    void *volatile *list = 0;
+    for (long left = atol(arguments[1]); left > 0; left--) {
+        void *volatile *node = malloc(32);
+        *node = (void *)list, list = node;
+    }
+    while (list)
+        list = *list;
+}
+"""
 
 
 def figures() -> Iterator[Figure]:
+    yield _against_callgrind()
+    Path("transposition.c").write_text(TRANSPOSITION)
+    program = TargetRequest(("transposition.c",))
+    theirs, ours = in_turns(
+        bare_cachegrind(program), running(program, Machine(), focus=Focus(explain=True))
+    )
+    remark = f"{ours:.2f} s against {theirs:.2f} s"
+    yield Figure("--explain with its trials, over cachegrind", ours / theirs, "x", 5, remark=remark)
+    Path("blocks.c").write_text(BLOCKS)
+    few, many = (
+        profile(f"run blocks.c --explain --no-perf --out blocks -- {n}") for n in (10**5, 10**6)
+    )
+    yield Figure("memory of --explain with a million live blocks", many.megabytes, "MB", 500)
+    yield Figure("its time over that with a tenth of them", many.seconds / few.seconds, "x", 10)
+
+
+def _against_callgrind() -> Figure:
     (variant,), _ = expand(AES)
     program = prepare(variant, DEFAULT_TIMEOUT).program
 
@@ -33,7 +73,7 @@ def figures() -> Iterator[Figure]:
             valgrind.run(program, "callgrind", flags, scratch)
 
     theirs, ours = in_turns(callgrind, running(AES, Machine(), focus=Focus(calls=True)))
-    yield Figure(
+    return Figure(
         "--calls, over callgrind",
         ours / theirs,
         "x",

@@ -24,7 +24,7 @@ def figures() -> Iterator[Figure]:
     ):
         program = _target(kind, turns)
         # A run under cachegrind is followed by a check for threads, which is not cachegrind's time.
-        theirs, ours = in_turns(_bare_cachegrind(program), running(program, four))
+        theirs, ours = in_turns(bare_cachegrind(program), running(program, four))
         remark = f"{ours:.2f} s against {theirs:.2f} s"
         yield Figure(f"{name}, over cachegrind", ours / theirs, "x", target, remark=remark)
     long_run = profile(f"run {PROGRAM} --cores 4 --no-perf --out long -- unequal 30000000")
@@ -35,6 +35,6 @@ def _target(kind: str, turns: int) -> TargetRequest:
     return TargetRequest((PROGRAM,), arguments=(kind, str(turns)))
 
 
-def _bare_cachegrind(target: TargetRequest) -> Callable[[], object]:
+def bare_cachegrind(target: TargetRequest) -> Callable[[], object]:
     (variant,), _ = expand(target)
     return partial(cachegrind.simulate, prepare(variant, DEFAULT_TIMEOUT).program, Machine())

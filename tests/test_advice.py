@@ -137,3 +137,29 @@ def test_the_report_opens_with_the_advice_and_blames_the_rows():
     with Path("out/advice.csv").open() as file:
         first = next(csv.DictReader(file))
     assert (first["kind"], first["data"], first["bytes"]) == ("pad-rows", "B", "32")
+
+
+def test_rows_are_those_that_the_code_walks_and_an_assignment_chooses_to_tell():
+    profile("assignment export transpose --out lab")
+    write(
+        "lab/transpose.c",
+        """
+        void transpose(int rows, int cols, int A[rows][cols], int B[cols][rows]) {
+            for (int top = 0; top < rows; top += 8)
+                for (int left = 0; left < cols; left += 8)
+                    for (int i = top; i < top + 8 && i < rows; i++)
+                        for (int j = left; j < left + 8 && j < cols; j++)
+                            B[j][i] = A[i][j];
+        }
+        """,
+    )
+    profile("grade lab lab/transpose.c --out plain")
+    settings = Path("lab/assignment.toml")
+    settings.write_text("advice = true\n" + settings.read_text())
+    profile("grade lab lab/transpose.c --out told")
+    plain, told = (
+        next(Path(out, "feedback").glob("*.html")).read_text() for out in ("plain", "told")
+    )
+    assert "Pad each row" not in plain
+    assert "Pad each row of B by 32 bytes: 4,720 misses become" in told
+    assert "256 bytes apart" in told

@@ -1,56 +1,59 @@
 """Tries changes of layout in one more run of the program, and then gives the advice."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from missrate.analysis.advice import choice, layouts
 from missrate.experiment.simulation import traced
 from missrate.experiment.subjects import Subject
 from missrate.model.advice import Advice, Relayout
-from missrate.model.errors import MissrateError
+from missrate.model.counts import Counts
+from missrate.model.errors import MissrateError, TargetError
 from missrate.model.result import Measurement
 from missrate.tools.tracer.plan import Plan
 
 # Threads may make a run differ a little from the one before.
 TOLERANCE = 0.01
-_UNTRIED = "No change of layout was tried"
+
+Trier = Callable[[Sequence[Relayout]], list[Counts]]
 
 
-def advise(subject: Subject, measurement: Measurement, may_run_again: bool, timeout: float) -> str:
+def advise_on(
+    subject: Subject, measurement: Measurement, may_run_again: bool, timeout: float
+) -> str:
     """Returns a note, if any is due."""
-    if not (subject.is_own_program and measurement.explanation and measurement.machine):
+    machine = measurement.machine
+    if not (subject.is_own_program and measurement.explanation and machine):
         return ""
-    candidates = layouts.candidates(measurement)
-    tried: list[Advice] = []
-    note = ""
-    if any(level.policy.replacement == "opt" for level in measurement.machine.levels):
-        candidates = []
-    if candidates and not may_run_again:
-        note = f"{_UNTRIED}: that takes another run, and this one changed its folder."
-    elif candidates:
-        try:
-            tried = _tried(subject, measurement, candidates, timeout)
-        except MissrateError as error:
-            note = f"{_UNTRIED}: the second run failed. {error}"
-        else:
-            note = "" if tried else f"{_UNTRIED}: a second run of the program had other misses."
+
+    def try_out(relayouts: Sequence[Relayout]) -> list[Counts]:
+        if not may_run_again:
+            raise TargetError("The first changed its folder.")
+        plain = replace(subject, focus=replace(subject.focus, explain=False))
+        again, findings = traced(plain, Plan(machine, relayouts=relayouts), timeout)
+        measurement.commands += again.commands[-1:]
+        return findings.points()
+
+    return advise(measurement, try_out)
+
+
+def advise(measurement: Measurement, try_out: Trier) -> str:
+    assert measurement.machine
+    sees_future = any(level.policy.replacement == "opt" for level in measurement.machine.levels)
+    candidates = [] if sees_future else layouts.candidates(measurement)
+    try:
+        tried, note = _tried(candidates, try_out) if candidates else [], ""
+    except MissrateError as error:
+        tried, note = [], f"No change of layout was tried, as that takes a second run. {error}"
     measurement.advice = choice.best(measurement, tried)
     return note
 
 
-def _tried(
-    subject: Subject, measurement: Measurement, candidates: list[layouts.Candidate], timeout: float
-) -> list[Advice]:
-    assert measurement.machine
-    plan = Plan(
-        measurement.machine, relayouts=[Relayout(), *(each.relayout for each in candidates)]
-    )
-    again, findings = traced(
-        replace(subject, focus=replace(subject.focus, explain=False)), plan, timeout
-    )
-    unchanged, *misses = (counts["D1mr"] + counts["D1mw"] for counts in findings.points())
+def _tried(candidates: Sequence[layouts.Candidate], try_out: Trier) -> list[Advice]:
+    points = try_out([Relayout(), *(each.relayout for each in candidates)])
+    unchanged, *misses = (counts["D1mr"] + counts["D1mw"] for counts in points)
     if abs(unchanged - candidates[0].advice.misses_now) > TOLERANCE * unchanged:
-        return []
-    measurement.commands += again.commands[-1:]
+        raise TargetError("It had other misses than the first.")
     return [
         each.advice.model_copy(update={"misses_predicted": count})
         for each, count in zip(candidates, misses, strict=True)

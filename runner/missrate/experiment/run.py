@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from missrate.experiment import caveats, prepared, saved_trace
-from missrate.experiment.advice import advise
+from missrate.experiment.advice import advise_on
 from missrate.experiment.attribution import improve_places
 from missrate.experiment.distinct import distinct_machines
 from missrate.experiment.executor import Executor
@@ -129,7 +129,7 @@ def _simulate_all(
     if not changes.names:
         warnings += improve_places(measured, executor, request.timeout)
     if request.focus.explain:
-        again = partial(advise, may_run_again=not changes.names, timeout=request.timeout)
+        again = partial(advise_on, may_run_again=not changes.names, timeout=request.timeout)
         warnings += filter(None, executor.map("Trying cures", lambda pair: again(*pair), measured))
     subjects.notes += warnings + why + saved_trace.notes(request.save_trace, found[0][0])
     return measured

@@ -154,6 +154,7 @@ def simulate_together(
         explained=[level.name for level in first.levels if level.name != "I1" and explains],
         explains_branches=subject.focus.explain and not (explains and subject.trace),
         rivals=[each.predictor for each in others if each.predictor],
+        usage=explains,
         calls=subject.focus.calls,
         only_branches=only_branches and not first.cores,
     )

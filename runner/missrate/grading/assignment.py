@@ -69,6 +69,7 @@ def load_assignment(name: str) -> Assignment:
         nasmflags=tuple(spec.nasmflags),
         any_status=spec.any_status,
         exact_output=spec.exact_output,
+        advice=spec.advice,
         machine=machine,
         only=tuple(spec.only),
         limits=spec.limits,

@@ -84,7 +84,10 @@ def _conflicts(explanation: Explanation, victim: str) -> dict[str, int]:
 
 def _padded_rows(array: Array, explanation: Explanation, cache: Geometry) -> Iterator[Candidate]:
     usage, conflicts = array.usage, _conflicts(explanation, array.name)
-    row = usage.row or (0 if usage.fields else abs(usage.stride or 0))
+    row = 0 if usage.fields else abs(usage.stride or 0)
+    # A function may take an array for one with other rows than it was declared with.
+    if usage.row and (row < 2 * cache.line or row % usage.row == 0):
+        row = usage.row
     if row < 2 * cache.line or usage.size < 2 * row:
         return
     own = Rate(conflicts.get(array.name, 0), sum(conflicts.values()))

@@ -1,9 +1,11 @@
 """Builds one submission and runs its cases. This is the job that a cluster's workers run too."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import PurePath
 
 from missrate.analysis import timing_model
+from missrate.experiment.advice import advise
 from missrate.grading.building.build import FUNCTION_STACK, Built, build
 from missrate.grading.building.workshop import OutOfTime, Workshop
 from missrate.grading.predicting.evaluate import evaluate_predictor
@@ -23,6 +25,7 @@ from missrate.tools.tracer.multicore import multicore
 from missrate.tools.tracer.notices import read_notices
 from missrate.tools.tracer.plan import Plan
 from missrate.tools.tracer.simulate import Traced, pipe_into_simulator
+from missrate.tools.tracer.usage import usage_by_data
 
 
 def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
@@ -75,24 +78,29 @@ def _failure(error: TargetError, crash_hint: str = "") -> Failure:
     return Failure(status=error.status, reason=f"{error} {hint}".rstrip())
 
 
-def _run(shop: Workshop, task: Task, built: Built, code: rules.Code, trial: Trial) -> Outcome:
-    plan = Plan(
-        task.machine,
-        built.layout,
-        explained=_explained(task, trial),
-        footprint=True,
-        executed=True,
-        most_instructions=task.limits.instructions,
-        prices=timing_model.prices(task.machine) if task.machine.cores else {},
-    )
-
+def _trace(shop: Workshop, task: Task, trial: Trial, plan: Plan) -> Traced:
     def record(pipe: Mapping[int, int]) -> valgrind.Outcome:
         outcome = guarded.run_tool(shop, task, trial, "tracer", plan.tool_flags(), pipe)
         guarded.check_ending(task, outcome)
         return outcome
 
     partial = ToolError("The trace is incomplete.")
-    traced = pipe_into_simulator(plan, guarded.caps_of(task).clock_seconds, record, partial)
+    return pipe_into_simulator(plan, guarded.caps_of(task).clock_seconds, record, partial)
+
+
+def _run(shop: Workshop, task: Task, built: Built, code: rules.Code, trial: Trial) -> Outcome:
+    plan = Plan(
+        task.machine,
+        built.layout,
+        explained=_explained(task, trial),
+        usage=task.advice and trial.scored and not trial.hidden,
+        footprint=True,
+        executed=True,
+        most_instructions=task.limits.instructions,
+        prices=timing_model.prices(task.machine) if task.machine.cores else {},
+    )
+
+    traced = _trace(shop, task, trial, plan)
     document = traced.findings.document
     executed = document.executed[0].instructions
     used = rules.uses(document.footprint[0].regions, traced.findings.region_names(), built)
@@ -157,4 +165,12 @@ def _measurement(shop: Workshop, task: Task, trial: Trial, traced: Traced) -> Me
     measurement.explanation = traced.findings.explanation(names)
     if not task.pictures:
         measurement.explanation.samples = Samples()
+    if (plan := traced.findings.plan).usage:
+        measurement.explanation.usage = usage_by_data(traced.findings)
+        for usage in measurement.explanation.usage.values():
+            usage.file = PurePath(usage.file).name
+        advise(
+            measurement,
+            lambda each: _trace(shop, task, trial, replace(plan, relayouts=each)).findings.points(),
+        )
     return measurement

@@ -191,6 +191,7 @@ class AssignmentFile(MachineChanges):
     nasmflags: Words = []
     any_status: bool = False
     exact_output: bool = False
+    advice: bool = False
     budget_bits: Size = Field(0, le=1 << 26)
 
     machine: str = "default"

@@ -76,6 +76,7 @@ class Task:
     """The levels whose causes of misses the rubric names. Finding those takes time."""
     budget_bits: int = 0
     """If set, what is handed in is a branch predictor."""
+    advice: bool = False
 
     @property
     def has_openmp(self) -> bool:

@@ -19,7 +19,7 @@ from missrate.report.document import (
 )
 from missrate.report.pages.predictor_evidence import predictor_evidence
 from missrate.report.pages.sharing_evidence import sharing_evidence
-from missrate.report.sections import costs, explain, one_run
+from missrate.report.sections import advice, costs, explain, one_run
 from missrate.report.sections.method import describe_caches
 
 MOST_CASES = 6
@@ -89,6 +89,7 @@ def _case(feedback: Feedback, measurement: Measurement, rank: int) -> list[Block
     own = [line for line in measurement.lines if line.file in feedback.sources]
     shown = measurement.model_copy(update={"lines": own})
     return [
+        advice.section(measurement),
         *sharing_evidence(measurement, feedback.sources),
         *one_run.rate_cards(measurement),
         Sentences([*causes.about_misses(measurement), *findings.about_costliest(shown)]),

@@ -31,6 +31,7 @@ class Plan:
     threads: bool = False
     explained: Sequence[Level] = ()
     explains_branches: bool = False
+    usage: bool = False
     footprint: bool = False
     executed: bool = False
     most_instructions: int = 0
@@ -191,7 +192,7 @@ class Plan:
         if self.explains_branches:
             tried = [word("trial", **settings) for _, settings in trials(self.machine)]
             yield from (word("branches", trials=len(tried)), *tried)
-        if self.explained and self.source == PIPE and not self.most_instructions:
+        if self.usage and self.source == PIPE:
             yield word("usage")
         if self.calls:
             yield word("calls")
