@@ -54,6 +54,10 @@ FAULTY = {
     "records": ("split-struct", SMALL, """
         volatile struct { char text[CURE ? 0 : 90]; long key; int rare[CURE ? 0 : 6]; } r[3000];
         void work(void) { FOR(n, 3) FOR(i, 3000) sink += r[i].key; }"""),
+    "heap bodies": ("split-struct", "", """
+        typedef struct { double x; char name[CURE ? 0 : 80]; double vx; } body;
+        void work(void) { volatile body *b = BLOCK(body, 5000);
+            FOR(r, 4) FOR(i, 5000) b[i].x += b[i].vx; }"""),
     "counters": ("pad-sharing", "--cores 4", """
         volatile struct { long n; char pad[CURE]; } c[3] __attribute__((aligned(64)));
         void *add(void *k) { FOR(i, 30000) c[(long)k].n++; return 0; }
@@ -163,3 +167,4 @@ def test_rows_are_those_that_the_code_walks_and_an_assignment_chooses_to_tell():
     assert "Pad each row" not in plain
     assert "Pad each row of B by 32 bytes: 4,720 misses become" in told
     assert "256 bytes apart" in told
+    assert "square tiles" not in told

@@ -12,6 +12,7 @@ struct walker {
      * and those that start near that. */
     uint64_t pass_start, same_starts, near_starts;
     int64_t stride;
+    uint64_t grain; /* all its steps are multiples of this; 1 once it has used two regions */
     uint32_t votes, region, site;
 };
 
@@ -69,10 +70,20 @@ static struct walker *walker_of(struct totals *t, uint32_t site) {
     return &t->walkers[t->by_site[site]];
 }
 
+static uint64_t common_divisor(uint64_t one, uint64_t other) {
+    return other ? common_divisor(other, one % other) : one;
+}
+
 static void walk(struct totals *t, const struct event *e, bool missed) {
     struct walker *w = walker_of(t, e->site);
     int64_t step = e->address - w->last_address;
     w->last_address = e->address;
+    if (w->steps == 0)
+        w->region = e->region;
+    else if (e->region != w->region)
+        w->grain = 1;
+    else if (w->grain == 0 || (w->grain > 8 && step != w->stride))
+        w->grain = common_divisor(llabs(step), w->grain);
     if (w->votes == 0 && step != w->stride)
         w->stride = step, w->agreeing = 0;
     bool agrees = step == w->stride;
@@ -180,6 +191,11 @@ static void finish(void *state) {
     json_close(']');
     print_walkers(t);
     print_extents(regions);
+    json_open("heap_walks", '[');
+    for (const struct walker *w = t->walkers; w && w < t->walkers + t->walker_count; w++)
+        if (w->region >= FIRST_VARIABLE + regions->variable_count)
+            JSON_ROW(w->region, w->last_address, w->grain, w->steps, w->misses);
+    json_close(']');
     json_open("offsets", '[');
     for (size_t i = 0; i < regions->variable_count; i++)
         for (size_t at = 0; at < regions->elements[i]; at++)

@@ -38,6 +38,9 @@ def about_misses(measurement: Measurement) -> list[str]:
         f"{by_cause[main]:,} of the {misses:,} misses ({Rate(by_cause[main], misses)}) are {main} "
         f"misses: {_MEANINGS[main]}."
     ]
+    if measurement.advice:
+        # The advice is better than a general cure.
+        sentences = [sentences[0].partition(". ")[0].removesuffix(".") + "."]
     if by_cause.get("coherence", 0) >= NOTABLE_SHARE * misses:
         counts = measurement.counts
         sentences.append(

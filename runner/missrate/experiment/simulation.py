@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from missrate.analysis import timing_model
+from missrate.experiment.heap_fields import add_heap_fields
 from missrate.experiment.line_parts import name_parts
 from missrate.experiment.prepared import prepare
 from missrate.experiment.subjects import Subject
@@ -164,6 +165,8 @@ def simulate_together(
         shared.branches = explain_branches(costs, first, subject.variant)
     if shared.explanation and findings.document.usage:
         shared.explanation.usage = usage_by_data(findings)
+        if subject.is_own_program:
+            add_heap_fields(shared.explanation.usage, findings, subject.variant.build().executable)
     for saved in findings.document.save:
         shared.saved_trace = SavedTrace(format=findings.plan.saved_format, **dict(saved))
     found = []

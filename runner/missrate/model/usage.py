@@ -28,11 +28,15 @@ class Usage(Record):
     file: str = ""
     """With the line, where that instruction is."""
     line: int = 0
+    pass_length: int = 0
+    """How many accesses it makes between two other steps."""
     repeats_row: bool = False
     """Whether most of that instruction's passes start where the one before did."""
     changes_column: bool = False
     """Whether most start a little after it."""
     fields: list[FieldUse] = []
+    struct: str = ""
+    """What a heap block is taken to be an array of."""
     element: int = 0
     row: int = 0
     """The sizes of its struct and of its rows, where its type has them."""

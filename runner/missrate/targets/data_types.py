@@ -88,6 +88,18 @@ class Variables:
             return found
         return Variable(symbol.name, DataType(size))
 
+    def pointed_to(self, file: str) -> dict[str, DataType]:
+        """The structs that a source file has pointers to, without the libraries' own."""
+        found = {}
+        with contextlib.suppress(*_UNREADABLE):
+            for unit in self._dwarf.iter_CUs():
+                if Path(unit.get_top_DIE().get_full_path()).name != file:
+                    continue
+                for entry in unit.get_top_DIE().iter_children():
+                    if entry.tag == "DW_TAG_pointer_type" and (name := _struct_name(entry)):
+                        found[name] = self._type_of(entry, 0)
+        return {name: each for name, each in found.items() if each.members}
+
     def _read(self, address: int) -> Variable | None:
         for position, location in self._mentions(address):
             entry = self._entry_at(position)
@@ -189,6 +201,20 @@ def _described(entry: Any, attribute: str) -> Any:
         if f"DW_AT_{attribute}" not in entry.attributes and link in entry.attributes:
             entry = entry.get_DIE_from_attribute(link)
     return entry
+
+
+def _struct_name(pointer: Any) -> str:
+    """Empty unless it points to a struct that is declared at the top of its file."""
+    entry, name = pointer, b""
+    for _ in range(DEEPEST_TYPE):
+        if "DW_AT_type" not in entry.attributes:
+            break
+        entry = entry.get_DIE_from_attribute("DW_AT_type")
+        name = _value(entry, "name") or name
+        if entry.tag not in _ALIASES:
+            break
+    is_own = entry.tag in _RECORDS and entry.get_parent().tag == "DW_TAG_compile_unit"
+    return name.decode(errors="replace") if is_own and not name.startswith(b"_") else ""
 
 
 def _length(dimension: Any) -> int:

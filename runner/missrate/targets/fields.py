@@ -12,10 +12,10 @@ LARGEST_ELEMENT = 1 << 14
 
 def with_fields(layout: Layout, executable: Path) -> Layout:
     with open_variables(executable) as variables:
-        return replace(layout, data=tuple(_typed(s, variables.of(s).type) for s in layout.data))
+        return replace(layout, data=tuple(typed(s, variables.of(s).type) for s in layout.data))
 
 
-def _typed(symbol: Symbol, found: DataType) -> Symbol:
+def typed(symbol: Symbol, found: DataType) -> Symbol:
     while found.element:
         if found.element.element:
             symbol = replace(symbol, row=found.element.size)

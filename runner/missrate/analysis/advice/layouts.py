@@ -130,7 +130,7 @@ def _split(array: Array) -> Iterator[Candidate]:
     if 3 * new_size > 2 * usage.element:
         return
     names = ", ".join(field.name for field in hot)
-    change = f"Split {array.title}: keep {names} in one array, and the other fields in another"
+    change = f"Split {array.title} into one array of {names} and another of its other fields"
     evidence = (
         f"Those are {new_size} of each element's {usage.element} bytes, and only "
         f"{Rate(usage.used_bytes, usage.loaded_bytes)} of the bytes that are loaded are used."

@@ -7,6 +7,7 @@ from missrate.analysis.advice.layouts import LEAST_SHARE, Array
 from missrate.analysis.rates import Rate
 from missrate.model.advice import Advice
 from missrate.model.explanation import Explanation
+from missrate.model.geometry import Geometry
 from missrate.model.result import Measurement
 from missrate.model.usage import Usage
 
@@ -27,13 +28,13 @@ def guesses(measurement: Measurement) -> Iterator[Guess]:
             continue
         # Cold misses come in any order.
         avoidable = outcomes.capacity + outcomes.conflict
-        if advice := _for_data(Array(name, usage, misses), explanation, machine.D1.line):
+        if advice := _for_data(Array(name, usage, misses), explanation, machine.D1):
             yield avoidable, advice
     yield from _for_branches(measurement, misses)
 
 
-def _for_data(array: Array, explanation: Explanation, line_size: int) -> Advice | None:
-    usage = array.usage
+def _for_data(array: Array, explanation: Explanation, cache: Geometry) -> Advice | None:
+    usage, line_size = array.usage, cache.line
     used = Rate(usage.used_bytes, usage.loaded_bytes)
     if 2 * used.part > used.whole:
         return None
@@ -51,6 +52,8 @@ def _for_data(array: Array, explanation: Explanation, line_size: int) -> Advice 
         f"The inner loop steps {step:,} bytes through {array.title}, down a column, and {waste}."
     )
     if partner := _copied_by_rows(array, explanation, line_size):
+        if 2 * usage.pass_length < cache.lines:
+            return None  # it works in tiles already
         change = f"Work in square tiles, a line wide, of {array.title} and {partner}"
         return array.advice(
             "tile",

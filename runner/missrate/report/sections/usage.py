@@ -48,4 +48,7 @@ def _fields(name: str, usage: Usage) -> Table:
         [f.name, number(f.offset), number(f.size), number(f.accesses), share(f.misses, misses)]
         for f in sorted(shown, key=lambda field: field.offset)
     ]
-    return Table(["Field", "Offset", "Bytes", "Accesses", "Misses"], rows, f"{name}, by field")
+    caption = f"{name}, by field" + (
+        f", if it is an array of {usage.struct}" if usage.struct else ""
+    )
+    return Table(["Field", "Offset", "Bytes", "Accesses", "Misses"], rows, caption)

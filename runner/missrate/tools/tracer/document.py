@@ -1,5 +1,7 @@
 """The JSON that the simulator prints. Each analysis in c/tracer/analyses describes its own part."""
 
+from typing import NamedTuple
+
 from missrate.model.record import Record
 
 Row = list[int]
@@ -127,7 +129,20 @@ class Calls(Record):
     by_node: list[Row]
 
 
+class Walk(NamedTuple):
+    """One instruction's accesses to the heap."""
+
+    region: int
+    address: int
+    grain: int
+    """All its steps are multiples of this."""
+    accesses: int
+    misses: int
+
+
 class Usage(Record):
+    heap_walks: list[Row]
+    """Each is a Walk."""
     by_region: list[tuple[int, int]]
     """The bytes loaded, and used."""
     walkers: list[Row]

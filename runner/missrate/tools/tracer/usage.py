@@ -1,6 +1,8 @@
 """Turns the simulator's `usage` into a Usage for each variable."""
 
-from missrate.model.program import AREAS
+from collections.abc import Sequence
+
+from missrate.model.program import AREAS, Symbol
 from missrate.model.result import UNKNOWN
 from missrate.model.usage import FieldUse, Usage
 from missrate.tools.tracer.findings import Findings
@@ -20,6 +22,7 @@ def usage_by_data(findings: Findings) -> dict[str, Usage]:
             usage.file, usage.line = costs.names[file], line
         if 2 * agreeing > steps > 2:
             usage.stride = -stride if goes_down else stride
+            usage.pass_length = steps // max(steps - agreeing, 1)
             usage.repeats_row = 2 * same > steps - agreeing
             usage.changes_column = 2 * near > steps - agreeing
     for region, address, size, blocks, room in counted.extents:
@@ -33,14 +36,20 @@ def usage_by_data(findings: Findings) -> dict[str, Usage]:
     for region, *at_offset in counted.offsets:
         by_region.setdefault(region, []).append((at_offset[0], at_offset[1], at_offset[2]))
     for region, rows in by_region.items():
-        found.setdefault(names[region], Usage()).fields = [
-            FieldUse(
-                name=field.name,
-                offset=field.low,
-                size=field.high - field.low,
-                accesses=sum(n for at, n, _ in rows if field.low <= at < field.high),
-                misses=sum(n for at, _, n in rows if field.low <= at < field.high),
-            )
-            for field in findings.plan.layout.data[region - len(AREAS)].fields
-        ]
+        symbol = findings.plan.layout.data[region - len(AREAS)]
+        found.setdefault(names[region], Usage()).fields = by_field(symbol, rows)
     return found
+
+
+def by_field(symbol: Symbol, rows: Sequence[tuple[int, int, int]]) -> list[FieldUse]:
+    """Each row is an offset, its accesses and its misses."""
+    return [
+        FieldUse(
+            name=field.name,
+            offset=field.low,
+            size=field.high - field.low,
+            accesses=sum(n for at, n, _ in rows if field.low <= at < field.high),
+            misses=sum(n for at, _, n in rows if field.low <= at < field.high),
+        )
+        for field in symbol.fields
+    ]
