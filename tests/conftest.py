@@ -1,4 +1,5 @@
 import os
+import signal
 
 import hypothesis
 import pytest
@@ -9,6 +10,8 @@ hypothesis.settings.load_profile("seeded")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # Containers lack what every login sets, and some tools read it.
 os.environ |= {"USER": "student", "LOGNAME": "student", "HOSTNAME": "lab", "LANG": "C.UTF-8"}
+# A shell starts a background job deaf to Ctrl-C, and the commands that we interrupt would be too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # As `profile` does, for the processes that warm_start.py forks.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 

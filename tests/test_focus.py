@@ -120,7 +120,7 @@ def test_explain_accounts_for_every_miss_with_stack_and_heap():
     example("matmul.c")
     found = measured("matmul.c --opt O0 --function multiply --D1 1K,2,32 --explain -- 24")
     explanation, counts = found["explanation"], found["counts"]
-    assert set(explanation["symbols"]) == {"heap", "stack"}
+    assert set(explanation["symbols"]) == {"matmul.c:13", "matmul.c:14", "stack"}
     for parts in (
         explanation["symbols"].values(),
         explanation["sets"],

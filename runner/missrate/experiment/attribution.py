@@ -4,7 +4,7 @@ name. Where that is much of a run, the tracer takes the same counts again and pl
 from collections.abc import Sequence
 
 from missrate.experiment.executor import Executor
-from missrate.experiment.simulation import simulate
+from missrate.experiment.simulation import simulate_together
 from missrate.experiment.subjects import Subject
 from missrate.model.errors import MissrateError
 from missrate.model.names import is_library_file
@@ -20,13 +20,13 @@ def improve_places(
     poor = [
         (subject, each)
         for subject, each in measured
-        if subject.is_own_program and each.engine == "cachegrind" and _is_poorly_placed(each)
+        if subject.is_own_program and not subject.focus.explain and _is_poorly_placed(each)
     ]
     if not poor or all(executor.map("Placing", lambda pair: _improve(*pair, timeout), poor)):
         return []
     return [
         "Inlined library code is charged to the library's lines, and stripped code has no name: "
-        "placing it takes a second run with the same counts. --engine tracer places it in one."
+        "placing it takes a second run with the same counts. --calls places it in one."
     ]
 
 
@@ -44,7 +44,7 @@ def _is_poorly_placed(measurement: Measurement) -> bool:
 def _improve(subject: Subject, measurement: Measurement, timeout: float) -> bool:
     assert measurement.machine
     try:
-        again = simulate(subject, measurement.machine, "tracer", timeout)
+        (again,) = simulate_together(subject, [measurement.machine], timeout, better_names=True)
     except MissrateError:
         return False
     counts = measurement.counts
@@ -52,7 +52,7 @@ def _improve(subject: Subject, measurement: Measurement, timeout: float) -> bool
         return False
     costs: list[FunctionCost | LineCost] = [*again.functions, *again.lines]
     for cost in costs:
-        cost.counts = {event: cost.counts[event] for event in counts}
+        cost.counts = {e: count for e, count in cost.counts.items() if e in counts}
     measurement.functions, measurement.lines = again.functions, again.lines
     measurement.commands += again.commands[-1:]
     return True

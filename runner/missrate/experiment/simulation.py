@@ -85,9 +85,10 @@ def traced(
     else:
         ready = prepare(subject.variant, timeout)
         layout = subject.focus.layout(ready, names_data=bool(plan.machine.cores))
-        done = trace(
-            ready.program, replace(plan, layout=layout, better_names=subject.is_own_program), saved
-        )
+        # Otherwise the tracer places each cost just where cachegrind does.
+        is_wanted = plan.better_names or plan.explained or plan.calls or plan.machine.cores
+        names = subject.is_own_program and bool(is_wanted or layout.chosen_sites)
+        done = trace(ready.program, replace(plan, layout=layout, better_names=names), saved)
         measurement = ready.checked(done.outcome.finished.stdout, [done.command])
         _check_sites(layout.chosen_sites, done.findings.document.later_regions)
         notices = read_notices(done.outcome.log)
@@ -146,6 +147,7 @@ def simulate_together(
     timeout: float,
     saving: Saving | None = None,
     only_branches: bool = False,
+    better_names: bool = False,
 ) -> list[Measurement]:
     """One of `in_passes`, by the tracer."""
     first, *others = machines
@@ -156,6 +158,7 @@ def simulate_together(
         explains_branches=subject.focus.explain and not (explains and subject.trace),
         rivals=[each.predictor for each in others if each.predictor],
         usage=explains,
+        better_names=better_names,
         calls=subject.focus.calls,
         only_branches=only_branches and not first.cores,
     )

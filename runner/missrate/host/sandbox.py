@@ -41,6 +41,13 @@ class Caps:
         return 3 * self.seconds + 20
 
 
+class StarvedError(ToolError):
+    """The clock ran out before the processor time did."""
+
+    reader_seconds = 0.0
+    """The processor time of a simulator that the program had to wait for."""
+
+
 @dataclass(frozen=True)
 class Sandbox:
     isolated: bool = True
@@ -100,7 +107,7 @@ class Sandbox:
             lend=lend,
         )
         if finished.timed_out:
-            raise ToolError(
+            raise StarvedError(
                 f"{Path(argv[0]).name} did not get its {caps.seconds:g} s of processor time within "
                 f"{caps.clock_seconds:g} s. The computer is too busy: try fewer --jobs."
             )

@@ -13,7 +13,7 @@ from missrate.grading.running import answers, constant_time, guarded, rules
 from missrate.grading.running.twins import twins_for
 from missrate.grading.setting.task import Evaluation, Files, Outcome, Task, Trial
 from missrate.host import files
-from missrate.host.sandbox import Sandbox
+from missrate.host.sandbox import Sandbox, StarvedError
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.explanation import Samples
 from missrate.model.geometry import Level
@@ -85,7 +85,13 @@ def _trace(shop: Workshop, task: Task, trial: Trial, plan: Plan) -> Traced:
         return outcome
 
     partial = ToolError("The trace is incomplete.")
-    return pipe_into_simulator(plan, guarded.caps_of(task).clock_seconds, record, partial)
+    try:
+        return pipe_into_simulator(plan, guarded.caps_of(task).clock_seconds, record, partial)
+    except StarvedError as error:
+        # A tight loop is recorded far faster than it is simulated.
+        if error.reader_seconds < (limit := task.limits.seconds):
+            raise
+        raise OutOfTime(f"The program was still running after {limit:g} s.", "timeout") from None
 
 
 def _run(shop: Workshop, task: Task, built: Built, code: rules.Code, trial: Trial) -> Outcome:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from missrate.host import files, pool, process
+from missrate.host.sandbox import StarvedError
 from missrate.model.errors import InputError, MissrateError, ToolError
 from missrate.model.own_part import file_of
 from missrate.model.program import Layout, Program
@@ -110,9 +111,11 @@ def simulate(
         try:
             with os.fdopen(writing, "wb"):
                 fed = feed(writing)
-        except (MissrateError, BrokenPipeError):
+        except (MissrateError, BrokenPipeError) as error:
             # The feeder may only have noticed that the simulator had stopped.
-            _check(plan, pool.result(simulating))
+            _check(plan, simulated := pool.result(simulating))
+            if isinstance(error, StarvedError):
+                error.reader_seconds = simulated.cpu_seconds
             raise
         simulated = pool.result(simulating)
     _check(plan, simulated)
