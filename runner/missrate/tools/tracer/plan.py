@@ -121,7 +121,11 @@ class Plan:
             return
         if machine.cores:
             yield word("bus", protocol=machine.protocol, cores=machine.cores)
-        yield from map(self._cache_word, machine.levels)
+        levels = machine.levels
+        # Only D1's misses are wanted of them, and no plain level below can change those.
+        if self.relayouts and not machine.is_hierarchy:
+            levels = levels[:2]
+        yield from map(self._cache_word, levels)
         if self.relayouts or (self.points and not self.sweeps_whole_machines):
             return
         if tlb := machine.TLB:
@@ -140,7 +144,9 @@ class Plan:
     def _cache_word(self, level: CacheLevel) -> str:
         policy, machine = level.policy, self.machine
         traffic = int(level.name == machine.policy_level and not self.points)
-        if machine.is_hierarchy or self.source != PIPE:
+        if self.relayouts:
+            traffic = 0
+        elif machine.is_hierarchy or self.source != PIPE:
             traffic = 2
         elif self.points and self.sweeps_whole_machines:
             traffic = int(level.name == machine.policy_level)
