@@ -5,7 +5,11 @@ import re
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from missrate.model.errors import InputError
+from missrate.tools.callgrind_file import parse_callgrind
 from support import example, measured, profile, refused, result, run, write
 
 # Callgrind keeps a signal's handler apart from the code that it interrupts, so main is left out.
@@ -104,3 +108,22 @@ def test_functions_that_jump_to_each_other_need_no_room_and_count_once():
     found = by_name(measured("hop.asm --calls"))
     assert found["ping"] == (100000, 200001, 300000)
     assert found["pong"] == (99999, 99999, 299998)
+
+
+LINES = [
+    *("events: Ir Dr", "events:", "positions: instr line", "positions:", "totals: 7", "totals:"),
+    *("fn=(1) f", "fn=(1)", "fn=(2)", "fl=(1) a.c", "fi=b.h", "cfn=(3) f'2", "cfn=g", "calls=2 5"),
+    *("calls=", "1 7", "+2 * 3", "-9 1 2", "0x10 0 0 0 0", "* x", "1", "+", "jump=1 2", "?"),
+]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(LINES), max_size=12), st.booleans())
+def test_any_lines_are_read_whole_or_refused_by_name(lines, has_events):
+    text = "\n".join(["events: Ir Dr", *lines] if has_events else lines)
+    try:
+        profile, graph = parse_callgrind(text.encode(), "some.out")
+    except InputError as error:
+        assert str(error).startswith("some.out, line ")
+    else:
+        assert profile.counts["Ir"] == sum(function.own[0] for function in graph.functions)

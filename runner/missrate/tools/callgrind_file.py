@@ -118,6 +118,8 @@ class _Reader:
             yield int(word, 16 if word.startswith("0x") else 10)
 
     def row(self, words: list[str]) -> None:
+        if not self.table.events:
+            self.fail("a row comes before the `events:` line")
         for kind, word in zip(self.positions, words, strict=False):
             if word != "*":
                 (step,) = self.numbers([word.lstrip("+-")])
