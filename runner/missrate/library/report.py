@@ -78,7 +78,7 @@ class Report:
     @property
     def tables(self) -> dict[str, list[dict[str, Any]]]:
         """The rows of each table beside result.csv: `tables["cores"]` are those of cores.csv."""
-        tables = folder.tables_beside(self.result)
+        tables = spreadsheet.side_tables(self.result)
         return {name: _by_column(table) for name, table in tables.items()}
 
     @property

@@ -8,14 +8,13 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from missrate.host import files, resources
-from missrate.host.csv_file import LARGEST_TABLE, Field, to_csv
+from missrate.host.csv_file import LARGEST_TABLE, to_csv
 from missrate.model.errors import InputError
 from missrate.model.grades import FilledGradebook
 from missrate.model.result import Result
 from missrate.report.charts.draw import draw
 from missrate.report.document import Page, charts_in
 from missrate.report.formats import html
-from missrate.report.formats.branch_table import branch_table
 from missrate.report.formats.callgrind import callgrind_files
 from missrate.report.formats.spreadsheet import grades_csv, result_csv, side_tables
 
@@ -35,14 +34,6 @@ def result_json(result: Result) -> str:
     return result.model_dump_json(indent=None if is_long else 1) + "\n"
 
 
-def tables_beside(result: Result) -> dict[str, list[list[Field]]]:
-    """Those that stand beside result.csv, by the stems of their files."""
-    tables = side_tables(result)
-    if branches := branch_table(result.measurements):
-        tables["branches"] = branches
-    return tables
-
-
 def write_result(folder: Path, result: Result, page: Page, keep_json: bool = False) -> None:
     if not keep_json:
         remove_grading(folder)
@@ -56,7 +47,7 @@ def write_beside_feedback(
     if not keep_json:
         files.write_atomically(folder / "result.json", result_json(result))
     files.write_atomically(folder / "result.csv", result_csv(result))
-    beside = {f"{name}.csv": to_csv(table) for name, table in tables_beside(result).items()}
+    beside = {f"{name}.csv": to_csv(table) for name, table in side_tables(result).items()}
     beside |= callgrind_files(result)
     for name in beside.keys() - _ours_in(folder):
         if (folder / name).exists():

@@ -1,27 +1,14 @@
 """branches.csv: a row for each of the costliest branches of each measurement."""
 
-from collections.abc import Sequence
-
-from missrate.analysis import labels
 from missrate.analysis.branch_causes import period
 from missrate.host.csv_file import Field
 from missrate.model.branches import Branch
 from missrate.model.result import UNKNOWN, Measurement
 
 
-def branch_table(measurements: Sequence[Measurement]) -> list[list[Field]]:
-    """The header, then the rows. Empty if there are none."""
-    explained = [(each, each.branches) for each in measurements if each.branches]
-    traits = [{"group": each.group, **labels.traits(each)} for each, _ in explained]
-    names = dict.fromkeys(name for row in traits for name in row)
-    differing = [name for name in names if len({row.get(name) for row in traits}) > 1]
-    rows = [
-        {**{name: row.get(name) for name in differing}, **_fields(branch)}
-        for row, (_, found) in zip(traits, explained, strict=True)
-        for branch in found.costliest
-    ]
-    columns = list(dict.fromkeys(name for row in rows for name in row))
-    return [[*columns], *([row.get(name) for name in columns] for row in rows)] if rows else []
+def branch_rows(measurement: Measurement) -> list[dict[str, Field]]:
+    costliest = measurement.branches.costliest if measurement.branches else []
+    return [_fields(branch) for branch in costliest]
 
 
 def _fields(branch: Branch) -> dict[str, Field]:

@@ -11,6 +11,7 @@ from missrate.model.geometry import Level
 from missrate.model.grades import FIRST_COLUMNS, LAST_COLUMNS, Grading
 from missrate.model.result import Measurement, Result
 from missrate.model.usage import SITE
+from missrate.report.formats.branch_table import branch_rows
 
 
 def result_csv(result: Result) -> str:
@@ -103,6 +104,7 @@ def _advice_rows(measurement: Measurement) -> list[dict[str, Field]]:
 
 
 _SIDE_TABLES = {
+    "branches": branch_rows,
     "advice": _advice_rows,
     "data": _data_rows,
     "cores": _core_rows,
