@@ -135,8 +135,8 @@ static void drop_repeats(struct branches *b, unsigned most) {
     b->count = kept;
 }
 
-/* Dropping the long loops' later trips makes fifty predictors three times as fast on RSA. It is not
- * worth a pass for one predictor, or for a few trips. */
+/* Dropping the long loops' later trips makes fifty predictors twice as fast on 2048-bit RSA. It is
+ * not worth a pass for one predictor, or for a few trips. */
 static void guess_outcomes(struct branch_unit *u, struct branches *b) {
     unsigned most_repeats = u->predictor_count > 1 ? AT_A_TIME : 0;
     uint32_t wrong[AT_A_TIME];
