@@ -6,7 +6,7 @@ C_FILES = $(shell find c profiles templates tests benchmarks -name '*.[ch]')
 SIMULATOR_FILES = $(shell find c/tracer -name '*.c' -not -path 'c/tracer/tool/*')
 OTHER_C_FILES = $(filter-out c/tracer/%,$(wildcard c/*/*.c c/bench/*/*.c))
 
-.PHONY: demo test lint bench reports tools test-tools
+.PHONY: demo test lint lint-scripts bench reports tools test-tools
 
 demo: tools .venv/run-ready
 	$(BIN)/profile run rsa --bits 512 --D1 64,2,32
@@ -14,7 +14,7 @@ demo: tools .venv/run-ready
 test: lint
 	$(BIN)/pytest -q -n auto --dist loadfile
 
-lint: test-tools .venv/test-ready
+lint: test-tools .venv/test-ready lint-scripts
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -25,6 +25,11 @@ lint: test-tools .venv/test-ready
 	gcc -fsyntax-only $(WARNINGS) $(TOOL_CFLAGS) -DVGA_amd64=1 -DVGP_amd64_linux=1 \
 		-isystem "$$(dirname "$$(command -v valgrind)")/../include/valgrind" c/tracer/tool/*.c \
 		c/tracer/tool/threads/*.c
+
+# Debian's eslint finds its modules there, whichever Node.js runs it.
+lint-scripts: test-tools
+	NODE_PATH=/usr/share/nodejs eslint --max-warnings 0 templates/scripts
+	tsc --project templates/scripts
 
 bench: test-tools .venv/test-ready
 	$(BIN)/python benchmarks/main.py $(ONLY)

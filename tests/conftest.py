@@ -4,6 +4,8 @@ import signal
 import hypothesis
 import pytest
 
+import browser
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 # Container images often set this, and then every command compiles our source anew.
@@ -27,3 +29,16 @@ def shared_build_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    yield from browser.started()
+
+
+@pytest.fixture
+def open_page(chromium):
+    """Opens a report. The test fails if its script does, or if it asks for any other file."""
+    pages = browser.Pages(chromium)
+    yield pages.open
+    pages.close()

@@ -134,7 +134,7 @@ def test_a_profile_brings_only_source_code_into_the_page():
     profile("report cg.out --out out")
     written = Path("out/report.html").read_text()
     assert "private" not in written + Path("out/result.json").read_text()
-    assert "<script>" not in written
+    assert written.count("<script>") == 1
     assert "&lt;script&gt;" in written
 
 

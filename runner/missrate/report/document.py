@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Basis = Literal["", "simulated", "measured", "modelled"]
+MOST_FINDINGS = 3
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,21 @@ class Cards:
 @dataclass(frozen=True)
 class Sentences:
     sentences: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Weightiest first. The terminal prints those that lead, and the page folds the rest away."""
+
+    sentences: Sequence[str]
+
+    @property
+    def leading(self) -> Sequence[str]:
+        return self.sentences[:MOST_FINDINGS]
+
+    @property
+    def further(self) -> Sequence[str]:
+        return self.sentences[MOST_FINDINGS:]
 
 
 @dataclass(frozen=True)
@@ -132,6 +148,17 @@ class FlameGraph:
 
 
 @dataclass(frozen=True)
+class Widget:
+    """A part that a script brings to life. Its name is that of its files under templates/."""
+
+    name: str
+    data: object
+    """Any JSON value."""
+    blocks: Sequence["Block"] = ()
+    """Drawn below it, with or without scripts."""
+
+
+@dataclass(frozen=True)
 class Details:
     summary: str
     blocks: Sequence["Block"]
@@ -143,12 +170,16 @@ class Section:
     blocks: Sequence["Block"]
     basis: Basis = ""
     in_terminal: bool = False
+    folded: bool = False
+    instead: str = ""
+    """The one line that stands for it if it has no blocks. Without one, it is left out."""
 
 
 Block = (
     Table
     | Cards
     | Sentences
+    | Findings
     | Note
     | Code
     | Strip
@@ -156,6 +187,7 @@ Block = (
     | Chart
     | ByteMap
     | FlameGraph
+    | Widget
     | Details
     | Section
 )
@@ -169,12 +201,15 @@ class Page:
     notes: Sequence[str] = field(default_factory=list)
 
 
-def charts_in(blocks: Sequence[Block]) -> Iterator[Chart | ByteMap]:
+def all_blocks(blocks: Sequence[Block]) -> Iterator[Block]:
     for block in blocks:
-        if isinstance(block, Chart | ByteMap):
-            yield block
-        elif isinstance(block, Details | Section):
-            yield from charts_in(block.blocks)
+        yield block
+        if isinstance(block, Widget | Details | Section):
+            yield from all_blocks(block.blocks)
+
+
+def charts_in(blocks: Sequence[Block]) -> Iterator[Chart | ByteMap]:
+    return (block for block in all_blocks(blocks) if isinstance(block, Chart | ByteMap))
 
 
 def number(value: float | None, digits: int = 0) -> str:

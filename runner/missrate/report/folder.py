@@ -65,18 +65,16 @@ def write_beside_feedback(
 
 
 def write_page(path: Path, page: Page, figures: Path | None = None) -> None:
-    drawn: dict[str, bytes] = {}
-    svg_by_chart = {}
-    for index, chart in enumerate(charts_in(page.sections), 1):
-        by_suffix = draw(chart)
-        svg_by_chart[id(chart)] = by_suffix["svg"]
-        name = f"{index:02}-{slug(chart.title).lower()[:60]}"
-        drawn |= {f"{name}.{suffix}": content for suffix, content in by_suffix.items()}
     if figures:
+        drawn = {
+            f"{index:02}-{slug(chart.title).lower()[:60]}.{suffix}": content
+            for index, chart in enumerate(charts_in(page.sections), 1)
+            for suffix, content in draw(chart).items()
+        }
         for name, content in drawn.items():
             files.write_atomically(figures / name, content)
         remove_stale(figures, drawn)
-    files.write_atomically(path, html.render(page, svg_by_chart))
+    files.write_atomically(path, html.render(page))
 
 
 class _EarlierGrading(BaseModel):

@@ -1,14 +1,15 @@
 """Draws a page as one self-contained HTML file."""
 
-import base64
-from collections.abc import Mapping
 from functools import cache
 
 import jinja2
 
 from missrate.host.resources import DATA
-from missrate.report.document import Cell, Page
+from missrate.report.document import Cell, Page, Widget, all_blocks
+from missrate.report.formats import pictures
+from missrate.report.formats.anchors import Anchors
 from missrate.report.formats.highlight import listing_rows
+from missrate.report.formats.script import script_for
 
 
 @cache
@@ -20,16 +21,20 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["as_cell"] = lambda cell: Cell(cell) if isinstance(cell, str) else cell
     environment.filters["listing_rows"] = listing_rows
     return environment.get_template("page.html")
 
 
-def render(page: Page, svg_by_chart: Mapping[int, bytes]) -> str:
-    """`svg_by_chart` is keyed by each chart's id(). As images, the charts can run no script."""
-
-    def image(chart: object) -> str:
-        return "data:image/svg+xml;base64," + base64.b64encode(svg_by_chart[id(chart)]).decode()
-
-    return _template().render(page=page, image=image)
+def render(page: Page) -> str:
+    widgets = sorted({each.name for each in all_blocks(page.sections) if isinstance(each, Widget)})
+    return _template().render(
+        page=page,
+        contents=[section for section in page.sections if section.blocks],
+        anchors=Anchors(page),
+        pictures=pictures,
+        styles=["page", "figure", *widgets],
+        script=script_for(tuple(widgets)),
+    )

@@ -8,7 +8,18 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from missrate.report.document import Block, ByteMap, Cards, Code, Page, Section, Sentences, Table
+from missrate.report.document import (
+    Block,
+    ByteMap,
+    Cards,
+    Code,
+    Findings,
+    Page,
+    Section,
+    Sentences,
+    Table,
+    Widget,
+)
 
 MOST_ROWS = 60
 MOST_ROWS_OF_BYTES = 8
@@ -35,6 +46,12 @@ def _show_blocks(console: Console, blocks: Sequence[Block]) -> None:
             basis = plain(f" ({block.basis})" if block.basis else "", "not bold dim")
             console.print(Text("\n") + plain(block.title, "bold") + basis)
             _show_blocks(console, block.blocks)
+        elif isinstance(block, Section) and block.in_terminal and block.instead:
+            console.print(plain(f"\n{block.title}: {block.instead}", "dim"), soft_wrap=True)
+        elif isinstance(block, Widget):
+            _show_blocks(console, block.blocks)
+        elif isinstance(block, Findings):
+            _show_blocks(console, [Sentences(block.leading)])
         elif isinstance(block, Cards):
             rows = [(card.title, card.value, card.detail) for card in block.cards]
             _show_table(console, Table(["", "", ""], rows, text_columns=(0, 2)))

@@ -1,0 +1,46 @@
+"""Reports in the system's Chromium, driven by Playwright."""
+
+import shutil
+from pathlib import Path
+
+OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+
+
+def started():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        chromium = playwright.chromium.launch(executable_path=path, args=OFFLINE)
+        yield chromium
+        chromium.close()
+
+
+class Pages:
+    def __init__(self, chromium):
+        self.chromium, self.contexts, self.faults = chromium, [], []
+
+    def open(self, path, width=1280, scripts=True, dark=False, anchor=""):
+        context = self.chromium.new_context(
+            viewport={"width": width, "height": 800},
+            java_script_enabled=scripts,
+            color_scheme="dark" if dark else "light",
+            permissions=["clipboard-read", "clipboard-write"],
+        )
+        self.contexts.append(context)
+        page = context.new_page()
+        page.on("pageerror", self.faults.append)
+        page.on("dialog", lambda dialog: (self.faults.append(dialog.message), dialog.dismiss()))
+        page.on("console", lambda said: said.type == "error" and self.faults.append(said.text))
+        page.on("request", self._requested)
+        page.goto(Path(path).absolute().as_uri() + anchor)
+        return page
+
+    def _requested(self, request):
+        if not request.is_navigation_request() and not request.url.startswith("data:"):
+            self.faults.append(f"The page asked for {request.url}")
+
+    def close(self):
+        for context in self.contexts:
+            context.close()
+        assert not self.faults
