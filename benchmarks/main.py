@@ -15,6 +15,7 @@ GROUPS = (
     "calls",
     "sweeps",
     "drawing",
+    "pages",
     "kernels",
     "grading",
     "labs",

@@ -91,7 +91,7 @@ def test_cachegrind_s_own_file(by_hand):
     assert (row["D1_size"], row["D1_assoc"], row["D1_line"]) == ("1024", "1", "64")
     page = in_browser("out/report.html")
     assert "./matmul 24" in page
-    assert re.search(r'class="code">.*for', page)
+    assert re.search(r'class="code".*for', page)
 
 
 def test_a_cut_or_edited_profile_names_the_line(by_hand):

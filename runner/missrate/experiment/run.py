@@ -8,6 +8,7 @@ from pathlib import Path
 from missrate.experiment import caveats, prepared, saved_trace
 from missrate.experiment.advice import advise_on
 from missrate.experiment.attribution import improve_places
+from missrate.experiment.disassembly import add_code
 from missrate.experiment.distinct import distinct_machines
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
@@ -54,6 +55,8 @@ class RunRequest:
     """If set, the hottest loop is modelled on this processor."""
     save_trace: Path | None = None
     """In the target's trace_format, or else lackey's."""
+    disassemble: bool = False
+    """Whether the result holds the instructions of the costliest lines."""
 
 
 class Asked(Record):
@@ -89,6 +92,8 @@ def run(request: RunRequest, executor: Executor, journal: Journal | None = None)
     sources = SourceFiles()
     for subject, measurement in measured:
         sources.adopt(measurement, subject.variant.source_root)
+    if request.disassemble:
+        add_code(measured, sources.texts.keys(), executor)
     prepared.write_output_file(request.target, variants)
     result = subjects.result("run", [measurement for _, measurement in measured])
     result.sources = sources.texts

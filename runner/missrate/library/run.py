@@ -36,6 +36,7 @@ def carry_out(call: Call) -> Report:
         machines=machines,
         focus=requests.focus(call),
         pipeline_cpu=call.options.get("pipeline_cpu") or usual_cpu,
+        disassemble=True,
         **(call.given("timeout", "engine", "save_trace") | repeat),
     )
     out = call.folder(inputs := request.target.input_files())

@@ -39,12 +39,22 @@ class FunctionCost(Record):
     counts: Counts
     hot_lines: list[HotLine] = []
     """Only those with a tenth of the whole program's count or more."""
+    line: int = 0
+    """Its costliest, if known."""
 
 
 class LineCost(Record):
     file: str
     line: int
     counts: Counts
+
+
+class LineCode(Record):
+    """What a source line was compiled to, an instruction or a remark to a row."""
+
+    file: str
+    line: int
+    rows: list[str]
 
 
 class Counter(Record):
@@ -152,6 +162,7 @@ class Measurement(Record):
     branches: Branches | None = None
     calls: CallGraph | None = None
     advice: list[Advice] = []
+    code: list[LineCode] = []
 
 
 class Result(Record):

@@ -1,6 +1,6 @@
 """What a report is made of. Pages are built once from these, then drawn as HTML or as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -17,6 +17,8 @@ class Cell:
     link: str = ""
     is_strip: bool = False
     """Whether the text is a Strip's letters."""
+    place: str = ""
+    """A file, or FILE:LINE, to link to if the page lists it. In any text, FILE:LINE is linked."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Table:
     caption: str = ""
     text_columns: Sequence[int] = (0,)
     """The others hold numbers and are aligned to the right."""
+    rows_at_first: int = 0
+    """If set, the reader can sort and search the rows, and sees this many until asking for more."""
+    last_row: Sequence[Cell | str] = ()
+    """On the page only, below the rows however they are sorted."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,15 @@ class Findings:
 
 
 @dataclass(frozen=True)
+class Tip:
+    """A change to make, what it would save, and why."""
+
+    change: str
+    outcome: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Note:
     """Small print: a method or a limit."""
 
@@ -87,6 +102,9 @@ class Listing:
     source: str
     columns: Sequence[str]
     cells: dict[int, Sequence[Cell]]
+    shaded_by: str = ""
+    """The column that shades the lines, until the reader chooses another."""
+    instructions: Mapping[int, Sequence[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -139,6 +157,7 @@ class Flame:
     """This and the width are shares of the whole."""
     width: float
     amount: str
+    place: str = ""
 
 
 @dataclass(frozen=True)
@@ -180,6 +199,7 @@ Block = (
     | Cards
     | Sentences
     | Findings
+    | Tip
     | Note
     | Code
     | Strip

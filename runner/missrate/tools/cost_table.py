@@ -11,7 +11,7 @@ from missrate.model.geometry import Geometry, Level
 from missrate.model.result import UNKNOWN, FunctionCost, HotLine, LineCost
 
 # The costliest by instructions, by misses and by mispredicts are kept, this many of each.
-MOST_FUNCTIONS = 500
+MOST_FUNCTIONS = 10_000
 MOST_LINES = 2000
 
 Numbers = NDArray[np.int64]
@@ -50,9 +50,13 @@ class CostTable:
         lines, cut_lines = self.costliest(
             self.file_of[self.owners] << 32 | self.rows[:, 0] & 0xFFFFFFFF, MOST_LINES
         )
+        line_of = self.costliest_lines([owner for owner, _ in functions], whole)
         return Profile(
             counts=whole,
-            functions=[self.function(owner, counts, whole) for owner, counts in functions],
+            functions=[
+                self.function(owner, counts, whole, line_of.get(owner, 0))
+                for owner, counts in functions
+            ],
             lines=[
                 LineCost(file=self.files[key >> 32], line=key & 0xFFFFFFFF, counts=counts)
                 for key, counts in lines
@@ -61,10 +65,27 @@ class CostTable:
             trimmed=cut_functions or cut_lines,
         )
 
-    def function(self, owner: int, own: Counts, whole: Counts) -> FunctionCost:
-        file = self.files[self.file_of[owner]]
-        hot_lines = [] if file == UNKNOWN else self.hot_lines(owner, own, whole)
-        return FunctionCost(name=self.name_of(owner), file=file, counts=own, hot_lines=hot_lines)
+    def function(self, owner: int, own: Counts, whole: Counts, line: int) -> FunctionCost:
+        name, file = self.name_of(owner), self.files[self.file_of[owner]]
+        if file == UNKNOWN:
+            return FunctionCost(name=name, file=file, counts=own)
+        hot_lines = self.hot_lines(owner, own, whole)
+        return FunctionCost(name=name, file=file, counts=own, hot_lines=hot_lines, line=line)
+
+    def costliest_lines(self, owners: Sequence[int], whole: Counts) -> dict[int, int]:
+        """For each owner, the line with the largest share of the events that rank."""
+        chosen = np.flatnonzero(np.isin(self.owners, owners) & (self.rows[:, 0] > 0))
+        shares = np.zeros(len(chosen))
+        for ranking in (self.events[:1], D1_MISSES, MISPREDICTS):
+            if in_all := total(whole, ranking):
+                for event in ranking:
+                    shares += self.rows[chosen, 1 + self.events.index(event)] / in_all
+        keys = self.owners[chosen].astype(np.int64) << 32 | self.rows[chosen, 0] & 0xFFFFFFFF
+        keys, key_of = np.unique(keys, return_inverse=True)
+        dearest_first = keys[np.argsort(-np.bincount(key_of, shares), kind="stable")]
+        found, firsts = np.unique(dearest_first >> 32, return_index=True)
+        lines = dearest_first[firsts] & 0xFFFFFFFF
+        return dict(zip(found.tolist(), lines.tolist(), strict=True))
 
     def hot_lines(self, owner: int, own: Counts, whole: Counts) -> list[HotLine]:
         found = []

@@ -5,7 +5,9 @@
  * @param {(root: HTMLElement, data: any) => void} start
  */
 function eachWidget(name, start) {
-  for (const root of findAll(document, `[data-widget="${name}"]`, HTMLElement)) {
-    start(root, JSON.parse(findOne(root, "script", HTMLScriptElement).text));
-  }
+  addEventListener("DOMContentLoaded", () => {
+    for (const root of findAll(document, `[data-widget="${name}"]`, HTMLElement)) {
+      start(root, JSON.parse(findOne(root, "script", HTMLScriptElement).text));
+    }
+  });
 }

@@ -1,9 +1,10 @@
-"""The names by which links reach a page's sections."""
+"""The names by which links reach a page's sections and source files."""
 
 import re
 from collections import Counter
+from pathlib import PurePath
 
-from missrate.report.document import Page, Section, all_blocks
+from missrate.report.document import Listing, Page, Section, all_blocks
 
 
 class Anchors:
@@ -11,13 +12,19 @@ class Anchors:
 
     def __init__(self, page: Page) -> None:
         self._names: dict[int, str] = {}
-        taken: Counter[str] = Counter()
+        self._taken: Counter[str] = Counter()
         inner = all_blocks([block for section in page.sections for block in section.blocks])
         for block in (*page.sections, *inner):
             if isinstance(block, Section) and block.blocks:
-                name = re.sub(r"[^a-z0-9]+", "-", block.title.lower()).strip("-") or "section"
-                taken[name] += 1
-                self._names[id(block)] = name if taken[name] == 1 else f"{name}~{taken[name]}"
+                self._name(block, re.sub(r"[^a-z0-9]+", "-", block.title.lower()).strip("-"))
+            elif isinstance(block, Listing):
+                self._name(block, re.sub(r"[^A-Za-z0-9_.]+", "-", PurePath(block.file).name))
 
-    def of(self, block: Section) -> str:
+    def _name(self, block: Section | Listing, name: str) -> None:
+        self._taken[name] += 1
+        is_first = name and self._taken[name] == 1
+        self._names[id(block)] = name if is_first else f"{name}~{self._taken[name]}"
+
+    def of(self, block: Section | Listing) -> str:
+        """A listing's lines add a colon and their number."""
         return self._names[id(block)]

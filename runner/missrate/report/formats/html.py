@@ -10,6 +10,7 @@ from missrate.report.formats import pictures
 from missrate.report.formats.anchors import Anchors
 from missrate.report.formats.highlight import listing_rows
 from missrate.report.formats.script import script_for
+from missrate.report.formats.source_links import source_links
 
 
 @cache
@@ -30,11 +31,13 @@ def _template() -> jinja2.Template:
 
 def render(page: Page) -> str:
     widgets = sorted({each.name for each in all_blocks(page.sections) if isinstance(each, Widget)})
+    anchors = Anchors(page)
     return _template().render(
         page=page,
         contents=[section for section in page.sections if section.blocks],
-        anchors=Anchors(page),
+        anchors=anchors,
+        links_of=source_links(page, anchors),
         pictures=pictures,
-        styles=["page", "figure", *widgets],
+        styles=["page", "tables", "source", "figure", *widgets],
         script=script_for(tuple(widgets)),
     )

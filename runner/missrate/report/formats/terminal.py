@@ -18,6 +18,7 @@ from missrate.report.document import (
     Section,
     Sentences,
     Table,
+    Tip,
     Widget,
 )
 
@@ -52,6 +53,8 @@ def _show_blocks(console: Console, blocks: Sequence[Block]) -> None:
             _show_blocks(console, block.blocks)
         elif isinstance(block, Findings):
             _show_blocks(console, [Sentences(block.leading)])
+        elif isinstance(block, Tip):
+            _show_blocks(console, [Sentences([f"{block.change}: {block.outcome}. {block.reason}"])])
         elif isinstance(block, Cards):
             rows = [(card.title, card.value, card.detail) for card in block.cards]
             _show_table(console, Table(["", "", ""], rows, text_columns=(0, 2)))

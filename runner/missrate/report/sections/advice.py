@@ -1,8 +1,8 @@
-"""The advice that `--explain` opens with."""
+"""The advice of `--explain`."""
 
 from missrate.model.advice import Advice
 from missrate.model.result import Measurement
-from missrate.report.document import Block, Note, Section, Sentences
+from missrate.report.document import Block, Note, Section, Tip
 
 _METHOD = (
     "Each change of layout was tried by itself, in a second run with the addresses moved. The "
@@ -12,17 +12,15 @@ _METHOD = (
 
 
 def section(measurement: Measurement) -> Section:
-    blocks: list[Block] = []
-    if measurement.advice:
-        blocks = [Sentences([_sentence(each) for each in measurement.advice])]
+    blocks: list[Block] = [_tip(each) for each in measurement.advice]
     if any(each.misses_predicted is not None for each in measurement.advice):
         blocks.append(Note(_METHOD))
     return Section("Advice", blocks, in_terminal=True)
 
 
-def _sentence(advice: Advice) -> str:
-    result = ". This was not simulated"
+def _tip(advice: Advice) -> Tip:
+    outcome = "the gain was not simulated"
     if advice.misses_predicted is not None:
-        result = f": {advice.misses_now:,} misses become {advice.misses_predicted:,}"
+        outcome = f"{advice.misses_now:,} misses become {advice.misses_predicted:,}"
     place = f"At {advice.file}:{advice.line}: " if advice.line else "Why: "
-    return f"{advice.change}{result}. {place}{advice.evidence}"
+    return Tip(advice.change, outcome, place + advice.evidence)

@@ -1,6 +1,7 @@
 """Own and inclusive costs, callers and callees, and flame graphs."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from missrate.analysis.rates import Rate
 from missrate.model.calls import Call, CallGraph
@@ -43,6 +44,11 @@ class _Reading:
         self.main = main or dict(list(self.columns.items())[:3])
         short = shown_names(each.name for each in graph.functions)
         self.names = [short[each.name][:80] for each in graph.functions]
+        places = costs.places_of_functions(measurement)
+        self.places = [places.get(each.name, "") for each in graph.functions]
+
+    def named(self, at: int) -> Cell:
+        return Cell(self.names[at], place=self.places[at])
 
     def counts(self, row: Sequence[int]) -> dict[str, int]:
         return dict(zip(self.graph.events, row, strict=True))
@@ -62,13 +68,15 @@ def sections(measurement: Measurement, with_flames: bool) -> list[Section]:
     # The C library's start-up functions only pass main's cost on.
     above_main = _above(read, "main")
     listed = [at for at in range(len(functions)) if at not in above_main]
-    ranked = sorted(listed, key=lambda at: -read.weight(functions[at].inclusive))[:MOST_FUNCTIONS]
-    every_count = Details("More functions, and every count", [_table(read, ranked, read.columns)])
+    ranked = sorted(listed, key=lambda at: -read.weight(functions[at].inclusive))
+    every = replace(_table(read, ranked, read.columns), rows_at_first=MOST_FUNCTIONS)
+    every_count = Details("All functions, and every count", [every])
+    neighbours = [_neighbours(read, at) for at in ranked[:MOST_FUNCTIONS]]
     first: list[Block] = [_table(read, ranked[:MOST_IN_TERMINAL], read.main), every_count]
     return [
         Section("Calls", [*first, Note(_INCLUSIVE)], "simulated", in_terminal=True),
         Section("Flame graphs", _flame_graphs(read) if with_flames else [], "simulated"),
-        Section("Callers and callees", [_neighbours(read, at) for at in ranked]),
+        Section("Callers and callees", neighbours, folded=True),
     ]
 
 
@@ -86,7 +94,7 @@ def _table(read: _Reading, chosen: Sequence[int], columns: costs.Columns) -> Tab
     for at in chosen:
         each = read.graph.functions[at]
         cells = [read.cell(row, g) for g in columns.values() for row in (each.own, each.inclusive)]
-        rows.append([read.names[at], number(each.calls or None), *cells])
+        rows.append([read.named(at), number(each.calls or None), *cells])
     return Table(["Function", "Calls", *headings], rows)
 
 
@@ -106,7 +114,7 @@ def _calls(read: _Reading, heading: str, calls: Sequence[tuple[int, Call]]) -> T
         cells = [read.cell(call.inclusive, group) for group in read.main.values()]
         if not any(call.inclusive):
             cells = [Cell("recursive")] * len(cells)
-        rows.append([read.names[other], place, number(call.calls), *cells])
+        rows.append([read.named(other), place, number(call.calls), *cells])
     caption = f"The costliest {MOST_CALLS} of {len(calls):,}" if len(calls) > MOST_CALLS else ""
     return Table([heading, "At", "Times", *read.main], rows, caption, text_columns=(0, 1))
 
@@ -122,7 +130,7 @@ def _flame_graphs(read: _Reading) -> list[Block]:
     first, *others = graphs.values()
     note = Note(
         "Each bar is a function, below its caller. Its width is its share with its callees, and "
-        "left to right is not time. Point at a bar for its count."
+        "left to right is not time. Point at a bar for its count, and choose it for its source."
     )
     return [first, *(Details(each.title, [each]) for each in others), note]
 
@@ -138,10 +146,9 @@ def _flames(read: _Reading, group: tuple[str, ...]) -> Iterator[Flame]:
     def below(parent: int, left: float, depth: int) -> Iterator[Flame]:
         for at in children.get(parent, []) if depth < MOST_DEPTH else ():
             if amounts[at] > NARROWEST * whole:
-                name, width = read.names[frames[at].function], amounts[at] / whole
-                yield Flame(
-                    name, depth, left, width, f"{amounts[at]:,} ({Rate(amounts[at], whole)})"
-                )
+                function, width = frames[at].function, amounts[at] / whole
+                amount = f"{amounts[at]:,} ({Rate(amounts[at], whole)})"
+                yield Flame(read.names[function], depth, left, width, amount, read.places[function])
                 yield from below(at, left, depth + 1)
                 left += width
 

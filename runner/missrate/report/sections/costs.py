@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 
 from missrate.model import counts as events
 from missrate.model.counts import Counts, total
@@ -26,10 +27,10 @@ COLUMNS: Columns = {
     "LL misses": events.LL_MISSES,
     "Mispredicts": events.MISPREDICTS,
 }
-MOST_FUNCTIONS = 15
+FUNCTIONS_AT_FIRST = 15
+LONGEST_NAME = 120
 MOST_OPEN_FILES = 3
-MOST_FILES = 14
-MOST_LINES_A_FILE = 300
+MOST_FILES_OF_OTHERS = 6
 MOST_LINES_WITHOUT_SOURCE = 10
 
 
@@ -61,24 +62,51 @@ def by_function(measurement: Measurement) -> dict[str, Counts]:
     return {name: added(counts) for name, counts in parts.items()}
 
 
+def places_of_functions(measurement: Measurement) -> dict[str, str]:
+    """Each function's costliest line, in the user's own files if it has one there."""
+    placed = [cost for cost in measurement.functions if cost.file != UNKNOWN]
+    placed.sort(key=lambda c: (is_library_file(c.file), -weight(c.counts, measurement.counts)))
+    places: dict[str, str] = {}
+    for cost in placed:
+        # Older results know the lines of hot functions only.
+        line = cost.line or next((hot.line for hot in cost.hot_lines), 0)
+        places.setdefault(cost.name, f"{cost.file}:{line}" if line else cost.file)
+    return places
+
+
 def functions_section(measurement: Measurement) -> Section:
     whole, columns = measurement.counts, counted_columns(measurement.counts)
-    ranked = sorted(by_function(measurement).items(), key=lambda pair: -weight(pair[1], whole))
-    shown = ranked[:MOST_FUNCTIONS]
-    if len(ranked) > len(shown):
-        listed = added([counts for _, counts in shown])
-        shown.append(("all others", {event: whole[event] - listed[event] for event in listed}))
-    short = shown_names(name for name, _ in shown)
-    rows: list[list[Cell | str]] = [
-        ["(no name)" if name == UNKNOWN else short[name][:120], *cells(counts, whole, columns)]
-        for name, counts in shown
+    counts_of, places = by_function(measurement), places_of_functions(measurement)
+    if not counts_of:
+        return Section("Costs by function", [])
+    short = shown_names(counts_of)
+    rows = []
+    for name, counts in sorted(counts_of.items(), key=lambda pair: -weight(pair[1], whole)):
+        shown = "(no name)" if name == UNKNOWN else short[name][:LONGEST_NAME]
+        place = places.get(name, "")
+        named = Cell(shown, note="" if name in (shown, UNKNOWN) else name, place=place)
+        where = [Cell(PurePath(place).name, place=place)] if places else []
+        rows.append([named, *where, *cells(counts, whole, columns)])
+    headings = ["Function", "Costliest line"] if places else ["Function"]
+    listed = added([*counts_of.values()])
+    others = {event: whole[event] - listed[event] for event in listed}
+    last_row = [
+        Cell("all others"),
+        *(Cell("") for _ in headings[1:]),
+        *cells(others, whole, columns),
     ]
-    note = Note("Each function's own counts, without its callees. Shading shows its share.")
-    blocks: list[Block] = [Table(["Function", *columns], rows), note] if rows else []
-    if long := [[each[:120], name] for name, each in short.items() if each[:120] != name]:
-        blocks.append(
-            Details("Whole names", [Table(["Shown as", "Name"], long, text_columns=(0, 1))])
-        )
+    table = Table(
+        [*headings, *columns],
+        rows,
+        text_columns=range(len(headings)),
+        rows_at_first=FUNCTIONS_AT_FIRST,
+        last_row=last_row if any(others.values()) else (),
+    )
+    note = "Each function's own counts, without those of the functions that it calls."
+    blocks: list[Block] = [table, Note(f"{note} Shading shows its share of the whole.")]
+    if long := [[row[0].text, row[0].note] for row in rows[:FUNCTIONS_AT_FIRST] if row[0].note]:
+        names = Table(["Shown as", "Name"], long, text_columns=(0, 1))
+        blocks.append(Details("Whole names of the costliest", [names]))
     return Section("Costs by function", blocks)
 
 
@@ -92,11 +120,11 @@ def source_section(measurement: Measurement, sources: Mapping[str, str]) -> Sect
         for file, costs in by_file.items()
     }
     blocks: list[Block] = []
-    files = sorted(
-        by_file, key=lambda file: (is_library_file(file) or file not in sources, -weights[file])
-    )[:MOST_FILES]
+    ranked = sorted(by_file, key=lambda file: -weights[file])
+    own = [file for file in ranked if file in sources and not is_library_file(file)]
+    files = own + [file for file in ranked if file not in own][:MOST_FILES_OF_OTHERS]
     for rank, file in enumerate(files):
-        listing = _file_listing(file, by_file[file], sources.get(file), whole)
+        listing = _file_listing(file, by_file[file], sources.get(file), measurement)
         is_open = rank == 0 or (rank < MOST_OPEN_FILES and weights[file] >= 0.1)
         blocks += listing if is_open else [Details(file, listing)]
     if blocks:
@@ -105,14 +133,20 @@ def source_section(measurement: Measurement, sources: Mapping[str, str]) -> Sect
         known = added([dict.fromkeys(whole, 0), *listed, *unknown])
         others = {event: count - known[event] for event, count in whole.items()}
         blocks += _rest({"code without line numbers": unknown, "other lines": [others]}, whole)
-    return Section("Source, with counts a line", blocks)
+    return Section("Source, line by line", blocks)
 
 
 def _file_listing(
-    file: str, costs: Sequence[LineCost], source: str | None, whole: Counts
+    file: str, costs: Sequence[LineCost], source: str | None, measurement: Measurement
 ) -> list[Block]:
     """The costs come ranked. Each is in one row, so that the rows add up."""
-    columns = counted_columns(whole)
+    whole = measurement.counts
+    # The code needs the width more than a column of zeros does.
+    columns = {
+        name: group
+        for at, (name, group) in enumerate(counted_columns(whole).items())
+        if at == 0 or name == "D1 misses" or any(total(cost.counts, group) for cost in costs)
+    }
     placed = [cost for cost in costs if cost.line]
     rest = {f"{file}, without a line": [cost.counts for cost in costs if not cost.line]}
     listing: Block
@@ -125,10 +159,11 @@ def _file_listing(
     else:
         last = len(re.split(r"\r\n?|\n", source.rstrip()))
         rest[f"{file}, past its last line"] = [cost.counts for cost in placed if cost.line > last]
-        placed = [cost for cost in placed if cost.line <= last]
-        shown = placed[:MOST_LINES_A_FILE]
+        shown = placed = [cost for cost in placed if cost.line <= last]
         beside = {cost.line: cells(cost.counts, whole, columns) for cost in shown}
-        listing = Listing(file, source, list(columns), dict(beside))
+        shaded_by = "D1 misses" if total(whole, events.D1_MISSES) else next(iter(columns))
+        code = {each.line: each.rows for each in measurement.code if each.file == file}
+        listing = Listing(file, source, list(columns), dict(beside), shaded_by, code)
     rest[f"{file}, other lines"] = [cost.counts for cost in placed[len(shown) :]]
     return [listing, *_rest(rest, whole)] if shown else _rest(rest, whole)
 

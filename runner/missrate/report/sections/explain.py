@@ -1,6 +1,6 @@
 """The sections of `--explain`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from missrate.analysis import sharing
 from missrate.analysis.causes import misses_by_cause
@@ -15,6 +15,7 @@ from missrate.report.document import (
     Cards,
     Cell,
     Chart,
+    Details,
     Note,
     Section,
     Series,
@@ -22,10 +23,13 @@ from missrate.report.document import (
     number,
     share,
 )
-from missrate.report.sections import why_branches
+from missrate.report.sections import usage, why_branches
 
 MOST_SYMBOLS = 12
 MOST_PAIRS = 10
+# Past the first few, a row needs this share of the whole.
+FEW_ROWS = 4
+LEAST_SHARE = 0.005
 MOST_BANDS = 6
 _SHARING = {"True sharing": "true_sharing", "False sharing": "false_sharing"}
 
@@ -46,8 +50,9 @@ def _of_misses(measurement: Measurement, charts: bool) -> list[Section]:
         for cause, count in by_cause.items()
     ]
     meanings = (
-        "Cold: the line was never in the cache. Capacity: a fully associative LRU cache of the "
-        "same size would miss too. Conflict: it would not."
+        "Cold: the line had never been in the cache. Capacity: the cache is too small, for a fully "
+        "associative LRU cache of the same size would miss too. Conflict: that cache would hit, so "
+        "there was room, but not in the line's set."
     )
     if "invalidated" in by_cause:
         meanings += " Invalidated: a flush, or an inclusive level below, took the line away."
@@ -75,7 +80,7 @@ def _of_misses(measurement: Measurement, charts: bool) -> list[Section]:
             [
                 Cards(cards),
                 Note(meanings),
-                _by_symbol(explanation, by_cause, "By data symbol", by_data),
+                *_by_symbol(explanation, by_cause, "By variable", by_data),
                 *_pairs(explanation),
             ],
             "simulated",
@@ -93,9 +98,10 @@ def _of_misses(measurement: Measurement, charts: bool) -> list[Section]:
 
 def _lower_levels(measurement: Measurement, explanation: Explanation) -> list[Block]:
     return [
-        _by_symbol(below, misses_by_cause(measurement, level), f"{level}, by data symbol")
+        block
         for level, below in explanation.below.items()
         if below.symbols
+        for block in _by_symbol(below, misses_by_cause(measurement, level), f"{level}, by variable")
     ]
 
 
@@ -113,43 +119,53 @@ def _by_symbol(
     by_cause: dict[str, int],
     caption: str,
     by_data: Mapping[str, Counts] | None = None,
-) -> Table:
+) -> list[Block]:
     """`by_data` has the bus's counts, which split the coherence misses."""
     misses = sum(by_cause.values())
     ranked = _ranked(explanation)
-    shown, rest = ranked[:MOST_SYMBOLS], [outcomes for _, outcomes in ranked[MOST_SYMBOLS:]]
-    if rest:
-        sums = {name: sum(getattr(each, name) for each in rest) for name in OUTCOMES}
-        shown.append(("all others", Outcomes(**sums)))
-    rows: list[list[Cell | str]] = [
-        [
-            name,
-            number(outcomes.accesses),
-            number(outcomes.misses),
-            str(Rate(outcomes.misses, outcomes.accesses)),
-            *(share(getattr(outcomes, cause), misses) for cause in by_cause),
+    split = _SHARING if by_data is not None else {}
+
+    def row(title: Cell, members: Sequence[tuple[str, Outcomes]]) -> list[Cell | str]:
+        sums = Outcomes(**{n: sum(getattr(each, n) for _, each in members) for n in OUTCOMES})
+        on_bus = [(by_data or {}).get(name, {}) for name, _ in members]
+        return [
+            title,
+            number(sums.accesses),
+            number(sums.misses),
+            str(Rate(sums.misses, sums.accesses)),
+            *(share(getattr(sums, cause), misses) for cause in by_cause),
+            *(share(sum(each.get(e, 0) for each in on_bus), misses) for e in split.values()),
         ]
-        for name, outcomes in shown
+
+    columns = ["Data", "Accesses", "Misses", "Miss rate", *map(str.title, by_cause), *split]
+    rows = [row(usage.named(each[0], explanation), [each]) for each in ranked]
+    notable = sum(outcomes.misses >= LEAST_SHARE * misses > 0 for _, outcomes in ranked)
+    shown = min(max(notable, FEW_ROWS), MOST_SYMBOLS)
+    if len(rows) <= shown + 1:
+        return [Table(columns, rows, caption)]
+    return [
+        Table(columns, [*rows[:shown], row(Cell("all others"), ranked[shown:])], caption),
+        Details(f"All {len(rows):,}", [Table(columns, rows, rows_at_first=2 * MOST_SYMBOLS)]),
     ]
-    columns = ["Data", "Accesses", "Misses", "Miss rate", *map(str.title, by_cause)]
-    if by_data is not None:
-        columns += _SHARING
-        for event in _SHARING.values():
-            split = [by_data.get(name, {}).get(event, 0) for name, _ in ranked]
-            split[MOST_SYMBOLS:] = [sum(split[MOST_SYMBOLS:])]
-            for row, count in zip(rows, split, strict=False):
-                row.append(share(count, misses))
-    return Table(columns, rows, caption)
 
 
 def _pairs(explanation: Explanation) -> list[Block]:
     conflicts = sum(pair.conflict_misses for pair in explanation.evictions)
+    evictions = sum(pair.lines for pair in explanation.evictions)
     rows: list[list[Cell | str]] = [
-        [pair.evictor, pair.victim, number(pair.lines), share(pair.conflict_misses, conflicts)]
-        for pair in explanation.evictions[:MOST_PAIRS]
+        [
+            usage.named(pair.evictor, explanation),
+            usage.named(pair.victim, explanation),
+            number(pair.lines),
+            share(pair.conflict_misses, conflicts),
+        ]
+        for at, pair in enumerate(explanation.evictions[:MOST_PAIRS])
+        if at < FEW_ROWS
+        or pair.lines > LEAST_SHARE * evictions
+        or pair.conflict_misses > LEAST_SHARE * conflicts
     ]
     columns = ["An access to", "evicts a line of", "Times", "Conflict misses caused"]
-    return [Table(columns, rows, "Which symbol evicts which", (0, 1))] if rows else []
+    return [Table(columns, rows, "Which variable evicts which", (0, 1))] if rows else []
 
 
 def _timeline(explanation: Explanation) -> list[Block]:
@@ -180,7 +196,7 @@ def _timeline(explanation: Explanation) -> list[Block]:
         shown = f"A sample of {len(samples.time):,} of the {accesses:,} accesses is shown."
     return [
         Chart("Addresses against time", "points", "data accesses so far", "", series, marks=marks),
-        Note(f"{shown} Within each symbol's band, addresses rise upwards and gaps are closed."),
+        Note(f"{shown} Within each variable's band, addresses rise upwards and gaps are closed."),
     ]
 
 

@@ -1,36 +1,50 @@
 """How well each variable uses the lines that it loads."""
 
 from missrate.analysis.rates import Rate
+from missrate.model.explanation import Explanation
 from missrate.model.result import Measurement
-from missrate.model.usage import Usage
+from missrate.model.usage import SITE, Usage
 from missrate.report.document import Block, Cell, Note, Section, Table, number, share
 
+TITLE = "How the data uses its lines"
 MOST_DATA = 8
 MOST_STRUCTS = 3
 MOST_FIELDS = 24
 LEAST_SHARE = 0.01
 
 
+def named(name: str, explanation: Explanation) -> Cell:
+    """A variable leads to the line that misses on it most. Heap blocks are named by a line."""
+    usage = explanation.usage.get(name)
+    if usage and usage.line and not SITE.fullmatch(name):
+        return Cell(name, place=f"{usage.file}:{usage.line}")
+    return Cell(name)
+
+
 def section(measurement: Measurement) -> Section:
     explanation = measurement.explanation
-    misses = (
-        {name: each.misses for name, each in explanation.symbols.items()} if explanation else {}
-    )
+    if not explanation:
+        return Section(TITLE, [])
+    misses = {name: each.misses for name, each in explanation.symbols.items()}
     least = LEAST_SHARE * sum(misses.values())
-    usage = explanation.usage if explanation else {}
+    usage = explanation.usage
     names = sorted((n for n in usage if misses.get(n, 0) > least), key=lambda n: -misses[n])
-    rows = [[name, number(misses[name]), *_cells(usage[name])] for name in names[:MOST_DATA]]
+    rows: list[list[Cell | str]] = [
+        [named(name, explanation), number(misses[name]), *_cells(usage[name])]
+        for name in names[:MOST_DATA]
+    ]
     blocks: list[Block] = [
         Table(["Data", "Misses", "Bytes used", "Stride", "Misses most at"], rows, "", (0, 4)),
         *[_fields(name, usage[name]) for name in names if usage[name].fields][:MOST_STRUCTS],
         Note(
-            "Bytes used: of those that its misses loaded into D1, the share that was touched "
-            "before the line left. Stride: the usual step, in bytes, of the instruction that "
-            "misses on it most. Heap blocks are named by the line that allocated them."
+            "A miss loads a whole line. Bytes used: how much of that line the program used before "
+            "it was evicted. Stride: how many bytes the address usually moves between two "
+            "accesses of the instruction that misses most. Heap blocks are named by the line "
+            "that allocated them."
         ),
     ]
     is_wasteful = any(2 * usage[name].used_bytes < usage[name].loaded_bytes for name in names)
-    return Section("How the data uses its lines", blocks if rows else [], "simulated", is_wasteful)
+    return Section(TITLE, blocks if rows else [], "simulated", is_wasteful)
 
 
 def _cells(usage: Usage) -> list[str]:

@@ -1,0 +1,72 @@
+"""Disassembles some of a program's functions, and sorts the instructions by source line."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from missrate.host import process
+
+# objdump reads all the debugging information each time, so near functions share a stretch.
+NEAR = 1 << 14
+MOST_STRETCHES = 6
+MOST_BYTES = 1 << 17
+SECONDS = 20
+
+Place = tuple[str, int]
+
+
+@dataclass(frozen=True)
+class PlacedInstruction:
+    address: int
+    text: str
+    function: str
+    places: Sequence[Place]
+    """Its own line, and then the calls by which it was inlined."""
+
+
+def disassemble(
+    executable: Path, functions: Sequence[str], intel: bool
+) -> Iterator[PlacedInstruction]:
+    """The functions come costliest first, and the last may be left out."""
+    symbols = _run("nm", "--print-size", "--demangle", "--defined-only", str(executable))
+    for stretch in _stretches(symbols, functions):
+        window = [f"--start-address={stretch.start}", f"--stop-address={stretch.stop}"]
+        flags = ["-dlzwC", "--inlines", "--no-show-raw-insn", "-Mintel" if intel else "-Matt"]
+        yield from parse(_run("objdump", *flags, *window, str(executable)))
+
+
+def _run(*words: str) -> str:
+    return process.run(process.Command(words), timeout=SECONDS).text
+
+
+def _stretches(symbols: str, functions: Sequence[str]) -> list[range]:
+    by_name: dict[str, list[range]] = {}
+    for start, size, name in re.findall(r"(?m)^([0-9a-f]+) ([0-9a-f]+) [tTwW] (.*)$", symbols):
+        by_name.setdefault(name, []).append(range(int(start, 16), int(start, 16) + int(size, 16)))
+    stretches: list[range] = []
+    for code in (code for name in functions for code in by_name.get(name, [])):
+        near = [s for s in stretches if s.start - NEAR < code.stop and code.start < s.stop + NEAR]
+        joined = range(min(s.start for s in [code, *near]), max(s.stop for s in [code, *near]))
+        grown = [*(each for each in stretches if each not in near), joined]
+        if len(grown) <= MOST_STRETCHES and sum(map(len, grown)) <= MOST_BYTES:
+            stretches = grown
+    return sorted(stretches, key=lambda each: each.start)
+
+
+def parse(listing: str) -> Iterator[PlacedInstruction]:
+    function = ""
+    own: list[Place] = []
+    callers: list[Place] = []
+    for line in listing.splitlines():
+        if instruction := re.match(r" *([0-9a-f]+):\t(.*)", line):
+            text = " ".join(instruction[2].split())
+            yield PlacedInstruction(int(instruction[1], 16), text, function, [*own, *callers])
+            # objdump repeats these for each instruction, but not its own line.
+            callers = []
+        elif label := re.fullmatch(r"[0-9a-f]+ <(.*)>:", line):
+            function, own = label[1], []
+        elif caller := re.match(r"inlined by (.+?):(\d+) \(", line):
+            callers.append((caller[1], int(caller[2])))
+        elif source := re.fullmatch(r"(.+):(\d+)( \(discriminator.*)?", line):
+            own = [(source[1], int(source[2]))]
