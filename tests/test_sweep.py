@@ -99,7 +99,7 @@ def test_the_report_names_the_knee_and_has_figures_and_a_csv():
         assert "More ways stop helping" in text
         assert "cachegrind measured 3 of the 166 points again" in text
         assert "54 combinations of the grid left out" in text
-    assert page.count("<img") == 3
+    assert page.count('<div role="img"') == 3
     assert len(list(Path("out/figures").glob("*.pdf"))) == 3
     header, *table = (line.split(",") for line in Path("out/result.csv").read_text().splitlines())
     assert len(table) == 166

@@ -1,1 +1,1 @@
-"""Charts: bars.py and curves.py lay one out as shapes, which svg.py and pdf.py write."""
+"""Charts are laid out as shapes, which svg.py and pdf.py write to files, inline.py to pages."""

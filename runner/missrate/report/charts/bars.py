@@ -5,35 +5,59 @@ from dataclasses import replace
 
 from missrate.report.charts import frame, scales
 from missrate.report.charts.lettering import fitted, room_for
-from missrate.report.charts.shapes import Drawing, Shape, Text, rectangle
+from missrate.report.charts.shapes import FILE, Drawing, Room, Shape, Text, rectangle
 from missrate.report.document import Chart
 
-NAME_ROOM, BAR_ROOM, VALUE_SIZE = 210, 19, 8
+BAR_ROOM = 19
+NAME_ROOM, NARROW_NAME_ROOM, WIDE_NAME_ROOM = 210, 80, 320
 FILLED = 0.75
 """The part of a row that its bars cover."""
 
 
-def lay_out(chart: Chart) -> Drawing:
-    names = [fitted(name, NAME_ROOM, most_lines=2) for name in chart.categories]
+def lay_out(chart: Chart, room: Room) -> Drawing:
+    are_above = room.is_narrow and any(room_for(n) > NARROW_NAME_ROOM for n in chart.categories)
+    widest = WIDE_NAME_ROOM if room.width > FILE.width else NAME_ROOM
+    if are_above:
+        widest = int(room.width) - 7 * frame.MARGIN
+    names = [fitted(name, widest, most_lines=2) for name in chart.categories]
     bars_in_row = len(chart.series) if chart.kind == "bars" else 1
-    row = max(BAR_ROOM * bars_in_row, 4 + frame.LEADING * max(map(len, names), default=1))
-    lines = [line for name in names for line in name]
-    plot = frame.plot_for(chart, chart.x_label, lines, max(row * len(names), 70))
+    name_height = 4 + frame.LEADING * max(map(len, names), default=1)
+    if are_above:
+        above, row, lines = name_height, name_height + BAR_ROOM * bars_in_row, []
+    else:
+        above, row = 0, max(BAR_ROOM * bars_in_row, name_height)
+        lines = [line for name in names for line in name]
+    plot = frame.plot_for(chart, room, chart.x_label, lines, max(row * len(names), 70))
 
     values = [y for series in chart.series for y in series.y]
     measured = plot
     if chart.kind == "stacked":
         values = [end for *_, end in _spans(chart)]
     else:
-        written = max((room_for(scales.short(y), VALUE_SIZE) for y in values), default=0)
+        written = max((room_for(scales.short(y), _value_size(room)) for y in values), default=0)
         measured = replace(plot, right=plot.right - written)
     scale = scales.logarithmic(values) if chart.log_y else scales.linear(values, most_steps=5)
 
-    shapes = [*frame.lower_ticks(measured, scale, has_grid=True), *_bars(chart, measured, scale)]
+    shapes = [
+        *frame.lower_ticks(measured, scale, has_grid=True),
+    ]
+    shapes += _bars(chart, measured, scale, above)
     for at, name in enumerate(names):
-        shapes += frame.side_tick(plot, plot.y(1 - (at + 0.5) / len(names)), name)
+        if are_above:
+            shapes += _name_above(plot, plot.y(1 - at / len(names)) + above, name)
+        else:
+            shapes += frame.side_tick(plot, plot.y(1 - (at + 0.5) / len(names)), name)
     shapes += frame.surroundings(chart, plot, chart.x_label, chart.y_label)
-    return Drawing(frame.WIDTH, plot.bottom + frame.BELOW_PLOT, shapes)
+    return Drawing(room.width, plot.bottom + frame.BELOW_PLOT, shapes)
+
+
+def _value_size(room: Room) -> float:
+    return 9 if room.is_on_page else 8
+
+
+def _name_above(plot: frame.Plot, bottom: float, lines: list[str]) -> Iterator[Shape]:
+    for row, line in enumerate(reversed(lines)):
+        yield Text(plot.left + 4, bottom - 5 - frame.LEADING * row, line)
 
 
 def _spans(chart: Chart) -> Iterator[tuple[int, int, float, float]]:
@@ -46,13 +70,16 @@ def _spans(chart: Chart) -> Iterator[tuple[int, int, float, float]]:
             yield index, category, start, ends[category]
 
 
-def _bars(chart: Chart, plot: frame.Plot, scale: scales.Scale) -> Iterator[Shape]:
+def _bars(chart: Chart, plot: frame.Plot, scale: scales.Scale, above: float) -> Iterator[Shape]:
+    """`above` is how much of each row its name takes."""
+    size = _value_size(plot.room)
     for index, category, start, end in _spans(chart):
         row = (plot.bottom - plot.top) / len(chart.categories)
-        top, thickness = plot.top + row * (category + (1 - FILLED) / 2), row * FILLED
+        top, thickness = plot.top + row * (category + (1 - FILLED) / 2), (row - above) * FILLED
+        top += above * (1 + FILLED) / 2
         left, right = sorted(plot.x(scale.share(value)) for value in (start, end))
         if chart.kind == "bars":
             thickness /= len(chart.series)
             top += index * thickness
-            yield Text(right + 3, top + thickness / 2, scales.short(end), size=VALUE_SIZE)
-        yield rectangle(left, top, right, top + thickness, frame.colour(chart, index))
+            yield Text(right + 3, top + thickness / 2, scales.short(end), size=size)
+        yield rectangle(left, top, right, top + thickness, frame.colour(chart, index), index)

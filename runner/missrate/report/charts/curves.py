@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from missrate.report.charts import frame, scales
 from missrate.report.charts.lettering import fitted, room_for
-from missrate.report.charts.shapes import Dots, Drawing, Line, Point, Shape, Text, rectangle
+from missrate.report.charts.shapes import Dots, Drawing, Line, Point, Room, Shape, Text, rectangle
 from missrate.report.document import Chart
 
-HEIGHT, BAND_NAME_ROOM = 205, 150
+BAND_NAME_ROOM, NARROW_NAME_ROOM = 150, 80
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ class _Axes:
         return self.plot.y(self.up.share(value))
 
 
-def lay_out(chart: Chart) -> Drawing:
-    up = _scale_up(chart)
-    height = max(HEIGHT, frame.LEADING * len(up.ticks))
-    plot = frame.plot_for(chart, chart.y_label, [name for _, name in up.ticks], height)
+def lay_out(chart: Chart, room: Room) -> Drawing:
+    up = _scale_up(chart, room)
+    height = max(room.plot_height, frame.LEADING * len(up.ticks))
+    plot = frame.plot_for(chart, room, chart.y_label, [name for _, name in up.ticks], height)
     axes = _Axes(plot, _scale_across(chart), up)
     shapes = list(frame.lower_ticks(plot, axes.across))
     for value, name in up.ticks:
@@ -40,13 +40,14 @@ def lay_out(chart: Chart) -> Drawing:
         shapes += _columns(chart, axes) if chart.kind == "columns" else _lines(chart, axes)
         shapes += _marks(chart, axes)
     shapes += frame.surroundings(chart, plot, chart.y_label, chart.x_label)
-    return Drawing(frame.WIDTH, plot.bottom + frame.BELOW_PLOT, shapes)
+    return Drawing(room.width, plot.bottom + frame.BELOW_PLOT, shapes)
 
 
-def _scale_up(chart: Chart) -> scales.Scale:
+def _scale_up(chart: Chart, room: Room) -> scales.Scale:
     values = [y for series in chart.series for y in series.y]
     if chart.kind == "points":
-        names = [(at, fitted(name, BAND_NAME_ROOM)[0]) for at, name in chart.marks]
+        widest = NARROW_NAME_ROOM if room.is_narrow else BAND_NAME_ROOM
+        names = [(at, fitted(name, widest)[0]) for at, name in chart.marks]
         return scales.Scale(0, max(len(names), 1, *values), names)
     if chart.kind == "columns":
         values = [sum(stack) for stack in zip(*(each.y for each in chart.series), strict=True)]
@@ -77,12 +78,12 @@ def _lines(chart: Chart, axes: _Axes) -> Iterator[Shape]:
     for index, series in enumerate(chart.series):
         if series.is_level:
             rule = _rule(axes, series.y[0], frame.colour(chart, index))
-            yield Line(rule.points, frame.colour(chart, index), 1.5, dotted=True)
+            yield Line(rule.points, frame.colour(chart, index), 1.5, dotted=True, texture=index)
             continue
         points = [(axes.x(x), axes.y(y)) for x, y in zip(series.x, series.y, strict=True)]
         if points:
             path = _stairs(points) if chart.kind == "steps" else points
-            yield Line(path, frame.colour(chart, index), 1.5)
+            yield Line(path, frame.colour(chart, index), 1.5, texture=index)
         if chart.kind == "lines":
             # A log axis has no place for 0: the line falls to the floor, and has no marker there.
             for point, y in zip(points, series.y, strict=True):
@@ -112,14 +113,14 @@ def _columns(chart: Chart, axes: _Axes) -> Iterator[Shape]:
             tops[x] = below + y
             if y:
                 corners = axes.x(x - half), axes.y(tops[x]), axes.x(x + half), axes.y(below)
-                yield rectangle(*corners, frame.colour(chart, index))
+                yield rectangle(*corners, frame.colour(chart, index), index)
 
 
 def _points(chart: Chart, axes: _Axes) -> Iterator[Shape]:
     for index, series in enumerate(chart.series):
         centres = [(axes.x(x), axes.y(y)) for x, y in zip(series.x, series.y, strict=True)]
         if centres:
-            yield Dots(centres, frame.colour(chart, index), 1.6)
+            yield Dots(centres, frame.colour(chart, index), 1.6, index)
     for border in range(1, len(chart.marks)):
         yield _rule(axes, border, "#8c8c8c")
 
@@ -128,7 +129,7 @@ def _marks(chart: Chart, axes: _Axes) -> Iterator[Shape]:
     plot = axes.plot
     for value, name in chart.marks:
         x, (line,) = axes.x(value), fitted(name, BAND_NAME_ROOM, size=9)
-        yield Line([(x, plot.top), (x, plot.bottom)], "#555555", 1.3, dotted=True)
+        yield Line([(x, plot.top), (x, plot.bottom)], frame.MARK, 1.3, dotted=True)
         if x + 4 + room_for(line, 9) < plot.right:
             yield Text(x + 4, plot.top + 2, line, size=9)
         else:

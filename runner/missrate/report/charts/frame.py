@@ -7,13 +7,13 @@ from itertools import pairwise
 
 from missrate.report.charts.lettering import fitted, room_for
 from missrate.report.charts.scales import Scale
-from missrate.report.charts.shapes import Line, Point, Polygon, Shape, Text, rectangle
+from missrate.report.charts.shapes import Line, Point, Polygon, Room, Shape, Text, rectangle
 from missrate.report.document import Chart
 
-WIDTH, MARGIN, LEADING, TICK = 533, 6, 12, 3.5
+MARGIN, LEADING, TICK = 6, 12, 3.5
 BELOW_PLOT = 40
 LEGEND_ROOM, KEY_WIDTH = 130, 26
-INK, GRID = "#333333", "#e3e7eb"
+INK, GRID, MARK = "#333333", "#e3e7eb", "#555555"
 # Okabe and Ito's palette, which colour-blind readers can tell apart, with markers for print.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c8c8c")
 POINT_COLOURS = ("#b9c4ce", "#0072b2", "#009e73", "#d55e00", "#cc79a7", "#000000")
@@ -37,6 +37,7 @@ class Plot:
     top: float
     right: float
     bottom: float
+    room: Room
 
     def x(self, share: float) -> float:
         return self.left + share * (self.right - self.left)
@@ -57,8 +58,8 @@ def marker(chart: Chart, index: int, centre: Point) -> Polygon:
     return Polygon(points, colour(chart, index))
 
 
-def _title_lines(chart: Chart) -> list[str]:
-    return fitted(chart.title, WIDTH - 2 * MARGIN, size=12.5, most_lines=3)
+def _title_lines(chart: Chart, room: Room) -> list[str]:
+    return fitted(chart.title, room.width - 2 * MARGIN, size=12.5, most_lines=3)
 
 
 def _legend_lines(chart: Chart) -> list[list[str]]:
@@ -71,28 +72,38 @@ def _legend_height(chart: Chart) -> float:
     return sum(LEADING * len(lines) + 4 for lines in _legend_lines(chart))
 
 
-def plot_for(chart: Chart, side_title: str, side_names: Sequence[str], height: float) -> Plot:
+def plot_for(
+    chart: Chart, room: Room, side_title: str, side_names: Sequence[str], height: float
+) -> Plot:
     """All the room that the title, the legend and the names at the left side leave."""
     left = MARGIN + max(map(room_for, side_names), default=0) + 2 * TICK
     if side_title:
         left += LEADING + MARGIN
-    right: float = WIDTH - 3 * MARGIN
+    right = room.width - 3 * MARGIN
+    if room.is_on_page:
+        return Plot(left, 2 * MARGIN, right, 2 * MARGIN + height, room)
     if legend := _legend_lines(chart):
         right -= KEY_WIDTH + MARGIN + max(room_for(line) for lines in legend for line in lines)
-    top = 18 + 14 * len(_title_lines(chart))
-    return Plot(left, top, right, top + max(height, _legend_height(chart)))
+    top = 18 + 14 * len(_title_lines(chart, room))
+    return Plot(left, top, right, top + max(height, _legend_height(chart)), room)
 
 
 def surroundings(chart: Chart, plot: Plot, side_title: str, lower_title: str) -> Iterator[Shape]:
-    for row, line in enumerate(_title_lines(chart)):
-        yield Text(MARGIN, 12 + 14 * row, line, size=11, bold=True)
+    room = plot.room
+    if not room.is_on_page:
+        for row, line in enumerate(_title_lines(chart, room)):
+            yield Text(MARGIN, 12 + 14 * row, line, size=11, bold=True)
     corner = [(plot.left, plot.top), (plot.left, plot.bottom), (plot.right, plot.bottom)]
     yield Line(corner, INK, 0.8)
     (side,) = fitted(side_title, plot.bottom - plot.top + 50)
-    yield Text(MARGIN + LEADING / 2, plot.y(0.5), side, "middle", upwards=True)
-    (lower,) = fitted(lower_title, 2 * min(plot.x(0.5), WIDTH - plot.x(0.5)))
-    yield Text(plot.x(0.5), plot.bottom + 28, lower, "middle")
-    yield from _legend(chart, plot)
+    # Without a title above the plot, a long name needs the room below it.
+    middle = max(plot.y(0.5), room_for(side) / 2) if room.is_on_page else plot.y(0.5)
+    yield Text(MARGIN + LEADING / 2, middle, side, "middle", upwards=True)
+    centre = room.width / 2 if room.is_narrow else plot.x(0.5)
+    (lower,) = fitted(lower_title, 2 * min(centre, room.width - centre))
+    yield Text(centre, plot.bottom + 28, lower, "middle")
+    if not room.is_on_page:
+        yield from _legend(chart, plot)
 
 
 def _legend(chart: Chart, plot: Plot) -> Iterator[Shape]:
@@ -127,7 +138,7 @@ def lower_ticks(plot: Plot, scale: Scale, has_grid: bool = False) -> Iterator[Sh
     free_from = -math.inf
     for x, name in ticks[:: math.ceil(1 / usual_gap)]:
         half = room_for(name) / 2
-        if x - half < free_from or x + half > WIDTH:
+        if x - half < free_from or x + half > plot.room.width:
             continue
         free_from = x + half + 4
         if has_grid:

@@ -1,6 +1,7 @@
 """How wide text is, and how to fit it into the room that it has."""
 
 import unicodedata
+from functools import cache
 
 # Helvetica's and Arial's, in thousandths of the size. The rest of ASCII is as wide as a digit.
 _LETTERS_BY_WIDTH = {
@@ -28,6 +29,7 @@ _SPARE = 1.18
 LONGEST_TEXT = 400
 
 
+@cache
 def _letter_width(letter: str) -> int:
     if unicodedata.east_asian_width(letter) in "WF":
         return 1000

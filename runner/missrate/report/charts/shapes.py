@@ -13,12 +13,15 @@ class Line:
     colour: str
     width: float
     dotted: bool = False
+    texture: int = 0
+    """On a page each series has its own, so that colour is not all that tells them apart."""
 
 
 @dataclass(frozen=True)
 class Polygon:
     points: Sequence[Point]
     colour: str
+    texture: int = 0
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Dots:
     centres: Sequence[Point]
     colour: str
     side: float
+    texture: int = 0
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,27 @@ class Drawing:
     shapes: Sequence[Shape]
 
 
-def rectangle(left: float, top: float, right: float, bottom: float, colour: str) -> Polygon:
-    return Polygon([(left, top), (right, top), (right, bottom), (left, bottom)], colour)
+@dataclass(frozen=True)
+class Room:
+    """What a chart is laid out for."""
+
+    width: float
+    plot_height: float
+    is_on_page: bool = False
+    """Then the title and the legend are the page's text, and no part of the drawing."""
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.width < FILE.width
+
+
+FILE = Room(533, 205)
+
+
+def rectangle(
+    left: float, top: float, right: float, bottom: float, colour: str, texture: int = 0
+) -> Polygon:
+    return Polygon([(left, top), (right, top), (right, bottom), (left, bottom)], colour, texture)
 
 
 def written(*lengths: float) -> str:
