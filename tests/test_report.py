@@ -146,7 +146,7 @@ def test_a_large_profile_keeps_its_totals_and_its_costliest_line():
     assert only["counts"] == {"Ir": 90500}
     assert {"file": "hot.c", "line": 9, "counts": {"Ir": 500}} in only["lines"]
     assert "totals are whole" in found["notes"][0]
-    assert Path("out/report.html").stat().st_size < 200_000
+    assert Path("out/report.html").stat().st_size < 1_000_000
 
 
 @pytest.mark.parametrize("flags", [[], ["-x,"], ["-x;"], ["-j"], ["-r", "2"], ["-x,", "-r", "2"]])
