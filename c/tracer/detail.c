@@ -9,7 +9,7 @@ struct detail {
         const struct analysis *kind;
         void *state;
     } *analyses;
-    size_t count;
+    size_t count, pacer; /* the index of the one that has a `pace`, if any has */
 };
 
 static void take(void *state, const struct event *events, size_t count) {
@@ -18,6 +18,15 @@ static void take(void *state, const struct event *events, size_t count) {
     for (const struct running *a = d->analyses; a && a < d->analyses + d->count; a++)
         if (a->kind->take)
             a->kind->take(a->state, batch);
+}
+
+static void take_paced(void *state, const struct event *events, size_t count) {
+    struct detail *d = state;
+    const struct running *pacer = &d->analyses[d->pacer];
+    for (size_t done = 0, some; done < count; done += some) {
+        some = pacer->kind->pace(pacer->state, events + done, count - done);
+        take(d, events + done, some);
+    }
 }
 
 /* An analysis may be named more than once, so each name has a list. */
@@ -47,9 +56,14 @@ struct simulation detail_start(struct plan plan, struct program *program, struct
             continue;
         wants_every_fetch |= kind->wants_every_fetch;
         consumer.wants_regions |= kind->wants_regions;
-        if (futures_are_known(futures))
-            PUSH(d->analyses, d->count,
-                 (struct running){each->kind, kind, kind->start(each, d->machine, program)});
+        if (!futures_are_known(futures))
+            continue;
+        if (kind->pace) {
+            d->pacer = d->count;
+            consumer.take = take_paced;
+        }
+        PUSH(d->analyses, d->count,
+             (struct running){each->kind, kind, kind->start(each, d->machine, program)});
     }
     consumer.fetch_line = wants_every_fetch ? 0 : machine_fetch_line(d->machine);
     return (struct simulation){consumer, finish};

@@ -22,6 +22,7 @@ __all__ = [
     "leaks",
     "load",
     "run",
+    "step",
     "study",
     "sweep",
 ]
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from missrate.library.load import load
     from missrate.library.report import Report
     from missrate.library.run import run
+    from missrate.library.step import step
     from missrate.library.study import study
     from missrate.library.sweep import sweep
 else:

@@ -13,6 +13,9 @@ struct analysis {
     void *(*start)(const struct description *d, struct machine *machine, struct program *program);
     /* It may be left out by one that watches a level instead. */
     void (*take)(void *state, struct batch batch);
+    /* For one that must see the machine between two events; a plan has at most one such. It is
+     * shown the events before they are run, and returns how many make the next batch. */
+    size_t (*pace)(void *state, const struct event *events, size_t count);
     /* Prints the members of one JSON object. */
     void (*finish)(void *state);
     bool wants_regions, wants_every_fetch;

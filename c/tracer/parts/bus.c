@@ -19,7 +19,7 @@ static void clear_bit(struct map *map, uint64_t line, unsigned core) {
         map_remove(map, line);
 }
 
-static enum state state_of(const struct bus *b, unsigned core, uint64_t line) {
+enum state bus_state(const struct bus *b, unsigned core, uint64_t line) {
     if (!(value_in(&b->holders, line) & BIT(core)))
         return INVALID;
     uint64_t owner = value_in(&b->owners, line);
@@ -60,7 +60,7 @@ static uint64_t *written_since_loss(struct bus *b, unsigned core, int32_t slot) 
 
 static void invalidate(struct bus *b, unsigned core, uint64_t line) {
     struct core *c = &b->cores[core];
-    change(b, core, line, state_of(b, core, line), INVALID, OTHERS_WRITE);
+    change(b, core, line, bus_state(b, core, line), INVALID, OTHERS_WRITE);
     ledger_add_for(b->ledger, core, b->counters.invalidations, 1);
     EACH_LEVEL(l, c) {
         level_take_away(*l, line, BY_COHERENCE);
@@ -124,7 +124,7 @@ void bus_before(struct bus *b, const struct event *e, unsigned size) {
     bool is_true_sharing = false;
     uint64_t last = (e->address + size - 1) >> b->line_shift;
     for (uint64_t line = e->address >> b->line_shift; line <= last; line++) {
-        enum state state = state_of(b, e->core, line);
+        enum state state = bus_state(b, e->core, line);
         int32_t lost = state == INVALID ? cache_probe(&b->cores[e->core].lost, line) : ABSENT;
         b->is_coherence_miss |= lost != ABSENT;
         for (unsigned word = 0; lost != ABSENT && word < bus_mask_words(b); word++)
@@ -176,7 +176,7 @@ void bus_after(struct bus *b, const struct event *e, unsigned size) {
 void bus_settle(struct bus *b) {
     for (size_t i = 0; i < b->departure_count; i++) {
         struct departure d = b->departures[i];
-        enum state state = state_of(b, d.core, d.line);
+        enum state state = bus_state(b, d.core, d.line);
         if (state == INVALID || clear_flags(&b->cores[d.core], d.line, 0))
             continue;
         change(b, d.core, d.line, state, INVALID, EVICTION);
@@ -205,7 +205,7 @@ static bool intercept(void *bus, struct level *from, struct request r) {
         return false;
     if (is_demand(r))
         return b->transfer_count > 0 && b->transfer_count == b->filled_count;
-    return state_of(b, from->core, line) == INVALID && fetch(b, from->core, line, false);
+    return bus_state(b, from->core, line) == INVALID && fetch(b, from->core, line, false);
 }
 
 void bus_attach(struct bus *b, unsigned core, struct level *first, struct level *middle) {

@@ -65,6 +65,7 @@ void bus_attach(struct bus *bus, unsigned core, struct level *first, struct leve
 /* Around each data access that is not known to need nothing of the bus; see MAY_READ. */
 void bus_before(struct bus *bus, const struct event *event, unsigned size);
 void bus_after(struct bus *bus, const struct event *event, unsigned size);
+enum state bus_state(const struct bus *bus, unsigned core, uint64_t line);
 /* After anything else that may have evicted a line. */
 void bus_settle(struct bus *bus);
 

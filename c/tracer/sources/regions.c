@@ -103,7 +103,10 @@ void regions_allocate(struct regions *r, uint64_t low, uint64_t high, const char
     if (low >= high)
         return;
     struct site_blocks *blocks = &r->allocated[region - FIRST_VARIABLE - r->variable_count];
-    *blocks = (struct site_blocks){{low, high, region}, blocks->count + 1};
+    blocks->latest = (struct span){low, high, region};
+    if (blocks->count < FEW_BLOCKS)
+        blocks->earliest[blocks->count] = blocks->latest;
+    blocks->count++;
     bool is_small = high - low < LARGE && region <= MOST_BLOCK_REGIONS;
     regions_map(r, (struct span){low, high, is_small ? REGION_HEAP : region});
     if (is_small)
@@ -130,4 +133,16 @@ struct span regions_search(const struct regions *r, uint64_t address) {
     struct span image = {r->image_low, r->image_high, REGION_UNNAMED};
     struct span linked = search(r->variables, r->variable_count, address - offset, image);
     return (struct span){linked.low + offset, linked.high + offset, linked.region};
+}
+
+struct span regions_object(const struct regions *r, uint32_t region, uint64_t address) {
+    if (region < FIRST_VARIABLE)
+        return (struct span){0};
+    if (region < FIRST_VARIABLE + r->variable_count)
+        return regions_search(r, address);
+    const struct site_blocks *blocks = &r->allocated[region - FIRST_VARIABLE - r->variable_count];
+    for (size_t i = blocks->count; i > 0 && blocks->count <= FEW_BLOCKS; i--)
+        if (blocks->earliest[i - 1].low <= address && address < blocks->earliest[i - 1].high)
+            return blocks->earliest[i - 1];
+    return (struct span){0};
 }

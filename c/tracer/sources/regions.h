@@ -16,6 +16,8 @@
 
 enum { REGION_HEAP, REGION_STACK, REGION_LIBRARIES, REGION_UNNAMED, FIRST_VARIABLE };
 
+enum { FEW_BLOCKS = 8 };
+
 struct span {
     uint64_t low, high;
     uint32_t region;
@@ -29,7 +31,7 @@ struct regions {
     uint64_t *elements; /* by variable */
     struct blocks blocks;
     struct site_blocks {
-        struct span latest;
+        struct span latest, earliest[FEW_BLOCKS];
         uint64_t count;
     } *allocated; /* by later name */
     struct plan plan;
@@ -46,6 +48,9 @@ void regions_map(struct regions *regions, struct span span);
 /* A heap block, by the line that allocated it. */
 void regions_allocate(struct regions *regions, uint64_t low, uint64_t high, const char *name);
 struct span regions_search(const struct regions *regions, uint64_t address);
+/* The variable or heap block at an address of this region. It is empty in an area, and among the
+ * blocks of a line that has allocated more than a few. */
+struct span regions_object(const struct regions *regions, uint32_t region, uint64_t address);
 
 static inline size_t region_count(const struct regions *r) {
     return FIRST_VARIABLE + r->variable_count + r->later_names.count;

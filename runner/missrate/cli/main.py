@@ -15,6 +15,7 @@ from missrate.model.errors import MissrateError, suggestion
 
 COMMANDS = {
     "run": "Count the misses and mispredicts of a kernel or your own code.",
+    "step": "Follow accesses through a cache, or branches through a predictor.",
     "sweep": "Measure hundreds of cache geometries in one exact pass.",
     "bench": "Time a kernel natively, beside the best libraries.",
     "leaks": "Find the branches and addresses that depend on a secret.",

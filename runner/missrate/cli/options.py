@@ -11,6 +11,7 @@ from missrate.experiment.prepared import DEFAULT_TIMEOUT
 from missrate.model.program import TraceFormat
 from missrate.targets.catalogue import Parameter, kernel_parameters
 from missrate.targets.machine_keys import Key, machine_keys
+from missrate.tools.llvm_mca import DEFAULT_CPU
 
 Options = dict[str, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -108,11 +109,11 @@ timeout_option = click.option(
     help=f"Time limit of each run.  [{DEFAULT_TIMEOUT:g}]",
 )
 
+building_options = together(kernel_options, program_options, timeout_option)
+
 target_options = together(
     click.argument("words", metavar="TARGET... [-- ARGS]", nargs=-1, required=True),
-    kernel_options,
-    program_options,
-    timeout_option,
+    building_options,
 )
 
 
@@ -145,3 +146,24 @@ simulation_options = together(
         help="Who simulates.",
     ),
 )
+
+run_options = together(
+    click.option("--explain", is_flag=True, help="Say why each miss and mispredict happened."),
+    click.option(
+        "--calls", is_flag=True, help="Callers, callees, inclusive costs and flame graphs."
+    ),
+    click.option("--pipeline", is_flag=True, help="Draw the hottest loop cycle by cycle."),
+    click.option("--pipeline-cpu", metavar="NAME", help=f"llvm-mca's processor.  [{DEFAULT_CPU}]"),
+    click.option("--no-perf", is_flag=True, help="Simulate only."),
+    click.option("--save-trace", type=FILE, metavar="FILE", help="Write the accesses there."),
+)
+
+
+def repeat_option(default: int | None) -> Callable[[Any], Any]:
+    return click.option(
+        "--repeat",
+        type=click.IntRange(1, 1000),
+        default=default,
+        metavar="N",
+        help=f"Native runs.  [{default or 'none'}]",
+    )

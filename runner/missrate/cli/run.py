@@ -7,22 +7,14 @@ import click
 from missrate.cli import options, output
 from missrate.library.keywords import RunKeywords
 from missrate.library.run import carry_out
-from missrate.tools.llvm_mca import DEFAULT_CPU
 
 
 @click.command("run", cls=options.TargetCommand)
 @options.target_options
 @options.machine_options
 @options.simulation_options
-@click.option("--explain", is_flag=True, help="Say why each miss and mispredict happened.")
-@click.option("--calls", is_flag=True, help="Callers, callees, inclusive costs and flame graphs.")
-@click.option("--pipeline", is_flag=True, help="Draw the hottest loop cycle by cycle.")
-@click.option("--pipeline-cpu", metavar="NAME", help=f"llvm-mca's processor.  [{DEFAULT_CPU}]")
-@click.option(
-    "--repeat", type=click.IntRange(1, 1000), default=5, metavar="N", help="Native runs.  [5]"
-)
-@click.option("--no-perf", is_flag=True, help="Simulate only.")
-@click.option("--save-trace", type=options.FILE, metavar="FILE", help="Write the accesses there.")
+@options.run_options
+@options.repeat_option(5)
 @output.jobs_option
 @output.output_options
 def command(**given: Any) -> None:

@@ -4,7 +4,7 @@ name. Where that is much of a run, the tracer takes the same counts again and pl
 from collections.abc import Sequence
 
 from missrate.experiment.executor import Executor
-from missrate.experiment.simulation import simulate_together
+from missrate.experiment.simulation import simulate_with_better_names
 from missrate.experiment.subjects import Subject
 from missrate.model.errors import MissrateError
 from missrate.model.names import is_library_file
@@ -44,7 +44,7 @@ def _is_poorly_placed(measurement: Measurement) -> bool:
 def _improve(subject: Subject, measurement: Measurement, timeout: float) -> bool:
     assert measurement.machine
     try:
-        (again,) = simulate_together(subject, [measurement.machine], timeout, better_names=True)
+        again = simulate_with_better_names(subject, measurement.machine, timeout)
     except MissrateError:
         return False
     counts = measurement.counts

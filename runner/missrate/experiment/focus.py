@@ -7,6 +7,7 @@ from missrate.model.counts import Counts
 from missrate.model.errors import InputError, TargetError
 from missrate.model.program import Layout
 from missrate.model.result import Measurement
+from missrate.model.steps import Window
 from missrate.targets import symbols
 from missrate.targets.fields import with_fields
 from missrate.targets.request import Variant
@@ -20,6 +21,8 @@ class Focus:
     more_functions: tuple[str, ...] = ()
     """Each is counted in a measurement of its own."""
     calls: bool = False
+    window: Window | None = None
+    """The accesses to record one by one."""
 
     def functions(self) -> list[str]:
         return list(dict.fromkeys(filter(None, (self.function, *self.more_functions))))
@@ -32,7 +35,7 @@ class Focus:
     def needs(self) -> list[str]:
         """What cachegrind cannot do of this."""
         asked = {"--function": self.function, "--only": self.only, "--explain": self.explain}
-        asked["--calls"] = self.calls
+        asked |= {"--calls": self.calls, "`profile step`": bool(self.window)}
         return [option for option, value in asked.items() if value]
 
     def layout(self, ready: Prepared, names_data: bool = False) -> Layout:

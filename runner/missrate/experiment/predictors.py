@@ -7,7 +7,7 @@ from missrate.experiment import caveats, prepared
 from missrate.experiment.distinct import distinct_machines
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
-from missrate.experiment.simulation import choose_engine, in_passes, simulate_together
+from missrate.experiment.simulation import choose_engine, in_passes, simulate_predictors
 from missrate.experiment.subjects import in_order_if_prepared, made_ready, variants_of
 from missrate.experiment.sweep import MOST_MEASUREMENTS
 from missrate.model.errors import InputError
@@ -42,7 +42,7 @@ def sweep_predictors(request: PredictorSweepRequest, executor: Executor) -> Resu
         with caveats.folder_watched(subjects.each, request.target) as changes:
             found = executor.map(
                 "Tracing",
-                lambda one: simulate_together(*one, request.timeout, only_branches=True),
+                lambda one: simulate_predictors(*one, request.timeout),
                 passes,
             )
     measured = [(s, each) for (s, _), some in zip(passes, found, strict=True) for each in some]

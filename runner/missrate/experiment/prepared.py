@@ -109,6 +109,8 @@ class SourceFiles:
             usage.file = usage.file and short_name(usage.file, root)
         for advice in measurement.advice:
             advice.file = advice.file and short_name(advice.file, root)
+        for place in measurement.steps.places if measurement.steps else ():
+            place.file = short_name(place.file, root)
         if graph := measurement.calls:
             graph.files = [short_name(file, root) for file in graph.files]
             for called in graph.functions:

@@ -7,6 +7,7 @@ from missrate.analysis import timing_model
 from missrate.experiment.heap_fields import add_heap_fields
 from missrate.experiment.line_parts import name_parts
 from missrate.experiment.prepared import prepare
+from missrate.experiment.stepping.window import recorded_steps, stepped_levels
 from missrate.experiment.subjects import Subject
 from missrate.experiment.why_branches import explain_branches
 from missrate.model.counts import WITHOUT_CACHES
@@ -142,53 +143,86 @@ def in_passes(machines: Sequence[Machine]) -> list[list[Machine]]:
 
 
 def simulate_together(
-    subject: Subject,
-    machines: Sequence[Machine],
-    timeout: float,
-    saving: Saving | None = None,
-    only_branches: bool = False,
-    better_names: bool = False,
+    subject: Subject, machines: Sequence[Machine], timeout: float, saving: Saving | None = None
 ) -> list[Measurement]:
     """One of `in_passes`, by the tracer."""
-    first, *others = machines
-    explains = subject.focus.explain and not (subject.trace and subject.trace.format == "branches")
-    plan = Plan(
-        first,
-        explained=[level.name for level in first.levels if level.name != "I1" and explains],
-        explains_branches=subject.focus.explain and not (explains and subject.trace),
-        rivals=[each.predictor for each in others if each.predictor],
-        usage=explains,
-        better_names=better_names,
-        calls=subject.focus.calls,
-        only_branches=only_branches and not first.cores,
-    )
-    shared, findings = traced(subject, plan, timeout, saving)
-    shared.explanation = findings.explanation() if plan.explained else None
-    for costs in findings.document.branches:
-        shared.branches = explain_branches(costs, first, subject.variant)
-    if shared.explanation and findings.document.usage:
-        shared.explanation.usage = usage_by_data(findings)
-        if subject.is_own_program:
-            add_heap_fields(shared.explanation.usage, findings, subject.variant.build().executable)
-    for saved in findings.document.save:
-        shared.saved_trace = SavedTrace(format=findings.plan.saved_format, **dict(saved))
-    found = []
-    for number, machine in enumerate(machines):
-        measurement = shared.model_copy(update={"machine": machine, "commands": [*shared.commands]})
-        found.append(
-            _with_costs(measurement, subject, replace(findings, predictor=number).profile())
-        )
-        if plan.calls:
-            measurement.calls = call_graph(replace(findings, predictor=number), machine.has_caches)
-        if only_branches:
-            measurement.functions, measurement.lines = [], []
-        if only_branches and number:
-            measurement.commands, measurement.output = [], ""
+    return _carry_out(subject, _plan_for(subject, machines), machines, timeout, saving)
+
+
+def simulate_with_better_names(subject: Subject, machine: Machine, timeout: float) -> Measurement:
+    plan = replace(_plan_for(subject, [machine]), better_names=True)
+    return _carry_out(subject, plan, [machine], timeout)[0]
+
+
+def simulate_predictors(
+    subject: Subject, machines: Sequence[Machine], timeout: float
+) -> list[Measurement]:
+    """One of `in_passes`, for its totals of branches alone."""
+    plan = replace(_plan_for(subject, machines), only_branches=not machines[0].cores)
+    found = _carry_out(subject, plan, machines, timeout)
+    for measurement in found:
+        measurement.functions, measurement.lines = [], []
         if plan.only_branches and not subject.trace:
             measurement.missing = (
                 "A sweep of predictors leaves the caches out; `profile run` has them."
             )
+    for rival in found[1:]:
+        rival.commands, rival.output = [], ""
     return found
+
+
+def _plan_for(subject: Subject, machines: Sequence[Machine]) -> Plan:
+    (first, *others), focus = machines, subject.focus
+    explains = focus.explain and not (subject.trace and subject.trace.format == "branches")
+    stepped = stepped_levels(subject, first)
+    return Plan(
+        first,
+        explained=[each.name for each in first.levels if each.name != "I1"]
+        if explains
+        else stepped,
+        explains_branches=focus.explain and not (explains and subject.trace),
+        rivals=[each.predictor for each in others if each.predictor],
+        usage=explains,
+        calls=focus.calls,
+        window=focus.window,
+        stepped=stepped,
+    )
+
+
+def _carry_out(
+    subject: Subject,
+    plan: Plan,
+    machines: Sequence[Machine],
+    timeout: float,
+    saving: Saving | None = None,
+) -> list[Measurement]:
+    shared, findings = traced(subject, plan, timeout, saving)
+    _add_analyses(shared, subject, findings)
+    found = []
+    for number, machine in enumerate(machines):
+        own = replace(findings, predictor=number)
+        measurement = shared.model_copy(update={"machine": machine, "commands": [*shared.commands]})
+        found.append(_with_costs(measurement, subject, own.profile()))
+        if plan.calls:
+            measurement.calls = call_graph(own, machine.has_caches)
+        if plan.window:
+            measurement.steps = recorded_steps(subject, own, measurement.counts)
+    return found
+
+
+def _add_analyses(measurement: Measurement, subject: Subject, findings: Findings) -> None:
+    """Those that do not depend on the predictor's rivals."""
+    plan, document = findings.plan, findings.document
+    if plan.explained and subject.focus.explain:
+        measurement.explanation = findings.explanation()
+    if measurement.explanation and document.usage:
+        usage = measurement.explanation.usage = usage_by_data(findings)
+        if subject.is_own_program:
+            add_heap_fields(usage, findings, subject.variant.build().executable)
+    for costs in document.branches:
+        measurement.branches = explain_branches(costs, plan.machine, subject.variant)
+    for saved in document.save:
+        measurement.saved_trace = SavedTrace(format=plan.saved_format, **dict(saved))
 
 
 def _with_costs(measurement: Measurement, subject: Subject, profile: Profile) -> Measurement:

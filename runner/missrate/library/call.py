@@ -57,9 +57,13 @@ class Call:
 
 @contextlib.contextmanager
 def from_python(
-    function: str, kinds: type, words: Sequence[object], given: Mapping[str, object]
+    function: str,
+    kinds: type,
+    words: Sequence[object],
+    given: Mapping[str, object],
+    needs_words: bool = True,
 ) -> Iterator[Call]:
-    if not words:
+    if needs_words and not words:
         raise InputError(f"missrate.{function} needs something to work on as its first argument.")
     plain = {name: values.plain(value, name) for name, value in given.items()}
     options = keywords.read(function, kinds, plain)

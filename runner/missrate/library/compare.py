@@ -13,6 +13,7 @@ from missrate.library.call import Call, from_python
 from missrate.library.keywords import CompareKeywords
 from missrate.library.report import Report
 from missrate.library.values import Name
+from missrate.model.errors import InputError
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -40,5 +41,11 @@ def carry_out(call: Call, sides: Sequence[object] = (None, None)) -> Report:
     ]
     out = call.folder(inputs := [saved.file_of(each) for each in named if isinstance(each, Path)])
     before, after = (saved.load(each) if isinstance(each, Path) else each.result for each in named)
+    for word, side in zip(call.words, (before, after), strict=True):
+        if side.kind == "step":
+            raise InputError(
+                f"{word} is the result of `step`, whose windows do not compare. Measure both "
+                "with `profile run`, or compare the two steps.csv."
+            )
     result = changes.compare(before, after, (call.words[0], call.words[1]), gates)
     return call.finish(result, out, inputs)

@@ -24,6 +24,7 @@ from missrate.library.values import (
 from missrate.model.errors import InputError, suggestion
 from missrate.model.geometry import ALL_LEVELS
 from missrate.model.program import TraceFormat
+from missrate.model.steps import MOST_STEPS
 
 _OTHER_SPELLINGS = {"ways": "assoc", "level": "cache", "policy": "replacement"}
 
@@ -107,6 +108,15 @@ class RunKeywords(SimulationKeywords, total=False):
     repeat: Annotated[Whole, whole(1, 1000)]
     no_perf: Switch
     save_trace: File
+
+
+class StepKeywords(RunKeywords, total=False):
+    addresses: List
+    word: Annotated[Whole, one_of(1, 2, 4, 8, 16)]
+    first: Annotated[Whole, whole(1, 10**18)]
+    count: Annotated[Whole, whole(1, MOST_STEPS)]
+    branches: Switch
+    worksheet: Switch
 
 
 class SweepKeywords(SimulationKeywords, total=False):

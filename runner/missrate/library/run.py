@@ -28,6 +28,15 @@ def run(*target: Name | Sequence[Name], **options: Unpack[RunKeywords]) -> Repor
 
 
 def carry_out(call: Call) -> Report:
+    request, notes = run_request(call)
+    out = call.folder(inputs := request.target.input_files())
+    result = experiment.run(request, call.executor())
+    result.notes += notes
+    return call.finish(result, out, inputs)
+
+
+def run_request(call: Call) -> tuple[experiment.RunRequest, list[str]]:
+    """With notes."""
     machines, notes = requests.machines(call)
     usual_cpu = DEFAULT_CPU if call.options.get("pipeline") else ""
     repeat = {"repeat": 0} if call.options.get("no_perf") else call.given("repeat")
@@ -39,7 +48,4 @@ def carry_out(call: Call) -> Report:
         disassemble=True,
         **(call.given("timeout", "engine", "save_trace") | repeat),
     )
-    out = call.folder(inputs := request.target.input_files())
-    result = experiment.run(request, call.executor())
-    result.notes += notes
-    return call.finish(result, out, inputs)
+    return request, notes

@@ -16,11 +16,12 @@ from missrate.model.machine import Machine
 from missrate.model.multicore import Multicore
 from missrate.model.pipeline import Pipeline
 from missrate.model.record import Record
+from missrate.model.steps import Steps
 from missrate.model.study import Study
 
 Value = int | str
 UNKNOWN = "???"
-KINDS = ("run", "sweep", "bench", "leaks", "study", "compare", "grade")
+KINDS = ("run", "sweep", "bench", "leaks", "study", "compare", "grade", "step")
 
 
 class HotLine(Record):
@@ -163,6 +164,7 @@ class Measurement(Record):
     calls: CallGraph | None = None
     advice: list[Advice] = []
     code: list[LineCode] = []
+    steps: Steps | None = None
 
 
 class Result(Record):

@@ -17,6 +17,7 @@ from missrate.report.document import Page, charts_in
 from missrate.report.formats import html
 from missrate.report.formats.callgrind import callgrind_files
 from missrate.report.formats.spreadsheet import grades_csv, result_csv, side_tables
+from missrate.report.step.worksheet import worksheet_files
 
 RESULT_FILES = ("report.html", "result.json", "result.csv")
 GRADES, GRADEBOOK, FEEDBACK = "grades.csv", "gradebook.csv", "feedback"
@@ -29,7 +30,7 @@ def slug(text: str) -> str:
 
 def result_json(result: Result) -> str:
     is_long = len(result.measurements) > 50 or any(
-        m.explanation or m.calls for m in result.measurements
+        m.explanation or m.calls or m.steps for m in result.measurements
     )
     return result.model_dump_json(indent=None if is_long else 1) + "\n"
 
@@ -48,7 +49,7 @@ def write_beside_feedback(
         files.write_atomically(folder / "result.json", result_json(result))
     files.write_atomically(folder / "result.csv", result_csv(result))
     beside = {f"{name}.csv": to_csv(table) for name, table in side_tables(result).items()}
-    beside |= callgrind_files(result)
+    beside |= callgrind_files(result) | worksheet_files(result)
     for name in beside.keys() - _ours_in(folder):
         if (folder / name).exists():
             raise InputError(

@@ -13,9 +13,11 @@ from missrate.report.pages.predictors_page import predictors_page
 from missrate.report.pages.run_page import run_page
 from missrate.report.pages.study_page import study_page
 from missrate.report.pages.sweep_page import sweep_page
+from missrate.report.step.page import step_page
 
 PAGES: dict[str, Callable[[Result], Page]] = {
     "run": run_page,
+    "step": step_page,
     "sweep": sweep_page,
     "bench": bench_page,
     "leaks": leaks_page,

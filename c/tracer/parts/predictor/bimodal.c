@@ -21,4 +21,10 @@ static unsigned history_length(const unsigned *numbers) {
     return 0;
 }
 
-PREDICTOR(bimodal, .history_length = history_length);
+static unsigned look(const void *state, uint64_t address, struct lookup *found) {
+    const struct counters *table = state;
+    found[0] = counters_lookup("counters", *table, address);
+    return 1;
+}
+
+PREDICTOR(bimodal, .history_length = history_length, .look = look);

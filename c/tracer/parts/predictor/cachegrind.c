@@ -35,4 +35,11 @@ static unsigned history_length(const unsigned *numbers) {
     return HALF;
 }
 
-PREDICTOR(cachegrind, .history_length = history_length);
+static unsigned look(const void *state, uint64_t address, struct lookup *found) {
+    const struct cachegrind *c = state;
+    found[0] = history_lookup(&c->history, HALF);
+    found[1] = counters_lookup("counters", c->table, index_of(c, address));
+    return 2;
+}
+
+PREDICTOR(cachegrind, .history_length = history_length, .look = look);

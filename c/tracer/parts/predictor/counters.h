@@ -34,4 +34,9 @@ static inline void train(struct counters table, uint64_t index, bool yes) {
     *counter = next[yes][*counter];
 }
 
+static inline struct lookup counters_lookup(const char *name, struct counters table,
+                                            uint64_t index) {
+    return (struct lookup){name, false, 2, 1, table.each, table.mask + 1, index & table.mask};
+}
+
 #endif

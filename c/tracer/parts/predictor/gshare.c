@@ -31,4 +31,11 @@ static unsigned history_length(const unsigned *numbers) {
     return numbers[1];
 }
 
-PREDICTOR(gshare, .history_length = history_length);
+static unsigned look(const void *state, uint64_t address, struct lookup *found) {
+    const struct gshare *g = state;
+    found[0] = history_lookup(&g->history, __builtin_popcountll(g->history_mask));
+    found[1] = counters_lookup("counters", g->table, address ^ g->history);
+    return 2;
+}
+
+PREDICTOR(gshare, .history_length = history_length, .look = look);

@@ -20,4 +20,8 @@ static unsigned history_length(const unsigned *numbers) {
     return numbers[0];
 }
 
-PREDICTOR(local, .history_length = history_length);
+static unsigned look(const void *state, uint64_t address, struct lookup *found) {
+    return local_look(state, address, found);
+}
+
+PREDICTOR(local, .history_length = history_length, .look = look);

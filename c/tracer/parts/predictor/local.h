@@ -28,4 +28,17 @@ static inline void local_update(const struct local *l, uint64_t address, bool ta
     *history = *history << 1 | taken;
 }
 
+static inline unsigned local_look(const struct local *l, uint64_t address, struct lookup *found) {
+    uint64_t index = low_bits(address, l->address_bits);
+    found[0] = (struct lookup){"local histories",
+                               true,
+                               __builtin_popcountll(l->table.mask),
+                               sizeof *l->histories,
+                               l->histories,
+                               1ull << l->address_bits,
+                               index};
+    found[1] = counters_lookup("local counters", l->table, l->histories[index]);
+    return 2;
+}
+
 #endif

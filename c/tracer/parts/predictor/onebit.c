@@ -28,4 +28,11 @@ static unsigned history_length(const unsigned *numbers) {
     return 0;
 }
 
-PREDICTOR(onebit, .history_length = history_length);
+static unsigned look(const void *state, uint64_t address, struct lookup *found) {
+    const struct table *t = state;
+    found[0] = (struct lookup){
+        "bits", false, 1, 1, t->was_taken, 1ull << t->index_bits, low_bits(address, t->index_bits)};
+    return 1;
+}
+
+PREDICTOR(onebit, .history_length = history_length, .look = look);

@@ -13,6 +13,22 @@ struct branch {
     bool taken;
 };
 
+/* One of a predictor's tables, or a register as a table of one, and the entry that a branch uses.
+ */
+struct lookup {
+    const char *name;
+    bool is_history;
+    unsigned bits, bytes; /* that an entry means, and that it takes */
+    const void *entries;
+    uint64_t count, index;
+};
+
+enum { MOST_LOOKUPS = 5 };
+
+static inline struct lookup history_lookup(const uint64_t *history, unsigned bits) {
+    return (struct lookup){"global history", true, bits, sizeof *history, history, 1, 0};
+}
+
 struct predictor {
     /* Returns the state that `run` is given. `numbers` are those after the kind's name, as in
      * gshare:13:8. It adds the size of its tables and registers to `bits`. */
@@ -24,6 +40,9 @@ struct predictor {
      * branch has gone the same way that often and three times more, its counter is firm, and
      * further trips change nothing. The simulator skips them. */
     unsigned (*history_length)(const unsigned *numbers);
+    /* Only for `profile step`, and it may be left out: lists where it would look for a branch, and
+     * returns how many places those are. */
+    unsigned (*look)(const void *state, uint64_t address, struct lookup *found);
 };
 
 /* Makes a kind of a file's `make` and of these two. Each kind gets a loop of its own, into which

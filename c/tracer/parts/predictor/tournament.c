@@ -37,4 +37,12 @@ static unsigned history_length(const unsigned *numbers) {
     return MAX(numbers[0], numbers[1]);
 }
 
-PREDICTOR(tournament, .history_length = history_length);
+static unsigned look(const void *state, uint64_t address, struct lookup *found) {
+    const struct tournament *t = state;
+    found[0] = history_lookup(&t->history, __builtin_popcountll(t->global.mask));
+    found[1] = counters_lookup("global counters", t->global, t->history);
+    found[2] = counters_lookup("choosers", t->prefers_local, t->history);
+    return 3 + local_look(&t->local, address, found + 3);
+}
+
+PREDICTOR(tournament, .history_length = history_length, .look = look);

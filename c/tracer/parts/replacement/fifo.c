@@ -2,4 +2,4 @@
 #include "oldest.h"
 
 KIND(replacement, fifo, .make = times_make, .on_fill = times_note_now, .victim = times_oldest,
-     .ignores_repeats = true);
+     .ignores_repeats = true, .rank = times_rank);

@@ -2,4 +2,4 @@
 #include "oldest.h"
 
 KIND(replacement, lru, .make = times_make, .on_hit = times_note_now, .on_fill = times_note_now,
-     .victim = times_oldest, .ignores_repeats = true);
+     .victim = times_oldest, .ignores_repeats = true, .rank = times_rank);

@@ -23,3 +23,9 @@ uint32_t times_oldest(void *state, uint32_t set) {
     }
     return oldest;
 }
+
+void times_rank(void *state, uint32_t set, uint64_t *of_way) {
+    const struct times *t = state;
+    for (uint32_t way = 0; way < t->ways; way++)
+        of_way[way] = t->of_line[set * t->ways + way];
+}

@@ -12,5 +12,6 @@ struct times {
 void *times_make(uint32_t sets, uint32_t ways, uint64_t seed);
 void times_note_now(void *times, const struct use *use);
 uint32_t times_oldest(void *times, uint32_t set);
+void times_rank(void *times, uint32_t set, uint64_t *of_way);
 
 #endif

@@ -7,12 +7,13 @@
 
 /* Node 1 is the root, node n has the children 2n and 2n + 1, and way w is node leaves + w. */
 struct trees {
-    uint32_t leaves; /* a power of two */
+    uint32_t ways, leaves; /* the second is a power of two */
     uint32_t *farthest;
 };
 
 static void *make(uint32_t sets, uint32_t ways, uint64_t seed) {
     NEW(struct trees, t);
+    t->ways = ways;
     for (t->leaves = 1; t->leaves < ways;)
         t->leaves *= 2;
     ZEROED(t->farthest, (size_t)sets * 2 * t->leaves);
@@ -37,5 +38,12 @@ static uint32_t victim(void *state, uint32_t set) {
     return node - t->leaves;
 }
 
+static void rank(void *state, uint32_t set, uint64_t *of_way) {
+    struct trees *t = state;
+    const uint32_t *farthest = t->farthest + (size_t)set * 2 * t->leaves;
+    for (uint32_t way = 0; way < t->ways; way++)
+        of_way[way] = UINT32_MAX - farthest[t->leaves + way];
+}
+
 KIND(replacement, opt, .make = make, .on_hit = note_next_use, .on_fill = note_next_use,
-     .victim = victim, .sees_future = true);
+     .victim = victim, .sees_future = true, .rank = rank);

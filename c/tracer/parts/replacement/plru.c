@@ -31,5 +31,16 @@ static uint32_t victim(void *state, uint32_t set) {
     return node - t->ways;
 }
 
+/* Each miss turns the root round, so the halves take turns, and so do the halves of each half. */
+static void rank(void *state, uint32_t set, uint64_t *of_way) {
+    struct trees *t = state;
+    const bool *points_right = t->points_right + (size_t)set * t->ways;
+    for (uint32_t way = 0; way < t->ways; way++) {
+        of_way[way] = 0;
+        for (uint32_t node = t->ways + way; node > 1; node /= 2)
+            of_way[way] = 2 * of_way[way] + (points_right[node / 2] != node % 2);
+    }
+}
+
 KIND(replacement, plru, .make = make, .on_hit = point_away, .on_fill = point_away, .victim = victim,
-     .ignores_repeats = true);
+     .ignores_repeats = true, .rank = rank);

@@ -25,6 +25,9 @@ struct replacement {
      * then skips such uses, which are most. */
     bool ignores_repeats;
     bool sees_future;
+    /* Only for `profile step`, and left out if nobody can tell: a number for each way of a full
+     * set. If only misses follow, the lowest number leaves first, and of equals the lowest way. */
+    void (*rank)(void *state, uint32_t set, uint64_t *of_way);
 };
 
 #endif

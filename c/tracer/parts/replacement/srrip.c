@@ -42,4 +42,11 @@ static uint32_t victim(void *state, uint32_t set) {
     return found - guess;
 }
 
-KIND(replacement, srrip, .make = make, .on_hit = on_hit, .on_fill = on_fill, .victim = victim);
+static void rank(void *state, uint32_t set, uint64_t *of_way) {
+    struct guesses *g = state;
+    for (uint32_t way = 0; way < g->ways; way++)
+        of_way[way] = NEVER - of_set(g, set)[way];
+}
+
+KIND(replacement, srrip, .make = make, .on_hit = on_hit, .on_fill = on_fill, .victim = victim,
+     .rank = rank);

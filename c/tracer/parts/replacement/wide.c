@@ -44,7 +44,14 @@ static uint32_t victim(void *state, uint32_t set) {
     return ((struct rings *)state)->oldest[set];
 }
 
+static void rank(void *state, uint32_t set, uint64_t *of_way) {
+    struct rings *r = state;
+    const struct link *ring = r->links + (size_t)set * r->ways;
+    for (uint32_t place = 0, way = r->oldest[set]; place < r->ways; place++, way = ring[way].after)
+        of_way[way] = place;
+}
+
 KIND(replacement, lru_wide, .make = make, .on_hit = send_to_back, .on_fill = send_to_back,
-     .victim = victim, .ignores_repeats = true);
+     .victim = victim, .ignores_repeats = true, .rank = rank);
 KIND(replacement, fifo_wide, .make = make, .on_fill = send_to_back, .victim = victim,
-     .ignores_repeats = true);
+     .ignores_repeats = true, .rank = rank);

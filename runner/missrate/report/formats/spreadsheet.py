@@ -12,6 +12,7 @@ from missrate.model.grades import FIRST_COLUMNS, LAST_COLUMNS, Grading
 from missrate.model.result import Measurement, Result
 from missrate.model.usage import SITE
 from missrate.report.formats.branch_table import branch_rows
+from missrate.report.step.spreadsheet import step_rows
 
 
 def result_csv(result: Result) -> str:
@@ -104,6 +105,7 @@ def _advice_rows(measurement: Measurement) -> list[dict[str, Field]]:
 
 
 _SIDE_TABLES = {
+    "steps": step_rows,
     "branches": branch_rows,
     "advice": _advice_rows,
     "data": _data_rows,

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from missrate.model.geometry import Level
 from missrate.model.record import Record
+from missrate.model.steps import Change, Lookup, PredictorTable, Visit
 
 Row = list[int]
 
@@ -154,6 +156,26 @@ class Usage(Record):
     """A region, an offset, accesses and misses."""
 
 
+class FollowedCache(Record):
+    level: Level
+    core: int
+    is_victim_buffer: bool
+    is_whole: bool
+
+
+class Stepped(Record):
+    steps: list[Row]
+    """An address, a size, a kind, a core and a tally; a file and a function, as indexes of Costs'
+    `names`, and a line; a region, and the two ends of the variable or block."""
+    tallies: list[str]
+    caches: list[FollowedCache] = []
+    tables: list[PredictorTable] = []
+    at_start: list[Change] = []
+    changes: list[Change] = []
+    visits: list[Visit] = []
+    lookups: list[Lookup] = []
+
+
 class Document(Record):
     instructions: int
     later_regions: list[str]
@@ -169,6 +191,7 @@ class Document(Record):
     cores: list[Cores] = []
     sharing: list[Sharing] = []
     branches: list[BranchCosts] = []
+    steps: list[Stepped] = []
 
 
 class Misfit(Record):

@@ -11,6 +11,7 @@ from missrate.model.machine import Machine
 from missrate.model.own_part import OwnPart, is_own
 from missrate.model.predictor import Predictor
 from missrate.model.program import AREAS, Layout
+from missrate.model.steps import Window
 from missrate.tools import valgrind
 from missrate.tools.tracer.branches import trials
 from missrate.tools.tracer.own_parts import kind_name, own_among, settings
@@ -50,6 +51,9 @@ class Plan:
     """Than cachegrind's: for inlined library code, stripped code and the libraries' variables."""
     prices: Mapping[str, float] = field(default_factory=dict)
     """With cores, the cycles that each event costs."""
+    window: Window | None = None
+    stepped: Sequence[Level] = ()
+    """The levels that are followed through the window. With none, the predictor is."""
 
     @property
     def own_parts(self) -> dict[str, OwnPart]:
@@ -200,6 +204,8 @@ class Plan:
             yield from (word("branches", trials=len(tried)), *tried)
         if self.usage and self.source == PIPE:
             yield word("usage")
+        if window := self.window:
+            yield word("steps", first=window.first, count=window.count, levels=len(self.stepped))
         if self.calls:
             yield word("calls")
         if self.footprint:

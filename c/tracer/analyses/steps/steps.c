@@ -1,0 +1,106 @@
+/* steps:first=N,count=N,levels=N records a window of the counted data accesses one by one, with all
+ * that they change in that many levels of cache. With no levels, the steps are conditional
+ * branches, and the predictor is followed. The first access is number 1.
+ *
+ * What comes before the window is simulated as ever, so the window starts warm. */
+#include <stdio.h>
+
+#include "follower.h"
+
+struct steps {
+    const struct program *program;
+    struct follower follower;
+    bool of_branches, is_in_step;
+    uint64_t to_skip, most;
+    struct rows rows;
+    struct names tallies; /* what a step counted, as "D1.read_misses=1 D1.cold=1 " */
+};
+
+static void *start(const struct description *d, struct machine *machine, struct program *program) {
+    NEW(struct steps, s);
+    unsigned levels = number_of(d, "levels");
+    *s = (struct steps){
+        .program = program,
+        .follower = levels ? follow_caches(machine, levels) : follow_predictor(machine),
+        .of_branches = levels == 0,
+        .to_skip = number_of(d, "first") - 1,
+        .most = number_of(d, "count"),
+    };
+    return s;
+}
+
+static bool is_step(const struct steps *s, const struct event *e) {
+    return e->counted && !e->unseen && (s->of_branches ? e->kind == BRANCH : is_data(e));
+}
+
+/* Returns how many of the events come before the window. */
+static size_t skip(struct steps *s, const struct event *events, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!is_step(s, &events[i]))
+            continue;
+        if (s->to_skip == 0)
+            return i;
+        s->to_skip--;
+    }
+    return count;
+}
+
+static size_t pace(void *state, const struct event *events, size_t count) {
+    struct steps *s = state;
+    struct follower *f = &s->follower;
+    if (s->rows.count == s->most)
+        return count;
+    if (s->rows.count == 0) {
+        size_t before = skip(s, events, count);
+        if (before)
+            return before;
+        f->open(f->state);
+    }
+    s->is_in_step = is_step(s, events);
+    uint64_t step = s->is_in_step ? s->rows.count + 1 : 0;
+    if (step)
+        f->note_changes(f->state, step, false);
+    f->before(f->state, events, step);
+    return 1;
+}
+
+static uint32_t tally_number(struct steps *s, struct batch batch) {
+    char *text;
+    size_t size;
+    FILE *file = present(open_memstream(&text, &size));
+    fprintf(file, "%s=1 ", batch.ledger->names.text[counter_of(batch.events)]);
+    EACH_ENTRY(entry, batch) {
+        fprintf(file, "%s=%u ", batch.ledger->names.text[entry->counter], entry->amount);
+    }
+    fclose(file);
+    uint32_t number = name_number(&s->tallies, text);
+    free(text);
+    return number;
+}
+
+static void take(void *state, struct batch batch) {
+    struct steps *s = state;
+    if (!s->is_in_step)
+        return;
+    s->is_in_step = false;
+    const struct event *e = batch.events;
+    struct place place = s->program->places[s->program->sites[e->site].place];
+    struct span object = regions_object(&s->program->regions, e->region, e->address);
+    ADD_ROW(&s->rows, s->of_branches ? e->instruction : e->address, e->size,
+            s->of_branches ? e->taken : e->kind, e->core, tally_number(s, batch), place.file,
+            place.function, place.line, e->region, object.low, object.high);
+    s->follower.note_changes(s->follower.state, s->rows.count, true);
+    if (s->rows.count == s->most)
+        s->follower.close(s->follower.state);
+}
+
+static void finish(void *state) {
+    struct steps *s = state;
+    rows_print("steps", &s->rows);
+    json_texts("tallies", s->tallies.text, s->tallies.count);
+    if (s->rows.count)
+        s->follower.print(s->follower.state);
+}
+
+KIND(analysis, steps, .start = start, .pace = pace, .take = take, .finish = finish,
+     .wants_regions = true);

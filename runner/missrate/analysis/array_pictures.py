@@ -1,0 +1,108 @@
+"""Lays out the data that a window touches as rows of elements."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import isqrt
+
+from missrate.model.steps import Steps
+
+MOST_PICTURES = 6
+# Nameless addresses that lie further apart get a picture each.
+WIDEST_GAP = 1 << 15
+# The page counts in floating point.
+HIGHEST_ADDRESS = 1 << 53
+
+
+@dataclass(frozen=True)
+class Picture:
+    datum: int
+    steps: list[int]
+    """Indexes of those that touch it."""
+    low: int
+    high: int
+    """From element 0 to the last that is touched."""
+    element: int
+    row: int
+    """In elements."""
+    row_from: str
+    """`type`, `strides`, or empty if it is only for looks."""
+
+
+def pictures(steps: Steps) -> list[Picture]:
+    """Those of the busiest data, in the order of their first use."""
+    if steps.of_branches:
+        return []
+    groups = sorted(_groups(steps), key=len, reverse=True)
+    drawn = [group for group in groups if len({steps.steps[at].address for at in group}) > 1]
+    found = [_picture(steps, group) for group in drawn[:MOST_PICTURES]]
+    return sorted((_with_row(each, found, steps) for each in found), key=lambda each: each.steps[0])
+
+
+def _groups(steps: Steps) -> Iterator[list[int]]:
+    by_datum: dict[int, list[int]] = {}
+    for at, step in enumerate(steps.steps):
+        if step.address < HIGHEST_ADDRESS:
+            by_datum.setdefault(step.datum, []).append(at)
+    for datum, touching in by_datum.items():
+        if steps.data[datum].high:
+            yield touching
+            continue
+        touching.sort(key=lambda at: steps.steps[at].address)
+        group = touching[:1]
+        for before, at in pairwise(touching):
+            if steps.steps[at].address - steps.steps[before].address > WIDEST_GAP:
+                yield sorted(group)
+                group = []
+            group.append(at)
+        yield sorted(group)
+
+
+def _picture(steps: Steps, group: list[int]) -> Picture:
+    touching = [steps.steps[at] for at in group]
+    datum, line = steps.data[touching[0].datum], steps.caches[0].shape.line
+    addresses = [step.address for step in touching]
+    low = datum.low if datum.high else min(addresses) // line * line
+    if steps.typed and low < max(addresses) - low:
+        low = 0
+    element = datum.element or _element(addresses, [step.size for step in touching], steps)
+    if len(datum.dimensions) > 1:
+        row, row_from = datum.dimensions[-1], "type"
+    else:
+        row, row_from = _row_by_strides(addresses, element), "strides"
+    return Picture(touching[0].datum, group, low, max(addresses) + 1, element, row, row_from)
+
+
+def _element(addresses: Sequence[int], sizes: Sequence[int], steps: Steps) -> int:
+    if steps.typed:
+        return steps.word
+    if (size := min(sizes)) > 1:
+        return min(size, 8)
+    # Some formats of trace give no sizes.
+    return next(size for size in (8, 4, 2, 1) if all(each % size == 0 for each in addresses))
+
+
+def _row_by_strides(addresses: Sequence[int], element: int) -> int:
+    """The usual distance between the starts of two runs of neighbours. 0 if there is none."""
+    starts = [now for before, now in pairwise(addresses) if not 0 <= now - before <= element]
+    distances = Counter(now - before for before, now in pairwise(starts) if now > before)
+    for distance, times in distances.most_common(1):
+        if times > 1 and 2 * times >= distances.total() and distance % element == 0:
+            return distance // element if distance >= 4 * element else 0
+    return 0
+
+
+def _with_row(picture: Picture, all_of_them: Sequence[Picture], steps: Steps) -> Picture:
+    """An array that is walked in order shows no rows, and borrows those of its like."""
+    if picture.row:
+        return picture
+
+    def kind(each: Picture) -> tuple[int, int]:
+        return each.element, steps.data[each.datum].high - steps.data[each.datum].low
+
+    for other in all_of_them:
+        if other.row and kind(other) == kind(picture):
+            return replace(picture, row=other.row, row_from="strides")
+    elements = (picture.high - picture.low) // picture.element
+    return replace(picture, row=min(max(1 << isqrt(elements).bit_length(), 8), 64), row_from="")

@@ -1,0 +1,1 @@
+"""`profile step`: a run in which a window of accesses is recorded one by one."""

@@ -1,0 +1,87 @@
+"""One run of one target on one machine, with its window."""
+
+import shlex
+from dataclasses import dataclass, replace
+
+from missrate.analysis.worksheets import obstacle
+from missrate.experiment.distinct import distinct_machines
+from missrate.experiment.executor import Executor
+from missrate.experiment.run import RunRequest, run
+from missrate.experiment.simulation import BY_THE_TRACER
+from missrate.experiment.stepping.addresses import AddressList
+from missrate.experiment.subjects import variants_of
+from missrate.host import files
+from missrate.model.errors import InputError
+from missrate.model.machine import Machine
+from missrate.model.result import Result
+from missrate.model.steps import Window
+from missrate.model.units import plural
+
+
+@dataclass(frozen=True)
+class StepRequest:
+    run: RunRequest
+    window: Window
+    addresses: AddressList | None = None
+    """In place of the run's target."""
+    worksheet: bool = False
+
+
+def step(request: StepRequest, executor: Executor) -> Result:
+    asked = replace(request.run, focus=replace(request.run.focus, window=request.window))
+    machine, *others = distinct_machines(asked.machines)
+    if others:
+        raise InputError("`profile step` follows one machine. Give each of its options one value.")
+    if request.addresses:
+        result = _run_addresses(asked, request.addresses, machine, executor)
+    else:
+        result = _run_one(asked, executor)
+    result.kind = "step"
+    result.notes = [note for note in result.notes if not note.startswith(BY_THE_TRACER)]
+    (measurement,) = result.measurements
+    assert measurement.steps
+    if machine.predictor and machine.name == "custom" and not measurement.steps.of_branches:
+        result.notes.append("These steps are data accesses. For the predictor, add --branches.")
+    if request.worksheet and (reason := obstacle(measurement)):
+        raise InputError(f"--worksheet: {reason}")
+    measurement.steps.is_worksheet = request.worksheet
+    return result
+
+
+def _run_one(request: RunRequest, executor: Executor) -> Result:
+    variants, _ = variants_of(request.target, saves_trace=bool(request.save_trace))
+    if (runs := len(variants) * len(request.focus.each())) > 1:
+        raise InputError(f"`profile step` follows one run, and that is {runs}. Give no lists.")
+    return run(request, executor)
+
+
+def _run_addresses(
+    request: RunRequest, addresses: AddressList, machine: Machine, executor: Executor
+) -> Result:
+    if addresses.word > machine.D1.line:
+        raise InputError(
+            f"--word {addresses.word} is longer than D1's {machine.D1.line}-byte line."
+        )
+    if request.target.trace_format:
+        raise InputError("--addresses is no trace file, so it takes no --trace.")
+    if 0 < machine.cores < addresses.cores:
+        raise InputError(f"--addresses names core {addresses.cores - 1}. Leave out --cores.")
+    if addresses.cores and not machine.cores:
+        request = replace(request, machines=[machine.model_copy(update={"cores": addresses.cores})])
+    lines = addresses.trace_lines()
+    with files.scratch_folder() as scratch:
+        (path := scratch / "addresses").write_text("\n".join(lines))
+        target = replace(request.target, words=(str(path),), trace_format=addresses.format)
+        try:
+            result = run(replace(request, target=target), executor)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), "--addresses")) from error
+    (measurement,) = result.measurements
+    assert measurement.steps
+    measurement.steps.word = addresses.word
+    measurement.steps.typed = "hexadecimal" if addresses.is_hexadecimal else "decimal"
+    result.title = measurement.target = plural(len(lines), "address", "addresses")
+    printing = shlex.join(["printf", r"%s\n", *lines])
+    reading = f"cat {shlex.quote(str(path))}"
+    measurement.commands = [each.replace(reading, printing) for each in measurement.commands]
+    return result

@@ -1,0 +1,65 @@
+"""`missrate.step` and `profile step`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from missrate.experiment.stepping import step as experiment
+from missrate.experiment.stepping.addresses import AddressList, parse_addresses
+from missrate.library.call import Call, from_python
+from missrate.library.keywords import StepKeywords
+from missrate.library.report import Report
+from missrate.library.run import run_request
+from missrate.library.values import Name
+from missrate.model.errors import InputError
+from missrate.model.steps import Window
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def step(*target: Name | Sequence[Name], **options: Unpack[StepKeywords]) -> Report:
+    """Follows accesses through a cache. The keywords are the options of `profile step`.
+
+    >>> missrate.step(addresses=[3, 180, 43], word=4, D1="64,1,8").tables["steps"]
+    >>> missrate.step("matmul.c", function="multiply", D1="1K,2,32", count=1000)
+    """
+    with from_python("step", StepKeywords, target, options, needs_words=False) as call:
+        return carry_out(call)
+
+
+def carry_out(call: Call) -> Report:
+    addresses = _addresses(call)
+    run, notes = run_request(call)
+    window = Window(
+        of_branches=call.options.get("branches", False),
+        shows_LL="LL" in call.options or "machine" in call.options,
+        **call.given("first", "count"),
+    )
+    request = experiment.StepRequest(
+        run=run if "repeat" in call.options else replace(run, repeat=0),
+        window=window,
+        addresses=addresses,
+        **call.given("worksheet"),
+    )
+    out = call.folder(inputs := run.target.input_files())
+    result = experiment.step(request, call.executor())
+    result.notes += notes
+    return call.finish(result, out, inputs)
+
+
+def _addresses(call: Call) -> AddressList | None:
+    if "addresses" in call.options and call.words:
+        raise InputError(
+            f"Give --addresses or a TARGET such as {call.words[0]}, not both. A list with blanks "
+            "in it needs quotes."
+        )
+    if "addresses" in call.options:
+        return parse_addresses(call.options["addresses"], call.options.get("word", 1))
+    if not call.words:
+        raise InputError("Name a program or a trace, or give a list like --addresses 3,180,43.")
+    if "word" in call.options:
+        raise InputError("--word goes with --addresses. Programs and traces address bytes.")
+    return None

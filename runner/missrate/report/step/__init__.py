@@ -1,0 +1,1 @@
+"""The table, the page and the worksheet of `profile step`."""

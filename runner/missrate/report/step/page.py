@@ -1,0 +1,86 @@
+"""The page of `profile step`."""
+
+from dataclasses import replace
+
+from missrate.analysis import labels
+from missrate.model.result import Measurement, Result
+from missrate.model.steps import Steps
+from missrate.report.document import Block, Code, Note, Page, Section, Sentences, Widget
+from missrate.report.pages.run_page import run_page
+from missrate.report.sections.method import method_section
+from missrate.report.step import wording
+from missrate.report.step.recording import recording
+from missrate.report.step.tables import steps_table
+
+MOST_ROWS = 60
+_REPLAYED = (
+    "The page replays what the simulator recorded. What came before the first step was simulated "
+    "too, so the window starts in the state that the run had reached. With --function, a run "
+    "starts cold at the function's first call."
+)
+
+
+def step_page(result: Result) -> Page:
+    (measurement,) = result.measurements
+    steps, machine = measurement.steps, measurement.machine
+    assert steps and machine
+    said = [*wording.findings(steps), wording.describe_window(measurement)]
+    player = Widget("step", recording(measurement, result.sources))
+    noun = "branch" if steps.of_branches else "access"
+    return Page(
+        f"Step by step: {result.title}",
+        "\n".join(filter(None, [_focus(measurement), wording.describe_machine(steps, machine)])),
+        [
+            Section(
+                "What happens",
+                [Sentences([*filter(None, said)]), player],
+                "simulated",
+                in_terminal=True,
+            ),
+            Section(f"Each {noun}", _table(steps, measurement), "simulated", in_terminal=True),
+            *_whole_run(result, measurement),
+            _method(result, steps),
+        ],
+        result.notes,
+    )
+
+
+def _focus(measurement: Measurement) -> str:
+    parts = [labels.label(measurement, ["impl", *measurement.parameters])]
+    parts = parts if measurement.parameters else []
+    if measurement.function:
+        parts.append(f"in {measurement.function} and its callees")
+    if measurement.only:
+        parts.append(f"only {', '.join(measurement.only)} reach the cache")
+    return "; ".join(parts)
+
+
+def _table(steps: Steps, measurement: Measurement) -> list[Block]:
+    assert measurement.machine
+    blocks: list[Block] = [steps_table(steps, measurement.machine, MOST_ROWS)]
+    said = [] if steps.of_branches else [wording.describe_fields(steps.caches[0].shape, steps.word)]
+    if len(steps.steps) > MOST_ROWS:
+        said.append(f"These are the first {MOST_ROWS}; steps.csv has all {len(steps.steps):,}.")
+    return [*blocks, Sentences(said)] if said else blocks
+
+
+def _whole_run(result: Result, measurement: Measurement) -> list[Section]:
+    """For --explain, --calls and the like, which know no window."""
+    was_native = any(counter.samples for counter in measurement.perf.values())
+    asked = (measurement.explanation, measurement.branches, measurement.calls, measurement.pipeline)
+    if not (was_native or any(asked)):
+        return []
+    method = method_section(result).title
+    sections = [each for each in run_page(result).sections if each.title != method]
+    return [Section("The whole run", sections, in_terminal=True)]
+
+
+def _method(result: Result, steps: Steps) -> Section:
+    if steps.typed:
+        blocks: list[Block] = [
+            Code(result.command),
+            Note("The page replays what the simulator recorded."),
+        ]
+        return Section("How to reproduce this", blocks, folded=True)
+    section = method_section(result)
+    return replace(section, blocks=[*section.blocks, Note(_REPLAYED)], folded=True)

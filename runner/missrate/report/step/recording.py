@@ -1,0 +1,126 @@
+"""What the page's script is given. templates/scripts/step/recording.js describes it."""
+
+import base64
+import json
+import re
+import zlib
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+from missrate.analysis.array_pictures import pictures
+from missrate.analysis.steps import cause_in, known_order, knows_dirty
+from missrate.model.errors import InputError
+from missrate.model.machine import Machine
+from missrate.model.result import UNKNOWN, Measurement
+from missrate.model.steps import Change, Lookup, Step, SteppedCache, Steps, Visit
+from missrate.report.step import wording
+from missrate.report.step.tables import cache_name
+
+# With the rest of the page, under 5 MB.
+LARGEST_RECORDING = 4_700_000
+CONTEXT_LINES = 8
+LONGEST_LINE = 200
+
+
+def recording(measurement: Measurement, sources: Mapping[str, str]) -> dict[str, object]:
+    steps, machine = measurement.steps, measurement.machine
+    assert steps and machine
+    whole = {
+        "first": steps.first,
+        "ofBranches": steps.of_branches,
+        "word": steps.word,
+        "typed": steps.typed,
+        "isProgram": not measurement.trace,
+        "meanings": wording.MEANINGS,
+        "tallies": [_tally(each, steps) for each in steps.tallies],
+        "places": [
+            each.model_dump() if each.function != UNKNOWN else None for each in steps.places
+        ],
+        "sources": _excerpts(steps, sources),
+        "data": [each.model_dump() for each in steps.data],
+        "pictures": [{**vars(each), "steps": _rises(each.steps)} for each in pictures(steps)],
+        "caches": [_cache(each, machine) for each in steps.caches],
+        "tables": [each.model_dump() for each in steps.tables],
+        **_rows(steps),
+    }
+    text = json.dumps(whole, separators=(",", ":"))
+    packed = base64.b64encode(zlib.compress(text.encode())).decode()
+    if len(packed) > LARGEST_RECORDING:
+        fitting = int(0.8 * len(steps.steps) * LARGEST_RECORDING / len(packed))
+        raise InputError(
+            f"The page would be over its limit of 5 MB. Try --count {fitting}, or smaller caches."
+        )
+    return {"packed": packed, "ofBranches": steps.of_branches}
+
+
+def _tally(counts: dict[str, int], steps: Steps) -> dict[str, object]:
+    if steps.of_branches:
+        return {"outcome": "wrong" if "Bcm" in counts else "right", "remarks": []}
+    return {"outcome": cause_in(counts) or "hit", "remarks": wording.remarks(counts)}
+
+
+def _cache(cache: SteppedCache, machine: Machine) -> dict[str, object]:
+    return {
+        "name": cache_name(cache),
+        "level": cache.level,
+        "core": cache.core,
+        "isVictimBuffer": cache.is_victim_buffer,
+        "isWhole": cache.is_whole,
+        "sets": cache.shape.sets,
+        "ways": cache.shape.ways,
+        "line": cache.shape.line,
+        "shape": cache.shape.in_words(),
+        "order": known_order(cache, machine),
+        "knowsDirty": knows_dirty(cache, machine),
+    }
+
+
+def _rows(steps: Steps) -> dict[str, object]:
+    """As columns, which pack far better. An address is too long for a script's numbers, so each
+    is written once as text, and is then known by its place in that list."""
+    addresses: dict[int, int] = {-1: 0}
+
+    def known_as(address: int) -> int:
+        return addresses.setdefault(address, len(addresses))
+
+    def line(part: int, number_plus_one: int) -> int:
+        size = steps.caches[part].shape.line
+        return known_as((number_plus_one - 1) * size) if number_plus_one else 0
+
+    own, changes = _columns(steps.steps, Step._fields), _columns(steps.changes, Change._fields)
+    visits, lookups = _columns(steps.visits, Visit._fields), _columns(steps.lookups, Lookup._fields)
+    own["address"] = [*map(known_as, own["address"])]
+    if not steps.of_branches:
+        changes["value"] = [line(each.part, each.value) for each in steps.changes]
+    visits["line"] = [line(each.part, each.line + 1) for each in steps.visits]
+    visits["evicted"] = [*map(line, visits["part"], visits.pop("evicted_plus_one"))]
+    for columns in changes, visits, lookups:
+        columns["step"] = _rises(columns["step"])
+    return {
+        "addresses": [f"{each:x}" if each >= 0 else "" for each in addresses],
+        "steps": own,
+        "changes": changes,
+        "visits": visits,
+        "lookups": lookups,
+    }
+
+
+def _columns(rows: Sequence[Sequence[int]], names: Sequence[str]) -> dict[str, list[int]]:
+    return {name: [row[at] for row in rows] for at, name in enumerate(names)}
+
+
+def _rises(numbers: Sequence[int]) -> list[int]:
+    return [now - before for before, now in pairwise([0, *numbers])]
+
+
+def _excerpts(steps: Steps, sources: Mapping[str, str]) -> list[dict[str, object]]:
+    """The lines around those of the window."""
+    found: list[dict[str, object]] = []
+    for file, source in sources.items():
+        lines = re.split(r"\r\n?|\n", source.rstrip())
+        used = {place.line for place in steps.places if place.file == file and place.line}
+        near = {at + by for at in used for by in range(-CONTEXT_LINES, CONTEXT_LINES + 1)}
+        shown = {at: lines[at - 1][:LONGEST_LINE] for at in sorted(near) if 0 < at <= len(lines)}
+        if shown:
+            found.append({"file": file, "lines": shown})
+    return found

@@ -1,0 +1,62 @@
+"""Turns the simulator's `steps` into Steps."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from missrate.model.counts import Counts
+from missrate.model.geometry import Geometry
+from missrate.model.machine import Machine
+from missrate.model.steps import Datum, Place, Step, SteppedCache, Steps
+from missrate.tools.tracer.document import FollowedCache
+from missrate.tools.tracer.findings import Findings
+
+
+def read_steps(findings: Findings) -> Steps:
+    (found,), (costs,), plan = findings.document.steps, findings.document.costs, findings.plan
+    assert plan.window
+    places: dict[tuple[int, ...], int] = {}
+    data: dict[tuple[int, ...], int] = {}
+    steps = []
+    for address, size, kind, core, tally, *rest in found.steps:
+        place = places.setdefault(tuple(rest[:3]), len(places))
+        datum = data.setdefault(tuple(rest[3:]), len(data))
+        steps.append(Step(address, size, kind, core, tally, place, datum))
+    events = findings.events(dict.fromkeys(costs.counters, 1))
+    regions = findings.region_names()
+    return Steps(
+        first=plan.window.first,
+        of_branches=not plan.stepped,
+        steps=steps,
+        tallies=[_tally(text, events) for text in found.tallies],
+        places=[
+            Place(file=costs.names[file], function=costs.names[function], line=line)
+            for file, function, line in places
+        ],
+        data=[Datum(name=regions[region], low=low, high=high) for region, low, high in data],
+        caches=[_cache(each, plan.machine) for each in found.caches],
+        tables=found.tables,
+        changes=found.at_start + found.changes,
+        visits=found.visits,
+        lookups=found.lookups,
+    )
+
+
+def _tally(text: str, events: Mapping[str, str]) -> Counts:
+    amounts: Counter[str] = Counter()
+    for entry in text.split():
+        counter, _, amount = entry.partition("=")
+        amounts[counter] += int(amount)
+    return {event: amounts[counter] for event, counter in events.items() if amounts[counter]}
+
+
+def _cache(followed: FollowedCache, machine: Machine) -> SteppedCache:
+    shape = machine.cache(followed.level)
+    if followed.is_victim_buffer:
+        shape = Geometry(size=machine.victim * shape.line, ways=machine.victim, line=shape.line)
+    return SteppedCache(
+        level=followed.level,
+        core=followed.core if machine.cores and followed.level != "LL" else None,
+        is_victim_buffer=followed.is_victim_buffer,
+        shape=shape,
+        is_whole=followed.is_whole,
+    )

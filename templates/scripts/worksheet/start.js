@@ -1,0 +1,3 @@
+eachWidget("worksheet", root => {
+  findOne(root, ".print-sheet", HTMLButtonElement).addEventListener("click", () => print());
+});
