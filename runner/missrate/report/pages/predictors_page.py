@@ -6,6 +6,7 @@ from missrate.analysis import findings, labels, predictors
 from missrate.model.result import Measurement, Result
 from missrate.model.units import plural
 from missrate.report.document import Block, Details, Note, Page, Section, Sentences
+from missrate.report.explorer.widget import with_explorer
 from missrate.report.sections import branch_targets
 from missrate.report.sections import predictors as compared
 from missrate.report.sections.method import method_section
@@ -28,6 +29,7 @@ def predictors_page(result: Result) -> Page:
         title, sections = result.title, _several(groups)
         programs = [each.model_copy(update={"machine": None}) for each in result.measurements]
         subtitle = "; ".join(filter(None, [subtitle, labels.in_common(programs)]))
+    sections = with_explorer(result, sections)
     return Page(title, subtitle, [*sections, method_section(result)], result.notes)
 
 

@@ -22,6 +22,7 @@ from missrate.report.document import (
     Series,
     Table,
 )
+from missrate.report.explorer.widget import with_explorer
 from missrate.report.sections import trends
 from missrate.report.sections.method import method_section
 
@@ -52,6 +53,7 @@ def sweep_page(result: Result) -> Page:
                 f"{each.name} {each.shape}" for each in machine.levels if each.name != grid.level
             ]
         subtitle = "; ".join(filter(None, [subtitle, *fixed, *machine.features()]))
+    sections = with_explorer(result, sections)
     return Page(title, subtitle, [*sections, method_section(result)], result.notes)
 
 

@@ -1,0 +1,1 @@
+"""The explorer of a sweep: what templates/scripts/sweep is given to show."""

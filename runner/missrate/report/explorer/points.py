@@ -1,0 +1,118 @@
+"""Gives each measurement of a sweep its place along the dimensions that a reader chooses among."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from missrate.analysis import labels, predictors
+from missrate.model.geometry import FULLY_ASSOCIATIVE, is_power_of_two, resolve_ways
+from missrate.model.grid import Grid
+from missrate.model.predictor import Predictor
+from missrate.model.result import Measurement, Value
+from missrate.model.units import format_size
+
+SIZE, WAYS, LINE, KIND, STORAGE = "Size", "Ways", "Line size", "Kind", "Storage"
+AXIS_TITLES = {SIZE: "size in bytes", LINE: "line in bytes", STORAGE: "storage in bits"}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One value of a dimension."""
+
+    label: str
+    number: int | None = None
+    tick: str = ""
+    """Its name along an axis, if that is shorter."""
+
+
+@dataclass(frozen=True)
+class Point:
+    measurement: Measurement
+    variant: int
+    machine_name: str
+    place: dict[str, Choice]
+
+
+def _bytes(size: int) -> Choice:
+    return Choice(format_size(size), size)
+
+
+def _ways(ways: int) -> Choice:
+    if ways == FULLY_ASSOCIATIVE:
+        return Choice("full")
+    return Choice(f"{ways}-way", ways, str(ways))
+
+
+def _trait(name: str, value: Value | None) -> Choice:
+    if value is None or value == "":
+        return Choice(f"no {name}")
+    number = value if isinstance(value, int) else None
+    return Choice(labels.phrase(name, value), number, str(value))
+
+
+def _places(measurements: Sequence[Measurement]) -> list[dict[str, Choice]]:
+    """By the traits that set them apart. A program's own parameter may be called Size too."""
+    names = labels.varying(measurements)
+    taken = (SIZE, WAYS, LINE, KIND, STORAGE)
+    return [
+        {f"{{{name}}}" if name in taken else name: _trait(name, traits.get(name)) for name in names}
+        for traits in map(labels.traits, measurements)
+    ]
+
+
+def of_caches(grid: Grid, measurements: Sequence[Measurement]) -> Iterator[Point]:
+    """A cache of one set is among those of its ways and of `full`, if the grid has both."""
+    variants: dict[object, list[Measurement]] = {}
+    for each in measurements:
+        key = (each.target, each.impl, each.function, *each.parameters.items())
+        variants.setdefault(key, []).append(each)
+    places = _places([alike[0] for alike in variants.values()])
+    for variant, (alike, place) in enumerate(zip(variants.values(), places, strict=True)):
+        for each in alike:
+            assert each.machine
+            cache = each.machine.cache(grid.level)
+            name = f"{grid.level}: {cache.in_words()}"
+            for ways in (cache.ways, FULLY_ASSOCIATIVE):
+                if ways in grid.ways and resolve_ways(cache.size, ways, cache.line) == cache.ways:
+                    line = Choice(f"{cache.line} bytes", cache.line, str(cache.line))
+                    shape = {SIZE: _bytes(cache.size), WAYS: _ways(ways), LINE: line}
+                    yield Point(each, variant, name, shape | place)
+
+
+def of_predictors(measurements: Sequence[Measurement]) -> Iterator[Point]:
+    groups = predictors.alike_groups(measurements)
+    found = predictors.scores(measurements)
+    curves = _curve_names([each.predictor for each in found])
+    if len(set(curves.values())) == len(found):
+        # No kind has several sizes, and bars show that better.
+        return
+    places = _places([group[0] for group in groups])
+    for variant, (group, place) in enumerate(zip(groups, places, strict=True)):
+        for each in group:
+            if not (each.machine and (score := predictors.score(each))):
+                continue
+            bits, btb, stack = score.bits or 0, each.machine.btb, each.machine.return_stack
+            tick = format_size(bits) if is_power_of_two(bits) else f"{bits:,}"
+            unit = {
+                KIND: Choice(curves[score.name]),
+                STORAGE: Choice(f"{bits:,} bits of storage", bits, tick),
+                "Target buffer": _trait("btb", str(btb or "none")),
+                "Return stack": _trait("return_stack", stack),
+            }
+            yield Point(each, variant, score.name, unit | place)
+
+
+def _curve_names(found: Sequence[Predictor]) -> dict[str, str]:
+    """Along a curve one number of a kind grows, or several that are always equal."""
+    names = {}
+    for kind in {each.kind for each in found}:
+        alike = [each for each in found if each.kind == kind]
+        columns = list(zip(*(each.numbers for each in alike), strict=True))
+        swept = [column for column in columns if len(set(column)) > 1]
+        for each in alike:
+            if len(set(swept)) > 1:
+                growing = columns.index(swept[0])
+                parts = ["N" if at == growing else str(n) for at, n in enumerate(each.numbers)]
+                names[str(each)] = ":".join([kind, *parts])
+            else:
+                names[str(each)] = kind if swept else str(each)
+    return names

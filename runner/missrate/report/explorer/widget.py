@@ -1,0 +1,139 @@
+"""Gathers a sweep's points, figures and commands. scripts/sweep/points.js describes the data."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+from missrate.model.result import Measurement, Result
+from missrate.report.document import Chart, Note, Section, Widget
+from missrate.report.explorer import figures, points
+from missrate.report.explorer.asked import NoCommandError
+from missrate.report.explorer.machine_words import MachineWords
+from missrate.report.explorer.points import Choice, Point
+from missrate.report.explorer.target_words import target_words
+
+USUAL_LINE = 64
+_UNSTEADY = ("threads", "randomness", "real-timer", "folder", "unverified")
+
+
+def with_explorer(result: Result, sections: Sequence[Section]) -> list[Section]:
+    """Where scripts run, it stands in place of the first section of charts."""
+    found = list(sections)
+    if not (data := _data(result)):
+        return found
+    for at, section in enumerate(found):
+        if any(isinstance(block, Chart) for block in section.blocks):
+            found[at] = replace(section, blocks=[Widget("sweep", data, section.blocks)])
+            return found
+    instead = Note("This chart needs scripts and a screen. result.csv has every point.")
+    found.insert(1, Section("Chart", [Widget("sweep", data, [instead])], "simulated"))
+    return found
+
+
+def _data(result: Result) -> dict[str, object] | None:
+    """None if there is nothing to choose among."""
+    grid = result.grid
+    if grid:
+        found = list(points.of_caches(grid, result.measurements))
+    else:
+        found = list(points.of_predictors(result.measurements))
+    dimensions = _dimensions(found)
+    if not dimensions:
+        return None
+    measurements = [point.measurement for point in found]
+    variants = {point.variant: point.measurement for point in found}
+    if grid:
+        offered = [f for each in variants.values() for f in figures.of_cache(grid.level, each)]
+    else:
+        offered = list(figures.of_predictor())
+    if not (counted := figures.counted(offered, measurements)):
+        return None
+
+    words, events = MachineWords(result), figures.events_in(measurements)
+    # A sweep of caches has the same machines for each variant.
+    machines: dict[object, tuple[int, Point]] = {}
+    rows = []
+    for at, point in enumerate(found):
+        machine, _ = machines.setdefault(point.machine_name if grid else at, (len(machines), point))
+        place = [choices[point.place[name]] for name, choices in dimensions.items()]
+        rows.append([point.variant, machine, place, [*map(point.measurement.counts.get, events)]])
+    across, curves = _first_view(dimensions, found)
+    return {
+        "dimensions": [_dimension(name, choices) for name, choices in dimensions.items()],
+        "events": list(events.items()),
+        "figures": [asdict(figure) for figure in counted],
+        "variants": {at: _variant(result, each, words) for at, each in variants.items()},
+        "machines": [_machine(point, words) for _, point in machines.values()],
+        "rows": rows,
+        "view": {"across": across, "curves": curves, "row": _first_row(found)},
+    }
+
+
+def _dimensions(found: Sequence[Point]) -> dict[str, dict[Choice, int]]:
+    """Those with a choice, and the position of each choice: numbers first, in their order."""
+    dimensions = {}
+    for name in found[0].place if found else ():
+        choices = list(dict.fromkeys(point.place[name] for point in found))
+        choices.sort(key=lambda choice: (choice.number is None, choice.number or 0))
+        if len(choices) > 1:
+            dimensions[name] = {choice: at for at, choice in enumerate(choices)}
+    return dimensions
+
+
+def _dimension(name: str, choices: dict[Choice, int]) -> dict[str, object]:
+    return {
+        "name": name,
+        "title": points.AXIS_TITLES.get(name, "ways" if name == points.WAYS else name),
+        "labels": [choice.label for choice in choices],
+        "ticks": [choice.tick or choice.label for choice in choices],
+        "numbers": [choice.number for choice in choices],
+        "ticksDouble": name == points.STORAGE,
+        "isInMachineName": name in (points.SIZE, points.WAYS, points.LINE, points.KIND),
+    }
+
+
+def _first_view(
+    dimensions: dict[str, dict[Choice, int]], found: Sequence[Point]
+) -> tuple[int, int]:
+    """The dimension along the axis, and the one that has a curve for each value, or else -1."""
+    names = list(dimensions)
+    numeric = [name for name in names if next(iter(dimensions[name])).number is not None]
+    across = (numeric or names)[0]
+    others = [name for name in names if name != across]
+    if points.SIZE in found[0].place:
+        # Variants side by side say more than ways do.
+        others.sort(key=lambda name: name in (points.SIZE, points.WAYS, points.LINE))
+    return names.index(across), names.index(others[0]) if others else -1
+
+
+def _first_row(found: Sequence[Point]) -> int:
+    """A middling point of the first variant, with the usual line."""
+    rows = [at for at, point in enumerate(found) if point.variant == found[0].variant]
+    if points.LINE in found[0].place:
+        gaps = {at: abs((found[at].place[points.LINE].number or 0) - USUAL_LINE) for at in rows}
+        least = min(gaps.values())
+        rows = [at for at in rows if gaps[at] == least]
+    return rows[len(rows) // 2]
+
+
+def _variant(result: Result, measurement: Measurement, words: MachineWords) -> dict[str, str]:
+    try:
+        target = target_words(result, measurement)
+    except NoCommandError as error:
+        return {"obstacle": str(error)}
+    remarks = list(target.remarks)
+    if not measurement.impl or result.request.keys() & {"input", "key", "machine"}:
+        remarks.insert(0, "Run it in the folder where the sweep ran, on the same files.")
+    if any(caveat.kind in _UNSTEADY for caveat in measurement.caveats):
+        remarks.append("This program's counts may differ from run to run: the notes say why.")
+    return {
+        "start": f"profile {'sweep' if words.is_sweep else 'run'} {target.options}",
+        "end": target.arguments,
+        "remark": " ".join(remarks),
+    }
+
+
+def _machine(point: Point, words: MachineWords) -> dict[str, str]:
+    try:
+        return {"name": point.machine_name, "options": words.of(point.measurement)}
+    except NoCommandError as error:
+        return {"name": point.machine_name, "obstacle": str(error)}
