@@ -56,9 +56,9 @@ def test_all_functions_can_be_sorted_and_searched(five_thousand, open_page):
     section = page.locator("#costs-by-function")
     assert section.get_by_role("status").inner_text() == "15 of 5,000 rows"
     section.get_by_role("button", name="Instructions").click()
-    assert column(page, 3).all_inner_texts()[:2] == ["5,000", "4,999"]
+    assert column(page, 2).all_inner_texts()[:2] == ["5,000", "4,999"]
     page.keyboard.press("Enter")
-    assert column(page, 3).all_inner_texts()[:11] == [str(n) for n in range(1, 12)]
+    assert column(page, 2).all_inner_texts()[:11] == [str(n) for n in range(1, 12)]
     assert column(page, 1).nth(6).inner_text() == HOSTILE
     assert section.locator("th[aria-sort=ascending]").inner_text() == "Instructions"
     section.get_by_role("searchbox").fill("F432")
@@ -173,7 +173,20 @@ def test_a_result_without_functions_lines_or_instructions_gets_the_new_page(expl
     for function in stored["measurements"][0]["functions"]:
         del function["line"]
     Path("old/result.json").write_text(json.dumps(stored))
-    profile("report old")
-    page = open_page("old/report.html")
+    profile("report old --out new")
+    page = open_page("new/report.html")
     page.locator("#costs-by-function a:text-is('sum_columns')").click()
     assert target_in_sight(page).get_attribute("id").startswith("columns.c")
+
+
+def test_a_long_listing_opens_at_its_hottest_part_and_a_link_opens_the_others(open_page):
+    write("long.c", "".join(f"int line_{n};\n" for n in range(1, 901)))
+    rows = "".join(f"fn=f{n}\n{n} {n}\n" for n in range(1, 701))
+    write("cg.out", f"events: Ir\nfl=long.c\n{rows}summary: {700 * 701 // 2}\n")
+    profile("report cg.out --out out")
+    page = open_page("out/report.html")
+    assert page.locator(".listing:visible").count() == 1
+    assert page.get_by_text("line_700;").is_visible()
+    page.get_by_role("searchbox").fill("f123")
+    page.get_by_role("link", name="f123").click()
+    page.wait_for_selector(":target .chosen:text-is('123')")

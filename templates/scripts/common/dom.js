@@ -34,7 +34,8 @@ function findOne(root, selector, kind) {
  * @returns {Kind[]}
  */
 function findAll(root, selector, kind) {
-  return [...root.querySelectorAll(selector)].flatMap(each => each instanceof kind ? [each] : []);
+  const all = [...root.querySelectorAll(selector)];
+  return /** @type {Kind[]} */ (all.filter(each => each instanceof kind));
 }
 
 /** @param {number} value */

@@ -12,7 +12,8 @@ function unfoldTarget(hash) {
 function followLinks() {
   function goToTarget() {
     const target = unfoldTarget(location.hash);
-    if (target) target.scrollIntoView();
+    // Once what was opened has been shaded, which can move it.
+    if (target) requestAnimationFrame(() => target.scrollIntoView());
   }
   // A click on the address that the page has already changes no hash.
   addEventListener("click", event => {

@@ -35,24 +35,39 @@ function shadeLines(listing, name, highest) {
  * @param {HTMLTableElement[]} listings
  */
 function offerShading(listings) {
+  const highest = new Map();
+  let chosen = listings[0].dataset.shade || "";
   const menus = listings.map(listing => {
     const menu = make("select", {}, ...countsOf(listing).map(name => make("option", {}, name)));
     const frame = listing.parentElement || listing;
     frame.before(make("div", { class: "controls" }, make("label", {}, "Shade lines by ", menu)));
-    menu.addEventListener("change", () => choose(menu.value));
+    menu.addEventListener("change", () => {
+      chosen = menu.value;
+      draw();
+    });
     return menu;
   });
 
-  /** @param {string} name */
-  function choose(name) {
-    const cells = listings.flatMap(listing => cellsOf(listing, name).slice(1));
-    const highest = cells.reduce((most, cell) => Math.max(most, numberIn(cell) || 0), 0);
+  /** Folded listings wait until they are opened. */
+  function draw() {
     listings.forEach((listing, at) => {
-      if (!countsOf(listing).includes(name)) return;
-      menus[at].value = name;
-      shadeLines(listing, name, highest);
+      const isDone = listing.classList.contains("shaded") && listing.dataset.shade === chosen;
+      if (isDone || listing.closest("details:not([open])")) return;
+      listing.dataset.shade = chosen;
+      menus[at].value = countsOf(listing).includes(chosen) ? chosen : countsOf(listing)[0];
+      shadeLines(listing, menus[at].value, highestOf(menus[at].value));
     });
   }
 
-  choose(listings[0].dataset.shade || "");
+  /** @param {string} name */
+  function highestOf(name) {
+    if (!highest.has(name)) {
+      const cells = listings.flatMap(listing => cellsOf(listing, name).slice(1));
+      highest.set(name, cells.reduce((most, cell) => Math.max(most, numberIn(cell) || 0), 0));
+    }
+    return highest.get(name);
+  }
+
+  addEventListener("toggle", draw, { capture: true });
+  draw();
 }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from markupsafe import Markup
 from pygments import highlight
@@ -12,9 +13,26 @@ from missrate.report.document import Cell, Listing
 
 SHOWN_WHOLE = 150
 CONTEXT = 3
+MANY_LINES = 600
+ROWS_A_PART = 250
 LONGEST_LINE = 240
 _LEXERS = {"asm": "nasm", "nasm": "nasm", "inc": "nasm", "s": "gas", "rs": "rust", "go": "go"}
 _LEXERS |= dict.fromkeys(("cpp", "cc", "cxx", "hpp", "tcc"), "cpp")
+
+
+# Names, operators, punctuation and space keep the text's colour.
+_UNCOLOURED = re.compile(r'<span class="(?:n|nv|o|p|w)">([^<]*)</span>')
+
+Row = tuple[int, Sequence[Cell], Markup]
+"""A line's number, cells and HTML."""
+
+
+@dataclass(frozen=True)
+class Part:
+    rows: Sequence[Row | None]
+    """None stands for lines that are left out."""
+    lines: Sequence[int]
+    is_open: bool
 
 
 def _lines(listing: Listing) -> list[str]:
@@ -25,12 +43,22 @@ def shown_lines(listing: Listing) -> list[int]:
     every = range(1, len(_lines(listing)) + 1)
     if len(every) <= SHOWN_WHOLE:
         return list(every)
-    near = {at + step for at in listing.cells for step in range(-CONTEXT, CONTEXT + 1)}
+    context = CONTEXT if len(listing.cells) < MANY_LINES else 1
+    near = {at + step for at in listing.cells for step in range(-context, context + 1)}
     return sorted(at for at in near if at in every)
 
 
-def listing_rows(listing: Listing) -> Iterator[tuple[int, Sequence[Cell], Markup] | None]:
-    """Each line's number, cells and HTML. None stands for lines that are left out."""
+def listing_parts(listing: Listing) -> list[Part]:
+    """A browser takes seconds over a table of thousands of rows, so only the hottest is open."""
+    rows = list(_rows(listing))
+    parts = [rows[at : at + ROWS_A_PART] for at in range(0, len(rows), ROWS_A_PART)]
+    hottest = max(parts, key=lambda part: sum(c.heat for row in part if row for c in row[1]))
+    return [
+        Part(part, [row[0] for row in part if row], part is hottest) for part in parts if any(part)
+    ]
+
+
+def _rows(listing: Listing) -> Iterator[Row | None]:
     lines, shown = _lines(listing), shown_lines(listing)
     language = _LEXERS.get(listing.file.rpartition(".")[2].lower(), "c")
     lexer = get_lexer_by_name(language, stripnl=False)
@@ -45,7 +73,7 @@ def listing_rows(listing: Listing) -> Iterator[tuple[int, Sequence[Cell], Markup
     for at in shown:
         if at > previous + 1:
             yield None
-        yield at, listing.cells.get(at, ()), Markup(coloured[at - 1])
+        yield at, listing.cells.get(at, ()), Markup(_UNCOLOURED.sub(r"\1", coloured[at - 1]))
         previous = at
     if previous < len(lines):
         yield None

@@ -8,7 +8,7 @@ from missrate.host.resources import DATA
 from missrate.report.document import Cell, Page, Widget, all_blocks
 from missrate.report.formats import pictures
 from missrate.report.formats.anchors import Anchors
-from missrate.report.formats.highlight import listing_rows
+from missrate.report.formats.highlight import listing_parts
 from missrate.report.formats.script import script_for
 from missrate.report.formats.source_links import source_links
 
@@ -25,7 +25,7 @@ def _template() -> jinja2.Template:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["as_cell"] = lambda cell: Cell(cell) if isinstance(cell, str) else cell
-    environment.filters["listing_rows"] = listing_rows
+    environment.filters["listing_parts"] = listing_parts
     return environment.get_template("page.html")
 
 

@@ -31,6 +31,7 @@ FUNCTIONS_AT_FIRST = 15
 LONGEST_NAME = 120
 MOST_OPEN_FILES = 3
 MOST_FILES_OF_OTHERS = 6
+MOST_LINES_A_FILE = 1000
 MOST_LINES_WITHOUT_SOURCE = 10
 
 
@@ -86,19 +87,15 @@ def functions_section(measurement: Measurement) -> Section:
         place = places.get(name, "")
         named = Cell(shown, note="" if name in (shown, UNKNOWN) else name, place=place)
         where = [Cell(PurePath(place).name, place=place)] if places else []
-        rows.append([named, *where, *cells(counts, whole, columns)])
-    headings = ["Function", "Costliest line"] if places else ["Function"]
+        rows.append([named, *cells(counts, whole, columns), *where])
+    headings = ["Function", *columns, "Costliest line"] if places else ["Function", *columns]
     listed = added([*counts_of.values()])
     others = {event: whole[event] - listed[event] for event in listed}
-    last_row = [
-        Cell("all others"),
-        *(Cell("") for _ in headings[1:]),
-        *cells(others, whole, columns),
-    ]
+    last_row = [Cell("all others"), *cells(others, whole, columns)]
     table = Table(
-        [*headings, *columns],
+        headings,
         rows,
-        text_columns=range(len(headings)),
+        text_columns=(0, len(columns) + 1),
         rows_at_first=FUNCTIONS_AT_FIRST,
         last_row=last_row if any(others.values()) else (),
     )
@@ -159,7 +156,8 @@ def _file_listing(
     else:
         last = len(re.split(r"\r\n?|\n", source.rstrip()))
         rest[f"{file}, past its last line"] = [cost.counts for cost in placed if cost.line > last]
-        shown = placed = [cost for cost in placed if cost.line <= last]
+        placed = [cost for cost in placed if cost.line <= last]
+        shown = placed[:MOST_LINES_A_FILE]
         beside = {cost.line: cells(cost.counts, whole, columns) for cost in shown}
         shaded_by = "D1 misses" if total(whole, events.D1_MISSES) else next(iter(columns))
         code = {each.line: each.rows for each in measurement.code if each.file == file}
