@@ -135,7 +135,7 @@ def test_sound_code_gets_none(name):
 def test_the_report_opens_with_the_advice_and_blames_the_rows():
     write("p.c", f"#define CURE 0\n{PRELUDE}{FAULTY['transposition'][2]}")
     printed = profile("run p.c --D1 4K,2,32 --function work --explain --no-perf --out out").stdout
-    assert printed.index("Pad each row of B by 32 bytes: ") < printed.index("Rates")
+    assert printed.index("Pad each row of B by 32 bytes: ") < printed.index("Why the misses")
     assert "its own rows, 256 bytes apart" in printed
     assert "equal offsets in them collide" not in printed
     with Path("out/advice.csv").open() as file:

@@ -83,12 +83,13 @@ def test_threads_are_named_in_the_terminal_the_page_and_the_csv_and_nothing_is_r
     printed = profile(f"run --no-perf {line}").stdout
     for text in (printed, Path("out/report.html").read_text(), Path("out/result.csv").read_text()):
         assert "ran 3 threads, which shared one core" in text
-        assert "Fewest" not in text and "The same command gives the same counts" not in text
+        assert "oing from" not in text and "The same command gives the same counts" not in text
+    assert "not ranked" in printed
     swept = profile(f"sweep --size 1K,2K --assoc 1 --line 64 {line}").stdout
-    assert "ran 3 threads" in swept and "lowest" not in swept
+    assert "ran 3 threads" in swept and "not ranked" in swept and "differ most" not in swept
     write("lab.toml", 'target = "threads.c"\ncflags = "-DPAD={P}"\nparam = { P = [0, 120] }')
     studied = profile("study lab.toml").stdout
-    assert "ran 3 threads" in studied and "Lowest" not in studied
+    assert "ran 3 threads" in studied and "not ranked" in studied
 
 
 def test_rep_strings_stop_a_ranking_only_where_they_differ():
@@ -97,10 +98,10 @@ def test_rep_strings_stop_a_ranking_only_where_they_differ():
         'char a[1 << 16];\nint main() { void *p = a; long n = N; asm volatile("rep stosb" : "+D"(p), "+c"(n)); }',
     )
     assert (
-        "Fewest" not in profile("run clear.c --no-perf --param N=8,60000 --cflags -DN={N}").stdout
+        "not ranked" in profile("run clear.c --no-perf --param N=8,60000 --cflags -DN={N}").stdout
     )
     same = profile("run clear.c --no-perf --cflags -DN=60000 --D1 1K,1,32 --D1 1K,1,64").stdout
-    assert "Fewest D1 misses: D1 1K,1,64" in same and "60,0" in same
+    assert "not ranked" not in same and "D1 misses" in same and "60,0" in same
 
 
 def test_only_what_is_counted_is_noted():
@@ -165,7 +166,7 @@ def test_a_run_that_changes_its_folder_is_not_ranked_unless_it_is_prepared():
     write("once.c", LEAVES_A_FILE)
     line = "run once.c --cflags -DSTATUS=0 --opt O1,O2 --jobs 1"
     printed = profile(line).stdout
-    assert "A run changed its folder (done)" in printed and "Fewest" not in printed
+    assert "A run changed its folder (done)" in printed and "not ranked" in printed
     found = result(f"{line} --jobs 2 --prepare 'touch done && rm done'")
     assert found["notes"] == []
     assert [each["counts"]["Dw"] > 100_000 for each in found["measurements"]] == [True, True]

@@ -37,7 +37,7 @@ def counters(pad):
 
 def test_false_sharing_leads_with_its_fields_bytes_and_source_line(tmp_path):
     printed = run(tmp_path, counters(8), "c[k].v++", "--cores 4 --explain")
-    assert printed.index("False sharing in c,") < printed.index("Rates")
+    assert printed.index("False sharing in c causes") < printed.index("False sharing in c,")
     assert "core 1  " + "W" * 8 + "." * 56 in printed
     assert "core 2  " + "." * 16 + "W" * 8 + "." * 40 in printed
     assert "t.c:3 in work" in printed

@@ -100,7 +100,7 @@ def test_lists_of_parts_are_compared_and_named():
     printed = profile(
         "run chase --no-perf --impl ordered --prefetch none,tagged --victim 0,2"
     ).stdout
-    assert "Fewest D1 misses: no victim buffer, prefetch tagged" in printed
+    assert "from no prefetch to the tagged prefetcher cuts the D1 misses" in printed
 
 
 def test_a_huge_fully_associative_cache_goes_to_the_tracer():
@@ -163,4 +163,4 @@ def test_the_manuals_new_policy_is_one_file_and_one_line():
         "lru,mru",
     ]
     printed = subprocess.run(argv, cwd="runner", capture_output=True, text=True, check=True).stdout
-    assert "Fewest D1 misses: mru (7). Most: lru (12" in printed
+    assert "from LRU to mru replacement cuts the D1 misses by 42%, from 12 to 7" in printed

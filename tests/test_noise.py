@@ -2,7 +2,7 @@
 
 from missrate.model.result import Measurement, Result, Timing
 from missrate.model.study import Prediction, Study, View
-from missrate.report.document import Note, Sentences, Table, charts_in
+from missrate.report.document import Findings, Note, Sentences, Table, charts_in
 from missrate.report.kinds import page_for
 
 
@@ -21,7 +21,9 @@ def drawn(measurements, *views):
     kind = "study" if views else "bench"
     page = page_for(Result(kind=kind, title="", measurements=measurements, study=study))
     blocks = [block for section in page.sections for block in section.blocks]
-    text = [line for each in blocks if isinstance(each, Sentences) for line in each.sentences]
+    text = [
+        line for each in blocks if isinstance(each, Sentences | Findings) for line in each.sentences
+    ]
     text += [each.text for each in blocks if isinstance(each, Note)]
     cells = {row[0]: row[1:] for each in blocks if isinstance(each, Table) for row in each.rows}
     bars = [y for chart in charts_in(page.sections) for each in chart.series for y in each.y]
@@ -39,25 +41,25 @@ def test_subtracting_leaves_no_cost_where_there_is_only_noise():
     assert cells["fast"][1] == "faster by 50.0"
     assert [cells[impl][-1] for impl in "abc"] == ["1.00", "within the noise", "2.00"]
     assert bars == [50, 52, 100]
-    assert "a (50), within the noise of b. Highest: c (100)." in text
+    assert "from a to c raises the extra ticks 2.0-fold" in text
     assert "The difference from empty is within the noise for under; over." in text
-    assert "within the noise for b; 2.00 times for c" in text
+    assert "from a to b changes the extra ticks only within the noise" in text
     assert "Not drawn: under (within the noise)" in text
     assert "predicted has no value for k whole: the time that it rests on is within" in text
 
 
 def test_times_that_are_all_alike_have_no_lowest():
     text, _, _ = drawn([timed("a", 500), timed("b", 502)], View(title="T", show=["ticks"]))
-    assert "The differences in ticks are within the noise." in text and "Lowest" not in text
+    assert "from a to b changes the ticks only within the noise." in text and "fewest" not in text
 
 
 def test_bench_gives_no_speed_up_within_the_noise():
     ladder = [timed("a", 500), timed("b", 498), timed("lib", 501, is_peer=True)]
     text, cells, _ = drawn(ladder)
-    assert "b is within the noise of a, and is within the noise of lib." in text
+    assert "b is within the noise of a. b is within the noise of the library lib." in text
     assert [cells[impl][-1] for impl in ("a", "b")] == ["1.00", "within the noise"]
     assert "These differ only within the noise: a and b;" in text
 
     text, cells, _ = drawn([timed("a", 500), timed("b", 250), timed("lib", 125, is_peer=True)])
-    assert "b is 2.00 times as fast as a, and takes 2.00 of lib's time." in text
+    assert "b is our fastest: 2.00 times as fast as a. lib, a library, is 2.00 times as" in text
     assert "only within the noise" not in text and cells["b"][-1] == "2.00"

@@ -71,7 +71,7 @@ def test_a_run_of_a_branch_trace_names_no_cache_and_no_cycles():
     line = "run loop.txt --trace branches --predictor not-taken --machine two-level"
     text = printed(f"{line} --out r")
     assert "750 mispredicts in 1,000 conditional branches" in text
-    assert "75 of every 100 branches are mispredicted" in text
+    assert "75% of the branches are mispredicted" in text
     assert "No cycles are modelled" in text
     html = Path("r/report.html").read_text()
     assert "No cache was simulated" in html
@@ -123,7 +123,7 @@ def test_the_best_for_a_budget_fits_in_it_and_is_the_smallest_of_equals():
 def test_a_kind_stops_gaining_within_a_twentieth_of_its_best():
     def growth(*mistakes):
         found = [scored(f"bimodal:{n}", 2 << n, count) for n, count in enumerate(mistakes, 4)]
-        return " ".join(predictors.about_growth(found))
+        return " ".join(each.text for each in predictors.about_growth(found))
 
     assert "stops gaining at bimodal:6 (128 bits)" in growth(300, 106, 105, 100)
     assert "still gains at its largest here, bimodal:6" in growth(300, 200, 100)

@@ -180,9 +180,7 @@ def test_the_costliest_line_is_one_of_the_function_that_is_named():
     body = "fl=a.c\nfn=spread\n3 90 30\n4 90 25\nfl=a.h\n7 90 5\nfn=single\n7 90 40 1\n"
     write("a.out", f"{header}{body}summary: 360 100 1\n")
     printed = profile("report a.out").stdout
-    assert (
-        "60.00% of the D1 misses are in spread; the costliest line is a.c:3, with 30.00%" in printed
-    )
+    assert "60% of the D1 misses are in spread; a.c:3 alone has 30%" in printed
 
 
 @pytest.mark.parametrize("has_source", [True, False])

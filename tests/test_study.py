@@ -75,7 +75,9 @@ def test_ratios_and_findings_come_from_the_data():
     table = table_rows("out/report.html")
     assert table["step 16"] == ["1,024", "4.00", "25.00%", "0.250"]
     assert table["step 64"] == ["1,024", "4.00", "100%", "1.00"]
-    assert "Lowest misses: step 256 (256)." in printed
+    assert (
+        "from step = 256 to step = 16 raises the D1 misses 4.0-fold, from 256 to 1,024" in printed
+    )
     assert "Strides &lt;b&gt;&amp; lines" in in_browser("out/report.html")
     assert list(Path("out/figures").glob("*.svg"))
     assert not Path("out/.unfinished").exists()

@@ -1,10 +1,12 @@
 """What a teacher would say about a costly branch, with the numbers that show it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePath
 
 from missrate.analysis import branch_causes as causes
-from missrate.analysis.findings import NOTABLE_PERCENT
+from missrate.analysis import words
+from missrate.analysis.rates import NOTABLE_PERCENT
 from missrate.model.branches import LONE_COUNTER, OWN_HISTORY, SECOND_RUN, UNSHARED, Branch, Cause
 from missrate.model.counts import MISPREDICTS
 from missrate.model.predictor import Predictor
@@ -28,6 +30,36 @@ NAMES: dict[Cause, str] = {
     "mixed": "mixed",
     "too-few": "too few to tell",
 }
+
+_BRANCHES_THAT: dict[Cause, str] = {
+    "warm-up": "the predictor is still learning",
+    "aliasing": "share their place in the predictor's table with others",
+    "long-pattern": "repeat a pattern longer than the predictor remembers",
+    "data": "follow the data, with no pattern that any predictor here learns",
+    "repeated-data": "follow irregular data",
+    "no-history": "repeat a pattern, which a predictor without history cannot see",
+    "static": "a fixed guess gets wrong",
+    "correlation": "depend on what other branches did",
+    "bias": "mostly go one way, which a plain counter would guess better",
+    "learnable": "repeat a pattern that another predictor learns",
+}
+
+
+def main_cause(measurement: Measurement) -> str:
+    """Empty unless one cause has a good part of the mispredicts."""
+    if not (measurement.branches and notable(measurement)):
+        return ""
+    by_cause: Counter[Cause] = Counter()
+    for branch in measurement.branches.costliest:
+        by_cause[branch.cause] += branch.mispredicts
+    ((cause, count),), whole = by_cause.most_common(1), all_mispredicts(measurement)
+    if cause not in _BRANCHES_THAT or 3 * count < whole:
+        return ""
+    worst = next(each for each in measurement.branches.costliest if each.cause == cause)
+    return (
+        f"{words.capitalised(words.part(count, whole))} of the mispredicts are at branches that "
+        f"{_BRANCHES_THAT[cause]}, above all {place(worst)}."
+    )
 
 
 def place(branch: Branch) -> str:

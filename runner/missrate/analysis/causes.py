@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from missrate.analysis.rates import Rate
+from missrate.analysis import words
+from missrate.analysis.weights import Finding
 from missrate.model.counts import level_event
 from missrate.model.explanation import CAUSES, OTHER_CAUSES, Explanation
 from missrate.model.geometry import Geometry
@@ -10,12 +11,15 @@ from missrate.model.result import Measurement
 from missrate.model.units import format_bytes
 
 _MEANINGS = {
-    "cold": "each is the first use of its line, so only longer lines or less data would avoid them",
-    "capacity": "the data is used again, but only after more lines than the cache holds. Work on "
-    "smaller pieces at a time, or use a larger cache",
-    "conflict": "a fully associative LRU cache of the same size would have kept those lines",
+    "cold": "each is the first use of its line",
+    "capacity": "before a line is used again, more lines come in than the cache holds",
+    "conflict": "the cache has room, but too many of the lines in use belong in the same set",
     "invalidated": "the line was taken away, by a flush or by an inclusive level below",
     "coherence": "another core wrote to the line, which took it away",
+}
+_CURES = {
+    "cold": "Only longer lines, prefetching or less data would avoid them.",
+    "capacity": "Work on smaller pieces at a time, or use a larger cache.",
 }
 NOTABLE_SHARE = 0.1
 
@@ -27,6 +31,11 @@ def misses_by_cause(measurement: Measurement, level: str = "D1") -> dict[str, in
 
 
 def about_misses(measurement: Measurement) -> list[str]:
+    return [each.text for each in findings(measurement)]
+
+
+def findings(measurement: Measurement) -> list[Finding]:
+    """Each weighs the share of the misses that it explains."""
     if not (measurement.explanation and measurement.machine):
         return []
     by_cause = misses_by_cause(measurement)
@@ -34,22 +43,26 @@ def about_misses(measurement: Measurement) -> list[str]:
     if not misses:
         return []
     main = max(by_cause, key=lambda cause: by_cause[cause])
-    sentences = [
-        f"{by_cause[main]:,} of the {misses:,} misses ({Rate(by_cause[main], misses)}) are {main} "
-        f"misses: {_MEANINGS[main]}."
-    ]
-    if measurement.advice:
-        # The advice is better than a general cure.
-        sentences = [sentences[0].partition(". ")[0].removesuffix(".") + "."]
+    share = words.capitalised(words.part(by_cause[main], misses))
+    text = f"{share} of the {misses:,} D1 misses are {main} misses: {_MEANINGS[main]}."
+    if main == "conflict" and measurement.machine.D1.sets == 1:
+        text = f"{share} of the {misses:,} D1 misses are conflict misses: LRU would have hit."
+    # The advice is better than a general cure.
+    if main in _CURES and not measurement.advice:
+        text += f" {_CURES[main]}"
+    found = [Finding(text, by_cause[main] / misses)]
     if by_cause.get("coherence", 0) >= NOTABLE_SHARE * misses:
         counts = measurement.counts
-        sentences.append(
-            f"Of the coherence misses, {counts['false_sharing']:,} are false sharing and "
-            f"{counts['true_sharing']:,} are true sharing."
+        found.append(
+            Finding(
+                f"Of the coherence misses, {counts['false_sharing']:,} are false sharing and "
+                f"{counts['true_sharing']:,} are true sharing."
+            )
         )
     if by_cause["conflict"] >= NOTABLE_SHARE * misses:
-        sentences += _conflicts(measurement.explanation, measurement.machine.D1)
-    return sentences
+        text = " ".join(_conflicts(measurement.explanation, measurement.machine.D1))
+        found.append(Finding(text, by_cause["conflict"] / misses))
+    return found
 
 
 def _conflicts(explanation: Explanation, cache: Geometry) -> Iterator[str]:
@@ -64,7 +77,7 @@ def _conflicts(explanation: Explanation, cache: Geometry) -> Iterator[str]:
             + f" ({pair.conflict_misses:,})"
             for pair in notable
         ]
-        yield f"The conflicts come from {', '.join(pairs)}."
+        yield f"The conflicts come from {words.listed(pairs)}."
     if cache.sets == 1:
         yield "This cache has one set, so those misses are its replacement policy's."
         return

@@ -1,52 +1,59 @@
 """Plain sentences about a run. Each is computed from the counts and claims no more than they do."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from missrate.analysis import labels, rates
+from missrate.analysis import (
+    branch_findings,
+    causes,
+    labels,
+    predictors,
+    rates,
+    sharing,
+    timing_model,
+    words,
+)
+from missrate.analysis.rates import NOTABLE_PERCENT, Rate
+from missrate.analysis.weights import ASKED, Finding, cost_shares
 from missrate.model.counts import D1_MISSES, MISPREDICTS, total
 from missrate.model.names import shortened
 from missrate.model.result import UNKNOWN, Measurement
 from missrate.model.units import format_bytes, plural
 
-# Below this, misses or mispredicts are too few to be worth a reader's attention.
-NOTABLE_PERCENT = 1.0
+# Below this share of the rough cost, a rare kind of event is not worth a reader's attention.
+NOTABLE_SHARE = 0.05
+# Where a cost lies teaches less than why, so it counts for this much of it.
+PLACE = 0.5
+# A function is named from this share of the events.
+MAIN_PLACE = 0.25
 
 
-def about_one(measurement: Measurement) -> list[str]:
+@dataclass(frozen=True)
+class Place:
+    """The function with the most of some events."""
+
+    function: str
+    share: float
+    sentence: str
+
+
+def about_one(measurement: Measurement) -> list[Finding]:
+    shares = cost_shares(measurement)
     return [
-        *about_focus(measurement),
-        *_capacity(measurement),
-        *_misses(measurement),
+        *about_sharing(measurement),
+        *_misses(measurement, shares),
+        *_branches(measurement, shares["mispredicts"]),
+        *_instructions(measurement, shares["instructions"]),
+        *_other_misses(measurement, shares),
+        *_cycles(measurement),
         *_reads_and_writes(measurement),
         *_traffic(measurement),
-        *_branches(measurement),
-        *_start_up(measurement),
     ]
 
 
-def about_several(measurements: Sequence[Measurement]) -> list[str]:
-    names = labels.varying(measurements)
-    sentences = list(about_shared_focus(measurements))
-    if doubt := why_not_ranked(measurements):
-        return [*sentences, doubt]
-    for noun, events in (
-        ("instructions", ("Ir",)),
-        ("D1 misses", D1_MISSES),
-        ("mispredicts", rates.mispredict_kind(measurements[0].counts).part),
-    ):
-        known = [(n, m) for m in measurements if (n := total(m.counts, events)) is not None]
-        if len(known) < 2:
-            continue
-        (low, best), (high, worst) = (pick(known, key=lambda pair: pair[0]) for pick in (min, max))
-        if low == high:
-            sentences.append(f"All have the same number of {noun}: {low:,}.")
-        else:
-            times = f", {high / low:,.2f} times as many" if low else ""
-            sentences.append(
-                f"Fewest {noun}: {labels.label(best, names)} ({low:,}). "
-                f"Most: {labels.label(worst, names)} ({high:,}{times})."
-            )
-    return sentences
+def limits(measurement: Measurement) -> list[str]:
+    """What must be known to read its numbers."""
+    return [*about_focus(measurement), *_start_up(measurement)]
 
 
 def why_not_ranked(measurements: Sequence[Measurement]) -> str:
@@ -63,7 +70,7 @@ def why_not_ranked(measurements: Sequence[Measurement]) -> str:
 def about_shared_focus(measurements: Sequence[Measurement]) -> Iterator[str]:
     first = measurements[0]
     if any(each.function != first.function for each in measurements):
-        yield f"Each function is counted with its callees, from {_cold(first)} at its first entry."
+        yield f"Each function is counted with what it calls, starting with {_cold(first)}."
         first = first.model_copy(update={"function": ""})
     yield from about_focus(first)
 
@@ -71,129 +78,211 @@ def about_shared_focus(measurements: Sequence[Measurement]) -> Iterator[str]:
 def about_focus(measurement: Measurement) -> Iterator[str]:
     if measurement.function:
         yield (
-            f"Only {measurement.function} and its callees are counted, from {_cold(measurement)} "
-            "at its first entry."
+            f"Only {measurement.function} and what it calls are counted, starting with "
+            f"{_cold(measurement)}."
         )
     if measurement.only:
         yield f"Only accesses to {' and '.join(measurement.only)} reach the data cache."
 
 
 def _cold(measurement: Measurement) -> str:
-    return "a cold predictor" if labels.has_only_branches(measurement) else "cold caches"
+    return "an untrained predictor" if labels.has_only_branches(measurement) else "empty caches"
 
 
 def about_costliest(measurement: Measurement) -> list[str]:
     kinds = {"D1 misses": D1_MISSES, "instructions": ("Ir",)}
-    return list(filter(None, (_costliest(measurement, kinds[noun], noun) for noun in kinds)))
+    return [place.sentence for noun in kinds if (place := _place(measurement, kinds[noun], noun))]
 
 
-def _traffic(measurement: Measurement) -> Iterator[str]:
-    counts = measurement.counts
-    # With cores, the bus's counts tell the traffic.
-    if "evictions" in counts and not measurement.multicore:
-        passed = counts["writethroughs"]
-        yield (
-            f"D1 evicts {plural(counts['evictions'], 'line')} and writes back "
-            f"{counts['writebacks']:,}"
-            + (f"; {plural(passed, 'write')} pass straight through it." if passed else ".")
-        )
-
-
-def _capacity(measurement: Measurement) -> Iterator[str]:
-    rate = rates.D1.of(measurement.counts)
-    if not measurement.machine or not rate or rate.percent is None:
+def about_sharing(measurement: Measurement) -> Iterator[Finding]:
+    if not measurement.multicore or len(measurement.multicore.cores) == 1:
         return
-    cache = measurement.machine.D1
-    whose = "Each core's" if measurement.machine.cores > 1 else "This"
-    holds = f"{whose} D1 holds {plural(cache.lines, 'line')} of {cache.line} bytes"
-    hot_data = {} if measurement.function or measurement.only else measurement.hot_data
-    if not hot_data:
-        yield f"{holds}, in {plural(cache.sets, 'set')} of {plural(cache.ways, 'way')}."
-    for what, size in hot_data.items():
-        needed = -(-size // cache.line)
-        need = f"{holds}, and the {what} need {needed:,} ({format_bytes(size)})"
-        if needed > cache.lines:
-            yield f"{need}, so they cannot all stay in it."
-        else:
-            yield f"{need}, so there is room for them."
+    shared, data = sharing.misses(measurement.counts), sharing.contended_data(measurement)
+    if not sharing.is_contended(measurement):
+        yield Finding(sharing.why_not_contended(measurement), ASKED)
+        return
+    name, counts = next(iter(data.items()), ("", measurement.counts))
+    kind, misses = sharing.kind_of(counts), sharing.misses(counts)
+    how = {
+        "false": "use different bytes of one cache line, and keep taking it from each other",
+        "true": "use the same bytes, and keep taking their cache line from each other",
+        "false and true": "keep taking its cache lines from each other",
+    }[kind]
+    where = f" in {name}" if name else ""
+    yield Finding(
+        f"{kind.capitalize()} sharing{where} causes {plural(misses, 'miss', 'misses')}: the cores "
+        f"{how}.",
+        ASKED + misses / shared,
+    )
 
 
-def _misses(measurement: Measurement) -> Iterator[str]:
-    rate = rates.D1.of(measurement.counts)
+def _misses(measurement: Measurement, shares: dict[str, float]) -> Iterator[Finding]:
+    rate, weight = rates.D1.of(measurement.counts), shares["misses"]
     if not rate or rate.percent is None:
         return
     if rate.part == 0:
-        yield "No data access misses D1."
+        yield Finding("No data access misses D1.")
         return
-    often = f"{rate.percent:.0f} of every 100 data accesses miss D1"
-    if rate.percent < 10:
-        often = f"One data access in {rate.whole / rate.part:,.0f} misses D1"
+    often, is_one = words.how_often(rate, "data access", "data accesses")
+    often += " misses D1" if is_one else " miss D1"
+    is_rare = rate.percent < NOTABLE_PERCENT
+    if is_rare and weight + shares["LL_misses"] < NOTABLE_SHARE:
+        yield Finding(f"The data cache copes well: only {often}.", weight)
+        yield from (each.scaled(0) for each in causes.findings(measurement))
+        return
+    reasons = [each.scaled(weight).asked_for() for each in causes.findings(measurement)]
+    if not is_rare:
+        reasons += [Finding(text, weight) for text in _room(measurement, bool(reasons))]
+    yield from reasons
+    place = _place(measurement, D1_MISSES, "D1 misses")
+    can_explain = not (reasons or measurement.multicore or "imported" in measurement.engine)
+    hint = " --explain says why." if can_explain else ""
+    if place and place.share >= MAIN_PLACE:
+        share = PLACE * place.share if reasons or measurement.multicore else 1
+        yield Finding(place.sentence + hint, weight * share)
+    elif not reasons:
+        yield Finding(f"{words.capitalised(often)}.{hint}", weight)
+    yield from _to_memory(measurement, rate, shares["LL_misses"])
+
+
+def _room(measurement: Measurement, is_explained: bool) -> Iterator[str]:
+    if not measurement.machine or measurement.function or measurement.only:
+        return
+    cache = measurement.machine.D1
+    whose = "Each core's D1" if measurement.machine.cores > 1 else "D1"
+    for what, size in measurement.hot_data.items():
+        needed = -(-size // cache.line)
+        if needed > cache.lines:
+            yield (
+                f"{whose} is too small: it holds {plural(cache.lines, 'line')} of {cache.line} "
+                f"bytes, and the {what} need {needed:,} ({format_bytes(size)})."
+            )
+        elif not is_explained:
+            yield (
+                f"{whose} has room for the {what} ({format_bytes(size)}), yet it misses often. "
+                "--explain says why."
+            )
+
+
+def _to_memory(measurement: Measurement, misses: Rate, weight: float) -> Iterator[Finding]:
     to_memory = total(measurement.counts, ("DLmr", "DLmw"))
     if measurement.machine and not measurement.machine.has_LL:
         to_memory = measurement.counts.get("memory_accesses")
-    if to_memory is None:
-        yield f"{often}."
-    elif transfers := measurement.counts.get("transfers"):
-        yield f"{often}. Another core's cache serves {transfers:,}; {to_memory:,} go to memory."
-    elif measurement.machine and measurement.machine.is_hierarchy:
-        yield f"{often}, and {to_memory:,} of those go all the way to memory."
-    elif to_memory == rate.part:
-        yield f"{often}, and each of those misses the last level too."
-    else:
-        caught = rates.Rate(rate.part - to_memory, rate.part)
-        yield f"{often}. The last level serves {caught} of those; {to_memory:,} go to memory."
-    if place := _costliest(measurement, D1_MISSES, "D1 misses"):
-        yield place
+    if not to_memory or to_memory > misses.part:
+        return
+    if to_memory < NOTABLE_SHARE * misses.part:
+        yield Finding(f"Only {to_memory:,} of the {misses.part:,} D1 misses go on to memory.")
+        return
+    some = "All" if to_memory == misses.part else f"{to_memory:,} of"
+    yield Finding(
+        f"{some} the {misses.part:,} D1 misses go all the way to memory, which is far slower than "
+        "any cache.",
+        weight,
+    )
 
 
-def _reads_and_writes(measurement: Measurement) -> Iterator[str]:
+def _branches(measurement: Measurement, weight: float) -> Iterator[Finding]:
+    rate = rates.mispredict_kind(measurement.counts).of(measurement.counts)
+    if not rate or rate.percent is None:
+        return
+    asked = ASKED if predictors.is_chosen(measurement) else 0
+    if rate.percent < NOTABLE_PERCENT:
+        text = f"Branches are easy to predict here: {rate.part:,} of {rate.whole:,} go wrong."
+        yield Finding(text, asked + weight)
+        return
+    often, is_one = words.how_often(rate, "branch", "branches")
+    sentences = [f"{words.capitalised(often)} {'is' if is_one else 'are'} mispredicted."]
+    if cause := branch_findings.main_cause(measurement):
+        sentences.append(cause)
+    elif (place := _place(measurement, MISPREDICTS, "mispredicts")) and place.share >= MAIN_PLACE:
+        sentences.append(place.sentence)
+    yield Finding(" ".join(sentences), asked + weight)
+
+
+def _instructions(measurement: Measurement, weight: float) -> Iterator[Finding]:
+    """Unless the function is the one that was chosen, or that the misses already point to."""
+    place = _place(measurement, ("Ir",), "instructions")
+    of_misses = _place(measurement, D1_MISSES, "D1 misses")
+    if (
+        place
+        and place.share >= MAIN_PLACE
+        and place.function not in (measurement.function, of_misses and of_misses.function)
+    ):
+        yield Finding(place.sentence, PLACE * weight * place.share)
+
+
+def _other_misses(measurement: Measurement, shares: dict[str, float]) -> Iterator[Finding]:
+    for kind, figure, one, what in (
+        (rates.I1, "I1mr", "instruction", "I1, the cache for code"),
+        (rates.TLB, "TLB_misses", "data access", "the TLB, the cache for addresses of pages"),
+    ):
+        rate = kind.of(measurement.counts)
+        if rate and rate.whole and shares[figure] >= NOTABLE_SHARE:
+            often, is_one = words.how_often(rate, one, kind.whole_noun)
+            text = f"{words.capitalised(often)} {'misses' if is_one else 'miss'} {what}."
+            yield Finding(text, shares[figure])
+
+
+def _cycles(measurement: Measurement) -> Iterator[Finding]:
+    model = timing_model.estimate(measurement)
+    if not model or model.is_assumed or not model.work or measurement.multicore:
+        return
+    most = max(model.terms, key=lambda term: term.cycles)
+    on = {"executing": "executing instructions", "TLB": "TLB misses", "mispredicts": "mispredicts"}
+    yield Finding(
+        f"Of the {model.work:,.0f} modelled cycles, the largest part "
+        f"({words.percent(most.cycles / model.work)}) is spent on "
+        f"{on.get(most.name, f'waiting for {most.name}')}.",
+        most.cycles / model.work,
+    )
+
+
+def _reads_and_writes(measurement: Measurement) -> Iterator[Finding]:
     reads, writes = rates.READS.of(measurement.counts), rates.WRITES.of(measurement.counts)
     if not reads or not writes or reads.percent is None or writes.percent is None:
         return
     low, high = sorted([reads.percent, writes.percent])
     if high >= NOTABLE_PERCENT and high > 2 * low:
         if reads.percent > writes.percent:
-            yield f"Reads miss more often than writes: {reads} against {writes}."
+            yield Finding(f"Reads miss more often than writes: {reads} against {writes}.")
         else:
-            yield f"Writes miss more often than reads: {writes} against {reads}."
+            yield Finding(f"Writes miss more often than reads: {writes} against {reads}.")
 
 
-def _branches(measurement: Measurement) -> Iterator[str]:
-    rate = rates.mispredict_kind(measurement.counts).of(measurement.counts)
-    if not rate or rate.percent is None:
+def _traffic(measurement: Measurement) -> Iterator[Finding]:
+    counts = measurement.counts
+    # With cores, the bus's counts tell the traffic.
+    if "evictions" not in counts or measurement.multicore:
         return
-    if rate.percent < NOTABLE_PERCENT:
-        yield f"Branches are easy to predict here: {rate.part:,} of {rate.whole:,} go wrong."
-        return
-    place = _costliest(measurement, MISPREDICTS, "mispredicts")
-    often = f"One branch in {rate.whole / rate.part:,.0f} is mispredicted."
-    # A predictor like not-taken may get most of them wrong, which is not "one in 1".
-    if "predictor_bits" in measurement.counts and rate.percent > 25:
-        often = f"{rate.percent:.0f} of every 100 branches are mispredicted."
-    yield f"{often} {place}".strip()
+    text = (
+        f"D1 evicts {plural(counts['evictions'], 'line')} and writes back {counts['writebacks']:,}"
+    )
+    if passed := counts["writethroughs"]:
+        yield Finding(f"{text}; {plural(passed, 'write')} pass straight through it.", ASKED)
+    elif counts["evictions"]:
+        yield Finding(f"{text}.")
 
 
 def _start_up(measurement: Measurement) -> Iterator[str]:
     unlisted = [cost for cost in measurement.functions if cost.file == UNKNOWN]
-    share = rates.Rate(
+    share = Rate(
         sum(cost.counts.get("Ir", 0) for cost in unlisted), measurement.counts.get("Ir", 0)
     )
     if share.percent and share.percent > 20:
         yield (
-            f"{share} of the instructions are in code without line numbers: the C library and "
-            "its start-up, or code built without -g."
+            f"{words.capitalised(words.part(share.part, share.whole))} of the instructions are in "
+            "code without line numbers: the C library and its start-up, or code built without -g."
         )
 
 
-def _costliest(measurement: Measurement, events: tuple[str, ...], noun: str) -> str:
+def _place(measurement: Measurement, events: tuple[str, ...], noun: str) -> Place | None:
     whole = total(measurement.counts, events)
     by_name: dict[str, int] = {}
     for cost in measurement.functions:
         by_name[cost.name] = by_name.get(cost.name, 0) + (total(cost.counts, events) or 0)
     name = max(by_name, key=lambda each: by_name[each], default=UNKNOWN)
     if not whole or name == UNKNOWN:
-        return ""
-    sentence = f"{rates.Rate(by_name[name], whole)} of the {noun} are in {shortened(name)}"
+        return None
     listed = {cost.file for cost in measurement.lines}
     hot = [
         (line.count, f"{cost.file}:{line.line}")
@@ -201,7 +290,11 @@ def _costliest(measurement: Measurement, events: tuple[str, ...], noun: str) -> 
         for line in cost.hot_lines
         if cost.name == name and cost.file in listed and tuple(line.events) == events
     ]
-    if hot:
-        most, place = max(hot)
-        sentence += f"; the costliest line is {place}, with {rates.Rate(most, whole)}"
-    return f"{sentence}."
+    most, line = max(hot, default=(0, ""))
+    share = words.part(by_name[name], whole)
+    sentence = f"{words.capitalised(share)} of the {noun} are in {shortened(name)}"
+    if line and words.part(most, whole) == share:
+        sentence += f", at {line}"
+    elif line:
+        sentence += f"; {line} alone has {words.part(most, whole)}"
+    return Place(name, by_name[name] / whole, f"{sentence}.")

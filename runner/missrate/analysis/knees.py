@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from missrate.analysis import rates, sharing
-from missrate.analysis.findings import why_not_ranked
+from missrate.analysis import rates, sharing, words
+from missrate.analysis.findings import about_focus, why_not_ranked
 from missrate.analysis.rates import Rate
+from missrate.analysis.weights import ASKED, Finding
 from missrate.model.geometry import Geometry, resolve_ways
 from missrate.model.grid import Grid
 from missrate.model.result import Measurement
@@ -15,6 +16,7 @@ from missrate.model.units import format_bytes, plural
 # A curve has flattened once no more than this part of its whole fall is still to come.
 FLAT_IN_SIZE = 0.01
 FLAT_IN_WAYS = 0.05
+MOST_NEEDS = 6
 
 
 @dataclass(frozen=True)
@@ -58,17 +60,34 @@ class Surface:
         return {c.ways: self.by_cache[c] for c in sorted(caches, key=lambda cache: cache.ways)}
 
 
-def about(surface: Surface) -> list[str]:
+def about(surface: Surface) -> list[Finding]:
+    """A finding weighs the fall in the miss rate that it tells of, beside the highest rate."""
     if len(surface.by_cache) == 1:
         ((cache, rate),) = surface.by_cache.items()
-        return [f"With {cache.in_words()}: {rate.part:,} misses in {rate.whole:,} ({rate})."]
-    sentences = [*(_coherence(surface) or _size(surface)), *_ways(surface), *_line(surface)]
+        return [Finding(f"With {words.cache(cache)}: {rate.part:,} misses in {rate.whole:,}.")]
+    return [*(_coherence(surface) or _size(surface)), *_ways(surface), *_line(surface)]
+
+
+def limits(surface: Surface) -> Iterator[str]:
+    yield from about_focus(surface.measurements[0])
     if why_not_ranked(surface.measurements):
-        return ["What follows may hold for the simulation alone: the notes say why.", *sentences]
-    return sentences
+        yield "This may hold for the simulation alone: the notes say why."
 
 
-def _coherence(surface: Surface) -> list[str]:
+def knee(surface: Surface) -> Geometry | None:
+    """The size from which a larger cache gains little, if the curve falls and then flattens."""
+    curve = surface.by_size()
+    misses = [rate.part for rate in curve.values()]
+    flat = _flat_from(misses, FLAT_IN_SIZE)
+    return list(curve)[flat] if 0 < flat < len(misses) - 1 and not _coherence(surface) else None
+
+
+def _weight(surface: Surface, worse: Rate, better: Rate) -> float:
+    most = max(rate.part for rate in surface.by_cache.values())
+    return abs(worse.part - better.part) / (most or 1)
+
+
+def _coherence(surface: Surface) -> list[Finding]:
     """If most misses are coherence misses at every point, the curve's bends say little."""
     shares = [
         Rate(sharing.misses(each.counts), rate.part).percent or 0
@@ -77,10 +96,12 @@ def _coherence(surface: Surface) -> list[str]:
     ]
     if surface.grid.level != "D1" or min(shares, default=0) <= 50:
         return []
-    return [
+    text = (
         f"At every point, {rates.format_percent(min(shares))} or more of the misses are coherence "
-        "misses, which a larger cache does not avoid. `profile run` names the contended lines."
-    ]
+        "misses: another core's write took the line away. A larger cache does not avoid those. "
+        "`profile run` names the lines."
+    )
+    return [Finding(text, ASKED)]
 
 
 def _flat_from(misses: Sequence[int], part: float) -> int:
@@ -89,41 +110,53 @@ def _flat_from(misses: Sequence[int], part: float) -> int:
     return max((at + 1 for at, count in enumerate(misses) if count > near), default=0)
 
 
-def _size(surface: Surface) -> Iterator[str]:
+def _size(surface: Surface) -> Iterator[Finding]:
     curve = surface.by_size()
-    caches, found = list(curve), list(curve.values())
+    sizes, found = [format_bytes(cache.size) for cache in curve], list(curve.values())
     misses = [rate.part for rate in found]
     if len(curve) < 2:
         return
-    setting = f"With {surface.usual_line}-byte lines and the most ways"
     if max(misses) == min(misses):
-        yield f"{setting}, size makes no difference: {found[0]} at every one."
+        text = f"From {sizes[0]} to {sizes[-1]}, size makes no difference: {found[0]} miss in each."
+        yield Finding(text, ASKED)
         return
+    if enough := knee(surface):
+        yield Finding(
+            f"A cache of {format_bytes(enough.size)} is enough{_what_fits(surface, enough.size)}. "
+            f"The miss rate is down to {curve[enough]} there, and a larger one gains little "
+            f"({found[-1]} at {sizes[-1]}).",
+            ASKED,
+        )
+    elif misses[-1] < misses[-2]:
+        text = f"The miss rate is still falling at {sizes[-1]} ({found[-1]}): try larger sizes."
+        yield Finding(text, ASKED)
     step = max(range(1, len(misses)), key=lambda at: misses[at - 1] - misses[at])
     if misses[step] < misses[step - 1]:
-        yield (
-            f"{setting}, the steepest fall is from {format_bytes(caches[step - 1].size)} to "
-            f"{format_bytes(caches[step].size)}: {found[step - 1]} to {found[step]}."
+        yield Finding(
+            f"The step from {sizes[step - 1]} to {sizes[step]} helps most: the miss rate falls "
+            f"from {found[step - 1]} to {found[step]}.",
+            _weight(surface, found[step - 1], found[step]),
         )
-    flat = _flat_from(misses, FLAT_IN_SIZE)
-    if flat >= len(misses) - 1:
-        yield f"The curve has not flattened by {format_bytes(caches[-1].size)}; try larger sizes."
-        return
-    size, first = caches[flat].size, surface.measurements[0]
-    whole_run = surface.grid.level == "D1" and not (first.function or first.only)
+    else:
+        text = (
+            f"Larger caches miss more here: {found[0]} at {sizes[0]}, {found[-1]} at {sizes[-1]}."
+        )
+        yield Finding(text, ASKED)
+
+
+def _what_fits(surface: Surface, size: int) -> str:
+    first = surface.measurements[0]
+    if surface.grid.level != "D1" or first.function or first.only:
+        return ""
     fitting = [
-        f"the {what} ({format_bytes(needed)}) fit"
+        f"the {what} ({format_bytes(needed)})"
         for what, needed in first.hot_data.items()
-        if whole_run and size / 4 <= needed <= size
+        if size / 4 <= needed <= size
     ]
-    yield (
-        f"The knee is at {format_bytes(size)}{''.join(f', where {each}' for each in fitting)}: "
-        f"from {found[flat]} there, a larger cache gains little "
-        f"({found[-1]} at {format_bytes(caches[-1].size)})."
-    )
+    return f": {words.listed(fitting)} fit in it" if fitting else ""
 
 
-def _ways(surface: Surface) -> Iterator[str]:
+def _ways(surface: Surface) -> Iterator[Finding]:
     curves = {size: c for size in surface.grid.sizes if len(c := surface.by_ways(size)) > 1}
     if not curves:
         return
@@ -135,28 +168,68 @@ def _ways(surface: Surface) -> Iterator[str]:
     # Both the misses removed and their share count: 6% to 0% says more than 73% to 66%.
     size = max(curves, key=lambda s: gain(s) ** 2 / (next(iter(curves[s].values())).part or 1))
     if gain(size) == 0:
-        yield "More ways help at no size."
+        yield Finding(f"With {surface.usual_line}-byte lines, more ways help at no size.")
         return
     ways, found = list(curves[size]), list(curves[size].values())
     near = min(rate.part for rate in found) + FLAT_IN_WAYS * gain(size)
     enough = next(at for at, rate in enumerate(found) if rate.part <= near)
     beyond = f"More ways stop helping there ({found[-1]} with {ways[-1]})."
-    yield (
-        f"Ways matter most at {format_bytes(size)}: {found[0]} with {plural(ways[0], 'way')}, "
-        f"{found[enough]} with {ways[enough]}. "
-        + (beyond if enough < len(ways) - 1 else "That is the most in the grid.")
+    yield Finding(
+        f"Ways matter most in a cache of {format_bytes(size)}: the miss rate falls from {found[0]} "
+        f"with {plural(ways[0], 'way')} to {found[enough]} with {ways[enough]}. "
+        + (beyond if enough < len(ways) - 1 else "No more ways were tried."),
+        _weight(surface, found[0], found[enough]),
     )
 
 
-def _line(surface: Surface) -> Iterator[str]:
-    best: dict[int, Geometry] = {}
-    for cache in sorted(surface.by_cache, key=lambda c: (surface.by_cache[c].part, c.line)):
-        best.setdefault(cache.size, cache)
-    if len({cache.line for cache in surface.by_cache}) < 2:
-        return
-    choices = [
-        size for size in best if len({c.line for c in surface.by_cache if c.size == size}) > 1
-    ]
-    ends = dict.fromkeys([min(choices), max(choices)] if choices else [])
-    if words := [f"{best[size].line}-byte lines in {format_bytes(size)}" for size in ends]:
-        yield f"The fewest misses come with {', and with '.join(words)}."
+def _line(surface: Surface) -> Iterator[Finding]:
+    """Caches of one size and as many ways: where short lines gain most, and where long ones do."""
+    alike: dict[tuple[int, int], list[Geometry]] = {}
+    for cache in sorted(surface.by_cache, key=lambda cache: cache.line):
+        alike.setdefault((cache.size, cache.ways), []).append(cache)
+    rate = surface.by_cache
+    ends = [(caches[0], caches[-1]) for caches in alike.values() if len(caches) > 1]
+    for length, pairs in (("Short", ends), ("Long", [(long, short) for short, long in ends])):
+        wins = [(one, other) for one, other in pairs if rate[one].part < rate[other].part]
+        if wins:
+            one, other = max(wins, key=lambda pair: rate[pair[1]].part - rate[pair[0]].part)
+            shape = plural(one.ways, "way")
+            yield Finding(
+                f"{length} lines do better in a cache of {format_bytes(one.size)} ({shape}): "
+                f"the miss rate is {rate[one]} with {one.line}-byte lines, against "
+                f"{rate[other]} with {other.line}-byte lines.",
+                _weight(surface, rate[other], rate[one]),
+            )
+
+
+def about_several(surfaces: Sequence[Surface], names: Sequence[str]) -> Iterator[Finding]:
+    """How much cache each needs, and where they differ most."""
+    needs: dict[str, list[str]] = {}
+    for surface, name in zip(surfaces, names, strict=True):
+        if enough := knee(surface):
+            needs.setdefault(f"{format_bytes(enough.size)} is enough", []).append(name)
+        else:
+            for each in (_coherence(surface) or list(_size(surface)))[:1]:
+                yield Finding(words.in_case(name, each.text), ASKED / 2)
+    if needs:
+        said = [f"{size} for {words.listed(whom)}" for size, whom in needs.items()]
+        yield Finding(f"A cache of {'; '.join(said[:MOST_NEEDS])}.", ASKED)
+
+    def ends(cache: Geometry) -> list[tuple[Rate, str]]:
+        found = [(each.by_cache[cache], name) for each, name in zip(surfaces, names, strict=True)]
+        return [pick(found, key=lambda pair: pair[0].percent or 0) for pick in (min, max)]
+
+    def gap(cache: Geometry) -> float:
+        (low, _), (high, _) = ends(cache)
+        return (high.percent or 0) - (low.percent or 0)
+
+    curve = surfaces[0].by_size()
+    cache = max(curve if len(curve) > 1 else surfaces[0].by_cache, key=gap)
+    (low, best), (high, worst) = ends(cache)
+    text = (
+        f"The miss rates differ most in a cache of {words.cache(cache)}: {low} for {best} "
+        f"({plural(low.part, 'miss', 'misses')}), against {high} for {worst} ({high.part:,})."
+    )
+    if not gap(cache):
+        text = f"All have the same miss rate at each size, with {cache.line}-byte lines."
+    yield Finding(text, ASKED / 2 + gap(cache) / 200)

@@ -128,16 +128,16 @@ def describe(measurement: Measurement) -> str:
     return label(measurement, ["target", "impl", *measurement.parameters])
 
 
-def in_common(measurements: Sequence[Measurement]) -> str:
+def shared_traits(measurements: Sequence[Measurement]) -> list[str]:
+    """Those that all have alike, unless they go without saying."""
     rows = [traits(measurement) for measurement in measurements]
     same = [name for name, value in rows[0].items() if all(row.get(name) == value for row in rows)]
     usual = {name: value for name, value in MACHINE_TRAITS.items() if name not in LEVELS}
     if all(map(has_only_branches, measurements)):
         same = [name for name in same if name not in LEVELS]
-    names = [
+    return [
         name
         for name in same
         if name not in ("target", "machine", "function")
         and rows[0][name] not in ("", usual.get(name))
     ]
-    return label(measurements[0], names) if names else ""

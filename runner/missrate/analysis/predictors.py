@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from missrate.analysis import labels
+from missrate.analysis import labels, words
 from missrate.analysis.rates import Rate
+from missrate.analysis.weights import ASKED, Finding, share_saved
 from missrate.model.counts import BRANCH_UNIT_EVENTS
 from missrate.model.identity import Identity
 from missrate.model.predictor import Predictor
@@ -145,65 +146,100 @@ def enough(mistakes: Sequence[int]) -> int:
     return next(at for at, count in enumerate(mistakes) if count <= NEARLY_BEST * min(mistakes))
 
 
-def about_ranking(found: Sequence[Score]) -> Iterator[str]:
+def findings(alike: Sequence[Measurement]) -> list[Finding]:
+    found = scores(alike)
+    return [*about_ranking(found), *about_growth(found), *_about_indirect(alike[0])]
+
+
+def about_ranking(found: Sequence[Score]) -> Iterator[Finding]:
+    """Kind against kind, each at its best: that a tiny table does badly is no news."""
     if len(found) < 2:
         return
     if not found[0].rate.whole:
-        yield "No conditional branch was counted, so there is nothing to predict."
+        yield Finding("No conditional branch was counted, so there is nothing to predict.", ASKED)
         return
-    winner, loser = best(found), max(found, key=lambda each: each.mispredicts)
-    if winner.mispredicts == loser.mispredicts:
-        yield f"Every predictor gets the same number of branches wrong: {winner.mispredicts:,}."
+    winner = best(found)
+    if all(each.mispredicts == winner.mispredicts for each in found):
+        text = f"Every predictor gets the same number of branches wrong: {winner.mispredicts:,}."
+        yield Finding(text, ASKED)
         return
-    equals = sum(each.mispredicts == winner.mispredicts for each in found) - 1
-    tie = f", as for {plural(equals, 'other')}" if equals else ""
-    yield (
-        f"Fewest mispredicts: {winner.name} ({winner.mispredicts:,}, {winner.rate}{tie}). "
-        f"Most: {loser.name} ({loser.mispredicts:,}, {loser.rate})."
-    )
+    kinds: dict[str, list[Score]] = {}
+    for each in found:
+        kinds.setdefault(each.predictor.kind if each.predictor.numbers else each.name, []).append(
+            each
+        )
+    rivals = [best(some) for some in kinds.values() if winner not in some]
+    if not rivals:
+        rivals = [each for each in found if each is not winner and len(found) == 2]
+    equals = [each.name for each in rivals if each.mispredicts == winner.mispredicts]
+    text = f"{winner.name} predicts best: it gets {winner.rate} of the conditional branches wrong"
+    if equals:
+        text += f", as {'does' if len(equals) == 1 else 'do'} {words.listed(equals)}"
+    if worse := [each for each in rivals if each.mispredicts > winner.mispredicts]:
+        rival = best(worse)
+        text += (
+            f". The next best{' kind' if len(kinds) > 1 else ''}, {rival.name}, gets {rival.rate}"
+        )
+    yield Finding(f"{text}.", ASKED)
     if fixed := [each for each in found if each.bits == 0]:
         rule = best(fixed)
         learners = [each for each in found if each.bits]
         if beaten := [each for each in learners if each.mispredicts > rule.mispredicts]:
             whom = f"{len(beaten)} of the {len(learners)} predictors that learn"
-            yield (
+            yield Finding(
                 f"{rule.name} stores nothing, yet does better than "
-                f"{beaten[0].name if len(beaten) == 1 else whom}."
+                f"{beaten[0].name if len(beaten) == 1 else whom}.",
+                share_saved(rule.mispredicts, max(each.mispredicts for each in beaten)),
             )
 
 
-def about_indirect(measurement: Measurement) -> Iterator[str]:
-    if jumps := measurement.counts.get("Bi"):
-        yield (
-            f"Whatever the predictor, {measurement.counts['Bim']:,} of "
-            f"{plural(jumps, 'indirect jump or call', 'indirect jumps and calls')} go wrong too."
+def _about_indirect(measurement: Measurement) -> Iterator[Finding]:
+    counts = measurement.counts
+    if (jumps := counts.get("Bi")) and (wrong := counts["Bim"]):
+        yield Finding(
+            f"Whatever the predictor, {wrong:,} of "
+            f"{plural(jumps, 'indirect jump or call', 'indirect jumps and calls')} go wrong too.",
+            wrong / (wrong + counts.get("Bcm", 0)),
         )
 
 
-def about_growth(found: Sequence[Score]) -> Iterator[str]:
-    """Where each kind stops gaining."""
+def about_growth(found: Sequence[Score]) -> Iterator[Finding]:
+    """Where each kind stops gaining. It weighs what its size gains."""
     for name, curve in curves(found).items():
         if len(curve) < 3 or not curve[0].rate.whole:
             continue
         kind = curve[0].predictor.kind
         knee = curve[enough([each.mispredicts for each in curve])]
+        weight = share_saved(curve[0].mispredicts, knee.mispredicts)
         largest = max(
             (each for each in found if each.predictor.kind == kind), key=lambda each: each.bits or 0
         )
         if knee is largest:
-            yield (
-                f"{name} still gains at its largest here, {knee.name} ({knee.rate}, after "
-                f"{curve[-2].rate} for {curve[-2].name})."
+            text = (
+                f"{name} still gains at its largest here, {knee.name}: {knee.rate} wrong, after "
+                f"{curve[-2].rate} for {curve[-2].name}. Try larger sizes."
             )
+            yield Finding(text, weight)
             continue
-        sentence = (
-            f"{name} stops gaining at {knee.name} ({storage(knee.bits or 0)}): its {knee.rate} is "
-            f"within a twentieth of the best that {kind} does here."
+        text = (
+            f"{name} stops gaining at {knee.name} ({storage(knee.bits or 0)}), with {knee.rate} "
+            f"wrong: a larger one saves {NEARLY_BEST - 1:.0%} of those at most."
         )
         if knee is curve[0]:
-            sentence = (
+            text = (
                 f"{name} gains next to nothing here beyond its smallest, {knee.name} ({knee.rate})."
             )
         if largest.mispredicts > NEARLY_BEST * knee.mispredicts:
-            sentence += f" The largest, {largest.name}, does worse ({largest.rate})."
-        yield sentence
+            text += f" The largest, {largest.name}, does worse ({largest.rate})."
+        yield Finding(text, weight)
+
+
+def findings_of_groups(groups: Sequence[Sequence[Measurement]]) -> list[Finding]:
+    """Every program's winner comes before any program's details."""
+    firsts = [group[0] for group in groups]
+    cases = words.names(firsts, labels.varying(firsts))
+    return [
+        Finding(words.in_case(case, each.text), each.weight)
+        for case, group in zip(cases, groups, strict=True)
+        for each in findings(group)
+    ]

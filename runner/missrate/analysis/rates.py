@@ -6,6 +6,9 @@ from missrate.model import counts as events
 from missrate.model.counts import Counts, total
 from missrate.model.result import Measurement
 
+# Below this, misses or mispredicts are too few to be worth a reader's attention.
+NOTABLE_PERCENT = 1.0
+
 
 @dataclass(frozen=True)
 class Rate:

@@ -7,6 +7,7 @@ from typing import Literal
 from missrate.model.counts import Counts
 from missrate.model.multicore import ContendedLine, User
 from missrate.model.result import Measurement
+from missrate.model.units import plural
 from missrate.model.usage import SITE
 
 Kind = Literal["false", "true", "false and true"]
@@ -54,6 +55,19 @@ def contended_lines(measurement: Measurement) -> list[ContendedLine]:
     return list(filter(is_contended, ranked))
 
 
+def is_contended(measurement: Measurement) -> bool:
+    return bool(contended_data(measurement) or contended_lines(measurement))
+
+
+def why_not_contended(measurement: Measurement) -> str:
+    if not (count := misses(measurement.counts)):
+        return "No line is contended: no core misses because of another's write."
+    return (
+        f"No line is contended: the cores cost each other {plural(count, 'miss', 'misses')} "
+        f"in all, and fewer than {least_notable(measurement):,} in any one variable."
+    )
+
+
 def kind_of(counts: Counts) -> Kind:
     if counts["true_sharing"] < MINOR_SHARE * misses(counts):
         return "false"
@@ -86,7 +100,7 @@ def cure(line: ContendedLine, size: int) -> str:
         how = f"declare each variable or field alignas({size}), or pad each element to {size} bytes"
     elif line.data == "heap" or SITE.fullmatch(line.data):
         how = f"pad it to {size} bytes, and allocate it with aligned_alloc({size}, ...)"
-    apart = f"what each core writes a line of its own: {how}"
+    apart = f"each core's data a line of its own: {how}"
     less_often = "let each thread work on a copy of its own, and combine them less often"
     # As with a lock beside what it guards: parting them would only make two lines travel.
     if kind_of(line.counts) != "true" and _all_use_what_is_written(line):

@@ -1,11 +1,13 @@
 """What native samples come to, and how implementations compare."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import median
 
-from missrate.analysis import labels
+from missrate.analysis import labels, words
 from missrate.analysis.statistics import is_unstable, median_interval, noise_range, overlap
+from missrate.analysis.weights import ASKED, Finding, share_saved
 from missrate.model.identity import Identity
 from missrate.model.result import Measurement, Timing
 
@@ -62,29 +64,57 @@ def within_noise(one: Measurement, other: Measurement) -> bool:
     return overlap(noise_range(one.timing.ticks), noise_range(other.timing.ticks))
 
 
-def about_ladders(measurements: Sequence[Measurement], most: int = 4) -> list[str]:
+def about_ladders(measurements: Sequence[Measurement], most: int = 4) -> list[Finding]:
+    """The largest job's findings come first: a small one mostly times the setting up."""
     groups = [group for group in same_work(measurements) if len(group) > 1]
-    names = [name for name in labels.varying([group[0] for group in groups]) if name != "impl"]
-    sentences = []
-    for group in groups if len(groups) <= most else (groups[0], groups[-1]):
-        where = f"With {labels.label(group[0], names)}: " if names else ""
-        sentences.append(f"{where}{_about_ladder(group)}.")
-    return sentences
+    firsts = [group[0] for group in groups]
+    cases = words.names(firsts, [name for name in labels.varying(firsts) if name != "impl"])
+    named = sorted(zip(cases, groups, strict=True), key=lambda pair: -_length(pair[1][0]))
+    return [
+        Finding(f"With {case}, {each.text}" if case else each.text, each.weight)
+        for case, group in (named if len(named) <= most else (named[0], named[-1]))
+        for each in _about_ladder(group)
+    ]
 
 
-def _about_ladder(group: Sequence[Measurement]) -> str:
+def _length(measurement: Measurement) -> float:
+    assert measurement.timing
+    return median(measurement.timing.ticks)
+
+
+def _about_ladder(group: Sequence[Measurement]) -> Iterator[Finding]:
     ours = [each for each in group if each.timing and not each.timing.is_peer]
-    best, first = min(ours, key=ticks), ours[0]
-    tied = [each for each in ours if each is not best and within_noise(each, best)]
-    parts = []
-    if best is not first and ticks(best) and not within_noise(first, best):
-        parts.append(f"is {significant(ticks(first) / ticks(best))} times as fast as {first.impl}")
-    if tied:
-        parts.append(f"is {WITHIN_NOISE} of {' and '.join(each.impl for each in tied)}")
-    parts = parts or ["is the fastest of ours"]
+    best, slowest = min(ours, key=ticks), max(ours, key=ticks)
+    tied = [each.impl for each in ours if each is not best and within_noise(each, best)]
+    if len(tied) == len(ours) - 1 and tied:
+        yield Finding(f"{best.impl} is {WITHIN_NOISE} of {words.listed(tied)}.", ASKED)
+    elif len(ours) > 1 and ticks(best):
+        place = f"{WITHIN_NOISE} of {words.listed(tied)}, and" if tied else "our fastest:"
+        yield Finding(f"{best.impl} is {place} {_times_as_fast(best, slowest)}.", ASKED)
     for peer in group[len(ours) :]:
         if within_noise(peer, best):
-            parts.append(f"is {WITHIN_NOISE} of {peer.impl}")
-        elif ticks(peer):
-            parts.append(f"takes {ticks(best) / ticks(peer):.2f} of {peer.impl}'s time")
-    return f"{best.impl} {', and '.join(parts)}"
+            yield Finding(f"{best.impl} is {WITHIN_NOISE} of the library {peer.impl}.", ASKED / 2)
+        elif ticks(peer) and ticks(best):
+            fast, slow = sorted((best, peer), key=ticks)
+            weight = (ASKED + share_saved(ticks(fast), ticks(slow))) / 2
+            yield Finding(f"{_name(fast)} is {_times_as_fast(fast, slow)}.", weight)
+    steps = [
+        (a, b) for a, b in pairwise(ours) if 0 < ticks(b) < ticks(a) and not within_noise(a, b)
+    ]
+    if len(ours) > 2 and steps:
+        slow, fast = max(steps, key=lambda step: ticks(step[0]) / ticks(step[1]))
+        if (slow.impl, fast.impl) != (slowest.impl, best.impl):
+            yield Finding(
+                f"{fast.impl} gains most over the version before it: it is "
+                f"{_times_as_fast(fast, slow)}.",
+                share_saved(ticks(fast), ticks(slow)) / 2,
+            )
+
+
+def _name(measurement: Measurement) -> str:
+    is_peer = measurement.timing and measurement.timing.is_peer
+    return f"{measurement.impl}, a library," if is_peer else measurement.impl
+
+
+def _times_as_fast(fast: Measurement, slow: Measurement) -> str:
+    return f"{significant(ticks(slow) / ticks(fast))} times as fast as {_name(slow).rstrip(',')}"

@@ -74,7 +74,7 @@ class Experiment:
         if not (subtract := self.view.subtract):
             return raw
         net = Column(f"{raw.name} less {describe(subtract)}", figure, [None] * len(self.rows))
-        for at, value, other_at, other in self._pairs(raw, subtract):
+        for at, value, other_at, other in self.pairs(raw, subtract):
             if selects(subtract, self.rows[at]):
                 continue
             if at not in raw.ranges:
@@ -94,8 +94,8 @@ class Experiment:
 
     def ratio(self, figure: str, baseline: Selector) -> Column:
         net = self.net(figure)
-        ratio = Column(f"x {describe(baseline)}", "", [None] * len(self.rows))
-        for at, value, base_at, base in self._pairs(net, baseline):
+        ratio = Column(f"ratio to {describe(baseline)}", "", [None] * len(self.rows))
+        for at, value, base_at, base in self.pairs(net, baseline):
             ratio.values[at] = _over(value, base)
             if base <= 0:
                 ratio.reasons[at] = f"the baseline's {net.name} is {net.text(base)}"
@@ -119,7 +119,7 @@ class Experiment:
                 predicted.reasons[at] = f"the time that it rests on is {known.instead[source]}"
         return predicted
 
-    def _pairs(self, column: Column, selector: Selector) -> Iterator[tuple[int, float, int, float]]:
+    def pairs(self, column: Column, selector: Selector) -> Iterator[tuple[int, float, int, float]]:
         """Each row's place and value, and its counterpart's, where both have a value."""
         for at, value in enumerate(column.values):
             other_at = counterpart(self.rows[at], self.rows, selector)

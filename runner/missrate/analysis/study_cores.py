@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from missrate.analysis import labels, timing_model
+from missrate.analysis import labels, timing_model, words
 from missrate.analysis.speeds import WITHIN_NOISE, significant
 from missrate.analysis.study_columns import Column, Experiment
+from missrate.analysis.weights import ASKED, Finding, share_saved
 from missrate.model.identity import Identity
 from missrate.model.result import Measurement
 from missrate.model.units import plural
@@ -76,8 +77,12 @@ def _apart_from(row: Measurement, trait: str) -> Identity:
     return Identity.of(labels.traits(row)).ignoring(trait)
 
 
-def about_scaling(experiment: Experiment, found: Scaling, real_cores: int) -> Iterator[str]:
-    """A sentence for each curve, at its most cores. Timed threads count while each had a core."""
+def about_scaling(experiment: Experiment, found: Scaling, real_cores: int) -> Iterator[Finding]:
+    """Each curve at its most cores, and the further from the ideal the weightier.
+
+    Timed threads count while each had a core.
+    """
+    gains: dict[int, dict[str, float]] = {}
     for name, curve in list(found.curves.items())[:MOST_DESCRIBED]:
         if found.axis == "threads":
             curve = [at for at in curve if found.counts[at] <= real_cores]
@@ -86,19 +91,31 @@ def about_scaling(experiment: Experiment, found: Scaling, real_cores: int) -> It
         first, last = curve[0], curve[-1]
         most, fewest = found.phrase(found.counts[last]), found.phrase(found.fewest)
         if last in found.speed_up.instead:
-            yield f"{name}: the difference between {fewest} and {most} is {WITHIN_NOISE}."
+            text = f"{name}: the difference between {fewest} and {most} is {WITHIN_NOISE}."
+            yield Finding(text, 2 * ASKED)
             continue
+        gains.setdefault(found.counts[last], {})[name] = gain
+        share = gain * found.fewest / found.counts[last]
         if gain < 0.99:
             said = f"{name} takes {significant(1 / gain)} times as long on {most} as on {fewest}."
         elif gain < 1.01:
             said = f"{name} gains nothing from {most}."
         else:
-            share = gain * found.fewest / found.counts[last]
             said = (
                 f"{name} is {significant(gain)} times as fast on {most} as on {fewest}, "
                 f"{share:.0%} of the ideal."
             )
-        yield " ".join([said, *_causes(experiment.rows[first], experiment.rows[last])])
+        causes = _causes(experiment.rows[first], experiment.rows[last])
+        yield Finding(" ".join([said, *causes]), 2 * ASKED + max(1 - share, 0))
+    for count, by_name in gains.items():
+        if len(by_name) > 2:
+            ranked = sorted(by_name.items(), key=lambda pair: -pair[1])
+            each = words.listed([f"{significant(g)} for {n}" for n, g in ranked], MOST_DESCRIBED)
+            yield Finding(
+                f"Going from {found.phrase(found.fewest)} to {found.phrase(count)} would ideally "
+                f"give a speed-up of {count / found.fewest:g}. It gives {each}.",
+                3 * ASKED,
+            )
 
 
 def _causes(first: Measurement, last: Measurement) -> Iterator[str]:
@@ -112,7 +129,7 @@ def _causes(first: Measurement, last: Measurement) -> Iterator[str]:
         if false > true:
             yield (
                 f"False sharing causes {false:,} misses: the cores use different bytes of one "
-                "line, and padding would part them."
+                "line, and padding would separate them."
             )
         else:
             yield (
@@ -131,7 +148,7 @@ def _is_contended(row: Measurement) -> bool:
     return misses * ACCESSES_A_MISS > row.counts.get("Dr", 0) + row.counts.get("Dw", 0)
 
 
-def about_protocols(experiment: Experiment) -> Iterator[str]:
+def about_protocols(experiment: Experiment) -> Iterator[Finding]:
     """What MESI's fourth state saves, over the rows that were measured under both."""
     upgrades: dict[Identity, dict[str, int]] = {}
     for row in experiment.rows:
@@ -141,9 +158,10 @@ def about_protocols(experiment: Experiment) -> Iterator[str]:
     both = [each for each in upgrades.values() if {"msi", "mesi"} <= each.keys()]
     msi, mesi = (sum(each[protocol] for each in both) for protocol in ("msi", "mesi"))
     if msi:
-        yield (
-            f"In all, MSI needs {plural(msi, 'upgrade')} and MESI {mesi:,}. MESI saves one when a "
-            "core writes a line that it alone has read, and none on a line that cores contend for."
+        yield Finding(
+            f"Before a write, MSI asks the other cores to drop a line {plural(msi, 'time')} in all "
+            f"(an upgrade), and MESI {mesi:,}. MESI need not ask if no other core has the line.",
+            share_saved(msi, mesi),
         )
 
 

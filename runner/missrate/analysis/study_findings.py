@@ -1,45 +1,190 @@
-"""The sentences that follow from the columns of one experiment of a study."""
+"""What the experiments of a study show, from their columns."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from missrate.analysis import figures, labels, study_cores
+from missrate.analysis import (
+    branch_findings,
+    figures,
+    labels,
+    predictors,
+    registry,
+    settings,
+    study_cores,
+    words,
+)
+from missrate.analysis.effects import Effects
 from missrate.analysis.findings import why_not_ranked
 from missrate.analysis.speeds import WITHIN_NOISE, some
-from missrate.analysis.study_columns import Column, Experiment, Values, describe, selects
+from missrate.analysis.study_columns import Column, Experiment, describe, selects
+from missrate.analysis.weights import ASKED, Finding
 from missrate.model.study import Selector
 
-MOST_COMPARED = 8
+# An experiment asks about its first figure, and about its baseline. Any other figure or setting
+# counts for this much, and so does a count beside a time, which it only explains.
+BESIDE = 0.5
+_OF_PREDICTORS = ("mpki", "bcm", "bcm_rate", "mispredicts", "mispredict_rate")
 
 
 def findings(
     experiment: Experiment, study: Mapping[str, Experiment], real_cores: int
-) -> Iterator[str]:
-    view, names = experiment.view, experiment.labels()
-    main = experiment.net(view.show[0])
-    if doubt := why_not_ranked(experiment.rows):
-        yield doubt
-        return
+) -> list[Finding]:
+    if why_not_ranked(experiment.rows):
+        return []
+    view, found = experiment.view, list(_predictions(experiment, study))
+    traits = labels.varying(experiment.rows)
     if scaling := study_cores.scaling(experiment):
-        yield from study_cores.about_scaling(experiment, scaling, real_cores)
-    # Beside a baseline, different programs are there to be changed, not to be raced.
-    if not (view.baselines and _has_several_targets(experiment)):
-        yield from _extremes(main, names)
-    yield from _without_a_cost(main, names, describe(view.subtract))
-    if view.subtract and not view.per_unit and (shares := _span(experiment.share(view.show[0]))):
-        yield f"What is left after subtracting {describe(view.subtract)} is {shares} of the whole."
+        found += study_cores.about_scaling(experiment, scaling, real_cores)
+    if "predictor" in traits and view.show[0].lower() in _OF_PREDICTORS:
+        found += predictors.findings_of_groups(predictors.alike_groups(experiment.rows))
+        traits.remove("predictor")
+    found += _what_is_left(experiment)
+    for at, figure in enumerate(view.show[:2]):
+        asked, others = _about_figure(experiment, figure, traits, real_cores)
+        found += [each.scaled(BESIDE) if at else each.asked_for() for each in asked]
+        found += [each.scaled(BESIDE**2 if at else BESIDE) for each in others]
+    found += [*study_cores.about_protocols(experiment), *_causes(experiment)]
+    return found or list(_only_value(experiment))
+
+
+def importance(experiment: Experiment) -> float:
+    """What its findings count for among those of the whole study."""
+    return BESIDE if figures.basis(experiment.view.show[0]) == "simulated" else 1
+
+
+def _effects(
+    experiment: Experiment, figure: str, traits: Sequence[str], real_cores: int
+) -> Effects:
+    column, rows = experiment.net(figure), experiment.rows
+    # Threads that took turns on a core say nothing about running side by side.
+    values = [
+        None if row.timing and int(row.parameters.get("threads", 1)) > real_cores else value
+        for row, value in zip(rows, column.values, strict=True)
+    ]
+    return Effects.of(rows, replace(column, values=values), _noun(experiment, figure), traits)
+
+
+def _noun(experiment: Experiment, figure: str) -> str:
+    per_unit = experiment.raw(figure).name.removeprefix(registry.figure(figure).label)
+    return f"{'extra ' if experiment.view.subtract else ''}{words.noun(figure)}{per_unit}"
+
+
+def _about_figure(
+    experiment: Experiment, figure: str, traits: Sequence[str], real_cores: int
+) -> tuple[list[Finding], list[Finding]]:
+    """About the settings that the experiment asks about, and about the others."""
+    view, rows = experiment.view, experiment.rows
+    asked: list[Finding] = []
+    others: list[Finding] = []
     for baseline in view.baselines:
-        for figure in view.show[:2]:
-            yield from _against(experiment, figure, baseline)
-    yield from study_cores.about_protocols(experiment)
-    if predicted := experiment.predicted(study):
-        for name, guess, value in zip(names, predicted.values, main.values, strict=True):
-            if guess is not None and value:
-                yield (
-                    f"{name}: {main.text(guess)} {main.name} predicted, {guess / value:.0%} of the "
-                    f"{main.text(value)} found."
-                )
-    yield from _growth(experiment, main)
+        effects = _effects(experiment, figure, [*baseline], real_cores)
+        asked += _against(experiment, effects, baseline)
+    told = {name for baseline in view.baselines for name in baseline}
+    is_total = not (view.per_unit or figures.is_ratio(figure))
+    for trait in traits:
+        # More cores share more, and different kernels do different jobs: neither is a race.
+        if trait in told or (trait == "target" and any(row.impl for row in rows)):
+            continue
+        if trait == "cores" and len(traits) > 1:
+            continue
+        effects = _effects(experiment, figure, [trait], real_cores)
+        if is_total and settings.is_size(rows, trait):
+            others += settings.growth(effects)
+        elif view.baselines or view.subtract or trait == "cores":
+            others += settings.findings(effects)
+        else:
+            asked += settings.findings(effects)
+    return asked, others
+
+
+def _against(experiment: Experiment, effects: Effects, baseline: Selector) -> Iterator[Finding]:
+    pairs = [
+        (base, at)
+        for at, _, base, _ in experiment.pairs(effects.column, baseline)
+        if not selects(baseline, experiment.rows[at])
+    ]
+    changes = settings.by_settings(effects, pairs)
+    if len(changes) > 2 and not settings.is_scale(effects):
+        # No change from the baseline spans more than the race, so that is told first.
+        yield from settings.race(effects)
+    yield from map(effects.change, changes)
+
+
+def _what_is_left(experiment: Experiment) -> Iterator[Finding]:
+    view = experiment.view
+    if not view.subtract:
+        return
+    column = experiment.net(view.show[0]) if view.per_unit else experiment.share(view.show[0])
+    known = [(value, at) for at, value in enumerate(column.values) if value is not None]
+    if not known:
+        return
+    (_, low), (_, high) = min(known), max(known)
+    subtracted, noun = describe(view.subtract), _noun(experiment, view.show[0])
+    if not view.per_unit:
+        span = " to ".join(dict.fromkeys(map(column.cell, (low, high))))
+        whole = words.noun(view.show[0])
+        yield Finding(f"After subtracting {subtracted}, {span} of the {whole} are left.", ASKED)
+        return
+    names = words.names(experiment.rows, labels.varying(experiment.rows))
+    ends = [f"{column.cell(at)} ({names[at]})" for at in dict.fromkeys((low, high))]
+    span = f"range from {' to '.join(ends)}" if low != high else f"come to {ends[0]}"
+    yield Finding(f"Beyond the cost of {subtracted}, the {noun} {span}.", 2 * ASKED)
+
+
+def _predictions(experiment: Experiment, study: Mapping[str, Experiment]) -> Iterator[Finding]:
+    if not (predicted := experiment.predicted(study)):
+        return
+    figure, rows = experiment.view.show[0], experiment.rows
+    found, names = experiment.net(figure), words.names(rows, labels.varying(rows))
+    each = [
+        f"{guess / value:.0%}{f' with {name}' if name else ''} "
+        f"({found.text(guess)} of {found.text(value)})"
+        for name, guess, value in zip(names, predicted.values, found.values, strict=True)
+        if guess is not None and value
+    ]
+    if each:
+        noun = _noun(experiment, figure)
+        source = experiment.view.predict.experiment if experiment.view.predict else ""
+        text = (
+            f'The prediction from "{source}" explains this much of the {noun}: {"; ".join(each)}.'
+        )
+        yield Finding(text, 2 * ASKED)
+
+
+def _causes(experiment: Experiment) -> Iterator[Finding]:
+    rows = experiment.rows
+    for row, name in zip(rows, words.names(rows, labels.varying(rows)), strict=True):
+        if cause := branch_findings.main_cause(row):
+            yield Finding(words.in_case(name, cause), 2 * ASKED)
+            return
+
+
+def _only_value(experiment: Experiment) -> Iterator[Finding]:
+    figure = experiment.view.show[0]
+    column = experiment.net(figure)
+    if len(column.values) == 1 and column.values[0] is not None:
+        yield Finding(f"{words.capitalised(_noun(experiment, figure))}: {column.cell(0)}.")
+
+
+def limits(experiment: Experiment, real_cores: int) -> Iterator[str]:
+    """What could turn its findings round."""
+    rows = experiment.rows
+    yield why_not_ranked(rows)
+    yield from study_cores.limits(experiment, real_cores)
+    if "prefetch" in labels.varying(rows):
+        yield "In the simulation a prefetch arrives at once and costs no time, which flatters it."
+
+
+def without_a_cost(experiment: Experiment) -> Iterator[str]:
+    main, names = experiment.net(experiment.view.show[0]), experiment.labels()
+    subtracted = describe(experiment.view.subtract)
+    if close := [names[at] for at, said in main.instead.items() if said == WITHIN_NOISE]:
+        yield f"The difference from {subtracted} is {WITHIN_NOISE} for {some(close)}."
+    if faster := [names[at] for at, said in main.instead.items() if said != WITHIN_NOISE]:
+        yield (
+            f"Some ran faster than {subtracted} itself: {some(faster)}. If they do more work, that "
+            "is noise, and so are other differences of that size."
+        )
 
 
 def why_empty(columns: Sequence[Column], names: Sequence[str]) -> Iterator[str]:
@@ -47,88 +192,3 @@ def why_empty(columns: Sequence[Column], names: Sequence[str]) -> Iterator[str]:
         for reason in dict.fromkeys(column.reasons.values()):
             rows = [names[at] for at, each in column.reasons.items() if each == reason]
             yield f"{column.name} has no value for {some(rows)}: {reason}."
-
-
-def _extremes(main: Column, names: Sequence[str]) -> Iterator[str]:
-    known = [(value, names[at], at) for at, value in enumerate(main.values) if value is not None]
-    if len(known) < 2:
-        return
-    lowest, highest = min(known)[2], max(known)[2]
-    if main.too_close(lowest, highest):
-        yield f"The differences in {main.name} are {WITHIN_NOISE}."
-        return
-
-    def named(row: int) -> str:
-        ties = [name for at, name in enumerate(names) if main.too_close(row, at)]
-        tied = f", {WITHIN_NOISE} of {some(ties)}" if ties else ""
-        return f"{names[row]} ({main.cell(row)}){tied}"
-
-    among = ", where a cost is left" if main.instead else ""
-    yield f"Lowest {main.name}{among}: {named(lowest)}. Highest: {named(highest)}."
-
-
-def _without_a_cost(main: Column, names: Sequence[str], subtracted: str) -> Iterator[str]:
-    if close := [names[at] for at, words in main.instead.items() if words == WITHIN_NOISE]:
-        yield f"The difference from {subtracted} is {WITHIN_NOISE} for {some(close)}."
-    if faster := [names[at] for at, words in main.instead.items() if words != WITHIN_NOISE]:
-        yield (
-            f"Faster than {subtracted} itself, so that no cost is left: {some(faster)}. If these "
-            "do more work, the times do not add up, and differences of that size are noise too."
-        )
-
-
-def _has_several_targets(experiment: Experiment) -> bool:
-    selected = {name for baseline in experiment.view.baselines for name in baseline}
-    return len({row.target for row in experiment.rows}) > 1 and not selected & {"target", "impl"}
-
-
-def _span(column: Column, rows: Sequence[int] | None = None, names: Sequence[str] = ()) -> str:
-    """With names for the rows, it says whose the ends are."""
-    places = range(len(column.values)) if rows is None else rows
-    known = [(value, at) for at in places if (value := column.values[at]) is not None]
-    ends = {column.text(value): at for value, at in (min(known), max(known))} if known else {}
-    if names and len(ends) > 1:
-        return " to ".join(f"{text} ({names[at]})" for text, at in ends.items())
-    return " to ".join(ends)
-
-
-def _against(experiment: Experiment, figure: str, baseline: Selector) -> Iterator[str]:
-    groups: dict[str, list[int]] = {}
-    for at, row in enumerate(experiment.rows):
-        if not selects(baseline, row):
-            groups.setdefault(labels.label(row, list(baseline)), []).append(at)
-    ratios = experiment.ratio(figure, baseline)
-    spans = []
-    for name, rows in groups.items():
-        clear = [at for at in rows if at not in ratios.instead]
-        targets = (
-            [row.target for row in experiment.rows] if _has_several_targets(experiment) else []
-        )
-        parts = [f"{span} times"] if (span := _span(ratios, clear, targets)) else []
-        if len(clear) < len(rows):
-            parts.append(WITHIN_NOISE)
-        if parts:
-            spans.append(f"{' or '.join(parts)} for {name}")
-    if spans:
-        name = experiment.net(figure).name
-        yield f"Relative to {describe(baseline)}, {name}: {'; '.join(spans[:MOST_COMPARED])}."
-
-
-def _growth(experiment: Experiment, main: Column) -> Iterator[str]:
-    """The power of the message's length that the figure grows with, over the longer half."""
-    rows = experiment.rows
-    lengths = sorted({int(row.parameters.get("bytes", 0)) for row in rows})
-    if len(lengths) < 4 or experiment.view.per_unit or figures.is_ratio(main.figure):
-        return
-    short, long = lengths[len(lengths) // 2], lengths[-1]
-    ratios = experiment.ratio(main.figure, {"bytes": short}).values
-    powers: Values = [
-        math.log(ratio, long / short)
-        for row, ratio in zip(rows, ratios, strict=True)
-        if ratio and ratio > 0 and row.parameters.get("bytes") == long
-    ]
-    if span := _span(Column("", "", powers)):
-        yield (
-            f"From {short:,} to {long:,} bytes, {main.name} grow as the length to the power "
-            f"{span}; 1 is linear."
-        )

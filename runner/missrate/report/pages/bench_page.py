@@ -4,26 +4,40 @@ from collections.abc import Sequence
 from itertools import combinations
 from statistics import median
 
-from missrate.analysis import labels, speeds
+from missrate.analysis import labels, speeds, words
 from missrate.analysis.speeds import significant, some
 from missrate.analysis.statistics import LEAST_NOISE, WIDEST_INTERVAL, WIDEST_QUARTILES
 from missrate.model.result import Measurement, Result, Timing
-from missrate.report.document import Block, Note, Page, Section, Sentences, Table
-from missrate.report.sections import native, trends
+from missrate.report.document import Block, Card, Cards, Note, Page, Section, Table
+from missrate.report.sections import answer, native, trends
 from missrate.report.sections.method import method_section
 
 
 def bench_page(result: Result) -> Page:
     timed = result.measurements
-    sentences = [*speeds.about_ladders(timed), *cautions(timed)]
+    missing = " ".join(native.why_missing(timed[0]))
     sections = [
+        answer.section([_cards(timed)], speeds.about_ladders(timed), cautions(timed), "measured"),
         Section("Speed", speed_tables(timed), "measured", in_terminal=True),
-        Section("What the times say", [Sentences(sentences)], in_terminal=True),
         Section("Charts", speed_charts(timed), "measured"),
-        Section("How it was timed", [how_timed(timed)]),
+        Section("The processor's counters", [], in_terminal=True, instead=missing),
+        Section("How it was timed", [how_timed(timed)], folded=True),
         method_section(result),
     ]
-    return Page(result.title, labels.in_common(timed), sections, result.notes)
+    return Page(result.title, words.in_common(timed), sections, result.notes)
+
+
+def _cards(timed: Sequence[Measurement]) -> Cards:
+    """The least time for each unit of work: of ours, and of the libraries."""
+    cards, names = [], labels.varying(timed)
+    for unit, same in _by_unit(timed).items():
+        for is_peer, title in ((False, "Best of ours"), (True, "Best library")):
+            if among := [each for each in same if _timing(each).is_peer == is_peer]:
+                best = min(among, key=speeds.ticks)
+                mark = " *" if speeds.speed(_timing(best)).unstable else ""
+                detail = f"cycles per {unit}: {labels.label(best, names)}{mark}"
+                cards.append(Card(title, significant(speeds.ticks(best)), detail))
+    return Cards(cards)
 
 
 def _timing(measurement: Measurement) -> Timing:
@@ -41,15 +55,15 @@ def _by_unit(timed: Sequence[Measurement]) -> dict[str, list[Measurement]]:
 def cautions(timed: Sequence[Measurement]) -> list[str]:
     gigahertz = _timing(timed[0]).ticks_per_second / 1e9
     sentences = [
-        f"Cycles here are ticks of the time-stamp counter, at {gigahertz:.2f} GHz. "
-        "They are not core cycles: the core may run faster or slower."
+        f"Time is counted in ticks of a fixed {gigahertz:.2f} GHz clock. They are not core cycles: "
+        "the core may run faster or slower."
     ]
     if unstable := sum(speeds.speed(_timing(each)).unstable for each in timed):
         sentences.append(
-            f"Unstable samples, marked *, in {unstable} of {len(timed)}. Close other programs, or "
-            "raise --samples."
+            f"{unstable} of the {len(timed)} times varied a lot between samples, and are marked *. "
+            "Close other programs, or raise --samples."
         )
-    return sentences + native.why_missing(timed[0])
+    return sentences
 
 
 def speed_tables(timed: Sequence[Measurement]) -> list[Block]:
@@ -78,7 +92,7 @@ def _table(unit: str, timed: Sequence[Measurement], names: Sequence[str]) -> Tab
     columns = ["", f"Cycles/{unit}", "95% interval", rate, "Speed-up"]
     if has_cycles:
         columns += [f"Core cycles/{unit}", "IPC"]
-    return Table(columns, rows)
+    return answer.without_empty_columns(Table(columns, rows))
 
 
 def _speed_up(measurement: Measurement, first: Measurement) -> str:

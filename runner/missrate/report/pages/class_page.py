@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from statistics import mean, median
 
+from missrate.analysis import grade_findings
 from missrate.model.grades import OK, Grade, Grading, ItemScore
 from missrate.model.result import Result
 from missrate.model.units import format_figure, plural
@@ -19,6 +20,7 @@ from missrate.report.document import (
     Series,
     Table,
 )
+from missrate.report.sections import answer
 from missrate.report.sections.method import method_section
 
 BANDS = 10
@@ -44,9 +46,10 @@ def class_page(result: Result) -> Page:
     teams: list[Row] = [[_link(each), "; ".join(each.team)] for each in grades if each.team]
     small = len(grades) <= SHOWN_IN_TERMINAL
     sections = [
-        Section("The class", [_cards(grading), *_distribution(grading)], "simulated", True),
+        answer.section([_cards(grading)], grade_findings.about_class(grading), [], "simulated"),
         Section("Not ok", _text_table(["Student", "Status", "Reason"], failed), "", bool(failed)),
         Section("Flags", flags, in_terminal=bool(flags)),
+        Section("Scores", _distribution(grading), "simulated"),
         Section("Leaderboard", _leaderboard(grading), "simulated"),
         Section("Everyone", [_everyone(grading)], "simulated", small),
         Section("Teams", _text_table(["Team", "Members"], teams), in_terminal=small),
@@ -66,7 +69,8 @@ def _first_error(reason: str) -> str:
 
 
 def _text_table(columns: list[str], rows: list[Row]) -> list[Block]:
-    return [Table(columns, rows, text_columns=range(len(columns)))] if rows else []
+    table = Table(columns, rows, text_columns=range(len(columns)))
+    return [answer.without_empty_columns(table)] if rows else []
 
 
 def _cards(grading: Grading) -> Cards:
@@ -149,4 +153,4 @@ def _everyone(grading: Grading) -> Table:
     columns = ["Student", "Status", "Score", *grading.items]
     if any_late:
         columns.append("Late penalty")
-    return Table(columns, rows, text_columns=(0, 1))
+    return answer.without_empty_columns(Table(columns, rows, text_columns=(0, 1)))

@@ -3,18 +3,32 @@
 import difflib
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import PurePath
 
-from missrate.analysis import figures, labels, rates
+from missrate.analysis import change_findings, figures, labels, rates, words
 from missrate.analysis.changes import Pair, change_text
 from missrate.analysis.metric import exact
-from missrate.model.comparison import Regrade, ScoreChange
+from missrate.analysis.weights import Finding
+from missrate.model.comparison import Comparison, Regrade, ScoreChange
 from missrate.model.counts import BRANCH_UNIT_EVENTS, EVENTS, Counts, total
 from missrate.model.names import shown_names
 from missrate.model.result import UNKNOWN, Measurement, Result
 from missrate.model.units import format_figure, plural
-from missrate.report.document import Block, Cell, Details, Note, Page, Section, Sentences, Table
-from missrate.report.sections import costs, modelled, native
+from missrate.report.document import (
+    Basis,
+    Block,
+    Card,
+    Cards,
+    Cell,
+    Details,
+    Note,
+    Page,
+    Section,
+    Sentences,
+    Table,
+)
+from missrate.report.sections import answer, costs, modelled, native
 from missrate.report.sections.method import method_section
 
 MOST_ROWS = 15
@@ -34,7 +48,10 @@ def compare_page(result: Result) -> Page:
     pairs = list(zip(result.measurements[::2], result.measurements[1::2], strict=True))
     verdicts = sorted(comparison.verdicts, key=lambda each: each.passed)
     gate = [f"{'Passed' if each.passed else 'FAILED'}: {each.text}" for each in verdicts[:40]]
-    sections = [Section("Gate", [Sentences(gate)] if gate else [], in_terminal=True)]
+    sections = [
+        _answer(comparison, pairs),
+        Section("Gate", [Sentences(gate)] if gate else [], in_terminal=True),
+    ]
     sources = comparison.sources_before, result.sources
     if comparison.regrade:
         sections += [_scores(comparison.regrade), _changed_counts(pairs)]
@@ -45,22 +62,40 @@ def compare_page(result: Result) -> Page:
         each = [
             Details(labels.label(p[1], names), _one(p, sources)) for p in pairs[:MOST_IN_DETAIL]
         ]
-        assumed = modelled.assumed(result.measurements)
         sections += [
-            Section("Changes", [_overview(pairs, names), Sentences(assumed)], in_terminal=True),
+            Section("Changes", [_overview(pairs, names)], in_terminal=True),
             Section("Each in detail", each),
         ]
     subtitle = f"before: {comparison.before}\nafter: {comparison.after}"
     return Page(result.title, subtitle, [*sections, method_section(result)], result.notes)
 
 
+def _answer(comparison: Comparison, pairs: Sequence[Pair]) -> Section:
+    cards = []
+    if verdicts := comparison.verdicts:
+        failed = sum(not each.passed for each in verdicts)
+        detail = f"{failed:,} of {plural(len(verdicts), 'limit')} exceeded"
+        cards.append(Card("Gate", "FAILED" if failed else "Passed", detail))
+    if regrade := comparison.regrade:
+        moved = sum(change.before != change.after for change in regrade.changes)
+        text = f"The score changed for {moved:,} of {plural(regrade.students, 'submission')}."
+        found, limits = [Finding(text if moved else "No score changed.")], []
+    else:
+        found, limits = change_findings.about(pairs), modelled.assumed([*chain(*pairs)])
+    for figure in ("misses", "instructions", "mispredicts") if len(pairs) == 1 else ():
+        if not regrade and (ends := change_findings.values(figure, pairs[0])):
+            detail = "from {} to {}".format(*map(format_figure, ends))
+            cards.append(Card(words.capitalised(words.noun(figure)), change_text(*ends), detail))
+    basis: Basis = "simulated"
+    if not all(after.counts for _, after in pairs):
+        basis = "" if any(after.counts for _, after in pairs) else "measured"
+    return answer.section([Cards(cards)] if cards else [], found, limits, basis)
+
+
 def _scores(regrade: Regrade) -> Section:
-    moved = sum(change.before != change.after for change in regrade.changes)
-    summary = f"The score changed for {moved:,} of {plural(regrade.students, 'submission')}."
-    blocks: list[Block] = [Sentences([summary if moved else "No score changed."])]
-    if rows := [*map(_score_row, regrade.changes)]:
-        blocks.append(Table(["Student", "Before", "After", "Change", "Why"], rows, "", (0, 4)))
-    return Section("Scores", blocks, in_terminal=True)
+    rows = [*map(_score_row, regrade.changes)]
+    table = Table(["Student", "Before", "After", "Change", "Why"], rows, "", (0, 4))
+    return Section("Scores", [answer.without_empty_columns(table)] if rows else [], "", True)
 
 
 def _score_row(change: ScoreChange) -> Row:
@@ -82,9 +117,7 @@ def _changed_counts(pairs: Sequence[Pair]) -> Section:
         blocks.append(_overview(changed, names))
         for pair in changed[:MOST_IN_DETAIL]:
             blocks.append(Details(labels.label(pair[1], names), _one(pair, ({}, {}))))
-    elif pairs:
-        blocks.append(Sentences(["No count changed."]))
-    return Section("Counts", blocks, in_terminal=True)
+    return Section("Counts", blocks, in_terminal=True, instead="No count changed." if pairs else "")
 
 
 def _overview(pairs: Sequence[Pair], names: Sequence[str]) -> Table:
@@ -127,10 +160,8 @@ def _one(pair: Pair, sources: tuple[Mapping[str, str], Mapping[str, str]]) -> li
         Section("In total", _totals(counted), "simulated", in_terminal=True),
         Section("Timing model", timing, "modelled", True),
         Section("Native runs", _totals(_native_rows(pair)), "measured", in_terminal=True),
-        Section(
-            "By function", _changes("Function", functions[0], functions[1], pair), "simulated", True
-        ),
-        Section("By line", _changes("Line", *_lines(pair, sources), pair), "simulated", True),
+        _changes("Function", functions[0], functions[1], pair),
+        _changes("Line", *_lines(pair, sources), pair),
     ]
 
 
@@ -170,15 +201,16 @@ def _totals(rows: list[Row]) -> list[Block]:
     return [Table(["", "Before", "After", "Change", ""], rows)] if rows else []
 
 
-def _changes(noun: str, before: Costs, after: Costs, pair: Pair) -> list[Block]:
+def _changes(noun: str, before: Costs, after: Costs, pair: Pair) -> Section:
     wholes = {
         name: max(sums)
         for name in _COLUMNS
         if len(sums := [n for m in pair if (n := total(m.counts, costs.COLUMNS[name])) is not None])
         == 2
     }
+    title = f"By {noun.lower()}"
     if not (before and after and wholes):
-        return []
+        return Section(title, [])
 
     def rises(key: str) -> list[int]:
         old, new = (
@@ -206,11 +238,9 @@ def _changes(noun: str, before: Costs, after: Costs, pair: Pair) -> list[Block]:
         for key in ranked[:MOST_ROWS]
     ]
     if not rows:
-        return [Sentences([f"No {noun.lower()} changed."])]
-    return [
-        Table([noun, *wholes], rows),
-        Note(f"The largest {len(rows)} of {len(ranked):,} changes."),
-    ]
+        return Section(title, [], in_terminal=True, instead=f"No {noun.lower()} changed.")
+    note = Note(f"The largest {len(rows)} of {len(ranked):,} changes.")
+    return Section(title, [Table([noun, *wholes], rows), note], "simulated", in_terminal=True)
 
 
 def _lines(pair: Pair, sources: tuple[Mapping[str, str], Mapping[str, str]]) -> tuple[Costs, Costs]:

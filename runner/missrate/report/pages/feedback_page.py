@@ -1,6 +1,7 @@
 """The page that one student gets."""
 
-from missrate.analysis import causes, findings
+from missrate.analysis import causes, findings, grade_findings
+from missrate.analysis.weights import Finding
 from missrate.model.feedback import Feedback
 from missrate.model.grades import Failure, Grade
 from missrate.model.result import Measurement
@@ -19,7 +20,7 @@ from missrate.report.document import (
 )
 from missrate.report.pages.predictor_evidence import predictor_evidence
 from missrate.report.pages.sharing_evidence import sharing_evidence
-from missrate.report.sections import advice, costs, explain, one_run
+from missrate.report.sections import advice, answer, costs, explain, one_run
 from missrate.report.sections.method import describe_caches
 
 MOST_CASES = 6
@@ -53,16 +54,24 @@ def feedback_page(feedback: Feedback, notes: list[str]) -> Page:
     summary: list[Block] = [
         Cards([Card("Score", score_text(grade, feedback.max_score), f"status: {grade.status}")]),
         *([Table(["Item", "Points", "Why"], rows, text_columns=range(3))] if rows else []),
-        Sentences([*lateness_text(grade), *grade.remarks]),
     ]
-    wrong = [Code(failure_text(feedback.failure))] if feedback.failure else []
+    found = list(grade_findings.about_student(grade, feedback.max_score))
     is_predictor = bool(feedback.budget_bits)
+    costliest = [] if is_predictor else _costliest_first(feedback)[:1]
+    if any(item.points < item.max_points for item in grade.items):
+        found += [
+            Finding(f"In case {each.parameters['case']}: {text}")
+            for each in costliest
+            for text in _about_case(feedback, each)
+        ]
+    wrong = [Code(failure_text(feedback.failure))] if feedback.failure else []
     cases = predictor_evidence(feedback) if is_predictor else _cases(feedback)
     sections = [
-        Section("Score", summary, "simulated", in_terminal=True),
+        answer.section(summary, found, [*lateness_text(grade), *grade.remarks], "simulated"),
         Section("What went wrong", wrong, in_terminal=True),
+        *map(advice.section, costliest),
         Section("Where the cost is", cases, "simulated", in_terminal=is_predictor),
-        Section("How this was counted", _method(feedback)),
+        Section("How this was counted", _method(feedback), folded=True),
     ]
     return Page(feedback.title, grade.student, sections, notes)
 
@@ -85,15 +94,24 @@ def _costliest_first(feedback: Feedback) -> list[Measurement]:
     return sorted(feedback.measurements, key=lambda measurement: -lost(measurement))
 
 
-def _case(feedback: Feedback, measurement: Measurement, rank: int) -> list[Block]:
+def _in_own_code(feedback: Feedback, measurement: Measurement) -> Measurement:
     own = [line for line in measurement.lines if line.file in feedback.sources]
-    shown = measurement.model_copy(update={"lines": own})
+    return measurement.model_copy(update={"lines": own})
+
+
+def _about_case(feedback: Feedback, measurement: Measurement) -> list[str]:
+    places = findings.about_costliest(_in_own_code(feedback, measurement))
+    return [*causes.about_misses(measurement), *places]
+
+
+def _case(feedback: Feedback, measurement: Measurement, rank: int) -> list[Block]:
+    """The advice for the first case stands higher on the page."""
     return [
-        advice.section(measurement),
+        *([advice.section(measurement)] if rank else []),
         *sharing_evidence(measurement, feedback.sources),
         *one_run.rate_cards(measurement),
-        Sentences([*causes.about_misses(measurement), *findings.about_costliest(shown)]),
-        costs.source_section(shown, feedback.sources),
+        Sentences(_about_case(feedback, measurement)),
+        costs.source_section(_in_own_code(feedback, measurement), feedback.sources),
         *explain.sections(measurement, charts=rank == 0),
     ]
 

@@ -1,8 +1,9 @@
 """The page of `profile leaks`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from missrate.analysis import labels
+from missrate.analysis import labels, words
+from missrate.analysis.weights import Finding
 from missrate.model.result import UNKNOWN, Leak, Measurement, Result
 from missrate.model.units import plural
 from missrate.report.document import (
@@ -16,13 +17,14 @@ from missrate.report.document import (
     Table,
     number,
 )
+from missrate.report.sections import answer
 from missrate.report.sections.method import method_section
 
 KINDS = ("branch", "address")
+_DECIDES = {"branch": "which way a branch goes", "address": "which address is used"}
 _MEANINGS = {
-    "branch": "A branch on the secret shows in the running time, the branch predictor and I1.",
-    "address": "An address from the secret decides which cache lines are loaded, and a program "
-    "that shares the cache can find out which.",
+    "branch": "That shows in the running time, in the branch predictor and in the cache for code.",
+    "address": "Another program that shares the cache can find out which lines were loaded.",
 }
 BLIND_SPOTS = (
     "Code that this one run did not reach, and builds with another compiler or other flags.",
@@ -42,21 +44,13 @@ def leaks_page(result: Result) -> Page:
         [labels.label(each, names), "LEAKS" if each.leaks else "clean", *_tally(each)]
         for each in checked
     ]
-    kinds = {leak.kind for each in checked for leak in each.leaks}
-    sentences = [f"The secret: {' and '.join(checked[0].secret)}."]
+    limits = [f"The secret: {' and '.join(checked[0].secret)}."]
     if checked[0].function:
-        sentences.append(f"Only what happens under {checked[0].function} is listed.")
-    sentences += [_MEANINGS[kind] for kind in KINDS if kind in kinds]
-    sentences += [
-        f"{labels.label(each, names)}: {each.missing}" for each in checked if each.missing
-    ]
-    if not kinds:
-        sentences.append(
-            "In this run, no branch and no address depended on it. That is no proof of safety."
-        )
+        limits.append(f"Only what happens under {checked[0].function} is listed.")
+    limits += [f"{labels.label(each, names)}: {each.missing}" for each in checked if each.missing]
     table = Table(["", "Verdict", "Secret branches", "Secret addresses"], verdicts, "", (0, 1))
     sections = [
-        Section("Does it leak?", [table, Sentences(sentences)], "simulated", in_terminal=True),
+        answer.section([table], _findings(checked), limits, "simulated"),
         *(
             Section(
                 f"Where {labels.label(each, names)} leaks", _places(each, result.sources), "", True
@@ -67,7 +61,34 @@ def leaks_page(result: Result) -> Page:
         Section("What this check cannot see", [Sentences(BLIND_SPOTS)]),
         method_section(result),
     ]
-    return Page(result.title, labels.in_common(checked), sections, result.notes)
+    return Page(result.title, words.in_common(checked), sections, result.notes)
+
+
+def _findings(checked: Sequence[Measurement]) -> Iterator[Finding]:
+    """A kind of leak weighs its share of all the times that the secret was used so."""
+    names = [labels.label(each, labels.varying(checked)) for each in checked]
+    whole = sum(leak.times for each in checked for leak in each.leaks) or 1
+    for kind in KINDS:
+        found = [
+            (name, leak)
+            for name, each in zip(names, checked, strict=True)
+            for leak in each.leaks
+            if leak.kind == kind
+        ]
+        if found:
+            whose = list(dict.fromkeys(name for name, _ in found))
+            _, worst = max(found, key=lambda pair: pair[1].times)
+            where = worst.function if worst.file == UNKNOWN else _place(worst)
+            yield Finding(
+                f"In {words.listed(whose)}, the secret decides {_DECIDES[kind]}, most often at "
+                f"{where}. {_MEANINGS[kind]}",
+                sum(leak.times for _, leak in found) / whole,
+            )
+    if clean := [name for name, each in zip(names, checked, strict=True) if not each.leaks]:
+        yield Finding(
+            f"In this run of {words.listed(clean)}, no branch and no address depended on the "
+            "secret. That is no proof of safety."
+        )
 
 
 def _tally(measurement: Measurement) -> list[str]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from missrate.analysis import findings, labels, predictors
+from missrate.analysis import findings, labels, predictors, words
 from missrate.model.result import Measurement, Result
 from missrate.model.units import plural
-from missrate.report.document import Block, Details, Note, Page, Section, Sentences
+from missrate.report.document import Block, Card, Cards, Details, Note, Page, Section
+from missrate.report.sections import answer, branch_targets
 from missrate.report.explorer.widget import with_explorer
-from missrate.report.sections import branch_targets
 from missrate.report.sections import predictors as compared
 from missrate.report.sections.method import method_section
 
@@ -28,23 +28,21 @@ def predictors_page(result: Result) -> Page:
     else:
         title, sections = result.title, _several(groups)
         programs = [each.model_copy(update={"machine": None}) for each in result.measurements]
-        subtitle = "; ".join(filter(None, [subtitle, labels.in_common(programs)]))
+        subtitle = "; ".join(filter(None, [subtitle, words.in_common(programs)]))
     sections = with_explorer(result, sections)
     return Page(title, subtitle, [*sections, method_section(result)], result.notes)
 
 
 def _one(alike: Sequence[Measurement], with_chart: bool) -> list[Section]:
     if not (found := predictors.scores(alike)):
-        return [Section("What the sweep shows", [Sentences([alike[0].missing])], in_terminal=True)]
-    sentences = [
-        *findings.about_focus(alike[0]),
-        *predictors.about_ranking(found),
-        *predictors.about_growth(found),
-        *predictors.about_indirect(alike[0]),
-    ]
+        return [answer.section([], [], [alike[0].missing], "simulated")]
+    winner = predictors.best(found)
+    detail = f"{winner.name}: {winner.mispredicts:,} of {winner.rate.whole:,} conditional branches"
+    cards = Cards([Card("Lowest mispredict rate", str(winner.rate), detail)])
+    focus = findings.about_focus(alike[0])
     table: list[Block] = [compared.table(found), Note(compared.WHAT_IS_COUNTED)]
     return [
-        Section("What the sweep shows", [Sentences(sentences)] if sentences else [], "", True),
+        answer.section([cards], predictors.findings(alike), focus, "simulated"),
         Section("Chart", compared.chart(found) if with_chart else [], "simulated"),
         Section("The best for each budget", compared.budgets(found), "simulated", True),
         Section("Predictors", table, "simulated", in_terminal=True),
@@ -62,9 +60,8 @@ def _several(groups: Sequence[Sequence[Measurement]]) -> list[Section]:
     if len(groups) > MOST_IN_DETAIL:
         each.append(Note(f"These are the first {MOST_IN_DETAIL}; result.csv has them all."))
     return [
-        Section(
-            "Side by side", [*compared.side_by_side(titled), Sentences(focus)], "simulated", True
-        ),
+        answer.section([], predictors.findings_of_groups(groups), focus, "simulated"),
+        Section("Side by side", compared.side_by_side(titled), "simulated", in_terminal=True),
         *branch_targets.side_by_side(titled),
         Section("Charts", compared.charts(titled), "simulated"),
         Section("Each in detail", each),

@@ -2,23 +2,38 @@
 
 from collections.abc import Sequence
 
-from missrate.analysis import causes, figures, findings, labels, predictors, rates, registry
+from missrate.analysis import (
+    figures,
+    findings,
+    labels,
+    predictors,
+    rates,
+    registry,
+    run_findings,
+    scaling,
+    study_findings,
+    words,
+)
 from missrate.analysis.rates import format_percent
+from missrate.analysis.study_columns import Experiment
 from missrate.model.explanation import CAUSES, OTHER_CAUSES
 from missrate.model.geometry import ALL_LEVELS
+from missrate.model.multicore import MOST_CORES
 from missrate.model.result import Measurement, Result
+from missrate.model.study import View
 from missrate.report.document import (
+    Basis,
     Block,
     Details,
     Note,
     Page,
     Section,
-    Sentences,
     Table,
     number,
 )
 from missrate.report.sections import (
     across_cores,
+    answer,
     modelled,
     native,
     one_run,
@@ -56,38 +71,42 @@ def run_page(result: Result) -> Page:
     if len(measurements) > MOST_IN_DETAIL:
         each.append(Note(f"These are the first {MOST_IN_DETAIL}; result.json has them all."))
     sections = [
+        _answer(measurements),
         across_cores.worst_contention(measurements),
         across_cores.speed_up(measurements),
         across_cores.bus(shared),
         *(rival_predictors.sections(groups, result.sources) if has_rivals else []),
-        *_rates(shared, "Rates, whatever the predictor" if has_rivals else "Rates"),
+        _rates(shared, "Rates, whatever the predictor" if has_rivals else "Rates"),
         why_branches.of_several(measurements),
         Section("Timing model", _timing_model(measurements), "modelled", in_terminal=True),
         Section("Charts", rate_charts(shared), "simulated"),
-        Section("Native runs", _native_table(shared), "measured"),
         Section("Each in detail", each),
+        _native_runs(shared),
         method_section(result),
     ]
-    return Page(result.title, labels.in_common(measurements), sections, result.notes)
+    return Page(result.title, words.in_common(measurements), sections, result.notes)
 
 
-def _rates(measurements: Sequence[Measurement], title: str) -> list[Section]:
+def _answer(measurements: Sequence[Measurement]) -> Section:
     first = measurements[0]
-    sentences = across_cores.if_no_contention(measurements)
-    if len(measurements) == 1:
-        blocks = one_run.rate_cards(first)
-        sentences += causes.about_misses(first) + findings.about_one(first)
-    else:
-        table = overview(measurements)
-        blocks = [table] if len(table.columns) > 1 else []
-        sentences += findings.about_several(measurements)
+    limits = list(findings.about_shared_focus(measurements))
     if set(labels.varying(measurements)) & set(ALL_LEVELS) and first.trace == "branches":
-        sentences.append("A trace of branches has no accesses, so its caches make no difference.")
-    sentences += native.why_missing(first) + modelled.why_no_cycles(first)
-    return [
-        Section(title, blocks, "simulated", in_terminal=True),
-        Section("What the counts say", [Sentences(sentences)] if sentences else [], "", True),
-    ]
+        limits.append("A trace of branches has no accesses, so its caches make no difference.")
+    limits += modelled.why_no_cycles(first)
+    experiment = Experiment(View(title="", show=["cycles"]), measurements)
+    limits += study_findings.limits(experiment, MOST_CORES)
+    if scaling.curves(measurements):
+        limits.insert(0, "Times and speed-ups are modelled from the counts, and not measured.")
+    found = run_findings.about_several(measurements)
+    basis: Basis = "simulated" if any(each.counts for each in measurements) else "measured"
+    return answer.section([], found, limits, basis)
+
+
+def _rates(measurements: Sequence[Measurement], title: str) -> Section:
+    if len(measurements) == 1:
+        return Section(title, one_run.rate_cards(measurements[0]), "simulated", in_terminal=True)
+    table = overview(measurements)
+    return Section(title, [table] if len(table.columns) > 1 else [], "simulated", in_terminal=True)
 
 
 def overview(measurements: Sequence[Measurement]) -> Table:
@@ -100,7 +119,8 @@ def overview(measurements: Sequence[Measurement]) -> Table:
         [labels.label(measurement, names), *(found[name] for name in columns)]
         for measurement, found in zip(measurements, cells, strict=True)
     ]
-    return Table(["", *columns], rows)
+    caption = "A cache is written as size,ways,line" if set(names) & set(ALL_LEVELS) else ""
+    return Table(["", *columns], rows, caption)
 
 
 def _overview_figures(measurement: Measurement, any_hierarchy: bool) -> dict[str, str]:
@@ -117,7 +137,7 @@ def _overview_figures(measurement: Measurement, any_hierarchy: bool) -> dict[str
             found |= {cause.title(): number(counts.get(cause)) for cause in CAUSES + OTHER_CAUSES}
             for event in ("true_sharing", "false_sharing"):
                 split = counts.get(event) if "coherence" in counts else None
-                found[_capitalised(registry.figure(event).label)] = number(split)
+                found[words.capitalised(registry.figure(event).label)] = number(split)
     found["Predictor"] = "-"
     if predictors.is_chosen(measurement) and (score := predictors.score(measurement)):
         found["Predictor"] = score.name
@@ -127,12 +147,8 @@ def _overview_figures(measurement: Measurement, any_hierarchy: bool) -> dict[str
     for name in _OF_A_HIERARCHY if any_hierarchy else ():
         value = figures.value_or_none(name, measurement)
         text = format_percent(value) if registry.figure(name).unit == "%" else number(value)
-        found[_capitalised(registry.figure(name).label)] = "-" if value is None else text
+        found[words.capitalised(registry.figure(name).label)] = "-" if value is None else text
     return found
-
-
-def _capitalised(text: str) -> str:
-    return text[0].upper() + text[1:]
 
 
 def rate_charts(measurements: Sequence[Measurement]) -> list[Block]:
@@ -148,7 +164,7 @@ def _timing_model(measurements: Sequence[Measurement]) -> list[Block]:
     return [*modelled.timing_table(measurements), *chart]
 
 
-def _native_table(measurements: Sequence[Measurement]) -> list[Block]:
+def _native_runs(measurements: Sequence[Measurement]) -> Section:
     names = labels.varying(measurements)
     had = [
         event
@@ -167,4 +183,9 @@ def _native_table(measurements: Sequence[Measurement]) -> list[Block]:
         ]
         for each in measurements
     ]
-    return [Table(["", *columns], rows)] if columns else []
+    title, missing = "Measured on this computer", native.why_missing(measurements[0])
+    if not columns:
+        return Section(title, [], in_terminal=True, instead=" ".join(missing))
+    blocks: list[Block] = [Table(["", *columns], rows), *answer.told([], missing)]
+    is_all_there_is = not any(each.counts for each in measurements)
+    return Section(title, blocks, "measured", is_all_there_is, folded=not is_all_there_is)

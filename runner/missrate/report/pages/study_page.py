@@ -1,23 +1,28 @@
 """The page of `profile study`, and the index of several."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 from missrate.analysis import (
     figures,
-    labels,
     predictors,
     registry,
     speeds,
     study_cores,
+    study_findings,
     timing_model,
+    words,
 )
+from missrate.analysis.findings import why_not_ranked
 from missrate.analysis.study_columns import Column, Experiment
-from missrate.analysis.study_findings import findings, why_empty
+from missrate.analysis.weights import Finding
 from missrate.model.multicore import MOST_CORES
 from missrate.model.result import Measurement, Result
 from missrate.report.document import (
+    MOST_FINDINGS,
+    Basis,
     Block,
     Cell,
     Chart,
@@ -25,12 +30,18 @@ from missrate.report.document import (
     Note,
     Page,
     Section,
-    Sentences,
     Series,
     Table,
 )
 from missrate.report.pages import bench_page
-from missrate.report.sections import modelled, rival_predictors, trends, why_branches
+from missrate.report.sections import (
+    answer,
+    modelled,
+    native,
+    rival_predictors,
+    trends,
+    why_branches,
+)
 from missrate.report.sections import predictors as compared
 from missrate.report.sections.method import method_section
 
@@ -55,17 +66,68 @@ def _experiments(result: Result) -> dict[str, Experiment]:
 def study_page(result: Result) -> Page:
     study = _experiments(result)
     real_cores = int(result.host.get("cores", MOST_CORES))
-    sections = [_section(each, study, real_cores, result.sources) for each in study.values()]
-    if timed := [row for row in result.measurements if row.timing]:
-        how: list[Block] = [Sentences(bench_page.cautions(timed)), bench_page.how_timed(timed)]
-        sections.append(Section("How it was timed", how))
+    found = {name: study_findings.findings(each, study, real_cores) for name, each in study.items()}
+    timed = [row for row in result.measurements if row.timing]
+    sections = [_answer(study, found, real_cores, bench_page.cautions(timed) if timed else [])]
+    for title, each in study.items():
+        # A study of one experiment has said it all already.
+        told = answer.told(found[title], _limits(each, real_cores)) if len(study) > 1 else []
+        sections.append(_section(each, study, told, real_cores, result.sources))
+    if timed:
+        how = [bench_page.how_timed(timed), *answer.told([], native.why_missing(timed[0]))]
+        sections.append(Section("How it was timed", how, folded=True))
     about = " ".join(result.study.about.split()) if result.study else ""
     return Page(result.title, about, [*sections, method_section(result)], result.notes)
+
+
+def _answer(
+    study: Mapping[str, Experiment],
+    found: Mapping[str, Sequence[Finding]],
+    real_cores: int,
+    cautions: Sequence[str],
+) -> Section:
+    """Each experiment's weightiest finding, with the limits of those that lead."""
+    bases = {title: figures.basis(each.view.show[0]) for title, each in study.items()}
+    basis: Basis = next(iter(bases.values())) if len(set(bases.values())) == 1 else ""
+    if len(study) == 1:
+        ((title, only),) = study.items()
+        return answer.section([], found[title], [*_limits(only, real_cores), *cautions], basis)
+    leads: dict[str, Finding] = {}
+    told: set[str] = set()
+    for title, each in found.items():
+        # Two experiments may make the same change, and differ only in their numbers.
+        fresh = [finding for finding in each if _wording(finding) not in told] or each
+        if lead := max(fresh, key=lambda finding: finding.weight, default=None):
+            leads[title] = lead.scaled(study_findings.importance(study[title]))
+            if lead.text.startswith("Going from"):
+                told.add(_wording(lead))
+    leading = sorted(leads, key=lambda title: -leads[title].weight)[:MOST_FINDINGS]
+    limits = [why_not_ranked(each.rows) for each in study.values()]
+    limits += [
+        text for title in leading for text in study_findings.limits(study[title], real_cores)
+    ]
+    titled = [
+        Finding(f"{title}{'' if basis else f' ({bases[title]})'}: {lead.text}", lead.weight)
+        for title, lead in leads.items()
+    ]
+    return answer.section([], titled, [*limits, *cautions], basis)
+
+
+def _wording(finding: Finding) -> str:
+    return re.split(" (?:raises|cuts) ", finding.text)[0]
+
+
+def _limits(experiment: Experiment, real_cores: int) -> list[str]:
+    return [
+        *study_findings.limits(experiment, real_cores),
+        *study_findings.without_a_cost(experiment),
+    ]
 
 
 def _section(
     experiment: Experiment,
     study: Mapping[str, Experiment],
+    told: Sequence[Block],
     real_cores: int,
     sources: Mapping[str, str],
 ) -> Section:
@@ -88,15 +150,17 @@ def _section(
         [name + marks[at], *(column.cell(at) for column in columns)]
         for at, name in enumerate(names)
     ]
-    sentences = [*findings(experiment, study, real_cores), *why_empty(columns, names)]
-    sentences += study_cores.limits(experiment, real_cores)
+    sentences = list(study_findings.why_empty(columns, names))
     machines = [row.machine for row in rows if row.machine]
     if "modelled" in bases and not all(map(timing_model.latencies_of, machines)):
         sentences.append("A machine without a [timing] table has no modelled figures.")
     if view.published:
         sentences.append(f"Published elsewhere, for other code and hardware: {view.published}")
-    blocks: list[Block] = [Note(view.about)] if view.about else []
-    blocks += [Sentences(sentences), Table(["", *headings], cells, labels.in_common(rows))]
+    table = answer.without_empty_columns(Table(["", *headings], cells, words.in_common(rows)))
+    blocks: list[Block] = [*told, *answer.told([], sentences)]
+    if view.about:
+        blocks.append(Note(view.about))
+    blocks.append(table)
     if scaling:
         blocks += _speed_up_charts(view.title, scaling, real_cores)
     explained = [(row, name) for row, name in zip(rows, names, strict=True) if row.branches]

@@ -3,28 +3,29 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from missrate.analysis import findings, knees, labels
+from missrate.analysis import findings, knees, labels, words
 from missrate.analysis.knees import Surface
 from missrate.analysis.rates import Rate
 from missrate.model.geometry import FULLY_ASSOCIATIVE, Geometry
 from missrate.model.grid import Grid
 from missrate.model.result import Measurement, Result
-from missrate.model.units import format_size, plural
+from missrate.model.units import format_bytes, format_size, plural
 from missrate.report.document import (
     Block,
+    Card,
+    Cards,
     Cell,
     Chart,
     Details,
     Note,
     Page,
     Section,
-    Sentences,
     Series,
     Table,
 )
+from missrate.report.sections import answer, trends
+from missrate.report.sections.method import describe_caches, method_section
 from missrate.report.explorer.widget import with_explorer
-from missrate.report.sections import trends
-from missrate.report.sections.method import method_section
 
 MOST_SERIES = 7
 MOST_IN_DETAIL = 24
@@ -42,17 +43,11 @@ def sweep_page(result: Result) -> Page:
     first = result.measurements[0]
     sections = _several(surfaces) if len(surfaces) > 1 else _one(surfaces[0], charts=True)
     title = result.title if len(surfaces) > 1 else labels.describe(first)
-    subtitle = (
-        f"{grid.level} swept over {plural(len(surfaces[0].by_cache), 'geometry', 'geometries')}"
-    )
-    if machine := first.machine:
-        if len(surfaces) > 1:
-            fixed = [labels.in_common(result.measurements)]
-        else:
-            fixed = [
-                f"{each.name} {each.shape}" for each in machine.levels if each.name != grid.level
-            ]
-        subtitle = "; ".join(filter(None, [subtitle, *fixed, *machine.features()]))
+    subtitle = f"{grid.level} tried in {plural(len(surfaces[0].by_cache), 'shape')}"
+    if len(surfaces) > 1:
+        subtitle = "; ".join(filter(None, [subtitle, words.in_common(result.measurements)]))
+    elif first.machine:
+        subtitle += f"; {describe_caches(first.machine, left_out=grid.level)}"
     sections = with_explorer(result, sections)
     return Page(title, subtitle, [*sections, method_section(result)], result.notes)
 
@@ -115,20 +110,42 @@ def _heat_map(surface: Surface, line: int) -> Table:
         for size in grid.sizes
     ]
     filled = [row for row in rows if any(each.text for each in row[1:])]
-    return Table(["Size", *map(_ways_label, grid.ways)], filled, f"{line}-byte lines")
+    table = Table(["Size", *map(_ways_label, grid.ways)], filled, f"{line}-byte lines")
+    return answer.without_empty_columns(table)
+
+
+def _cards(surface: Surface) -> Cards:
+    """The ends of the curve against size, and its knee."""
+    curve = surface.by_size()
+    caches = dict.fromkeys(filter(None, [next(iter(curve)), knees.knee(surface), list(curve)[-1]]))
+    return Cards(
+        [
+            Card(
+                f"{surface.kind.name} at {format_bytes(cache.size)}",
+                str(curve[cache]),
+                f"{plural(curve[cache].part, 'miss', 'misses')}; {words.ways(cache)}, "
+                f"{cache.line}-byte lines",
+            )
+            for cache in caches
+        ]
+    )
 
 
 def _one(surface: Surface, charts: bool) -> list[Section]:
     kind, usual = surface.kind, surface.usual_line
     others = sorted({cache.line for cache in surface.by_cache} - {usual})
     whole = next(iter(surface.by_cache.values())).whole
-    sentences = [*findings.about_focus(surface.measurements[0]), *knees.about(surface)]
     note = Note(f"Misses in {whole:,} {kind.whole_noun}. Point at a cell for its counts.")
     return [
-        Section("What the sweep shows", [Sentences(sentences)], in_terminal=True),
+        answer.section([_cards(surface)], knees.about(surface), knees.limits(surface), "simulated"),
         Section("Charts", _charts(surface) if charts else [], "simulated"),
         Section(kind.name, [_heat_map(surface, usual), note], "simulated", in_terminal=True),
-        Section("With other lines", [_heat_map(surface, line) for line in others], "simulated"),
+        Section(
+            "With other line sizes",
+            [_heat_map(surface, line) for line in others],
+            "simulated",
+            folded=True,
+        ),
     ]
 
 
@@ -148,11 +165,8 @@ def _several(surfaces: Sequence[Surface]) -> list[Section]:
         for title, surface in _spread(list(zip(titles, surfaces, strict=True)), MOST_SERIES)
     ]
     charts = _chart(surfaces[0], "size", f"{surfaces[0].usual_line}-byte lines, most ways", by_size)
-    sentences = list(findings.about_shared_focus(firsts))
-    if doubt := findings.why_not_ranked(firsts):
-        sentences.append(doubt)
-    else:
-        sentences += [_extremes(cache, titles, surfaces) for cache in caches]
+    doubt = findings.why_not_ranked(firsts)
+    found = [] if doubt else knees.about_several(surfaces, words.names(firsts, names))
     for cache in caches:
         points = [m for s in surfaces for m in s.measurements if _has(m, grid, cache)]
         values = [surface.by_cache[cache].part for surface in surfaces]
@@ -162,9 +176,11 @@ def _several(surfaces: Sequence[Surface]) -> list[Section]:
         Details(title, _one(surface, charts=False))
         for title, surface in zip(titles[:MOST_IN_DETAIL], surfaces, strict=False)
     ]
-    table = Table(["", *map(str, caches)], rows, f"Misses and {kind.name}, by size, ways and line")
+    caption = f"Misses and {kind.name}. A cache is written as size,ways,line"
+    table = Table(["", *map(str, caches)], rows, caption)
     return [
-        Section("Side by side", [table, Sentences(sentences)], "simulated", in_terminal=True),
+        answer.section([], found, [doubt, *findings.about_shared_focus(firsts)], "simulated"),
+        Section("Side by side", [table], "simulated", in_terminal=True),
         Section("Charts", charts, "simulated"),
         Section("Each in detail", each),
     ]
@@ -172,15 +188,3 @@ def _several(surfaces: Sequence[Surface]) -> list[Section]:
 
 def _has(measurement: Measurement, grid: Grid, cache: Geometry) -> bool:
     return bool(measurement.machine and measurement.machine.cache(grid.level) == cache)
-
-
-def _extremes(cache: Geometry, titles: Sequence[str], surfaces: Sequence[Surface]) -> str:
-    percents = [surface.by_cache[cache].percent or 0 for surface in surfaces]
-    low, high = percents.index(min(percents)), percents.index(max(percents))
-    if low == high:
-        return f"With {cache}, all have the same miss rate."
-    return (
-        f"With {cache}, the miss rate is lowest for {titles[low]} "
-        f"({surfaces[low].by_cache[cache]}) and highest for {titles[high]} "
-        f"({surfaces[high].by_cache[cache]})."
-    )

@@ -21,19 +21,12 @@ _TRANSACTIONS = {
 
 
 def worst_contention(measurements: Sequence[Measurement]) -> Section:
-    contended = [m for m in measurements if sharing.contended_data(m) or sharing.contended_lines(m)]
+    contended = list(filter(sharing.is_contended, measurements))
     if not contended:
         return Section("", [])
     worst = max(contended, key=lambda each: sharing.misses(each.counts))
     label = labels.label(worst, labels.varying(measurements))
     return contention.section(worst, contention.MOST_IN_TERMINAL, f"Contended lines with {label}")
-
-
-def if_no_contention(measurements: Sequence[Measurement]) -> list[str]:
-    several = [each for each in measurements if each.multicore and len(each.multicore.cores) > 1]
-    if several and all(map(contention.if_none, several)):
-        return ["No line is contended in any of these runs."]
-    return []
 
 
 def speed_up(measurements: Sequence[Measurement]) -> Section:

@@ -59,24 +59,11 @@ def section(measurement: Measurement, most: int = MOST_LINES, title: str = "") -
     return Section(title or "Contended lines", [*blocks, Note(note)], "simulated", in_terminal=True)
 
 
-def if_none(measurement: Measurement) -> list[str]:
-    found = measurement.multicore
-    if not found or len(found.cores) == 1:
-        return []
-    if sharing.contended_lines(measurement) or sharing.contended_data(measurement):
-        return []
-    if not (misses := sharing.misses(measurement.counts)):
-        return ["No line is contended: there are no coherence misses."]
-    return [
-        f"No line is contended: {plural(misses, 'coherence miss', 'coherence misses')} in all, and "
-        f"fewer than {sharing.least_notable(measurement):,} in any one variable."
-    ]
-
-
 def _about(line: ContendedLine, size: int, whole: int) -> list[Block]:
     counts, misses = line.counts, sharing.misses(line.counts)
     sentences = [
-        f"{plural(misses, 'coherence miss', 'coherence misses')} ({Rate(misses, whole)} of all): "
+        f"Other cores' writes cause {plural(misses, 'miss', 'misses')} here "
+        f"({Rate(misses, whole)} of all such coherence misses): "
         f"{counts['false_sharing']:,} false sharing and {counts['true_sharing']:,} true, after "
         f"{plural(counts['invalidations'], 'invalidation')}.",
         sharing.cure(line, size),

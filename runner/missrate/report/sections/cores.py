@@ -20,7 +20,7 @@ from missrate.report.document import (
     number,
     share,
 )
-from missrate.report.sections import costs, modelled
+from missrate.report.sections import answer, costs, modelled
 
 SHARING_COLUMNS = {
     "Invalidations": "invalidations",
@@ -42,8 +42,13 @@ def sections(measurement: Measurement, charts: bool) -> list[Section]:
     return [
         Section("Core by core", _by_core(measurement, found), "simulated", in_terminal=is_short),
         Section("Where the sharing is", _by_place(measurement, found), "simulated"),
-        Section("Bus traffic", [_bus(measurement.counts)], "simulated"),
-        Section(f"State transitions of {protocol.upper()}", _transitions(found), "simulated"),
+        Section("Bus traffic", [_bus(measurement.counts)], "simulated", folded=True),
+        Section(
+            f"State transitions of {protocol.upper()}",
+            _transitions(found),
+            "simulated",
+            folded=True,
+        ),
         Section("Work and waiting", _time(measurement, found, charts), "modelled"),
     ]
 
@@ -137,14 +142,14 @@ def _time(measurement: Measurement, found: Multicore, charts: bool) -> list[Bloc
     ]
     working = sum(core.works for core in found.cores) / length
     sentence = (
-        f"The run lasts {number(length)} cycles, along the path through its waits. On average, "
+        f"The run lasts {number(length)} cycles from start to end, waits included. On average, "
         f"{working:.2f} of the {plural(len(found.cores), 'core')} are at work."
     )
     columns = ["Core", "Instructions", "Cycles at work", "Waiting or idle", "Last works at", "Busy"]
     return [
         Sentences([sentence, *modelled.assumed([measurement])]),
         *([_timeline(found)] if charts else []),
-        _folded(Table(columns, rows)),
+        _folded(answer.without_empty_columns(Table(columns, rows))),
         Note(
             "Work, which fills a core's strip, includes its misses and any spinning. A core waits "
             "when it has no thread to run, or for another core's atomic instruction on the same "

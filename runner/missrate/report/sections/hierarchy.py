@@ -9,6 +9,7 @@ from missrate.model.machine import Machine
 from missrate.model.result import Measurement
 from missrate.model.units import plural
 from missrate.report.document import Block, Note, Section, Sentences, Table, number
+from missrate.report.sections import answer
 
 _RATES = (
     "A local rate is a level's misses over the accesses that reach it. A global rate is its misses "
@@ -32,7 +33,7 @@ def levels_section(measurement: Measurement) -> Section:
         blocks.append(Sentences(sentences))
     # Cores have tables of their own, which are enough for the terminal.
     is_shown = machine.model_copy(update={"cores": 0}).is_hierarchy
-    return Section("Level by level", blocks, "simulated", in_terminal=is_shown)
+    return Section("Level by level", blocks, "simulated", is_shown, folded=not is_shown)
 
 
 def _rate_rows(measurement: Measurement, machine: Machine) -> Iterator[list[str]]:
@@ -63,7 +64,8 @@ def _traffic(measurement: Measurement, machine: Machine) -> list[Block]:
     ]
     if not rows:
         return []
-    blocks: list[Block] = [Table(["Between", "Bytes up", "Bytes down", "Write-backs"], rows)]
+    table = Table(["Between", "Bytes up", "Bytes down", "Write-backs"], rows)
+    blocks: list[Block] = [answer.without_empty_columns(table)]
     if machine.cores:
         blocks.append(
             Note(
@@ -104,6 +106,6 @@ def _about_prefetches(level: Level, measurement: Measurement) -> str:
     )
     return (
         f"Of {level}'s {plural(asked, 'prefetch', 'prefetches')}, {loaded:,} load a line and "
-        f"{used:,} of those are used: accuracy {accuracy}, coverage {coverage} of the misses that "
-        "there would be. Each arrives at once, so none is ever late."
+        f"{used:,} of those are used: an accuracy of {accuracy}. They avoid {coverage} of the "
+        "misses that there would be (the coverage). Each arrives at once, so none is ever late."
     )

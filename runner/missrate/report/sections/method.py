@@ -1,8 +1,10 @@
 """How a result was obtained, and how to obtain it again."""
 
-from missrate.analysis import labels, predictors
+from missrate.analysis import labels, predictors, words
+from missrate.model.geometry import LEVELS
 from missrate.model.machine import Machine
 from missrate.model.result import Measurement, Result
+from missrate.model.units import format_bytes
 from missrate.report.document import Block, Code, Details, Note, Section, Table
 
 MOST_COMMANDS = 60
@@ -17,13 +19,20 @@ _ABOUT_CORES = (
 _ABOUT_THE_BUS = "A line serves one core at a time, but different lines never wait for each other."
 
 
-def describe_caches(machine: Machine) -> str:
+def describe_caches(machine: Machine, left_out: str = "") -> str:
+    """D1 in full, and the others by their size, unless their shape is not the usual one."""
     if not machine.has_caches:
         return "no caches"
-    parts = [f"{level.name} {level.shape}" for level in machine.levels]
-    beside = [f"TLB {machine.TLB}"] if machine.TLB else []
-    besides = ", ".join(beside + machine.features())
-    return f"{'   '.join(parts)}   (size, ways, line)" + (f"; {besides}" if besides else "")
+    usual = {level.name: level.shape for level in Machine().levels}
+    parts = []
+    for level in sorted(machine.levels, key=lambda level: level.name != "D1"):
+        is_plain = level.name != "D1" and level.shape == usual.get(level.name)
+        shape = format_bytes(level.shape.size) if is_plain else words.cache(level.shape)
+        if level.name != left_out:
+            parts.append(f"{level.name} of {shape}")
+    if machine.TLB:
+        parts.append(words.setting("TLB", str(machine.TLB)))
+    return "; ".join(filter(None, [", ".join(parts), ", ".join(machine.features())]))
 
 
 def describe_machine(measurement: Measurement) -> str:
@@ -67,6 +76,16 @@ def _about_the_model(result: Result) -> str:
     )
 
 
+def _shared_caches(result: Result) -> str:
+    if not result.measurements:
+        return ""
+    values, shared = (
+        labels.traits(result.measurements[0]),
+        labels.shared_traits(result.measurements),
+    )
+    return "; ".join(labels.phrase(name, values[name]) for name in shared if name in LEVELS)
+
+
 def method_section(result: Result) -> Section:
     blocks: list[Block] = [Code(result.command)] if result.command else []
     engines = {measurement.engine for measurement in result.measurements}
@@ -81,6 +100,7 @@ def method_section(result: Result) -> Section:
         blocks.append(Note("Imported figures are as their files give them; nothing was run again."))
     checks = dict.fromkeys(each.checked_against for each in result.measurements)
     facts = {"answers checked against": " and ".join(filter(None, checks))}
+    facts |= {"caches, as size,ways,line": _shared_caches(result)}
     facts |= {"simulated by": " and ".join(sorted(engines & {"cachegrind", "tracer"}))}
     facts |= {"tools": ", ".join(f"{name} {version}" for name, version in result.tools.items())}
     rows = [[name, value] for name, value in (facts | result.host).items() if value]
@@ -89,4 +109,4 @@ def method_section(result: Result) -> Section:
     if commands:
         more = ["... (all are in result.json)"] if len(commands) > MOST_COMMANDS else []
         blocks.append(Details("Exact commands", [Code("\n".join(commands[:MOST_COMMANDS] + more))]))
-    return Section("How to reproduce this", blocks)
+    return Section("How to reproduce this", blocks, folded=True)

@@ -100,7 +100,7 @@ def assumed(measurements: Sequence[Measurement]) -> list[str]:
         f"{term.name} {term.latency:g}" for model in models for term in model.terms if term.latency
     )
     return [
-        f"The machine has no [timing], so these latencies are assumed, in cycles at "
+        f"The machine gives no [timing], so these latencies are assumed, in cycles at "
         f"{models[0].clock_mhz:g} MHz: {', '.join(latencies)}."
     ]
 
@@ -184,8 +184,13 @@ def pipeline_section(measurement: Measurement, title: str, charts: bool = True) 
         busy = pipeline.pressure[busiest]
         limit = "which sets the pace"
         if busy < 0.9 * pipeline.cycles:
-            limit = "so the pace is set by dependences or by the width of the front end"
-        sentences.append(f"The busiest port, {busiest}, works {busy:.2f} of those cycles, {limit}.")
+            limit = (
+                "so the pace is set by dependences (instructions that wait for each other) or by "
+                "how many the core can start at once"
+            )
+        sentences.append(
+            f"The busiest execution port, {busiest}, works {busy:.2f} of those cycles, {limit}."
+        )
     if pipeline.has_calls:
         sentences.append("The loop makes a call, for which llvm-mca assumes 100 cycles.")
     width = max((len(step.stages) for step in pipeline.steps), default=0)

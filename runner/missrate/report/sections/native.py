@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
+from missrate.analysis import words
 from missrate.analysis.rates import format_percent
 from missrate.analysis.statistics import spread_percent
 from missrate.model import counts as events
 from missrate.model.counts import total
 from missrate.model.result import Counter, Measurement
-from missrate.report.document import Block, Card, Cards, Note, Section, Sentences, Table, number
+from missrate.report.document import Block, Card, Cards, Note, Section, Table, number
+from missrate.report.sections import answer
 
 
 @dataclass(frozen=True)
@@ -101,12 +103,7 @@ def why_missing(measurement: Measurement) -> list[str]:
     for event, counter in each_once(measurement).items():
         if counter.missing:
             by_reason.setdefault(counter.missing, []).append(event)
-    return [
-        f"Not measured natively: {', '.join(names[:3])}"
-        + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-        + f". {reason}"
-        for reason, names in by_reason.items()
-    ]
+    return [f"Not measured: {words.listed(names)}. {why}" for why, names in by_reason.items()]
 
 
 def rate_cards(measurement: Measurement) -> list[Block]:
@@ -135,7 +132,9 @@ def _rate_cards(measurement: Measurement) -> Iterator[Card]:
 
 
 def native_section(measurement: Measurement) -> Section:
-    if not (counters := each_once(measurement)):
+    """Only the events that were counted. A clock alone has nothing to stand beside."""
+    counters = {event: got for event, got in each_once(measurement).items() if got.samples}
+    if not counters or (measurement.counts and all(got.unit for got in counters.values())):
         return Section("", [])
     if not measurement.counts:
         rows = [
@@ -143,7 +142,9 @@ def native_section(measurement: Measurement) -> Section:
             for event, got in counters.items()
         ]
         table = Table(["perf event", "Count", "Spread", "Counts"], rows, text_columns=(0, 3))
-        return Section("Counters", [table], "measured", in_terminal=True)
+        return Section(
+            "Counters", [answer.without_empty_columns(table)], "measured", in_terminal=True
+        )
     # perf counts the whole program, so counts of a part of it do not stand beside perf's.
     whole = {} if measurement.function or measurement.only else measurement.counts
     rows = []
@@ -152,10 +153,7 @@ def native_section(measurement: Measurement) -> Section:
         simulated = total(whole, meaning.simulated) if meaning.simulated else None
         rows.append([event, number(simulated), median_text(got), spread_text(got), meaning.text])
     headings = ["perf event", "Simulated", "Measured (median)", "Spread", "perf counts"]
-    blocks: list[Block] = [
-        Table(headings, rows, text_columns=(0, 4)),
-        Sentences(why_missing(measurement)),
-    ]
+    blocks: list[Block] = [answer.without_empty_columns(Table(headings, rows, "", (0, 4)))]
     if runs := max(len(counter.samples) for counter in counters.values()):
         blocks.append(
             Note(
@@ -168,17 +166,21 @@ def native_section(measurement: Measurement) -> Section:
     return Section("Simulated beside measured", blocks)
 
 
-def native_summary(measurement: Measurement) -> list[str]:
-    """The same in a line or two, for the terminal."""
+def summary_section(measurement: Measurement) -> Section:
+    """In one line, what perf counted and why it counted no more."""
     had = [
         f"{event} {median_text(counter)} {spread_text(counter)}".strip()
         for event, counter in _main_counters(measurement).items()
         if counter.samples
     ]
-    shown = [f"Measured natively: {'; '.join(had)}."] if had and measurement.counts else []
+    said = [f"{'; '.join(had)}."] if had else []
+    line = " ".join(said + why_missing(measurement)) if measurement.counts else ""
+    return Section("Measured on this computer", [], in_terminal=True, instead=line)
+
+
+def about_kinds_of_core(measurement: Measurement) -> Iterator[str]:
     if core := _kind_of_core(measurement):
-        shown.append(
+        yield (
             f"Counts without a kind of core in their names are those of {core}, which ran most. "
             "perf scales each kind's counts up to the whole run, so they must not be added."
         )
-    return shown + why_missing(measurement)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from missrate.analysis import causes, findings, labels, predictors, rates
+from missrate.analysis import findings, labels, predictors, rates
 from missrate.model.counts import ALL_EVENTS, total
 from missrate.model.result import Measurement
 from missrate.model.units import plural
@@ -11,14 +11,13 @@ from missrate.report.document import (
     Card,
     Cards,
     Code,
-    Details,
     Section,
-    Sentences,
     Table,
     number,
 )
 from missrate.report.sections import (
     advice,
+    answer,
     calls,
     contention,
     cores,
@@ -35,21 +34,20 @@ from missrate.report.sections import predictors as compared
 def sections(
     measurement: Measurement, sources: Mapping[str, str], charts: bool = True
 ) -> list[Section]:
-    sentences = contention.if_none(measurement)
-    sentences += causes.about_misses(measurement) + findings.about_one(measurement)
-    sentences += native.native_summary(measurement)
-    sentences += modelled.why_no_cycles(measurement)
-    sentences += [measurement.missing] if measurement.missing else []
+    limits = [*findings.limits(measurement), *modelled.why_no_cycles(measurement)]
+    limits += [*native.about_kinds_of_core(measurement), measurement.missing]
+    found, measured = findings.about_one(measurement), native.rate_cards(measurement)
+    short = answer.section(rate_cards(measurement), found, limits, "simulated")
+    if not measurement.counts:
+        limits += native.why_missing(measurement)
+        short, measured = answer.section(measured, [], limits, "measured"), []
     output = [Code(measurement.output)] if measurement.output else []
     raw_title = "Raw counts" if labels.has_only_branches(measurement) else "Caches and raw counts"
     return [
+        short,
         advice.section(measurement),
         contention.section(measurement, contention.MOST_LINES if charts else 1),
-        Section("Rates", rate_cards(measurement), "simulated", in_terminal=True),
-        Section("Rates of the processor", native.rate_cards(measurement), "measured", True),
-        Section(
-            "What the counts say", [Sentences(sentences)] if sentences else [], in_terminal=True
-        ),
+        Section("Rates of the processor", measured, "measured", in_terminal=True),
         *(compared.of_one(measurement) if predictors.is_chosen(measurement) else []),
         *calls.sections(measurement, charts),
         *cores.sections(measurement, charts),
@@ -58,12 +56,13 @@ def sections(
         modelled.pipeline_section(measurement, "Pipeline", charts),
         *explain.sections(measurement, charts),
         usage.section(measurement),
-        Section("Reads against writes", _reads_and_writes(measurement), "simulated"),
-        native.native_section(measurement),
         costs.functions_section(measurement),
         costs.source_section(measurement, sources),
-        Section("The program's output", output),
-        Section(raw_title, _raw(measurement), "simulated"),
+        native.summary_section(measurement),
+        native.native_section(measurement),
+        Section("The program's output", output, folded=True),
+        Section("Reads against writes", _reads_and_writes(measurement), "simulated", folded=True),
+        Section(raw_title, _raw(measurement), "simulated", folded=True),
     ]
 
 
@@ -89,9 +88,7 @@ def _reads_and_writes(measurement: Measurement) -> list[Block]:
             to_memory = number(total(measurement.counts, last_level))
             rows.append([name, number(rate.whole), number(rate.part), str(rate), to_memory])
     columns = ["", "Accesses", "D1 misses", "Miss rate", "LL misses"]
-    if measurement.machine and not measurement.machine.has_LL:
-        columns, rows = columns[:-1], [row[:-1] for row in rows]
-    return [Table(columns, rows)] if rows else []
+    return [answer.without_empty_columns(Table(columns, rows))] if rows else []
 
 
 def _raw(measurement: Measurement) -> list[Block]:
@@ -109,6 +106,5 @@ def _raw(measurement: Measurement) -> list[Block]:
         for event, count in measurement.counts.items()
     ]
     if rows:
-        table = Table(["Event", "Meaning", "Count"], rows, text_columns=(0, 1))
-        blocks.append(Details(f"All {len(rows)} counts", [table]))
+        blocks.append(Table(["Event", "Meaning", "Count"], rows, text_columns=(0, 1)))
     return blocks

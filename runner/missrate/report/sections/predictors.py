@@ -12,19 +12,18 @@ from missrate.report.document import (
     Chart,
     Note,
     Section,
-    Sentences,
     Series,
     Table,
     number,
 )
-from missrate.report.sections import branch_targets, trends
+from missrate.report.sections import answer, branch_targets, trends
 
 Groups = Mapping[str, Sequence[Measurement]]
 MOST_GROUPS = 12
 WHAT_IS_COUNTED = (
-    "These are conditional branches (Bc and Bcm). A predictor starts cold and learns each outcome "
-    "before the next branch, which a pipeline cannot. Its bits are counted from its tables and "
-    "histories."
+    "Only conditional branches count here (Bc and Bcm). A predictor starts untrained, and learns "
+    "each outcome before the next branch, which is sooner than in a real pipeline. Its bits are "
+    "the storage of its tables and histories."
 )
 
 
@@ -52,7 +51,8 @@ def table(found: Sequence[Score]) -> Table:
         caption += "; the trace does not count instructions"
     else:
         caption += f" in {first.instructions:,} instructions"
-    return Table(["Predictor", "Bits", "Mispredicts", "Rate", heading(first)], rows, caption)
+    columns = ["Predictor", "Bits", "Mispredicts", "Rate", heading(first)]
+    return answer.without_empty_columns(Table(columns, rows, caption))
 
 
 def budgets(found: Sequence[Score]) -> list[Block]:
@@ -156,9 +156,4 @@ def side_by_side(groups: Groups) -> list[Block]:
         [name, number(bits), *(row.get(title, "-") for title in titles)]
         for (name, bits), row in rows.items()
     ]
-    sentences = [
-        f"{title}: {sentence}"
-        for title, found in scored[:MOST_GROUPS]
-        for sentence in predictors.about_ranking(found)
-    ]
-    return [Table(["Predictor", "Bits", *titles], cells, caption), Sentences(sentences)]
+    return [answer.without_empty_columns(Table(["Predictor", "Bits", *titles], cells, caption))]

@@ -7,8 +7,8 @@ from pathlib import PurePath
 from missrate.analysis import predictors
 from missrate.analysis.rates import Rate
 from missrate.model.result import Measurement
-from missrate.report.document import Block, Cell, Note, Section, Sentences, Table, number
-from missrate.report.sections import branch_targets
+from missrate.report.document import Block, Cell, Note, Section, Table, number
+from missrate.report.sections import answer, branch_targets
 from missrate.report.sections import predictors as compared
 
 MOST_LINES = 8
@@ -37,14 +37,8 @@ def sections(groups: Sequence[Sequence[Measurement]], sources: Mapping[str, str]
 
 
 def _of_one_program(alike: Sequence[Measurement]) -> list[Block]:
-    if not (found := predictors.scores(alike)):
-        return []
-    sentences = [
-        *predictors.about_ranking(found),
-        *predictors.about_growth(found),
-        *predictors.about_indirect(alike[0]),
-    ]
-    return [compared.table(found), Sentences(sentences)]
+    found = predictors.scores(alike)
+    return [compared.table(found)] if found else []
 
 
 def by_line(
@@ -82,7 +76,8 @@ def by_line(
     note = "Shading shows the line's share of that predictor's mispredicts."
     if len(by_name) > len(shown):
         note += f" These are the first {len(shown)} predictors of {len(by_name)}."
-    return [Table(["Line", "", "Branches", *shown], rows, caption, (0, 1)), Note(note)]
+    table = Table(["Line", "", "Branches", *shown], rows, caption, (0, 1))
+    return [answer.without_empty_columns(table), Note(note)]
 
 
 def _cell(rate: Rate | None, measurement: Measurement) -> Cell:

@@ -1,0 +1,60 @@
+"""Where points were lost. A finding weighs its share of all the points that could be had."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from missrate.analysis import words
+from missrate.analysis.weights import Finding
+from missrate.model.grades import OK, UNSCORED, Grade, Grading
+from missrate.model.units import format_figure, plural
+
+IN_DOUBT = 0.25
+
+
+def about_class(grading: Grading) -> Iterator[Finding]:
+    grades = grading.grades
+    whole = len(grades) * grading.max_score or 1
+    if unscored := [each for each in grades if each.status in UNSCORED]:
+        text = f"No score yet for {_among(unscored, grading)}: {_statuses(unscored)}."
+        yield Finding(text, len(unscored) / len(grades))
+    if failed := [each for each in grades if each.status not in (OK, *UNSCORED)]:
+        lost = sum(grading.max_score - (each.score or 0) for each in failed)
+        yield Finding(f"{_among(failed, grading)} failed: {_statuses(failed)}.", lost / whole)
+    correct = [each for each in grades if each.status == OK]
+    for name in grading.items:
+        items = [item for each in correct for item in each.items if item.name == name]
+        if losses := [i.max_points - i.points for i in items if i.points < i.max_points]:
+            yield Finding(
+                f'On "{name}", {len(losses):,} of the {plural(len(correct), "correct submission")} '
+                f"lost points: {sum(losses) / len(losses):.1f} of "
+                f"{format_figure(items[0].max_points)} on average.",
+                sum(losses) / whole,
+            )
+    if late := [each for each in grades if each.late_penalty]:
+        lost = sum(each.late_penalty for each in late)
+        yield Finding(f"{_among(late, grading)} lost points for being late.", lost / whole)
+    if flagged := [each for each in grades if each.flags]:
+        text = f"{_among(flagged, grading)} should be read before the scores go out: see Flags."
+        # A flag puts points in doubt, but takes none.
+        yield Finding(text, IN_DOUBT * len(flagged) / len(grades))
+
+
+def _among(some: list[Grade], grading: Grading) -> str:
+    return f"{len(some):,} of {plural(len(grading.grades), 'submission')}"
+
+
+def _statuses(grades: list[Grade]) -> str:
+    counts = Counter(each.status for each in grades).most_common()
+    return words.listed([f"{count:,} {status}" for status, count in counts], len(counts))
+
+
+def about_student(grade: Grade, max_score: float) -> Iterator[Finding]:
+    """If the answers were wrong, the items lost their points for that and no other reason."""
+    losses = [(item.max_points - item.points, item.name) for item in grade.items]
+    lost, name = max(losses, default=(0, ""))
+    if grade.status == OK and lost > 0 and len(losses) > 1:
+        yield Finding(
+            f'There is most to gain on "{name}": {format_figure(lost)} of the '
+            f"{format_figure(max_score)} points.",
+            lost / max_score,
+        )

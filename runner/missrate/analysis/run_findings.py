@@ -1,0 +1,108 @@
+"""What several runs show side by side. A difference weighs the rough cost that it makes."""
+
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+
+from missrate.analysis import (
+    findings,
+    labels,
+    predictors,
+    rates,
+    settings,
+    sharing,
+    study_cores,
+    words,
+)
+from missrate.analysis.effects import Effects
+from missrate.analysis.study_columns import Experiment
+from missrate.analysis.weights import ASKED, Finding, rough_cycles
+from missrate.model.multicore import MOST_CORES
+from missrate.model.result import Measurement
+from missrate.model.study import View
+
+_TOTALS = ("cycles", "misses", "instructions", "mispredicts", "LL_misses", "TLB_misses", "I1mr")
+# Totals grow with the input, and differ between programs, so there it is rates that are compared.
+_RATES = {"misses": "miss_rate", "mispredicts": "mispredict_rate", "TLB_misses": "TLB_miss_rate"}
+_BRANCH_UNIT = ("predictor", "btb", "return_stack")
+# A difference of less than this share of the costliest run is not told.
+LEAST_WEIGHT = 0.005
+MOST_COMPARED = 40
+
+
+def about_several(measurements: Sequence[Measurement]) -> list[Finding]:
+    if findings.why_not_ranked(measurements):
+        return []
+    experiment = Experiment(View(title="", show=["cycles"]), measurements)
+    traits = labels.varying(measurements)
+    found: list[Finding] = []
+    if scaling := study_cores.scaling(experiment):
+        found += study_cores.about_scaling(experiment, scaling, MOST_CORES)
+        traits = [trait for trait in traits if trait != "cores"]
+    found += study_cores.about_protocols(experiment)
+    if set(traits) & set(_BRANCH_UNIT):
+        found += predictors.findings_of_groups(predictors.alike_groups(measurements))
+    for trait in traits:
+        if trait not in _BRANCH_UNIT:
+            found += _about_trait(experiment, trait)
+    return [*found, *_rate_misleads(measurements), *_sharing(measurements, bool(scaling))]
+
+
+def _sharing(measurements: Sequence[Measurement], is_told: bool) -> Iterator[Finding]:
+    """Of the run that has the most. A speed-up's finding names the sharing behind it itself."""
+    names = words.names(measurements, labels.varying(measurements))
+    several = [
+        (each, name)
+        for each, name in zip(measurements, names, strict=True)
+        if each.multicore and len(each.multicore.cores) > 1
+    ]
+    contended = [(each, name) for each, name in several if sharing.is_contended(each)]
+    if several and not contended:
+        yield Finding("No line is contended in any of these runs.", ASKED)
+    elif contended and not is_told:
+        worst, name = max(contended, key=lambda pair: sharing.misses(pair[0].counts))
+        for each in findings.about_sharing(worst):
+            yield Finding(words.in_case(name, each.text), each.weight)
+
+
+def _about_trait(experiment: Experiment, trait: str) -> list[Finding]:
+    rows = experiment.rows
+    costs = [rough_cycles(row) for row in rows]
+    dearest = max(sum(each.values()) for each in costs) or 1
+    is_unlike = settings.is_size(rows, trait) or (trait == "target" and _are_kernels(rows))
+    found = []
+    for total in _RATES if is_unlike else _TOTALS:
+        figure = _RATES[total] if is_unlike else total
+        share = ASKED if total == "cycles" else max(each[total] for each in costs) / dearest
+        effects = Effects.of(rows, experiment.raw(figure), words.noun(figure), [trait])
+        found += [each.scaled(share) for each in settings.findings(effects)]
+    # If nothing changes, that is the finding.
+    return [each for each in found if each.weight >= LEAST_WEIGHT] or sorted(
+        found, key=lambda each: -each.weight
+    )[:1]
+
+
+def _are_kernels(rows: Sequence[Measurement]) -> bool:
+    """Two kernels do different jobs. Two programs of the user's may be two ways to do one."""
+    return any(row.impl for row in rows)
+
+
+def _rate_misleads(measurements: Sequence[Measurement]) -> Iterator[Finding]:
+    """Of two ways to do one job, that with the lower miss rate may well miss more often."""
+    traits = labels.varying(measurements)
+    if traits not in (["impl"], ["opt"]) or len(measurements) > MOST_COMPARED:
+        return
+    named = zip(words.names(measurements, traits), measurements, strict=True)
+    known = [(name, r) for name, each in named if (r := rates.D1.of(each.counts)) and r.whole]
+    upsets = [
+        (other.part - one.part, name, one, other_name, other)
+        for (name, one), (other_name, other) in permutations(known, 2)
+        if (one.percent or 0) > 2 * (other.percent or 0) and one.part < 0.9 * other.part
+    ]
+    if upsets:
+        saved, name, one, other_name, other = max(upsets, key=lambda upset: upset[0])
+        yield Finding(
+            f"A miss rate can mislead: {name}'s is higher than {other_name}'s ({one} against "
+            f"{other}), yet it misses less ({one.part:,} times against {other.part:,}), because it "
+            "makes fewer accesses.",
+            saved / max(rate.part for _, rate in known),
+        )
