@@ -88,7 +88,7 @@ def test_rivals_are_compared_and_what_they_share_is_told_once():
     assert "taken 0 1 1.00% 0.996 not-taken 0 99 99.00% 98.606" in text
     assert text.count("D1 miss rate") == 1
     assert "All have the same" not in text
-    assert "jnz again" in Path("r/report.html").read_text().split("Each in detail")[0]
+    assert "jnz again" in Path("r/report.html").read_text().split('id="each-in-detail"')[0]
 
 
 def test_a_sweep_of_return_stacks_finds_the_depth_of_the_calls():

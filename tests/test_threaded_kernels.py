@@ -118,7 +118,9 @@ def test_a_study_compares_protocols():
     # Each of three lines is read and then written by one core, which MSI alone must announce.
     write("own.txt", "".join(f"{n % 2} r {64 * n:#x}\n{n % 2} w {64 * n:#x}\n" for n in range(3)))
     write("lab.toml", 'target = "own.txt"\nprotocol = ["msi", "mesi"]\nshow = "upgrades"\n')
-    assert "MSI needs 3 upgrades and MESI 0." in words(profile("study lab.toml").stdout)
+    assert "drop a line 3 times in all (an upgrade), and MESI 0." in words(
+        profile("study lab.toml").stdout
+    )
 
 
 def test_runs_that_are_added_up_add_their_lengths():

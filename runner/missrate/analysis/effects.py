@@ -17,6 +17,8 @@ from missrate.model.result import Measurement
 NEGLIGIBLE = 0.01
 # A change is much the same in every case if its factor varies by no more than this.
 ALIKE = 1.1
+# A case that the winner loses is told from this weight.
+NOTABLE_UPSET = 0.1
 
 Pair = tuple[int, int]
 """The row before a change, and the row after it."""
@@ -81,7 +83,7 @@ class Effects:
             least, most = (words.by_how_much(1, factor) for factor in (factors[0], factors[-1]))
             span = f"{least} in every case"
             if least != most:
-                span = f"{least} at the least, and {most} at the most"
+                span = f"by between {least.removeprefix('by ')} and {most.removeprefix('by ')}"
             return Finding(f"{words.capitalised(said)} {span}.", self.weight(main))
         text = self._in_case(main[1], f"{said} {self._amount(main)}.")
         if len(pairs) > 1:
@@ -102,10 +104,14 @@ class Effects:
         winners = self._level_with(low, groups[at])
         losers = [row for row in self._level_with(high, groups[at]) if row not in winners] or [high]
         least, most = ("fewest", "most") if self._is_count else ("lowest", "highest")
+        # The shorter list opens, so that it does not run on from the case.
+        (first, one), (second, other) = sorted(
+            [(winners, least), (losers, most)], key=lambda end: len(end[0])
+        )
         text = words.in_case(
             self.cases[low],
-            f"{self._have(winners)} the {least} {self.noun} ({self._span(winners)}), and "
-            f"{self._names(losers)} the {most} ({self._span(losers)}).",
+            f"{self._have(first)} the {one} {self.noun} ({self._span(first)}), and "
+            f"{self._names(second)} the {other} ({self._span(second)}).",
         )
         upsets = [
             (self.weight((best, rival)), best, group)
@@ -114,11 +120,11 @@ class Effects:
             if self.settings[rival] == self.settings[low]
             and rival not in self._level_with(best, group)
         ]
-        if upsets:
+        if upsets and max(upsets)[0] >= NOTABLE_UPSET:
             _, best, group = max(upsets)
             others = self._have(self._level_with(best, group))
             text += " " + self._in_case(best, f"{others} the {least} instead.")
-        elif len(groups) > 1 and len(winners) == 1:
+        elif not upsets and len(groups) > 1 and len(winners) == 1:
             text += f" Nothing beats {self.settings[low]} in the other cases either."
         yield Finding(text, self.weight(ends[at]))
 

@@ -36,7 +36,8 @@ def findings(
     if scaling := study_cores.scaling(experiment):
         found += study_cores.about_scaling(experiment, scaling, real_cores)
     if "predictor" in traits and view.show[0].lower() in _OF_PREDICTORS:
-        found += predictors.findings_of_groups(predictors.alike_groups(experiment.rows))
+        groups = predictors.alike_groups(experiment.rows)
+        found += [each.asked_for() for each in predictors.findings_of_groups(groups)]
         traits.remove("predictor")
     found += _what_is_left(experiment)
     for at, figure in enumerate(view.show[:2]):

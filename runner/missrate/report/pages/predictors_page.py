@@ -6,8 +6,8 @@ from missrate.analysis import findings, labels, predictors, words
 from missrate.model.result import Measurement, Result
 from missrate.model.units import plural
 from missrate.report.document import Block, Card, Cards, Details, Note, Page, Section
-from missrate.report.sections import answer, branch_targets
 from missrate.report.explorer.widget import with_explorer
+from missrate.report.sections import answer, branch_targets
 from missrate.report.sections import predictors as compared
 from missrate.report.sections.method import method_section
 

@@ -27,6 +27,7 @@ from missrate.report.document import (
     Cell,
     Chart,
     Details,
+    Findings,
     Note,
     Page,
     Section,
@@ -99,8 +100,7 @@ def _answer(
         fresh = [finding for finding in each if _wording(finding) not in told] or each
         if lead := max(fresh, key=lambda finding: finding.weight, default=None):
             leads[title] = lead.scaled(study_findings.importance(study[title]))
-            if lead.text.startswith("Going from"):
-                told.add(_wording(lead))
+            told.add(_wording(lead))
     leading = sorted(leads, key=lambda title: -leads[title].weight)[:MOST_FINDINGS]
     limits = [why_not_ranked(each.rows) for each in study.values()]
     limits += [
@@ -114,6 +114,7 @@ def _answer(
 
 
 def _wording(finding: Finding) -> str:
+    """The change that it tells of, without its outcome."""
     return re.split(" (?:raises|cuts) ", finding.text)[0]
 
 
@@ -262,15 +263,22 @@ def _columns(experiment: Experiment, study: Mapping[str, Experiment]) -> list[Co
     return columns
 
 
+def _first_finding(result: Result) -> str:
+    short = study_page(result).sections[0]
+    leading = [block.sentences[0] for block in short.blocks if isinstance(block, Findings)]
+    return "".join(f"{text} ({short.basis})" if short.basis else text for text in leading)
+
+
 def index_page(results: Sequence[tuple[str, Result]]) -> Page:
     """Each result is in the folder of its name."""
     rows: list[list[Cell | str]] = [
         [
             Cell(result.title, link=f"{name}/report.html"),
             " ".join(result.study.about.split()) if result.study else "",
+            _first_finding(result),
             f"profile study {name}",
         ]
         for name, result in results
     ]
-    table = Table(["Study", "About", "Command"], rows, text_columns=range(3))
+    table = Table(["Study", "Asks", "Finds", "Command"], rows, text_columns=range(4))
     return Page("Studies", "", [Section("Reports", [table], in_terminal=True)])

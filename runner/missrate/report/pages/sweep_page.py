@@ -23,9 +23,9 @@ from missrate.report.document import (
     Series,
     Table,
 )
+from missrate.report.explorer.widget import with_explorer
 from missrate.report.sections import answer, trends
 from missrate.report.sections.method import describe_caches, method_section
-from missrate.report.explorer.widget import with_explorer
 
 MOST_SERIES = 7
 MOST_IN_DETAIL = 24
