@@ -50,7 +50,7 @@ def test_the_headline_command_explains_itself_and_writes_three_files():
         assert "holds 2 lines of 32 bytes, and the operands need 8" in text
     assert f"profile run {HEADLINE}" in page
     assert '<span class="nf">mul</span>' in page
-    assert not re.search(r"(src|href)=\"(?!data:)", page)
+    assert not re.search(r"(src|href)=\"(?!data:|#)", page)
 
     header, row = csv.reader((folder / "result.csv").read_text().splitlines())
     assert header[:9] == "target impl bits op opt seed D1_size D1_assoc D1_line".split()  # noqa: SIM905

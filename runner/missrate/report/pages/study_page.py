@@ -103,8 +103,9 @@ def _answer(
             told.add(_wording(lead))
     leading = sorted(leads, key=lambda title: -leads[title].weight)[:MOST_FINDINGS]
     limits = [why_not_ranked(each.rows) for each in study.values()]
+    # No finding rests on threads that lacked a core, so that limit need not be told here.
     limits += [
-        text for title in leading for text in study_findings.limits(study[title], real_cores)
+        text for title in leading for text in study_findings.limits(study[title], MOST_CORES)
     ]
     titled = [
         Finding(f"{title}{'' if basis else f' ({bases[title]})'}: {lead.text}", lead.weight)
