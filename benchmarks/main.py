@@ -15,6 +15,7 @@ GROUPS = (
     "calls",
     "sweeps",
     "drawing",
+    "stepping",
     "pages",
     "kernels",
     "grading",

@@ -14,7 +14,7 @@ import missrate
 import predictor_model
 from made_traces import FETCH, READ, WRITE
 from missrate.analysis.steps import by_step, window_counts
-from missrate.model.steps import DIRTY
+from missrate.model.steps import ANSWERS, DIRTY
 from support import example, measured, profile, refused, rows, write
 
 EXERCISE = "--addresses 3,180,43,2,191,88,190,14,181,44,186,253 --word 4 --D1 64,1,8"
@@ -280,6 +280,47 @@ def test_a_programs_steps_add_up_to_its_run_and_a_window_is_a_slice_of_them():
     assert window.tables["steps"] == table[999:1049]
     branches = missrate.step("transpose.c", branches=True, **options).tables["steps"]
     assert (len(branches), column(branches, "outcome").count("miss")) == (run["Bc"], run["Bcm"])
+
+
+BETWEEN_CALLS = """
+    #include <pthread.h>
+    volatile int data[512];
+    __attribute__((noinline)) void counted(int at) { for (int i = 0; i < 3; i++) data[at * 7 % 512 + i / 2] += i; }
+    void *work(void *unused) {
+        for (int i = 0; i < 150; i++) {
+            counted(i % 70);
+            if (i % 3) data[i * 29 % 512] = i;
+            __builtin_ia32_clflush((void *)&data[i * 7 % 512]);
+        }
+        return 0;
+    }
+    int main(int argc, char **argv) {
+        pthread_t other;
+        if (argc > 1) pthread_create(&other, 0, work, 0);
+        work(0);
+        return argc > 1 && pthread_join(other, 0);
+    }
+"""
+
+
+@pytest.mark.parametrize(
+    "more", [{"inclusion": "exclusive"}, {"cores": 2, "args": "threads", "victim": 2}], ids=str
+)
+def test_what_happens_between_two_steps_is_recorded_too(more):
+    """So each hit finds its line in the recorded state, and no miss does."""
+    write("calls.c", BETWEEN_CALLS)
+    shapes = {"I1": "64,1,32", "D1": "256,2,32", "L2": "512,2,32", "LL": "1K,2,32"}
+    report = missrate.step("calls.c", function="counted", hints=True, **shapes, **more)
+    steps, held = report.result.measurements[0].steps, {}
+    assert sum(not each.by_step for each in steps.changes if each.step) > 100
+    for changes, visits in zip(
+        by_step(steps.changes, steps), by_step(steps.visits, steps), strict=True
+    ):
+        held |= {(c.part, c.slot): c.value for c in changes if not c.by_step}
+        lines = {(part, value) for (part, _), value in held.items()}
+        for visit in visits:
+            assert ((visit.part, visit.line + 1) in lines) == (ANSWERS[visit.answer] == "hit")
+        held |= {(c.part, c.slot): c.value for c in changes if c.by_step}
 
 
 def test_a_worksheet_is_the_same_whatever_its_answers_are():

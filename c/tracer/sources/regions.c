@@ -135,14 +135,18 @@ struct span regions_search(const struct regions *r, uint64_t address) {
     return (struct span){linked.low + offset, linked.high + offset, linked.region};
 }
 
-struct span regions_object(const struct regions *r, uint32_t region, uint64_t address) {
+struct object regions_object(const struct regions *r, uint32_t region, uint64_t address) {
     if (region < FIRST_VARIABLE)
-        return (struct span){0};
-    if (region < FIRST_VARIABLE + r->variable_count)
-        return regions_search(r, address);
+        return (struct object){0};
+    if (region < FIRST_VARIABLE + r->variable_count) {
+        struct span variable = regions_search(r, address);
+        return (struct object){variable.low, variable.high, 0};
+    }
     const struct site_blocks *blocks = &r->allocated[region - FIRST_VARIABLE - r->variable_count];
-    for (size_t i = blocks->count; i > 0 && blocks->count <= FEW_BLOCKS; i--)
-        if (blocks->earliest[i - 1].low <= address && address < blocks->earliest[i - 1].high)
-            return blocks->earliest[i - 1];
-    return (struct span){0};
+    for (size_t i = blocks->count; i > 0 && blocks->count <= FEW_BLOCKS; i--) {
+        struct span block = blocks->earliest[i - 1];
+        if (block.low <= address && address < block.high)
+            return (struct object){block.low, block.high, i};
+    }
+    return (struct object){0};
 }

@@ -50,7 +50,10 @@ void regions_allocate(struct regions *regions, uint64_t low, uint64_t high, cons
 struct span regions_search(const struct regions *regions, uint64_t address);
 /* The variable or heap block at an address of this region. It is empty in an area, and among the
  * blocks of a line that has allocated more than a few. */
-struct span regions_object(const struct regions *regions, uint32_t region, uint64_t address);
+struct object {
+    uint64_t low, high;
+    unsigned block; /* which of its line's, from 1 */
+} regions_object(const struct regions *regions, uint32_t region, uint64_t address);
 
 static inline size_t region_count(const struct regions *r) {
     return FIRST_VARIABLE + r->variable_count + r->later_names.count;

@@ -9,6 +9,8 @@ from math import isqrt
 from missrate.model.steps import Steps
 
 MOST_PICTURES = 6
+# Of the busiest's accesses.
+LEAST_SHARE = 0.005
 # Nameless addresses that lie further apart get a picture each.
 WIDEST_GAP = 1 << 15
 # The page counts in floating point.
@@ -35,6 +37,7 @@ def pictures(steps: Steps) -> list[Picture]:
     if steps.of_branches:
         return []
     groups = sorted(_groups(steps), key=len, reverse=True)
+    groups = [group for group in groups if len(group) >= LEAST_SHARE * len(groups[0])]
     drawn = [group for group in groups if len({steps.steps[at].address for at in group}) > 1]
     found = [_picture(steps, group) for group in drawn[:MOST_PICTURES]]
     return sorted((_with_row(each, found, steps) for each in found), key=lambda each: each.steps[0])
@@ -104,5 +107,6 @@ def _with_row(picture: Picture, all_of_them: Sequence[Picture], steps: Steps) ->
     for other in all_of_them:
         if other.row and kind(other) == kind(picture):
             return replace(picture, row=other.row, row_from="strides")
-    elements = (picture.high - picture.low) // picture.element
+    lowest = min(steps.steps[at].address for at in picture.steps)
+    elements = (picture.high - lowest) // picture.element
     return replace(picture, row=min(max(1 << isqrt(elements).bit_length(), 8), 64), row_from="")

@@ -11,7 +11,9 @@ _FROM_THE_START = "Start at the first access of a trace or a list."
 
 
 def starts_warm(steps: Steps) -> bool:
-    return steps.first > 1 or any(each.step == 0 for each in steps.changes)
+    return steps.first > 1 or any(
+        c.step == 0 and steps.caches[c.part].level == "D1" for c in steps.changes
+    )
 
 
 def obstacle(measurement: Measurement) -> str:

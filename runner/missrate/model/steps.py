@@ -107,6 +107,8 @@ class Datum(Record):
     name: str
     low: int = 0
     high: int = 0
+    block: int = 0
+    """Which of the blocks that its line allocated it is, from 1."""
     element: int = 0
     dimensions: list[int] = []
     """These two are known if it is declared as an array."""

@@ -1,6 +1,6 @@
 // Pictures of the arrays: a square for each element, coloured by how its last access ended.
 
-const MOST_ELEMENTS_ACROSS = 64, LARGEST_SQUARE = 22, TALLEST_PICTURE = 330;
+const MOST_ELEMENTS_ACROSS = 64, LARGEST_SQUARE = 22, TALLEST_PICTURE = 360;
 
 class ArrayView {
   /**
@@ -24,7 +24,15 @@ class ArrayView {
     }
     this.lowest = [...this.touches.keys()].reduce((a, b) => Math.min(a, b));
     this.frame = {top: 0, left: 0, rows: 0, columns: 0, square: 0};
-    const title = names.title(replay.recording.data[picture.datum]);
+    const datum = replay.recording.data[picture.datum];
+    const title = replay.recording.isProgram ? datum.title : "memory";
+    /** What the caption always says. */
+    this.about = datum.title.startsWith(datum.name) ? "" : `Allocated at ${datum.name}. `;
+    if (!datum.high) {
+      const start = (picture.low / replay.recording.word).toString(2);
+      this.about = `From address ${writtenBits(replay.recording, start)}. `;
+    }
+    if (picture.row_from === "strides") this.about += "Its rows are guessed. ";
     this.canvas = make("canvas", {role: "img", "aria-label": `The elements of ${title}`});
     this.canvas.addEventListener("click", event => goTo(this.nextTouch(event)));
     this.row = make("input", {type: "number", min: "1", value: String(picture.row)});
@@ -32,10 +40,9 @@ class ArrayView {
     this.caption = make("span", {class: "note"});
     /** @type {Set<number>} */
     this.resident = new Set();
-    const basis = picture.row_from === "strides" ? " (a guess)" : "";
     this.root = make("div", {class: "array", "data-array": title},
       make("p", {class: "heading"}, make("b", {}, title), " ",
-        make("label", {}, "in rows of ", this.row, basis)),
+        make("label", {}, "in rows of ", this.row)),
       this.canvas, this.caption);
   }
 
@@ -81,15 +88,15 @@ class ArrayView {
     const rows = Math.min(allRows, most), columns = Math.min(length, most);
     const top = firstRow + Math.floor((Math.floor(near / length) - firstRow) / most) * most;
     const left = Math.floor(near % length / most) * most;
-    const fitting = Math.min(this.root.clientWidth / columns, TALLEST_PICTURE / rows);
+    const tallest = TALLEST_PICTURE / (this.replay.recording.pictures.length > 2 ? 2 : 1);
+    const fitting = Math.min(this.root.clientWidth / columns, tallest / rows);
     const square = Math.min(Math.max(Math.floor(fitting), 2), LARGEST_SQUARE);
     this.frame = {top, left, rows, columns, square};
     const isPart = firstRow > 0 || rows < allRows || columns < length;
-    const {recording} = this.replay;
-    const start = recording.data[this.picture.datum].high ? ""
-      : `From address ${writtenBits(recording, (low / recording.word).toString(2))}. `;
-    this.caption.textContent = start +
+    const caption = this.about +
       (isPart ? `Rows ${top} to ${top + rows - 1}, columns ${left} to ${left + columns - 1}.` : "");
+    // Any change would have the next picture wait for the page to be laid out again.
+    if (this.caption.textContent !== caption) this.caption.textContent = caption;
   }
 
   /** @param {Set<number>} resident the addresses of the lines in D1 */
@@ -98,42 +105,52 @@ class ArrayView {
     this.chooseFrame();
     const {top, left, rows, columns, square} = this.frame, length = this.rowLength();
     const pen = freshPen(this.canvas, columns * square, rows * square);
-    pen.font = `bold ${square - 2}px sans-serif`;
-    pen.textAlign = "center";
-    pen.textBaseline = "middle";
+    // Changing the pen takes longer than drawing a square, so those alike are drawn together.
+    /** @type {Map<string, number[]>[]} by outcome, the squares out of D1 and those in it */
+    const alike = [new Map(), new Map()];
+    const {recording, step} = this.replay, {low, element: size, datum} = this.picture;
+    const end = recording.data[datum].high || Infinity, {line} = recording.caches[0];
     for (let row = 0; row < rows; row++) {
       for (let column = 0; column < Math.min(columns, length - left); column++) {
-        this.drawElement(pen, (top + row) * length + left + column, column * square, row * square);
+        const element = (top + row) * length + left + column, address = low + element * size;
+        if (address >= end) break;
+        const steps = this.touches.get(element);
+        const last = steps && steps[countBelow(steps, step + 1) - 1];
+        const outcome = last ? outcomeOfStep(recording, last) : "";
+        const byOutcome = alike[resident.has(Math.floor(address / line) * line) ? 1 : 0];
+        const squares = byOutcome.get(outcome) || [];
+        if (squares.push(row * columns + column) === 1) byOutcome.set(outcome, squares);
       }
     }
+    alike[0].forEach((squares, outcome) => this.drawSquares(pen, squares, outcome, false));
+    alike[1].forEach((squares, outcome) => this.drawSquares(pen, squares, outcome, true));
     pen.globalAlpha = 1;
     this.drawOutlines(pen);
   }
 
   /**
    * @param {CanvasRenderingContext2D} pen
-   * @param {number} element
-   * @param {number} x
-   * @param {number} y
+   * @param {number[]} squares counted along the frame's rows
+   * @param {string} outcome empty for those that no step has touched yet
+   * @param {boolean} areResident
    */
-  drawElement(pen, element, x, y) {
-    const {recording, step} = this.replay, {square} = this.frame;
-    const address = this.picture.low + element * this.picture.element;
-    const end = recording.data[this.picture.datum].high;
-    if (end && address >= end) return;
-    const isResident = this.resident.has(address - address % recording.caches[0].line);
-    const steps = this.touches.get(element) || [], last = steps[countBelow(steps, step + 1) - 1];
-    const outcome = last ? outcomeOfStep(recording, last) : "";
-    const side = square > 4 ? square - 1 : square;
+  drawSquares(pen, squares, outcome, areResident) {
+    const {square, columns} = this.frame, side = square > 4 ? square - 1 : square;
+    const corners = squares.map(at => [at % columns * square, Math.floor(at / columns) * square]);
     pen.fillStyle = pageColour(outcome ? STEP_OUTCOMES[outcome].colour : "soft");
-    if (outcome) pen.globalAlpha = isResident ? 1 : 0.3;
-    else pen.globalAlpha = isResident ? 0.6 : 0.1;
-    pen.fillRect(x, y, side, side);
+    if (outcome) pen.globalAlpha = areResident ? 1 : 0.3;
+    else pen.globalAlpha = areResident ? 0.6 : 0.1;
+    for (const [x, y] of corners) pen.fillRect(x, y, side, side);
     if (!outcome || outcome === "hit") return;
     pen.globalAlpha = 1;
-    if (isResident) pen.fillStyle = pageColour("paper");
-    if (square >= 12) pen.fillText(STEP_OUTCOMES[outcome].sign, x + side / 2, y + side / 2 + 1);
-    else pen.fillRect(x + side / 3, y + side / 3, side / 3, side / 3);
+    if (areResident) pen.fillStyle = pageColour("paper");
+    pen.font = `bold ${square - 2}px sans-serif`;
+    pen.textAlign = "center";
+    pen.textBaseline = "middle";
+    for (const [x, y] of corners) {
+      if (square >= 12) pen.fillText(STEP_OUTCOMES[outcome].sign, x + side / 2, y + side / 2 + 1);
+      else pen.fillRect(x + side / 3, y + side / 3, side / 3, side / 3);
+    }
   }
 
   /** @param {CanvasRenderingContext2D} pen */
@@ -178,6 +195,7 @@ function arraysView(root, replay, names, goTo) {
   const views = pictures.map(each => new ArrayView(replay, names, each, goTo));
   root.hidden = !views.length;
   root.classList.add("panel");
+  root.classList.toggle("are-many", views.length > 2);
   root.append(...views.map(each => each.root), make("p", {class: "note"},
     "A square is an element, coloured as its last access ended, and marked if that missed. ",
     "It is strong while its line is in D1. Dashes go round the line that was just evicted. ",

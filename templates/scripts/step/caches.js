@@ -21,7 +21,8 @@ class CacheView {
     this.sets.classList.toggle("is-tall", cache.ways === 1 && this.setsAtOnce > 8);
     this.sets.classList.toggle("is-small", cache.sets * cache.ways <= 8 && cache.core === null);
     this.map = fitting < cache.sets ? new CacheMap(replay, part, set => this.drawSets(set)) : null;
-    const shape = cache.isVictimBuffer ? `${cache.ways} lines` : cache.shape;
+    const lines = cache.ways > 1 ? `${cache.ways} lines` : "1 line";
+    const shape = cache.isVictimBuffer ? lines : cache.shape;
     this.root = make("div", {class: "cache panel", "data-cache": cache.name},
       make("p", {class: "heading"}, make("b", {}, capitalised(cache.name)), ` ${shape}`),
       ...(this.map ? [this.map.root] : []), this.sets);
@@ -30,6 +31,11 @@ class CacheView {
   /** It stays with the set that it was last asked for, or else the one that it will be. */
   draw() {
     const {recording, step} = this.replay, {visits} = recording;
+    if (this.cache.core !== null) {
+      // Every core shows what it has of the line.
+      const address = recording.steps.address[Math.max(step - 1, 0)];
+      return this.drawSets(fieldsOf(recording, this.cache, address).set);
+    }
     let visit = rowsOfStep(visits, step).find(at => visits.part[at] === this.part);
     const changed = this.replay.changesNow().find(each => each.part === this.part && each.isOwn);
     if (visit === undefined && changed) {
@@ -61,9 +67,10 @@ class CacheView {
   drawSet(set, visits, changes) {
     const {cache, replay} = this, {recording} = replay;
     const row = make("div", {class: "set", "data-set": String(set)});
-    if (!cache.isVictimBuffer) row.append(make("span", {class: "set-number"}, `set ${set}`));
+    const number = make("span", {class: "set-number"}, make("span", {}, "set "), String(set));
+    if (!cache.isVictimBuffer) row.append(number);
     if (this.map && !this.map.isRecorded(set)) {
-      row.append(make("span", {class: "unused"}, "not used by these steps, and not recorded"));
+      row.append(make("span", {class: "unused"}, "unchanged by these steps; not recorded"));
       return row;
     }
     const demands = visits.filter(
@@ -119,10 +126,12 @@ class CacheView {
     }
     if (!held.value) return cell;
     const holds = this.names.ofLine(cache, held.value);
-    const early = held.flags & LINE_FLAGS.prefetched ? "prefetched " : "";
+    if (held.flags & LINE_FLAGS.prefetched) {
+      cell.append(make("span", {class: "bit is-set", title: "prefetched"}, "P"));
+    }
     cell.append(
       make("span", {class: "tag"}, fieldsOf(this.replay.recording, cache, held.value).tag),
-      make("span", {class: "holds", title: holds}, early + holds));
+      make("span", {class: "holds", title: holds}, holds));
     if (place) {
       cell.append(make("span", {class: place === 1 ? "turn is-next" : "turn"}, String(place)));
     }
@@ -130,11 +139,14 @@ class CacheView {
   }
 }
 
-/** @param {StepCache[]} caches */
-function cacheLegend(caches) {
+/** @param {Recording} recording */
+function cacheLegend({caches, changes}) {
   const said = [caches[0].core === null
     ? "V is the valid bit and D the dirty bit; then comes the tag."
     : "A line is Modified, Owned, Exclusive, Shared or Invalid; then comes its tag."];
+  if (changes.flags.some(flags => flags & LINE_FLAGS.prefetched)) {
+    said.push("P marks a line that was prefetched and is not yet used.");
+  }
   if (caches.some(each => each.order !== "never")) {
     said.push("The ringed number is the order of replacement: 1 leaves next.");
   }
@@ -159,7 +171,7 @@ function cachesView(root, replay, names) {
   const {caches, steps} = replay.recording;
   const views = caches.map((_, part) => new CacheView(replay, names, part));
   for (const view of views) view.root.classList.toggle("is-private", view.cache.core !== null);
-  root.append(...views.map(each => each.root), cacheLegend(caches));
+  root.append(...views.map(each => each.root), cacheLegend(replay.recording));
   return () => {
     const active = steps.core[Math.max(replay.step - 1, 0)];
     for (const view of views) {

@@ -21,11 +21,19 @@ function excerptView(root, replay) {
     if (!place || !source) return code.append("There is no source for this step.");
     // The lines stand still while the steps move among them.
     const first = Math.max(place.line - place.line % 4 - 2, 1);
-    for (const line of numbersFrom(first, first + EXCERPT_LINES)) {
-      if (source.lines[line] === undefined) continue;
+    const lines = numbersFrom(first, first + EXCERPT_LINES).filter(line => line in source.lines);
+    const indents = lines.map(line => source.lines[line].search(/\S/));
+    const indent = Math.min(...indents.filter(each => each >= 0));
+    for (const line of lines) {
       const isNow = line === place.line && replay.step > 0;
       code.append(make("div", isNow ? {class: "is-now", "aria-current": "true"} : {},
-        make("span", {}, `${isNow ? "▶" : ""}${line}`), source.lines[line]));
+        make("span", {}, `${isNow ? "▶" : ""}${line}`), source.lines[line].slice(indent)));
+    }
+    // On a phone, the end of the line matters more than its indent.
+    const spaces = (source.lines[place.line] || "").search(/\S/) - indent;
+    const now = code.querySelector(".is-now");
+    if (now && now.clientWidth > code.clientWidth) {
+      code.scrollLeft = spaces * now.clientWidth / (now.textContent || " ").length;
     }
   };
 }

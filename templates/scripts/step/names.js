@@ -10,17 +10,6 @@ class DataNames {
     this.lows = this.bounded.map(each => each.low);
   }
 
-  /**
-   * Blocks that one line allocated are numbered.
-   * @param {StepDatum} datum
-   */
-  title(datum) {
-    const alike = this.bounded.filter(each => each.name === datum.name);
-    if (!this.recording.isProgram) return "memory";
-    if (alike.length < 2 || !datum.high) return datum.name;
-    return `${datum.name} #${alike.indexOf(datum) + 1}`;
-  }
-
   /** @param {StepDatum} datum */
   elementSize(datum) {
     const {pictures, data} = this.recording;
@@ -35,7 +24,7 @@ class DataNames {
    * @param {number} last
    */
   within(datum, first, last) {
-    const size = this.elementSize(datum), title = this.title(datum);
+    const size = this.elementSize(datum), {title} = datum;
     if (!size || !datum.high) return title;
     const [from, to] = [first, last].map(address => {
       const inside = Math.min(Math.max(address, datum.low), datum.high - 1);

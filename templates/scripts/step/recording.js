@@ -6,7 +6,7 @@
  *   isWhole: boolean, sets: number, ways: number, line: number, shape: string,
  *   order: "always" | "full" | "never", knowsDirty: boolean}} StepCache
  * @typedef {{name: string, is_history: boolean, bits: number, entries: number}} StepTable
- * @typedef {{name: string, low: number, high: number, element: number,
+ * @typedef {{name: string, title: string, low: number, high: number, element: number,
  *   dimensions: number[]}} StepDatum
  * @typedef {{datum: number, steps: number[], low: number, high: number, element: number,
  *   row: number, row_from: string}} StepPicture
@@ -64,10 +64,27 @@ async function unpackRecording(packed) {
   /** @type {Recording} */
   const recording = await new Response(stream).json();
   const {changes, visits, lookups, pictures} = recording;
-  for (const rises of [changes.step, visits.step, lookups.step, ...pictures.map(p => p.steps)]) {
-    for (let at = 1; at < rises.length; at++) rises[at] += rises[at - 1];
-  }
+  for (const rows of [changes, visits, lookups]) addUpRises(rows.step);
+  for (const picture of pictures) addUpRises(picture.steps);
+  addUpRises(recording.steps.address);
+  addUpRises(changes.value, changes.part);
+  addUpRises(visits.line, visits.part);
+  addUpRises(visits.evicted, visits.part);
   return recording;
+}
+
+/**
+ * Some columns are packed as the rise from the last number, or from the last of the same part.
+ * @param {number[]} column
+ * @param {number[]} parts
+ */
+function addUpRises(column, parts = []) {
+  /** @type {number[]} */
+  const last = [];
+  column.forEach((rise, at) => {
+    const part = parts[at] || 0;
+    column[at] = last[part] = (last[part] || 0) + rise;
+  });
 }
 
 /**

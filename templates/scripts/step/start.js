@@ -18,11 +18,16 @@ eachWidget("step", async (widget, data) => {
   }
   player.views.push(excerptView(pane("excerpt"), replay), logView(pane("log"), replay, goTo));
 
+  // A long story makes room for good, so that the caches below do not bounce.
+  player.views.push(() => {
+    pane("moment").style.minHeight = `${pane("moment").offsetHeight}px`;
+  });
   // The table of steps goes under the shorter column.
   root.classList.toggle("has-room-beside", recording.caches.length !== 1);
 
   function redraw() {
     KNOWN_COLOURS.clear();
+    pane("moment").style.minHeight = "";
     drawTimeline(pane("timeline"), player.misses, replay.length);
     player.show(replay.step);
   }

@@ -86,8 +86,9 @@ class Story {
       }
       const wasAsked = cache.isVictimBuffer && visits.some(each => each.line === was.value);
       if (was.value && !wasAsked && !visited.some(each => each.evicted === was.value)) {
-        const dirty = was.flags & LINE_FLAGS.dirty && cache.knowsDirty ? "dirty " : "";
-        said.add(`${name} loses the ${dirty}line with ${this.lineName(part, was.value)}.`);
+        let fate = was.flags & LINE_FLAGS.dirty && cache.knowsDirty ? ", which is dirty" : "";
+        if (fate && cache.level === "D1" && cache.core === null) fate += " and is written back";
+        said.add(`${name} loses ${this.lineName(part, was.value)}${fate}.`);
       }
       if (is.value && !cache.isVictimBuffer && !visited.some(each => each.line === is.value)) {
         said.add(`${name} takes in ${this.lineName(part, is.value)} from above.`);
@@ -116,7 +117,7 @@ class Story {
       const link = make("button", {type: "button", class: "culprit"},
         `access ${count(this.recording.first + step - 1)}${name && `, to ${name}`}`);
       link.addEventListener("click", () => goTo(step));
-      said.append("It was lost at ", link, ".");
+      said.append("The line was lost at ", link, ".");
     }
     return [said];
   }
@@ -140,7 +141,7 @@ function storyView(root, replay, names, goTo) {
     }
     const tally = recording.tallies[recording.steps.tally[replay.step - 1]];
     const [first, ...rest] = replay.visitsNow().map(each => story.aboutVisit(each));
-    const more = [...rest, ...story.aboutOtherChanges(), ...tally.remarks, story.aboutMeanwhile()];
+    const more = [...tally.remarks, ...rest, ...story.aboutOtherChanges(), story.aboutMeanwhile()];
     root.append(
       make("p", {class: "headline"}, outcomeBadge(tally.outcome), " ", story.headline()),
       make("p", {}, first),

@@ -16,8 +16,10 @@ function drawTimeline(root, misses, length) {
     for (const [outcome, steps] of misses) {
       const share = (countBelow(steps, end) - countBelow(steps, first)) / (end - first);
       pen.fillStyle = pageColour(STEP_OUTCOMES[outcome].colour);
-      pen.fillRect(column * width / columns, bottom, width / columns - 1, -share * TIMELINE_HEIGHT);
-      bottom -= share * TIMELINE_HEIGHT;
+      // One miss in a thousand should still show.
+      const height = share ? Math.max(share * TIMELINE_HEIGHT, 2) : 0;
+      pen.fillRect(column * width / columns, bottom, width / columns - 1, -height);
+      bottom -= height;
     }
   }
 }

@@ -85,10 +85,10 @@ static void take(void *state, struct batch batch) {
     s->is_in_step = false;
     const struct event *e = batch.events;
     struct place place = s->program->places[s->program->sites[e->site].place];
-    struct span object = regions_object(&s->program->regions, e->region, e->address);
+    struct object object = regions_object(&s->program->regions, e->region, e->address);
     ADD_ROW(&s->rows, s->of_branches ? e->instruction : e->address, e->size,
             s->of_branches ? e->taken : e->kind, e->core, tally_number(s, batch), place.file,
-            place.function, place.line, e->region, object.low, object.high);
+            place.function, place.line, e->region, object.low, object.high, object.block);
     s->follower.note_changes(s->follower.state, s->rows.count, true);
     if (s->rows.count == s->most)
         s->follower.close(s->follower.state);

@@ -25,6 +25,8 @@ def step_page(result: Result) -> Page:
     steps, machine = measurement.steps, measurement.machine
     assert steps and machine
     said = [*wording.findings(steps), wording.describe_window(measurement)]
+    if _starts_outside_the_source(measurement, result):
+        said.append("The steps begin before your own code. To start there, try --function main.")
     player = Widget("step", recording(measurement, result.sources))
     noun = "branch" if steps.of_branches else "access"
     return Page(
@@ -43,6 +45,14 @@ def step_page(result: Result) -> Page:
         ],
         result.notes,
     )
+
+
+def _starts_outside_the_source(measurement: Measurement, result: Result) -> bool:
+    steps = measurement.steps
+    if not steps or steps.first > 1 or measurement.function or measurement.impl:
+        return False
+    has_main = any(each.name == "main" for each in measurement.functions)
+    return has_main and steps.places[0].file not in result.sources
 
 
 def _focus(measurement: Measurement) -> str:

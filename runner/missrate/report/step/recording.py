@@ -8,12 +8,13 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from missrate.analysis.array_pictures import pictures
-from missrate.analysis.steps import cause_in, known_order, knows_dirty
+from missrate.analysis.steps import by_step, cause_in, known_order, knows_dirty
 from missrate.model.errors import InputError
 from missrate.model.machine import Machine
 from missrate.model.result import UNKNOWN, Measurement
 from missrate.model.steps import Change, Lookup, Step, SteppedCache, Steps, Visit
 from missrate.report.step import wording
+from missrate.report.step.data_titles import titles
 from missrate.report.step.tables import cache_name
 
 # With the rest of the page, under 5 MB.
@@ -37,7 +38,10 @@ def recording(measurement: Measurement, sources: Mapping[str, str]) -> dict[str,
             each.model_dump() if each.function != UNKNOWN else None for each in steps.places
         ],
         "sources": _excerpts(steps, sources),
-        "data": [each.model_dump() for each in steps.data],
+        "data": [
+            each.model_dump() | {"title": title}
+            for each, title in zip(steps.data, titles(steps.data, sources), strict=True)
+        ],
         "pictures": [{**vars(each), "steps": _rises(each.steps)} for each in pictures(steps)],
         "caches": [_cache(each, machine) for each in steps.caches],
         "tables": [each.model_dump() for each in steps.tables],
@@ -89,6 +93,11 @@ def _rows(steps: Steps) -> dict[str, object]:
 
     own, changes = _columns(steps.steps, Step._fields), _columns(steps.changes, Change._fields)
     visits, lookups = _columns(steps.visits, Visit._fields), _columns(steps.lookups, Lookup._fields)
+    # Step by step, so that an address and its lines stand side by side in the list.
+    for step, its_visits in zip(steps.steps, by_step(steps.visits, steps)[1:], strict=True):
+        known_as(step.address)
+        for visit in its_visits:
+            line(visit.part, visit.line + 1)
     own["address"] = [*map(known_as, own["address"])]
     if not steps.of_branches:
         changes["value"] = [line(each.part, each.value) for each in steps.changes]
@@ -96,6 +105,9 @@ def _rows(steps: Steps) -> dict[str, object]:
     visits["evicted"] = [*map(line, visits["part"], visits.pop("evicted_plus_one"))]
     for columns in changes, visits, lookups:
         columns["step"] = _rises(columns["step"])
+    own["address"] = _rises(own["address"])
+    for columns, name in (changes, "value"), (visits, "line"), (visits, "evicted"):
+        columns[name] = _rises_by_part(columns[name], columns["part"])
     return {
         "addresses": [f"{each:x}" if each >= 0 else "" for each in addresses],
         "steps": own,
@@ -111,6 +123,16 @@ def _columns(rows: Sequence[Sequence[int]], names: Sequence[str]) -> dict[str, l
 
 def _rises(numbers: Sequence[int]) -> list[int]:
     return [now - before for before, now in pairwise([0, *numbers])]
+
+
+def _rises_by_part(numbers: Sequence[int], parts: Sequence[int]) -> list[int]:
+    """Each is told from the last of the same cache, which it mostly follows closely."""
+    last: dict[int, int] = {}
+    rises = []
+    for number, part in zip(numbers, parts, strict=True):
+        rises.append(number - last.get(part, 0))
+        last[part] = number
+    return rises
 
 
 def _excerpts(steps: Steps, sources: Mapping[str, str]) -> list[dict[str, object]]:

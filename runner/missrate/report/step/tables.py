@@ -123,6 +123,10 @@ def branch_columns(steps: Steps) -> list[Column[Branch]]:
     ]
 
 
+def entry_name(table: PredictorTable) -> str:
+    return table.name.replace("histories", "history").removesuffix("s")
+
+
 def _table_columns(at: int, table: PredictorTable) -> list[Column[Branch]]:
     def value(number: int) -> str:
         return f"{number:0{table.bits}b}" if table.is_history else str(number)
@@ -131,9 +135,8 @@ def _table_columns(at: int, table: PredictorTable) -> list[Column[Branch]]:
         lookup, after = branch.lookups[at]
         return f"{value(lookup.value)} → {value(after)}"
 
-    name = table.name.replace("histories", "history").removesuffix("s")
     entry: Column[Branch] = Column("index", lambda b: str(b.lookups[at][0].entry))
-    return [*([entry] if table.entries > 1 else []), Column(name, change)]
+    return [*([entry] if table.entries > 1 else []), Column(entry_name(table), change)]
 
 
 def table_of(columns: Sequence[Column[Row]], rows: Sequence[Row], is_blank: bool = False) -> Table:

@@ -6,6 +6,7 @@ from missrate.host.csv_file import Field
 from missrate.model.machine import Machine
 from missrate.model.result import Result
 from missrate.model.steps import Steps
+from missrate.model.units import plural
 from missrate.report.document import Block, Page, Section, Sentences, Table, Widget
 from missrate.report.formats import html
 from missrate.report.step import tables, wording
@@ -96,7 +97,7 @@ def _instructions(steps: Steps, machine: Machine) -> list[str]:
     if machine.policy.write_allocate and not machine.policy.write_through:
         said += ["A write loads its line and makes it dirty."] if _has_writes(steps) else []
     if known_order(steps.caches[0], machine) != "never":
-        said.append("The lowest empty way is filled first. In a set, out #1 is the next to leave.")
+        said.append("The lowest empty way is filled first. In a set, `out #1` is next to go.")
     if machine.cores:
         said.append("After each access, give its line's state in each core, from core 0 on.")
     return said
@@ -112,9 +113,13 @@ def _about_predictor(steps: Steps, machine: Machine) -> list[str]:
         said.append(_RULES[machine.predictor.kind])
     starts = {change.part: change.value for change in steps.changes if change.step == 0}
     for at, table in enumerate(steps.tables):
-        said.append(
-            f"The {table.name}: {table.entries:,} of {table.bits} bits, starting at {starts[at]}."
-        )
+        size = plural(table.bits, "bit")
+        if table.entries > 1:
+            said.append(
+                f"There are {table.entries:,} {table.name} of {size}. All start at {starts[at]}."
+            )
+        else:
+            said.append(f"The {tables.entry_name(table)} has {size}, and starts at {starts[at]}.")
     if any(table.bits == 2 and not table.is_history for table in steps.tables):
         said.append(
             "A counter of 2 or 3 guesses taken. Taken adds one, and not taken takes one off."

@@ -166,7 +166,7 @@ class FollowedCache(Record):
 class Stepped(Record):
     steps: list[Row]
     """An address, a size, a kind, a core and a tally; a file and a function, as indexes of Costs'
-    `names`, and a line; a region, and the two ends of the variable or block."""
+    `names`, and a line; a region, and the rest of its Datum."""
     tallies: list[str]
     caches: list[FollowedCache] = []
     tables: list[PredictorTable] = []

@@ -32,7 +32,10 @@ def read_steps(findings: Findings) -> Steps:
             Place(file=costs.names[file], function=costs.names[function], line=line)
             for file, function, line in places
         ],
-        data=[Datum(name=regions[region], low=low, high=high) for region, low, high in data],
+        data=[
+            Datum(name=regions[region], low=low, high=high, block=block)
+            for region, low, high, block in data
+        ],
         caches=[_cache(each, plan.machine) for each in found.caches],
         tables=found.tables,
         changes=found.at_start + found.changes,
