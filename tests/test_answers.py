@@ -8,8 +8,10 @@ from missrate.analysis import run_findings
 from missrate.analysis.weights import ranked
 from missrate.model.feedback import Feedback
 from missrate.model.geometry import parse_geometry
+from missrate.model.grades import Grade, ItemScore
+from missrate.model.grid import Grid
 from missrate.model.machine import Machine
-from missrate.model.result import Counter, Measurement, Result
+from missrate.model.result import Counter, FunctionCost, Measurement, Result
 from missrate.model.study import Study, View
 from missrate.report.document import Cards, Findings, Section, Sentences, Table, all_blocks
 from missrate.report.kinds import page_for
@@ -157,3 +159,29 @@ def test_a_lower_miss_rate_with_more_misses_is_pointed_out():
     rows = [counted(100, 200, impl="short"), counted(400, 10_000, impl="long")]
     (warning,) = [t for t in ranked(run_findings.about_several(rows)) if "mislead" in t]
     assert "short's is higher than long's (50.00% against 4.00%)" in warning
+
+
+@pytest.mark.parametrize(
+    ("rest", "opening"),
+    [
+        (5, "A cache of 2 KiB is enough."),
+        (125, "The miss rate levels off at 12.50% from 2 KiB on."),
+    ],
+)
+def test_a_plateau_is_not_called_enough(rest, opening):
+    sizes = {1024: 900, 2048: rest, 4096: rest}
+    rows = [counted(misses, D1=f"{size},2,32") for size, misses in sizes.items()]
+    grid = Grid(sizes=list(sizes), ways=[2], lines=[32])
+    page = page_for(Result(kind="sweep", title="", measurements=rows, grid=grid))
+    assert said(page)[0].startswith(opening)
+
+
+@pytest.mark.parametrize("metric", ["misses", "instructions"])
+def test_feedback_leads_with_the_count_that_cost_points(metric):
+    measurement = counted(500, case="big")
+    measurement.functions = [FunctionCost(name="f", file="f.c", counts=measurement.counts)]
+    item = ItemScore(name="speed", points=1, max_points=4, why="", metric=metric, cases=["big"])
+    grade = Grade(student="s", status="ok", score=1, items=[item])
+    feedback = Feedback("Lab", 4, grade, {}, None, [measurement], {"f.c": ""})
+    (text,) = said(feedback_page(feedback, []))
+    assert text.endswith(f"{metric} are in f.")

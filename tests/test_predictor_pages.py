@@ -96,7 +96,7 @@ def test_a_sweep_of_return_stacks_finds_the_depth_of_the_calls():
     text = printed("sweep calls.asm --return-stack 1,2,4 --btb 64,4")
     # One entry loses the outer address every time. The buffer misses each of four places once.
     assert "1 200 400 50.00% 2 0 400 0% 4 0 400 0%" in text
-    assert "It gains next to nothing beyond 2 entries" in text
+    assert "gains next to nothing beyond 2 entries" in text
     assert "64 4 in the stack 4 499" in text
 
 

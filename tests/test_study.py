@@ -112,7 +112,7 @@ def test_subtracting_predicting_and_adding_up():
     *_, both = rows("study lab.toml --out out")
     table = table_rows("out/report.html")
     assert table["masked"][1] == "1.00"
-    assert "10.0 reads per byte predicted" in Path("out/report.html").read_text()
+    assert re.search(r"of the reads per byte: \d+% \(10.0 of", Path("out/report.html").read_text())
     apart = rows("run aes --bytes 64 --op encrypt,decrypt --no-perf")
     assert (both["group"], both["op"]) == ("There and back", "encrypt+decrypt")
     assert int(both["Ir"]) == sum(int(row["Ir"]) for row in apart)

@@ -9,7 +9,6 @@ from missrate.model.counts import D1_MISSES, MISPREDICTS
 from missrate.model.names import shortened
 from missrate.model.result import UNKNOWN, Measurement
 
-FIGURES = ("cycles", "misses", "instructions", "mispredicts", "LL_misses", "TLB_misses", "I1mr")
 _EVENTS = {"misses": D1_MISSES, "instructions": ("Ir",), "mispredicts": MISPREDICTS}
 MOST_TOLD = 12
 
@@ -39,7 +38,7 @@ def values(figure: str, pair: Pair) -> tuple[float, float] | None:
 def _counts(pair: Pair) -> Iterator[Finding]:
     old, new = map(rough_cycles, pair)
     whole = max(sum(old.values()), sum(new.values())) or 1
-    for figure in FIGURES:
+    for figure in ("cycles", *new):
         if not (ends := values(figure, pair)) or ends[0] == ends[1]:
             continue
         weight = (

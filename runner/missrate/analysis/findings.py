@@ -89,9 +89,10 @@ def _cold(measurement: Measurement) -> str:
     return "an untrained predictor" if labels.has_only_branches(measurement) else "empty caches"
 
 
-def about_costliest(measurement: Measurement) -> list[str]:
-    kinds = {"D1 misses": D1_MISSES, "instructions": ("Ir",)}
-    return [place.sentence for noun in kinds if (place := _place(measurement, kinds[noun], noun))]
+def about_costliest(measurement: Measurement, noun: str) -> list[str]:
+    """Where most of the D1 misses are, or most of the instructions."""
+    place = _place(measurement, ("Ir",) if noun == "instructions" else D1_MISSES, noun)
+    return [place.sentence] if place else []
 
 
 def about_sharing(measurement: Measurement) -> Iterator[Finding]:

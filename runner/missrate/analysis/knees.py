@@ -82,6 +82,11 @@ def knee(surface: Surface) -> Geometry | None:
     return list(curve)[flat] if 0 < flat < len(misses) - 1 and not _coherence(surface) else None
 
 
+def _is_low(surface: Surface) -> bool:
+    """A curve that ends high may only have reached a plateau, so no size on it is enough."""
+    return (list(surface.by_size().values())[-1].percent or 0) < rates.NOTABLE_PERCENT
+
+
 def _weight(surface: Surface, worse: Rate, better: Rate) -> float:
     most = max(rate.part for rate in surface.by_cache.values())
     return abs(worse.part - better.part) / (most or 1)
@@ -120,7 +125,14 @@ def _size(surface: Surface) -> Iterator[Finding]:
         text = f"From {sizes[0]} to {sizes[-1]}, size makes no difference: {found[0]} miss in each."
         yield Finding(text, ASKED)
         return
-    if enough := knee(surface):
+    enough = knee(surface)
+    if enough and not _is_low(surface):
+        yield Finding(
+            f"The miss rate levels off at {curve[enough]} from {format_bytes(enough.size)} on. The "
+            f"rest may be first uses of a line, or need more than {sizes[-1]}.",
+            ASKED,
+        )
+    elif enough:
         yield Finding(
             f"A cache of {format_bytes(enough.size)} is enough{_what_fits(surface, enough.size)}. "
             f"The miss rate is down to {curve[enough]} there, and a larger one gains little "
@@ -206,7 +218,7 @@ def about_several(surfaces: Sequence[Surface], names: Sequence[str]) -> Iterator
     """How much cache each needs, and where they differ most."""
     needs: dict[str, list[str]] = {}
     for surface, name in zip(surfaces, names, strict=True):
-        if enough := knee(surface):
+        if (enough := knee(surface)) and _is_low(surface):
             needs.setdefault(f"{format_bytes(enough.size)} is enough", []).append(name)
         else:
             for each in (_coherence(surface) or list(_size(surface)))[:1]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from missrate.analysis import labels, words
+from missrate.analysis import labels, rates, target_curves, words
 from missrate.analysis.rates import Rate
 from missrate.analysis.weights import ASKED, Finding, share_saved
 from missrate.model.counts import BRANCH_UNIT_EVENTS
@@ -148,7 +148,29 @@ def enough(mistakes: Sequence[int]) -> int:
 
 def findings(alike: Sequence[Measurement]) -> list[Finding]:
     found = scores(alike)
-    return [*about_ranking(found), *about_growth(found), *_about_indirect(alike[0])]
+    return [
+        *about_ranking(found),
+        *about_growth(found),
+        *_about_entries("target buffer", rates.BTB, target_curves.of_buffers(alike)),
+        *_about_entries("return stack", rates.RETURNS, {"": target_curves.stacks(alike)}),
+        *_about_indirect(alike[0]),
+    ]
+
+
+def _about_entries(
+    part: str, kind: rates.RateKind, found: target_curves.Curves
+) -> Iterator[Finding]:
+    for name, curve in found.items():
+        if len(sizes := target_curves.sizes(curve)) < 2:
+            continue
+        knee = sizes[enough([curve[size].part for size in sizes])]
+        rate = curve[knee]
+        gain = "still gains at" if knee == sizes[-1] else "gains next to nothing beyond"
+        yield Finding(
+            f"The {part}{f' ({name})' if name else ''} {gain} {plural(knee, 'entry', 'entries')}: "
+            f"{plural(rate.part, *kind.part_noun)} in {rate.whole:,} {kind.whole_noun}.",
+            share_saved(curve[sizes[0]].part, rate.part),
+        )
 
 
 def about_ranking(found: Sequence[Score]) -> Iterator[Finding]:

@@ -20,9 +20,10 @@ from missrate.model.multicore import MOST_CORES
 from missrate.model.result import Measurement
 from missrate.model.study import View
 
-_TOTALS = ("cycles", "misses", "instructions", "mispredicts", "LL_misses", "TLB_misses", "I1mr")
 # Totals grow with the input, and differ between programs, so there it is rates that are compared.
 _RATES = {"misses": "miss_rate", "mispredicts": "mispredict_rate", "TLB_misses": "TLB_miss_rate"}
+_OWN_FIGURES = {"I1": "I1mr", "L2": "L2_misses", "LL": "LL_misses", "inclusion": "LL_misses"}
+_OWN_FIGURES |= {"TLB": "TLB_misses", "victim": "cycles"}
 _BRANCH_UNIT = ("predictor", "btb", "return_stack")
 # A difference of less than this share of the costliest run is not told.
 LEAST_WEIGHT = 0.005
@@ -69,16 +70,17 @@ def _about_trait(experiment: Experiment, trait: str) -> list[Finding]:
     costs = [rough_cycles(row) for row in rows]
     dearest = max(sum(each.values()) for each in costs) or 1
     is_unlike = settings.is_size(rows, trait) or (trait == "target" and _are_kernels(rows))
-    found = []
-    for total in _RATES if is_unlike else _TOTALS:
+    found: dict[str, list[Finding]] = {}
+    for total in _RATES if is_unlike else ("cycles", *costs[0]):
         figure = _RATES[total] if is_unlike else total
-        share = ASKED if total == "cycles" else max(each[total] for each in costs) / dearest
-        effects = Effects.of(rows, experiment.raw(figure), words.noun(figure), [trait])
-        found += [each.scaled(share) for each in settings.findings(effects)]
-    # If nothing changes, that is the finding.
-    return [each for each in found if each.weight >= LEAST_WEIGHT] or sorted(
-        found, key=lambda each: -each.weight
-    )[:1]
+        column = experiment.raw(figure)
+        if set(column.values) != {None}:
+            share = ASKED if total == "cycles" else max(each[total] for each in costs) / dearest
+            effects = Effects.of(rows, column, words.noun(figure), [trait])
+            found[total] = [each.scaled(share) for each in settings.findings(effects)]
+    weighty = [each for some in found.values() for each in some if each.weight >= LEAST_WEIGHT]
+    # If little changes, that is the finding: of a figure that the setting could have changed.
+    return weighty or found.get(_OWN_FIGURES.get(trait, "misses"), [])[:1]
 
 
 def _are_kernels(rows: Sequence[Measurement]) -> bool:

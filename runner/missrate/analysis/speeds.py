@@ -69,7 +69,7 @@ def about_ladders(measurements: Sequence[Measurement], most: int = 4) -> list[Fi
     groups = [group for group in same_work(measurements) if len(group) > 1]
     firsts = [group[0] for group in groups]
     cases = words.names(firsts, [name for name in labels.varying(firsts) if name != "impl"])
-    named = sorted(zip(cases, groups, strict=True), key=lambda pair: -_length(pair[1][0]))
+    named = sorted(zip(cases, groups, strict=True), key=lambda pair: -length(pair[1][0]))
     return [
         Finding(f"With {case}, {each.text}" if case else each.text, each.weight)
         for case, group in (named if len(named) <= most else (named[0], named[-1]))
@@ -77,7 +77,8 @@ def about_ladders(measurements: Sequence[Measurement], most: int = 4) -> list[Fi
     ]
 
 
-def _length(measurement: Measurement) -> float:
+def length(measurement: Measurement) -> float:
+    """Of a whole call, in ticks."""
     assert measurement.timing
     return median(measurement.timing.ticks)
 

@@ -124,7 +124,9 @@ def _what_is_left(experiment: Experiment) -> Iterator[Finding]:
     if not view.per_unit:
         span = " to ".join(dict.fromkeys(map(column.cell, (low, high))))
         whole = words.noun(view.show[0])
-        yield Finding(f"After subtracting {subtracted}, {span} of the {whole} are left.", ASKED)
+        yield Finding(
+            f"After subtracting {subtracted}, what is left is {span} of the {whole}.", ASKED
+        )
         return
     names = words.names(experiment.rows, labels.varying(experiment.rows))
     ends = [f"{column.cell(at)} ({names[at]})" for at in dict.fromkeys((low, high))]

@@ -42,6 +42,7 @@ def rough_cycles(measurement: Measurement) -> dict[str, float]:
     prices = {
         "misses": (D1_MISSES, next_level),
         "I1mr": (("I1mr",), next_level),
+        "L2_misses": (("D2mr", "D2mw"), ASSUMED.LL),
         "LL_misses": (("DLmr", "DLmw"), ASSUMED.memory),
         "TLB_misses": (("TLB_misses",), ASSUMED.TLB),
         "mispredicts": (("Bcm", "Bim"), ASSUMED.mispredict),

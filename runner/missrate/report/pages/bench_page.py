@@ -28,15 +28,16 @@ def bench_page(result: Result) -> Page:
 
 
 def _cards(timed: Sequence[Measurement]) -> Cards:
-    """The least time for each unit of work: of ours, and of the libraries."""
+    """On the longest job, the least time of ours and of the libraries."""
     cards, names = [], labels.varying(timed)
-    for unit, same in _by_unit(timed).items():
-        for is_peer, title in ((False, "Best of ours"), (True, "Best library")):
-            if among := [each for each in same if _timing(each).is_peer == is_peer]:
-                best = min(among, key=speeds.ticks)
-                mark = " *" if speeds.speed(_timing(best)).unstable else ""
-                detail = f"cycles per {unit}: {labels.label(best, names)}{mark}"
-                cards.append(Card(title, significant(speeds.ticks(best)), detail))
+    longest = max(speeds.same_work(timed), key=lambda group: speeds.length(group[0]))
+    for is_peer, title in ((False, "Fastest of ours"), (True, "Fastest library")):
+        if among := [each for each in longest if _timing(each).is_peer == is_peer]:
+            best = min(among, key=speeds.ticks)
+            mark = " *" if speeds.speed(_timing(best)).unstable else ""
+            detail = f"ticks per {_timing(best).unit}: {labels.label(best, names)}{mark}"
+            value = significant(speeds.ticks(best))
+            cards.append(Card(title if len(longest) > 1 else "Time", value, detail))
     return Cards(cards)
 
 

@@ -1,5 +1,8 @@
 """The page that one student gets."""
 
+import re
+from collections.abc import Iterator
+
 from missrate.analysis import causes, findings, grade_findings
 from missrate.analysis.weights import Finding
 from missrate.model.feedback import Feedback
@@ -24,6 +27,10 @@ from missrate.report.sections import advice, answer, costs, explain, one_run
 from missrate.report.sections.method import describe_caches
 
 MOST_CASES = 6
+_OF_MISSES = re.compile(
+    r"\b(misses|miss_rate|hit_rate|D1m[rw]|cycles|\w+_sharing)\b", re.IGNORECASE
+)
+_OF_INSTRUCTIONS = re.compile(r"\b(Ir|instructions|cycles)\b", re.IGNORECASE)
 
 
 def score_text(grade: Grade, max_score: float) -> str:
@@ -58,12 +65,9 @@ def feedback_page(feedback: Feedback, notes: list[str]) -> Page:
     found = list(grade_findings.about_student(grade, feedback.max_score))
     is_predictor = bool(feedback.budget_bits)
     costliest = [] if is_predictor else _costliest_first(feedback)[:1]
-    if any(item.points < item.max_points for item in grade.items):
-        found += [
-            Finding(f"In case {each.parameters['case']}: {text}")
-            for each in costliest
-            for text in _about_case(feedback, each)
-        ]
+    for each in costliest:
+        case = each.parameters["case"]
+        found += [Finding(f"In case {case}: {text}") for text in _about_losses(feedback, each)]
     wrong = [Code(failure_text(feedback.failure))] if feedback.failure else []
     cases = predictor_evidence(feedback) if is_predictor else _cases(feedback)
     sections = [
@@ -99,19 +103,33 @@ def _in_own_code(feedback: Feedback, measurement: Measurement) -> Measurement:
     return measurement.model_copy(update={"lines": own})
 
 
-def _about_case(feedback: Feedback, measurement: Measurement) -> list[str]:
-    places = findings.about_costliest(_in_own_code(feedback, measurement))
-    return [*causes.about_misses(measurement), *places]
+def _about_misses(measurement: Measurement) -> list[str]:
+    return [*causes.about_misses(measurement), *findings.about_costliest(measurement, "D1 misses")]
+
+
+def _about_losses(feedback: Feedback, measurement: Measurement) -> Iterator[str]:
+    """Only of the counts that cost points in this case, and only of the student's own functions."""
+    case, items = measurement.parameters["case"], feedback.grade.items
+    metrics = [
+        each.metric for each in items if case in each.cases and each.points < each.max_points
+    ]
+    functions = [each for each in measurement.functions if each.file in feedback.sources]
+    own = _in_own_code(feedback, measurement).model_copy(update={"functions": functions})
+    if any(map(_OF_MISSES.search, metrics)):
+        yield from _about_misses(own)
+    if any(map(_OF_INSTRUCTIONS.search, metrics)):
+        yield from findings.about_costliest(own, "instructions")
 
 
 def _case(feedback: Feedback, measurement: Measurement, rank: int) -> list[Block]:
     """The advice for the first case stands higher on the page."""
+    own = _in_own_code(feedback, measurement)
     return [
         *([advice.section(measurement)] if rank else []),
         *sharing_evidence(measurement, feedback.sources),
         *one_run.rate_cards(measurement),
-        Sentences(_about_case(feedback, measurement)),
-        costs.source_section(_in_own_code(feedback, measurement), feedback.sources),
+        Sentences([*_about_misses(own), *findings.about_costliest(own, "instructions")]),
+        costs.source_section(own, feedback.sources),
         *explain.sections(measurement, charts=rank == 0),
     ]
 

@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from missrate.analysis import predictors, rates
+from missrate.analysis import rates, target_curves
 from missrate.analysis.rates import Rate, RateKind
 from missrate.model.result import Measurement
-from missrate.model.units import plural
-from missrate.report.document import Block, Chart, Section, Sentences, Series, Table, number
+from missrate.report.document import Block, Chart, Section, Series, Table, number
 
-_APART = "counted apart from Bcm and Bim"
+_APART = "counted apart from the mispredicts (Bcm and Bim)"
 
 
 def sections(alike: Sequence[Measurement]) -> list[Section]:
@@ -40,35 +39,19 @@ def side_by_side(groups: Mapping[str, Sequence[Measurement]]) -> list[Section]:
 
 
 def _buffers(alike: Sequence[Measurement]) -> list[Block]:
-    # Without a return stack the buffer takes the returns too, so that sets its counts apart.
-    found: dict[tuple[int, int, bool], Rate] = {
-        (buffer.entries, buffer.ways, bool(each.machine.return_stack)): rate
-        for each in alike
-        if each.machine and (buffer := each.machine.btb) and (rate := rates.BTB.of(each.counts))
-    }
-    if not found:
+    rows = [
+        [number(entries), number(ways), returns, *_cells(rate)]
+        for (entries, ways, returns), rate in target_curves.buffers(alike).items()
+    ]
+    if not rows:
         return []
-    rows = []
-    curves: dict[str, dict[int, Rate]] = {}
-    is_mixed = len({has_stack for *_, has_stack in found}) > 1
-    for (entries, ways, has_stack), rate in found.items():
-        returns = "in the stack" if has_stack else "in the buffer"
-        rows.append([number(entries), number(ways), returns, *_cells(rate)])
-        name = "fully associative" if ways == entries else f"{ways}-way"
-        name += f", returns {returns}" if is_mixed else ""
-        curves.setdefault(name, {})[entries] = rate
     columns = ["Entries", "Ways", "Returns", "Misses", "Lookups", "Miss rate"]
     table = Table(columns, rows, f"Taken branches, jumps and calls, {_APART}", (2,))
-    return [table, *_growth(rates.BTB, curves)]
+    return [table, *_growth(rates.BTB, target_curves.of_buffers(alike))]
 
 
 def _stacks(alike: Sequence[Measurement]) -> list[Block]:
-    found = {
-        each.machine.return_stack: rate
-        for each in alike
-        if each.machine and (rate := rates.RETURNS.of(each.counts))
-    }
-    if not found:
+    if not (found := target_curves.stacks(alike)):
         return []
     rows = [[number(entries), *_cells(rate)] for entries, rate in found.items()]
     table = Table(["Entries", "Mispredicts", "Returns", "Rate"], rows, f"Returns, {_APART}", ())
@@ -79,19 +62,13 @@ def _cells(rate: Rate) -> list[str]:
     return [number(rate.part), number(rate.whole), str(rate)]
 
 
-def _growth(kind: RateKind, curves: dict[str, dict[int, Rate]]) -> list[Block]:
+def _growth(kind: RateKind, curves: target_curves.Curves) -> list[Block]:
     """How the mistakes fall as the entries grow."""
-    sentences, series = [], []
+    series = []
     for name, curve in curves.items():
-        sizes = sorted(size for size, rate in curve.items() if rate.whole)
+        sizes = target_curves.sizes(curve)
         series.append(Series(name, sizes, [curve[size].percent or 0 for size in sizes]))
-        if len(sizes) < 2:
-            continue
-        knee = sizes[predictors.enough([curve[size].part for size in sizes])]
-        gain = "It still gains at" if knee == sizes[-1] else "It gains next to nothing beyond"
-        sentence = f"{gain} {plural(knee, 'entry', 'entries')}{f', {name}' if name else ''}"
-        sentences.append(f"{sentence}: {plural(curve[knee].part, *kind.part_noun)}.")
-    if not sentences:
+    if all(len(each.x) < 2 for each in series):
         return []
     title, unit = f"{kind.name} against entries", f"% of {kind.whole_noun}"
-    return [Sentences(sentences), Chart(title, "lines", "entries", unit, series, x_doubles=True)]
+    return [Chart(title, "lines", "entries", unit, series, x_doubles=True)]

@@ -1,0 +1,48 @@
+"""The mistakes of a target buffer and of a return stack, against their entries."""
+
+from collections.abc import Sequence
+
+from missrate.analysis import rates
+from missrate.analysis.rates import Rate
+from missrate.model.result import Measurement
+
+Curves = dict[str, dict[int, Rate]]
+"""By name, and then by entries."""
+
+
+def buffers(alike: Sequence[Measurement]) -> dict[tuple[int, int, str], Rate]:
+    """By entries, ways and where returns are: without a stack, the buffer takes those too."""
+    return {
+        (
+            buffer.entries,
+            buffer.ways,
+            f"in the {'stack' if machine.return_stack else 'buffer'}",
+        ): rate
+        for each in alike
+        if (machine := each.machine)
+        and (buffer := machine.btb)
+        and (rate := rates.BTB.of(each.counts))
+    }
+
+
+def of_buffers(alike: Sequence[Measurement]) -> Curves:
+    found = buffers(alike)
+    is_mixed = len({returns for *_, returns in found}) > 1
+    curves: Curves = {}
+    for (entries, ways, returns), rate in found.items():
+        name = "fully associative" if ways == entries else f"{ways}-way"
+        name += f", returns {returns}" if is_mixed else ""
+        curves.setdefault(name, {})[entries] = rate
+    return curves
+
+
+def stacks(alike: Sequence[Measurement]) -> dict[int, Rate]:
+    return {
+        each.machine.return_stack: rate
+        for each in alike
+        if each.machine and (rate := rates.RETURNS.of(each.counts))
+    }
+
+
+def sizes(curve: dict[int, Rate]) -> list[int]:
+    return sorted(size for size, rate in curve.items() if rate.whole)
