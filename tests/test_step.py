@@ -368,6 +368,13 @@ def test_what_cannot_be_stepped_through_is_refused(line, message):
     assert message in refused(f"step {line}")
 
 
+def test_a_page_over_its_limit_is_refused_before_anything_is_written(monkeypatch):
+    monkeypatch.setattr("missrate.report.step.recording.LARGEST_RECORDING", 2000)
+    with pytest.raises(missrate.InputError, match=r"limit of 5 MB\. Try --count"):
+        missrate.step(addresses=random.Random(1).sample(range(10**9), 500), out="out")
+    assert not Path("out/result.json").exists()
+
+
 def test_a_result_without_its_steps_is_refused():
     profile(f"step {EXERCISE} --out out")
     stored = json.loads(Path("out/result.json").read_text())

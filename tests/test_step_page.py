@@ -195,7 +195,7 @@ def test_a_transposition_tramples_its_lines_and_hostile_text_stays_text(stepped)
     assert untouched[3] < strength == 255
     assert green > 2 * red
     page.fill('[data-array="B"] input', "16")
-    assert canvas.bounding_box()["height"] == 4 * canvas.bounding_box()["width"]
+    assert canvas.bounding_box()["height"] == 2 * canvas.bounding_box()["width"]
 
 
 def test_a_symbols_name_stays_text(stepped):

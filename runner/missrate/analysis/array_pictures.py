@@ -104,8 +104,10 @@ def _with_row(picture: Picture, all_of_them: Sequence[Picture], steps: Steps) ->
     def kind(each: Picture) -> tuple[int, int]:
         return each.element, steps.data[each.datum].high - steps.data[each.datum].low
 
+    # All of a trace's arrays are one datum. A program's stack and heap are no arrays.
+    is_array = steps.data[picture.datum].high or len(steps.data) == 1
     for other in all_of_them:
-        if other.row and kind(other) == kind(picture):
+        if is_array and other.row and kind(other) == kind(picture):
             return replace(picture, row=other.row, row_from="strides")
     lowest = min(steps.steps[at].address for at in picture.steps)
     elements = (picture.high - lowest) // picture.element

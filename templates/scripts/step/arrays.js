@@ -32,7 +32,10 @@ class ArrayView {
       const start = (picture.low / replay.recording.word).toString(2);
       this.about = `From address ${writtenBits(replay.recording, start)}. `;
     }
-    if (picture.row_from === "strides") this.about += "Its rows are guessed. ";
+    const guessed = [];
+    if (!datum.element && !replay.recording.typed) guessed.push(`${picture.element}-byte elements`);
+    if (picture.row_from === "strides") guessed.push("row length");
+    if (guessed.length) this.about += `Guessed: ${guessed.join(", ")}. `;
     this.canvas = make("canvas", {role: "img", "aria-label": `The elements of ${title}`});
     this.canvas.addEventListener("click", event => goTo(this.nextTouch(event)));
     this.row = make("input", {type: "number", min: "1", value: String(picture.row)});
@@ -85,8 +88,9 @@ class ArrayView {
     const [near] = this.elementsOfStep(latest + 1), most = MOST_ELEMENTS_ACROSS;
     const firstRow = Math.floor(this.lowest / length);
     const allRows = Math.ceil((high - low) / element / length) - firstRow;
-    const rows = Math.min(allRows, most), columns = Math.min(length, most);
-    const top = firstRow + Math.floor((Math.floor(near / length) - firstRow) / most) * most;
+    const columns = Math.min(length, most);
+    const rows = Math.min(allRows, most, Math.max(2 * columns, 16));
+    const top = firstRow + Math.floor((Math.floor(near / length) - firstRow) / rows) * rows;
     const left = Math.floor(near % length / most) * most;
     const tallest = TALLEST_PICTURE / (this.replay.recording.pictures.length > 2 ? 2 : 1);
     const fitting = Math.min(this.root.clientWidth / columns, tallest / rows);

@@ -33,7 +33,7 @@ function excerptView(root, replay) {
     const spaces = (source.lines[place.line] || "").search(/\S/) - indent;
     const now = code.querySelector(".is-now");
     if (now && now.clientWidth > code.clientWidth) {
-      code.scrollLeft = spaces * now.clientWidth / (now.textContent || " ").length;
+      code.scrollLeft = (spaces - 4) * now.clientWidth / (now.textContent || " ").length;
     }
   };
 }

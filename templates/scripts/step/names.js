@@ -18,14 +18,17 @@ class DataNames {
   }
 
   /**
-   * Like A[3][4], or A[3][0..7] for a range of bytes.
+   * Like A[3][4], or A[3][0..7] for a range of bytes. In what is no array, like state+24.
    * @param {StepDatum} datum
    * @param {number} first
    * @param {number} last
    */
   within(datum, first, last) {
     const size = this.elementSize(datum), {title} = datum;
-    if (!size || !datum.high) return title;
+    if (!datum.high) return title;
+    if (!datum.element && !(datum.block && size)) {
+      return first > datum.low ? `${title}+${first - datum.low}` : title;
+    }
     const [from, to] = [first, last].map(address => {
       const inside = Math.min(Math.max(address, datum.low), datum.high - 1);
       let rest = Math.floor((inside - datum.low) / size);
@@ -47,7 +50,10 @@ class DataNames {
     const {steps, data, isProgram} = this.recording;
     const address = this.numbers[steps.address[step - 1]];
     const last = address + steps.size[step - 1] - 1;
-    return isProgram ? this.within(data[steps.datum[step - 1]], address, last) : "";
+    const datum = data[steps.datum[step - 1]];
+    if (!isProgram) return "";
+    return datum.high ? this.within(datum, address, last)
+      : `0x${address.toString(16)} (${datum.title})`;
   }
 
   /**

@@ -7,7 +7,7 @@
  *   order: "always" | "full" | "never", knowsDirty: boolean}} StepCache
  * @typedef {{name: string, is_history: boolean, bits: number, entries: number}} StepTable
  * @typedef {{name: string, title: string, low: number, high: number, element: number,
- *   dimensions: number[]}} StepDatum
+ *   block: number, dimensions: number[]}} StepDatum
  * @typedef {{datum: number, steps: number[], low: number, high: number, element: number,
  *   row: number, row_from: string}} StepPicture
  *
