@@ -165,7 +165,8 @@ def _about_entries(
             continue
         knee = sizes[enough([curve[size].part for size in sizes])]
         rate = curve[knee]
-        gain = "still gains at" if knee == sizes[-1] else "gains next to nothing beyond"
+        is_falling = knee == sizes[-1] and rate.part > 0
+        gain = "still gains at" if is_falling else "gains next to nothing beyond"
         yield Finding(
             f"The {part}{f' ({name})' if name else ''} {gain} {plural(knee, 'entry', 'entries')}: "
             f"{plural(rate.part, *kind.part_noun)} in {rate.whole:,} {kind.whole_noun}.",

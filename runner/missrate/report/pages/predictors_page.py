@@ -38,7 +38,8 @@ def _one(alike: Sequence[Measurement], with_chart: bool) -> list[Section]:
         return [answer.section([], [], [alike[0].missing], "simulated")]
     winner = predictors.best(found)
     detail = f"{winner.name}: {winner.mispredicts:,} of {winner.rate.whole:,} conditional branches"
-    cards = Cards([Card("Lowest mispredict rate", str(winner.rate), detail)])
+    title = "Lowest mispredict rate" if len(found) > 1 else "Mispredict rate"
+    cards = Cards([Card(title, str(winner.rate), detail)])
     focus = findings.about_focus(alike[0])
     table: list[Block] = [compared.table(found), Note(compared.WHAT_IS_COUNTED)]
     return [

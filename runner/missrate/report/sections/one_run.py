@@ -41,6 +41,7 @@ def sections(
     if not measurement.counts:
         limits += native.why_missing(measurement)
         short, measured = answer.section(measured, [], limits, "measured"), []
+    levels = hierarchy.levels_section(measurement)
     output = [Code(measurement.output)] if measurement.output else []
     raw_title = "Raw counts" if labels.has_only_branches(measurement) else "Caches and raw counts"
     return [
@@ -51,7 +52,7 @@ def sections(
         *(compared.of_one(measurement) if predictors.is_chosen(measurement) else []),
         *calls.sections(measurement, charts),
         *cores.sections(measurement, charts),
-        hierarchy.levels_section(measurement),
+        *([] if levels.folded else [levels]),
         modelled.timing_section(measurement, charts),
         modelled.pipeline_section(measurement, "Pipeline", charts),
         *explain.sections(measurement, charts),
@@ -61,6 +62,7 @@ def sections(
         native.summary_section(measurement),
         native.native_section(measurement),
         Section("The program's output", output, folded=True),
+        *([levels] if levels.folded else []),
         Section("Reads against writes", _reads_and_writes(measurement), "simulated", folded=True),
         Section(raw_title, _raw(measurement), "simulated", folded=True),
     ]
