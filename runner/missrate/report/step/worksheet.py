@@ -97,7 +97,7 @@ def _instructions(steps: Steps, machine: Machine) -> list[str]:
     if machine.policy.write_allocate and not machine.policy.write_through:
         said += ["A write loads its line and makes it dirty."] if _has_writes(steps) else []
     if known_order(steps.caches[0], machine) != "never":
-        said.append("The lowest empty way is filled first. In a set, `out #1` is next to go.")
+        said.append("The lowest empty way is filled first. In a set, out #1 is the next to go.")
     if machine.cores:
         said.append("After each access, give its line's state in each core, from core 0 on.")
     return said
