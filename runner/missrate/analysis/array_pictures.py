@@ -10,7 +10,7 @@ from missrate.model.steps import Steps
 
 MOST_PICTURES = 6
 # Of the busiest's accesses.
-LEAST_SHARE = 0.005
+LEAST_SHARE = 0.01
 # Nameless addresses that lie further apart get a picture each.
 WIDEST_GAP = 1 << 15
 # The page counts in floating point.

@@ -19,7 +19,8 @@ class CacheView {
     this.setsAtOnce = Math.min(cache.sets, fitting);
     this.sets = make("div", {class: `sets of-${Math.min(cache.ways, 3)}`});
     this.sets.classList.toggle("is-tall", cache.ways === 1 && this.setsAtOnce > 8);
-    this.sets.classList.toggle("is-small", cache.sets * cache.ways <= 8 && cache.core === null);
+    const hasRoom = cache.core === null && (cache.ways === 1 || replay.recording.typed !== "");
+    this.sets.classList.toggle("is-small", hasRoom && cache.sets * cache.ways <= 8);
     this.map = fitting < cache.sets ? new CacheMap(replay, part, set => this.drawSets(set)) : null;
     const lines = cache.ways > 1 ? `${cache.ways} lines` : "1 line";
     const shape = cache.isVictimBuffer ? lines : cache.shape;
