@@ -110,7 +110,7 @@ def test_explain_shows_that_tiles_of_8_conflict_and_between_what():
     profile(line)
     page = in_browser("out/report.html")
     # Each matrix has 512 lines, and two tiles fit in the cache, so all else is conflict.
-    assert f"{4720 - 1024:,} of the 4,720 misses (78.31%) are conflict misses" in page
+    assert f"{(4720 - 1024) / 4720:.0%} of the 4,720 D1 misses are conflict misses" in page
     assert "The conflicts come from B evicting its own lines" in page
     for picture in ("Addresses against time", "Misses by set", "Reuse distance"):
         assert f'alt="{picture}"' in page
