@@ -113,7 +113,7 @@ def test_explain_shows_that_tiles_of_8_conflict_and_between_what():
     assert f"{(4720 - 1024) / 4720:.0%} of the 4,720 D1 misses are conflict misses" in page
     assert "The conflicts come from B evicting its own lines" in page
     for picture in ("Addresses against time", "Misses by set", "Reuse distance"):
-        assert f'aria-label="{picture}"' in page
+        assert f"<figcaption>{picture}</figcaption>" in page
 
 
 def test_explain_accounts_for_every_miss_with_stack_and_heap():
