@@ -113,7 +113,9 @@ def test_counters_that_perf_lacks_take_one_line():
     }
     page = page_for(Result(kind="run", title="", measurements=[measurement]))
     shown = [each for each in page.sections if isinstance(each, Section) and each.instead]
-    assert "Not measured: cycles and branches. None here." in [each.instead for each in shown]
+    assert "There is no count of cycles and branches. None here." in [
+        each.instead for each in shown
+    ]
     assert not any(each.basis == "measured" and each.blocks for each in page.sections)
 
 

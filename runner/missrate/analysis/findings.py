@@ -174,10 +174,9 @@ def _to_memory(measurement: Measurement, misses: Rate, weight: float) -> Iterato
     if to_memory < NOTABLE_SHARE * misses.part:
         yield Finding(f"Only {to_memory:,} of the {misses.part:,} D1 misses go on to memory.")
         return
-    some = "All" if to_memory == misses.part else f"{to_memory:,} of"
+    some = "All" if to_memory == misses.part else f"{to_memory:,} of the"
     yield Finding(
-        f"{some} the {misses.part:,} D1 misses go all the way to memory, which is far slower than "
-        "any cache.",
+        f"{some} {misses.part:,} D1 misses go on to memory, which is far slower than any cache.",
         weight,
     )
 

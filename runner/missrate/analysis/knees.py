@@ -185,11 +185,14 @@ def _ways(surface: Surface) -> Iterator[Finding]:
     ways, found = list(curves[size]), list(curves[size].values())
     near = min(rate.part for rate in found) + FLAT_IN_WAYS * gain(size)
     enough = next(at for at, rate in enumerate(found) if rate.part <= near)
-    beyond = f"More ways stop helping there ({found[-1]} with {ways[-1]})."
+    most, beyond = str(ways[enough]), " No more ways were tried."
+    if enough < len(ways) - 1:
+        beyond = f" More ways stop helping there ({found[-1]} with {ways[-1]})."
+    elif ways[enough] * surface.usual_line == size:
+        most, beyond = f"all {ways[enough]:,} lines in one set", ""
     yield Finding(
         f"Ways matter most in a cache of {format_bytes(size)}: the miss rate falls from {found[0]} "
-        f"with {plural(ways[0], 'way')} to {found[enough]} with {ways[enough]}. "
-        + (beyond if enough < len(ways) - 1 else "No more ways were tried."),
+        f"with {plural(ways[0], 'way')} to {found[enough]} with {most}.{beyond}",
         _weight(surface, found[0], found[enough]),
     )
 

@@ -123,8 +123,8 @@ def made_ready(variants: Sequence[Variant], focus: Focus, executor: Executor) ->
             subjects.notes += notes
             if variant.impl and variant.parameters.get("workers") == PER_CORE:
                 subjects.notes.append(
-                    f"Unless told how many, {variant.target} runs a thread for each core: the "
-                    "simulated ones with --cores, and this computer's natively or without it."
+                    f"{variant.target} starts a thread for each core that it finds. With --cores, "
+                    "those are the simulated cores; otherwise, and natively, this computer's."
                 )
         yield subjects
 

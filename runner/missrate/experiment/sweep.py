@@ -78,9 +78,9 @@ def sweep(request: SweepRequest, executor: Executor) -> Result:
     subjects.notes += [verdict] if verdict else []
     if left_out:
         subjects.notes.append(
-            f"{plural(left_out, 'combination')} of the grid left out as impossible: a cache needs "
-            "a power of two of sets, for cachegrind more than one line, and under inclusion a "
-            "line that suits the other levels."
+            f"{plural(left_out, 'combination')} of size, ways and line had to be left out. A cache "
+            "needs a power of two of sets, and cachegrind more than one line. With --inclusion, "
+            "its line must also suit the other levels."
         )
     prepared.write_output_file(request.target, variants)
     result = subjects.result("sweep", measurements)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -19,6 +18,7 @@ from missrate.model.geometry import FULLY_ASSOCIATIVE, Level, parse_ways
 from missrate.model.grid import Grid
 from missrate.model.predictor import Predictor
 from missrate.model.units import parse_numbers
+from missrate.report.explorer.target_words import SWEPT
 from missrate.targets.request import TargetRequest
 
 if TYPE_CHECKING:
@@ -102,11 +102,7 @@ def _grid(call: Call, level: Level) -> Grid:
 
 def _with_swept_arguments(request: TargetRequest) -> TargetRequest:
     """With --param, the arguments are left as typed."""
-    lists = {
-        at: word
-        for at, word in enumerate(request.arguments)
-        if re.fullmatch(r"\d+((,|\.\.)\d+)+|\d+[KM]?\.\.\d+[KM]", word, re.IGNORECASE)
-    }
+    lists = {at: word for at, word in enumerate(request.arguments) if SWEPT.fullmatch(word)}
     if request.variables or not lists:
         return request
     names = {at: "N" if len(lists) == 1 else f"arg{at + 1}" for at in lists}

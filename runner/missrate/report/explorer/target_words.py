@@ -23,7 +23,7 @@ _KNOWN = {
 _SWEEP_COMMANDS = ("profile sweep ", "missrate.sweep(")
 _USUAL_TIMEOUT = 600
 # What library/sweep.py takes for a list among a program's arguments.
-_SWEPT = re.compile(r"\d+((,|\.\.)\d+)+|\d+[KM]?\.\.\d+[KM]", re.IGNORECASE)
+SWEPT = re.compile(r"\d+((,|\.\.)\d+)+|\d+[KM]?\.\.\d+[KM]", re.IGNORECASE)
 _PIPE = re.compile(r"/dev/(fd/|stdin)|/proc/\w+/fd/")
 
 
@@ -107,7 +107,7 @@ def _variant(request: Request, measurement: Measurement) -> Iterator[str]:
 def _arguments(request: Request, measurement: Measurement) -> tuple[list[str], dict[str, str]]:
     """With the value that each list among them has here, by the name that the sweep gave it."""
     words = asked.arguments(request)
-    lists = [at for at, word in enumerate(words) if _SWEPT.fullmatch(word)]
+    lists = [at for at, word in enumerate(words) if SWEPT.fullmatch(word)]
     swept = {}
     for at in [] if request.get("param") else lists:
         name = "N" if len(lists) == 1 else f"arg{at + 1}"

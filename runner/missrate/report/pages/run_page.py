@@ -183,7 +183,7 @@ def _native_runs(measurements: Sequence[Measurement]) -> Section:
         ]
         for each in measurements
     ]
-    title, missing = "Measured on this computer", native.why_missing(measurements[0])
+    title, missing = native.TITLE, native.why_missing(measurements[0])
     if not columns:
         return Section(title, [], in_terminal=True, instead=" ".join(missing))
     blocks: list[Block] = [Table(["", *columns], rows), *answer.told([], missing)]

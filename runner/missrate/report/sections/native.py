@@ -22,6 +22,7 @@ class Meaning:
 
 
 # perf's names mislead. These follow the events that Linux gives them, in arch/x86/events.
+TITLE = "Measured on this computer"
 _MEANINGS = {
     "instructions": Meaning("instructions", events.INSTRUCTIONS),
     "branches": Meaning("branches, with calls, returns and jumps", events.BRANCHES),
@@ -103,7 +104,9 @@ def why_missing(measurement: Measurement) -> list[str]:
     for event, counter in each_once(measurement).items():
         if counter.missing:
             by_reason.setdefault(counter.missing, []).append(event)
-    return [f"Not measured: {words.listed(names)}. {why}" for why, names in by_reason.items()]
+    return [
+        f"There is no count of {words.listed(names)}. {why}" for why, names in by_reason.items()
+    ]
 
 
 def rate_cards(measurement: Measurement) -> list[Block]:
@@ -175,7 +178,7 @@ def summary_section(measurement: Measurement) -> Section:
     ]
     said = [f"{'; '.join(had)}."] if had else []
     line = " ".join(said + why_missing(measurement)) if measurement.counts else ""
-    return Section("Measured on this computer", [], in_terminal=True, instead=line)
+    return Section(TITLE, [], in_terminal=True, instead=line)
 
 
 def about_kinds_of_core(measurement: Measurement) -> Iterator[str]:

@@ -5,8 +5,10 @@ from missrate.model.explanation import Explanation
 from missrate.model.result import Measurement
 from missrate.model.usage import SITE, Usage
 from missrate.report.document import Block, Cell, Note, Section, Table, number, share
+from missrate.report.sections.answer import without_empty_columns
 
 TITLE = "How the data uses its lines"
+_COLUMNS = ("Data", "Misses", "Bytes used", "Stride", "Misses most at")
 MOST_DATA = 8
 MOST_STRUCTS = 3
 MOST_FIELDS = 24
@@ -34,7 +36,7 @@ def section(measurement: Measurement) -> Section:
         for name in names[:MOST_DATA]
     ]
     blocks: list[Block] = [
-        Table(["Data", "Misses", "Bytes used", "Stride", "Misses most at"], rows, "", (0, 4)),
+        without_empty_columns(Table(_COLUMNS, rows, "", (0, 4))),
         *[_fields(name, usage[name]) for name in names if usage[name].fields][:MOST_STRUCTS],
         Note(
             "A miss loads a whole line. Bytes used: how much of that line the program used before "

@@ -61,7 +61,7 @@ def _focus(measurement: Measurement) -> str:
     if measurement.function:
         parts.append(f"in {measurement.function} and its callees")
     if measurement.only:
-        parts.append(f"only {', '.join(measurement.only)} reach the cache")
+        parts.append(f"the cache sees only {', '.join(measurement.only)}")
     return "; ".join(parts)
 
 
