@@ -14,7 +14,7 @@ from missrate.grading.grader import Grader, prepare_grader
 from missrate.grading.marking.scoring import scores_sharing
 from missrate.grading.marking.twin_costs import unlike_twins
 from missrate.grading.setting import export
-from missrate.grading.setting.task import Files
+from missrate.grading.setting.keys import Files
 from missrate.host import files, resources
 from missrate.host.sandbox import Sandbox
 from missrate.model.errors import InputError

@@ -5,13 +5,11 @@ from pathlib import Path
 
 from missrate.analysis import registry
 from missrate.analysis.metric import exact
-from missrate.grading.setting.assignment_file import (
-    PLAIN_NAME,
-    AssignmentFile,
-    Case,
-    of_counts_alone,
-)
-from missrate.grading.setting.task import Files, Task, Trial, Twin
+from missrate.grading.setting.assignment_file import AssignmentFile, Case
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.recipe import LARGEST_FILE, read_recipe, read_solution
+from missrate.grading.setting.rubric import of_counts_alone
+from missrate.grading.setting.task import Task, Trial, Twin
 from missrate.host import files, resources
 from missrate.host.toml_file import load_toml
 from missrate.model.counts import level_event
@@ -22,12 +20,9 @@ from missrate.model.machine import Machine
 from missrate.model.own_part import file_of
 from missrate.targets import own_parts
 from missrate.targets.machines import load_machine
-from missrate.targets.request import TargetRequest
 from missrate.tools.tracer.plan import Plan
 
 FILE_NAME = "assignment.toml"
-HEADER_SUFFIXES = (".h", ".inc", ".mac")
-LARGEST_FILE = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -56,17 +51,13 @@ def load_assignment(name: str) -> Assignment:
     spec, folder = load_toml(path, AssignmentFile), path.parent
     scored = {name for item in spec.rubric for name in item.case}
     try:
-        (opt, *_) = TargetRequest((), opt=spec.opt).opt_levels()
+        recipe = read_recipe(spec, folder)
         machine = _machine(spec, path)
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix('--')}") from error
-    reference = _solution(folder / "reference", spec)
+    reference = read_solution(folder / "reference", spec)
     task = Task(
-        wanted=tuple(spec.files),
-        functions=tuple(spec.function),
-        harness={name: files.read_bytes(folder / name, LARGEST_FILE) for name in spec.harness},
-        cflags=(f"-{opt}", *spec.cflags),
-        nasmflags=tuple(spec.nasmflags),
+        **vars(recipe),
         any_status=spec.any_status,
         exact_output=spec.exact_output,
         advice=spec.advice,
@@ -89,7 +80,7 @@ def load_assignment(name: str) -> Assignment:
         task = replace(task, budget_bits=spec.budget_bits, cflags=as_part)
     if not reference:
         _check_without_reference(spec, task, path)
-    starter = _solution(folder / "starter", spec)
+    starter = read_solution(folder / "starter", spec)
     notes = tuple(resources.which_was_used("assignments", name, "assignment"))
     return Assignment(folder.resolve().name, path, spec, task, reference, starter, notes)
 
@@ -161,17 +152,6 @@ def _trial(case: Case, folder: Path, scored: bool) -> Trial:
         )
     other = data.input or (stdin if given is None else given)
     return replace(trial, twin=Twin(arguments, other, content(data.expected, data.expected_file)))
-
-
-def _solution(folder: Path, spec: AssignmentFile) -> Files:
-    if not folder.is_dir():
-        return {}
-    headers = [
-        path.name
-        for path in sorted(folder.iterdir())
-        if path.suffix in HEADER_SUFFIXES and PLAIN_NAME.fullmatch(path.name)
-    ]
-    return {name: files.read_bytes(folder / name, LARGEST_FILE) for name in (*spec.files, *headers)}
 
 
 def _check_without_reference(spec: AssignmentFile, task: Task, path: Path) -> None:

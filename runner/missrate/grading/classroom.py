@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from missrate.experiment.executor import Executor
 from missrate.grading.collecting.roster import Roster, Student
+from missrate.grading.copies.finder import CopyFinder
 from missrate.grading.grader import Evaluator, Grader
-from missrate.grading.marking import flags, lateness, scoring
+from missrate.grading.marking import lateness, scoring
 from missrate.grading.setting.task import fingerprint
 from missrate.host import probe, resources
-from missrate.model.errors import MissrateError
 from missrate.model.feedback import Feedback
 from missrate.model.grades import NOT_GRADED, OK, Grade, Grading
 from missrate.model.result import Measurement, Result
@@ -30,7 +29,7 @@ def grade_all(
     Only students' work goes to `remote`, so that losing it costs nothing but their grades.
     """
     pages = page_names(roster.students)
-    starter_code = _starter_code(grader) if roster.is_class else ""
+    copies = CopyFinder(grader) if roster.is_class else None
     for_students = replace(grader, evaluator=remote or grader.evaluator)
 
     def grade_one(index: int) -> tuple[Grade, list[Measurement], bool]:
@@ -38,6 +37,8 @@ def grade_all(
         grade = graded.feedback.grade
         grade.page = pages[index]
         deliver(graded.feedback)
+        if copies:
+            copies.take(index, graded.feedback)
         measurements = [
             Measurement(
                 target=grade.student,
@@ -52,8 +53,7 @@ def grade_all(
 
     done = executor.map("Grading", grade_one, range(len(roster.students)))
     grades, assignment = [grade for grade, _, _ in done], grader.assignment
-    if roster.is_class:
-        flags.flag_identical(grades, grader.reference.code, starter_code)
+    likeness = copies.flag(grades) if copies else None
     reference = Grade(student="reference", status=OK)
     grader.scored(reference, grader.reference, {})
     notes = _notes(grader, roster)
@@ -73,17 +73,9 @@ def grade_all(
             items=[item.name for item in assignment.spec.rubric],
             grades=grades,
             reference=reference if assignment.reference else None,
+            likeness=likeness,
         ),
     )
-
-
-def _starter_code(grader: Grader) -> str:
-    """It serves only to word a flag, so a fault here must not stop the class."""
-    if grader.assignment.starter:
-        build_only = replace(grader, task=replace(grader.task, trials=()))
-        with suppress(MissrateError, OSError):
-            return build_only.evaluated(grader.assignment.starter)[0].code
-    return ""
 
 
 def page_names(students: Sequence[Student]) -> list[str]:
@@ -100,7 +92,7 @@ def page_names(students: Sequence[Student]) -> list[str]:
 
 
 def _notes(grader: Grader, roster: Roster) -> list[str]:
-    spec, notes = grader.assignment.spec, list(grader.assignment.notes)
+    spec, notes = grader.assignment.spec, grader.notes()
     if published := spec.published:
         if published.hidden_cases:
             notes.append(
@@ -108,11 +100,6 @@ def _notes(grader: Grader, roster: Roster) -> list[str]:
             )
         if published.hidden_points:
             notes.append(f"{format_figure(published.hidden_points)} more points rest on those.")
-        ours = fingerprint()
-        if other := [f"{n} {v}" for n, v in published.tools.items() if ours.get(n) != v]:
-            notes.append(
-                f"The course grades with {', '.join(other)}, so counts may differ a little."
-            )
     dated = any(each.submitted or each.platform.endswith("Canvas") for each in roster.students)
     if spec.late and roster.is_class and not (dated or grader.late_days):
         notes.append("These files do not show who was late. Give the days with --late-days FILE.")

@@ -12,7 +12,8 @@ from missrate.grading.collecting.roster import Student
 from missrate.grading.marking import flags, lateness, scoring, twin_costs
 from missrate.grading.predicting.traces import with_traces
 from missrate.grading.running.evaluate import evaluate
-from missrate.grading.setting.task import Evaluation, Files, Task, Trial, fingerprint
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Evaluation, Task, Trial, fingerprint
 from missrate.host import resources
 from missrate.host.files import without_mark
 from missrate.host.sandbox import Sandbox
@@ -44,6 +45,16 @@ class Grader:
     def reference_counts(self) -> scoring.CountsByCase:
         published = self.assignment.spec.published
         return scoring.counts_by_case(self.reference) or (published.reference if published else {})
+
+    def notes(self) -> list[str]:
+        notes, published = list(self.assignment.notes), self.assignment.spec.published
+        ours = fingerprint() | self.task.compilers()
+        theirs = published.tools if published else {}
+        if other := [f"{n} {v}" for n, v in theirs.items() if ours.get(n) != v]:
+            notes.append(
+                f"The course grades with {', '.join(other)}, so counts may differ a little."
+            )
+        return notes
 
     def grade(self, student: Student) -> Graded:
         """Whatever goes wrong costs no other student."""

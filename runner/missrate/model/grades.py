@@ -1,5 +1,6 @@
 """What grading finds."""
 
+from missrate.model.likeness import Likeness
 from missrate.model.record import Record
 
 OK = "ok"
@@ -34,6 +35,8 @@ class ItemScore(Record):
     value: float | None = None
     """Empty if the answers were wrong, if it comes from a hidden case, or if it is infinite."""
     lower_is_better: bool = True
+    manual: bool = False
+    """Whether its points come from the instructor, and are 0 until they do."""
 
 
 class Grade(Record):
@@ -69,3 +72,4 @@ class Grading(Record):
     grades: list[Grade]
     reference: Grade | None = None
     gradebook: FilledGradebook | None = None
+    likeness: Likeness | None = None

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from missrate.grading.building import inspection
 from missrate.grading.building.workshop import Workshop
-from missrate.grading.setting.assignment_file import is_source
-from missrate.grading.setting.task import Files, Task, fingerprint
+from missrate.grading.setting.build_keys import is_source
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Task, fingerprint
 from missrate.host import files, resources
 from missrate.host.resources import DATA, flags
 from missrate.host.sandbox import Sandbox, put
@@ -95,6 +96,7 @@ def harness_objects(task: Task, sandbox: Sandbox) -> list[Path]:
 def _guard(task: Task) -> list[Path]:
     nasm = ["nasm", "-f", "elf64"]
     gcc = ["gcc", "-c", "-O2", *flags("COMMON_CFLAGS", "FIXED_ADDRESS_CFLAGS"), "-g0"]
+    gcc += ["-DFILES"] if task.uses_files else []
     steps = [
         [*nasm, f"{DATA}/asm/guard/entry.asm", "-o", "guard-entry.o"],
         [*gcc, f"{DATA}/c/guard/confine.c", "-o", "guard-confine.o"],

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from missrate.grading.setting.task import Files, Task
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Task
 from missrate.model.errors import TargetError
 
 MOST_NAMED = 8

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from missrate.grading.setting.assignment_file import is_source
-from missrate.grading.setting.task import Files, Task
+from missrate.grading.setting.build_keys import is_source
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Task
 from missrate.host import files, process
 from missrate.host.resources import flags
 from missrate.host.sandbox import (

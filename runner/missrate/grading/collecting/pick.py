@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from missrate.grading.assignment import HEADER_SUFFIXES, Assignment
+from missrate.grading.assignment import Assignment
 from missrate.grading.collecting import archives
 from missrate.grading.collecting.archives import Member, refusal
 from missrate.grading.collecting.roster import Student
-from missrate.grading.setting.assignment_file import PLAIN_NAME
-from missrate.grading.setting.task import Files
+from missrate.grading.setting.build_keys import HEADER_SUFFIXES
+from missrate.grading.setting.keys import PLAIN_NAME, Files
 from missrate.host.files import without_mark
 from missrate.model.errors import TargetError
 from missrate.model.units import format_bytes

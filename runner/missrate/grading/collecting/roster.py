@@ -12,7 +12,7 @@ from missrate.grading.assignment import FILE_NAME
 from missrate.grading.collecting import archives, platform_names
 from missrate.grading.collecting.archives import ARCHIVE, Member
 from missrate.grading.collecting.platform_names import Named
-from missrate.grading.setting.assignment_file import is_source
+from missrate.grading.setting.build_keys import is_source
 from missrate.model.errors import InputError
 
 MOST_STUDENTS = 20_000
@@ -31,6 +31,8 @@ class Student:
     due: datetime | None = None
     """A deadline that counts in place of the assignment's."""
     remarks: list[str] = field(default_factory=list)
+    known_as: dict[str, str] = field(default_factory=dict)
+    """As far as known, the "name", "id" and "login" that their own data may be drawn from."""
 
 
 @dataclass(frozen=True)

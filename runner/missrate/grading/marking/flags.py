@@ -1,16 +1,14 @@
 """Points the instructor to submissions worth a look. A flag never changes a score."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from missrate.analysis.metric import exact
 from missrate.grading.marking.scoring import counts_by_case, has_least_cost, value_of
 from missrate.grading.setting.assignment_file import AssignmentFile
 from missrate.grading.setting.task import Evaluation, Task
-from missrate.model.grades import Grade
 from missrate.model.units import format_figure
 
-MOST_NAMED = 5
 # On an easy trace, a predictor that warms up faster beats tage:64 honestly.
 WARM_UP_SHARE = 0.002
 # Luck goes so far about once in three million times.
@@ -56,23 +54,3 @@ def too_prescient(spec: AssignmentFile, task: Task, evaluation: Evaluation) -> I
         count, wrong = tosses["Bc"], tosses["Bcm"]
         if count / 2 - wrong > MOST_DEVIATIONS * math.sqrt(count) / 2:
             yield f"It beats chance: {wrong:,} mispredicts on {count:,} random outcomes."
-
-
-def flag_identical(grades: Sequence[Grade], reference: str, starter: str) -> None:
-    """Machine code is the same whatever the comments, layout and names of variables."""
-    by_code: dict[str, list[Grade]] = {}
-    for grade in grades:
-        by_code.setdefault(grade.code, []).append(grade)
-    by_code.pop("", None)
-    for code, same in by_code.items():
-        for grade in same:
-            others = [each.student for each in same[: MOST_NAMED + 1] if each is not grade]
-            if code == starter:
-                grade.flags.append("The same code as the starter.")
-                continue
-            named = others[:MOST_NAMED]
-            if code == reference:
-                named.insert(0, "the reference")
-            more = f" and {len(same) - 1 - MOST_NAMED} more" if len(same) > MOST_NAMED + 1 else ""
-            if named:
-                grade.flags.append(f"Identical machine code to {', '.join(named)}{more}.")

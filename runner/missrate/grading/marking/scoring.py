@@ -9,13 +9,8 @@ from fractions import Fraction
 
 from missrate.analysis import registry
 from missrate.analysis.metric import evaluate, exact
-from missrate.grading.setting.assignment_file import (
-    CYCLES,
-    AssignmentFile,
-    Item,
-    Ramp,
-    of_counts_alone,
-)
+from missrate.grading.setting.assignment_file import AssignmentFile
+from missrate.grading.setting.rubric import CYCLES, Item, Ramp, of_counts_alone
 from missrate.grading.setting.task import Evaluation
 from missrate.model.counts import COHERENCE_EVENTS, EVENTS, TRACER_EVENTS, Counts
 from missrate.model.grades import ItemScore
@@ -130,6 +125,9 @@ def score_items(
             lower_is_better=lower_is_better(item),
         )
         scores.append(score)
+        if item.manual:
+            score.manual, score.why = True, "Not yet marked."
+            continue
         if not spec.required_by(item) <= passed:
             continue
         if not item.metric:

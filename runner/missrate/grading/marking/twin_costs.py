@@ -5,7 +5,8 @@ Otherwise the open case counts, so that students see at home the score that they
 
 from missrate.analysis.metric import exact
 from missrate.grading.marking import scoring
-from missrate.grading.setting.assignment_file import AssignmentFile, Item
+from missrate.grading.setting.assignment_file import AssignmentFile
+from missrate.grading.setting.rubric import Item
 from missrate.grading.setting.task import Evaluation
 from missrate.model.grades import ItemScore
 

@@ -1,8 +1,9 @@
 """Builds a submitted predictor into a program, and holds it to its budget."""
 
 from missrate.grading.building.workshop import Workshop
-from missrate.grading.setting.assignment_file import is_source
-from missrate.grading.setting.task import Files, Task
+from missrate.grading.setting.build_keys import is_source
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Task
 from missrate.host.resources import flags
 from missrate.host.sandbox import put
 from missrate.host.toolchain import build_own

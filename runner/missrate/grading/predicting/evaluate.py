@@ -9,7 +9,8 @@ from missrate.grading.building.workshop import OutOfTime, Workshop
 from missrate.grading.predicting import traces
 from missrate.grading.predicting.build import PROGRAM, build
 from missrate.grading.running.answers import in_case
-from missrate.grading.setting.task import Evaluation, Files, Outcome, Task, Trial
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Evaluation, Outcome, Task, Trial
 from missrate.host import files, pool, process, resources
 from missrate.host.sandbox import FROM_OUTSIDE, Caps, Sandbox, ending_signal
 from missrate.host.toolchain import build_own

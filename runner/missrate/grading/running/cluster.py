@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from missrate.grading.running.evaluate import evaluate
-from missrate.grading.setting.task import Evaluation, Files, Task, fingerprint
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Evaluation, Task, fingerprint
 from missrate.host import process
 from missrate.host.sandbox import Sandbox
 from missrate.model.errors import InputError, MissrateError, ToolError

@@ -11,7 +11,8 @@ from missrate.grading.building.workshop import OutOfTime, Workshop
 from missrate.grading.predicting.evaluate import evaluate_predictor
 from missrate.grading.running import answers, constant_time, guarded, rules
 from missrate.grading.running.twins import twins_for
-from missrate.grading.setting.task import Evaluation, Files, Outcome, Task, Trial
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Evaluation, Outcome, Task, Trial
 from missrate.host import files
 from missrate.host.sandbox import Sandbox, StarvedError
 from missrate.model.errors import TargetError, ToolError

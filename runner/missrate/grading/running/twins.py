@@ -12,7 +12,8 @@ from pathlib import Path
 from missrate.grading.building.build import PROGRAM, build
 from missrate.grading.building.workshop import Workshop
 from missrate.grading.running import drawing, guarded
-from missrate.grading.setting.task import Files, Task, Trial, fingerprint
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Task, Trial, fingerprint
 from missrate.host import files, resources
 from missrate.host.sandbox import FROM_OUTSIDE, Sandbox, ending_signal, put
 from missrate.model.errors import InputError, TargetError
@@ -67,15 +68,8 @@ def _reference_program(task: Task, sandbox: Sandbox) -> Path:
                 raise InputError("The reference does not build here.") from error
             (folder / PROGRAM).write_bytes(shop.read(PROGRAM))
 
-    recipe: list[object] = [
-        task.reference,
-        task.harness,
-        task.functions,
-        task.cflags,
-        task.nasmflags,
-    ]
-    recipe.append(bool(task.machine.cores))
-    return resources.cached_folder("references", [repr([recipe, fingerprint()])], fill) / PROGRAM
+    key = [task.reference, task.recipe_key(), bool(task.machine.cores), task.uses_files]
+    return resources.cached_folder("references", [repr([key, fingerprint()])], fill) / PROGRAM
 
 
 def _answered(twin: Trial, task: Task, sandbox: Sandbox, folder: Path) -> Trial:

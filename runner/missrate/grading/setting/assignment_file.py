@@ -1,63 +1,34 @@
 """The keys of assignment.toml. docs/assignments.md describes each."""
 
 import re
-import shlex
 from datetime import date, datetime, time
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from missrate.analysis import metric as metrics
 from missrate.grading.running import drawing
+from missrate.grading.setting.build_keys import BuildKeys, is_source
+from missrate.grading.setting.keys import Names, Size, Symbols, Words, check_distinct
+from missrate.grading.setting.rubric import Item
 from missrate.model.counts import Counts
 from missrate.model.errors import suggestion
 from missrate.model.grades import FIRST_COLUMNS, LAST_COLUMNS
 from missrate.model.record import Record
-from missrate.model.units import parse_size
 from missrate.targets.machines import MachineChanges
-from missrate.targets.user_build import SOURCE_SUFFIXES, is_nasm
+from missrate.targets.user_build import is_nasm
 
 MOST_CASES = 200
-CYCLES = "cycles"
-PLAIN_NAME = re.compile(r"\w[\w.+-]{0,99}")
 _KEYS_OF_A_PREDICTOR = {
     *("title", "files", "budget_bits", "flag_below", "twin_salt"),
     *("limits", "late", "case", "rubric", "published"),
 }
 
 
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _as_words(value: Any) -> Any:
-    if isinstance(value, list):
-        return [str(word) if isinstance(word, int | float) else word for word in value]
-    return shlex.split(value) if isinstance(value, str) else value
-
-
-def _as_size(value: Any) -> Any:
-    return parse_size(value, "a limit") if isinstance(value, str) else value
-
-
 def _as_moment(value: Any) -> Any:
     """A day alone ends at midnight."""
     is_day = isinstance(value, date) and not isinstance(value, datetime)
     return datetime.combine(value, time(23, 59, 59)) if is_day else value
-
-
-def _identifiers(names: list[str]) -> list[str]:
-    for name in names:
-        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-            raise ValueError(f"{name!r} is not a C name")
-    return names
-
-
-Names = Annotated[list[str], BeforeValidator(_as_list)]
-Symbols = Annotated[Names, AfterValidator(_identifiers)]
-Words = Annotated[list[str], BeforeValidator(_as_words)]
-Size = Annotated[int, BeforeValidator(_as_size), Field(ge=0)]
 
 
 class CaseData(Record):
@@ -96,49 +67,6 @@ class Case(CaseData):
     hidden: bool = False
     twin: TwinData | None = None
     kernel: Words = []
-
-
-class Ramp(Record):
-    full: float
-    none: float
-
-    @model_validator(mode="after")
-    def _slopes(self) -> "Ramp":
-        if self.full == self.none:
-            raise ValueError("`full` and `none` must differ; for one threshold use `steps`")
-        return self
-
-
-class Item(Record):
-    name: str = Field(min_length=1, max_length=100)
-    points: float = Field(gt=0, le=100_000)
-    metric: str = ""
-    case: Names = []
-    requires: Names | None = None
-    needs: str = ""
-    ramp: Ramp | None = None
-    steps: list[tuple[float, float]] | None = Field(None, min_length=1)
-    ratio: Ramp | None = None
-
-    @model_validator(mode="after")
-    def _one_scale(self) -> "Item":
-        scales = [scale for scale in (self.ramp, self.steps, self.ratio) if scale]
-        if len(scales) != bool(self.metric):
-            raise ValueError("a `metric` goes with exactly one of `ramp`, `steps` and `ratio`")
-        if self.case and not self.metric:
-            raise ValueError("without a `metric`, name the cases to pass with `requires`")
-        if self.metric:
-            metrics.check(of_counts_alone(self.metric))
-        if self.ratio and not self.ratio.full > self.ratio.none >= 0:
-            raise ValueError("a `ratio` is a speed-up, so `full` must be above `none`")
-        points = [points for _, points in sorted(self.steps or [])]
-        if points not in (sorted(points), sorted(points, reverse=True)):
-            raise ValueError("the points of `steps` must only fall, or only rise")
-        if points and (min(points) < 0 or max(points) != self.points):
-            raise ValueError(
-                f"`steps` are [threshold, points], and the best must give {self.points:g} points"
-            )
-        return self
 
 
 class Limits(Record):
@@ -181,14 +109,8 @@ class Published(Record):
     reference: dict[str, Counts] = {}
 
 
-class AssignmentFile(MachineChanges):
+class AssignmentFile(MachineChanges, BuildKeys):
     title: str = ""
-    files: Names = Field(min_length=1, max_length=50)
-    function: Symbols = Field([], max_length=32)
-    harness: Names = []
-    opt: str = "O2"
-    cflags: Words = []
-    nasmflags: Words = []
     any_status: bool = False
     exact_output: bool = False
     advice: bool = False
@@ -208,15 +130,7 @@ class AssignmentFile(MachineChanges):
     published: Published | None = None
 
     @model_validator(mode="after")
-    def _files_fit(self) -> "AssignmentFile":
-        for name in (*self.files, *self.harness):
-            if not PLAIN_NAME.fullmatch(name):
-                raise ValueError(f"{name!r} must be a plain file name, without a folder or space")
-        _check_distinct("file", [*self.files, *self.harness])
-        if not any(map(is_source, self.files)):
-            raise ValueError("`files` must name a .c or .asm file")
-        if self.function and not any(map(is_source, self.harness)):
-            raise ValueError("a `function` needs a `harness` whose main calls it")
+    def _rules_fit(self) -> "AssignmentFile":
         if self.rules.secret and not self.function:
             raise ValueError("`secret` names data of a harness, so it needs a `function`")
         if self.rules.outside_bytes is not None and not (self.rules.buffers or self.only):
@@ -228,8 +142,8 @@ class AssignmentFile(MachineChanges):
     @model_validator(mode="after")
     def _names_fit(self) -> "AssignmentFile":
         cases = [case.name for case in self.case]
-        _check_distinct("case", cases)
-        _check_distinct("column", [*FIRST_COLUMNS, *LAST_COLUMNS, *(i.name for i in self.rubric)])
+        check_distinct("case", cases)
+        check_distinct("column", [*FIRST_COLUMNS, *LAST_COLUMNS, *(i.name for i in self.rubric)])
         for at, item in enumerate(self.rubric):
             if item.needs and item.needs not in (each.name for each in self.rubric[:at]):
                 raise ValueError(f"{item.name} needs {item.needs}, but no item above has that name")
@@ -263,20 +177,3 @@ class AssignmentFile(MachineChanges):
     def required_by(self, item: Item) -> set[str]:
         every = [case.name for case in self.case]
         return {*item.case, *(every if item.requires is None else item.requires)}
-
-
-def of_counts_alone(metric: str) -> str:
-    """With a count in place of `cycles`, which only a rubric's arithmetic knows."""
-    return re.sub(rf"(?i)\b{CYCLES}\b", "Ir", metric)
-
-
-def is_source(name: str) -> bool:
-    return name.lower().endswith(SOURCE_SUFFIXES)
-
-
-def _check_distinct(noun: str, names: list[str]) -> None:
-    seen = set()
-    for name in names:
-        if name.lower() in seen:
-            raise ValueError(f"there is already a {noun} named {name}. Rename one")
-        seen.add(name.lower())

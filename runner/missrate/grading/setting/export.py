@@ -14,7 +14,8 @@ import missrate
 from missrate.grading.assignment import FILE_NAME, Assignment
 from missrate.grading.grader import Grader
 from missrate.grading.setting.assignment_file import Published
-from missrate.grading.setting.task import Files, Task, Trial, fingerprint
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Task, Trial, fingerprint
 from missrate.host.resources import DATA
 from missrate.model.errors import InputError
 from missrate.targets import own_parts

@@ -7,7 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 import missrate
-from missrate.grading.setting.assignment_file import CYCLES, Limits, Rules
+from missrate.grading.setting.assignment_file import Limits, Rules
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.recipe import Recipe
+from missrate.grading.setting.rubric import CYCLES
 from missrate.host import probe, resources
 from missrate.host.remembered import for_one_command
 from missrate.host.toolchain import own_sources_digest
@@ -17,8 +20,6 @@ from missrate.model.grades import Failure
 from missrate.model.machine import Machine
 from missrate.model.record import Record
 from missrate.model.result import Measurement
-
-Files = dict[str, bytes]
 
 
 @dataclass(frozen=True)
@@ -50,15 +51,10 @@ class Trial:
     """The mispredicts of tage:64 on it."""
 
 
-@dataclass(frozen=True)
-class Task:
+@dataclass(frozen=True, kw_only=True)
+class Task(Recipe):
     """An assignment without its rubric, which may change without anything being measured again."""
 
-    wanted: tuple[str, ...]
-    functions: tuple[str, ...]
-    harness: Files
-    cflags: tuple[str, ...]
-    nasmflags: tuple[str, ...]
     any_status: bool
     exact_output: bool
     machine: Machine
@@ -77,6 +73,8 @@ class Task:
     budget_bits: int = 0
     """If set, what is handed in is a branch predictor."""
     advice: bool = False
+    uses_files: bool = False
+    """Whether the program may open files."""
 
     @property
     def has_openmp(self) -> bool:
@@ -84,7 +82,7 @@ class Task:
 
     @cached_property
     def digest(self) -> str:
-        return resources.digest([repr(self), repr(fingerprint())])
+        return resources.digest([repr(self), repr(fingerprint() | self.compilers())])
 
 
 class Outcome(Record):

@@ -1,0 +1,47 @@
+"""The kinds of value in assignment.toml, in each form that instructors write them."""
+
+import re
+import shlex
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from missrate.model.units import parse_size
+
+PLAIN_NAME = re.compile(r"\w[\w.+-]{0,99}")
+Files = dict[str, bytes]
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _as_words(value: Any) -> Any:
+    if isinstance(value, list):
+        return [str(word) if isinstance(word, int | float) else word for word in value]
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+def _as_size(value: Any) -> Any:
+    return parse_size(value, "a limit") if isinstance(value, str) else value
+
+
+def _identifiers(names: list[str]) -> list[str]:
+    for name in names:
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            raise ValueError(f"{name!r} is not a C name")
+    return names
+
+
+Names = Annotated[list[str], BeforeValidator(_as_list)]
+Symbols = Annotated[Names, AfterValidator(_identifiers)]
+Words = Annotated[list[str], BeforeValidator(_as_words)]
+Size = Annotated[int, BeforeValidator(_as_size), Field(ge=0)]
+
+
+def check_distinct(noun: str, names: list[str]) -> None:
+    seen = set()
+    for name in names:
+        if name.lower() in seen:
+            raise ValueError(f"there is already a {noun} named {name}. Rename one")
+        seen.add(name.lower())
