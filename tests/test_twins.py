@@ -137,7 +137,7 @@ def test_a_twin_with_data_and_an_answer_of_its_own_needs_no_reference():
         ('input = "{bytes:999999999}"', "at most 16,777,216 bytes"),
         ('args = "128 {1..9}", expected = "1"', "drop `expected`"),
         ('args = "128 1"', "the very same data"),
-        ('args = "{1..9}"', "On the twin of case large, the reference ends with status 2"),
+        ('args = "{1..9}"', "On the twin of case large, the reference fails (crash)"),
     ],
 )
 def test_a_faulty_twin_names_its_fault(new, words):

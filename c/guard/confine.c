@@ -14,12 +14,27 @@
 #define ALLOW(name, number)                                                                        \
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1), RETURN(SECCOMP_RET_ALLOW),
 
+/* A harness's data comes after this, so a longer list would change stored assignments' counts. */
 static struct sock_filter rules[] = {
-    LOAD(arch),
-    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0),
+    LOAD(arch), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0),
+    RETURN(SECCOMP_RET_ERRNO | EPERM), LOAD(nr),
+    // clang-format off
+    GRADED_CALLS(ALLOW)
+#ifdef FILES
+    FILE_CALLS(ALLOW)
+#endif
+#ifdef NATIVE
+    NATIVE_CALLS(ALLOW)
+#else
+    VALGRIND_CALLS(ALLOW)
+#endif
+#if defined FILES || defined WAKES
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, CALL_futex, 0, 3),
+    LOAD(args[1]),
+    ALLOW(wake, PRIVATE_FUTEX_WAKE)
+#endif
     RETURN(SECCOMP_RET_ERRNO | EPERM),
-    LOAD(nr),
-    GRADED_CALLS(ALLOW) VALGRIND_CALLS(ALLOW) RETURN(SECCOMP_RET_ERRNO | EPERM),
+    // clang-format on
 };
 
 static long call(long number, long first, long second, long third) {

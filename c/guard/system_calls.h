@@ -1,6 +1,6 @@
 /* The system calls that graded code may make: enough for the C library to start, allocate, read
- * standard input, print, close those streams and abort. None opens a file, waits, or starts a
- * process or a thread. The numbers are x86-64's. */
+ * standard input, print, close those streams and abort. None waits, or starts a process or a
+ * thread, and only those for files open one. The numbers are x86-64's. */
 #ifndef SYSTEM_CALLS_H
 #define SYSTEM_CALLS_H
 
@@ -15,6 +15,19 @@
     X(readlinkat, 267) X(set_robust_list, 273) X(prlimit64, 302) X(getrandom, 318) X(rseq, 334) \
     X(close, 3)
 
+/* Where an assignment lets code use files. None makes a link, a pipe or a device. */
+#define FILE_CALLS(X)                                                                           \
+    X(open, 2) X(stat, 4) X(lstat, 6) X(pread64, 17) X(pwrite64, 18) X(access, 21) X(dup, 32)   \
+    X(dup2, 33) X(fcntl, 72) X(fsync, 74) X(fdatasync, 75) X(ftruncate, 77) X(getcwd, 79)       \
+    X(chdir, 80) X(rename, 82) X(mkdir, 83) X(rmdir, 84) X(creat, 85) X(unlink, 87)             \
+    X(getdents64, 217) X(fadvise64, 221) X(openat, 257) X(mkdirat, 258) X(unlinkat, 263)        \
+    X(renameat, 264) X(faccessat, 269) X(dup3, 292) X(statx, 332) X(faccessat2, 439)
+
+/* Where nothing is counted. The launcher's own execve starts the program. */
+#define NATIVE_CALLS(X)                                                                         \
+    X(rt_sigreturn, 15) X(execve, 59) X(getrusage, 98) X(times, 100) X(getuid, 102)             \
+    X(getgid, 104) X(geteuid, 107) X(getegid, 108) X(sigaltstack, 131) X(clock_getres, 229)
+
 /* Valgrind lives in the same process, and so under the same filter. */
 #define VALGRIND_CALLS(X)                                                                       \
     X(rt_sigreturn, 15) X(pread64, 17) X(kill, 62) X(getppid, 110)                              \
@@ -22,6 +35,8 @@
 // clang-format on
 
 #define AS_CONSTANT(name, number) CALL_##name = number,
-enum system_call { GRADED_CALLS(AS_CONSTANT) };
+enum system_call { GRADED_CALLS(AS_CONSTANT) FILE_CALLS(AS_CONSTANT) CALL_futex = 202 };
+/* C++'s library wakes a futex that nobody waits on, each time that it sets something up. */
+enum { PRIVATE_FUTEX_WAKE = 129 };
 
 #endif

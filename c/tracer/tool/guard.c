@@ -1,6 +1,7 @@
 /* --guard: stops graded code that would do work unseen, and says where. */
 #include "tool.h"
 
+#include "pub_tool_libcfile.h"
 #include "pub_tool_stacktrace.h"
 #include "pub_tool_threadstate.h"
 #include "pub_tool_vki.h"
@@ -16,24 +17,42 @@ void guard_refuse(const HChar *what, UWord number) {
     VG_(exit)(1);
 }
 
-static Bool is_listed(UInt number) {
 #define IS(name, listed) number == listed ||
-    return GRADED_CALLS(IS) False;
+
+static Bool is_for_files(UInt number) {
+    return FILE_CALLS(IS) False;
 }
 
-/* The kernel's own copying is not traced, so it must not move a function's data for it. Nor may
- * new code appear, since the rules on instructions read the program's file. */
-void guard_system_call(UInt number, const UWord *arguments) {
-    Bool in_function = options.functions && counting;
+static Bool is_listed(UInt number) {
+    return GRADED_CALLS(IS)(options.files && is_for_files(number));
+}
+
+/* The kernel's own copying is not traced, so it must not move a function's data for it: a function
+ * may at most read files, and print. */
+static Bool could_move_data(UInt number, const UWord *arguments) {
     Bool reads = number == CALL_read || number == CALL_readv || number == CALL_lseek;
     Bool writes = number == CALL_write || number == CALL_writev;
+    Bool in_function = options.functions && counting;
+    Bool to_a_file = writes && (UInt)arguments[0] != 1 && (UInt)arguments[0] != 2;
+    if (!options.files)
+        return to_a_file || (in_function && reads);
+    Bool redirects = number == CALL_dup2 || number == CALL_dup3 ||
+                     (number == CALL_close && (arguments[0] == 1 || arguments[0] == 2));
+    Bool shares =
+        number == CALL_mmap && arguments[3] & VKI_MAP_SHARED && arguments[2] & VKI_PROT_WRITE;
+    return in_function && (to_a_file || number == CALL_pwrite64 || redirects || shares);
+}
+
+/* Nor may new code appear, since the rules on instructions read the program's file. */
+void guard_system_call(UInt number, const UWord *arguments) {
+    Bool wakes = number == CALL_futex && (UInt)arguments[1] == PRIVATE_FUTEX_WAKE;
     Bool ends = number == CALL_exit || number == CALL_exit_group;
     Bool maps = number == CALL_mmap || number == CALL_mprotect;
-    if (!is_listed(number) || (in_function && (reads || ends)) ||
-        (writes && (UInt)arguments[0] != 1 && (UInt)arguments[0] != 2) ||
-        (number == CALL_close && (UInt)arguments[0] > 2) ||
-        (maps && arguments[2] & VKI_PROT_EXEC) ||
-        (number == CALL_mmap && !(arguments[3] & VKI_MAP_ANONYMOUS)))
+    Bool has_a_file = (number == CALL_close && (UInt)arguments[0] > 2) ||
+                      (number == CALL_mmap && !(arguments[3] & VKI_MAP_ANONYMOUS));
+    if (!(is_listed(number) || wakes) || could_move_data(number, arguments) ||
+        (options.functions && counting && ends) || (maps && arguments[2] & VKI_PROT_EXEC) ||
+        (has_a_file && !options.files))
         guard_refuse("system call", number);
     /* The sandbox reports a status of 137 and a death by signal 9 alike. */
     if (ends)
@@ -67,4 +86,14 @@ void guard_failed_call(UInt number) {
         VG_(umsg)("tracer: denied memory\n");
         said = True;
     }
+}
+
+/* Through /proc, a program could open its own memory, or the pipe that its trace goes down. */
+void guard_finished_call(UInt number, UWord result) {
+    struct vg_stat opened, proc;
+    if (number != CALL_open && number != CALL_openat && number != CALL_creat)
+        return;
+    if (VG_(fstat)(result, &opened) || VKI_S_ISFIFO(opened.mode) ||
+        (!sr_isError(VG_(stat)("/proc", &proc)) && opened.dev == proc.dev))
+        guard_refuse("special file", number);
 }

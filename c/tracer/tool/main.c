@@ -76,6 +76,8 @@ static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UI
                               SysRes result) {
     if (options.guard && sr_isError(result))
         guard_failed_call(number);
+    if (options.files && !sr_isError(result))
+        guard_finished_call(number, sr_Res(result));
     if (SCHEDULES && !sr_isError(result))
         threads_after_call(number, arguments, sr_Res(result));
 }

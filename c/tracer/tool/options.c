@@ -23,6 +23,7 @@ Bool take_option(const HChar *argument) {
            VG_BOOL_CLO(argument, "--allocations", options.allocations) ||
            VG_BOOL_CLO(argument, "--places", options.places) ||
            VG_BOOL_CLO(argument, "--guard", options.guard) ||
+           VG_BOOL_CLO(argument, "--files", options.files) ||
            VG_INT_CLO(argument, "--most-instructions", options.most_instructions) ||
            VG_BHEX_CLO(argument, "--linked-entry", options.linked_entry, 1, ~0ul >> 1);
 }

@@ -25,7 +25,7 @@ struct options {
     Bool allocations;  /* see allocations.c */
     Bool names;        /* better than cachegrind's, for the user's programs; see places.c */
     Bool library_data; /* name the libraries' variables */
-    Bool guard;        /* see guard.c */
+    Bool guard, files; /* see guard.c */
     Long most_instructions;
     Addr linked_entry;
     Addr function[MOST_FUNCTIONS];
@@ -78,6 +78,7 @@ void guard_refuse(const HChar *what, UWord number);
 void guard_system_call(UInt number, const UWord *arguments);
 void guard_scheduled_call(ULong number, ULong time);
 void guard_failed_call(UInt number);
+void guard_finished_call(UInt number, UWord result);
 
 /* mappings.c */
 void mappings_track(void);

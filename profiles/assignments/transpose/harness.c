@@ -1,9 +1,9 @@
 /* Fills A, calls your transpose, and prints B. Arguments: rows, columns, and a seed, or - to
- * read A from standard input. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+ * read A from standard input.
+ *
+ * Without the C library and with the optimiser, a class is graded in half the time. Your own code
+ * is not optimised. */
+#pragma GCC optimize("O2")
 
 enum { MOST = 256 };
 
@@ -12,28 +12,50 @@ int A[MOST * MOST] __attribute__((aligned(4096)));
 int B[MOST * MOST] __attribute__((aligned(4096)));
 
 void transpose(int rows, int cols, int A[rows][cols], int B[cols][rows]);
+long missrate_read(void *bytes, long length);
+long missrate_write(const void *bytes, long length);
 
-/* In hex. With printf, this would be most of the work of grading. */
+static int number(const char *digits) {
+    int value = 0;
+    while (*digits)
+        value = 10 * value + (*digits++ - '0');
+    return value;
+}
+
+/* Moves each of the eight hex digits into a byte of its own, and then makes all eight letters. */
+static unsigned long in_hex(unsigned value) {
+    const unsigned long each = 0x0101010101010101;
+    unsigned long digits = value;
+    digits = (digits | digits << 16) & 0x0000ffff0000ffff;
+    digits = (digits | digits << 8) & 0x00ff00ff00ff00ff;
+    digits = (digits | digits << 4) & 0x0f * each;
+    unsigned long above_nine = (digits + 6 * each) >> 4 & each;
+    return __builtin_bswap64(digits + '0' * each + ('a' - '9' - 1) * above_nine);
+}
+
 static void print_row(const int *row, int length) {
-    char line[9 * MOST], *end = line;
+    struct __attribute__((packed)) {
+        unsigned long digits;
+        char after;
+    } line[MOST];
     for (int i = 0; i < length; i++) {
-        for (int shift = 28; shift >= 0; shift -= 4)
-            *end++ = "0123456789abcdef"[(unsigned)row[i] >> shift & 15];
-        *end++ = i + 1 < length ? ' ' : '\n';
+        line[i].digits = in_hex(row[i]);
+        line[i].after = ' ';
     }
-    fwrite(line, 1, end - line, stdout);
+    line[length - 1].after = '\n';
+    missrate_write(line, length * sizeof *line);
 }
 
 int main(int argc, char **argv) {
     if (argc != 4)
         return 2;
-    int rows = atoi(argv[1]), cols = atoi(argv[2]);
-    if (strcmp(argv[3], "-") == 0) {
-        ssize_t bytes = rows * cols * sizeof *A;
-        if (read(STDIN_FILENO, A, bytes) != bytes)
+    int rows = number(argv[1]), cols = number(argv[2]);
+    if (argv[3][0] == '-') {
+        long bytes = rows * cols * sizeof *A;
+        if (missrate_read(A, bytes) != bytes)
             return 2;
     } else {
-        unsigned random = atoi(argv[3]);
+        unsigned random = number(argv[3]);
         for (int i = 0; i < rows * cols; i++)
             A[i] = random = random * 1664525 + 1013904223;
     }

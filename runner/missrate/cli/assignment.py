@@ -7,13 +7,14 @@ from pathlib import Path
 
 import click
 
+from missrate.analysis.metric import exact
 from missrate.cli.grade import sandbox_option
 from missrate.cli.options import FILE
 from missrate.grading.assignment import load_assignment
 from missrate.grading.grader import Grader, prepare_grader
 from missrate.grading.marking.scoring import scores_sharing
 from missrate.grading.marking.twin_costs import unlike_twins
-from missrate.grading.setting import export
+from missrate.grading.setting import export, own_data
 from missrate.grading.setting.keys import Files
 from missrate.host import files, resources
 from missrate.host.sandbox import Sandbox
@@ -73,16 +74,27 @@ def check(assignment: str, no_sandbox: bool) -> None:
             scores[name] = feedback.grade.score
     hidden = export.hidden_cases(grader.task)
     twins = sum(1 for trial in grader.task.trials if trial.twin)
+    not_manual = float(sum(exact(item.points) for item in loaded.spec.rubric if not item.manual))
     doubts = {
         "There is no reference, so nothing shows that it can be solved.": not loaded.reference,
-        "The reference does not get full marks.": scores.get("reference", loaded.max_score)
-        != loaded.max_score,
-        "The starter already gets full marks.": scores.get("starter") == loaded.max_score,
+        "The reference does not get full marks.": scores.get("reference", not_manual) != not_manual,
+        "The starter already gets full marks.": scores.get("starter") == not_manual,
         "There is no starter.": not loaded.starter,
         "No case is hidden, so the answers can be learnt by heart.": not hidden,
         "Code that uses one core shares nothing, and gets the points for sharing. Add an item on "
         "`cycles`, and name it in those items' `needs`.": any(
             scores_sharing(item) and not item.needs for item in loaded.spec.rubric
+        ),
+        "The output is not compared, so an item without a `metric` gives its points to any code "
+        "that prints a figure.": not (loaded.spec.compares_output or loaded.spec.checker)
+        and any(not (item.metric or item.manual) for item in loaded.spec.rubric),
+        "A `ramp`, `steps` or `ratio` believes the number that is printed. Have your own harness "
+        "print it, or make the item need one with `within`.": not (
+            loaded.spec.compares_output or loaded.spec.harness or loaded.spec.checker
+        )
+        and any(
+            i.within is None and not i.needs and i.names - loaded.spec.counts_in(i)
+            for i in loaded.spec.rubric
         ),
         "There is no handout.md.": not export.handout_texts(loaded),
     }
@@ -120,13 +132,20 @@ def _about_twins(grader: Grader) -> list[str]:
     help="For students, or an autograder.  [handout]",
 )
 @click.option("--out", type=FILE, metavar="PATH", help="A .zip file, or else a new folder.")
+@click.option(
+    "--students", type=FILE, help="A CSV of ids, whose own cases' answers go in the handout."
+)
 @sandbox_option
-def export_command(assignment: str, kind: str, out: Path | None, no_sandbox: bool) -> None:
+def export_command(
+    assignment: str, kind: str, out: Path | None, students: Path | None, no_sandbox: bool
+) -> None:
     """Make the students' handout, without the reference or hidden cases, or a Gradescope zip."""
     grader = _grader(assignment, no_sandbox)
     _say([*grader.assignment.notes, *_about_twins(grader)])
     if kind == "handout":
-        packed, usual = export.handout(grader), "handout"
+        ids = own_data.read_ids(students, grader.assignment.spec.student_id) if students else []
+        _say(_about_handout(grader, bool(ids)))
+        packed, usual = export.handout(grader, ids), "handout"
     else:
         packed, usual = export.gradescope(grader), "gradescope.zip"
     out = out or Path(f"{grader.assignment.name}-{usual}")
@@ -136,7 +155,18 @@ def export_command(assignment: str, kind: str, out: Path | None, no_sandbox: boo
         _write_folder(out, packed)
     click.echo(f"Wrote {out}.")
     if kind == "handout":
-        click.echo(f"In it, students run: profile grade . {' '.join(grader.task.wanted)}")
+        own = " --student ID" if grader.task.is_per_student else ""
+        click.echo(f"In it, students run: profile grade . {' '.join(grader.task.wanted)}{own}")
+
+
+def _about_handout(grader: Grader, has_ids: bool) -> Iterable[str]:
+    spec = grader.assignment.spec
+    if spec.checker and not spec.share_checker:
+        yield "The checker stays with you. If it gives nothing away, set `share_checker = true`."
+    if any(case.per_student and not case.hidden for case in spec.case) and not has_ids:
+        yield "Without --students FILE, students cannot compare the output on their own data."
+    if has_ids and not grader.task.is_per_student:
+        yield "No case is `per_student`, so --students changes nothing."
 
 
 def _say(notes: Iterable[str]) -> None:

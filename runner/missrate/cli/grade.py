@@ -43,6 +43,7 @@ def _moment(_context: click.Context, _option: click.Parameter, text: str | None)
 @click.option("--late-days", type=EXISTING, help="A CSV with the columns student and days.")
 @click.option("--submitted", callback=_moment, metavar="TIME", help="When one file came in.")
 @click.option("--metadata", type=EXISTING, help="Gradescope's time and deadline of one file.")
+@click.option("--student", metavar="ID", help="Whose one submission it is, for their own data.")
 @click.option("--fresh", is_flag=True, help="Measure again what was measured before.")
 @sandbox_option
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")

@@ -1,16 +1,19 @@
 """An assignment's folder, read and checked."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from missrate.analysis import registry
 from missrate.analysis.metric import exact
-from missrate.grading.setting.assignment_file import AssignmentFile, Case
+from missrate.grading.setting.answer_key import answer
+from missrate.grading.setting.assignment_file import AssignmentFile
+from missrate.grading.setting.cases import read_trial
+from missrate.grading.setting.judging import read_judging
 from missrate.grading.setting.keys import Files
-from missrate.grading.setting.recipe import LARGEST_FILE, read_recipe, read_solution
-from missrate.grading.setting.rubric import of_counts_alone
-from missrate.grading.setting.task import Task, Trial, Twin
-from missrate.host import files, resources
+from missrate.grading.setting.own_data import OwnAnswers, read_own_answers
+from missrate.grading.setting.recipe import read_recipe, read_solution
+from missrate.grading.setting.task import Task
+from missrate.host import resources
 from missrate.host.toml_file import load_toml
 from missrate.model.counts import level_event
 from missrate.model.errors import InputError
@@ -36,6 +39,7 @@ class Assignment:
     starter: Files
     notes: tuple[str, ...] = ()
     """About how it was found."""
+    own_answers: OwnAnswers = field(default_factory=OwnAnswers)
 
     @property
     def title(self) -> str:
@@ -49,30 +53,32 @@ class Assignment:
 def load_assignment(name: str) -> Assignment:
     path = _toml_in(resources.shipped_or_file("assignments", name, "assignment"))
     spec, folder = load_toml(path, AssignmentFile), path.parent
-    scored = {name for item in spec.rubric for name in item.case}
+    scored = {name for item in spec.rubric if spec.counts_in(item) for name in item.case}
     try:
         recipe = read_recipe(spec, folder)
-        machine = _machine(spec, path)
+        machine, judging = _machine(spec, path), read_judging(spec, folder)
+        # Open cases come first, so that the first failure is one that feedback can show.
+        trials = tuple(
+            read_trial(case, folder, case.name in scored, spec.measures(case))
+            for case in sorted(spec.case, key=lambda case: case.hidden)
+        )
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix('--')}") from error
     reference = read_solution(folder / "reference", spec)
     task = Task(
         **vars(recipe),
         any_status=spec.any_status,
-        exact_output=spec.exact_output,
+        judging=judging,
         advice=spec.advice,
         machine=machine,
         only=tuple(spec.only),
         limits=spec.limits,
         rules=spec.rules,
-        # Open cases come first, so that the first failure is one that feedback can show.
-        trials=tuple(
-            _trial(case, folder, case.name in scored)
-            for case in sorted(spec.case, key=lambda case: case.hidden)
-        ),
-        all_or_nothing=all(item.requires is None for item in spec.rubric),
+        trials=trials,
+        all_or_nothing=all(i.requires is None and i.within is None for i in spec.rubric),
         reference=reference if any(case.twin for case in spec.case) else {},
         twin_salt=spec.twin_salt,
+        uses_files=spec.uses_files,
         scored_causes=_scored_causes(spec, machine),
     )
     if spec.budget_bits:
@@ -81,12 +87,30 @@ def load_assignment(name: str) -> Assignment:
     if not reference:
         _check_without_reference(spec, task, path)
     starter = read_solution(folder / "starter", spec)
+    own = read_own_answers(folder) if spec.published else OwnAnswers()
+    if not starter and any(i.over == "starter" for i in spec.rubric):
+        raise InputError(f"{path}: a speed-up is over the starter, but there is no starter folder.")
     notes = tuple(resources.which_was_used("assignments", name, "assignment"))
-    return Assignment(folder.resolve().name, path, spec, task, reference, starter, notes)
+    return Assignment(folder.resolve().name, path, spec, task, reference, starter, notes, own)
+
+
+def with_answer_keys(assignment: Assignment) -> Assignment:
+    """Apart from loading, which needs no compiler and takes no time."""
+    cases, trials = {case.name: case for case in assignment.spec.case}, []
+    for trial in assignment.task.trials:
+        if asked := cases[trial.name].simulate:
+            try:
+                key = answer(asked, cases[trial.name].expected or "", assignment.path.parent)
+            except InputError as error:
+                raise InputError(f"{assignment.path}: case {trial.name}: {error}") from error
+            trial = replace(trial, expected=key)
+        trials.append(trial)
+    return replace(assignment, task=replace(assignment.task, trials=tuple(trials)))
 
 
 def _scored_causes(spec: AssignmentFile, machine: Machine) -> tuple[Level, ...]:
-    named = {each.name for item in spec.rubric for each in registry.figures_in(item.metric)}
+    counts = " ".join(name for item in spec.rubric for name in spec.counts_in(item))
+    named = {each.name for each in registry.figures_in(counts)}
     return tuple(
         level.name
         for level in machine.levels
@@ -122,46 +146,22 @@ def _machine(spec: AssignmentFile, path: Path) -> Machine:
         raise InputError(f"{spec.machine} has no caches. Choose a machine that has.")
     if machine.cores and spec.rules.secret:
         raise InputError("`secret` cannot be checked on a machine with `cores`. Drop one of them.")
-    for item in spec.rubric:
-        if not machine.cores and of_counts_alone(item.metric) != item.metric:
-            raise InputError(
-                f"{item.name} is scored by cycles, which needs `cores`. For one, write `cores = 1`."
-            )
+    if machine.cores and not all(map(spec.measures, spec.case)):
+        raise InputError("only the tracer runs threads, so with `cores` every case is measured.")
     return machine.model_copy(update={"name": "assignment"})
-
-
-def _trial(case: Case, folder: Path, scored: bool) -> Trial:
-    def content(text: str | None, file: str | None) -> bytes | None:
-        if file is not None:
-            return files.read_bytes(folder / file, LARGEST_FILE)
-        return None if text is None else text.encode()
-
-    if case.kernel:
-        return Trial(case.name, (), b"", b"", case.hidden, scored, kernel=tuple(case.kernel))
-    stdin = content(case.input, case.input_file) or b""
-    expected = content(case.expected, case.expected_file)
-    trial = Trial(case.name, tuple(case.args), stdin, expected, case.hidden, scored)
-    if not (data := case.twin):
-        return trial
-    given = content(data.input, data.input_file)
-    arguments = tuple(data.args) if "args" in data.model_fields_set else None
-    if arguments in (None, trial.arguments) and given in (None, stdin):
-        raise InputError(
-            f"{folder}: the twin of case {case.name} has the very same data. Give it other `args` "
-            "or `input`, with a blank such as {1..1000000}."
-        )
-    other = data.input or (stdin if given is None else given)
-    return replace(trial, twin=Twin(arguments, other, content(data.expected, data.expected_file)))
 
 
 def _check_without_reference(spec: AssignmentFile, task: Task, path: Path) -> None:
     advice = f"Put a solution in {path.parent / 'reference'}."
-    for trial in task.trials:
-        if trial.expected is None:
+    needs_answers = spec.compares_output or any(item.compared for item in spec.rubric)
+    for trial in task.trials if needs_answers else ():
+        if trial.expected is None and not (trial.template and spec.published):
             raise InputError(f"{path}: case {trial.name} has no `expected` output. {advice}")
+    for trial in task.trials:
         if trial.twin and trial.twin.expected is None:
             raise InputError(f"{path}: the twin of {trial.name} has no `expected` output. {advice}")
-    published = spec.published.reference if spec.published else {}
+    answered = all(trial.expected is not None for trial in task.trials)
     for item in spec.rubric:
-        if item.ratio and not set(item.case) <= set(published):
+        is_printed = answered and item.names <= {name.lower() for name in spec.figures}
+        if item.ratio and item.over == "reference" and not (spec.published or is_printed):
             raise InputError(f"{path}: {item.name} is a ratio to the reference. {advice}")

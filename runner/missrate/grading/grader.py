@@ -6,14 +6,16 @@ from fractions import Fraction
 from functools import partial
 
 from missrate.analysis.metric import exact
-from missrate.grading.assignment import Assignment
+from missrate.grading.assignment import Assignment, with_answer_keys
 from missrate.grading.collecting.pick import pick
 from missrate.grading.collecting.roster import Student
-from missrate.grading.marking import flags, lateness, scoring, twin_costs
+from missrate.grading.marking import agreement, flags, lateness, scoring, twin_costs
 from missrate.grading.predicting.traces import with_traces
+from missrate.grading.running import checker, figures
 from missrate.grading.running.evaluate import evaluate
+from missrate.grading.setting import own_data
 from missrate.grading.setting.keys import Files
-from missrate.grading.setting.task import Evaluation, Task, Trial, fingerprint
+from missrate.grading.setting.task import Evaluation, Task, Values, fingerprint
 from missrate.host import resources
 from missrate.host.files import without_mark
 from missrate.host.sandbox import Sandbox
@@ -41,18 +43,27 @@ class Grader:
     evaluator: Evaluator
     late_days: Mapping[str, int] = field(default_factory=dict)
     fresh: bool = False
+    published_reference: scoring.ValuesByCase = field(default_factory=dict)
+    """A handout's, which stands in for the reference."""
+    starter: scoring.ValuesByCase = field(default_factory=dict)
+    """Only if a speed-up is over it."""
 
-    def reference_counts(self) -> scoring.CountsByCase:
-        published = self.assignment.spec.published
-        return scoring.counts_by_case(self.reference) or (published.reference if published else {})
+    def reference_values(self) -> scoring.ValuesByCase:
+        return {**self.published_reference, **scoring.values_by_case(self.reference)}
 
     def notes(self) -> list[str]:
         notes, published = list(self.assignment.notes), self.assignment.spec.published
         ours = fingerprint() | self.task.compilers()
         theirs = published.tools if published else {}
-        if other := [f"{n} {v}" for n, v in theirs.items() if ours.get(n) != v]:
+        if other := [name for name, version in theirs.items() if ours.get(name) != version]:
             notes.append(
-                f"The course grades with {', '.join(other)}, so counts may differ a little."
+                f"The course grades with {', '.join(f'{n} {theirs[n]}' for n in other)}, and you "
+                f"have {', '.join(f'{n} {ours.get(n)}' for n in other)}, so counts may differ. The "
+                "handout's .devcontainer folder describes a container with the course's system."
+            )
+        if published and published.unchecked:
+            notes.append(
+                "The answers were NOT checked: the course's checker is not in this handout."
             )
         return notes
 
@@ -62,7 +73,8 @@ class Grader:
         try:
             submitted, remarks = pick(student, self.assignment)
             grade.remarks = [*student.remarks, *remarks]
-            evaluation, reused = self.evaluated(submitted)
+            own = self._with_own_data(student, grade)
+            evaluation, reused = own.evaluated(submitted)
         except TargetError as error:
             return self._unscored(grade, error.status, str(error))
         except Exception as error:  # noqa: BLE001 - even a bug of ours must not stop the class
@@ -70,7 +82,47 @@ class Grader:
             return self._unscored(grade, NOT_GRADED, f"A fault of the grader: {cause}")
         if rule := self.assignment.spec.late:
             grade.late_days = self.late_days.get(student.name, lateness.days_late(student, rule))
-        return Graded(self.scored(grade, evaluation, submitted), evaluation, reused)
+        return Graded(own.scored(grade, evaluation, submitted), evaluation, reused)
+
+    def _with_own_data(self, student: Student, grade: Grade) -> "Grader":
+        if not self.task.is_per_student:
+            return self
+        kind = self.assignment.spec.student_id
+        if not (known := student.known_as.get(kind)):
+            raise InputError(
+                f"each student's data is drawn from their {kind}, which is not known here. For "
+                "one submission, give --student ID. For a class, give --gradebook."
+            )
+        own = self.for_student(known)
+        grade.remarks.append(f"Your own data was drawn from the id {own_data.plain_id(known)}.")
+        if any(trial.template and trial.expected is None for trial in own.task.trials):
+            grade.remarks.append(
+                "This handout has no answers for that id, so the output on your own data was NOT "
+                "compared. Check how the id is spelt. The real grading does compare it."
+            )
+        return own
+
+    def for_student(self, student: str) -> "Grader":
+        """With that student's data, and its answers if there is a way to know them."""
+        task = own_data.drawn_for(self.task, student)
+        drawn = [trial.name for trial in task.trials if trial.template]
+        if not self.assignment.reference:
+            known = self.assignment.own_answers.students.get(own_data.key_of(student), {})
+            answers = {case: each.expected for case, each in known.items()}
+            stated = _as_values({case: each.reference for case, each in known.items()})
+            stated |= {c: {**v} for c, v in self.published_reference.items() if c not in drawn}
+            return replace(self, task=_answered(task, answers), published_reference=stated)
+        own = tuple(replace(trial, twin=None) for trial in task.trials if trial.template)
+        alone = replace(self, task=replace(task, trials=own, pictures=False))
+        reference = alone.evaluated(self.assignment.reference)[0]
+        if failure := reference.first_failure():
+            raise InputError(f"On this student's data, the reference fails ({failure.status}).")
+        outcomes = self.reference.outcomes | reference.outcomes
+        return replace(
+            self,
+            task=_answered(task, {case: reference.outcomes[case].printed for case in drawn}),
+            reference=self.reference.model_copy(update={"outcomes": outcomes}),
+        )
 
     def evaluated(self, submitted: Files) -> tuple[Evaluation, bool]:
         """From the cache if the same files met the same task and tools before."""
@@ -86,9 +138,14 @@ class Grader:
     def scored(self, grade: Grade, evaluation: Evaluation, submitted: Files) -> Feedback:
         spec = self.assignment.spec
         _check_metrics(self.assignment, evaluation)
-        if failure := evaluation.first_failure():
+        failure = evaluation.first_failure() or agreement.first_failure(
+            spec.rubric, evaluation, self.task
+        )
+        if failure:
             grade.status, grade.reason = failure.status, failure.reason
-        grade.items, twin_flags = twin_costs.score_items(spec, evaluation, self.reference_counts())
+        grade.items, twin_flags = twin_costs.score_items(
+            spec, evaluation, self.reference_values(), self.starter
+        )
         points = sum((exact(item.points) for item in grade.items), Fraction(0))
         lost = lateness.penalty(points, grade.late_days, spec.late) if spec.late else 0
         grade.score, grade.late_penalty = float(points - lost), float(lost)
@@ -120,33 +177,63 @@ class Grader:
 def prepare_grader(assignment: Assignment, sandbox: Sandbox, pictures: bool = False) -> Grader:
     """Measures the reference afresh, which also shows that the tools work."""
     sandbox.check()
-    task, reference = replace(assignment.task, pictures=pictures), Evaluation()
+    assignment = with_answer_keys(assignment)
+    spec, task = assignment.spec, replace(assignment.task, pictures=pictures)
     if task.budget_bits:
         task = with_traces(task)
+    reference = Evaluation()
     if assignment.reference:
-        # The instructor may see why a hidden case fails. `assignment check` tries the twins.
-        shown = tuple(replace(trial, hidden=False, twin=None) for trial in task.trials)
-        reference = evaluate(replace(task, trials=shown), assignment.reference, sandbox)
-        if failure := reference.first_failure():
-            lines = f"\nexpected: {failure.expected}\nprinted:  {failure.printed}"
-            raise InputError(
-                f"The reference of {assignment.name} fails ({failure.status}), so nobody can be "
-                f"graded. {failure.reason}{lines if failure.expected or failure.printed else ''}"
-            )
-        task = replace(task, trials=tuple(_answered(each, reference) for each in task.trials))
+        reference = _of_our_own(assignment, "reference", task, sandbox)
+        task = _answered(task, {case: each.printed for case, each in reference.outcomes.items()})
         for case, counts in scoring.counts_by_case(reference).items():
             if counts.get("Ir") == 0:
                 raise InputError(f"In case {case}, the harness never calls {task.functions[0]}.")
+    starter = _as_values(spec.published.starter if spec.published else {})
+    if not spec.published and any(item.over == "starter" for item in spec.rubric):
+        starter = scoring.values_by_case(_of_our_own(assignment, "starter", task, sandbox))
     _check_metrics(assignment, reference)
-    return Grader(assignment, task, reference, partial(evaluate, sandbox=sandbox))
+    _check_figures(assignment, task, reference)
+    stated = _as_values(spec.published.reference if spec.published else {})
+    evaluator = partial(evaluate, sandbox=sandbox)
+    return Grader(
+        assignment, task, reference, evaluator, published_reference=stated, starter=starter
+    )
+
+
+def _of_our_own(assignment: Assignment, name: str, task: Task, sandbox: Sandbox) -> Evaluation:
+    """The instructor may see why a hidden case fails. `assignment check` tries the twins."""
+    shown = replace(task, trials=tuple(replace(t, hidden=False, twin=None) for t in task.trials))
+    solution = assignment.reference if name == "reference" else assignment.starter
+    try:
+        evaluation = evaluate(shown, solution, sandbox)
+    except checker.CheckerError as error:
+        raise checker.for_the_instructor(error) from error
+    rubric = assignment.spec.rubric
+    if failure := evaluation.first_failure() or agreement.first_failure(rubric, evaluation, shown):
+        lines = f"\nexpected: {failure.expected}\nprinted:  {failure.printed}"
+        raise InputError(
+            f"The {name} of {assignment.name} fails ({failure.status}), so nobody can be "
+            f"graded. {failure.reason}{lines if failure.expected or failure.printed else ''}"
+        )
+    return evaluation
+
+
+def _as_values(stated: Mapping[str, Mapping[str, int | str]]) -> dict[str, Values]:
+    try:
+        return {case: {n: Fraction(v) for n, v in each.items()} for case, each in stated.items()}
+    except (ValueError, ZeroDivisionError) as error:
+        raise InputError(
+            "The handout's published numbers are damaged. Download it again."
+        ) from error
 
 
 def _check_metrics(assignment: Assignment, evaluation: Evaluation) -> None:
     """Only a simulation shows which counts a machine has. Without a reference, the first
     submission's does."""
+    spec = assignment.spec
     for counts in scoring.counts_by_case(evaluation).values():
-        for item in assignment.spec.rubric:
-            if item.metric and (absent := scoring.absent_count(item, counts)):
+        for item in spec.rubric:
+            if spec.counts_in(item) and (absent := scoring.absent_count(spec, item, counts)):
                 raise InputError(
                     f"{assignment.path}: {item.name} is scored by {item.metric}, but the "
                     f"assignment's machine does not count {absent} ({ALL_EVENTS[absent]}). "
@@ -154,13 +241,34 @@ def _check_metrics(assignment: Assignment, evaluation: Evaluation) -> None:
                 )
 
 
-def _answered(trial: Trial, reference: Evaluation) -> Trial:
-    if trial.expected is not None:
-        return trial
-    printed = reference.outcomes[trial.name].printed.encode("latin-1")
-    if not printed.strip():
-        raise InputError(
-            f"In case {trial.name} the reference prints nothing, so any code would pass. "
-            "Have the harness print the answer."
-        )
-    return replace(trial, expected=printed)
+def _check_figures(assignment: Assignment, task: Task, reference: Evaluation) -> None:
+    """A pattern that fits no right answer would cost every student the points."""
+    spec, expected = assignment.spec, {trial.name: trial.expected for trial in task.trials}
+    for item in spec.rubric:
+        for case in item.case:
+            if case in reference.outcomes:
+                found = reference.outcomes[case].figures
+            elif item.compared and (answer := expected[case]) is not None:
+                found = figures.picked(answer, spec.figures)
+            else:
+                continue
+            if lacking := item.names - spec.counts_in(item) - set(found):
+                raise InputError(
+                    f"{assignment.path}: in case {case}, the pattern of {min(lacking)} finds no "
+                    "number in the right answer. It is tried on one line at a time."
+                )
+
+
+def _answered(task: Task, printed: Mapping[str, str]) -> Task:
+    """`printed` is the reference's output by case, as Latin-1."""
+    trials = []
+    for trial in task.trials:
+        if trial.expected is None and trial.name in printed:
+            trial = replace(trial, expected=printed[trial.name].encode("latin-1"))
+            if task.judging.compares and not (trial.expected or b"").strip():
+                raise InputError(
+                    f"In case {trial.name} the reference prints nothing, so any code would pass. "
+                    "Have the harness print the answer."
+                )
+        trials.append(trial)
+    return replace(task, trials=tuple(trials))

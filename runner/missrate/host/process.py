@@ -31,8 +31,6 @@ _PACKAGES = {
     "objdump": "binutils",
     "objcopy": "binutils",
     "nm": "binutils",
-    "prlimit": "util-linux",
-    "setpriv": "util-linux",
     "setsid": "util-linux",
     "llvm-mca": "llvm",
 }

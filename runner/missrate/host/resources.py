@@ -147,7 +147,13 @@ def _is_whole(folder: Path) -> bool:
 
 
 def _checksum(folder: Path, names: Iterable[str]) -> list[int]:
-    return [zlib.crc32((folder / name).read_bytes()) for name in names]
+    sums = []
+    for name in names:
+        with (folder / name).open("rb") as file:
+            sums.append(0)
+            while chunk := file.read(1 << 20):
+                sums[-1] = zlib.crc32(chunk, sums[-1])
+    return sums
 
 
 def memo(kind: str, key: Iterable[str | bytes]) -> Path:

@@ -11,16 +11,19 @@ from pathlib import Path
 
 from missrate.host import files, process, resources
 from missrate.host.remembered import for_one_command
+from missrate.host.toolchain import NO_STATIC_LIBRARY, build_own
 from missrate.model.errors import ToolError
 from missrate.model.units import format_bytes
 
 NOBODY = 65534
 # As long as a scratch folder's path, so that counts are the same with and without the sandbox.
 INSIDE = "/tmp/missrate-sandbox0"
-TOOLS = ("gcc", "nasm", "ld", "nm", "objcopy", "objdump", "env", "prlimit")
+TOOLS = ("gcc", "nasm", "ld", "nm", "objcopy", "objdump")
 FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 _TOOL_FOLDERS = ("bin", "lib", "lib64", "libexec", "include", "x86_64-conda-linux-gnu")
-_WRAPPERS = ("setsid: ", "bwrap: ", "setpriv: ", "prlimit: ", "env: ")
+_WRAPPERS = ("setsid: ", "bwrap: ", "launch: ")
+# The cache is out of sight in the sandbox, so the launcher is started by a descriptor there.
+_LAUNCHER_DESCRIPTOR = 15
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class Caps:
     """Submitted code may start no process and write to no file of the folder."""
     stack: int = 0
     """If set, in place of our own `ulimit -s`, by which the C library sizes a thread's stack."""
+    sees_system: bool = True
+    """A static program needs none of the system's folders, and showing them takes time."""
+    room: int = 0
+    """If set, it may write this many bytes of files beside the folder's, which are then lost."""
 
     @property
     def clock_seconds(self) -> float:
@@ -56,6 +63,7 @@ class Sandbox:
 
     def check(self) -> None:
         """Raises an error unless a compiler can run this way."""
+        _launcher()
         try:
             with files.scratch_folder() as folder:
                 tried = self.run(["gcc", "--version"], folder, Caps(60, 1 << 30, 1 << 16, 1 << 16))
@@ -81,25 +89,26 @@ class Sandbox:
         env: Mapping[str, str] | None = None,
         stdin: bytes = b"",
         lend: Mapping[int, int] | None = None,
+        report: int | None = None,
     ) -> process.Finished:
-        """Runs in the folder."""
+        """Runs in the folder. c/guard/launch.c says what it does with a descriptor to `report`."""
         inside = INSIDE if self.isolated else str(folder)
         if env is None:
             env = {"PATH": _search_path(), "LC_ALL": "C", "SOURCE_DATE_EPOCH": "0", "TMPDIR": "."}
-        words = []
-        if os.geteuid() == 0:
-            # The limit on processes does nothing for root.
+        launcher, settings = _launcher(), [*_limits(caps), f"folder={inside}"]
+        settings += [] if report is None else [f"report={report}"]
+        # The limit on processes does nothing for root.
+        user = [f"user={NOBODY}"] if os.geteuid() == 0 else []
+        if user:
             os.chown(folder, NOBODY, NOBODY)
-            words += ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-            words += ["--no-new-privs"]
+        words, opened = [str(launcher), *user], {}
         if self.isolated:
-            bind = "--ro-bind" if caps.runs_code else "--bind"
-            words += [process.locate("bwrap"), *_isolation(self.hidden), bind, str(folder), inside]
-            words += ["--remount-ro", "/"]
-        words += [process.locate("prlimit"), *_limits(caps), process.locate("env"), "-i"]
-        words += ["-C", inside, *(f"{name}={value}" for name, value in env.items()), *argv]
+            opened = {_LAUNCHER_DESCRIPTOR: launcher}
+            words += ["--", process.locate("bwrap"), *self._view(folder, caps)]
+            words += [f"/proc/self/fd/{_LAUNCHER_DESCRIPTOR}", f"close={_LAUNCHER_DESCRIPTOR}"]
+        words += [*settings, "--", *(f"{name}={value}" for name, value in env.items()), *argv]
         finished = process.run(
-            process.Command(words, env={}),
+            process.Command(words, env={}, opened=opened),
             stdin=stdin,
             timeout=caps.clock_seconds,
             keep=caps.output,
@@ -114,6 +123,49 @@ class Sandbox:
         if finished.status and not caps.runs_code and _is_our_failure(finished.errors):
             raise ToolError(finished.errors.splitlines()[0].rstrip(".") + ".")
         return finished
+
+    def _view(self, folder: Path, caps: Caps) -> list[str]:
+        words = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+        # Valgrind needs /tmp.
+        words += ["--proc", "/proc", *_in_memory("/tmp", caps.room)]
+        if caps.sees_system or caps.room:
+            words += ["--dev", "/dev", "--remount-ro", "/dev"]
+        if caps.sees_system:
+            words += _system(self.hidden)
+        if caps.room:
+            words += ["--dir", INSIDE]
+            for path in sorted(folder.glob("[!.]*")):
+                words += ["--ro-bind", str(path), f"{INSIDE}/{path.name}"]
+        else:
+            words += ["--ro-bind" if caps.runs_code else "--bind", str(folder), INSIDE]
+        return [*words, "--remount-ro", "/"]
+
+
+def take_back(folder: Path) -> None:
+    """Without bubblewrap, only this keeps code that may open files out of its own build."""
+    os.chown(folder, os.geteuid(), os.getegid())
+
+
+@for_one_command
+def _launcher() -> Path:
+    sources = [str(resources.DATA / "c/guard" / name) for name in ("launch.c", "confine.c")]
+    step = ["gcc", "-O2", "-static", "-DFILES", "-DNATIVE", *sources, "-o", "launch"]
+    try:
+        return build_own("guards", [step, ["chmod", "555", "launch"]]) / "launch"
+    except ToolError as error:
+        if "cannot find -lc" in str(error):
+            raise ToolError(NO_STATIC_LIBRARY) from error
+        raise
+
+
+def _in_memory(folder: str, room: int) -> list[str]:
+    """Bubblewrap before 0.7 cannot limit the whole. The size of each file is capped anyway."""
+    return [*(["--size", str(room)] if room and _can_limit_room() else []), "--tmpfs", folder]
+
+
+@for_one_command
+def _can_limit_room() -> bool:
+    return "--size" in process.run(process.Command(["bwrap", "--help"])).text
 
 
 def put(folder: Path, name: str, content: bytes | Path) -> None:
@@ -140,9 +192,9 @@ def _limits(caps: Caps) -> list[str]:
     if caps.stack:
         wanted["stack"] = (resource.RLIMIT_STACK, caps.stack)
     seconds = math.ceil(caps.seconds)
-    words = [f"--cpu={_within(resource.RLIMIT_CPU, seconds)}:"]
+    words = [f"cpu={_within(resource.RLIMIT_CPU, seconds)}"]
     for name, (kind, limit) in wanted.items():
-        words.append(f"--{name}={_within(kind, limit)}")
+        words.append(f"{name}={_within(kind, limit)}")
     return words
 
 
@@ -170,17 +222,14 @@ def _search_path() -> str:
 
 
 @for_one_command
-def _isolation(hidden: tuple[Path, ...]) -> list[str]:
+def _system(hidden: tuple[Path, ...]) -> list[str]:
     """Shows the folders that the tools need, and nothing else."""
     tools = [Path(process.locate(tool)) for tool in TOOLS]
     prefixes = {Path("/"), Path("/usr")}
     prefixes |= {path.parent.parent for tool in tools for path in (tool, tool.resolve())}
     shown = {prefix / name for prefix in prefixes for name in _TOOL_FOLDERS}
     shown |= {tool.parent for tool in tools} | {Path("/etc/alternatives")}
-    words = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
-    # Valgrind needs /tmp. Bubblewrap before 0.7 cannot limit its size, and need not: graded code
-    # can open no file, and the size of each file is capped.
-    words += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    words = []
     folders = sorted(path for path in shown if path.is_dir())
     for path in folders:
         link = path.is_symlink() and path.resolve() in shown

@@ -69,5 +69,7 @@ def _request(call: Call, for_platform: bool) -> grading.GradeRequest:
         sandbox=not call.options.get("no_sandbox"),
         cluster=Address(scheduler, *tls) if scheduler else None,
         cluster_jobs=call.options.get("jobs"),
-        **call.given("gradebook", "column", "late_days", "submitted", "metadata", "fresh"),
+        **call.given(
+            "gradebook", "column", "late_days", "submitted", "metadata", "fresh", "student"
+        ),
     )

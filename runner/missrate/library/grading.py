@@ -41,6 +41,8 @@ class GradeRequest:
     submitted: datetime | None = None
     metadata: Path | None = None
     """Gradescope's submission_metadata.json."""
+    student: str = ""
+    """The id of one submission's author, from which their own data is drawn."""
     fresh: bool = False
     sandbox: bool = True
     cluster: Address | None = None
@@ -73,6 +75,7 @@ def grade(
     ) as roster:
         authors = [Author(each.name, each.id, each.platform) for each in roster.students]
         matches = gradebook.matches(authors) if gradebook else [*map(Match, authors)]
+        _set_ids(request, roster)
         notes = _set_times(request, roster)
         late_days: dict[str, int] = {}
         if request.late_days:
@@ -106,6 +109,19 @@ def _check(request: GradeRequest) -> None:
         files.refuse_to_overwrite(written, [*request.submissions, *sheets], "--out")
         if out.resolve() == request.submissions[0].resolve():
             raise InputError(f"{out} holds the submissions. Name another folder with --out.")
+
+
+def _set_ids(request: GradeRequest, roster: Roster) -> None:
+    kinds = ("name", "id", "login")
+    if roster.is_class and request.student:
+        raise InputError("--student is for one submission.")
+    if request.assignment.task.is_per_student and not (roster.is_class or request.student):
+        raise InputError("Each student has data of their own here. Give your id: --student ID")
+    for student in roster.students:
+        if student.platform:
+            student.known_as = {"name": student.name, "id": student.id}
+        else:
+            student.known_as = dict.fromkeys(kinds, request.student or student.name)
 
 
 def _set_times(request: GradeRequest, roster: Roster) -> list[str]:

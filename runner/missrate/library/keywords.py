@@ -150,6 +150,7 @@ class GradeKeywords(Working, total=False):
     late_days: File
     submitted: Moment
     metadata: File
+    student: Text
     fresh: Switch
     no_sandbox: Switch
     scheduler: Text

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from missrate.grading.building import inspection
+from missrate.grading.building import bare, inspection
 from missrate.grading.building.workshop import Workshop
 from missrate.grading.setting.build_keys import is_source
 from missrate.grading.setting.keys import Files
@@ -66,6 +66,7 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
         link += [f"-Wl,--wrap={name}" for name in task.functions]
     elif "_start" in defined:
         link += ["-nostdlib"]
+    link += bare.link_words(shop, task, harness, called)
     try:
         shop.step(*link, *(path.name for path in harness), "submission.o", "-lm", "-o", PROGRAM)
     except TargetError as error:

@@ -4,7 +4,13 @@ import math
 from collections.abc import Iterator
 
 from missrate.analysis.metric import exact
-from missrate.grading.marking.scoring import counts_by_case, has_least_cost, value_of
+from missrate.grading.marking.scoring import (
+    counts_by_case,
+    has_least_cost,
+    has_values,
+    value_of,
+    values_by_case,
+)
 from missrate.grading.setting.assignment_file import AssignmentFile
 from missrate.grading.setting.task import Evaluation, Task
 from missrate.model.units import format_figure
@@ -17,10 +23,10 @@ MOST_DEVIATIONS = 5
 
 def too_cheap(spec: AssignmentFile, evaluation: Evaluation, reference: Evaluation) -> Iterator[str]:
     """Counts are not tamper-proof, and a case without a twin can be learnt by heart."""
-    counts, ours = counts_by_case(evaluation), counts_by_case(reference)
+    counts, ours = values_by_case(evaluation), values_by_case(reference)
     share = exact(spec.flag_below)
     for item in spec.rubric:
-        if has_least_cost(item) and set(item.case) <= set(counts) & set(ours):
+        if has_least_cost(item) and all(has_values(spec, item, each) for each in (counts, ours)):
             value, usual = value_of(item, counts), value_of(item, ours)
             if value < share * usual:
                 yield (
@@ -28,7 +34,7 @@ def too_cheap(spec: AssignmentFile, evaluation: Evaluation, reference: Evaluatio
                     f"reference {format_figure(usual)}."
                 )
                 return
-    for case in set(counts) & set(ours):
+    for case in counts_by_case(evaluation).keys() & counts_by_case(reference).keys():
         for name, usual_bytes in reference.outcomes[case].touched.items():
             touched = evaluation.outcomes[case].touched.get(name, 0)
             if touched < share * usual_bytes:

@@ -3,20 +3,24 @@
 import ast
 import math
 import operator
-from collections import Counter
 from collections.abc import Callable, Mapping
+from decimal import Context, Decimal
 from fractions import Fraction
+from typing import cast
 
 from missrate.analysis import registry
 from missrate.analysis.metric import evaluate, exact
+from missrate.grading.marking import agreement
 from missrate.grading.setting.assignment_file import AssignmentFile
 from missrate.grading.setting.rubric import CYCLES, Item, Ramp, of_counts_alone
-from missrate.grading.setting.task import Evaluation
+from missrate.grading.setting.task import PRINTED, Evaluation, Values, as_values
 from missrate.model.counts import COHERENCE_EVENTS, EVENTS, TRACER_EVENTS, Counts
 from missrate.model.grades import ItemScore
 from missrate.model.units import format_figure
 
-CountsByCase = Mapping[str, Counts]
+ValuesByCase = Mapping[str, Mapping[str, int | Fraction]]
+# Far more digits than a score rounded to 0.1 can show.
+_ROOT_SCALE = 10**30
 
 # Dividing by this in place of 0 gives a value beyond every threshold, with the right sign.
 _NEXT_TO_NOTHING = Fraction(1, 10**100)
@@ -38,24 +42,39 @@ def counts_by_case(evaluation: Evaluation) -> dict[str, Counts]:
     return {name: each.scored_counts() for name, each in outcomes if each.measurement}
 
 
-def absent_count(item: Item, counts: Counts) -> str:
+def values_by_case(evaluation: Evaluation) -> dict[str, Values]:
+    return {name: each.values() for name, each in evaluation.outcomes.items() if not each.failure}
+
+
+def unprinted(spec: AssignmentFile, item: Item, values: ValuesByCase) -> str:
+    """A figure that the item needs and one of its cases lacks, if any."""
+    needed = sorted(item.names - spec.counts_in(item))
+    return next((n for case in item.case for n in needed if PRINTED + n not in values[case]), "")
+
+
+def has_values(spec: AssignmentFile, item: Item, values: ValuesByCase) -> bool:
+    return all(values.get(case) for case in item.case) and not unprinted(spec, item, values)
+
+
+def absent_count(spec: AssignmentFile, item: Item, counts: Counts) -> str:
     """One that its metric needs, if any. Every machine has cachegrind's and those of D1."""
     try:
-        evaluate(of_counts_alone(item.metric), dict.fromkeys(EVENTS | TRACER_EVENTS, 0) | counts)
+        metric = of_counts_alone(item.metric, spec.figure_names)
+        evaluate(metric, dict.fromkeys(EVENTS | TRACER_EVENTS, 0) | counts)
     except KeyError as error:
         return str(error.args[0])
     return ""
 
 
-def value_of(item: Item, counts: CountsByCase) -> Fraction:
+def value_of(item: Item, counts: ValuesByCase) -> Fraction:
     """The metric of the item's cases taken together."""
-    added: Counter[str] = Counter()
+    added: Values = {}
     for case in item.case:
-        added.update(counts[case])
+        added |= {name: added.get(name, 0) + value for name, value in counts[case].items()}
     return _value(item.metric, added)
 
 
-def _value(metric: str, counts: Counts) -> Fraction:
+def _value(metric: str, counts: Mapping[str, int | Fraction]) -> Fraction:
     """Every submission needs a score, so a division by 0 has a value here.
 
     No misses in no accesses is a rate of 0. Anything else over 0 is infinite: code without a miss
@@ -65,9 +84,12 @@ def _value(metric: str, counts: Counts) -> Fraction:
     def value(node: ast.expr) -> Fraction:
         if isinstance(node, ast.BinOp):
             return _OPERATIONS[type(node.op)](value(node.left), value(node.right))
-        if isinstance(node, ast.Name) and node.id.lower() == CYCLES:
+        name = node.id.lower() if isinstance(node, ast.Name) else ""
+        if PRINTED + name in counts:
+            return Fraction(counts[PRINTED + name])
+        if name == CYCLES:
             return Fraction(counts[CYCLES])
-        return evaluate(ast.unparse(node), counts)
+        return evaluate(ast.unparse(node), cast(Counts, counts))
 
     return value(ast.parse(metric.strip(), mode="eval").body)
 
@@ -81,7 +103,7 @@ def _shown(value: Fraction) -> str:
 def lower_is_better(item: Item) -> bool:
     if item.steps:
         return min(item.steps)[1] >= max(item.steps)[1]
-    return not item.ramp or item.ramp.full < item.ramp.none
+    return item.ramp.full < item.ramp.none if item.ramp else not item.higher_is_better
 
 
 def scores_sharing(item: Item) -> bool:
@@ -94,7 +116,8 @@ def scores_sharing(item: Item) -> bool:
 
 def has_least_cost(item: Item) -> bool:
     """Whether a value far below the reference's is suspect. Honest threads may share nothing."""
-    return bool(item.metric) and lower_is_better(item) and not scores_sharing(item)
+    is_cost = bool(item.metric) and item.within is None
+    return is_cost and lower_is_better(item) and not scores_sharing(item)
 
 
 def withhold_unmet(spec: AssignmentFile, scores: list[ItemScore]) -> None:
@@ -108,11 +131,20 @@ def withhold_unmet(spec: AssignmentFile, scores: list[ItemScore]) -> None:
 
 
 def score_items(
-    spec: AssignmentFile, evaluation: Evaluation, reference: CountsByCase
+    spec: AssignmentFile,
+    evaluation: Evaluation,
+    reference: ValuesByCase,
+    starter: ValuesByCase | None = None,
 ) -> list[ItemScore]:
     passed = {name for name, outcome in evaluation.outcomes.items() if not outcome.failure}
     hidden = {case.name for case in spec.case if case.hidden}
-    counts = counts_by_case(evaluation)
+    counts = values_by_case(evaluation)
+    # An expected output has the reference's figures, even where there is no reference.
+    due = {case: as_values(outcome.due) for case, outcome in evaluation.outcomes.items()}
+    others = {
+        "reference": {case: {**reference.get(case, {}), **due[case]} for case in due},
+        "starter": starter or {},
+    }
     scores = []
     for item in spec.rubric:
         score = ItemScore(
@@ -133,8 +165,18 @@ def score_items(
         if not item.metric:
             score.points, score.why = item.points, "The cases pass."
             continue
+        if item.within is not None:
+            right, score.why = agreement.share_right(item, evaluation, hidden)
+            score.points = float(_share_of(item.points, right))
+            continue
+        if name := unprinted(spec, item, counts):
+            score.why = f"No points, because {name} was not printed."
+            continue
+        if item.ratio and not has_values(spec, item, others[item.over]):
+            score.why = f"It cannot be scored here, without the {item.over}'s {item.metric}."
+            continue
         value = value_of(item, counts)
-        points, why = _earned(item, value, counts, reference)
+        points, why = _earned(item, value, counts, others[item.over])
         score.points = float(points)
         if hidden & set(item.case):
             score.why = f"Scored by {item.metric} on a hidden case."
@@ -145,8 +187,15 @@ def score_items(
     return scores
 
 
+def _share_of(points: float, share: Fraction) -> Fraction:
+    """Rounding never gives full marks to work with a wrong number in it."""
+    if share == 1:
+        return exact(points)
+    return max(min(to_tenths(exact(points) * share), exact(points) - Fraction(1, 10)), Fraction(0))
+
+
 def _earned(
-    item: Item, value: Fraction, counts: CountsByCase, reference: CountsByCase
+    item: Item, value: Fraction, counts: ValuesByCase, reference: ValuesByCase
 ) -> tuple[Fraction, str]:
     """The points, and the arithmetic that leads to them."""
     if item.ratio:
@@ -183,22 +232,38 @@ def _on_ramp(points: float, ramp: Ramp, value: Fraction) -> tuple[Fraction, str]
     return earned, f", so {_shown(most)} x {above} / {below} rounds to {_shown(earned)}"
 
 
-def _speed_up(item: Item, counts: CountsByCase, reference: CountsByCase) -> tuple[Fraction, str]:
+def _speed_up(item: Item, counts: ValuesByCase, reference: ValuesByCase) -> tuple[Fraction, str]:
     """The mean of the cases' speed-ups, and how each comes about."""
     assert item.ratio
     speed_ups, sums = [], []
     for case in item.case:
         theirs, own = (_value(item.metric, each[case]) for each in (reference, counts))
-        speed_ups.append(theirs / own if own > 0 else exact(item.ratio.full))
-        result = "=" if own > 0 else "cannot be beaten, and counts as"
-        sums.append(f"{_shown(theirs)} / {_shown(own)} {result} {_shown(speed_ups[-1])}")
+        above, below = (own, theirs) if item.higher_is_better else (theirs, own)
+        speed_ups.append(above / below if below > 0 else exact(item.ratio.full))
+        result = "=" if below > 0 else "cannot be beaten, and counts as"
+        sums.append(f"{_shown(above)} / {_shown(below)} {result} {_shown(speed_ups[-1])}")
     mean = sum(speed_ups, Fraction(0)) / len(speed_ups)
-    start = f"The speed-up is the reference's {item.metric} over yours"
-    if not item.metric.strip().isidentifier():
-        start = f"The cost is {item.metric}. The speed-up is the reference's cost over yours"
+    if item.mean == "geometric":
+        mean = _geometric_mean(speed_ups)
+    start = f"The speed-up is the {item.over}'s {item.metric} over yours"
+    if item.higher_is_better:
+        start = f"The ratio is your {item.metric} over the {item.over}'s"
+    elif not item.metric.strip().isidentifier():
+        start = f"The cost is {item.metric}. The speed-up is the {item.over}'s cost over yours"
     if len(sums) == 1:
         return mean, f"{start}: {sums[0]}."
     each_case = " ".join(
         f"Case {case}: {text}." for case, text in zip(item.case, sums, strict=True)
     )
-    return mean, f"{start}. {each_case} Their mean is {_shown(mean)}."
+    kind = "geometric mean" if item.mean == "geometric" else "mean"
+    return mean, f"{start}. {each_case} Their {kind} is {_shown(mean)}."
+
+
+def _geometric_mean(values: list[Fraction]) -> Fraction:
+    """In decimal arithmetic, which is the same on every computer. The root of 4 is exactly 2."""
+    if min(values) <= 0:
+        return Fraction(0)
+    product, digits = math.prod(values, start=Fraction(1)), Context(prec=60)
+    quotient = digits.divide(Decimal(product.numerator), Decimal(product.denominator))
+    root = digits.power(quotient, digits.divide(1, len(values)))
+    return Fraction(round(Fraction(root) * _ROOT_SCALE), _ROOT_SCALE)

@@ -16,26 +16,36 @@ def unlike_twins(spec: AssignmentFile, item: Item, evaluation: Evaluation) -> di
     found = {}
     for case in item.case:
         outcome = evaluation.outcomes.get(case)
-        if outcome and outcome.measurement and outcome.twin_counts:
-            alone = item.model_copy(update={"case": [case]})
-            shown = scoring.value_of(alone, {case: outcome.scored_counts()})
-            twin = scoring.value_of(alone, {case: outcome.twin_counts})
+        if not (outcome and outcome.twin) or item.within is not None:
+            continue
+        alone = item.model_copy(update={"case": [case]})
+        both = [{case: each.values()} for each in (outcome, outcome.twin)]
+        if not scoring.has_values(spec, alone, both[0]):
+            continue
+        if not scoring.has_values(spec, alone, both[1]):
+            found[case] = True
+        else:
+            shown, twin = (scoring.value_of(alone, values) for values in both)
             if abs(twin - shown) > exact(spec.twin_tolerance) * min(abs(shown), abs(twin)):
                 found[case] = (twin > shown) == scoring.lower_is_better(item)
     return found
 
 
 def score_items(
-    spec: AssignmentFile, evaluation: Evaluation, reference: scoring.CountsByCase
+    spec: AssignmentFile,
+    evaluation: Evaluation,
+    reference: scoring.ValuesByCase,
+    starter: scoring.ValuesByCase,
 ) -> tuple[list[ItemScore], list[str]]:
     """The scores, and flags for the instructor."""
-    scores = scoring.score_items(spec, evaluation, reference)
+    scores = scoring.score_items(spec, evaluation, reference, starter)
     passed = {name for name, outcome in evaluation.outcomes.items() if not outcome.failure}
     cut: dict[str, None] = {}
     for at, item in enumerate(spec.rubric):
         cases = [case for case, worse in unlike_twins(spec, item, evaluation).items() if worse]
         if cases and spec.required_by(item) <= passed:
-            points = scoring.score_items(spec, _with_twins(evaluation, cases), reference)[at].points
+            twins = _with_twins(evaluation, cases)
+            points = scoring.score_items(spec, twins, reference, starter)[at].points
             if points < scores[at].points or _is_implausible(spec, item, evaluation, reference):
                 # As of any hidden case, the cost itself is not shown.
                 scores[at].points, scores[at].value = points, None
@@ -50,23 +60,16 @@ def score_items(
 
 
 def _is_implausible(
-    spec: AssignmentFile, item: Item, evaluation: Evaluation, reference: scoring.CountsByCase
+    spec: AssignmentFile, item: Item, evaluation: Evaluation, reference: scoring.ValuesByCase
 ) -> bool:
     """A stored answer must not lead the leaderboard, even with good code behind it."""
-    if not (scoring.has_least_cost(item) and set(item.case) <= set(reference)):
+    if not (scoring.has_least_cost(item) and scoring.has_values(spec, item, reference)):
         return False
-    counts = scoring.counts_by_case(evaluation)
+    counts = scoring.values_by_case(evaluation)
     usual = scoring.value_of(item, reference)
     return scoring.value_of(item, counts) < exact(spec.flag_below) * usual
 
 
 def _with_twins(evaluation: Evaluation, cases: list[str]) -> Evaluation:
-    outcomes = dict(evaluation.outcomes)
-    for case in cases:
-        outcome = outcomes[case]
-        assert outcome.measurement
-        measurement = outcome.measurement.model_copy(
-            update={"counts": outcome.twin_counts, "multicore": None}
-        )
-        outcomes[case] = outcome.model_copy(update={"measurement": measurement})
-    return evaluation.model_copy(update={"outcomes": outcomes})
+    twins = {case: evaluation.outcomes[case].twin for case in cases}
+    return evaluation.model_copy(update={"outcomes": evaluation.outcomes | twins})

@@ -3,8 +3,11 @@
 import itertools
 import shlex
 
-from missrate.grading.setting.task import Trial
+from missrate.grading.running import checker, figures
+from missrate.grading.setting.judging import Judging
+from missrate.grading.setting.task import Outcome, Trial
 from missrate.host.files import without_mark
+from missrate.host.sandbox import Sandbox
 from missrate.model.grades import Failure
 
 SHOWN = 160
@@ -15,6 +18,34 @@ def _lines(output: bytes, exact: bool) -> list[bytes]:
     if exact:
         return output.split(b"\n")
     return [line.rstrip() for line in without_mark(output).rstrip().splitlines()]
+
+
+def judged(judging: Judging, trial: Trial, printed: bytes, sandbox: Sandbox) -> Outcome:
+    """Without an expected output, as for the reference, what was printed is kept instead."""
+    expected = trial.expected
+    outcome = Outcome(
+        printed=printed.decode("latin-1") if expected is None else "",
+        figures=figures.picked(printed, judging.figures),
+        due=figures.picked(expected or b"", judging.figures),
+    )
+    if judging.compares and expected is not None:
+        outcome.failure = difference(printed, expected, judging.exact)
+    if judging.checker and not outcome.failure:
+        verdict = checker.ask(judging, trial, printed, sandbox)
+        outcome.failure = verdict.failure
+        outcome.figures |= verdict.figures
+    elif judging.figures and not (judging.compares or outcome.figures):
+        outcome.failure = Failure(
+            status="wrong-answer",
+            reason=f"No line of the output gives {' or '.join(judging.figures)}.",
+            expected=_last_line(expected or b""),
+            printed=_last_line(printed),
+        )
+    return Outcome(failure=outcome.failure) if outcome.failure else outcome
+
+
+def _last_line(output: bytes) -> str:
+    return _excerpt(output.strip().rpartition(b"\n")[2], 0) or "(nothing)"
 
 
 def difference(printed: bytes, expected: bytes, exact: bool) -> Failure | None:
@@ -58,6 +89,10 @@ def in_case(failure: Failure, trial: Trial) -> Failure:
     if trial.hidden:
         return Failure(status=failure.status, reason=f"A hidden case fails ({failure.status}).")
     given = [f"arguments: {shlex.join(trial.arguments)}"] if trial.arguments else []
+    if trial.data:
+        given.append(f"files: {', '.join(each.name for each in trial.data)}")
+    if trial.stdin_name:
+        given.append(f"input: {trial.stdin_name}")
     if trial.stdin:
         more = "..." if len(trial.stdin) > SHOWN_INPUT else ""
         given.append(f"input:\n{trial.stdin[:SHOWN_INPUT].decode(errors='replace')}{more}")

@@ -1,4 +1,4 @@
-"""Sends evaluations to a Dask cluster. A job carries all of its files, so none need be shared."""
+"""Sends evaluations to a Dask cluster. All files go along, so none need be shared."""
 
 import asyncio
 import logging
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from missrate.grading.running.evaluate import evaluate
+from missrate.grading.setting import data_files
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Evaluation, Task, fingerprint
 from missrate.host import process
@@ -63,6 +64,8 @@ class Cluster:
         self._objections: dict[str, str] = {}
         self._busy: Counter[str] = Counter()
         self._is_lost = False
+        self._sending = threading.Lock()
+        self._sent: set[tuple[str, data_files.DataFile]] = set()
         self._looked = self._last_had_workers = time.monotonic()
         self._look()
 
@@ -88,6 +91,7 @@ class Cluster:
 
         future = None
         try:
+            self._send_data(worker, task)
             future = self._client.submit(
                 evaluate, task, submitted, self._sandbox, workers=[worker], pure=False
             )
@@ -100,13 +104,22 @@ class Cluster:
             pass
         except Exception:
             # Dask has many names for a scheduler that is gone. If so, this raises ours.
-            self._workers(afresh=True)
-            raise
+            if worker in self._workers(afresh=True):
+                raise
         finally:
             if future is not None:
                 future.release()
         self._workers(afresh=True)
         return None
+
+    def _send_data(self, worker: str, task: Task) -> None:
+        """Once for each worker, since a trace is far larger than all else in a job."""
+        with self._sending:
+            for data in task.data_files():
+                if (worker, data) not in self._sent:
+                    content = data.origin.read_bytes()
+                    self._client.run(data_files.receive, data, content, workers=[worker])
+                    self._sent.add((worker, data))
 
     def _claim(self) -> str:
         while not (workers := self._workers()):

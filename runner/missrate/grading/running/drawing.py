@@ -1,10 +1,12 @@
-"""Fills the blanks of a twin's arguments and input, such as {1..6}, with data from a seed."""
+"""Fills the blanks of a case's arguments and input, such as {1..6}, with data from a seed."""
 
 import hashlib
 import re
 
 LARGEST_DRAWN = 16 << 20
 MOST_NUMBERS = 1_000_000
+# In a case that is drawn for each student, their id.
+STUDENT = "{student}"
 
 _BLANK = re.compile(
     rb"\{(?:(?P<low>-?\d{1,40})\.\.(?P<high>-?\d{1,40})(?::(?P<count>\d{1,9}))?"
@@ -29,9 +31,9 @@ def check_blanks(text: str, is_argument: bool) -> None:
         if is_argument and blank["kind"] == b"bytes":
             raise ValueError("an argument cannot hold every byte. Use {hex:N}, or `input`")
     if sum(int(each["count"] or 0) for each in blanks) > MOST_NUMBERS:
-        raise ValueError(f"a twin can draw at most {MOST_NUMBERS:,} numbers")
+        raise ValueError(f"a case can draw at most {MOST_NUMBERS:,} numbers")
     if sum(int(each["length"] or 0) for each in blanks) > LARGEST_DRAWN:
-        raise ValueError(f"a twin can draw at most {LARGEST_DRAWN:,} bytes")
+        raise ValueError(f"a case can draw at most {LARGEST_DRAWN:,} bytes")
 
 
 def filled(text: str, seed: bytes) -> bytes:

@@ -9,7 +9,8 @@ from missrate.experiment.advice import advise
 from missrate.grading.building.build import FUNCTION_STACK, Built, build
 from missrate.grading.building.workshop import OutOfTime, Workshop
 from missrate.grading.predicting.evaluate import evaluate_predictor
-from missrate.grading.running import answers, constant_time, guarded, rules
+from missrate.grading.running import answers, constant_time, guarded, native, rules
+from missrate.grading.running.checker import CheckerError
 from missrate.grading.running.twins import twins_for
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Evaluation, Outcome, Task, Trial
@@ -40,18 +41,22 @@ def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
             code = rules.read_code(shop, task, built)
         except TargetError as error:
             return Evaluation(unbuilt=_failure(error), repeatable=False)
-        guarded.put_tracer(folder)
+        if any(trial.measured for trial in task.trials):
+            guarded.put_tracer(folder)
         evaluation = Evaluation(code=built.code_digest)
 
         def attempt(trial: Trial) -> Outcome:
             try:
-                return _run(shop, task, built, code, trial)
+                if trial.measured:
+                    return _run(shop, task, built, code, trial)
+                printed = native.run(sandbox, folder, task, trial)
+                return answers.judged(task.judging, trial, printed, sandbox)
             except TargetError as error:
                 if isinstance(error, OutOfTime) or error.status == "memory":
                     evaluation.repeatable = False
                 return Outcome(failure=_failure(error, built.crash_hint))
-            except ToolError:
-                if not trial.hidden:
+            except ToolError as error:
+                if not trial.hidden or isinstance(error, CheckerError):
                     raise
                 raise ToolError("The tools failed on a hidden case.") from None
 
@@ -66,7 +71,7 @@ def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
             outcome = evaluation.outcomes[trial.name]
             if trial.twin and not outcome.failure:
                 twin = attempt(twins[trial.name])
-                outcome.twin_counts = twin.scored_counts() if twin.measurement else None
+                outcome.twin = None if twin.failure else twin
                 if twin.failure:
                     outcome.failure = answers.in_twin(twin.failure, trial)
                     if task.all_or_nothing:
@@ -111,22 +116,18 @@ def _run(shop: Workshop, task: Task, built: Built, code: rules.Code, trial: Tria
     document = traced.findings.document
     executed = document.executed[0].instructions
     used = rules.uses(document.footprint[0].regions, traced.findings.region_names(), built)
-    printed = traced.outcome.finished.stdout
-    if trial.expected is not None and (
-        wrong := answers.difference(printed, trial.expected, task.exact_output)
-    ):
-        return Outcome(failure=wrong)
+    outcome = answers.judged(task.judging, trial, traced.outcome.finished.stdout, shop.sandbox)
+    if outcome.failure:
+        return outcome
     rules.check_executed(task, built, executed, code.instructions)
     rules.check_memory(task, used)
     rules.check_variables(task, built, code, executed, used)
     if task.rules.secret:
         constant_time.check(shop, task, built, trial)
     named = {*task.only, *task.rules.buffers, *task.rules.read_only}
-    return Outcome(
-        measurement=_measurement(shop, task, trial, traced) if trial.scored else None,
-        touched={name: use.touched for name, use in used.items() if name in named},
-        printed=printed.decode("latin-1") if trial.expected is None else "",
-    )
+    outcome.measurement = _measurement(shop, task, trial, traced) if trial.scored else None
+    outcome.touched = {name: use.touched for name, use in used.items() if name in named}
+    return outcome
 
 
 def _explained(task: Task, trial: Trial) -> list[Level]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from missrate.grading.building.build import PROGRAM
 from missrate.grading.building.workshop import STACK_BYTES, OutOfTime, Workshop
+from missrate.grading.running import case_folder
 from missrate.grading.setting.task import Task, Trial
 from missrate.host import process
 from missrate.host.sandbox import FROM_OUTSIDE, Caps, check_memory_granted, ending_signal, put
@@ -52,7 +53,16 @@ def caps_of(task: Task, more_memory: int = 0) -> Caps:
     if cores := task.machine.cores:
         stack = STACK_BYTES
         memory += cores * STACK_BYTES + _heaps(task) * _THREAD_HEAP
-    return Caps(limits.seconds, memory, limits.output, LARGEST_LOG, runs_code=True, stack=stack)
+    return Caps(
+        limits.seconds,
+        memory,
+        limits.output,
+        file_size=max(limits.files, LARGEST_LOG) if task.uses_files else LARGEST_LOG,
+        runs_code=True,
+        stack=stack,
+        sees_system=False,
+        room=limits.files if task.uses_files else 0,
+    )
 
 
 def put_tracer(folder: Path) -> None:
@@ -73,6 +83,7 @@ def run_tool(
     sandbox need show nothing of the installation."""
     argv = [f"./{tool}-amd64-linux", f"--tool={tool}", *valgrind.COMMON_FLAGS]
     argv += [f"--log-fd={LOG_DESCRIPTOR}", f"--main-stacksize={STACK_BYTES}", *tool_flags]
+    argv += ["--files=yes"] if task.uses_files and tool == "tracer" else []
     argv += [f"./{program}", *trial.arguments]
     caps = caps_of(task, more_memory)
     env = {"VALGRIND_LIB": ".", "VALGRIND_LAUNCHER": "valgrind"}
@@ -81,9 +92,12 @@ def run_tool(
     if task.has_openmp:
         # Its threads would spin while they wait, and that would be counted as their work.
         env["OMP_WAIT_POLICY"] = "passive"
-    with os.fdopen(process.memory_file(), "rb") as log:
-        lent = {**lend, LOG_DESCRIPTOR: log.fileno()}
-        finished = shop.sandbox.run(argv, shop.folder, caps, env=env, stdin=trial.stdin, lend=lent)
+    with (
+        case_folder.for_case(shop.folder, [f"{tool}-amd64-linux", program], task, trial) as folder,
+        os.fdopen(process.memory_file(), "rb") as log,
+    ):
+        lent = {**lend, **folder.lent, LOG_DESCRIPTOR: log.fileno()}
+        finished = shop.sandbox.run(argv, folder.path, caps, env=env, stdin=trial.stdin, lend=lent)
         log.seek(0)
         text = valgrind.log_text(log.read(LARGEST_LOG))
     return valgrind.Outcome(str(process.Command(argv, env)), finished, text)
@@ -94,9 +108,7 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
     finished, log, limits = outcome.finished, outcome.log, task.limits
     if "tracer: guarding" not in log:
         raise ToolError(f"Valgrind did not start: {finished.errors or log or 'no message'}")
-    if finished.flooded:
-        limit = format_bytes(limits.output)
-        raise TargetError(f"The program printed more than the limit of {limit}.", "output-limit")
+    check_output(task, finished)
     killed_by = 0 if "tracer: exiting" in log else ending_signal(finished)
     if killed_by == signal.SIGXCPU:
         raise OutOfTime(f"The program was still running after {limits.seconds:g} s.", "timeout")
@@ -105,13 +117,8 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
     if refused := re.search(r"(?m)^tracer: cannot schedule (.*)", log):
         place = valgrind.where(log[refused.end() :])
         raise TargetError(f"The code{place} uses {refused[1]}. That is not allowed.", "forbidden")
-    if clobbered := re.findall(r"missrate: clobbered (r\w\w)\b", finished.errors):
-        raise TargetError(
-            f"The function changes {' and '.join(reversed(clobbered[:6]))}, which the caller "
-            "relies on. Callee-saved registers (rbx, rbp, r12 to r15) must be pushed on entry and "
-            "popped before `ret`.",
-            "rule-violation",
-        )
+    check_files(task, killed_by)
+    check_registers(finished)
     ending = valgrind.classify(finished, log, killed_by)
     if ending.kind == "unsupported-instruction":
         raise TargetError(ending.detail, ending.kind)
@@ -135,6 +142,28 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
         raise TargetError(ending.detail + said, "crash")
 
 
+def check_output(task: Task, finished: process.Finished) -> None:
+    if finished.flooded:
+        limit = format_bytes(task.limits.output)
+        raise TargetError(f"The program printed more than the limit of {limit}.", "output-limit")
+
+
+def check_files(task: Task, killed_by: int) -> None:
+    if task.uses_files and killed_by == signal.SIGXFSZ:
+        limit = format_bytes(task.limits.files)
+        raise TargetError(f"The program wrote more than {limit} to a file.", "output-limit")
+
+
+def check_registers(finished: process.Finished) -> None:
+    if clobbered := re.findall(r"missrate: clobbered (r\w\w)\b", finished.errors):
+        raise TargetError(
+            f"The function changes {' and '.join(reversed(clobbered[:6]))}, which the caller "
+            "relies on. Callee-saved registers (rbx, rbp, r12 to r15) must be pushed on entry and "
+            "popped before `ret`.",
+            "rule-violation",
+        )
+
+
 def _refusal(what: str, number: int, place: str) -> TargetError:
     if what == "instruction":
         return TargetError(
@@ -148,6 +177,8 @@ def _refusal(what: str, number: int, place: str) -> TargetError:
             "which is the limit. Look for a wait that never ends.",
             "timeout",
         )
+    if what == "special file":
+        return TargetError(f"The code opens a pipe or a file of /proc{place}.", "forbidden")
     if what == "client request":
         return TargetError("The code makes a Valgrind client request.", "forbidden")
     act = next((act for act, numbers in _ACTS.items() if number in numbers), "ask the kernel")

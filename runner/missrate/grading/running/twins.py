@@ -11,11 +11,11 @@ from pathlib import Path
 
 from missrate.grading.building.build import PROGRAM, build
 from missrate.grading.building.workshop import Workshop
-from missrate.grading.running import drawing, guarded
+from missrate.grading.running import drawing, guarded, native
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Task, Trial, fingerprint
 from missrate.host import files, resources
-from missrate.host.sandbox import FROM_OUTSIDE, Sandbox, ending_signal, put
+from missrate.host.sandbox import Sandbox, put
 from missrate.model.errors import InputError, TargetError
 from missrate.tools import valgrind
 
@@ -53,6 +53,8 @@ def _drawn(case: Trial, seed: bytes) -> Trial:
         arguments=case.arguments if twin.arguments is None else arguments,
         stdin=drawing.filled(twin.stdin, seed) if isinstance(twin.stdin, str) else twin.stdin,
         expected=twin.expected,
+        data=case.data if twin.data is None else twin.data,
+        stdin_name=twin.stdin_name,
         hidden=True,
         twin=None,
     )
@@ -75,19 +77,21 @@ def _reference_program(task: Task, sandbox: Sandbox) -> Path:
 def _answered(twin: Trial, task: Task, sandbox: Sandbox, folder: Path) -> Trial:
     """Only the reference's answer is needed, so it runs without Valgrind, unless it may have
     threads: in the sandbox, only the tracer can run those."""
-    if task.machine.cores:
-        flags = [*valgrind.EXACT_FLAGS, f"--cores={task.machine.cores}", "--guard=yes"]
-        flags.append(f"--most-instructions={task.limits.instructions}")
-        shop = Workshop(sandbox, folder)
-        finished = guarded.run_tool(shop, task, twin, "tracer", flags, {}).finished
-    else:
-        argv = [f"./{PROGRAM}", *twin.arguments]
-        finished = sandbox.run(argv, folder, guarded.caps_of(task), env={}, stdin=twin.stdin)
-    failed = finished.status and not task.any_status
-    killed = ending_signal(finished) in FROM_OUTSIDE and finished.status != 0
-    if failed or killed or finished.flooded or not finished.stdout.strip():
+    advice = "Mend the twin or the harness."
+    try:
+        if task.machine.cores:
+            flags = [*valgrind.EXACT_FLAGS, f"--cores={task.machine.cores}", "--guard=yes"]
+            flags.append(f"--most-instructions={task.limits.instructions}")
+            outcome = guarded.run_tool(Workshop(sandbox, folder), task, twin, "tracer", flags, {})
+            guarded.check_ending(task, outcome)
+            printed = outcome.finished.stdout
+        else:
+            printed = native.run(sandbox, folder, task, twin)
+    except TargetError as error:
+        # Students read this, so it tells nothing of the reference or of the data.
         raise InputError(
-            f"On the twin of case {twin.name}, the reference ends with status {finished.status} "
-            f"after printing {len(finished.stdout):,} bytes. Mend the twin or the harness."
-        )
-    return replace(twin, expected=finished.stdout)
+            f"On the twin of case {twin.name}, the reference fails ({error.status}). {advice}"
+        ) from None
+    if task.judging.compares and not printed.strip():
+        raise InputError(f"On the twin of case {twin.name}, the reference prints nothing. {advice}")
+    return replace(twin, expected=printed)

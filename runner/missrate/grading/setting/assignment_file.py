@@ -3,15 +3,17 @@
 import re
 from datetime import date, datetime, time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from missrate.analysis import metric as metrics
 from missrate.grading.running import drawing
+from missrate.grading.setting.answer_key import Simulated
 from missrate.grading.setting.build_keys import BuildKeys, is_source
+from missrate.grading.setting.judging import JudgingKeys
 from missrate.grading.setting.keys import Names, Size, Symbols, Words, check_distinct
-from missrate.grading.setting.rubric import Item
-from missrate.model.counts import Counts
+from missrate.grading.setting.rubric import Item, of_counts_alone
 from missrate.model.errors import suggestion
 from missrate.model.grades import FIRST_COLUMNS, LAST_COLUMNS
 from missrate.model.record import Record
@@ -37,6 +39,7 @@ class CaseData(Record):
     input_file: str | None = None
     expected: str | None = None
     expected_file: str | None = None
+    data: Names = Field([], max_length=100)
 
     @model_validator(mode="after")
     def _one_of_each(self) -> "CaseData":
@@ -67,6 +70,27 @@ class Case(CaseData):
     hidden: bool = False
     twin: TwinData | None = None
     kernel: Words = []
+    measure: bool | None = None
+    """By default, as the assignment says."""
+    per_student: bool = False
+    simulate: Simulated | None = None
+
+    @model_validator(mode="after")
+    def _answer_fits(self) -> "Case":
+        if self.simulate and "{" not in (self.expected or ""):
+            raise ValueError('with `simulate`, write `expected` like "misses:{misses}"')
+        if not self.per_student:
+            return self
+        texts = [*self.args, self.input or ""]
+        for at, text in enumerate(texts):
+            drawing.check_blanks(text, is_argument=at < len(self.args))
+        if not any(drawing.has_blanks(text) or drawing.STUDENT in text for text in texts):
+            raise ValueError(
+                "`per_student` needs a blank such as {1..1000000} in `args` or `input`"
+            )
+        if self.expected is not None or self.expected_file is not None:
+            raise ValueError("the reference gives the answer to drawn data, so drop `expected`")
+        return self
 
 
 class Limits(Record):
@@ -74,6 +98,7 @@ class Limits(Record):
     seconds: float = Field(120, gt=0, le=3600)
     memory: Size = Field(256 << 20, ge=16 << 20, le=16 << 30)
     output: Size = Field(1 << 20, gt=0, le=64 << 20)
+    files: Size = Field(64 << 20, ge=1 << 20, le=4 << 30)
 
 
 class Rules(Record):
@@ -106,13 +131,20 @@ class Published(Record):
     tools: dict[str, str] = {}
     hidden_cases: int = 0
     hidden_points: float = 0
-    reference: dict[str, Counts] = {}
+    reference: dict[str, dict[str, int | str]] = {}
+    """By case. What is not a whole number is a fraction, as text."""
+    starter: dict[str, dict[str, int | str]] = {}
+    unchecked: bool = False
+    """Whether the answers are judged by a checker that the handout lacks."""
 
 
-class AssignmentFile(MachineChanges, BuildKeys):
+class AssignmentFile(MachineChanges, BuildKeys, JudgingKeys):
     title: str = ""
     any_status: bool = False
-    exact_output: bool = False
+    measure: bool = True
+    open_files: bool | None = None
+    """By default, if any case has `data` or is not measured."""
+    student_id: Literal["login", "id", "name"] = "login"
     advice: bool = False
     budget_bits: Size = Field(0, le=1 << 26)
 
@@ -150,10 +182,52 @@ class AssignmentFile(MachineChanges, BuildKeys):
             for name in (*item.case, *(item.requires or ())):
                 if name not in cases:
                     raise ValueError(f"there is no case {name}. {suggestion(name, cases)}")
+            if any(each.manual for each in self.rubric if each.name == item.needs):
+                raise ValueError(f"{item.name} cannot wait for {item.needs}, which is `manual`")
             if item.metric and not item.case:
-                if len(cases) > 1:
+                if len(cases) > 1 and item.within is None:
                     raise ValueError(f"rubric item {item.name} needs the `case` that it scores")
                 item.case = cases
+        return self
+
+    @model_validator(mode="after")
+    def _metrics_fit(self) -> "AssignmentFile":
+        printed = [name.lower() for name in self.figures]
+        for item in self.rubric:
+            for name in item.compared:
+                if name.lower() not in printed:
+                    advice = suggestion(name, self.figures) if printed else "Add that table."
+                    raise ValueError(
+                        f"{item.name}: `within` compares [figures], and {name} is none. {advice}"
+                    )
+            try:
+                if item.metric and item.within is None:
+                    metrics.check(of_counts_alone(item.metric, self.figure_names))
+            except ValueError as error:
+                own = (
+                    f" The figures are {', '.join(self.figure_names)}" if self.figure_names else ""
+                )
+                raise ValueError(f"rubric item {item.name}: {error}{own}") from error
+            drawn = [c.name for c in self.case if c.name in item.case and c.per_student]
+            if drawn and item.over == "starter":
+                raise ValueError(f"{drawn[0]} is `per_student`, so its ratio is over the reference")
+            native = [c.name for c in self.case if c.name in item.case and not self.measures(c)]
+            if native and (counted := self.counts_in(item)):
+                raise ValueError(
+                    f"{item.name} is scored by {min(counted)}, but case {native[0]} has `measure = "
+                    "false`, so nothing is counted. Measure it, or name a number in [figures]"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _running_fits(self) -> "AssignmentFile":
+        if self.open_files is False and any(case.data for case in self.case):
+            raise ValueError("a case has `data`, which `open_files = false` keeps from the program")
+        watched = self.rules.model_fields_set - {"library_calls"}
+        if watched and not any(map(self.measures, self.case)):
+            raise ValueError(f"the rule `{min(watched)}` can only be checked on a measured case")
+        if not (self.compares_output or self.figures or self.checker or self.published):
+            raise ValueError("with `compare_output = false`, give [figures] or a `checker`")
         return self
 
     @model_validator(mode="after")
@@ -174,6 +248,22 @@ class AssignmentFile(MachineChanges, BuildKeys):
                 raise ValueError(f"a predictor's `metric` is made of Bc and Bcm, not {item.metric}")
         return self
 
+    def measures(self, case: Case) -> bool:
+        return self.measure if case.measure is None else case.measure
+
+    def counts_in(self, item: Item) -> set[str]:
+        """A printed figure goes before a count of the same name."""
+        return item.names - {name.lower() for name in self.figure_names}
+
+    @property
+    def uses_files(self) -> bool:
+        if self.open_files is not None:
+            return self.open_files
+        return any(c.data or (c.twin and c.twin.data) or not self.measures(c) for c in self.case)
+
     def required_by(self, item: Item) -> set[str]:
+        """With `within`, each case earns its own share."""
+        if item.within is not None:
+            return set(item.requires or ())
         every = [case.name for case in self.case]
         return {*item.case, *(every if item.requires is None else item.requires)}

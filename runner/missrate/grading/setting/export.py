@@ -3,6 +3,7 @@
 import io
 import shlex
 import zipfile
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
@@ -13,8 +14,13 @@ import tomli_w
 import missrate
 from missrate.grading.assignment import FILE_NAME, Assignment
 from missrate.grading.grader import Grader
-from missrate.grading.setting.assignment_file import Published
+from missrate.grading.marking.scoring import ValuesByCase
+from missrate.grading.setting import own_data
+from missrate.grading.setting.assignment_file import AssignmentFile, Published
+from missrate.grading.setting.data_files import DataFile
 from missrate.grading.setting.keys import Files
+from missrate.grading.setting.own_data import OwnAnswer, OwnAnswers
+from missrate.grading.setting.rubric import Item
 from missrate.grading.setting.task import Task, Trial, fingerprint
 from missrate.host.resources import DATA
 from missrate.model.errors import InputError
@@ -23,7 +29,7 @@ from missrate.targets.machines import MachineChanges, as_table
 
 HANDOUT_SUFFIXES = (".md", ".pdf", ".txt", ".html")
 SCRIPTS = ("setup.sh", "run_autograder")
-_COUNTS_DEPEND_ON = ("gcc", "nasm", "glibc", "valgrind")
+_COUNTS_DEPEND_ON = ("glibc", "valgrind")
 
 
 def handout_texts(assignment: Assignment) -> list[Path]:
@@ -35,36 +41,82 @@ def hidden_cases(task: Task) -> int:
     return sum(trial.hidden for trial in task.trials) + sum(1 for t in task.trials if t.twin)
 
 
-def handout(grader: Grader) -> Files:
+def handout(grader: Grader, students: Sequence[str] = ()) -> Files:
     """What the reference gave on the open cases is written out in its place."""
     assignment, spec = grader.assignment, grader.assignment.spec
     trials = [replace(trial, twin=None) for trial in grader.task.trials if not trial.hidden]
-    shown = {trial.name for trial in trials}
-    items = [item for item in spec.rubric if set(item.case) <= shown]
-    items = [i for i in items if i.requires is None or i.case or set(i.requires) & shown]
-    if not (trials and items):
+    rubric = _open_rubric(spec, {trial.name for trial in trials})
+    if not (trials and any(not item.manual for item in rubric)):
         raise InputError("A handout needs a case that is not hidden, and a rubric item on it.")
-    rubric = [
-        item.model_copy(update={"requires": [name for name in item.requires if name in shown]})
-        if item.requires
-        else item
-        for item in items
-    ]
-    names = {item.name for item in rubric}
-    rubric = [i if i.needs in names else i.model_copy(update={"needs": ""}) for i in rubric]
-    compared = {case for item in items if item.ratio for case in item.case}
+    drawn = {trial.name for trial in trials if trial.template}
     published = Published(
-        tools={name: fingerprint()[name] for name in _COUNTS_DEPEND_ON},
+        tools={n: fingerprint()[n] for n in _COUNTS_DEPEND_ON} | grader.task.compilers(),
         hidden_cases=hidden_cases(grader.task),
-        hidden_points=round(assignment.max_score - sum(item.points for item in items), 6),
-        reference={n: counts for n, counts in grader.reference_counts().items() if n in compared},
+        hidden_points=round(assignment.max_score - sum(item.points for item in rubric), 6),
+        reference={
+            case: values
+            for case, values in _stated(rubric, "reference", grader.reference_values()).items()
+            if case not in drawn
+        },
+        starter=_stated(rubric, "starter", grader.starter),
+        unchecked=bool(spec.checker) and not (spec.share_checker or spec.compares_output),
     )
-    public = spec.model_copy(update={"rubric": rubric, "published": published, "twin_salt": ""})
+    changes: dict[str, Any] = {"rubric": rubric, "published": published, "twin_salt": ""}
+    if spec.checker and not spec.share_checker:
+        changes |= {"checker": [], "checker_figures": {}, "compare_output": spec.compares_output}
+    table = spec.model_copy(update=changes).model_dump(
+        exclude_defaults=True, exclude={"twin_tolerance"}
+    )
+    if published.unchecked and not any(item.compared or item.ratio for item in rubric):
+        trials = [replace(trial, expected=None) for trial in trials]
     texts = {path.name: path.read_bytes() for path in handout_texts(assignment)}
-    table = public.model_dump(exclude_defaults=True, exclude={"twin_tolerance"})
     if spec.budget_bits:
         texts[own_parts.HEADER] = (own_parts.FOLDER / own_parts.HEADER).read_bytes()
+    if students and drawn:
+        answers = {own_data.key_of(each): _own_answers(grader, each, rubric) for each in students}
+        texts[own_data.FILE_NAME] = OwnAnswers(students=answers).model_dump_json().encode()
     return texts | assignment.starter | _standing_alone(assignment, table, trials)
+
+
+def _open_rubric(spec: AssignmentFile, shown: set[str]) -> list[Item]:
+    """The items, or the shares of them, that can be scored with the open cases alone."""
+    secret = set() if spec.share_checker else {name.lower() for name in spec.checker_figures}
+    items = []
+    for item in spec.rubric:
+        cases = [case for case in item.case if case in shown]
+        if item.compared and cases:
+            points = round(item.points * len(cases) / len(item.case), 6)
+            item = item.model_copy(update={"case": cases, "points": points})
+        needs_hidden = item.requires is not None and not (cases or set(item.requires) & shown)
+        if item.case != cases or needs_hidden or item.names & secret:
+            continue
+        requires = item.requires and [name for name in item.requires if name in shown]
+        items.append(item.model_copy(update={"requires": requires}))
+    names = {item.name for item in items}
+    return [i if i.needs in names else i.model_copy(update={"needs": ""}) for i in items]
+
+
+def _stated(
+    rubric: Sequence[Item], over: str, values: ValuesByCase
+) -> dict[str, dict[str, int | str]]:
+    compared = {case for item in rubric if item.ratio and item.over == over for case in item.case}
+    return {
+        case: {name: int(v) if v.denominator == 1 else str(v) for name, v in each.items()}
+        for case, each in values.items()
+        if case in compared
+    }
+
+
+def _own_answers(grader: Grader, student: str, rubric: Sequence[Item]) -> dict[str, OwnAnswer]:
+    own = grader.for_student(student)
+    stated = _stated(rubric, "reference", own.reference_values())
+    return {
+        trial.name: OwnAnswer(
+            expected=trial.expected.decode("latin-1"), reference=stated.get(trial.name, {})
+        )
+        for trial in own.task.trials
+        if trial.template and trial.expected is not None and not trial.hidden
+    }
 
 
 def gradescope(grader: Grader) -> Files:
@@ -88,6 +140,9 @@ def gradescope(grader: Grader) -> Files:
 def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[Trial]) -> Files:
     """The TOML is written anew, so that no comment and no path of the instructor's goes along."""
     packed = dict(assignment.task.harness)
+    packed |= assignment.task.judging.checker if table.get("checker") else {}
+    if assignment.task.uses_files:
+        table["open_files"] = True
     for key in ("machine", *MachineChanges.model_fields):
         table.pop(key, None)
     table["title"] = assignment.title
@@ -104,18 +159,36 @@ def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[
                 packed[name] = content
         return keys
 
+    def listed(data: Sequence[DataFile], stdin_name: str) -> dict[str, Any]:
+        for each in data:
+            content = each.origin.read_bytes()
+            if packed.setdefault(each.name, content) != content:
+                raise InputError(f"Two different files would both be {each.name}. Rename one.")
+        return {"data": [each.name for each in data]} | (
+            {"input_file": stdin_name} if stdin_name else {}
+        )
+
     for number, trial in enumerate(trials, 1):
         case = {"name": trial.name, "args": list(trial.arguments), "hidden": trial.hidden}
         if trial.kernel:
             case["kernel"] = shlex.join(trial.kernel)
+        elif own := trial.template:
+            case |= {"args": list(own.arguments), "per_student": True}
+            case |= stored(str(number), input=own.stdin or trial.stdin or None)
         else:
             case |= stored(str(number), input=trial.stdin or None, expected=trial.expected)
+        case |= listed(trial.data, trial.stdin_name)
+        case = {key: value for key, value in case.items() if value}
+        if trial.measured != assignment.spec.measure:
+            case["measure"] = trial.measured
         if twin := trial.twin:
-            data = stored(f"{number}-twin", input=twin.stdin, expected=twin.expected)
+            given = None if twin.stdin_name else twin.stdin
+            keys = stored(f"{number}-twin", input=given, expected=twin.expected)
+            keys |= listed(trial.data if twin.data is None else twin.data, twin.stdin_name)
             case["twin"] = (
-                data if twin.arguments is None else {"args": list(twin.arguments), **data}
+                keys if twin.arguments is None else {"args": list(twin.arguments), **keys}
             )
-        table["case"].append({key: value for key, value in case.items() if value})
+        table["case"].append(case)
     return packed | {FILE_NAME: tomli_w.dumps(table).encode()}
 
 

@@ -1,14 +1,22 @@
 """A `[[rubric]]` item of assignment.toml."""
 
 import re
+from collections.abc import Collection
+from fractions import Fraction
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from missrate.analysis import metric as metrics
+from missrate.analysis.metric import exact
 from missrate.grading.setting.keys import Names
 from missrate.model.record import Record
 
 CYCLES = "cycles"
+
+
+def _as_text(value: Any) -> Any:
+    is_list = isinstance(value, list) and all(isinstance(each, str) for each in value)
+    return ", ".join(value) if is_list else value
 
 
 class Ramp(Record):
@@ -25,26 +33,52 @@ class Ramp(Record):
 class Item(Record):
     name: str = Field(min_length=1, max_length=100)
     points: float = Field(gt=0, le=100_000)
-    metric: str = ""
+    metric: Annotated[str, BeforeValidator(_as_text)] = ""
     case: Names = []
     requires: Names | None = None
     needs: str = ""
     ramp: Ramp | None = None
     steps: list[tuple[float, float]] | None = Field(None, min_length=1)
     ratio: Ramp | None = None
+    within: float | str | None = None
+    """How far a printed number may be from the right one: an amount, or a share like "2%"."""
+    mean: Literal["arithmetic", "geometric"] = "arithmetic"
+    over: Literal["reference", "starter"] = "reference"
+    higher_is_better: bool = False
     manual: bool = False
+
+    @property
+    def compared(self) -> list[str]:
+        """The figures of an item with `within`."""
+        return [] if self.within is None else [name.strip() for name in self.metric.split(",")]
+
+    @property
+    def names(self) -> set[str]:
+        return set(re.findall(r"(?<![\w.])[a-z_]\w*", self.metric.lower()))
+
+    def tolerance(self, due: Fraction) -> Fraction:
+        if isinstance(self.within, str):
+            return abs(due) * Fraction(self.within.rstrip("% ")) / 100
+        return exact(self.within or 0)
 
     @model_validator(mode="after")
     def _one_scale(self) -> "Item":
         if self.manual and (extra := self.model_fields_set - {"name", "points", "manual"}):
             raise ValueError(f"a `manual` item is marked by hand, so drop `{min(extra)}`")
         scales = [scale for scale in (self.ramp, self.steps, self.ratio) if scale]
-        if len(scales) != bool(self.metric):
-            raise ValueError("a `metric` goes with exactly one of `ramp`, `steps` and `ratio`")
+        if len(scales) + (self.within is not None) != bool(self.metric):
+            raise ValueError(
+                "a `metric` goes with exactly one of `ramp`, `steps`, `ratio` and `within`"
+            )
+        margin = str(self.within or 0)
+        if not re.fullmatch(r"\d+\.?\d* ?%" if isinstance(self.within, str) else r"\d.*", margin):
+            raise ValueError('`within` is an amount like 0 or 0.5, or a share like "2%"')
+        if not self.ratio and (
+            keys := self.model_fields_set & {"mean", "over", "higher_is_better"}
+        ):
+            raise ValueError(f"`{min(keys)}` goes with a `ratio`")
         if self.case and not self.metric:
             raise ValueError("without a `metric`, name the cases to pass with `requires`")
-        if self.metric:
-            metrics.check(of_counts_alone(self.metric))
         if self.ratio and not self.ratio.full > self.ratio.none >= 0:
             raise ValueError("a `ratio` is a speed-up, so `full` must be above `none`")
         points = [points for _, points in sorted(self.steps or [])]
@@ -57,6 +91,6 @@ class Item(Record):
         return self
 
 
-def of_counts_alone(metric: str) -> str:
-    """With a count in place of `cycles`, which only a rubric's arithmetic knows."""
-    return re.sub(rf"(?i)\b{CYCLES}\b", "Ir", metric)
+def of_counts_alone(metric: str, figures: Collection[str] = ()) -> str:
+    """With a count in place of `cycles` and of printed figures, which only a rubric knows."""
+    return re.sub(rf"(?i)\b({'|'.join([CYCLES, *figures])})\b", "Ir", metric)

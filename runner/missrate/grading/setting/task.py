@@ -2,12 +2,17 @@
 to another computer and into the cache."""
 
 import platform
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
 import missrate
+from missrate.analysis import timing_model
 from missrate.grading.setting.assignment_file import Limits, Rules
+from missrate.grading.setting.data_files import DataFile
+from missrate.grading.setting.judging import Judging
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.recipe import Recipe
 from missrate.grading.setting.rubric import CYCLES
@@ -21,6 +26,14 @@ from missrate.model.machine import Machine
 from missrate.model.record import Record
 from missrate.model.result import Measurement
 
+Values = dict[str, int | Fraction]
+"""Counts by their names, and printed figures by theirs after PRINTED."""
+PRINTED = "printed "
+
+
+def as_values(figures: Mapping[str, str]) -> Values:
+    return {PRINTED + name: Fraction(value) for name, value in figures.items()}
+
 
 @dataclass(frozen=True)
 class Twin:
@@ -31,6 +44,17 @@ class Twin:
     stdin: str | bytes
     """Text has blanks to fill, as the arguments have. Bytes are used as they are."""
     expected: bytes | None
+    data: tuple[DataFile, ...] | None = None
+    """None for the case's own."""
+    stdin_name: str = ""
+
+
+@dataclass(frozen=True)
+class Template:
+    """A case's texts with their blanks, where each student fills them in their own way."""
+
+    arguments: tuple[str, ...]
+    stdin: str | None
 
 
 @dataclass(frozen=True)
@@ -42,6 +66,7 @@ class Trial:
     """None until the reference has given it."""
     hidden: bool
     scored: bool
+    """Whether the rubric needs its counts."""
     twin: Twin | None = None
     kernel: tuple[str, ...] = ()
     """For a predictor: the kernel and options whose branches it must guess."""
@@ -49,6 +74,11 @@ class Trial:
     """Their trace, once it is made."""
     yardstick: int = 0
     """The mispredicts of tage:64 on it."""
+    data: tuple[DataFile, ...] = ()
+    stdin_name: str = ""
+    """If set, the one of those files that is read in place of `stdin`."""
+    measured: bool = True
+    template: Template | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +86,7 @@ class Task(Recipe):
     """An assignment without its rubric, which may change without anything being measured again."""
 
     any_status: bool
-    exact_output: bool
+    judging: Judging
     machine: Machine
     only: tuple[str, ...]
     limits: Limits
@@ -80,6 +110,14 @@ class Task(Recipe):
     def has_openmp(self) -> bool:
         return bool(self.machine.cores) and "-fopenmp" in self.cflags
 
+    @property
+    def is_per_student(self) -> bool:
+        return any(trial.template for trial in self.trials)
+
+    def data_files(self) -> list[DataFile]:
+        twins = [trial.twin.data or () for trial in self.trials if trial.twin]
+        return [each for data in (*(t.data for t in self.trials), *twins) for each in data]
+
     @cached_property
     def digest(self) -> str:
         return resources.digest([repr(self), repr(fingerprint() | self.compilers())])
@@ -92,13 +130,28 @@ class Outcome(Record):
     """Bytes of each named buffer."""
     printed: str = ""
     """As Latin-1, and only where no answer was expected yet."""
-    twin_counts: Counts | None = None
+    figures: dict[str, str] = {}
+    """The numbers that were printed, as exact fractions."""
+    due: dict[str, str] = {}
+    """Those of the expected output."""
+    twin: "Outcome | None" = None
 
     def scored_counts(self) -> Counts:
         """With cores, the modelled length of the run is among them, in whole cycles."""
         assert self.measurement
         counts, multicore = self.measurement.counts, self.measurement.multicore
         return counts | {CYCLES: round(multicore.cycles)} if multicore else counts
+
+    def values(self) -> Values:
+        """All that a metric can name."""
+        found = as_values(self.figures)
+        if not (measurement := self.measurement):
+            return found
+        if (machine := measurement.machine) and not machine.cores:
+            timed = machine.model_copy(update={"timing": machine.timing or timing_model.ASSUMED})
+            if estimate := timing_model.estimate(measurement.model_copy(update={"machine": timed})):
+                found[CYCLES] = round(estimate.cycles)
+        return found | self.scored_counts()
 
 
 class Evaluation(Record):

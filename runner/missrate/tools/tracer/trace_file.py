@@ -53,7 +53,7 @@ class OpenTrace:
 
     def simulate(self, plan: Plan, timeout: float, saved: int | None = None) -> Findings:
         def feed(pipe: int) -> None:
-            with _unpacked(self.path, self.name) as file, open(pipe, "wb", closefd=False) as sink:
+            with unpacked(self.path, self.name) as file, open(pipe, "wb", closefd=False) as sink:
                 while chunk := file.read(CHUNK_BYTES):
                     process.raise_if_stopping()
                     sink.write(chunk)
@@ -99,7 +99,7 @@ def _compression(path: Path) -> tuple[str, Callable[..., Any], str] | None:
 
 
 @contextlib.contextmanager
-def _unpacked(path: Path, name: str) -> Iterator[IO[bytes]]:
+def unpacked(path: Path, name: str) -> Iterator[IO[bytes]]:
     try:
         found = _compression(path)
         with (found[1] if found else open)(path, "rb") as file:
@@ -112,7 +112,7 @@ def _unpacked(path: Path, name: str) -> Iterator[IO[bytes]]:
 
 
 def _identified(name: str, path: Path, given: str) -> OpenTrace:
-    with _unpacked(path, name) as file:
+    with unpacked(path, name) as file:
         head = file.read(CHUNK_BYTES)
     if b"\0" in head:
         raise InputError(

@@ -1,0 +1,88 @@
+"""Asks an instructor's own program whether an answer is right.
+
+It is run as `checker input output expected ARGUMENTS...`, beside those three files and the case's
+data. It ends with status 0, and the first word that it prints is `pass` or `fail`. So no crash of
+its own, whatever status that gives, can pass for a verdict.
+"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from missrate.grading.running import case_folder, figures
+from missrate.grading.setting.judging import COMPILED, Judging
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Trial, fingerprint
+from missrate.host import files, process, resources
+from missrate.host.sandbox import Caps, Sandbox, put
+from missrate.model.errors import InputError, ToolError
+from missrate.model.grades import Failure
+
+CAPS = Caps(seconds=60, memory=2 << 30, output=1 << 20, file_size=64 << 20)
+LONGEST_MESSAGE = 1000
+_PROGRAM = "program"
+
+
+class CheckerError(ToolError):
+    """Students may read the message, so what the checker said is kept apart."""
+
+    said = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    failure: Failure | None
+    figures: dict[str, str]
+
+
+def ask(judging: Judging, trial: Trial, printed: bytes, sandbox: Sandbox) -> Verdict:
+    with files.scratch_folder() as folder:
+        case_folder.put_data(folder, trial)
+        for name, content in judging.checker.items():
+            put(folder, name, content)
+        put(folder, _PROGRAM, _program(judging.checker, sandbox))
+        put(folder, "input", case_folder.input_path(trial) or trial.stdin)
+        put(folder, "output", printed)
+        put(folder, "expected", printed if trial.expected is None else trial.expected)
+        argv = [f"./{_PROGRAM}", "input", "output", "expected", *trial.arguments]
+        finished = sandbox.run(argv, folder, CAPS)
+    verdict = re.match(r"(?is)\s*(pass|fail)\b[\s:,.]*(.*)", finished.text)
+    if finished.status or finished.flooded or not verdict:
+        how = f"ended with status {finished.status}" if finished.status else "gave no verdict"
+        error = CheckerError(f"The assignment's checker {how}.")
+        error.said = (finished.errors or finished.text)[-LONGEST_MESSAGE:]
+        raise error
+    failure = None
+    if verdict[1].lower() == "fail":
+        reason = verdict[2].strip()[:LONGEST_MESSAGE] or "The checker finds the answer wrong."
+        failure = Failure(status="wrong-answer", reason=reason)
+    return Verdict(failure, figures.picked(finished.stdout, judging.checker_figures))
+
+
+def _program(checker: Files, sandbox: Sandbox) -> bytes | Path:
+    first, content = next(iter(checker.items()))
+    if Path(first).suffix.lower() not in COMPILED:
+        # A script that was saved on Windows would name an interpreter that does not exist.
+        is_script = files.without_mark(content).startswith(b"#!")
+        return files.without_mark(content).replace(b"\r\n", b"\n") if is_script else content
+
+    def fill(cached: Path) -> None:
+        sources = [name for name in checker if Path(name).suffix.lower() in COMPILED]
+        compiler = process.locate(COMPILED[Path(first).suffix.lower()])
+        with files.scratch_folder() as folder:
+            for name, text in checker.items():
+                put(folder, name, files.without_mark(text))
+            built = sandbox.run([compiler, "-O2", *sources, "-lm", "-o", _PROGRAM], folder, CAPS)
+            if built.status:
+                error = CheckerError("The assignment's checker does not build.")
+                error.said = built.errors[:LONGEST_MESSAGE]
+                raise error
+            (cached / _PROGRAM).write_bytes((folder / _PROGRAM).read_bytes())
+
+    return resources.cached_folder("checkers", [repr([checker, fingerprint()])], fill) / _PROGRAM
+
+
+def for_the_instructor(error: CheckerError) -> InputError:
+    return InputError(
+        f"{error} It must print `pass` or `fail`, and end with status 0.\n{error.said}".strip()
+    )

@@ -1,0 +1,26 @@
+"""Picks the numbers that an assignment's `[figures]` name out of what a program printed."""
+
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+
+# A pattern can take time that grows with the square of a line's length.
+LONGEST_LINE = 500
+_NUMBER = re.compile(r"[-+]?(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][-+]?\d{1,2})?", re.ASCII)
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?:,\d{3})+(?:\.\d*)?", re.ASCII)
+
+
+def picked(printed: bytes, patterns: Mapping[str, str]) -> dict[str, str]:
+    """Each is the last match, since debugging output comes before the result. Values are exact
+    fractions, as text. A figure that is not there, or is no number, is absent."""
+    if not patterns:
+        return {}
+    lines = [line[:LONGEST_LINE] for line in printed.decode(errors="replace").splitlines()]
+    found = {}
+    for name, pattern in patterns.items():
+        every_match = map(re.compile(pattern).findall, reversed(lines))
+        text = next((matches[-1] for matches in every_match if matches), "").strip()
+        text = text.replace(",", "") if _GROUPED.fullmatch(text) else text
+        if _NUMBER.fullmatch(text):
+            found[name.lower()] = str(Fraction(text))
+    return found

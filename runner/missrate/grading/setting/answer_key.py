@@ -1,0 +1,43 @@
+"""A case's `simulate`: missrate's own simulator works out the answer to a trace."""
+
+import re
+from pathlib import Path
+
+from missrate.analysis import metric
+from missrate.experiment.executor import Executor
+from missrate.experiment.focus import Focus
+from missrate.experiment.prepared import DEFAULT_TIMEOUT
+from missrate.experiment.simulation import simulate
+from missrate.experiment.subjects import made_ready, variants_of
+from missrate.model.errors import InputError
+from missrate.model.machine import Machine
+from missrate.model.units import format_figure
+from missrate.targets.machines import MachineChanges
+from missrate.targets.request import TargetRequest
+
+
+class Simulated(MachineChanges):
+    trace: str
+    format: str = ""
+
+
+def answer(asked: Simulated, template: str, folder: Path) -> bytes:
+    """The template, with a count in place of each name in braces."""
+    machine = asked.applied_to(Machine(), folder)
+    machine.check_policy()
+    path = (folder / asked.trace).absolute()
+    variants, _ = variants_of(TargetRequest((str(path),), trace_format=asked.format))
+    if not variants[0].trace:
+        raise InputError(f"{asked.trace} is a program, and `simulate` takes a trace.")
+    with made_ready(variants, Focus(), Executor(1)) as subjects:
+        counts = simulate(subjects.each[0], machine, "tracer", DEFAULT_TIMEOUT).counts
+
+    def count(blank: re.Match[str]) -> str:
+        try:
+            return format_figure(metric.evaluate(blank[1], counts)).replace(",", "")
+        except KeyError as error:
+            raise InputError(f"the trace gives no {error.args[0]} for {blank[0]}.") from error
+        except ValueError as error:
+            raise InputError(str(error)) from error
+
+    return re.sub(r"\{([^{}]+)\}", count, template).encode()

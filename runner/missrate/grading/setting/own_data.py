@@ -1,0 +1,99 @@
+"""Cases whose data each student draws from their own id."""
+
+import os
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from missrate.grading.running import drawing
+from missrate.grading.setting.task import Task, Trial
+from missrate.host import files, resources
+from missrate.host.csv_file import read_sheet
+from missrate.model.errors import InputError
+from missrate.model.record import Record
+
+# Stands in for a student where an assignment is checked or exported.
+EXAMPLE = "example"
+FILE_NAME = "students.json"
+LARGEST_FILE = 256 << 20
+# By `student_id`: our own heading, those of Canvas and Moodle, and a plain list's.
+_HEADINGS = {
+    "login": ("login", "sis login id", "username", "email address", "email", "student"),
+    "id": ("id", "student"),
+    "name": ("name", "full name", "student"),
+}
+
+
+class OwnAnswer(Record):
+    expected: str
+    """As Latin-1."""
+    reference: dict[str, int | str]
+
+
+class OwnAnswers(Record):
+    """In a handout, which has no reference to work them out: by `key_of` a student, and by case."""
+
+    students: dict[str, dict[str, OwnAnswer]] = {}
+
+
+def read_own_answers(folder: Path) -> OwnAnswers:
+    if not (path := folder / FILE_NAME).exists():
+        return OwnAnswers()
+    try:
+        return OwnAnswers.model_validate_json(files.read_bytes(path, LARGEST_FILE))
+    except ValidationError as error:
+        raise InputError(f"{path} is damaged. Download the handout again.") from error
+
+
+def plain_id(text: str) -> str:
+    """As the same student may type it on another day."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def key_of(student: str) -> str:
+    return resources.digest(["student", plain_id(student)])
+
+
+def drawn_for(task: Task, student: str) -> Task:
+    return replace(task, trials=tuple(drawn_trial(trial, student) for trial in task.trials))
+
+
+def drawn_trial(trial: Trial, student: str) -> Trial:
+    if not trial.template:
+        return trial
+    seed = f"{key_of(student)} {trial.name}".encode()
+    name = plain_id(student).encode(errors="replace")
+
+    def filled(text: str, part: bytes) -> bytes:
+        # The id goes in last, so that no blank is read into it.
+        pieces = enumerate(text.split(drawing.STUDENT))
+        return name.join(drawing.filled(p, b"%b %b %d" % (seed, part, n)) for n, p in pieces)
+
+    words = enumerate(trial.template.arguments)
+    text = trial.template.stdin
+    return replace(
+        trial,
+        arguments=tuple(os.fsdecode(filled(word, b"argument %d" % at)) for at, word in words),
+        stdin=trial.stdin if text is None else filled(text, b"input"),
+        expected=None,
+    )
+
+
+def read_ids(path: Path, kind: str) -> list[str]:
+    """From the first of `_HEADINGS` that the sheet has. Of an address, the login is taken."""
+
+    def column(row: Sequence[str]) -> int | None:
+        names = [cell.strip().lower() for cell in row]
+        return next((names.index(each) for each in _HEADINGS[kind] if each in names), None)
+
+    expected = f"a CSV with a column named {kind} or student"
+    sheet = read_sheet(path, lambda rows: column(rows[0]) is not None, expected)
+    at = column(sheet.headings()) or 0
+    cells = [row[at] for row in sheet.body().values()]
+    ids = [cell.partition("@")[0] if kind == "login" else cell for cell in cells]
+    if not any(ids):
+        raise InputError(f"{path} names no student.")
+    return sorted({plain_id(each) for each in ids if each})
