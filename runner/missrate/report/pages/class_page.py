@@ -20,7 +20,7 @@ from missrate.report.document import (
     Series,
     Table,
 )
-from missrate.report.sections import answer
+from missrate.report.sections import answer, copies
 from missrate.report.sections.method import method_section
 
 BANDS = 10
@@ -49,6 +49,7 @@ def class_page(result: Result) -> Page:
         answer.section([_cards(grading)], grade_findings.about_class(grading), [], "simulated"),
         Section("Not ok", _text_table(["Student", "Status", "Reason"], failed), "", bool(failed)),
         Section("Flags", flags, in_terminal=bool(flags)),
+        copies.section(grading),
         Section("Scores", _distribution(grading), "simulated"),
         Section("Leaderboard", _leaderboard(grading), "simulated"),
         Section("Everyone", [_everyone(grading)], "simulated", small),
