@@ -88,7 +88,7 @@ def load_assignment(name: str) -> Assignment:
         _check_without_reference(spec, task, path)
     starter = read_solution(folder / "starter", spec)
     own = read_own_answers(folder) if spec.published else OwnAnswers()
-    if not starter and any(i.over == "starter" for i in spec.rubric):
+    if not (starter or spec.published) and any(i.over == "starter" for i in spec.rubric):
         raise InputError(f"{path}: a speed-up is over the starter, but there is no starter folder.")
     notes = tuple(resources.which_was_used("assignments", name, "assignment"))
     return Assignment(folder.resolve().name, path, spec, task, reference, starter, notes, own)

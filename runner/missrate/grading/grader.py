@@ -58,9 +58,10 @@ class Grader:
         if other := [name for name, version in theirs.items() if ours.get(name) != version]:
             notes.append(
                 f"The course grades with {', '.join(f'{n} {theirs[n]}' for n in other)}, and you "
-                f"have {', '.join(f'{n} {ours.get(n)}' for n in other)}, so counts may differ. The "
-                "handout's .devcontainer folder describes a container with the course's system."
+                f"have {', '.join(f'{n} {ours.get(n)}' for n in other)}, so counts may differ."
             )
+            if (self.assignment.path.parent / ".devcontainer").is_dir():
+                notes[-1] += " The handout's .devcontainer describes the course's system."
         if published and published.unchecked:
             notes.append(
                 "The answers were NOT checked: the course's checker is not in this handout."

@@ -36,7 +36,7 @@ def check_blanks(text: str, is_argument: bool) -> None:
         raise ValueError(f"a case can draw at most {LARGEST_DRAWN:,} bytes")
 
 
-def filled(text: str, seed: bytes) -> bytes:
+def filled(text: str, seed: bytes, student: str = "") -> bytes:
     """SHAKE-256 gives the same on every computer, and no part of it betrays another."""
 
     def draw(blank: re.Match[bytes]) -> bytes:
@@ -53,4 +53,6 @@ def filled(text: str, seed: bytes) -> bytes:
         parts = (drawn[at : at + width] for at in range(0, len(drawn), width))
         return b" ".join(b"%d" % (low + int.from_bytes(p, "little") % choices) for p in parts)
 
-    return _BLANK.sub(draw, text.encode())
+    drawn = _BLANK.sub(draw, text.encode())
+    # Last, so that no blank is read into an id.
+    return drawn.replace(STUDENT.encode(), student.encode(errors="replace")) if student else drawn

@@ -21,6 +21,7 @@ from missrate.tools.tracer import build as tracer_build
 _TRACER = "tracer-amd64-linux"
 LOG_DESCRIPTOR = 6
 LARGEST_LOG = 1 << 22
+_SLACK = 1 << 20
 VALGRIND_MEMORY = 192 << 20
 # Address space that malloc reserves for each thread that calls it, and hardly uses.
 _THREAD_HEAP = 64 << 20
@@ -57,11 +58,12 @@ def caps_of(task: Task, more_memory: int = 0) -> Caps:
         limits.seconds,
         memory,
         limits.output,
-        file_size=max(limits.files, LARGEST_LOG) if task.uses_files else LARGEST_LOG,
+        file_size=limits.files if task.uses_files else LARGEST_LOG,
         runs_code=True,
         stack=stack,
         sees_system=False,
-        room=limits.files if task.uses_files else 0,
+        # One huge file meets its own limit first, which tells the cause.
+        room=limits.files + _SLACK if task.uses_files else 0,
     )
 
 

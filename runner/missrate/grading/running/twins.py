@@ -45,13 +45,14 @@ def _drawn(case: Trial, seed: bytes) -> Trial:
     twin, seed = case.twin, seed + case.name.encode()
     assert twin
     arguments = tuple(
-        os.fsdecode(drawing.filled(word, b"%b argument %d" % (seed, number)))
+        os.fsdecode(drawing.filled(word, b"%b argument %d" % (seed, number), case.student))
         for number, word in enumerate(twin.arguments or ())
     )
+    text = twin.stdin
     return replace(
         case,
         arguments=case.arguments if twin.arguments is None else arguments,
-        stdin=drawing.filled(twin.stdin, seed) if isinstance(twin.stdin, str) else twin.stdin,
+        stdin=drawing.filled(text, seed, case.student) if isinstance(text, str) else text,
         expected=twin.expected,
         data=case.data if twin.data is None else twin.data,
         stdin_name=twin.stdin_name,

@@ -98,7 +98,7 @@ class Limits(Record):
     seconds: float = Field(120, gt=0, le=3600)
     memory: Size = Field(256 << 20, ge=16 << 20, le=16 << 30)
     output: Size = Field(1 << 20, gt=0, le=64 << 20)
-    files: Size = Field(64 << 20, ge=1 << 20, le=4 << 30)
+    files: Size = Field(64 << 20, ge=4 << 20, le=4 << 30)
 
 
 class Rules(Record):

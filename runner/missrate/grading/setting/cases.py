@@ -63,7 +63,8 @@ def _twin(case: Case, trial: Trial, folder: Path) -> Twin | None:
         given, stdin_name = _input(case, own, folder)
     arguments = tuple(twin.args) if "args" in twin.model_fields_set else None
     is_same_input = given is None or (given, stdin_name) == (trial.stdin, trial.stdin_name)
-    if arguments in (None, trial.arguments) and is_same_input and own == trial.data:
+    is_same = arguments in (None, trial.arguments) and is_same_input and own == trial.data
+    if is_same and not case.per_student:
         raise InputError(
             f"the twin of case {case.name} has the very same data. Give it other `args`, `input` "
             "or `data`, with a blank such as {1..1000000}."

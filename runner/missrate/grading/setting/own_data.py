@@ -65,20 +65,17 @@ def drawn_trial(trial: Trial, student: str) -> Trial:
     if not trial.template:
         return trial
     seed = f"{key_of(student)} {trial.name}".encode()
-    name = plain_id(student).encode(errors="replace")
-
-    def filled(text: str, part: bytes) -> bytes:
-        # The id goes in last, so that no blank is read into it.
-        pieces = enumerate(text.split(drawing.STUDENT))
-        return name.join(drawing.filled(p, b"%b %b %d" % (seed, part, n)) for n, p in pieces)
-
+    student, text = plain_id(student), trial.template.stdin
     words = enumerate(trial.template.arguments)
-    text = trial.template.stdin
     return replace(
         trial,
-        arguments=tuple(os.fsdecode(filled(word, b"argument %d" % at)) for at, word in words),
-        stdin=trial.stdin if text is None else filled(text, b"input"),
+        arguments=tuple(
+            os.fsdecode(drawing.filled(word, b"%b argument %d" % (seed, at), student))
+            for at, word in words
+        ),
+        stdin=trial.stdin if text is None else drawing.filled(text, seed, student),
         expected=None,
+        student=student,
     )
 
 

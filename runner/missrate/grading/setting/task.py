@@ -79,6 +79,8 @@ class Trial:
     """If set, the one of those files that is read in place of `stdin`."""
     measured: bool = True
     template: Template | None = None
+    student: str = ""
+    """The id that the template was filled for."""
 
 
 @dataclass(frozen=True, kw_only=True)
