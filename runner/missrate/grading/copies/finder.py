@@ -1,55 +1,60 @@
 """Takes each submission as it is graded, and flags the copies at the end."""
 
+import re
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
 
+from missrate.grading.copies import traits
+from missrate.grading.copies.identical import flag_identical, starter_code
+from missrate.grading.copies.kept import Kept, keep
+from missrate.grading.copies.pairs import flag_alike
 from missrate.grading.grader import Grader
-from missrate.model.errors import MissrateError
+from missrate.grading.setting.keys import Files
+from missrate.host.files import without_mark
 from missrate.model.feedback import Feedback
 from missrate.model.grades import Grade
 from missrate.model.likeness import Likeness
 
-MOST_NAMED = 5
+
+class Comparison:
+    """Of source code, which need not build."""
+
+    def __init__(self, starter: Files, reference: Files, outside: set[str]) -> None:
+        self._outside = outside
+        # A helper that the starter never calls is the starter's too, once a student calls it.
+        self._starter = {
+            trait
+            for names in (outside, None)
+            for trait in traits.read(_as_text(starter), names).traits
+        }
+        self._kept: dict[int | None, Kept] = {}
+        self.take(None, _as_text(reference))
+
+    def take(self, index: int | None, sources: dict[str, str]) -> None:
+        if sources:
+            self._kept[index] = keep(traits.read(sources, self._outside), self._starter)
+
+    def flag(self, grades: Sequence[Grade]) -> Likeness:
+        return flag_alike(grades, self._kept)
 
 
 class CopyFinder:
     def __init__(self, grader: Grader) -> None:
-        self._reference, self._starter = grader.reference.code, _starter_code(grader)
+        self._reference, self._starter = grader.reference.code, starter_code(grader)
+        assignment = grader.assignment
+        # Without a harness, the starter shows what is called from outside.
+        callers = " ".join(_as_text(grader.task.harness or assignment.starter).values())
+        outside = {"main", "_start", *grader.task.functions, *re.findall(r"\w+", callers)}
+        self._comparison = Comparison(assignment.starter, assignment.reference, outside)
 
     def take(self, index: int, feedback: Feedback) -> None:
         """Called from several threads, with the submission's place in the class."""
+        self._comparison.take(index, feedback.sources)
 
     def flag(self, grades: Sequence[Grade]) -> Likeness | None:
         """Given a grade for each submission, so a team's members are never compared."""
         flag_identical(grades, self._reference, self._starter)
-        return None
+        return self._comparison.flag(grades)
 
 
-def _starter_code(grader: Grader) -> str:
-    """It serves only to word a flag, so a fault here must not stop the class."""
-    if grader.assignment.starter:
-        build_only = replace(grader, task=replace(grader.task, trials=()))
-        with suppress(MissrateError, OSError):
-            return build_only.evaluated(grader.assignment.starter)[0].code
-    return ""
-
-
-def flag_identical(grades: Sequence[Grade], reference: str, starter: str) -> None:
-    """Machine code is the same whatever the comments, layout and names of variables."""
-    by_code: dict[str, list[Grade]] = {}
-    for grade in grades:
-        by_code.setdefault(grade.code, []).append(grade)
-    by_code.pop("", None)
-    for code, same in by_code.items():
-        for grade in same:
-            others = [each.student for each in same[: MOST_NAMED + 1] if each is not grade]
-            if code == starter:
-                grade.flags.append("The same code as the starter.")
-                continue
-            named = others[:MOST_NAMED]
-            if code == reference:
-                named.insert(0, "the reference")
-            more = f" and {len(same) - 1 - MOST_NAMED} more" if len(same) > MOST_NAMED + 1 else ""
-            if named:
-                grade.flags.append(f"Identical machine code to {', '.join(named)}{more}.")
+def _as_text(files: Files) -> dict[str, str]:
+    return {name: without_mark(text).decode(errors="replace") for name, text in files.items()}

@@ -1,0 +1,82 @@
+"""Words the flags on submissions that are much alike, and chooses the pairs to show."""
+
+from collections.abc import Mapping, Sequence
+
+from missrate.grading.copies.identical import MOST_NAMED
+from missrate.grading.copies.kept import Kept, matching_lines
+from missrate.grading.copies.matching import LONG, Matcher
+from missrate.model.grades import Grade
+from missrate.model.likeness import Likeness, Pair, Shown, Side
+
+MOST_SHOWN = 60
+REFERENCE = "the reference"
+
+Submissions = Mapping[int | None, Kept]
+"""By their places among the grades. None is the reference."""
+
+
+def flag_alike(grades: Sequence[Grade], kept: Submissions) -> Likeness:
+    # In the class's order, and not in that of finishing.
+    places = [place for place in (None, *range(len(grades))) if place in kept]
+    if not places:
+        return Likeness()
+    matcher = Matcher([kept[p].traits for p in places], [kept[p].outline for p in places])
+    pairs: dict[tuple[int, int], Pair] = {}
+    usual = 0
+    for at, place in enumerate(places):
+        if place is None:
+            continue
+        if not kept[place].is_whole:
+            grades[place].flags.append("Too long to compare with the others in whole.")
+        matches = matcher.matches(at)
+        if not matches.others:
+            usual += bool(matcher.usual[at])
+            continue
+        others = [places[other] for other in matches.others]
+        _flag(grades[place], others, grades, is_short=max(matches.shared) < LONG)
+        # With the reference it is shown even if a classmate is more alike.
+        best = others.index(None) if None in others else 0
+        first, second = sorted((at, matches.others[best]))
+        shared = matches.shared[best]
+        left, right = (_side(places[each], shared, grades, kept) for each in (first, second))
+        pairs[first, second] = Pair(left=left, right=right, shared=shared, is_short=shared < LONG)
+    ranked = _ranked(list(pairs.values()))
+    shown: dict[int | None, Shown] = {}
+    for pair in ranked[:MOST_SHOWN]:
+        for side, other in ((pair.left, pair.right), (pair.right, pair.left)):
+            side.lines = matching_lines(kept[side.place], kept[other.place])
+            shown[side.place] = Shown(place=side.place, files=kept[side.place].files())
+    compared = sum(place is not None for place in places)
+    return Likeness(compared=compared, usual=usual, pairs=ranked, sources=list(shown.values()))
+
+
+def _flag(grade: Grade, others: list[int | None], grades: Sequence[Grade], is_short: bool) -> None:
+    """Those with the same machine code have their flag already."""
+    names = [
+        grades[other].student
+        for other in others
+        if other is not None and not (grade.code and grades[other].code == grade.code)
+    ]
+    if None in others and not any("code to the reference" in flag for flag in grade.flags):
+        names.insert(0, REFERENCE)
+    if names:
+        more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+        doubt = " The code is short, so this may be chance." if is_short else ""
+        grade.flags.append(f"Similar code to {', '.join(names[:MOST_NAMED])}{more}.{doubt}")
+
+
+def _side(place: int | None, shared: int, grades: Sequence[Grade], kept: Submissions) -> Side:
+    student = REFERENCE if place is None else grades[place].student
+    return Side(student=student, place=place, percent=100 * shared // len(kept[place].traits))
+
+
+def _ranked(pairs: list[Pair]) -> list[Pair]:
+    """The most in common first, but one pair of each group before a second of any."""
+    seen: set[int | None] = set()
+    leading: list[Pair] = []
+    further: list[Pair] = []
+    for pair in sorted(pairs, key=lambda pair: -pair.shared):
+        both = {pair.left.place, pair.right.place}
+        (further if both & seen else leading).append(pair)
+        seen |= both
+    return leading + further
