@@ -19,6 +19,7 @@ GROUPS = (
     "pages",
     "kernels",
     "grading",
+    "copies",
     "labs",
 )
 

@@ -93,6 +93,14 @@ def test_a_disguise_changes_no_trait(disguise):
     assert traits_of(DISGUISES[disguise]) == traits_of(TILES) != traits_of(PLAIN)
 
 
+def test_the_sides_of_a_comparison_may_be_swapped_but_arguments_may_not():
+    def loop(test):
+        return traits_of(f"void turn() {{ while ({test}) puts(s); }}")
+
+    assert loop("get(a, b[i].c, 1) > 0") == loop("0 < get(a, b[i].c, 1)")
+    assert loop("get(a, b[i].c, 1) > 0") != loop("get(a, 1, b[i].c) > 0")
+
+
 def test_a_short_copy_is_flagged_despite_code_that_only_seems_to_run():
     guarded = changed(TILES, (FIRST, f"{FIRST} if (n < 0) return;"))
     flags, _ = flagged({"ann": TILES, "bob": guarded, "cy": changed(TILES, ("4", "8"))}, PLAIN)
@@ -163,6 +171,12 @@ def test_the_same_few_loops_are_not_flagged_when_many_write_them():
     assert flagged({f"s{n}": tiled(8) for n in range(13)})[0] == {}
 
 
+def test_many_copies_of_a_short_but_varied_reference_are_flagged():
+    csim = (ASSIGNMENTS / "csim/reference/csim.c").read_text()
+    flags, _ = flagged({f"s{n}": csim for n in range(20)}, reference=csim, outside=["main"])
+    assert len(flags) == 20 and flags["s3"].startswith("Similar code to the reference, s0")
+
+
 def test_a_short_copy_stands_out_where_no_others_coincide():
     sources = {f"s{n}": tiled(n) for n in range(2, 60)} | {"copy": renamed(tiled(9), top="t")}
     assert set(flagged(sources)[0]) == {"s9", "copy"}
@@ -188,8 +202,8 @@ def test_a_large_ring_is_flagged_in_a_result_that_grows_with_the_class_whatever_
 BOMB = "".join(f"#define M{n} M{n + 1} M{n + 1} M{n + 1}\n" for n in range(35)) + "M0;"
 NASM_BOMB = "%macro m 0\nm\nm\nm\n%endmacro\nm\n"
 HOSTILE = {
-    "a.c": [BOMB, "#define F(x) x x\n" + "F(" * 9999 + ")" * 9999, *"{(\"", "/*", "if(a)", "a=", "a<", "f(){", "do "],
-    "a.asm": [NASM_BOMB, "a:\n"],
+    "a.c": [BOMB, "#define F(x) x x\n" + "F(" * 9999 + ")" * 9999, *"{(\"", "/*", "if(a)", "a=", "a<", "f(){", "do ", "\n"],
+    "a.asm": [NASM_BOMB, "a:\n", "a" * 500_000 + ":\n" + ".b: jmp .b\n" * 40_000],
 }  # fmt: skip
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import pairwise
 
 from missrate.grading.copies.statements import Statement
@@ -72,7 +73,8 @@ def _spelt(
     (raw,) = statement.parts
     called = {a for a, b in pairwise(raw) if b == "(" and is_name(a)}
     called = {name for name in called if name not in _KEYWORDS and name not in UNSPOKEN}
-    words = _shortest([_SAME.get(word, word) for word in raw if word not in _DROPPED])
+    bracketed = _calls_as_subscripts(raw, called)
+    words = _shortest([_SAME.get(word, word) for word in bracketed if word not in _DROPPED])
     of_library = {name for name in called if name not in functions and " " not in name}
     statement.names = {w for w in words if is_name(w) and w not in _KEYWORDS} - of_library
     changes = [at for at, word in enumerate(words) if word in _ASSIGNING or word in _STEPS]
@@ -88,6 +90,17 @@ def _spelt(
     elif target and target[0] in declared and (len(target) == 1 or target[0] in arrays):
         statement.only_for = target[0]
     return words
+
+
+def _calls_as_subscripts(words: list[str], called: set[str]) -> Iterator[str]:
+    """Other round brackets are dropped, since any number of them can be added."""
+    closers = []
+    for before, word in pairwise(["", *words]):
+        if word == "(":
+            closers.append("]" if before in called else ")")
+            yield "[" if before in called else "("
+        else:
+            yield closers.pop() if word == ")" and closers else word
 
 
 def _shortest(words: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from missrate.grading.copies.matching import Numbers
-from missrate.grading.copies.traits import Reading
+from missrate.grading.copies.traits import Outline, Reading
 
 LONGEST_LINE = 240
 MOST_CHARACTERS = 60_000
@@ -19,7 +19,7 @@ MOST_LINES_A_TRAIT = 64
 class Kept:
     traits: Numbers
     """Without the starter's."""
-    outline: int
+    outline: Outline
     is_whole: bool
     packed: bytes
     """The files, and the lines of each trait."""

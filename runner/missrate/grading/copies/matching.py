@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from missrate.grading.copies.traits import Outline
+
 Numbers = NDArray[np.int64]
 
 FEWEST = 12
@@ -18,6 +20,8 @@ SHORT_OF_THE_LARGER = 0.7
 OF_THE_RARE = 0.7
 FEWEST_RARE = 40
 LARGEST_SHORT_GROUP = 12
+VARIED_TRAITS, VARIED_KINDS = 40, 20
+"""Short code with this much in it is not what many write by themselves."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Matches:
 class Matcher:
     """Memory grows with the number of traits, and not with the number of pairs."""
 
-    def __init__(self, traits: Sequence[Numbers], outlines: Sequence[int]) -> None:
+    def __init__(self, traits: Sequence[Numbers], outlines: Sequence[Outline]) -> None:
         self._count = len(traits)
         self._sizes = np.array([len(each) for each in traits])
         every = np.concatenate(traits)
@@ -81,7 +85,7 @@ class Matcher:
         enough = np.maximum(SHORT_OF_THE_SMALLER * smaller, SHORT_OF_THE_LARGER * larger)
         return np.asarray((shared >= FEWEST) & (shared < LONG) & (shared >= enough))
 
-    def _usual(self, outlines: Sequence[int]) -> NDArray[np.bool_]:
+    def _usual(self, outlines: Sequence[Outline]) -> NDArray[np.bool_]:
         """A short match means nothing if many share it, or if others with the same outline
         match each other too: that shows how easily it happens."""
         groups = [1] * self._count
@@ -93,4 +97,5 @@ class Matcher:
         for outline, group in zip(outlines, groups, strict=True):
             is_easy = matched[outline] - group > max(3, everyone[outline] // 10)
             usual.append(group > LARGEST_SHORT_GROUP or (group > 1 and is_easy))
-        return np.array(usual)
+        has_kinds = np.array([outline.kinds >= VARIED_KINDS for outline in outlines])
+        return np.asarray(np.array(usual) & ~(has_kinds & (self._sizes >= VARIED_TRAITS)))

@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 MOST_TOKENS = 100_000
 DEEPEST = 40
+LONGEST_WORD = 80
 STRING = '""'
 
-_QUOTED = r""""(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?"""
+# The limit on escapes keeps the memory that a match takes small.
+_QUOTED = "|".join(rf"{q}[^{q}\\\n]*(?:\\.[^{q}\\\n]*){{0,999}}{q}?" for q in "\"'")
 C_COMMENT = re.compile(rf"{_QUOTED}|(//[^\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
 NASM_COMMENT = re.compile(rf"{_QUOTED}|(;[^\n]*)")
 _TOKEN = re.compile(rf"{_QUOTED}|[\w$]+|<<=?|>>=?|->|\+\+|--|&&|\|\||::|##|[-+*/%&|^<>=!]=|\S")
@@ -76,7 +78,7 @@ def _plain(text: str) -> str:
     if text[0] == '"':
         return STRING
     if not text[0].isdigit():
-        return text
+        return text[:LONGEST_WORD]
     digits = text[:40].lower().rstrip("ul")
     try:
         return str(int(digits[:-1], 16) if digits.endswith("h") else int(digits, 0))
@@ -187,7 +189,7 @@ class Preprocessor:
             new = arguments.get(token.text, [token])
             self.budget -= len(new) + 1
             if new and len(body) > 1 and body[-1].text == "##":
-                body[-2:] = [Token((body[-2].text + new[0].text)[:80], new[0].line)]
+                body[-2:] = [Token((body[-2].text + new[0].text)[:LONGEST_WORD], new[0].line)]
                 new = new[1:]
             body += new
         return body

@@ -20,10 +20,20 @@ from missrate.grading.copies.statements import Program, Statement, alive
 from missrate.grading.copies.tokens import Preprocessor, Token
 
 MOST_CHARACTERS = 2 << 20
+MOST_LINES = 50_000
 MOST_TRAITS = 5_000
 _NASM = (".asm", ".nasm", ".inc", ".mac")
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc", ".mac")
 _CODE = (".c", ".cc", ".cpp", ".cxx", ".c++", *_NASM, *_HEADERS)
+
+
+@dataclass(frozen=True)
+class Outline:
+    """The same for programs that differ only in their numbers."""
+
+    digest: int
+    kinds: int
+    """Of statement. A few loops have under ten, however far they are unrolled."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +42,7 @@ class Reading:
     """Each with the lines that have it."""
     files: dict[str, list[str]]
     """Their lines, which are counted from 0 through them all."""
-    outline: int
-    """The same for programs that differ only in their numbers."""
+    outline: Outline
     is_whole: bool
 
 
@@ -49,7 +58,9 @@ def read(sources: Mapping[str, str], outside: Collection[str] | None) -> Reading
             continue
         source = re.sub(r"\r\n?", "\n", sources[name][: max(room, 0)])
         room -= len(sources[name])
-        files[name] = source.split("\n")
+        lines_left = max(MOST_LINES - first, 0) + 1
+        files[name] = source.split("\n", lines_left)[:lines_left]
+        source = "\n".join(files[name])
         if name.lower().endswith(_NASM):
             in_nasm.append(preprocessor.lines(source, first, is_nasm=True))
         else:
@@ -63,7 +74,7 @@ def read(sources: Mapping[str, str], outside: Collection[str] | None) -> Reading
         traits[trait].update(lines)
         if len(traits) == MOST_TRAITS:
             break
-    is_whole = room >= 0 and preprocessor.budget >= 0 and len(traits) < MOST_TRAITS
+    is_whole = min(room, preprocessor.budget, MOST_LINES - first, MOST_TRAITS - len(traits)) > 0
     return Reading(traits, files, _outline(statements), is_whole)
 
 
@@ -85,16 +96,13 @@ def _digest(*parts: object) -> int:
     return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=7).digest(), "big")
 
 
-def _outline(statements: list[Statement]) -> int:
-    signs = {
-        " ".join(
-            sorted(
-                w for part in each.parts for w in part if not w[0].isalnum() and w not in each.names
-            )
-        )
-        for each in statements
-    }
-    return _digest(sorted(signs))
+def _outline(statements: list[Statement]) -> Outline:
+    def kind(statement: Statement) -> str:
+        words = (word for part in statement.parts for word in part)
+        return " ".join(sorted(w for w in words if not w.isdigit() and w not in statement.names))
+
+    kinds = sorted({kind(statement) for statement in statements})
+    return Outline(_digest(kinds), len(kinds))
 
 
 def _traits(statements: list[Statement]) -> Iterator[tuple[int, list[int]]]:
