@@ -15,7 +15,7 @@ import missrate
 from missrate.grading.assignment import FILE_NAME, Assignment
 from missrate.grading.grader import Grader
 from missrate.grading.marking.scoring import ValuesByCase
-from missrate.grading.setting import own_data
+from missrate.grading.setting import container, own_data
 from missrate.grading.setting.assignment_file import AssignmentFile, Published
 from missrate.grading.setting.data_files import DataFile
 from missrate.grading.setting.keys import Files
@@ -75,6 +75,7 @@ def handout(grader: Grader, students: Sequence[str] = ()) -> Files:
     if students and drawn:
         answers = {own_data.key_of(each): _own_answers(grader, each, rubric) for each in students}
         texts[own_data.FILE_NAME] = OwnAnswers(students=answers).model_dump_json().encode()
+    texts |= container.files(published.tools, grader.task, zipped)
     return texts | assignment.starter | _standing_alone(assignment, table, trials)
 
 

@@ -1,0 +1,89 @@
+"""The dev container of a handout, which brings the grader's tools to a Mac or to Windows."""
+
+import json
+import platform
+import re
+from collections.abc import Callable, Mapping
+from importlib import metadata
+from pathlib import Path
+
+import missrate
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Task, fingerprint
+from missrate.host.resources import DATA
+
+FOLDER = ".devcontainer"
+_TEMPLATES = DATA / "templates/devcontainer"
+# By their C library. Older systems lack the Python that missrate needs.
+_IMAGES = {
+    (2, 35): "ubuntu:22.04",
+    (2, 36): "debian:12",
+    (2, 39): "ubuntu:24.04",
+    (2, 41): "debian:13",
+}
+_COMPILER = re.compile(r"(gcc|g\+\+|clang|clang\+\+)(-\d+)?")
+_NEEDED = ("c/flags.mk", "c/guard", "c/own", "c/tracer", "asm/guard", "asm/data_anchor.asm")
+_NEEDED_TOO = ("templates", "profiles/machines")
+# Some kernels come close to solving an assignment, so they go only where a case runs one.
+_KERNELS = ("asm", "c", "profiles/kernels")
+_NEVER = ("templates/assignments", "templates/devcontainer", "templates/gradescope")
+
+
+def files(tools: Mapping[str, str], task: Task, zipped: Callable[[Files], bytes]) -> Files:
+    """`tools` are the versions that the handout publishes."""
+    image, match = choose_image(tools["glibc"], _system())
+    compilers = [name for name in tools if _COMPILER.fullmatch(name)]
+    packages = {"gcc", "nasm", "valgrind", *compilers, *tools.keys() & {"make"}}
+    blanks = {
+        "IMAGE": image,
+        "MATCH": match,
+        "PACKAGES": " ".join(sorted({name.replace("clang++", "clang") for name in packages})),
+        "COMPILERS": " ".join(f"{n}-{tools[n].split('.')[0]}" for n in compilers if "-" not in n),
+        "FILES": " ".join(task.wanted) + (" --student ID" if task.is_per_student else ""),
+    }
+    packed = {
+        name: re.sub(r"@([A-Z]+)@", lambda m: blanks[m[1]], _template(name)).encode()
+        for name in ("devcontainer.json", "Dockerfile", "README.md", "check.py")
+    }
+    expected = {name: version for name, version in tools.items() if name != "missrate"}
+    expected["AVX2"] = fingerprint()["AVX2"]
+    packed["grader.json"] = json.dumps(expected, indent=2).encode() + b"\n"
+    packed["missrate.zip"] = zipped(_own_copy(any(t.kernel and not t.hidden for t in task.trials)))
+    return {f"{FOLDER}/{name}": content for name, content in packed.items()}
+
+
+def choose_image(glibc: str, system: Mapping[str, str]) -> tuple[str, str]:
+    """And a sentence on how well it fits. `system` is the grader's /etc/os-release."""
+    version = tuple(map(int, re.findall(r"\d+", glibc)[:2]))
+    name, release = system.get("ID"), system.get("VERSION_ID")
+    if name in ("debian", "ubuntu") and release and version >= min(_IMAGES):
+        return f"{name}:{release}", "That is the system on which this handout was made."
+    image = _IMAGES[max((each for each in _IMAGES if each <= version), default=min(_IMAGES))]
+    return image, (
+        f"That is NOT the system on which this handout was made "
+        f"({system.get('PRETTY_NAME', 'unknown')}), only one like it, so counts may differ."
+    )
+
+
+def _system() -> dict[str, str]:
+    try:
+        return platform.freedesktop_os_release()
+    except OSError:
+        return {}
+
+
+def _template(name: str) -> str:
+    return (_TEMPLATES / name).read_text(encoding="utf-8")
+
+
+def _own_copy(with_kernels: bool) -> Files:
+    """missrate is on no package index. No assignment goes along, so no reference does."""
+    package = Path(missrate.__file__).parent
+    packed = {f"missrate/{p.relative_to(package)}": p.read_bytes() for p in package.rglob("*.py")}
+    for top in (*_NEEDED, *_NEEDED_TOO, *(_KERNELS if with_kernels else ())):
+        for path in (DATA / top, *(DATA / top).rglob("*")):
+            name = str(path.relative_to(DATA))
+            if path.is_file() and not name.startswith(_NEVER):
+                packed[f"missrate/data/{name}"] = path.read_bytes()
+    needed = [line for line in metadata.requires("missrate") or () if "extra ==" not in line]
+    return packed | {"requirements.txt": "\n".join([*needed, ""]).encode()}
