@@ -11,7 +11,7 @@ import pytest
 
 from classroom import ASSIGNMENTS, REFERENCE, make_class, tiled
 from missrate.grading.copies import traits
-from missrate.grading.copies.finder import Comparison
+from missrate.grading.copies.finder import Comparison, used_by
 from missrate.model.grades import Grade
 from support import profile
 
@@ -150,6 +150,13 @@ def test_assembly_may_change_registers_and_labels_and_gain_dead_code():
     found = traits_of(source, "a.asm", ["sum"])
     assert traits_of(disguised, "b.asm", ["sum"]) == found and len(found) > 10
     assert traits_of(changed(source, ("add rax, r9", "add rax, r8")), "a.asm", ["sum"]) != found
+
+
+def test_a_word_in_the_harness_does_not_make_an_unused_function_count():
+    harness = b"/* unused */ extern int hits;\nvoid turn (int, int *, int *);"
+    outside = used_by({"harness.c": harness})
+    assert {"hits", "turn"} <= outside
+    assert traits_of(TILES + "int unused() { return 1; }", outside=outside) == traits_of(TILES)
 
 
 def test_the_starters_code_is_no_likeness():

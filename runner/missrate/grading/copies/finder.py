@@ -42,8 +42,7 @@ class CopyFinder:
         self._reference, self._starter = grader.reference.code, starter_code(grader)
         assignment = grader.assignment
         # Without a harness, the starter shows what is called from outside.
-        callers = " ".join(_as_text(grader.task.harness or assignment.starter).values())
-        outside = {"main", "_start", *grader.task.functions, *re.findall(r"\w+", callers)}
+        outside = used_by(grader.task.harness or assignment.starter) | {*grader.task.functions}
         self._comparison = Comparison(assignment.starter, assignment.reference, outside)
 
     def take(self, index: int, feedback: Feedback) -> None:
@@ -54,6 +53,13 @@ class CopyFinder:
         """Given a grade for each submission, so a team's members are never compared."""
         flag_identical(grades, self._reference, self._starter)
         return self._comparison.flag(grades)
+
+
+def used_by(files: Files) -> set[str]:
+    """The functions and outside variables that they name, and where a program starts."""
+    text = "\n".join(_as_text(files).values())
+    declared = " ".join(re.findall(r"\b(?:extern|global)\b.*", text))
+    return {"main", "_start", *re.findall(r"\b(\w+) ?\(", text), *re.findall(r"\w+", declared)}
 
 
 def _as_text(files: Files) -> dict[str, str]:
