@@ -126,7 +126,7 @@ def test_without_the_only_worker_the_rest_are_not_graded(cluster, monkeypatch):
     assert any("Run this again" in note for note in result.notes)
 
 
-def test_threads_grade_on_a_worker_as_they_do_here(cluster):
+def test_threads_and_data_files_grade_on_a_worker_as_they_do_here(cluster):
     address, worker, _ = cluster
     worker()
     starter = (ASSIGNMENTS / "false-sharing/starter/histogram.c").read_text()
@@ -135,3 +135,7 @@ def test_threads_grade_on_a_worker_as_they_do_here(cluster):
     profile("grade false-sharing class --fresh --out local")
     for name in ("grades.csv", "result.csv", "feedback/ann.html"):
         assert Path("remote", name).read_bytes() == Path("local", name).read_bytes()
+
+    make_class("projects", "csim.c", {"bo": (ASSIGNMENTS / "csim/reference/csim.c").read_text()})
+    profile(f"grade csim projects --fresh --scheduler {address} {OUR_TLS} --out remote")
+    assert "bo,ok,27" in Path("remote/grades.csv").read_text()

@@ -1,9 +1,10 @@
 /* launch SETTING... -- NAME=VALUE... PROGRAM ARGUMENT...
  *
  * Starts a program as another user, within limits, and with only the environment that is given.
- * It does the work of setpriv, prlimit and env, which together take longer to start than most of
- * what a grading runs.
+ * It does the work of setsid, setpriv, prlimit and env, which together take longer to start than
+ * most of what a grading runs.
  *
+ *   session=1                          lead a new session, whose processes are stopped together
  *   user=N                             become that user, for good
  *   cpu= as= fsize= core= nproc= stack=  limits; that on processor time only sends SIGXCPU
  *   folder=PATH                        work there
@@ -95,6 +96,8 @@ int main(int count, char **words) {
     settings = ++words;
     while (strcmp(*words++, "--") != 0)
         ;
+    if (setting("session") && setsid() < 0)
+        fail("setsid");
     if (setting("close"))
         close(atoi(setting("close")));
     if (setting("user"))

@@ -20,6 +20,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from missrate.host.remembered import for_one_command
 from missrate.model.errors import ToolError
 
 _PACKAGES = {
@@ -80,6 +81,8 @@ class Command:
     opened: Mapping[int, Path] = field(default_factory=dict)
     """Files or folders that the program finds open at these descriptors."""
     cwd: Path | None = None
+    starts_session: bool = False
+    """Whether the program calls setsid first, which saves starting the one that does."""
 
     def __str__(self) -> str:
         """The same command for a shell."""
@@ -114,7 +117,12 @@ def install_advice(program: str) -> str:
 
 
 def locate(program: str) -> str:
-    if path := shutil.which(program):
+    return _located(program, os.environ.get("PATH"))
+
+
+@for_one_command
+def _located(program: str, search_path: str | None) -> str:
+    if path := shutil.which(program, path=search_path):
         return str(Path(path).absolute())
     raise ToolError(f"{program} is not installed. {install_advice(program)}")
 
@@ -210,7 +218,8 @@ def _spawn(command: Command, descriptors: Mapping[int, int], started: list[int])
     argv = [locate(command.argv[0]), *command.argv[1:]]
     if command.cwd:
         argv = [locate("env"), "-C", str(command.cwd), *argv]
-    argv = [locate("setsid"), *argv]
+    if not command.starts_session:
+        argv = [locate("setsid"), *argv]
     env = _inherited_environment() if command.env is None else command.env
     # Copied out of the way first, since one of ours may have the number that another must get.
     copies = {

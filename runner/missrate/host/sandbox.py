@@ -21,7 +21,7 @@ INSIDE = "/tmp/missrate-sandbox0"
 TOOLS = ("gcc", "nasm", "ld", "nm", "objcopy", "objdump")
 FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 _TOOL_FOLDERS = ("bin", "lib", "lib64", "libexec", "include", "x86_64-conda-linux-gnu")
-_WRAPPERS = ("setsid: ", "bwrap: ", "launch: ")
+_WRAPPERS = ("bwrap: ", "launch: ")
 # The cache is out of sight in the sandbox, so the launcher is started by a descriptor there.
 _LAUNCHER_DESCRIPTOR = 15
 
@@ -101,14 +101,14 @@ class Sandbox:
         user = [f"user={NOBODY}"] if os.geteuid() == 0 else []
         if user:
             os.chown(folder, NOBODY, NOBODY)
-        words, opened = [str(launcher), *user], {}
+        words, opened = [str(launcher), "session=1", *user], {}
         if self.isolated:
             opened = {_LAUNCHER_DESCRIPTOR: launcher}
             words += ["--", process.locate("bwrap"), *self._view(folder, caps)]
             words += [f"/proc/self/fd/{_LAUNCHER_DESCRIPTOR}", f"close={_LAUNCHER_DESCRIPTOR}"]
         words += [*settings, "--", *(f"{name}={value}" for name, value in env.items()), *argv]
         finished = process.run(
-            process.Command(words, env={}, opened=opened),
+            process.Command(words, env={}, opened=opened, starts_session=True),
             stdin=stdin,
             timeout=caps.clock_seconds,
             keep=caps.output,
@@ -217,6 +217,7 @@ def ending_signal(finished: process.Finished) -> int:
     return finished.status - 128 if 128 < finished.status < 160 else max(-finished.status, 0)
 
 
+@for_one_command
 def _search_path() -> str:
     return ":".join(dict.fromkeys(str(Path(process.locate(tool)).parent) for tool in TOOLS))
 

@@ -43,7 +43,7 @@ def counts_by_case(evaluation: Evaluation) -> dict[str, Counts]:
 
 
 def values_by_case(evaluation: Evaluation) -> dict[str, Values]:
-    return {name: each.values() for name, each in evaluation.outcomes.items() if not each.failure}
+    return {name: each.values for name, each in evaluation.outcomes.items() if not each.failure}
 
 
 def unprinted(spec: AssignmentFile, item: Item, values: ValuesByCase) -> str:

@@ -17,7 +17,6 @@ from missrate.grading.setting.task import Evaluation, Outcome, Task, Trial
 from missrate.host import files
 from missrate.host.sandbox import Sandbox, StarvedError
 from missrate.model.errors import TargetError, ToolError
-from missrate.model.explanation import Samples
 from missrate.model.geometry import Level
 from missrate.model.grades import Failure
 from missrate.model.multicore import Multicore
@@ -105,6 +104,7 @@ def _run(shop: Workshop, task: Task, built: Built, code: rules.Code, trial: Tria
         task.machine,
         built.layout,
         explained=_explained(task, trial),
+        samples=task.pictures,
         usage=task.advice and trial.scored and not trial.hidden,
         footprint=True,
         executed=True,
@@ -171,8 +171,6 @@ def _measurement(shop: Workshop, task: Task, trial: Trial, traced: Traced) -> Me
     for line in measurement.lines:
         line.file = PurePath(line.file).name
     measurement.explanation = traced.findings.explanation(names)
-    if not task.pictures:
-        measurement.explanation.samples = Samples()
     if (plan := traced.findings.plan).usage:
         measurement.explanation.usage = usage_by_data(traced.findings)
         for usage in measurement.explanation.usage.values():

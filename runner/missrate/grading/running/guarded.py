@@ -85,6 +85,8 @@ def run_tool(
     sandbox need show nothing of the installation."""
     argv = [f"./{tool}-amd64-linux", f"--tool={tool}", *valgrind.COMMON_FLAGS]
     argv += [f"--log-fd={LOG_DESCRIPTOR}", f"--main-stacksize={STACK_BYTES}", *tool_flags]
+    # Tables for 500 threads and 700 MB of code take time to set up.
+    argv += [] if task.machine.cores else ["--max-threads=4", "--num-transtab-sectors=4"]
     argv += ["--files=yes"] if task.uses_files and tool == "tracer" else []
     argv += [f"./{program}", *trial.arguments]
     caps = caps_of(task, more_memory)

@@ -144,6 +144,7 @@ class Outcome(Record):
         counts, multicore = self.measurement.counts, self.measurement.multicore
         return counts | {CYCLES: round(multicore.cycles)} if multicore else counts
 
+    @cached_property
     def values(self) -> Values:
         """All that a metric can name."""
         found = as_values(self.figures)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from markupsafe import Markup
 from pygments import highlight
@@ -22,6 +23,8 @@ _LEXERS |= dict.fromkeys(("cpp", "cc", "cxx", "hpp", "tcc"), "cpp")
 
 # Names, operators, punctuation and space keep the text's colour.
 _UNCOLOURED = re.compile(r'<span class="(?:n|nv|o|p|w)">([^<]*)</span>')
+
+_FORMATTER = HtmlFormatter(nowrap=True)
 
 Row = tuple[int, Sequence[Cell], Markup]
 """A line's number, cells and HTML."""
@@ -61,19 +64,25 @@ def listing_parts(listing: Listing) -> list[Part]:
 def _rows(listing: Listing) -> Iterator[Row | None]:
     lines, shown = _lines(listing), shown_lines(listing)
     language = _LEXERS.get(listing.file.rpartition(".")[2].lower(), "c")
-    lexer = get_lexer_by_name(language, stripnl=False)
     # Colouring is slow, so the lines left out are blank, but for those that open or end a comment.
     wanted = set(shown)
     text = "".join(
         (line[:LONGEST_LINE] if at in wanted else "".join(re.findall(r"/\*|\*/|//", line))) + "\n"
         for at, line in enumerate(lines[: max(shown, default=0)], 1)
     )
-    coloured = highlight(text, lexer, HtmlFormatter(nowrap=True)).split("\n")
+    coloured = _coloured(text, language)
     previous = 0
     for at in shown:
         if at > previous + 1:
             yield None
-        yield at, listing.cells.get(at, ()), Markup(_UNCOLOURED.sub(r"\1", coloured[at - 1]))
+        yield at, listing.cells.get(at, ()), Markup(coloured[at - 1])
         previous = at
     if previous < len(lines):
         yield None
+
+
+# A page lists the same file for each case or machine.
+@lru_cache(maxsize=32)
+def _coloured(text: str, language: str) -> list[str]:
+    html = highlight(text, get_lexer_by_name(language, stripnl=False), _FORMATTER)
+    return _UNCOLOURED.sub(r"\1", html).split("\n")

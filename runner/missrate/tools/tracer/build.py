@@ -53,10 +53,12 @@ def library(bits: int) -> Path:
         *map(str, core.glob(f"valgrind/libgcc-sup-{platform}.a")),
         *("-s", "-o", f"tracer-{platform}"),
     ]
+    # Valgrind would read its own unwinding tables at each start, which takes a third of it.
+    trim = ["objcopy", "-R", ".eh_frame", "-R", ".eh_frame_hdr", f"tracer-{platform}"]
     needed = [*installed.library.glob("vgpreload_core-*"), *installed.library.glob("default.supp")]
     link = ["ln", "-s", *map(str, needed), "."]
     with _one_build:
-        return build_own("tracer", [compile_tool, link], probe.version("valgrind"))
+        return build_own("tracer", [compile_tool, trim, link], probe.version("valgrind"))
 
 
 def obstacle(bits: int) -> str:

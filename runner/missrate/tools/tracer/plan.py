@@ -32,6 +32,7 @@ class Plan:
     threads: bool = False
     explained: Sequence[Level] = ()
     explains_branches: bool = False
+    samples: bool = True
     usage: bool = False
     footprint: bool = False
     executed: bool = False
@@ -195,7 +196,8 @@ class Plan:
         yield word("costs")
         if self.machine.predictor or self.rivals:
             yield word("storage")
-        yield from (word("causes", level=each, samples=each == "D1") for each in self.explained)
+        for each in self.explained:
+            yield word("causes", level=each, samples=self.samples and each == "D1")
         if self.machine.cores:
             yield word("cores", **{_counter(e): repr(cost) for e, cost in self.prices.items()})
             yield word("sharing")
