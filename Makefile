@@ -2,7 +2,7 @@ include c/flags.mk
 
 PYTHON ?= python3
 BIN = .venv/bin
-C_FILES = $(shell find c profiles templates tests benchmarks -name '*.[ch]')
+C_FILES = $(shell find c profiles templates tests benchmarks docs -name '*.[ch]')
 SIMULATOR_FILES = $(shell find c/tracer -name '*.c' -not -path 'c/tracer/tool/*')
 OTHER_C_FILES = $(filter-out c/tracer/%,$(wildcard c/*/*.c c/bench/*/*.c))
 

@@ -2,13 +2,13 @@
 #include <stdio.h>
 
 #define SIDE 1024
-
 int image[SIDE][SIDE];
 int sums[SIDE];
 
 void fill_image(void) {
     for (int row = 0; row < SIDE; row++)
-        for (int column = 0; column < SIDE; column++) image[row][column] = (row * column) % 251;
+        for (int column = 0; column < SIDE; column++)
+            image[row][column] = (row * column) % 251;
 }
 
 __attribute__((noinline)) void sum_columns(void) {
@@ -22,6 +22,7 @@ int main(void) {
     sum_columns();
     int largest = 0;
     for (int column = 0; column < SIDE; column++)
-        if (sums[column] > largest) largest = sums[column];
+        if (sums[column] > largest)
+            largest = sums[column];
     printf("%d\n", largest);
 }

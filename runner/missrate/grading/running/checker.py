@@ -1,6 +1,6 @@
 """Asks an instructor's own program whether an answer is right.
 
-It is run as `checker input output expected ARGUMENTS...`, beside those three files and the case's
+It is run as `checker INPUT OUTPUT EXPECTED ARGUMENTS...`, beside those three files and the case's
 data. It ends with status 0, and the first word that it prints is `pass` or `fail`. So no crash of
 its own, whatever status that gives, can pass for a verdict.
 """
@@ -41,10 +41,11 @@ def ask(judging: Judging, trial: Trial, printed: bytes, sandbox: Sandbox) -> Ver
         for name, content in judging.checker.items():
             put(folder, name, content)
         put(folder, _PROGRAM, _program(judging.checker, sandbox))
-        put(folder, "input", case_folder.input_path(trial) or trial.stdin)
-        put(folder, "output", printed)
-        put(folder, "expected", printed if trial.expected is None else trial.expected)
-        argv = [f"./{_PROGRAM}", "input", "output", "expected", *trial.arguments]
+        # No data file can have a name with a dot first.
+        put(folder, ".input", case_folder.input_path(trial) or trial.stdin)
+        put(folder, ".output", printed)
+        put(folder, ".expected", printed if trial.expected is None else trial.expected)
+        argv = [f"./{_PROGRAM}", ".input", ".output", ".expected", *trial.arguments]
         finished = sandbox.run(argv, folder, CAPS)
     verdict = re.match(r"(?is)\s*(pass|fail)\b[\s:,.]*(.*)", finished.text)
     if finished.status or finished.flooded or not verdict:

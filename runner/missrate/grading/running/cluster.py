@@ -8,13 +8,14 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from missrate.grading.running.evaluate import evaluate
 from missrate.grading.setting import data_files
 from missrate.grading.setting.keys import Files
+from missrate.grading.setting.recipe import Recipe
 from missrate.grading.setting.task import Evaluation, Task, fingerprint
 from missrate.host import process
 from missrate.host.sandbox import Sandbox
@@ -39,11 +40,11 @@ class Address:
     key: Path | None = None
 
 
-def objection(tools: dict[str, str], sandbox: Sandbox) -> str:
+def objection(tools: dict[str, str], sandbox: Sandbox, recipe: Recipe | None) -> str:
     """Runs on a worker: why it may not grade, or nothing."""
     try:
         sandbox.check()
-        here = fingerprint()
+        here = fingerprint() | (recipe.compilers() if recipe else {})
     except MissrateError as error:
         return str(error)
     other = [
@@ -64,6 +65,7 @@ class Cluster:
         self._objections: dict[str, str] = {}
         self._busy: Counter[str] = Counter()
         self._is_lost = False
+        self._recipe: Recipe | None = None
         self._sending = threading.Lock()
         self._sent: set[tuple[str, data_files.DataFile]] = set()
         self._looked = self._last_had_workers = time.monotonic()
@@ -77,6 +79,7 @@ class Cluster:
         return [f"Refused worker {name}. {why}" for name, why in self._objections.items() if why]
 
     def evaluate(self, task: Task, submitted: Files) -> Evaluation:
+        self._check_compilers(task)
         for _ in range(MOST_ATTEMPTS):
             worker = self._claim()
             try:
@@ -85,6 +88,13 @@ class Cluster:
             finally:
                 self._release(worker)
         raise ToolError(f"{MOST_ATTEMPTS} workers in a row were lost while grading this.")
+
+    def _check_compilers(self, task: Task) -> None:
+        """The first job shows which are needed, so all workers are asked again."""
+        with self._lock:
+            if self._recipe is None:
+                self._recipe, self._objections = replace(task, trials=()), {}
+                self._look()
 
     def _on(self, worker: str, task: Task, submitted: Files) -> Evaluation | None:
         from distributed import KilledWorker
@@ -166,8 +176,9 @@ class Cluster:
         try:
             answers = self._client.run(
                 objection,
-                fingerprint(),
+                fingerprint() | (self._recipe.compilers() if self._recipe else {}),
                 self._sandbox,
+                self._recipe,
                 workers=[worker],
                 callback_timeout=ANSWER_SECONDS,
             )

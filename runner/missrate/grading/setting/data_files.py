@@ -3,6 +3,7 @@ their digests, and their contents lie in the cache."""
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,6 +20,8 @@ from missrate.tools.tracer import trace_file
 LARGEST_STORED = 512 << 20
 LARGEST_UNPACKED = 2 << 30
 _PACKED = (".gz", ".bz2", ".xz")
+# What lies beside the data when a case runs.
+_OURS = re.compile(r"(program|marked|\w+-amd64-linux)(\.gz|\.bz2|\.xz)?")
 _CHUNK = 1 << 20
 
 
@@ -55,7 +58,7 @@ def _data_file(written: str, folder: Path) -> DataFile:
         raise InputError(f"`data` names {written}, but {spellings[0]} is no file. {advice}")
     typed = PurePosixPath(written).parent
     parts = [*(() if typed.is_absolute() or ".." in typed.parts else typed.parts), path.name]
-    if not all(map(PLAIN_NAME.fullmatch, parts)) or parts[0].startswith(("program", "tracer-")):
+    if not all(map(PLAIN_NAME.fullmatch, parts)) or any(map(_OURS.fullmatch, parts)):
         raise InputError(f"`data` cannot be named {written}. Give it a plain name of its own.")
     if path.resolve().is_relative_to((folder / "reference").resolve()) or path.suffix == ".toml":
         raise InputError(f"`data` names {written}, which students must not see.")
