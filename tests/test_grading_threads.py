@@ -316,7 +316,7 @@ def test_a_whole_program_may_have_threads():
 @pytest.mark.parametrize(
     "old, new, words",
     [
-        ('cores = 4\nprotocol = "mesi"', "", "speed is scored by cycles, which needs `cores`"),
+        ('cores = 4\nprotocol = "mesi"', "", "tries to start a process or a thread"),
         ('needs = "speed"', 'needs = "sped"', "no item above has that name"),
         ("read_only", "secret", "`secret` cannot be checked"),
     ],

@@ -97,7 +97,7 @@ def test_the_report_names_the_knee_and_has_figures_and_a_csv():
     for text in (printed, page):
         assert "A cache of 8 KiB is enough: the tables" in text
         assert "cachegrind measured 3 of the 166 points again" in text
-        assert "54 combinations of the grid left out" in text
+        assert "54 combinations of size, ways and line had to be left out" in text
     assert "More ways stop helping" in Path("out/report.html").read_text()
     assert page.count('<div role="img"') == 3
     assert len(list(Path("out/figures").glob("*.pdf"))) == 3
