@@ -12,6 +12,20 @@ fi
 python3 -m venv "$source/venv"
 "$source/venv/bin/python" -m pip install -q -r "$source/requirements.txt"
 
-# Builds the tracer now instead of for each student, and fails here if grading could not work.
 cd "$source"
+# The assignment may also need g++, clang or make. Each has a package of its name, but for clang++.
+packages=$(venv/bin/python -c '
+import shutil
+from missrate.grading.assignment import load_assignment
+task = load_assignment("./assignment").task
+needed = task.programs()
+if any(name.endswith((".cpp", ".cc")) for name in task.judging.checker):
+    needed.append("g++")
+print(*(name.replace("clang++", "clang") for name in needed if not shutil.which(name)))')
+if [ -n "$packages" ]; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages
+fi
+
+# Builds the tracer now instead of for each student, and fails here if grading could not work.
 XDG_CACHE_HOME="$source/cache" venv/bin/python -m missrate assignment check --no-sandbox ./assignment

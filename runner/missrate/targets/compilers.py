@@ -20,25 +20,37 @@ def is_gnu_assembly(path: Path) -> bool:
     return path.suffix.lower() == ".s"
 
 
+def is_compiler(name: str) -> bool:
+    return _NAME.fullmatch(name) is not None
+
+
+def is_clang(compiler: str) -> bool:
+    return Path(compiler).name.startswith("clang")
+
+
 def parse_compiler(text: str) -> str:
-    if not _NAME.fullmatch(Path(text).name):
+    if not is_compiler(Path(text).name):
         raise InputError(f"--cc {text}: it takes gcc or clang, with a version if you like: gcc-12.")
     return text
 
 
 def driver(compiler: str, for_cpp: bool) -> str:
-    """gcc and g++ are one choice, and so are clang and clang++."""
-    found = _NAME.fullmatch(Path(compiler).name)
-    assert found
-    plain, cpp = ("clang", "clang++") if found[1].startswith("clang") else ("gcc", "g++")
-    name = compiler.removesuffix(found[0]) + (cpp if for_cpp else plain) + (found[2] or "")
+    name = driver_name(compiler, for_cpp)
     process.locate(name)
     return name
 
 
+def driver_name(compiler: str, for_cpp: bool) -> str:
+    """gcc and g++ are one choice, and so are clang and clang++."""
+    found = _NAME.fullmatch(Path(compiler).name)
+    assert found
+    plain, cpp = ("clang", "clang++") if found[1].startswith("clang") else ("gcc", "g++")
+    return compiler.removesuffix(found[0]) + (cpp if for_cpp else plain) + (found[2] or "")
+
+
 def common_flags(compiler: str) -> list[str]:
-    is_clang = Path(compiler).name.startswith("clang")
-    return [f for f in flags("COMMON_CFLAGS") if not (is_clang and f == "-gno-statement-frontiers")]
+    unknown = ("-gno-statement-frontiers",) if is_clang(compiler) else ()
+    return [flag for flag in flags("COMMON_CFLAGS") if flag not in unknown]
 
 
 def language(path: Path) -> str:

@@ -1,31 +1,33 @@
 """Builds a submission, the harness and the guard into one static program."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from missrate.grading.building import bare, inspection
+from missrate.grading.building import bare, cpp, harness, inspection, makefile, object_file
+from missrate.grading.building.object_file import Entry
 from missrate.grading.building.workshop import Workshop
-from missrate.grading.setting.build_keys import is_source
+from missrate.grading.setting.file_names import is_code, is_source
 from missrate.grading.setting.keys import Files
-from missrate.grading.setting.task import Task, fingerprint
-from missrate.host import files, resources
+from missrate.grading.setting.task import Task
+from missrate.host import resources
 from missrate.host.resources import DATA, flags
-from missrate.host.sandbox import Sandbox, put
+from missrate.host.sandbox import put
 from missrate.host.toolchain import build_own
 from missrate.model.errors import InputError, TargetError, suggestion
 from missrate.model.program import Layout, Symbol
+from missrate.targets.compilers import CPP_SUFFIXES, driver, is_clang
 from missrate.targets.symbols import plain_name, regions
+from missrate.targets.user_build import NASM_SUFFIXES
 
 PROGRAM = "program"
 FUNCTION_STACK = "missrate_stack"
 IMAGE_START = 0x400000
-_FOR_THREADS = (
-    # NASM's objects ask for an executable stack, which the guard would refuse to a thread.
-    "-Wl,-z,noexecstack",
-    # In a static program, the first pthread_exit would sort the whole library's unwinding table,
-    # and that would be counted. So the linker sorts it, and the start-up code registers none.
-    "-Wl,--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info",
-)
+# In a static program, the first pthread_exit or exception would sort the whole library's unwinding
+# table, and that would be counted. So the linker sorts it, and the start-up code registers none.
+_FOR_UNWINDING = "-Wl,--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info"
+# What the build and the runs keep in the folder, beside objects.
+_OUR_NAMES = (PROGRAM, "marked", "submission.ld", "cpp.ld", "made.a")
 
 
 @dataclass(frozen=True)
@@ -40,70 +42,117 @@ class Built:
 
 
 def build(shop: Workshop, task: Task, submitted: Files) -> Built:
-    harness = harness_objects(task, shop.sandbox)
-    headers = {name: text for name, text in task.harness.items() if not is_source(name)}
-    objects = shop.compile(submitted | headers, task.wanted, task)
+    _check_rules_can_hold(task)
+    if task.make and not makefile.is_linked_again(task):
+        put(shop.folder, PROGRAM, program := makefile.run(shop, task, submitted))
+        code = object_file.read(program).bytes_of(".text")
+        return Built(
+            Layout(entry=0, low=0, high=0), range(0), True, resources.digest([code]), 0, ""
+        )
+
+    given = harness.compiled(task, shop.sandbox)
+    graded = cpp.function_symbols(task, given.needed)
+    objects, is_cpp = _objects(shop, task, submitted)
     # Only now, with the compiler done, does anything else enter the folder.
-    for path in (*harness, DATA / "c/guard/submission.ld"):
-        put(shop.folder, path.name, path)
-    shop.step("ld", "-r", "-T", "submission.ld", *objects, "-o", "submission.o")
-    entries = inspection.symbols(shop, "submission.o")
-    defined = {each.name for each in entries if each.letter in "TW"}
-    called = {each.name for each in entries if each.letter in "Uwv"}
+    put(shop.folder, "submission.ld", DATA / "c/guard/submission.ld")
+    gather = ["ld", "-r"]
+    if is_cpp:
+        put(shop.folder, cpp.SCRIPT.name, cpp.SCRIPT)
+        gather += cpp.GATHER_FLAGS
+    shop.step(*gather, "-T", "submission.ld", *objects, "-o", "submission.o")
+    submission = object_file.read(shop.read("submission.o"))
+    entries, defined, called = submission.entries, submission.names("TW"), submission.names("Uwv")
     inspection.check_static_data(task, entries)
     hint = inspection.check_sections(shop, task, objects) or inspection.huge_frame(shop.warnings)
-    code = inspection.machine_code(shop, task, entries)
-    inspection.check_exports(task, defined, called)
+    code = inspection.machine_code(task, submission, counts_constructors=is_cpp)
+    inspection.check_exports(shop, task, graded, defined, called)
 
-    link = ["gcc", "-static", *flags("FIXED_ADDRESS_LDFLAGS"), "-Wl,-e,missrate_entry"]
+    links_cpp = is_cpp or cpp.is_among(task.harness)
+    others = [*_guard(task, graded, links_cpp), *given.objects]
+    link = [driver(task.cc, links_cpp), "-static", *flags("FIXED_ADDRESS_LDFLAGS")]
+    link.append("-Wl,-e,missrate_entry")
     if task.machine.cores:
-        link += ["-fopenmp" if task.has_openmp else "-pthread", *_FOR_THREADS]
-    if task.functions:
+        link.append("-fopenmp" if task.has_openmp or "GOMP_parallel" in called else "-pthread")
+    if task.machine.cores or links_cpp:
+        link.append(_FOR_UNWINDING)
+    if graded:
         # Any other name stays the submission's own, so it replaces nothing of the library's, and
         # a `main` left in for testing does no harm.
-        kept = [*task.functions, "missrate_*_start", "missrate_*_end"]
-        shop.step("objcopy", "-w", *(f"-G{name}" for name in kept), "submission.o")
-        link += [f"-Wl,--wrap={name}" for name in task.functions]
+        kept = [*graded, "missrate_*_start", "missrate_*_end"]
+        objcopy = ["objcopy", "-w"]
+        if is_cpp:
+            kept += cpp.shared_variables(submission, given.defined)
+            objcopy += cpp.WITHOUT_DESTRUCTORS
+            others += cpp.support(task, called)
+        shop.step(*objcopy, *(f"-G{name}" for name in kept), "submission.o")
+        link += [f"-Wl,--wrap={name}" for name in graded]
     elif "_start" in defined:
         link += ["-nostdlib"]
-    link += bare.link_words(shop, task, harness, called)
+    link += bare.link_words(shop, task, given, called, graded)
+    for path in others:
+        put(shop.folder, path.name, path)
     try:
-        shop.step(*link, *(path.name for path in harness), "submission.o", "-lm", "-o", PROGRAM)
+        shop.step(*link, *(path.name for path in others), "submission.o", "-lm", "-o", PROGRAM)
     except TargetError as error:
         inspection.explain_undefined(shop, entries, str(error))
         raise
-    calls_out = inspection.check_calls(shop, task, entries, harness)
-    linked = inspection.symbols(shop, PROGRAM)
-    address = {each.name: each.low for each in linked if each.letter.isupper()}
-    layout, own_code = _layout(task, linked, address)
+    calls_out = inspection.check_calls(shop, task, entries, given, graded, is_cpp)
+    linked = object_file.read(shop.read(PROGRAM))
+    address = {each.name: each.low for each in linked.entries if each.letter.isupper()}
+    counted = [address[name] for name in graded]
+    if graded and is_cpp:
+        counted += cpp.constructors(linked, address, len(graded))
+    variables = [each for each in linked.entries if each.size and each.letter in "bBdDrRvV"]
+    written = shop.demangled(each.name for each in variables) if links_cpp else {}
+    layout, own_code = _layout(task, variables, written, address, counted)
     table = address.get("missrate_secrets", 0)
     return Built(layout, own_code, calls_out, resources.digest([code]), table, hint)
 
 
-def harness_objects(task: Task, sandbox: Sandbox) -> list[Path]:
-    def fill(folder: Path) -> None:
-        with files.scratch_folder() as scratch:
-            shop = Workshop(sandbox, scratch)
-            try:
-                for name in shop.compile(task.harness, list(task.harness), task):
-                    (folder / f"harness-{name}").write_bytes(shop.read(name))
-            except TargetError as error:
-                raise InputError(f"The assignment's harness does not build:\n{error}") from error
-
-    key = repr([task.harness, task.cflags, task.nasmflags, fingerprint()])
-    return [*_guard(task), *sorted(resources.cached_folder("harnesses", [key], fill).glob("*.o"))]
+def _check_rules_can_hold(task: Task) -> None:
+    is_plain_c = not task.accepts((*CPP_SUFFIXES, *NASM_SUFFIXES, ".s"))
+    if task.rules.limit_variables and (task.make or is_clang(task.cc) or not is_plain_c):
+        raise InputError(
+            "`arrays`, `local_variables` and `helper_parameters` hold only for C that gcc builds "
+            "without a Makefile. Use `stack_bytes` and `outside_bytes`."
+        )
 
 
-def _guard(task: Task) -> list[Path]:
+def _objects(shop: Workshop, task: Task, submitted: Files) -> tuple[list[str], bool]:
+    """The submission's, as words for the linker, and whether any is C++."""
+    joined = task.joined()
+    given = {n: text for n, text in task.harness.items() if n in joined or not is_source(n)}
+    if not task.make:
+        for folder in {name.partition("/")[0] for name in submitted if "/" in name}:
+            if folder in _OUR_NAMES or folder.endswith((".o", "-amd64-linux")):
+                raise TargetError(f"A folder cannot be named {folder}. Rename it.", "refused")
+        names = [*task.listed(submitted), *joined]
+        return shop.compile(submitted | given, names, task), cpp.is_among(names)
+    product = makefile.run(shop, task, submitted)
+    # A thin archive, or a linker script, would have the linker open other files.
+    if not product.startswith((b"\x7fELF", b"!<arch>")):
+        raise TargetError(f"{task.make.program} is no object file or archive.", "compile-error")
+    objects = []
+    if joined and task.make.makes_object:
+        code = {name: text for name, text in submitted.items() if is_code(name) and "/" not in name}
+        objects = shop.compile(code | given, joined, task)
+    name = "made.o" if product.startswith(b"\x7fELF") else "made.a"
+    put(shop.folder, name, product)
+    is_cpp = cpp.is_among([*submitted, *joined]) or b"__gxx_personality" in product
+    return [*objects, "--whole-archive", name], is_cpp or b"\0_Z" in product
+
+
+def _guard(task: Task, graded: Collection[str], is_cpp: bool) -> list[Path]:
     nasm = ["nasm", "-f", "elf64"]
     gcc = ["gcc", "-c", "-O2", *flags("COMMON_CFLAGS", "FIXED_ADDRESS_CFLAGS"), "-g0"]
     gcc += ["-DFILES"] if task.uses_files else []
+    gcc += ["-DWAKES"] if is_cpp else []
     steps = [
         [*nasm, f"{DATA}/asm/guard/entry.asm", "-o", "guard-entry.o"],
         [*gcc, f"{DATA}/c/guard/confine.c", "-o", "guard-confine.o"],
     ]
-    if task.functions:
-        names = f"-DFUNCTIONS={','.join(task.functions)}"
+    if graded:
+        names = f"-DFUNCTIONS={','.join(graded)}"
         if task.machine.cores:
             nasm.append("-DTHREADS")
         steps += [[*nasm, names, f"{DATA}/asm/guard/checked_call.asm", "-o", "guard-call.o"]]
@@ -111,22 +160,28 @@ def _guard(task: Task) -> list[Path]:
 
 
 def _layout(
-    task: Task, entries: list[inspection.Entry], address: dict[str, int]
+    task: Task,
+    variables: list[Entry],
+    written: Mapping[str, str],
+    address: dict[str, int],
+    counted: list[int],
 ) -> tuple[Layout, range]:
+    """`written` has C++'s names. Counting starts at each address of `counted`."""
     own = [
         range(*(address[f"missrate_{p}_{end}"] for end in ("start", "end")))
         for p in inspection.PARTS
     ]
     named = [*task.only, *task.rules.buffers, *task.rules.read_only, *task.rules.secret]
     data = []
-    for each in entries:
-        if each.size and each.letter in "bBdDrRvV":
-            name = plain_name(each.name)
-            # A submission's own `A` must not pass for the harness's.
-            is_own = any(each.low in part for part in own)
-            if task.functions and is_own and name in (*named, FUNCTION_STACK):
-                name += " (yours)"
-            data.append(Symbol(name, each.low, each.low + each.size))
+    for each in variables:
+        name = plain_name(each.name)
+        if written.get(each.name, each.name) != each.name:
+            name = cpp.data_name(written[each.name], named)
+        # A submission's own `A` must not pass for the harness's.
+        is_own = any(each.low in part for part in own)
+        if task.functions and is_own and name in (*named, FUNCTION_STACK):
+            name += " (yours)"
+        data.append(Symbol(name, each.low, each.low + each.size))
     known = {each.name for each in data}
     for name in set(named) - known - {"heap", "stack"}:
         if not task.functions:
@@ -139,7 +194,7 @@ def _layout(
         low=IMAGE_START,
         high=address["_end"],
         data=regions(data, only, [*named, FUNCTION_STACK]),
-        function_entries=tuple(address[name] for name in task.functions),
+        function_entries=tuple(dict.fromkeys(counted)),
         chosen_areas=tuple(name for name in task.only if name in ("heap", "stack")),
     )
     return layout, own[0]

@@ -1,16 +1,19 @@
 """Looks into a submission's object file, and names what is wrong with it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from elftools.elf.constants import SH_FLAGS
 
-from missrate.grading.building import library_rule, reachable
+from missrate.grading.building import cpp_library, library_rule, reachable
+from missrate.grading.building.harness import Harness
+from missrate.grading.building.object_file import Entry, ObjectFile
 from missrate.grading.building.workshop import STACK_BYTES, Workshop
 from missrate.grading.setting.task import Task
 from missrate.model.errors import TargetError
+from missrate.model.names import shortened
 from missrate.model.units import format_bytes
 from missrate.targets.elf import open_elf
 from missrate.targets.symbols import plain_name
@@ -22,59 +25,47 @@ LARGEST_CODE = 1 << 20
 LARGEST_IMAGE = 1 << 30
 # Four rotations of rdi: what a program runs to speak to Valgrind.
 REQUEST_MARKER = bytes.fromhex("48c1c70348c1c70d48c1c73d48c1c733")
-# Naming the format spares nm loading every linker plug-in, which takes most of its time.
-_NM = ("nm", "-P", "--target=elf64-x86-64")
 PARTS = ("text", "data", "bss")
 _USUAL_SECTIONS = (".text", ".data", ".bss")
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A row of nm. A capital letter marks a global."""
-
-    name: str
-    letter: str
-    low: int
-    size: int
-
-
-def symbols(shop: Workshop, file: str) -> list[Entry]:
-    row = r"(?m)^(\S+) (\w) (?:([0-9a-f]+) ?([0-9a-f]*))? *$"
-    return [
-        Entry(name, letter, int(low or "0", 16), int(size or "0", 16))
-        for name, letter, low, size in re.findall(row, shop.tool(*_NM, file))
-    ]
-
-
-def machine_code(shop: Workshop, task: Task, entries: list[Entry]) -> bytes:
-    if REQUEST_MARKER in shop.read("submission.o"):
+def machine_code(task: Task, submission: ObjectFile, counts_constructors: bool) -> bytes:
+    if REQUEST_MARKER in submission.content:
         raise TargetError(
             "The code holds a Valgrind client request, which could stop the counting.", "forbidden"
         )
-    sections = shop.tool("objdump", "-hw", "submission.o")
+    has_constructor = any(".init_array" in name for name in submission.sections)
     # An indirect function's resolver runs as the program starts.
-    if task.functions and (".init_array" in sections or any(e.letter == "i" for e in entries)):
+    if task.functions and (submission.names("i") or (has_constructor and not counts_constructors)):
         raise TargetError(
             f"The code has a constructor, which runs outside the call of {task.functions[0]}, "
             "where it would not be counted.",
             "forbidden",
         )
-    if not re.search(r"\.text .*READONLY", sections):
+    if any(each.is_code and each.is_writable for each in submission.sections.values()):
         raise TargetError("The code is in a writable section, so it could change.", "forbidden")
-    shop.tool("objcopy", "-O", "binary", "-j", ".text", "submission.o", "code.bin")
-    if len(code := shop.read("code.bin")) > LARGEST_CODE:
+    if len(code := submission.bytes_of(".text")) > LARGEST_CODE:
         raise TargetError(
             f"The machine code is over the limit of {format_bytes(LARGEST_CODE)}.", "compile-error"
         )
     return code
 
 
-def check_exports(task: Task, defined: set[str], called: set[str]) -> None:
-    for name in set(task.functions) - defined:
-        raise TargetError(
-            f"There is no function {name}. In C it must not be static; NASM needs `global {name}`.",
-            "compile-error",
-        )
+def check_exports(
+    shop: Workshop, task: Task, graded: Mapping[str, str], defined: set[str], called: set[str]
+) -> None:
+    """`graded` has the name in the source of each symbol that the harness calls."""
+    for symbol in sorted(set(graded) - defined):
+        name = graded[symbol]
+        advice = f"In C it must not be static; NASM needs `global {name}`."
+        if symbol != name:
+            advice = "It must have just these parameters, and be neither static nor inline."
+        last = shortened(name).rpartition("::")[2]
+        for other, whole in shop.demangled(sorted(defined)).items():
+            if other not in graded and shortened(whole).rpartition("::")[2] == last:
+                advice = f"The code has {whole[:200]} instead."
+                advice += ' Declare it `extern "C"`.' if symbol == name else ""
+        raise TargetError(f"There is no function {name}. {advice}", "compile-error")
     if not task.functions and "_start" in defined and called and not task.harness:
         raise TargetError(
             f"A program with its own _start cannot call {min(called)}. Start at `main` instead.",
@@ -124,7 +115,7 @@ def check_sections(shop: Workshop, task: Task, objects: list[str]) -> str:
 
 
 def huge_frame(warnings: str) -> str:
-    found = re.search(r"(?m)^([^\s:]+:\d+):\d+: warning: the frame size of (\d+) bytes", warnings)
+    found = re.search(r"(?m)^([^\s:]+:\d+):\d+: warning: \w+ frame size (?:of |\()(\d+)", warnings)
     if not found:
         return ""
     return (
@@ -133,27 +124,36 @@ def huge_frame(warnings: str) -> str:
     )
 
 
-def _object_code(shop: Workshop, entries: list[Entry]) -> reachable.ObjectCode:
+def _object_code(shop: Workshop, entries: list[Entry], is_cpp: bool) -> reachable.ObjectCode:
     listing = shop.tool(*objdump.arguments(range(LARGEST_CODE)), "-Mintel", "submission.o")
+    relocations = objdump.parse_relocations(shop.tool("objdump", "-rw", "submission.o"))
     return reachable.ObjectCode(
         objdump.parse(listing),
-        objdump.parse_relocations(shop.tool("objdump", "-rw", "submission.o")),
+        # The table for unwinding points at every function, and calls none.
+        [each for each in relocations if each.section != ".eh_frame"],
         labels={each.name: each.low for each in entries if each.letter in "tTW"},
         outside={each.name for each in entries if each.letter in "Uwv"},
+        has_handlers=is_cpp,
     )
 
 
 def explain_undefined(shop: Workshop, entries: list[Entry], said: str) -> None:
     """Raises a plainer error than the linker's, if the submission uses a name that nothing has."""
-    missing = re.findall(r"undefined reference to `(\w+)'", said)
-    if not (
-        names := [each.name for each in entries if each.letter == "U" and each.name in missing]
-    ):
+    missing = re.findall(r"undefined reference to `([^']+)'", said)
+    written = shop.demangled(each.name for each in entries if each.letter in "UTW")
+    names = [each for each in entries if written.get(each.name) in missing]
+    if not names:
         return
-    code, name = _object_code(shop, entries), names[0]
-    place = reachable.outside_names(code, code.labels).get(name)
+    name = written[names[0].name]
+    if names[0].letter != "U":
+        raise TargetError(
+            f"The harness calls {name}, which the assignment's `function` must then list.",
+            "compile-error",
+        )
+    code = _object_code(shop, entries, is_cpp=False)
+    place = reachable.outside_names(code, code.labels).get(names[0].name)
     is_inline = any(
-        re.search(rf"inline\b[^;{{}}()]{{0,200}}\b{name}\s*\(", text.decode("latin-1"))
+        re.search(rf"inline\b[^;{{}}()]{{0,200}}\b{re.escape(name)}\s*\(", text.decode("latin-1"))
         for text in shop.sources.values()
     )
     advice = "Check its spelling, or define it."
@@ -163,16 +163,23 @@ def explain_undefined(shop: Workshop, entries: list[Entry], said: str) -> None:
     raise TargetError(f"{name} is used{where}, but never defined. {advice}", "compile-error")
 
 
-def check_calls(shop: Workshop, task: Task, entries: list[Entry], harness: list[Path]) -> bool:
+def check_calls(
+    shop: Workshop,
+    task: Task,
+    entries: list[Entry],
+    harness: Harness,
+    graded: Collection[str],
+    is_cpp: bool,
+) -> bool:
     """Returns whether the code can reach any code outside itself."""
     called = {each.name for each in entries if each.letter in "Uwv"}
     if task.rules.library_calls is None or not called:
         return bool(called)
-    own = [path.name for path in harness if path.name.startswith("harness-")]
-    theirs = [each for name in own for each in symbols(shop, name) if each.letter.isupper()]
-    library = called - {each.name for each in theirs if each.letter != "U" and each.name != "main"}
-    roots = task.functions or ["main", "_start", *(each.name for each in theirs)]
-    places = reachable.outside_names(_object_code(shop, entries), roots)
-    library_rule.check({n: p for n, p in places.items() if n in library}, task, shop.sources)
-    data = {each.name for each in theirs if each.letter in "BDR"}
-    return bool(set(places) - data)
+    library = called - (harness.defined - {"main"})
+    roots = graded or ["main", "_start", *harness.defined, *harness.needed]
+    places = reachable.outside_names(_object_code(shop, entries, is_cpp), roots)
+    used = {name: place for name, place in places.items() if name in library}
+    if is_cpp:
+        used = cpp_library.as_written(used, shop.demangled(used), task.rules.library_calls)
+    library_rule.check(used, task, shop.sources, is_cpp)
+    return bool(set(places) - harness.names("BDR"))

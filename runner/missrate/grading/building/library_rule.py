@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Task
 from missrate.model.errors import TargetError
+from missrate.targets.compilers import is_clang
 
 MOST_NAMED = 8
 # gcc calls these for arithmetic that the processor lacks, such as __udivti3.
@@ -28,6 +29,7 @@ _STANDS_FOR = {
     "strtol": "atoi atol",
     "strtoll": "atoll",
     "strtod": "atof",
+    "bcmp": "memcmp",
     "calloc": "malloc",
     "strcpy": "sprintf strcat",
     "stpcpy": "strcpy strcat",
@@ -41,10 +43,12 @@ _STANDS_FOR = {
 }
 
 
-def check(places: Mapping[str, str], task: Task, sources: Files) -> None:
+def check(places: Mapping[str, str], task: Task, sources: Files, is_cpp: bool) -> None:
     """`places` has the library's symbols that the code can reach, each with its file and line."""
     allowed, written = task.rules.library_calls or [], _words(sources)
-    made_by_gcc = () if "-O0" in task.cflags else _MADE_OF_LOOPS
+    # Even unoptimised, templates use them, and clang does to copy a struct.
+    is_literal = "-O0" in task.cflags and not (is_cpp or is_clang(task.cc))
+    made_by_gcc = () if is_literal else _MADE_OF_LOOPS
     used: dict[str, str] = {}
     for symbol, place in places.items():
         name = re.sub(r"^__isoc\d\d_", "", symbol)

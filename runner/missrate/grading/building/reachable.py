@@ -11,6 +11,7 @@ from missrate.tools import objdump
 from missrate.tools.objdump import Relocation
 
 _RUN_UNASKED = (".init_array", ".fini_array")
+_COMPILED = re.compile(r"\.([ch]|cc|[ch]pp|[ch]xx|tcc):|^\w+:")
 _NEVER_GOES_ON = re.compile(r"(\w+ )?(ret|jmp|ud2|hlt)\b")
 
 
@@ -23,6 +24,8 @@ class ObjectCode:
     labels: Mapping[str, int]
     """Where in the code each name is."""
     outside: Collection[str]
+    has_handlers: bool = False
+    """No jump leads to a `catch`, so all of a function is reached if any of it is."""
 
     def index_at(self, address: int) -> int:
         return bisect_right(self.instructions, address, key=lambda each: each.address) - 1
@@ -47,12 +50,16 @@ def outside_names(code: ObjectCode, roots: Collection[str]) -> dict[str, str]:
     waiting: list[int | None] = [code.index_at(code.labels[n]) for n in roots if n in code.labels]
     waiting += [code.target(each) for each in in_data if each.section in _RUN_UNASKED]
     reached: set[int] = set()
+    unentered: dict[str, list[int]] = {}
+    for at, instruction in enumerate(code.instructions if code.has_handlers else ()):
+        unentered.setdefault(instruction.function, []).append(at)
     while waiting:
         while waiting:
             index = waiting.pop()
             if index is not None and index not in reached and 0 <= index < len(code.instructions):
                 reached.add(index)
                 waiting += _next_ones(code, index, within.get(index, []))
+                waiting += unentered.pop(code.instructions[index].function, [])
         used = [(each, index) for index in sorted(reached) for each in within.get(index, [])]
         if any(code.target(each) is None for each, _ in used):
             waiting += _through_data(code, in_data, reached) - reached
@@ -74,7 +81,7 @@ def _next_ones(code: ObjectCode, index: int, relocations: list[Relocation]) -> l
         found.append(code.index_at(target))
     for following in code.instructions[index + 1 : index + 2]:
         # Assembly may run on into the next routine. C only seems to, after calling `abort`.
-        leaves_c = following.function != this.function and re.search(r"\.[ch]:", following.place)
+        leaves_c = following.function != this.function and _COMPILED.search(following.place)
         if not (_NEVER_GOES_ON.match(this.text) or leaves_c):
             found.append(index + 1)
     return found

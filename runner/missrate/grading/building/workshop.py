@@ -4,11 +4,11 @@ import re
 import shutil
 import signal
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from missrate.grading.setting.build_keys import is_source
+from missrate.grading.setting.file_names import folder_of, is_source
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Task
 from missrate.host import files, process
@@ -25,6 +25,7 @@ from missrate.host.sandbox import (
 from missrate.host.toolchain import NO_STATIC_LIBRARY
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.units import format_bytes
+from missrate.targets import compilers
 from missrate.targets.nasm_labels import routine_labels, size_labels
 from missrate.targets.user_build import first_lines, is_nasm
 
@@ -63,8 +64,8 @@ class Workshop:
     sources: Files = field(default_factory=dict)
     warnings: str = ""
 
-    def tool(self, *argv: str) -> str:
-        finished = self.sandbox.run(argv, self.folder, BUILD_CAPS)
+    def tool(self, *argv: str, stdin: bytes = b"") -> str:
+        finished = self.sandbox.run(argv, self.folder, BUILD_CAPS, stdin=stdin)
         if not (finished.status or finished.flooded):
             self.warnings += finished.errors
             return finished.text
@@ -111,34 +112,80 @@ class Workshop:
             raise TargetError(f"The build left no usable {name}.", "compile-error")
         return content
 
+    def demangled(self, symbols: Iterable[str]) -> dict[str, str]:
+        """In the sandbox, since a short symbol can stand for a name of any length."""
+        found = {symbol: symbol for symbol in symbols}
+        if mangled := [each for each in found if re.fullmatch(r"_Z[\w.$]+", each, re.ASCII)]:
+            names = self.tool("c++filt", "--no-verbose", stdin="\n".join(mangled).encode())
+            found |= zip(mangled, names.splitlines(), strict=True)
+        return found
+
     def compile(self, sources: Files, names: Sequence[str], task: Task) -> list[str]:
         """Puts all the sources in the folder, and returns the objects of those named."""
         self.sources = sources
-        for name, content in sources.items():
-            put(self.folder, name, files.without_mark(content))
-        _check_plain_text(sources, names)
+        put_all(self.folder, {name: files.without_mark(text) for name, text in sources.items()})
+        check_plain_text(sources, names)
         assembly = "\n".join(sources[n].decode("latin-1") for n in names if is_nasm(Path(n)))
         try:
             return [self._compile_one(name, assembly, task) for name in filter(is_source, names)]
         except TargetError as error:
-            _check_plain_text(sources, [name for name in sources if name in str(error)])
+            check_plain_text(sources, [name for name in sources if name in str(error)])
             raise
 
     def _compile_one(self, name: str, assembly: str, task: Task) -> str:
-        product = f"{name}.o"
-        if is_nasm(Path(name)):
+        # Only the top folder can be written to.
+        product, path = f"{name.replace('/', '~')}.o", Path(name)
+        if is_nasm(path):
             nasm = ["nasm", "-f", "elf64", *flags("NASMFLAGS"), *task.nasmflags]
+            nasm += [f"-I{path.parent}/"] if folder_of(name) else []
             self.step(*nasm, name, "-o", product)
             self.read(product)
             size_labels(self.folder / product, routine_labels(assembly))
+            return product
+        compiler = compilers.driver(task.cc, compilers.is_cpp(path))
+        words = [compiler, "-c", *compile_flags(compiler, task)]
+        words += [flag for flag in task.cflags if _is_for_language(flag, compilers.is_cpp(path))]
+        if compilers.is_clang(compiler):
+            words += ["-ferror-limit=10", "-Qunused-arguments"]
         else:
-            gcc = ["gcc", "-c", *flags("COMMON_CFLAGS", "FIXED_ADDRESS_CFLAGS"), *task.cflags]
-            advice = ["-fmax-errors=10", f"-Wframe-larger-than={STACK_BYTES}"]
-            self.step(*gcc, *advice, "-x", "c", name, "-o", product)
+            words += ["-fmax-errors=10"]
+        words += [f"-Wframe-larger-than={STACK_BYTES}", "-x", compilers.language(path)]
+        self.step(*words, name, "-o", product)
         return product
 
 
-def _check_plain_text(sources: Files, names: Sequence[str]) -> None:
+def compile_flags(compiler: str, task: Task) -> list[str]:
+    """Ours, which come before the instructor's."""
+    words = [*compilers.common_flags(compiler), *flags("FIXED_ADDRESS_CFLAGS")]
+    if compilers.is_clang(compiler):
+        words.append("-fno-addrsig")
+    elif "++" in compiler:
+        # objcopy cannot make a unique symbol the submission's own.
+        words.append("-fno-gnu-unique")
+    if "++" in compiler and task.functions:
+        # Before gcc 13, <iostream> gives each file an object of this name, whose construction
+        # would be counted. This makes it an unused function; streams.cpp does its work.
+        words.append("-D__ioinit=__ioinit()")
+    return words
+
+
+def _is_for_language(flag: str, is_cpp: bool) -> bool:
+    """C and C++ may be mixed, and each has standards of its own."""
+    return not flag.startswith("-std=") or ("++" in flag) == is_cpp
+
+
+def put_all(folder: Path, contents: Files) -> None:
+    for name, content in contents.items():
+        try:
+            for parent in reversed(Path(name).parents[:-1]):
+                (folder / parent).mkdir(exist_ok=True)
+                (folder / parent).chmod(0o755)
+            put(folder, name, content)
+        except (FileExistsError, IsADirectoryError) as error:
+            raise TargetError(f"{name} clashes with a file or folder.", "refused") from error
+
+
+def check_plain_text(sources: Files, names: Sequence[str]) -> None:
     for name in names:
         content = sources[name]
         kinds = [kind for starts, kind in _NOT_PLAIN_TEXT.items() if content.startswith(starts)]

@@ -2,12 +2,13 @@
 
 from missrate.grading.building.workshop import Workshop
 from missrate.grading.setting.build_keys import is_source
+from missrate.grading.setting.file_names import is_pattern
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Task
 from missrate.host.resources import flags
 from missrate.host.sandbox import put
 from missrate.host.toolchain import build_own
-from missrate.model.errors import TargetError
+from missrate.model.errors import InputError, TargetError
 from missrate.model.units import format_bytes
 from missrate.targets import own_parts
 
@@ -20,6 +21,8 @@ _OURS = ("contestant", "small_library")
 
 def build(shop: Workshop, task: Task, submitted: Files) -> int:
     """Returns its storage in bits."""
+    if any(map(is_pattern, task.wanted)):
+        raise InputError("A predictor is one .c file, so `files` must give its name.")
     (name,) = filter(is_source, task.wanted)
     header = {own_parts.HEADER: (own_parts.FOLDER / own_parts.HEADER).read_bytes()}
     (product,) = shop.compile(submitted | header, task.wanted, task)

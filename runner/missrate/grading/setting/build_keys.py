@@ -1,34 +1,105 @@
 """The keys of assignment.toml that say what is handed in, and how it is built."""
 
-from pydantic import Field, model_validator
+import re
+from typing import Annotated, Any
 
-from missrate.grading.setting.keys import PLAIN_NAME, Names, Symbols, Words, check_distinct
+from pydantic import BeforeValidator, Field, model_validator
+
+from missrate.grading.setting.file_names import (
+    HEADER_SUFFIXES,
+    could_end_with,
+    is_makefile,
+    is_pattern,
+    is_plain_path,
+    is_source,
+)
+from missrate.grading.setting.keys import Names, Words, check_distinct
 from missrate.model.record import Record
-from missrate.targets.user_build import SOURCE_SUFFIXES
+from missrate.targets.compilers import CPP_SUFFIXES, USUAL, is_clang, is_compiler
+from missrate.targets.user_build import ALL_SUFFIXES
 
-HEADER_SUFFIXES = (".h", ".inc", ".mac")
+__all__ = ["HEADER_SUFFIXES", "BuildKeys", "Make", "is_source"]
+
+_USUAL_OPT = "O2"
+
+
+class Make(Record):
+    program: str
+    """What the Makefile makes, from its own folder."""
+    target: Words = []
+
+    @property
+    def makes_object(self) -> bool:
+        return self.program.endswith((".o", ".a"))
+
+
+def _as_make(value: Any) -> Any:
+    return {"program": value} if isinstance(value, str) else value
 
 
 class BuildKeys(Record):
     files: Names = Field(min_length=1, max_length=50)
-    function: Symbols = Field([], max_length=32)
+    optional_files: Names = Field([], max_length=50)
+    function: Names = Field([], max_length=32)
     harness: Names = []
-    opt: str = "O2"
+    cc: str = USUAL
+    make: Annotated[Make | None, BeforeValidator(_as_make)] = None
+    opt: str = _USUAL_OPT
     cflags: Words = []
     nasmflags: Words = []
 
     @model_validator(mode="after")
     def _files_fit(self) -> "BuildKeys":
-        for name in (*self.files, *self.harness):
-            if not PLAIN_NAME.fullmatch(name):
-                raise ValueError(f"{name!r} must be a plain file name, without a folder or space")
-        check_distinct("file", [*self.files, *self.harness])
-        if not any(map(is_source, self.files)):
-            raise ValueError("`files` must name a .c or .asm file")
+        handed_in = [*self.files, *self.optional_files]
+        for name in (*handed_in, *self.harness):
+            if is_pattern(name) and name in self.harness:
+                raise ValueError(f"`harness` takes no pattern such as {name!r}. List your files")
+            if not is_plain_path(name.replace("*", "x")):
+                raise ValueError(
+                    f"{name!r} must be a plain file name such as sum.c, src/sum.c or *.c, without "
+                    "a space and within the assignment's folder"
+                )
+        for name in self.harness:
+            if name.lower().startswith("reference/"):
+                raise ValueError(f"students get the harness, so it cannot hold {name}")
+        check_distinct("file", [*handed_in, *self.harness])
+        suffixes = (*ALL_SUFFIXES, *(HEADER_SUFFIXES if self.harness else ()))
+        if not (self.make or any(could_end_with(name, suffixes) for name in self.files)):
+            raise ValueError("`files` must name a .c, .cpp, .asm or .s file")
         if self.function and not any(map(is_source, self.harness)):
             raise ValueError("a `function` needs a `harness` whose main calls it")
+        calls_from_cpp = any(could_end_with(name, CPP_SUFFIXES) for name in self.harness)
+        for name in self.function:
+            if not (calls_from_cpp or re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)):
+                raise ValueError(f"{name!r} is not a C name, and the harness is not C++")
         return self
 
+    @model_validator(mode="after")
+    def _compiler_fits(self) -> "BuildKeys":
+        if not is_compiler(self.cc):
+            raise ValueError("`cc` takes gcc or clang, with a version if you like: gcc-12")
+        if is_clang(self.cc) and "-fopenmp" in self.cflags:
+            raise ValueError("clang's OpenMP cannot be linked statically. Use gcc")
+        return self
 
-def is_source(name: str) -> bool:
-    return name.lower().endswith(SOURCE_SUFFIXES)
+    @model_validator(mode="after")
+    def _makefile_fits(self) -> "BuildKeys":
+        makefiles = [name for name in (*self.harness, *self.files) if is_makefile(name)]
+        if not self.make:
+            return self
+        if not makefiles or is_pattern(makefiles[0]):
+            raise ValueError(
+                "`make` needs a Makefile: list yours in `harness`, or the student's in `files`"
+            )
+        if not is_plain_path(self.make.program.removeprefix("./").replace("../", "")):
+            raise ValueError(f"the program {self.make.program!r} must have a plain name")
+        if self.make.makes_object:
+            return self
+        if self.function:
+            raise ValueError(
+                "in a program that a Makefile links, the harness cannot be told from the "
+                'student\'s code. For a `function`, name its object file: make = "sum.o"'
+            )
+        if self.cflags or self.nasmflags or self.opt != _USUAL_OPT:
+            raise ValueError("the Makefile chooses the flags, so drop `opt`, `cflags`, `nasmflags`")
+        return self

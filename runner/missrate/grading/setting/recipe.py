@@ -1,27 +1,74 @@
 """How a submission becomes a program, read from an assignment's folder."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from missrate.grading.setting.build_keys import HEADER_SUFFIXES, BuildKeys
-from missrate.grading.setting.keys import PLAIN_NAME, Files
+from missrate.grading.setting import file_names
+from missrate.grading.setting.build_keys import BuildKeys, Make
+from missrate.grading.setting.file_names import HEADER_SUFFIXES, folder_of, is_pattern, last_name
+from missrate.grading.setting.keys import Files
 from missrate.host import files, probe
+from missrate.model.errors import InputError
+from missrate.targets.compilers import CPP_SUFFIXES, USUAL, driver_name
 from missrate.targets.request import TargetRequest
 
 LARGEST_FILE = 16 << 20
+_INCLUDE = re.compile(rb'(?m)^[ \t]*[#%][ \t]*include[ \t]*"([^"\n]+)"')
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     wanted: tuple[str, ...]
+    """Names and patterns."""
+    optional: tuple[str, ...] = ()
     functions: tuple[str, ...]
+    """As the instructor wrote them, which in C++ is not what the linker calls them."""
     harness: Files
+    cc: str = USUAL
+    make: Make | None = None
     cflags: tuple[str, ...]
     nasmflags: tuple[str, ...]
 
+    @property
+    def makefile(self) -> str:
+        return next(filter(file_names.is_makefile, (*self.harness, *self.wanted)), "")
+
+    def accepts(self, suffixes: Iterable[str]) -> bool:
+        """Whether a file that is handed in can have one of them."""
+        return any(file_names.could_end_with(n, suffixes) for n in (*self.wanted, *self.optional))
+
+    def listed(self, submitted: Files) -> list[str]:
+        """Without the headers that merely came along."""
+        return file_names.matching((*self.wanted, *self.optional), submitted)
+
+    def joined(self) -> list[str]:
+        """The harness's sources that include a student's file. The student's code is in them,
+        so they are built and judged as part of the submission."""
+        given = set(map(last_name, self.harness))
+        includes = {
+            name: {last_name(each.decode("latin-1")) for each in _INCLUDE.findall(text)}
+            for name, text in self.harness.items()
+        }
+        theirs = [last_name(name) for name in (*self.wanted, *self.optional)]
+        reached = set(file_names.matching(theirs, set().union(*includes.values()) - given))
+        while more := {last_name(n) for n, each in includes.items() if each & reached} - reached:
+            reached |= more
+        return [n for n in self.harness if file_names.is_source(n) and includes[n] & reached]
+
+    def programs(self) -> list[str]:
+        """The compilers that it may run, and make."""
+        found = ["gcc", "nasm", driver_name(self.cc, for_cpp=False)]
+        has_cpp = any(name.lower().endswith(CPP_SUFFIXES) for name in self.harness)
+        if has_cpp or "++" in self.cc or self.accepts(CPP_SUFFIXES):
+            found.append(driver_name(self.cc, for_cpp=True))
+        if self.make:
+            found.append("make")
+        return list(dict.fromkeys(found))
+
     def compilers(self) -> dict[str, str]:
-        """The versions of those that it runs."""
-        return probe.versions("gcc", "nasm")
+        return probe.versions(*self.programs())
 
     def recipe_key(self) -> str:
         """The same for the same program, whatever a task adds."""
@@ -32,8 +79,11 @@ def read_recipe(spec: BuildKeys, folder: Path) -> Recipe:
     (opt, *_) = TargetRequest((), opt=spec.opt).opt_levels()
     return Recipe(
         wanted=tuple(spec.files),
+        optional=tuple(spec.optional_files),
         functions=tuple(spec.function),
         harness={name: files.read_bytes(folder / name, LARGEST_FILE) for name in spec.harness},
+        cc=spec.cc,
+        make=spec.make,
         cflags=(f"-{opt}", *spec.cflags),
         nasmflags=tuple(spec.nasmflags),
     )
@@ -43,9 +93,15 @@ def read_solution(folder: Path, spec: BuildKeys) -> Files:
     """The reference or the starter."""
     if not folder.is_dir():
         return {}
-    headers = [
-        path.name
-        for path in sorted(folder.iterdir())
-        if path.suffix in HEADER_SUFFIXES and PLAIN_NAME.fullmatch(path.name)
-    ]
-    return {name: files.read_bytes(folder / name, LARGEST_FILE) for name in (*spec.files, *headers)}
+    found = [str(path.relative_to(folder)) for path in sorted(folder.rglob("*")) if path.is_file()]
+    found = list(filter(file_names.is_plain_path, found))
+    named = [name for name in spec.files if not is_pattern(name)]
+    for pattern in filter(is_pattern, spec.files):
+        if not file_names.matching([pattern], found):
+            raise InputError(f"{folder} has no file like {pattern}.")
+    fitting = file_names.matching((*spec.files, *spec.optional_files), found)
+    fitting = [n for n in fitting if n not in spec.harness]
+    beside = {folder_of(name) for name in (*named, *fitting)}
+    headers = [n for n in found if n.endswith(HEADER_SUFFIXES) and folder_of(n) in beside]
+    solution = {n: files.read_bytes(folder / n, LARGEST_FILE) for n in (*named, *fitting, *headers)}
+    return {n: c for n, c in solution.items() if n in named or not file_names.is_product(n, c)}

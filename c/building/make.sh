@@ -1,0 +1,16 @@
+#!/bin/sh
+# make.sh FOLDER WORD...
+#
+# Runs make with those words, in that folder of a copy of handed-in/ and harness/. Beside them,
+# compilers/ has compiler.sh under each compiler's name. Make itself ends with 0, 1 or 2.
+top=$PWD
+export PATH="$PATH:/usr/bin:/bin" TMPDIR="$top" HOME="$top"
+mkdir build && cp -R handed-in/. harness/. build && chmod -R u+w build || exit 3
+# Make goes by files' times, and the order of copying must not decide what it does.
+find build -exec touch -t 200001010000 {} +
+(cd "build/$1" && shift && PATH="$top/compilers:$PATH" make "$@" 1>&2) || exit 2
+
+cd harness || exit 3
+for file in $(find . -type f); do
+    cmp -s "$file" "$top/build/$file" || { echo "${file#./}"; exit 4; }
+done

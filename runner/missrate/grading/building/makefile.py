@@ -1,0 +1,183 @@
+"""Runs a Makefile, which may be any code at all. It has a folder of its own that we never read:
+c/building/oversee.c holds it to its limits, and hands us the one file that we asked for."""
+
+import io
+import os
+import re
+import shlex
+from pathlib import Path, PurePosixPath
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.elffile import ELFFile
+
+from missrate.grading.building.workshop import (
+    LARGEST_PRODUCT,
+    OutOfTime,
+    Workshop,
+    check_plain_text,
+    compile_flags,
+    put_all,
+)
+from missrate.grading.setting.build_keys import Make
+from missrate.grading.setting.file_names import folder_of, is_code, is_makefile, last_name
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Task
+from missrate.host import files, process
+from missrate.host.resources import DATA
+from missrate.host.sandbox import INSIDE, TOOLS, Caps, put
+from missrate.host.toolchain import build_own
+from missrate.model.errors import TargetError, ToolError
+from missrate.model.units import format_bytes
+from missrate.targets.compilers import USUAL, driver
+from missrate.targets.user_build import first_lines
+
+CAPS = Caps(seconds=60, memory=2 << 30, output=4 << 20, file_size=LARGEST_PRODUCT, room=256 << 20)
+IDLE_SECONDS = 10
+MOST_PROCESSES = 64
+_OURS = DATA / "c/building"
+_REPORT_DESCRIPTOR = 6
+_GATHERED = "gathered.o"
+_COMPILERS = ("cc", "c++", "gcc", "g++", "clang", "clang++")
+_LOADER = "/lib64/ld-linux-x86-64.so.2"
+# How make.sh ends, where make is not the cause.
+_NOT_COPIED, _HARNESS_CHANGED = "status 3", "status 4"
+
+
+def is_linked_again(task: Task) -> bool:
+    """Counting needs our guard in the program, and so our link. The rule on calls needs the code
+    apart from the library, and a dynamic program has to open files."""
+    assert task.make
+    is_watched = any(t.measured for t in task.trials) or task.rules.library_calls is not None
+    return task.make.makes_object or is_watched or not task.uses_files
+
+
+def run(shop: Workshop, task: Task, submitted: Files) -> bytes:
+    """The program, or if that is linked again, an object file or archive with its code."""
+    make = task.make
+    assert make
+    shop.sources = submitted
+    folder = "/".join(folder_of(task.makefile)) or "."
+    program = os.path.normpath(f"{folder}/{make.program}")
+    own = {n: _as_saved_on_unix(n, c) for n, c in submitted.items() if n != program}
+    given = {name: _as_saved_on_unix(name, content) for name, content in task.harness.items()}
+    check_plain_text(own, [name for name in own if is_code(name) or is_makefile(name)])
+    gathers = is_linked_again(task) and not make.makes_object
+    words = _words(task, make)
+    shop.commands.append(shlex.join(["make", "-C", folder, *words]))
+    limits = (CAPS.seconds, IDLE_SECONDS, MOST_PROCESSES, CAPS.memory)
+    argv = ["./oversee", *map(str, limits), _GATHERED if gathers else f"build/{program}"]
+
+    with files.scratch_folder() as scratch, os.fdopen(process.memory_file(), "rb") as report:
+        _prepare(scratch, task, {n: c for n, c in own.items() if n not in given}, given)
+        inside = INSIDE if shop.sandbox.isolated else str(scratch)
+        env = _environment(task, make, f"{inside}/{_GATHERED}" if gathers else "")
+        lend = {_REPORT_DESCRIPTOR: report.fileno()}
+        finished = shop.sandbox.run(
+            [*argv, "./make.sh", folder, *words], scratch, CAPS, env=env, lend=lend
+        )
+        report.seek(0)
+        ending, product = report.readline(200).decode().strip(), report.read(LARGEST_PRODUCT)
+    _check_ending(ending, finished, finished.errors.replace(f"{inside}/build/", ""))
+    if not product:
+        how = " It must be linked by gcc or clang, with that name after -o." if gathers else ""
+        raise _refusal(f"make ended well, but made no {make.program}.{how}")
+    if not is_linked_again(task):
+        _check_program(make.program, product)
+    return product
+
+
+def _as_saved_on_unix(name: str, content: bytes) -> bytes:
+    """Make and the shell take a carriage return for part of a word."""
+    if is_makefile(name) or name.endswith((".mk", ".sh")):
+        return files.without_mark(content).replace(b"\r\n", b"\n")
+    return files.without_mark(content) if is_code(name) else content
+
+
+def _words(task: Task, make: Make) -> list[str]:
+    name = last_name(task.makefile)
+    # Without -o, a Makefile.c or Makefile.sh that was handed in could replace it.
+    words = ["-f", name, "-o", name]
+    if task.cc != USUAL:
+        words += [f"CC={driver(task.cc, for_cpp=False)}"]
+        words += [f"CXX={each}" for each in task.programs() if "++" in each]
+    return [*words, *make.target]
+
+
+def _prepare(scratch: Path, task: Task, own: Files, given: Files) -> None:
+    for name in ("handed-in", "harness", "compilers"):
+        (scratch / name).mkdir()
+        (scratch / name).chmod(0o755)
+    put_all(scratch / "handed-in", own)
+    put_all(scratch / "harness", given)
+    for name in {*_COMPILERS, *task.programs()} - {"nasm", "make"}:
+        put(scratch / "compilers", name, _OURS / "compiler.sh")
+    put(scratch, "make.sh", _OURS / "make.sh")
+    step = ["gcc", "-O2", str(_OURS / "oversee.c"), "-o", "oversee"]
+    put(scratch, "oversee", build_own("guards", [step]) / "oversee")
+
+
+def _environment(task: Task, make: Make, gathered: str) -> dict[str, str]:
+    folders = (str(Path(process.locate(tool)).parent) for tool in (*TOOLS, *task.programs()))
+    env = {"PATH": ":".join(dict.fromkeys(folders)), "LC_ALL": "C", "SOURCE_DATE_EPOCH": "0"}
+    env["MISSRATE_CLANG_FLAGS"] = "-Qunused-arguments"
+    if is_linked_again(task):
+        env["MISSRATE_GCC_FLAGS"] = " ".join([*compile_flags("g++", task), "-no-pie"])
+        env["MISSRATE_CLANG_FLAGS"] += " ".join(["", *compile_flags("clang++", task), "-no-pie"])
+        env["MISSRATE_LAST_FLAGS"] = "-fno-lto -gdwarf-4"
+        env["MISSRATE_PROGRAM"] = PurePosixPath(make.program).name
+        env["MISSRATE_OBJECT"] = gathered
+    return env
+
+
+def _check_ending(ending: str, finished: process.Finished, said: str) -> None:
+    if finished.flooded:
+        raise _refusal(f"make printed more than the limit of {format_bytes(CAPS.output)}.")
+    if not ending:
+        raise ToolError("make was killed from outside.")
+    if ending.startswith("failed") or ending == _NOT_COPIED:
+        raise ToolError(f"make could not be started ({ending}). {said[:300]}".strip())
+    if ending == "time" or "CPU time limit exceeded" in said:
+        raise OutOfTime(f"make took over {CAPS.seconds:g} s.", "compile-error")
+    reasons = {
+        "idle": f"make did nothing but wait for {IDLE_SECONDS:g} s. Look for a command that "
+        "sleeps or never ends.",
+        "processes": f"make ran over {MOST_PROCESSES} processes at once. Look for a rule that "
+        "calls itself.",
+        "memory": f"make used over {format_bytes(CAPS.memory)} of memory.",
+    }
+    if ending in reasons:
+        raise _refusal(reasons[ending])
+    if ending == _HARNESS_CHANGED:
+        name = first_lines(finished.text, 1)
+        raise TargetError(f"The build changed {name}, which is the course's file.", "forbidden")
+    if re.search("No space left on device|File size limit exceeded", said):
+        raise _refusal(
+            f"make wrote more than {format_bytes(CAPS.room)}, or {format_bytes(CAPS.file_size)} to "
+            "one file, which is the limit."
+        )
+    if ending != "status 0":
+        raise _refusal(_the_failure(said))
+
+
+def _the_failure(said: str) -> str:
+    """Commands that went well, and their warnings, may come long before it."""
+    lines = said.splitlines()
+    failures = (at for at, line in enumerate(lines) if re.search(r"error:|undefined ref", line))
+    first = next(failures, len(lines) - 8)
+    return first_lines("\n".join(lines[max(first - 2, 0) :])) or "make failed."
+
+
+def _check_program(name: str, content: bytes) -> None:
+    try:
+        elf = ELFFile(io.BytesIO(content))
+        loaders = {each.get_interp_name() for each in elf.iter_segments("PT_INTERP")}  # type: ignore[attr-defined]
+        is_linked = elf["e_type"] in ("ET_EXEC", "ET_DYN") and elf["e_entry"]
+        if is_linked and elf["e_machine"] == "EM_X86_64" and loaders <= {_LOADER}:
+            return
+    except (ELFError, ValueError, OverflowError):
+        pass
+    raise _refusal(f"{name} is not a compiled 64-bit Linux program.")
+
+
+def _refusal(reason: str) -> TargetError:
+    return TargetError(reason, "compile-error")

@@ -1,0 +1,146 @@
+"""Reads the sections and symbols of an x86-64 object or program. Starting nm in the sandbox, or
+parsing with pyelftools, would take much of the time that a grading has."""
+
+import struct
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from elftools.elf.constants import SH_FLAGS, SHN_INDICES
+
+from missrate.model.errors import TargetError
+
+MOST_SYMBOLS = 500_000
+MOST_NAME_BYTES = 32 << 20
+_MAGIC = b"\x7fELF\x02\x01"
+_HEADER = struct.Struct("<40xQ12xHH")
+_SECTION = struct.Struct("<IIQQQQI20x")
+_SYMBOL = struct.Struct("<IBxHQQ")
+# ELF's numbers for kinds of section, kinds of symbol, and bindings.
+_SYMBOL_TABLE, _WITHOUT_CONTENT = 2, 8
+_OBJECT, _OF_SECTION, _OF_FILE, _INDIRECT = 1, 3, 4, 10
+_LOCAL, _WEAK, _UNIQUE = 0, 2, 10
+
+
+class Entry(NamedTuple):
+    """A row of nm. A capital letter marks a global."""
+
+    name: str
+    letter: str
+    low: int
+    size: int
+
+
+class Section(NamedTuple):
+    name_at: int
+    kind: int
+    flags: int
+    address: int
+    offset: int
+    size: int
+    link: int
+
+    @property
+    def is_writable(self) -> bool:
+        return bool(self.flags & SH_FLAGS.SHF_WRITE)
+
+    @property
+    def is_code(self) -> bool:
+        return bool(self.flags & SH_FLAGS.SHF_EXECINSTR)
+
+    @property
+    def letter(self) -> str:
+        if self.is_code:
+            return "t"
+        if self.kind == _WITHOUT_CONTENT:
+            return "b"
+        if not self.flags & SH_FLAGS.SHF_ALLOC:
+            return "n"
+        return "d" if self.is_writable else "r"
+
+
+@dataclass(frozen=True)
+class ObjectFile:
+    content: bytes
+    sections: dict[str, Section]
+    entries: list[Entry]
+    """In the order of their names."""
+
+    def bytes_of(self, name: str) -> bytes:
+        return _content(self.content, self.sections[name]) if name in self.sections else b""
+
+    def bytes_at(self, addresses: range) -> bytes:
+        """Of a linked program."""
+        for each in self.sections.values():
+            if 0 <= (start := addresses.start - each.address) < each.size and each.letter in "dr":
+                return _content(self.content, each)[start : start + len(addresses)]
+        return b""
+
+    def names(self, letters: str) -> set[str]:
+        return {each.name for each in self.entries if each.letter in letters}
+
+
+def read(content: bytes) -> ObjectFile:
+    try:
+        if not content.startswith(_MAGIC):
+            raise ValueError
+        start, count, names_in = _HEADER.unpack_from(content)
+        table = content[start : start + count * _SECTION.size]
+        sections = [Section(*row) for row in _SECTION.iter_unpack(table)]
+        names = _Names(_content(content, sections[names_in]))
+        symbols = next((each for each in sections if each.kind == _SYMBOL_TABLE), None)
+        return ObjectFile(
+            content,
+            {names.at(each.name_at): each for each in sections},
+            _entries(content, sections, symbols) if symbols else [],
+        )
+    except (ValueError, IndexError, struct.error) as error:
+        raise TargetError(
+            "What was built is damaged, is not for x86-64, or has far too many names.",
+            "compile-error",
+        ) from error
+
+
+class _Names:
+    """Names may overlap, so a small table could spell out a huge amount."""
+
+    def __init__(self, table: bytes) -> None:
+        self._table, self._left = table, MOST_NAME_BYTES
+
+    def at(self, start: int) -> str:
+        end = self._table.index(0, start, start + self._left)
+        self._left -= end - start
+        return self._table[start:end].decode(errors="replace")
+
+
+def _content(content: bytes, section: Section) -> bytes:
+    if section.kind == _WITHOUT_CONTENT:
+        return b""
+    return content[section.offset : section.offset + section.size]
+
+
+def _entries(content: bytes, sections: list[Section], table: Section) -> list[Entry]:
+    if table.size > MOST_SYMBOLS * _SYMBOL.size:
+        raise ValueError
+    names = _Names(_content(content, sections[table.link]))
+    letters = {index: each.letter for index, each in enumerate(sections)}
+    letters |= {SHN_INDICES.SHN_ABS: "a", SHN_INDICES.SHN_COMMON: "c"}
+    found = []
+    for name_at, info, section, low, size in _SYMBOL.iter_unpack(_content(content, table)):
+        binding, kind = divmod(info, 16)
+        if name_at and kind not in (_OF_SECTION, _OF_FILE):
+            letter = _letter(binding, kind, letters.get(section, "?") if section else "")
+            found.append(Entry(names.at(name_at), letter, low, size))
+    return sorted(found, key=lambda each: each.name)
+
+
+def _letter(binding: int, kind: int, of_section: str) -> str:
+    weak = "v" if kind == _OBJECT else "w"
+    if not of_section:
+        return weak if binding == _WEAK else "U"
+    if kind == _INDIRECT:
+        return "i"
+    if binding == _WEAK:
+        return weak.upper()
+    if binding == _UNIQUE:
+        return "u"
+    return of_section if binding == _LOCAL else of_section.upper()

@@ -1,0 +1,137 @@
+"""Finds the files whose names a student chose, however the folders around them were packed."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from itertools import takewhile
+
+from missrate.grading.assignment import Assignment
+from missrate.grading.collecting.archives import Member
+from missrate.grading.setting.file_names import (
+    DEEPEST_FOLDER,
+    folder_of,
+    is_pattern,
+    is_plain_path,
+    last_name,
+    matches,
+)
+from missrate.model.errors import TargetError
+
+Folder = tuple[str, ...]
+Named = list[tuple[str, Member]]
+"""Files, each under the name that it would be built by."""
+
+
+def find(
+    members: Sequence[Member],
+    taken: Mapping[str, Member],
+    assignment: Assignment,
+    undecorated: Callable[[str], str],
+) -> dict[str, Member]:
+    """Those that fit a pattern or an optional name. `taken` were asked for by name."""
+    task = assignment.task
+    required = list(filter(is_pattern, task.wanted))
+    patterns = [*task.optional, *required]
+    given = {name.lower() for name in (*task.harness, *taken)}
+    used = {member.parts for member in taken.values()}
+    top = _shared_folder([*task.wanted, *task.optional])
+
+    # Any folder of the submission may be the one that the assignment calls `top`.
+    by_folder: dict[Folder, Named] = {}
+    is_flat = len({member.parts[:-1] for member in members}) == 1
+    for member in (member for member in members if member.parts not in used):
+        last = undecorated(member.parts[-1])
+        for depth in range(len(member.parts))[-DEEPEST_FOLDER:]:
+            below = member.parts[depth:-1]
+            name = _fitted("/".join((*top, *below, last)), patterns, is_flat and not below)
+            if name and name.lower() not in given:
+                by_folder.setdefault(member.parts[:depth], []).append((name, member))
+
+    if anchors := _anchors(taken, top):
+        by_folder = {folder: by_folder.get(folder, []) for folder in anchors}
+    for pattern in required:
+        by_folder = {
+            folder: named
+            for folder, named in by_folder.items()
+            if any(matches(pattern, name) for name in (*dict(named), *taken))
+        }
+        if not by_folder:
+            raise missing(f"file like {pattern}", members)
+    return _distinct(_likeliest(by_folder, top, assignment))
+
+
+def _shared_folder(names: Sequence[str]) -> Folder:
+    levels = zip(*map(folder_of, names), strict=False)
+    shared = takewhile(lambda same: len(set(same)) == 1 and not is_pattern(same[0]), levels)
+    return tuple(same[0] for same in shared)
+
+
+def _fitted(path: str, patterns: Sequence[str], has_lost_its_folder: bool) -> str:
+    """The name to build it by, or nothing."""
+    path = re.sub(r"[^\w.+/-]|(?<![^/])[+-]", "_", path)
+    names = [path for _ in patterns]
+    if has_lost_its_folder:
+        names = [
+            "/".join((*(part for part in folder_of(each) if not is_pattern(part)), last_name(path)))
+            for each in patterns
+        ]
+    for pattern, name in zip(patterns, names, strict=True):
+        if matches(pattern, name) and is_plain_path(name):
+            return name if is_pattern(pattern) else pattern
+    return ""
+
+
+def _anchors(taken: Mapping[str, Member], top: Folder) -> list[Folder]:
+    """Where `top` is, by the first file that was asked for by name."""
+    for name, member in taken.items():
+        below = folder_of(name)[len(top) :]
+        if is_within(member, below):
+            return [member.parts[: len(member.parts) - len(below) - 1]]
+    return []
+
+
+def _likeliest(by_folder: Mapping[Folder, Named], top: Folder, assignment: Assignment) -> Named:
+    """A folder with the right name, then one that differs from the starter, then the highest."""
+    sizes = {name: len(content) for name, content in assignment.starter.items()}
+
+    def is_starter(named: Named) -> bool:
+        return all(m.size == sizes.get(n) and m.read() == assignment.starter[n] for n, m in named)
+
+    def rank(folder: Folder) -> tuple[bool, bool, int]:
+        return not _ends_with(folder, top), is_starter(by_folder[folder]), len(folder)
+
+    ranks = {folder: rank(folder) for folder in by_folder}
+    best = min(ranks.values(), default=None)
+    tied = [folder for folder in ranks if ranks[folder] == best]
+    if len(tied) > 1:
+        folders = ", ".join("/".join(folder) for folder in sorted(tied)[:6])
+        raise TargetError(f"Several folders could hold the work: {folders}.", "ambiguous")
+    return by_folder[tied[0]] if tied else []
+
+
+def _distinct(named: Named) -> dict[str, Member]:
+    found: dict[str, Member] = {}
+    for name, member in named:
+        first = found.setdefault(name, member)
+        if first is not member and first.read() != member.read():
+            raise TargetError(
+                f"Several different files could be {name}: {listed([first, member])}.", "ambiguous"
+            )
+    return found
+
+
+def _ends_with(folder: Folder, ending: Folder) -> bool:
+    return not ending or [*map(str.lower, folder[-len(ending) :])] == [*map(str.lower, ending)]
+
+
+def is_within(member: Member, folder: Folder) -> bool:
+    return _ends_with(member.parts[:-1], folder)
+
+
+def missing(what: str, members: Sequence[Member]) -> TargetError:
+    found = listed(members) or "no file"
+    unopened = " Ask for a zip." if re.search(r"(?i)\.(rar|7z)\b", found) else ""
+    return TargetError(f"There is no {what}. Handed in: {found}.{unopened}", "missing")
+
+
+def listed(members: Sequence[Member]) -> str:
+    return ", ".join(member.path for member in members[:6]) + (", ..." if len(members) > 6 else "")
