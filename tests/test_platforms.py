@@ -75,7 +75,7 @@ def test_a_regrade_leaves_nothing_stale_and_compare_says_whose_score_changed():
     Path("canvas.zip").write_bytes(zipped({"annlee_1_91_a.c": RIGHT, "zoe_9_93_a.c": RIGHT}))
     profile("grade lab canvas.zip --out out")
     assert {name for name in files_in("out") if not name.startswith("figures")} == {
-        *("grades.csv", "report.html", "result.csv", "result.json"),
+        *("grades.csv", "report.html", "result.csv", "result.json", "adjust.csv", "feedback.zip"),
         *("feedback/annlee.html", "feedback/zoe.html"),
     }
 
@@ -120,7 +120,7 @@ def test_a_refused_regrade_keeps_all_and_an_interrupted_one_mixes_nothing():
     request = GradeRequest(load_assignment("lab"), (Path("other.zip"),), Path("out"))
     with pytest.raises(KeyboardInterrupt):
         grade(request, Executor(1, interrupt))
-    assert files_in("out") == {"result.json", "feedback/zoe.html"}
+    assert files_in("out") == {"result.json", "adjust.csv", "feedback/zoe.html"}
     profile("grade lab canvas.zip --out out")
     assert files_in("out/feedback") == {"ann.html", "bob.html"}
 

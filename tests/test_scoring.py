@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from missrate.analysis import metric
+from missrate.grading.collecting.gradescope import read_metadata
 from missrate.grading.collecting.roster import Student
 from missrate.grading.marking import lateness
 from missrate.grading.marking.scoring import score_items
@@ -156,7 +157,8 @@ def test_gradescopes_deadline_and_extensions_count(due, created, own, days):
     metadata = {"created_at": created, "assignment": {"due_date": march(1)}, "users": users}
     Path("metadata.json").write_text(json.dumps(metadata))
     student = Student("ann")
-    student.submitted, student.due = lateness.read_gradescope_times(Path("metadata.json"))
+    metadata = read_metadata(Path("metadata.json"))
+    student.submitted, student.due = metadata.created_at, metadata.due
     assert lateness.days_late(student, Late(percent_per_day=10, due=due)) == days
 
 
@@ -164,4 +166,4 @@ def test_gradescopes_deadline_and_extensions_count(due, created, own, days):
 def test_damaged_metadata_is_not_taken_for_on_time(text):
     Path("metadata.json").write_text(text)
     with pytest.raises(InputError, match="not Gradescope's"):
-        lateness.read_gradescope_times(Path("metadata.json"))
+        read_metadata(Path("metadata.json"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from missrate.analysis import words
 from missrate.analysis.weights import Finding
-from missrate.model.grades import OK, UNSCORED, Grade, Grading
+from missrate.model.grades import OK, UNSCORED, Grade, Grading, ItemScore
 from missrate.model.units import format_figure, plural
 
 IN_DOUBT = 0.25
@@ -14,16 +14,19 @@ IN_DOUBT = 0.25
 def about_class(grading: Grading) -> Iterator[Finding]:
     grades = grading.grades
     whole = len(grades) * grading.max_score or 1
-    if unscored := [each for each in grades if each.status in UNSCORED]:
+    if unscored := [each for each in grades if each.status in UNSCORED and each.score is None]:
         text = f"No score yet for {_among(unscored, grading)}: {_statuses(unscored)}."
         yield Finding(text, len(unscored) / len(grades))
+    if waiting := [each for each in grades if each.awaits_marks]:
+        text = f"Not yet marked by hand, and so without a score: {_among(waiting, grading)}."
+        yield Finding(text, len(waiting) / len(grades))
     if failed := [each for each in grades if each.status not in (OK, *UNSCORED)]:
-        lost = sum(grading.max_score - (each.score or 0) for each in failed)
+        lost = sum(map(_lost, (item for each in failed for item in each.items)))
         yield Finding(f"{_among(failed, grading)} failed: {_statuses(failed)}.", lost / whole)
     correct = [each for each in grades if each.status == OK]
     for name in grading.items:
         items = [item for each in correct for item in each.items if item.name == name]
-        if losses := [i.max_points - i.points for i in items if i.points < i.max_points]:
+        if losses := list(filter(None, map(_lost, items))):
             yield Finding(
                 f'On "{name}", {len(losses):,} of the {plural(len(correct), "correct submission")} '
                 f"lost points: {sum(losses) / len(losses):.1f} of "
@@ -39,6 +42,10 @@ def about_class(grading: Grading) -> Iterator[Finding]:
         yield Finding(text, IN_DOUBT * len(flagged) / len(grades))
 
 
+def _lost(item: ItemScore) -> float:
+    return 0 if item.is_unmarked else item.max_points - item.points
+
+
 def _among(some: list[Grade], grading: Grading) -> str:
     return f"{len(some):,} of {plural(len(grading.grades), 'submission')}"
 
@@ -50,7 +57,7 @@ def _statuses(grades: list[Grade]) -> str:
 
 def about_student(grade: Grade, max_score: float) -> Iterator[Finding]:
     """If the answers were wrong, the items lost their points for that and no other reason."""
-    losses = [(item.max_points - item.points, item.name) for item in grade.items]
+    losses = [(_lost(item), item.name) for item in grade.items]
     lost, name = max(losses, default=(0, ""))
     if grade.status == OK and lost > 0 and len(losses) > 1:
         yield Finding(

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from missrate.analysis.marks import bonus_of, total_of
 from missrate.model.comparison import Regrade, ScoreChange
 from missrate.model.grades import Grade, Grading, ItemScore
 from missrate.model.units import format_figure
 
 
 def compare(before: Grading, after: Grading) -> Regrade:
-    pairs = _pairs(before.grades, after.grades)
+    pairs = _pairs(_by_member(before), _by_member(after))
     changes = [
         ScoreChange(
             student=name,
@@ -20,6 +21,10 @@ def compare(before: Grading, after: Grading) -> Regrade:
         if (reasons := list(_reasons(old, new)))
     ]
     return Regrade(students=len(pairs), changes=changes)
+
+
+def _by_member(grading: Grading) -> list[Grade]:
+    return [member for grade in grading.grades for member in grade.by_member()]
 
 
 def _pairs(
@@ -53,18 +58,41 @@ def _reasons(old: Grade | None, new: Grade | None) -> Iterator[str]:
         for name in earlier | later:
             found += _about_item(name, earlier.get(name), later.get(name))
         if old.late_penalty != new.late_penalty:
-            found.append(f"Late penalty: {_from_to(old.late_penalty, new.late_penalty)}.")
+            days = ""
+            if old.late_days != new.late_days:
+                days = f", as the days late went from {_from_to(old.late_days, new.late_days)}"
+            found.append(f"Late penalty: {_from_to(old.late_penalty, new.late_penalty)}{days}.")
+    if bonus_of(old) != bonus_of(new):
+        found.append(f"Bonus or deduction: {_from_to(float(bonus_of(old)), float(bonus_of(new)))}.")
+    if total_of(old) != total_of(new):
+        verb = "is no longer" if total_of(new) is None else "was"
+        found.append(f"The total {verb} set by hand.")
     if not found and old.score != new.score:
         found.append("The total differs.")
     if found and old.code and new.code and old.code != new.code:
         found.append("The machine code differs.")
+    elif found and old.files and new.files and old.files != new.files:
+        found.append("The files differ.")
     yield from found
 
 
 def _about_item(name: str, old: ItemScore | None, new: ItemScore | None) -> Iterator[str]:
-    if old and new and old.points != new.points:
+    if new and new.is_unmarked:
+        if not old:
+            yield f"{name}: a new item, not yet marked."
+        elif not old.is_unmarked:
+            yield f"{name}: gave {format_figure(old.points)}, and is not marked now."
+    elif old and old.is_unmarked:
+        yield (
+            f"{name}: now gives {format_figure(new.points)}."
+            if new
+            else f"{name}: no longer an item."
+        )
+    elif old and new and old.points != new.points:
         cause = ""
-        if old.metric == new.metric and old.value is not None and new.value is not None:
+        if new.marked or old.marked:
+            cause = ", set by hand" if new.marked else ", no longer set by hand"
+        elif old.metric == new.metric and old.value is not None and new.value is not None:
             cause = f", as {new.metric} went from {_from_to(old.value, new.value)}"
             if old.value == new.value:
                 cause = " for the same counts"

@@ -15,8 +15,10 @@ from missrate.model.feedback import Feedback
 from missrate.model.grades import NOT_GRADED, OK
 from missrate.model.result import Result
 from missrate.report import folder
+from missrate.report.earlier import ADJUST, GRADEBOOK, GRADES, is_blank_or_absent
 from missrate.report.formats import platforms, terminal
-from missrate.report.formats.spreadsheet import grades_csv
+from missrate.report.formats.feedback_zip import FEEDBACK_ZIP
+from missrate.report.formats.grade_sheets import grades_csv
 from missrate.report.pages.class_page import class_page
 from missrate.report.pages.feedback_page import feedback_page
 
@@ -40,6 +42,10 @@ def _moment(_context: click.Context, _option: click.Parameter, text: str | None)
 @click.argument("submissions", nargs=-1, required=True, type=FILE)
 @click.option("--gradebook", type=EXISTING, help="Fill in a copy of this Canvas or Moodle CSV.")
 @click.option("--column", metavar="TITLE", help="The gradebook's column, if it is not plain.")
+@click.option("--scale", is_flag=True, help="Scale the gradebook's scores to its column's maximum.")
+@click.option("--adjust", type=EXISTING, help="Your marks: a CSV of student,item,points,comment.")
+@click.option("--teams", type=EXISTING, help="A CSV of student and team, or Canvas's groups.")
+@click.option("--deadlines", type=EXISTING, help="A CSV with the columns student and due.")
 @click.option("--late-days", type=EXISTING, help="A CSV with the columns student and days.")
 @click.option("--submitted", callback=_moment, metavar="TIME", help="When one file came in.")
 @click.option("--metadata", type=EXISTING, help="Gradescope's time and deadline of one file.")
@@ -67,7 +73,8 @@ def command(**given: Any) -> int:
       profile grade transpose transpose.c
       profile grade transpose submissions.zip --gradebook grades-from-canvas.csv
     """
-    if given["format"] == "autolab" and any(map(given.get, ("submitted", "late_days", "metadata"))):
+    times = ("submitted", "late_days", "deadlines", "metadata")
+    if given["format"] == "autolab" and any(map(given.get, times)):
         raise InputError("Autolab applies its own late penalty, so give no time or days with it.")
     with output.calling(GradeKeywords, [given["assignment"], *given["submissions"]], given) as call:
         report = carry_out(call, for_platform=given["format"] in PLATFORMS)
@@ -86,10 +93,19 @@ def _print(result: Result, only: Feedback | None, out: Path, given: Options) -> 
         terminal.show(feedback_page(only, result.notes) if only else class_page(result))
         click.echo(f"\nReport: {out / (only.grade.page if only else 'report.html')}")
         if not only:
-            click.echo(f"Grades: {out / folder.GRADES}")
+            click.echo(f"Grades: {out / GRADES}")
         if given["gradebook"]:
-            click.echo(f"To upload: {out / folder.GRADEBOOK}")
+            click.echo(f"To upload: {out / GRADEBOOK}")
+        if (out / FEEDBACK_ZIP).exists():
+            click.echo(f"Feedback to upload: {out / FEEDBACK_ZIP}")
+        if (out / ADJUST).exists() and is_blank_or_absent(out / ADJUST):
+            click.echo(f"To mark by hand, fill in and give to --adjust: {out / ADJUST}")
         return
+    if changed := result.grading.regrade:
+        for each in changed.changes:
+            click.echo(
+                terminal.plain(f"Changed: {each.student}. {' '.join(each.reasons)}"), err=True
+            )
     for note in result.notes:
         click.echo(f"Note: {note}", err=True)
     if only and given["format"] == "gradescope":

@@ -1,18 +1,18 @@
 """`profile grade`: every student of a roster, and the result of the whole class."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from missrate.experiment.executor import Executor
 from missrate.grading.collecting.roster import Roster, Student
 from missrate.grading.copies.finder import CopyFinder
 from missrate.grading.grader import Evaluator, Grader
-from missrate.grading.marking import lateness, scoring
+from missrate.grading.marking import by_hand, lateness, scoring
 from missrate.grading.setting.task import fingerprint
 from missrate.host import probe, resources
 from missrate.model.feedback import Feedback
-from missrate.model.grades import NOT_GRADED, OK, Grade, Grading
+from missrate.model.grades import NOT_GRADED, OK, Grade, Grading, Mark
 from missrate.model.result import Measurement, Result
 from missrate.model.units import format_figure, plural
 
@@ -22,6 +22,7 @@ def grade_all(
     roster: Roster,
     executor: Executor,
     deliver: Callable[[Feedback], None],
+    marks: Mapping[str, list[Mark]],
     remote: Evaluator | None = None,
 ) -> Result:
     """Each student's feedback is delivered at once and let go, so that memory stays flat.
@@ -30,12 +31,22 @@ def grade_all(
     """
     pages = page_names(roster.students)
     copies = CopyFinder(grader) if roster.is_class else None
+    assignment, spec = grader.assignment, grader.assignment.spec
+    # A mark may change whether an item's `needs` is met, so `by_hand.settle` applies that.
+    unconditional = replace(assignment, spec=by_hand.without_needs(spec, spec.rubric))
     for_students = replace(grader, evaluator=remote or grader.evaluator)
+    for_marked = replace(for_students, assignment=unconditional)
 
     def grade_one(index: int) -> tuple[Grade, list[Measurement], bool]:
-        graded = for_students.grade(roster.students[index])
+        student = roster.students[index]
+        own_marks = marks.get(student.name, [])
+        graded = (for_marked if own_marks else for_students).grade(student)
         grade = graded.feedback.grade
-        grade.page = pages[index]
+        grade.page, grade.files = pages[index], student.digest if roster.is_class else ""
+        grade.team, grade.team_ids = [*student.team], [*student.team.values()]
+        grade.returned_as = student.returned_as
+        grade.flags += student.flags
+        by_hand.settle(grade, spec, own_marks)
         deliver(graded.feedback)
         if copies:
             copies.take(index, graded.feedback)
@@ -52,10 +63,11 @@ def grade_all(
         return grade, measurements, graded.reused
 
     done = executor.map("Grading", grade_one, range(len(roster.students)))
-    grades, assignment = [grade for grade, _, _ in done], grader.assignment
+    grades = [grade for grade, _, _ in done]
     likeness = copies.flag(grades) if copies else None
     reference = Grade(student="reference", status=OK)
     grader.scored(reference, grader.reference, {})
+    by_hand.settle(reference, spec, [])
     notes = _notes(grader, roster)
     if roster.is_class and (reused := sum(reused for _, _, reused in done)):
         notes.append(f"{reused:,} of {len(done):,} were measured before with the same files.")
@@ -70,7 +82,9 @@ def grade_all(
         measurements=[each for _, measurements, _ in done for each in measurements],
         grading=Grading(
             max_score=assignment.max_score,
-            items=[item.name for item in assignment.spec.rubric],
+            items=[item.name for item in spec.rubric],
+            manual_items=[item.name for item in spec.rubric if item.manual],
+            is_class=roster.is_class,
             grades=grades,
             reference=reference if assignment.reference else None,
             likeness=likeness,

@@ -10,6 +10,7 @@ from missrate.grading.assignment import load_assignment
 from missrate.grading.running.cluster import Address
 from missrate.library import grading
 from missrate.library.call import Call, from_python
+from missrate.library.grade_request import GradeRequest
 from missrate.library.keywords import GradeKeywords
 from missrate.library.report import Report, packed
 from missrate.library.values import Name, plain
@@ -47,21 +48,20 @@ def carry_out(call: Call, for_platform: bool = False) -> Report:
             kept.append(packed(feedback))
 
     result = grading.grade(request, call.executor(), call.stamp, take)
-    sheets = call.given("gradebook", "late_days", "metadata").values()
-    report = Report(result, [*request.submissions, *sheets])
+    report = Report(result, request.inputs)
     report.folder, report.packed_feedback = request.out, kept
     report.feedback = alone[0] if alone else None
     return report
 
 
-def _request(call: Call, for_platform: bool) -> grading.GradeRequest:
+def _request(call: Call, for_platform: bool) -> GradeRequest:
     assignment, paths = load_assignment(call.words[0]), tuple(map(Path, call.words[1:]))
     out = call.folder([], ["grade", assignment.name, *(p.resolve().name for p in paths[:1])])
     if "gradebook" in call.options and not out:
         raise InputError("The filled gradebook needs a folder to go to. Name one with `out`.")
     scheduler = call.options.get("scheduler")
     tls = [call.options.get(name) for name in ("tls_ca", "tls_cert", "tls_key")]
-    return grading.GradeRequest(
+    return GradeRequest(
         assignment=assignment,
         submissions=paths,
         out=out,
@@ -69,7 +69,6 @@ def _request(call: Call, for_platform: bool) -> grading.GradeRequest:
         sandbox=not call.options.get("no_sandbox"),
         cluster=Address(scheduler, *tls) if scheduler else None,
         cluster_jobs=call.options.get("jobs"),
-        **call.given(
-            "gradebook", "column", "late_days", "submitted", "metadata", "fresh", "student"
-        ),
+        **call.given("gradebook", "column", "scale", "adjust", "teams", "student", "fresh"),
+        **call.given("deadlines", "late_days", "submitted", "metadata"),
     )

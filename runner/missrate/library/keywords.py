@@ -147,6 +147,10 @@ class CompareKeywords(Saving, total=False):
 class GradeKeywords(Working, total=False):
     gradebook: File
     column: Text
+    scale: Switch
+    adjust: File
+    teams: File
+    deadlines: File
     late_days: File
     submitted: Moment
     metadata: File

@@ -18,7 +18,8 @@ from missrate.model.feedback import Feedback
 from missrate.model.result import Result
 from missrate.report import folder
 from missrate.report.document import Page
-from missrate.report.formats import spreadsheet
+from missrate.report.formats import feedback_zip, spreadsheet
+from missrate.report.formats.grade_sheets import grades_table
 from missrate.report.kinds import page_for
 from missrate.report.pages.feedback_page import feedback_page
 
@@ -39,6 +40,7 @@ def only_our_errors() -> Iterator[None]:
 def check_folder(out: Path, inputs: Iterable[Path]) -> None:
     files.check_writable(out, "--out")
     files.refuse_to_overwrite([out / each for each in folder.RESULT_FILES], inputs, "--out")
+    folder.check_grades_unedited(out)
 
 
 def packed(feedback: Feedback) -> bytes:
@@ -72,7 +74,7 @@ class Report:
         """Those of result.csv, or for a grading of grades.csv. What is absent is None."""
         grading = self.result.grading
         return _by_column(
-            spreadsheet.grades_table(grading) if grading else spreadsheet.result_table(self.result)
+            grades_table(grading) if grading else spreadsheet.result_table(self.result)
         )
 
     @property
@@ -101,13 +103,16 @@ class Report:
 
     def write(self, out: Path, keep_json: bool = False) -> None:
         """To a folder that has been checked."""
+        if self.packed_feedback:
+            folder.check_zip_is_ours(out)
         folder.write_result(out, self.result, self.page, keep_json)
         names = []
         for feedback in self._each_feedback():
             folder.write_page(out / feedback.grade.page, feedback_page(feedback, []))
             names.append(Path(feedback.grade.page).name)
-        if names:
+        if names and self.result.grading:
             folder.remove_stale(out / folder.FEEDBACK, names)
+            feedback_zip.write(out, self.result.grading)
         self.folder = out
 
     def _each_feedback(self) -> Iterator[Feedback]:

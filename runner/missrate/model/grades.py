@@ -1,5 +1,8 @@
 """What grading finds."""
 
+from pydantic import field_serializer, field_validator
+
+from missrate.model.comparison import Regrade
 from missrate.model.likeness import Likeness
 from missrate.model.record import Record
 
@@ -11,6 +14,9 @@ UNSCORED = ("missing", "ambiguous", "refused", NOT_GRADED)
 # grades.csv has a column for each rubric item between these.
 FIRST_COLUMNS = ("student", "status", "score", "max_score")
 LAST_COLUMNS = ("late_penalty", "id", "reason")
+
+# What a row of --adjust may be about, besides a rubric item.
+TOTAL, BONUS = "total", "bonus"
 
 
 class Failure(Record):
@@ -36,7 +42,40 @@ class ItemScore(Record):
     """Empty if the answers were wrong, if it comes from a hidden case, or if it is infinite."""
     lower_is_better: bool = True
     manual: bool = False
-    """Whether its points come from the instructor, and are 0 until they do."""
+    """Whether its points come from the instructor."""
+    marked: bool = False
+    """Whether the instructor gave its points, which they may do for any item."""
+
+    @property
+    def is_unmarked(self) -> bool:
+        return self.manual and not self.marked
+
+    @field_serializer("points")
+    def _absent_until_marked(self, points: float) -> float | None:
+        return None if self.is_unmarked else points
+
+    @field_validator("points", mode="before")
+    @classmethod
+    def _adds_nothing_until_marked(cls, points: object) -> object:
+        return 0 if points is None else points
+
+
+class Mark(Record):
+    """A row of the instructor's --adjust file."""
+
+    item: str = ""
+    """A rubric item's name, TOTAL or BONUS. Empty for a comment on the whole."""
+    is_of_rubric: bool = False
+    """An item may be named like TOTAL or BONUS."""
+    points: float | None = None
+    """A deduction is a negative bonus."""
+    comment: str = ""
+    given_for: str = ""
+    """The submission's `files` when this row was written."""
+
+    def is_a(self, kind: str) -> bool:
+        """Whether it gives points as TOTAL or as BONUS."""
+        return self.item == kind and not self.is_of_rubric and self.points is not None
 
 
 class Grade(Record):
@@ -45,9 +84,13 @@ class Grade(Record):
     platform: str = ""
     team: list[str] = []
     """If a team handed this in, the members who get its score."""
+    team_ids: list[str] = []
+    """Those members' ids on the platform, each empty if it is not known."""
     status: str
     reason: str = ""
     score: float | None = None
+    score_so_far: float | None = None
+    """Stands in for the score while an item is not yet marked."""
     late_days: int = 0
     late_penalty: float = 0
     items: list[ItemScore] = []
@@ -57,7 +100,27 @@ class Grade(Record):
     """For the instructor alone."""
     code: str = ""
     """A digest of the machine code."""
+    files: str = ""
+    """In a class, a digest of all that was handed in."""
+    marks: list[Mark] = []
     page: str = ""
+    returned_as: list[str] = []
+    """The page's names in the zip for the course platform."""
+
+    @property
+    def unmarked(self) -> list[str]:
+        return [item.name for item in self.items if item.is_unmarked]
+
+    @property
+    def awaits_marks(self) -> bool:
+        return self.score is None and self.score_so_far is not None
+
+    def by_member(self) -> list["Grade"]:
+        """A copy under each member's name and id, or itself if it is one student's."""
+        if not self.team_ids:
+            return [self]
+        members = zip(self.team, self.team_ids, strict=True)
+        return [self.model_copy(update={"student": name, "id": id}) for name, id in members]
 
 
 class FilledGradebook(Record):
@@ -73,3 +136,9 @@ class Grading(Record):
     reference: Grade | None = None
     gradebook: FilledGradebook | None = None
     likeness: Likeness | None = None
+    manual_items: list[str] = []
+    is_class: bool = False
+    adjust_file: str = ""
+    """Where the marks were read from, for a regrade that does not name it."""
+    regrade: Regrade | None = None
+    """How it differs from the grading that it replaced in its folder."""

@@ -5,23 +5,30 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
-
-from missrate.host import files, resources
-from missrate.host.csv_file import LARGEST_TABLE, to_csv
+from missrate.host import files
+from missrate.host.csv_file import to_csv
 from missrate.model.errors import InputError
-from missrate.model.grades import FilledGradebook
+from missrate.model.grades import Grading
 from missrate.model.result import Result
 from missrate.report.charts.draw import draw
 from missrate.report.document import Page, charts_in
-from missrate.report.formats import html
+from missrate.report.earlier import (
+    ADJUST,
+    GRADEBOOK,
+    GRADES,
+    Earlier,
+    is_blank_or_absent,
+    read_earlier,
+)
+from missrate.report.formats import feedback_zip, html
 from missrate.report.formats.callgrind import callgrind_files
-from missrate.report.formats.spreadsheet import grades_csv, result_csv, side_tables
+from missrate.report.formats.feedback_zip import FEEDBACK_ZIP
+from missrate.report.formats.grade_sheets import blank_adjustments, grades_csv
+from missrate.report.formats.spreadsheet import result_csv, side_tables
 from missrate.report.step.worksheet import worksheet_files
 
 RESULT_FILES = ("report.html", "result.json", "result.csv")
-GRADES, GRADEBOOK, FEEDBACK = "grades.csv", "gradebook.csv", "feedback"
-LARGEST_RESULT = 1 << 30
+FEEDBACK = "feedback"
 
 
 def slug(text: str) -> str:
@@ -36,8 +43,12 @@ def result_json(result: Result) -> str:
 
 
 def write_result(folder: Path, result: Result, page: Page, keep_json: bool = False) -> None:
+    check_grades_unedited(folder, is_grading=bool(result.grading))
     if not keep_json:
+        had_grading = (folder / ADJUST).exists() and read_earlier(folder).grading
         remove_grading(folder)
+        if result.grading or had_grading:
+            write_blank(folder, result.grading)
     write_beside_feedback(folder, result, page, keep_json)
 
 
@@ -78,21 +89,17 @@ def write_page(path: Path, page: Page, figures: Path | None = None) -> None:
     files.write_atomically(path, html.render(page))
 
 
-class _EarlierGrading(BaseModel):
-    gradebook: FilledGradebook | None = None
+def check_grades_unedited(folder: Path, is_grading: bool = False) -> None:
+    if (folder / GRADES).exists():
+        read_earlier(folder).check_grades_unedited(folder, is_grading)
 
 
-class _Earlier(BaseModel):
-    """What an earlier result.json says about the files beside it."""
-
-    grading: _EarlierGrading | None = None
-    request: dict[str, object] = {}
-
-    def wrote_gradebook(self, content: bytes) -> bool:
-        if self.grading and self.grading.gradebook:
-            return self.grading.gradebook.digest == resources.digest([content])
-        # Results without a digest show only that one was asked for.
-        return "gradebook" in self.request
+def check_zip_is_ours(folder: Path) -> None:
+    if (path := folder / FEEDBACK_ZIP).exists() and not feedback_zip.is_ours(path):
+        raise InputError(
+            f"{path} is not from an earlier grading, and would be overwritten. Rename it, or name "
+            "another folder with --out."
+        )
 
 
 def remove_grading(folder: Path) -> None:
@@ -100,22 +107,30 @@ def remove_grading(folder: Path) -> None:
 
     Its result.json stays until that is replaced, and so does a gradebook.csv that is not ours.
     """
+    has_sheets = any((folder / name).exists() for name in (GRADES, GRADEBOOK))
+    earlier = read_earlier(folder) if has_sheets else Earlier()
+    earlier.check_grades_unedited(folder, is_grading=False)
     remove_stale(folder / FEEDBACK, [])
-    if not any((folder / name).exists() for name in (GRADES, GRADEBOOK)):
-        return
-    stored = files.read_left_behind(folder / "result.json", LARGEST_RESULT)
-    try:
-        earlier = _Earlier.model_validate_json(stored or b"")
-    except ValidationError:
-        return
+    if feedback_zip.is_ours(folder / FEEDBACK_ZIP):
+        (folder / FEEDBACK_ZIP).unlink()
     if not earlier.grading:
         return
-    gradebook = files.read_left_behind(folder / GRADEBOOK, 2 * LARGEST_TABLE)
-    if gradebook and earlier.wrote_gradebook(gradebook):
+    if earlier.wrote_gradebook(folder):
         (folder / GRADEBOOK).unlink()
     for name in (GRADES, "result.csv", "report.html"):
         (folder / name).unlink(missing_ok=True)
     remove_stale(folder / "figures", [])
+
+
+def write_blank(folder: Path, grading: Grading | None) -> None:
+    """One that was filled in stays. If the marks are kept elsewhere, a blank would mislead."""
+    path = folder / ADJUST
+    if not is_blank_or_absent(path):
+        return
+    if grading and grading.is_class and not grading.adjust_file:
+        files.write_atomically(path, blank_adjustments(grading))
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _ours_in(folder: Path) -> set[str]:

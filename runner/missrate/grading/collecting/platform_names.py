@@ -10,7 +10,7 @@ _PATTERNS = {
     "Moodle": r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+_?(?P<file>.*)",
     "Blackboard": r"(?P<name>.+_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)",
     "anonymous Canvas": r"(?P<late>LATE_)?(?P<name>anon_(?P<id>[^_]+))_"
-    r"(?:\d+_(?P<file>.+)|(?:text|link)\.html)",
+    r"(?:(?P<upload>\d+)_(?P<file>.+)|(?:text|link)\.html)",
     "Canvas": r"(?P<name>.*?)(?P<late>_(?i:LATE))?_(?P<id>\d+)_"
     r"(?:(?P<upload>\d+)_(?P<file>.+)|(?:text|link)\.html)",
 }
@@ -29,6 +29,8 @@ class Named:
     time: datetime | None = None
     upload: str = ""
     """The number that Canvas gave to the file."""
+    is_participant: bool = False
+    """Only before Moodle 4.1, whose folders end in _, is the id sure not to be a group's."""
 
 
 def read_all(texts: Collection[str], known_ids: Collection[str]) -> dict[str, Named]:
@@ -79,5 +81,6 @@ def _read(text: str) -> Named | None:
                 late=bool(part.get("late")),
                 time=time,
                 upload=part.get("upload", ""),
+                is_participant=platform == "Moodle" and text.endswith("_") and not part["file"],
             )
     return None

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from missrate.grading.collecting import archives, platform_names
 from missrate.grading.collecting.archives import ARCHIVE, Member
 from missrate.grading.collecting.platform_names import Named
 from missrate.grading.setting.build_keys import is_source
-from missrate.model.errors import InputError
+from missrate.host import resources
+from missrate.model.errors import InputError, TargetError
 
 MOST_STUDENTS = 20_000
 
@@ -33,6 +35,24 @@ class Student:
     remarks: list[str] = field(default_factory=list)
     known_as: dict[str, str] = field(default_factory=dict)
     """As far as known, the "name", "id" and "login" that their own data may be drawn from."""
+    named: list[Named] = field(default_factory=list)
+    """How the platform named one file of each author's, which is how feedback finds them."""
+    returned_as: list[str] = field(default_factory=list)
+    team: dict[str, str] = field(default_factory=dict)
+    """Each member's id, by their name."""
+    is_pieced: bool = False
+    """Whether a team's members handed in different files."""
+    flags: list[str] = field(default_factory=list)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of every file, a report too, whatever it is called or packed in. Empty if unreadable."""
+        try:
+            contents = (each.read() for each in archives.unpacked(self.members))
+            digests = sorted({resources.digest([content]) for content in contents})
+        except (TargetError, *archives.DAMAGE):
+            return ""
+        return resources.digest(digests) if digests else ""
 
 
 @dataclass(frozen=True)
@@ -149,6 +169,7 @@ def _by_name(member: Member, named: Named) -> Student:
         members=[replace(member, parts=parts)] if parts else [],
         marked_late=named.late,
         submitted=named.time,
+        named=[named],
     )
 
 
@@ -161,6 +182,9 @@ def _by_layout(member: Member) -> Student:
 
 def _merge(student: Student, more: Student) -> None:
     student.marked_late |= more.marked_late
+    # Canvas gives feedback the name of the file that it answers, and source opens as text.
+    both = student.named + more.named
+    student.named = sorted(both, key=lambda each: (not is_source(each.file), not each.upload))[:1]
     if student.submitted == more.submitted:
         student.members += more.members
         return

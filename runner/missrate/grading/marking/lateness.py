@@ -7,18 +7,13 @@ from datetime import datetime, timedelta
 from fractions import Fraction
 from pathlib import Path
 
-from pydantic import AwareDatetime, BaseModel, ValidationError
-
 from missrate.analysis.metric import exact
 from missrate.grading.collecting.roster import Student
+from missrate.grading.marking.moments import MomentError, read_moment
 from missrate.grading.marking.scoring import to_tenths
-from missrate.grading.returning.student_sheet import Directory, read_rows
+from missrate.grading.returning.student_sheet import Directory, read_table, with_students
 from missrate.grading.setting.assignment_file import Late
-from missrate.host import files
 from missrate.model.errors import InputError
-from missrate.model.record import describe_invalid
-
-LARGEST_METADATA = 64 << 20
 
 
 def days_late(student: Student, rule: Late) -> int:
@@ -26,10 +21,20 @@ def days_late(student: Student, rule: Late) -> int:
     submitted, due = student.submitted, student.due or rule.due
     if not (submitted and due):
         return int(student.marked_late)
-    # Where only one has a time zone, both are read off the same clock.
-    if not (submitted.tzinfo and due.tzinfo):
-        submitted, due = submitted.replace(tzinfo=None), due.replace(tzinfo=None)
-    return max(math.ceil((submitted - due) / timedelta(days=1)), 0)
+    if due.tzinfo and rule.due and rule.due.tzinfo:
+        due = due.astimezone(rule.due.tzinfo)
+    return days_begun(time_between(due, submitted))
+
+
+def time_between(start: datetime, end: datetime) -> timedelta:
+    """Where only one has a time zone, both are read off the same clock."""
+    if not (start.tzinfo and end.tzinfo):
+        start, end = start.replace(tzinfo=None), end.replace(tzinfo=None)
+    return end - start
+
+
+def days_begun(late_by: timedelta) -> int:
+    return max(math.ceil(late_by / timedelta(days=1)), 0)
 
 
 def penalty(points: Fraction, days: int, rule: Late) -> Fraction:
@@ -49,7 +54,7 @@ def doubts(students: Sequence[Student], rule: Late) -> list[str]:
 
 def read_late_days(path: Path, directory: Directory) -> tuple[dict[str, int], list[str]]:
     """Days by the submission's name, and notes."""
-    rows, notes = read_rows(path, ["days"], directory)
+    rows, notes = with_students(read_table(path, ["days"]), directory)
     found: dict[str, int] = {}
     for row in rows:
         days = row.cells["days"]
@@ -60,29 +65,19 @@ def read_late_days(path: Path, directory: Directory) -> tuple[dict[str, int], li
     return found, notes
 
 
-class _Dates(BaseModel):
-    due_date: AwareDatetime | None = None
-
-
-class _User(BaseModel):
-    assignment: _Dates | None = None
-    """Holds an extension."""
-
-
-class _Metadata(BaseModel):
-    created_at: AwareDatetime
-    assignment: _Dates | None = None
-    users: list[_User] = []
-
-
-def read_gradescope_times(path: Path) -> tuple[datetime, datetime | None]:
-    """When a submission came in and when it was due. A group has its members' latest deadline."""
-    try:
-        metadata = _Metadata.model_validate_json(files.read_text(path, LARGEST_METADATA))
-    except ValidationError as error:
-        raise InputError(
-            f"{path} is not Gradescope's submission_metadata.json: {describe_invalid(error)}"
-        ) from error
-    for_all = (metadata.assignment or _Dates()).due_date
-    own = [(user.assignment or _Dates()).due_date or for_all for user in metadata.users]
-    return metadata.created_at, max(filter(None, own), default=for_all)
+def read_deadlines(path: Path, directory: Directory) -> tuple[dict[str, datetime], list[str]]:
+    """By the submission's name, and notes. A team has its members' latest."""
+    filled = [row for row in read_table(path, ["due"]) if row.cells["due"]]
+    rows, notes = with_students(filled, directory)
+    found: dict[str, datetime] = {}
+    for row in rows:
+        try:
+            due = read_moment(row.cells["due"])
+        except MomentError as error:
+            raise InputError(f"{row.where}: {error} Write it like 2027-03-05 23:59.") from error
+        other = found.setdefault(row.student, due)
+        if other != due and row.student not in directory.teams:
+            raise InputError(f"{row.where}: {row.student} is listed twice, with different times.")
+        if time_between(other, due) > timedelta():
+            found[row.student] = due
+    return found, notes

@@ -1,13 +1,27 @@
 """Fills in a copy of a Canvas gradebook or of Moodle's offline grading worksheet."""
 
 import html
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
 
+from missrate.analysis.marks import marks_in_words
+from missrate.analysis.metric import exact
 from missrate.grading.returning.gradebook_file import NO_MARK, NUMBER, Layout, read_layout
-from missrate.grading.returning.people import Author, Match, Person, folded, match_all, team_key
+from missrate.grading.returning.people import (
+    NO_ROW,
+    Author,
+    Match,
+    Person,
+    folded,
+    match_all,
+    printable,
+    team_key,
+)
+from missrate.model.errors import InputError
 from missrate.model.grades import Grade, Grading
 
 LONGEST_REASON = 600
@@ -25,53 +39,83 @@ class Gradebook:
     @property
     def column(self) -> str:
         """The heading of the column that gets the scores."""
-        return _printable(self.layout.sheet.headings()[self.layout.score_column])
+        return printable(self.layout.sheet.headings()[self.layout.score_column])
 
     def matches(self, authors: Sequence[Author]) -> list[Match]:
         return match_all(authors, self._with_teams(authors), self.layout.platform)
 
-    def filled(self, grading: Grading) -> tuple[bytes, list[str]]:
+    def check_scalable(self) -> None:
+        if not _number(self.layout.possible):
+            raise InputError(
+                f'--scale needs the maximum of the column "{self.column}", which the gradebook '
+                "does not give as a number above 0. Export it again, with its points possible."
+            )
+
+    def filled(
+        self, grading: Grading, matches: Sequence[Match] = (), scale: bool = False
+    ) -> tuple[bytes, list[str]]:
         """The copy, and notes on all who did not match and on each mark that was replaced."""
         layout, body = self.layout, self.layout.sheet.body()
-        matches = self.matches([Author(g.student, g.id, g.platform) for g in grading.grades])
+        authors = [Author(each.student, each.id, each.platform) for each in grading.grades]
+        matches = matches or self.matches(authors)
         cells: dict[tuple[int, int], str] = {}
-        unscored, replaced, renamed = [], [], []
+        unscored, replaced, renamed, capped, unlisted = [], [], [], [], []
         for grade, match in zip(grading.grades, matches, strict=True):
             for person in match.people:
-                earlier = body[person.row][layout.score_column]
-                if grade.score is None or earlier.upper() == EXCUSED:
-                    why = grade.status if grade.score is None else "excused"
-                    unscored.append(f"{person.name if match.is_team else grade.student} ({why})")
+                if person.row == NO_ROW:
+                    unlisted.append(f"{person.name} ({grade.student})")
                     continue
-                score = f"{grade.score:.2f}".replace(".", "," if "," in layout.possible else ".")
+                earlier = body[person.row][layout.score_column]
+                who = person.name if match.is_team else grade.student
+                if grade.score is None or earlier.upper() == EXCUSED:
+                    unscored.append(f"{who} ({_why_left(grade)})")
+                    continue
+                score, is_capped = self._cell(grade.score, grading.max_score, scale)
                 cells[person.row, layout.score_column] = score
                 if (at := layout.comment_column) is not None:
-                    cells[person.row, at] = _comment(grade, body[person.row][at])
+                    cells[person.row, at] = _comment(grade, grading.items, body[person.row][at])
+                if is_capped:
+                    capped.append(who)
                 if earlier not in NO_MARK and _number(earlier) != _number(score):
                     replaced.append(f"{person.name} ({earlier}, now {score})")
-                if grade.platform == "Canvas" and folded(match.author.name) not in person.aliases:
+                is_own_name = folded(match.author.name) in person.aliases
+                if grade.platform == "Canvas" and not (match.is_team or is_own_name):
                     renamed.append(f"{grade.student} ({person.name})")
         matched = {person.row for match in matches for person in match.people}
         lists = {
             "Handed in, but matching no one row or team of the gradebook": [
                 match.author.label for match in matches if not match.people
             ],
+            "In a team, but matching no one row of the gradebook": unlisted,
             "In the gradebook, but with no submission": [
                 person.name for person in self.people if person.row not in matched
             ],
             "Left as they were in the gradebook, for you to decide": unscored,
             "Earlier marks that were replaced": replaced,
-            "Matched by id under another name. If these are teams, only that member has the mark": (
-                renamed
-            ),
+            "Given the maximum in the gradebook, since Moodle takes no more": capped,
+            "Matched by id under another name. Canvas names one member of a team, so if these "
+            "are teams, export its groups and give them with --teams FILE. Until then, only that "
+            "member has the mark": renamed,
         }
         notes = [f"{title}: {'; '.join(names)}." for title, names in lists.items() if names]
         if layout.possible and _number(layout.possible) != grading.max_score:
             notes.append(
                 f"The gradebook's column is out of {layout.possible}, and the scores are out of "
-                f"{grading.max_score:g}. They were not scaled."
+                f"{grading.max_score:g}. "
+                + ("They were scaled to it." if scale else "They were not scaled: --scale does so.")
             )
-        return layout.sheet.with_cells(cells), [*map(_printable, notes)]
+        return layout.sheet.with_cells(cells), [*map(printable, notes)]
+
+    def _cell(self, score: float, max_score: float, scale: bool) -> tuple[str, bool]:
+        """The score as the sheet writes numbers, and whether a bonus had to be cut off."""
+        possible, points = _number(self.layout.possible), exact(score)
+        is_capped = False
+        if possible and (scale or possible == max_score):
+            points *= exact(possible) / exact(max_score)
+            if is_capped := self.layout.platform == "Moodle" and score > max_score:
+                points = exact(possible)
+        text = f"{math.floor(100 * points + Fraction(1, 2)) / 100:.2f}"
+        return text.replace(".", "," if "," in self.layout.possible else "."), is_capped
 
     def _with_teams(self, authors: Sequence[Author]) -> list[Person]:
         """In a translated worksheet, the teams' column is the one that has the download's names."""
@@ -103,21 +147,30 @@ def _number(text: str) -> float | None:
     return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
 
 
-def _printable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+def _why_left(grade: Grade) -> str:
+    if grade.awaits_marks:
+        return "not yet marked"
+    return grade.status if grade.score is None else "excused"
 
 
-def _comment(grade: Grade, earlier: str) -> str:
+def _bracketed(title: str, text: str) -> str:
+    return f"{title}: [" + " ".join(text.split()).replace("[", "(").replace("]", ")") + "]"
+
+
+def _comment(grade: Grade, items: Sequence[str], earlier: str) -> str:
     """Takes the place of our earlier comment, and keeps the instructor's. Moodle shows HTML."""
-    parts = [f"{item.name}: {item.points:g} of {item.max_points:g}." for item in grade.items]
+    scored = [item for item in grade.items if not item.is_unmarked]
+    parts = [f"{item.name}: {item.points:g} of {item.max_points:g}." for item in scored]
     if grade.late_penalty:
         parts.append(f"Late penalty: {grade.late_penalty:g}.")
-    if reason := " ".join(grade.reason.split())[:LONGEST_REASON]:
-        parts.append("Reason: [" + reason.replace("[", "(").replace("]", ")") + "]")
-    names = {form for item in grade.items for form in (item.name, html.escape(item.name, False))}
+    if grade.reason:
+        parts.append(_bracketed("Reason", " ".join(grade.reason.split())[:LONGEST_REASON]))
+    if told := marks_in_words(grade):
+        parts.append(_bracketed("From your instructor", " ".join(told)))
+    names = {form for name in items for form in (name, html.escape(name, False))}
     ours = (
         rf"'?(({'|'.join(map(re.escape, sorted(names)))}): [\d.]+ of [\d.]+\.\s*)+"
-        r"(Late penalty: [\d.]+\.\s*)?(Reason: \[[^\]]*\])?"
+        r"(Late penalty: [\d.]+\.\s*)?|(Reason|From your instructor): \[[^\]]*\]\s*"
     )
     kept = re.sub(ours, "", earlier).strip()
     return f"{html.escape(' '.join(parts), quote=False)} {kept}".strip()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from missrate.grading.returning.people import Person, aliases, folded, words_of
+from missrate.grading.returning.people import Person, aliases, folded, login_of, words_of
 from missrate.host.csv_file import Sheet, read_sheet
 from missrate.model.errors import InputError
 
@@ -66,7 +66,8 @@ def _canvas(path: Path, sheet: Sheet, asked: str | None, titles: Sequence[str]) 
         if cells["id"]:
             name = cells.get("student") or f"{cells.get('lastname')}, {cells.get('firstname')}"
             keys = [name, *(cells.get(key, "") for key in _CANVAS_KEYS)]
-            people.append(Person(at, name, cells["id"], aliases(keys)))
+            login = login_of(cells.get("sis login id", ""))
+            people.append(Person(at, name, cells["id"], aliases(keys), login=login))
         elif not people:
             above.append(row)
     column = _canvas_column(path, header, [body[person.row] for person in people], asked, titles)
@@ -127,6 +128,7 @@ def _moodle(path: Path, sheet: Sheet, asked: str | None) -> Layout:
             # Under blind marking, files are named like the identifier.
             words=words_of(f"{row[0]} {row[1]}"),
             team=row[names.index("group")] if "group" in names else "",
+            login=_login(names, row),
         )
         for at, row in body.items()
         if (match := _PARTICIPANT.fullmatch(row[0]))
@@ -145,6 +147,12 @@ def _moodle(path: Path, sheet: Sheet, asked: str | None) -> Layout:
     possible = min(values[column + 1]) if column + 1 in constant else ""
     comments = [at for at, name in enumerate(header) if at > column and _COMMENTS.search(name)]
     return Layout(sheet, "Moodle", people, column, possible, comments[-1] if comments else None)
+
+
+def _login(names: Sequence[str], row: Sequence[str]) -> str:
+    if "username" in names:
+        return login_of(row[names.index("username")])
+    return next((login_of(cell) for cell in row[2:6] if "@" in cell), "")
 
 
 def _logins(names: Sequence[str], row: Sequence[str]) -> list[str]:

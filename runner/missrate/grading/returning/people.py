@@ -6,10 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+NO_ROW = -1
+
 
 @dataclass(frozen=True)
 class Person:
     row: int
+    """In the gradebook. A team's member may have NO_ROW."""
     name: str
     id: str
     aliases: frozenset[str]
@@ -17,6 +20,7 @@ class Person:
     words: frozenset[str] = frozenset()
     """Those that the platform may use in the names of this person's files."""
     team: str = ""
+    login: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,15 @@ class Match:
     author: Author
     people: tuple[Person, ...] = ()
     is_team: bool = False
+
+
+def printable(text: str) -> str:
+    """A sheet that is not in UTF-8 has bytes that no page or JSON can hold."""
+    return text.encode(errors="replace").decode()
+
+
+def login_of(text: str) -> str:
+    return text.partition("@")[0].strip()
 
 
 def folded(text: str) -> str:

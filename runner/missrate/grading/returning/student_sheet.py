@@ -1,10 +1,10 @@
 """Reads an instructor's CSV that says something about single students, such as their late days."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from missrate.grading.returning.people import Match, Person, aliases, folded
+from missrate.grading.returning.people import Match, Person, aliases, folded, printable
 from missrate.host.csv_file import read_sheet
 from missrate.model.errors import InputError
 
@@ -16,50 +16,78 @@ class Directory:
 
     def __init__(self, matches: Sequence[Match], people: Sequence[Person] = ()) -> None:
         self.knows_logins = bool(people)
+        self.teams = {each.author.label for each in matches if each.is_team}
         self._labels = {each.author.label for each in matches}
         self._by_key: dict[str, set[str]] = {}
-        self._absent: dict[str, set[str]] = {}
+        self._absent: dict[str, set[Person]] = {}
         for each in matches:
             author = each.author
-            # A group's id may be somebody else's as a participant.
-            own = [author.label, author.name, "" if each.is_team else author.id]
+            # In Moodle, a group's id may be somebody else's as a participant.
+            is_group_id = each.is_team and author.platform == "Moodle"
+            own = [author.label, author.name, "" if is_group_id else author.id]
             for key in aliases(own).union(*(person.aliases for person in each.people)):
                 self._by_key.setdefault(key, set()).add(author.label)
-        matched = {person for each in matches for person in each.people}
+        matched = {person.row for each in matches for person in each.people}
         for person in people:
-            if person not in matched:
+            if person.row not in matched:
                 for key in person.aliases:
-                    self._absent.setdefault(key, set()).add(person.id)
+                    self._absent.setdefault(key, set()).add(person)
 
     def find(self, who: str, where: str) -> str | None:
         """The submission's name in the roster, or None if there is none."""
+        return min(self._candidates(who, where)[0], default=None)
+
+    def find_absent(self, who: str, where: str) -> Person | None:
+        """Someone in the gradebook who handed nothing in."""
+        absent = self._candidates(who, where)[1]
+        if len(absent) > 1:
+            raise _could_be(who, where, (), absent)
+        return next(iter(absent), None)
+
+    def _candidates(self, who: str, where: str) -> tuple[set[str], set[Person]]:
         if who in self._labels:
-            return who
-        # Spreadsheets write ids like 101.0.
-        for keys in ({folded(who.removesuffix(".0"))}, aliases([who])):
+            return {who}, set()
+        for keys in keys_of(who):
             found = {label for key in keys for label in self._by_key.get(key, ())}
-            absent = {f"the id {id}" for key in keys for id in self._absent.get(key, ())}
-            if found and len(found | absent) > 1:
-                either = " or ".join(sorted(found | absent))
-                raise InputError(f"{where}: {who!r} could be {either}. Give the id or the login.")
+            absent = {person for key in keys for person in self._absent.get(key, ())}
+            if found and len(found) + len(absent) > 1:
+                raise _could_be(who, where, found, absent)
             if found or absent:
-                return min(found, default=None)
-        return None
+                return found, absent
+        return set(), set()
+
+
+def keys_of(who: str) -> list[Collection[str]]:
+    """As it is written, and then more loosely. Spreadsheets write ids like 101.0."""
+    return [{folded(who.removesuffix(".0"))}, aliases([who])]
+
+
+def _could_be(who: str, where: str, labels: Iterable[str], absent: Iterable[Person]) -> InputError:
+    either = " or ".join(sorted([*labels, *(f"the id {person.id}" for person in absent)]))
+    return InputError(f"{where}: {who!r} could be {either}. Give the id or the login.")
 
 
 @dataclass(frozen=True)
 class Row:
-    student: str
-    """The submission's name in the roster."""
     cells: dict[str, str]
-    where: str
-    """The file and the row, for messages."""
+    """By heading, in lower case."""
+    number: int
+    path: Path
+    student: str = ""
+    """The submission's name in the roster, once that is found."""
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}, row {self.number}"
 
 
-def read_rows(
-    path: Path, columns: Sequence[str], directory: Directory
-) -> tuple[list[Row], list[str]]:
-    """The rows about someone who handed in, and a note on the others."""
+def check_utf8(text: str, where: str) -> None:
+    if text != printable(text):
+        raise InputError(f"{where}: {text[:60]!a} is not UTF-8. Save the file as CSV UTF-8.")
+
+
+def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+    """The rows that hold anything under `student` or one of these headings."""
     needed = ("student", *columns)
     sheet = read_sheet(
         path,
@@ -67,30 +95,49 @@ def read_rows(
         "a CSV file with the columns " + " and ".join(f"`{name}`" for name in needed),
     )
     header = [name.lower() for name in sheet.headings()]
-    if twice := [name for name in needed if header.count(name) > 1]:
+    read = (*needed, *optional)
+    if twice := [name for name in read if header.count(name) > 1]:
         raise InputError(f"{path} has two columns `{twice[0]}`. Rename one.")
-    rows, unknown = [], []
-    for at, row in sheet.body().items():
-        cells, where = dict(zip(header, row, strict=False)), f"{path}, row {at + 1}"
-        if not any(cells[name] for name in needed):
+    rows = []
+    for at, texts in sheet.body().items():
+        cells = dict.fromkeys(optional, "") | dict(zip(header, texts, strict=False))
+        row = Row(cells, at + 1, path)
+        is_header_again = [text.lower() for text in texts] == header
+        if is_header_again or not any(cells[name] for name in read):
             continue
-        if not (who := cells["student"]):
-            raise InputError(f"{where} names no student.")
-        if any(row[len(header) :]):
-            raise InputError(f"{where} has more cells than the header. Put a name in quotes.")
-        if student := directory.find(who, where):
-            rows.append(Row(student, cells, where))
-        elif who != who.encode(errors="replace").decode():
-            raise InputError(f"{where}: {who!a} is not UTF-8. Save the file as CSV UTF-8.")
+        if not cells["student"]:
+            raise InputError(f"{row.where} names no student.")
+        if any(texts[len(header) :]):
+            raise InputError(
+                f"{row.where} has more cells than the header. Put text that has a "
+                f"{sheet.separator!r} in quotes."
+            )
+        rows.append(row)
+    return rows
+
+
+def with_students(rows: Iterable[Row], directory: Directory) -> tuple[list[Row], list[str]]:
+    """The rows about someone who handed in, and a note on the others."""
+    found, unknown = [], []
+    for row in rows:
+        who = row.cells["student"]
+        if student := directory.find(who, row.where):
+            found.append(replace(row, student=student))
         else:
-            unknown.append(f"{who} (row {at + 1})")
-    return rows, [_about_unknown(path, unknown, directory)] if unknown else []
+            check_utf8(who, row.where)
+            unknown.append(row)
+    return found, [_about_unknown(unknown, directory)] if unknown else []
 
 
-def _about_unknown(path: Path, unknown: Sequence[str], directory: Directory) -> str:
-    more = f" and {len(unknown) - MOST_NAMED:,} more" if len(unknown) > MOST_NAMED else ""
+def some_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return printable("; ".join(names[:MOST_NAMED]) + more)
+
+
+def _about_unknown(unknown: Sequence[Row], directory: Directory) -> str:
+    names = [f"{row.cells['student']} (row {row.number})" for row in unknown]
     advice = "" if directory.knows_logins else " Logins are known only with --gradebook."
     return (
-        f"Listed in {path.name}, but with no submission under that name or id: "
-        f"{'; '.join(unknown[:MOST_NAMED])}{more}.{advice}"
+        f"Listed in {printable(unknown[0].path.name)}, but with no submission under that name or "
+        f"id: {some_of(names)}.{advice}"
     )

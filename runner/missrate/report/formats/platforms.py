@@ -4,16 +4,40 @@ import json
 from typing import Any
 
 from missrate.analysis import causes
+from missrate.analysis.marks import marks_in_words
 from missrate.model.feedback import Feedback
-from missrate.model.grades import NOT_GRADED, OK
-from missrate.report.pages.feedback_page import failure_text, lateness_text, score_text
+from missrate.model.grades import NOT_GRADED, OK, Grade, ItemScore
+from missrate.report.pages.feedback_page import failure_text
+from missrate.report.sections.points import awaited_text, lateness_text, score_text
 
 
 def _summary(feedback: Feedback) -> str:
     grade = feedback.grade
     lines = [f"{feedback.title}: {score_text(grade, feedback.max_score)} ({grade.status})"]
     lines += [failure_text(feedback.failure)] if feedback.failure else []
-    return "\n".join([*lines, *lateness_text(grade), *grade.remarks])
+    lines += [*awaited_text(grade), *lateness_text(grade), *grade.remarks]
+    return "\n".join([*lines, *marks_in_words(grade, with_items=False)])
+
+
+def _is_our_fault(grade: Grade) -> bool:
+    return grade.status == NOT_GRADED and grade.score is None
+
+
+def _test(number: int, item: ItemScore, explained: dict[int | str, list[str]]) -> dict[str, Any]:
+    """An item that is not yet marked has no score, and has neither passed nor failed."""
+    scored = {
+        "score": item.points,
+        "max_score": item.max_points,
+        "status": "passed" if item.points == item.max_points else "failed",
+    }
+    return {
+        "name": item.name,
+        "number": str(number),
+        **({} if item.is_unmarked else scored),
+        "output": "\n".join([item.why, *(s for c in item.cases for s in explained.get(c, ()))]),
+        "output_format": "text",
+        "visibility": "visible",
+    }
 
 
 def gradescope(feedback: Feedback) -> str:
@@ -23,21 +47,10 @@ def gradescope(feedback: Feedback) -> str:
     """
     grade = feedback.grade
     explained = {m.parameters["case"]: causes.about_misses(m) for m in feedback.measurements}
-    tests: list[dict[str, Any]] = [
-        {
-            "name": item.name,
-            "number": str(number),
-            "score": item.points,
-            "max_score": item.max_points,
-            "status": "passed" if item.points == item.max_points else "failed",
-            "output": "\n".join([item.why, *(s for c in item.cases for s in explained.get(c, ()))]),
-            "output_format": "text",
-            "visibility": "visible",
-        }
-        for number, item in enumerate(grade.items, 1)
-    ]
+    tests = [_test(number, item, explained) for number, item in enumerate(grade.items, 1)]
+    score = grade.score_so_far if grade.awaits_marks else grade.score
     results = {
-        **({} if grade.status == NOT_GRADED else {"score": grade.score or 0}),
+        **({} if _is_our_fault(grade) else {"score": score or 0}),
         "output": _summary(feedback),
         "output_format": "text",
         "visibility": "visible",
@@ -61,8 +74,14 @@ def autolab(feedback: Feedback, items: list[str]) -> str:
     """The last line holds the scores. Autolab has its own late penalty, so ours is left out."""
     grade = feedback.grade
     lines = [_summary(feedback), *(f"{item.name}: {item.why}" for item in grade.items)]
-    if grade.status != NOT_GRADED:
+    if not _is_our_fault(grade):
         scores = dict.fromkeys(items, 0.0) | {item.name: item.points for item in grade.items}
+        scores = {name: points for name, points in scores.items() if name not in grade.unmarked}
+        score = grade.score_so_far if grade.awaits_marks else grade.score
+        if grade.marks and (rest := round((score or 0) - sum(scores.values()), 6)):
+            first = next(iter(scores), items[0])
+            scores[first] = round(scores.get(first, 0) + rest, 6)
+            lines.append(f"Autolab only adds problems up, so {first} includes {rest:+g}.")
         # The scoreboard's columns go by position, so an item without a value keeps its place.
         shown = [item for item in grade.items if item.metric and item.cases]
         values = ["-" if item.value is None else item.value for item in shown]

@@ -8,7 +8,6 @@ from missrate.host.csv_file import Field, to_csv
 from missrate.model.advice import Advice
 from missrate.model.counts import EVENTS
 from missrate.model.geometry import Level
-from missrate.model.grades import FIRST_COLUMNS, LAST_COLUMNS, Grading
 from missrate.model.result import Measurement, Result
 from missrate.model.usage import SITE
 from missrate.report.formats.branch_table import branch_rows
@@ -219,24 +218,3 @@ def _leaks(measurement: Measurement) -> dict[str, Field]:
 
 def _whole(value: float) -> int | float:
     return int(value) if value == int(value) else round(value, 6)
-
-
-def grades_csv(grading: Grading) -> str:
-    return to_csv(grades_table(grading))
-
-
-def grades_table(grading: Grading) -> list[list[Field]]:
-    rows: list[list[Field]] = [[*FIRST_COLUMNS, *grading.items, *LAST_COLUMNS]]
-    for grade in grading.grades:
-        points = {item.name: _whole(item.points) for item in grade.items}
-        rows.append(
-            [
-                *(grade.student, grade.status),
-                None if grade.score is None else _whole(grade.score),
-                _whole(grading.max_score),
-                *map(points.get, grading.items),
-                _whole(grade.late_penalty) if grade.late_penalty else None,
-                *(grade.id, " ".join(grade.reason.split())[:300]),
-            ]
-        )
-    return rows

@@ -2,13 +2,16 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from statistics import mean, median
 
 from missrate.analysis import grade_findings
+from missrate.analysis.marks import bonus_of
 from missrate.model.grades import OK, Grade, Grading, ItemScore
 from missrate.model.result import Result
 from missrate.model.units import format_figure, plural
 from missrate.report.document import (
+    Basis,
     Block,
     Card,
     Cards,
@@ -20,12 +23,14 @@ from missrate.report.document import (
     Series,
     Table,
 )
-from missrate.report.sections import answer, copies
+from missrate.report.sections import answer, copies, regrade
 from missrate.report.sections.method import method_section
+from missrate.report.sections.points import NOT_MARKED
 
 BANDS = 10
 LEADERS = 10
 SHOWN_IN_TERMINAL = 20
+SORTABLE_ABOVE, ROWS_AT_FIRST = 5, 50
 
 Row = list[Cell | str]
 
@@ -45,14 +50,19 @@ def class_page(result: Result) -> Page:
         flags.append(Note("A flag is a reason to read the code. It changes no score."))
     teams: list[Row] = [[_link(each), "; ".join(each.team)] for each in grades if each.team]
     small = len(grades) <= SHOWN_IN_TERMINAL
+    basis: Basis = "simulated" if result.measurements else ""
+    changed = grading.regrade
+    since = [f"Since the earlier grading here: {regrade.summary(changed)}"] if changed else []
     sections = [
-        answer.section([_cards(grading)], grade_findings.about_class(grading), [], "simulated"),
+        answer.section([_cards(grading)], grade_findings.about_class(grading), since, basis),
+        *([regrade.section("Changed", changed)] if changed else []),
         Section("Not ok", _text_table(["Student", "Status", "Reason"], failed), "", bool(failed)),
         Section("Flags", flags, in_terminal=bool(flags)),
         copies.section(grading),
-        Section("Scores", _distribution(grading), "simulated"),
-        Section("Leaderboard", _leaderboard(grading), "simulated"),
-        Section("Everyone", [_everyone(grading)], "simulated", small),
+        Section("Scores", _distribution(grading), basis),
+        Section("Leaderboard", _leaderboard(grading), basis),
+        Section("Everyone", [_everyone(grading)], basis, small),
+        Section("Marked by hand", _marks(grading)),
         Section("Teams", _text_table(["Team", "Members"], teams), in_terminal=small),
         method_section(result),
     ]
@@ -69,8 +79,13 @@ def _first_error(reason: str) -> str:
     return next((line for line in lines if "error" in line), lines[0])[:200]
 
 
+def _table(columns: list[str], rows: list[Row], text_columns: Sequence[int]) -> Table:
+    at_first = ROWS_AT_FIRST if len(rows) > SORTABLE_ABOVE else 0
+    return Table(columns, rows, text_columns=text_columns, rows_at_first=at_first)
+
+
 def _text_table(columns: list[str], rows: list[Row]) -> list[Block]:
-    table = Table(columns, rows, text_columns=range(len(columns)))
+    table = _table(columns, rows, range(len(columns)))
     return [answer.without_empty_columns(table)] if rows else []
 
 
@@ -79,9 +94,11 @@ def _cards(grading: Grading) -> Cards:
     statuses = Counter(grade.status for grade in grading.grades)
     others = ", ".join(f"{count} {name}" for name, count in statuses.most_common() if name != OK)
     cards = [Card("Correct", f"{statuses[OK]:,} of {len(grading.grades):,}", others or "everyone")]
+    if waiting := sum(grade.awaits_marks for grade in grading.grades):
+        cards.append(Card("Not yet marked", f"{waiting:,}", ", ".join(grading.manual_items)))
     if scores:
         out_of = f"out of {format_figure(grading.max_score)}, over {plural(len(scores), 'score')}"
-        full = sum(score == grading.max_score for score in scores)
+        full = sum(score >= grading.max_score for score in scores)
         cards += [
             Card("Median", format_figure(median(scores)), out_of),
             Card("Mean", f"{mean(scores):.1f}", f"from {min(scores):g} to {max(scores):g}"),
@@ -103,10 +120,14 @@ def _distribution(grading: Grading) -> list[Block]:
 
 
 def _leaderboard(grading: Grading) -> list[Block]:
-    """By points before any late penalty, and then by the counts in the rubric's order."""
+    """By points before any late penalty, and then by the counts in the rubric's order.
+
+    Manual items are left out, or those who are marked first would lead.
+    """
 
     def standing(grade: Grade) -> tuple[float, ...]:
-        return (-round(sum(item.points for item in grade.items), 6), *map(_rank, grade.items))
+        items = [item for item in grade.items if not item.manual]
+        return (-round(sum(item.points for item in items), 6), *map(_rank, items))
 
     ranked = sorted((grade for grade in grading.grades if grade.status == OK), key=standing)
     if not ranked:
@@ -116,6 +137,8 @@ def _leaderboard(grading: Grading) -> list[Block]:
         for at in range(len(ranked[0].items))
         if any(grade.items[at].value is not None for grade in ranked)
     ]
+    if not shown:
+        return []
     standings = [standing(grade) for grade in ranked[:LEADERS]]
 
     def row(place: str, grade: Grade) -> Row:
@@ -128,7 +151,8 @@ def _leaderboard(grading: Grading) -> list[Block]:
     columns = [
         each.name if each.metric == each.name else f"{each.name}: {each.metric}" for each in items
     ]
-    return [Table(["", "Student", "Points", *columns], rows, text_columns=(1,))]
+    points = "Automatic points" if grading.manual_items else "Points"
+    return [Table(["", "Student", points, *columns], rows, text_columns=(1,))]
 
 
 def _rank(item: ItemScore) -> float:
@@ -143,15 +167,27 @@ def _figure(value: float | None) -> str:
     return "-" if value is None else format_figure(value)
 
 
+def _points(item: ItemScore) -> str:
+    return NOT_MARKED if item.is_unmarked else format_figure(item.points)
+
+
 def _everyone(grading: Grading) -> Table:
-    any_late = any(grade.late_penalty for grade in grading.grades)
     rows: list[Row] = []
     for grade in grading.grades:
-        points = [format_figure(item.points) for item in grade.items] or ["-"] * len(grading.items)
-        rows.append([_link(grade), grade.status, _figure(grade.score), *points])
-        if any_late:
-            rows[-1].append(format_figure(grade.late_penalty) if grade.late_penalty else "")
-    columns = ["Student", "Status", "Score", *grading.items]
-    if any_late:
-        columns.append("Late penalty")
-    return answer.without_empty_columns(Table(columns, rows, text_columns=(0, 1)))
+        score = NOT_MARKED if grade.awaits_marks else _figure(grade.score)
+        points = [*map(_points, grade.items)] or ["-"] * len(grading.items)
+        further = grade.late_penalty, float(bonus_of(grade))
+        rows.append([_link(grade), grade.status, score, _figure(grade.score_so_far), *points])
+        rows[-1] += [format_figure(each) if each else "" for each in further]
+    columns = ["Student", "Status", "Score", "So far", *grading.items, "Late penalty", "Bonus"]
+    return answer.without_empty_columns(_table(columns, rows, (0, 1)))
+
+
+def _marks(grading: Grading) -> list[Block]:
+    rows: list[Row] = [
+        [_link(grade), mark.item, _figure(mark.points), mark.comment]
+        for grade in grading.grades
+        for mark in grade.marks
+    ]
+    table = _table(["Student", "Item", "Points", "Comment"], rows, (0, 1, 3))
+    return [answer.without_empty_columns(table)] if rows else []

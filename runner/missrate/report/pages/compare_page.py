@@ -8,9 +8,8 @@ from pathlib import PurePath
 
 from missrate.analysis import change_findings, figures, labels, rates, words
 from missrate.analysis.changes import Pair, change_text
-from missrate.analysis.metric import exact
 from missrate.analysis.weights import Finding
-from missrate.model.comparison import Comparison, Regrade, ScoreChange
+from missrate.model.comparison import Comparison
 from missrate.model.counts import BRANCH_UNIT_EVENTS, EVENTS, Counts, total
 from missrate.model.names import shown_names
 from missrate.model.result import UNKNOWN, Measurement, Result
@@ -28,7 +27,7 @@ from missrate.report.document import (
     Sentences,
     Table,
 )
-from missrate.report.sections import answer, costs, modelled, native
+from missrate.report.sections import answer, costs, modelled, native, regrade
 from missrate.report.sections.method import method_section
 
 MOST_ROWS = 15
@@ -54,7 +53,7 @@ def compare_page(result: Result) -> Page:
     ]
     sources = comparison.sources_before, result.sources
     if comparison.regrade:
-        sections += [_scores(comparison.regrade), _changed_counts(pairs)]
+        sections += [regrade.section("Scores", comparison.regrade), _changed_counts(pairs)]
     elif len(pairs) == 1:
         sections += _one(pairs[0], sources)
     else:
@@ -76,37 +75,18 @@ def _answer(comparison: Comparison, pairs: Sequence[Pair]) -> Section:
         failed = sum(not each.passed for each in verdicts)
         detail = f"{failed:,} of {plural(len(verdicts), 'limit')} exceeded"
         cards.append(Card("Gate", "FAILED" if failed else "Passed", detail))
-    if regrade := comparison.regrade:
-        moved = sum(change.before != change.after for change in regrade.changes)
-        text = f"The score changed for {moved:,} of {plural(regrade.students, 'submission')}."
-        found, limits = [Finding(text if moved else "No score changed.")], []
+    if comparison.regrade:
+        found, limits = [Finding(regrade.summary(comparison.regrade))], []
     else:
         found, limits = change_findings.about(pairs), modelled.assumed([*chain(*pairs)])
     for figure in ("misses", "instructions", "mispredicts") if len(pairs) == 1 else ():
-        if not regrade and (ends := change_findings.values(figure, pairs[0])):
+        if not comparison.regrade and (ends := change_findings.values(figure, pairs[0])):
             detail = "from {} to {}".format(*map(format_figure, ends))
             cards.append(Card(words.capitalised(words.noun(figure)), change_text(*ends), detail))
     basis: Basis = "simulated"
     if not all(after.counts for _, after in pairs):
         basis = "" if any(after.counts for _, after in pairs) else "measured"
     return answer.section([Cards(cards)] if cards else [], found, limits, basis)
-
-
-def _scores(regrade: Regrade) -> Section:
-    rows = [*map(_score_row, regrade.changes)]
-    table = Table(["Student", "Before", "After", "Change", "Why"], rows, "", (0, 4))
-    return Section("Scores", [answer.without_empty_columns(table)] if rows else [], "", True)
-
-
-def _score_row(change: ScoreChange) -> Row:
-    scores = [
-        "-" if each is None else format_figure(each) for each in (change.before, change.after)
-    ]
-    rise = ""
-    if change.before is not None and change.after is not None:
-        difference = exact(change.after) - exact(change.before)
-        rise = ("+" if difference > 0 else "") + format_figure(difference)
-    return [change.student, *scores, rise, " ".join(change.reasons)]
 
 
 def _changed_counts(pairs: Sequence[Pair]) -> Section:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from missrate.analysis import causes, findings, grade_findings
+from missrate.analysis.marks import marks_in_words
 from missrate.analysis.weights import Finding
 from missrate.model.feedback import Feedback
-from missrate.model.grades import Failure, Grade
+from missrate.model.grades import Failure
 from missrate.model.result import Measurement
-from missrate.model.units import format_figure, plural
 from missrate.report.document import (
     Block,
     Card,
@@ -25,24 +25,13 @@ from missrate.report.pages.predictor_evidence import predictor_evidence
 from missrate.report.pages.sharing_evidence import sharing_evidence
 from missrate.report.sections import advice, answer, costs, explain, one_run
 from missrate.report.sections.method import describe_caches
+from missrate.report.sections.points import awaited_text, item_points, lateness_text, score_text
 
 MOST_CASES = 6
 _OF_MISSES = re.compile(
     r"\b(misses|miss_rate|hit_rate|D1m[rw]|cycles|\w+_sharing)\b", re.IGNORECASE
 )
 _OF_INSTRUCTIONS = re.compile(r"\b(Ir|instructions|cycles)\b", re.IGNORECASE)
-
-
-def score_text(grade: Grade, max_score: float) -> str:
-    if grade.score is None:
-        return "no score"
-    return f"{format_figure(grade.score)} / {format_figure(max_score)}"
-
-
-def lateness_text(grade: Grade) -> list[str]:
-    unit = "point" if grade.late_penalty == 1 else "points"
-    cost = f"which costs {format_figure(grade.late_penalty)} {unit}"
-    return [f"Handed in {plural(grade.late_days, 'day')} late, {cost}."] if grade.late_days else []
 
 
 def failure_text(failure: Failure) -> str:
@@ -54,10 +43,7 @@ def failure_text(failure: Failure) -> str:
 
 def feedback_page(feedback: Feedback, notes: list[str]) -> Page:
     grade = feedback.grade
-    rows = [
-        [item.name, f"{format_figure(item.points)} / {format_figure(item.max_points)}", item.why]
-        for item in grade.items
-    ]
+    rows = [[item.name, item_points(item), item.why] for item in grade.items]
     summary: list[Block] = [
         Cards([Card("Score", score_text(grade, feedback.max_score), f"status: {grade.status}")]),
         *([Table(["Item", "Points", "Why"], rows, text_columns=range(3))] if rows else []),
@@ -70,14 +56,18 @@ def feedback_page(feedback: Feedback, notes: list[str]) -> Page:
         found += [Finding(f"In case {case}: {text}") for text in _about_losses(feedback, each)]
     wrong = [Code(failure_text(feedback.failure))] if feedback.failure else []
     cases = predictor_evidence(feedback) if is_predictor else _cases(feedback)
+    told = [*awaited_text(grade), *lateness_text(grade), *grade.remarks]
+    from_instructor = [Sentences(said)] if (said := marks_in_words(grade, with_items=False)) else []
     sections = [
-        answer.section(summary, found, [*lateness_text(grade), *grade.remarks], "simulated"),
+        answer.section(summary, found, told, "simulated" if feedback.measurements else ""),
+        Section("From your instructor", from_instructor, in_terminal=True),
         Section("What went wrong", wrong, in_terminal=True),
         *map(advice.section, costliest),
         Section("Where the cost is", cases, "simulated", in_terminal=is_predictor),
         Section("How this was counted", _method(feedback), folded=True),
     ]
-    return Page(feedback.title, grade.student, sections, notes)
+    whose = f"{grade.student}: {'; '.join(grade.team)}" if grade.team else grade.student
+    return Page(feedback.title, whose, sections, notes)
 
 
 def _cases(feedback: Feedback) -> list[Block]:
@@ -136,7 +126,9 @@ def _case(feedback: Feedback, measurement: Measurement, rank: int) -> list[Block
 
 def _method(feedback: Feedback) -> list[Block]:
     tools = ", ".join(f"{name} {version}" for name, version in feedback.tools.items())
-    basis = "Points rest on simulated counts alone, never on time."
+    basis = "The grader's points rest on answers and simulated counts alone, never on time."
+    if not feedback.measurements:
+        basis = "The grader's points never rest on time."
     if any(each.multicore for each in feedback.measurements):
         basis += " Cycles are modelled from those counts, for in-order cores."
     blocks: list[Block] = [Note(f"{basis} Tools: {tools}.")]

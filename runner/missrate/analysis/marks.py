@@ -1,0 +1,34 @@
+"""What the instructor's marks on one submission come to."""
+
+from fractions import Fraction
+
+from missrate.analysis.metric import exact
+from missrate.model.grades import BONUS, TOTAL, Grade, Mark
+from missrate.model.units import format_figure
+
+
+def bonus_of(grade: Grade) -> Fraction:
+    """Bonuses less deductions."""
+    return sum((exact(each.points or 0) for each in grade.marks if each.is_a(BONUS)), Fraction(0))
+
+
+def total_of(grade: Grade) -> float | None:
+    return next((each.points for each in grade.marks if each.is_a(TOTAL)), None)
+
+
+def marks_in_words(grade: Grade, with_items: bool = True) -> list[str]:
+    """For the student. Where the rubric is shown, each item has its comments beside it."""
+    shown = set() if with_items else {item.name for item in grade.items}
+    marks = [each for each in grade.marks if not (each.is_of_rubric and each.item in shown)]
+    return list(filter(None, map(_in_words, marks)))
+
+
+def _in_words(mark: Mark) -> str:
+    if mark.is_of_rubric:
+        return f"{mark.item}: {mark.comment}" if mark.comment else ""
+    if mark.points is None:
+        return mark.comment
+    if mark.item == TOTAL:
+        return f"The score was set to {format_figure(mark.points)}. {mark.comment}".strip()
+    kind = "Deduction" if mark.points < 0 else "Bonus"
+    return f"{kind}: {format_figure(abs(mark.points))}. {mark.comment}".strip()

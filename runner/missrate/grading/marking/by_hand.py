@@ -1,0 +1,73 @@
+"""Adds the instructor's marks to a grade.
+
+The order: points for items, their `needs`, the late penalty, bonuses and deductions. A total that
+is set by hand is final.
+"""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from missrate.analysis.marks import bonus_of, total_of
+from missrate.analysis.metric import exact
+from missrate.grading.marking import lateness, scoring
+from missrate.grading.setting.assignment_file import AssignmentFile
+from missrate.grading.setting.rubric import Item
+from missrate.model.grades import NOT_GRADED, Grade, Mark
+from missrate.model.units import format_figure
+
+
+def without_needs(spec: AssignmentFile, freed: Iterable[Item]) -> AssignmentFile:
+    names = {item.name for item in freed}
+    rubric = [i.model_copy(update={"needs": ""}) if i.name in names else i for i in spec.rubric]
+    return spec.model_copy(update={"rubric": rubric})
+
+
+def settle(grade: Grade, spec: AssignmentFile, marks: Sequence[Mark]) -> None:
+    """If there are marks, the grade must have been scored `without_needs`."""
+    grade.marks = [m.model_copy(update={"given_for": m.given_for or grade.files}) for m in marks]
+    if grade.items and marks:
+        _mark_items(grade, spec)
+    if (total := total_of(grade)) is not None:
+        grade.score, grade.late_penalty = total, 0
+    elif grade.items:
+        _add_up(grade, spec)
+    elif grade.status != NOT_GRADED and any(each.points is not None for each in marks):
+        grade.flags.append(
+            "It has marks but no score, since nothing could be graded. Give it a `total`."
+        )
+    if outdated := [each for each in grade.marks if grade.files and each.given_for != grade.files]:
+        items = ", ".join(dict.fromkeys(each.item or "a comment" for each in outdated))
+        grade.flags.append(
+            f"The files have changed since this was marked: {items}. The marks still count. Look "
+            "again, and change the points or the comment to confirm them."
+        )
+
+
+def _mark_items(grade: Grade, spec: AssignmentFile) -> None:
+    automatic = [each.model_copy() for each in grade.items]
+    scoring.withhold_unmet(spec, automatic)
+    marks = [each for each in grade.marks if each.is_of_rubric]
+    given = {each.item: each.points for each in marks if each.points is not None}
+    for score, before in zip(grade.items, automatic, strict=True):
+        if score.name in given:
+            score.points, score.marked = given[score.name], True
+            score.why = "Marked by your instructor."
+            if not score.manual:
+                score.why = (
+                    f"Set by your instructor. The grader gave {format_figure(before.points)}: "
+                    f"{before.why}"
+                )
+    scoring.withhold_unmet(
+        without_needs(spec, (i for i in spec.rubric if i.name in given)), grade.items
+    )
+    for score in grade.items:
+        if comments := [each.comment for each in marks if each.item == score.name and each.comment]:
+            score.why += f" Comment: {' '.join(comments)}"
+
+
+def _add_up(grade: Grade, spec: AssignmentFile) -> None:
+    points = sum((exact(item.points) for item in grade.items), Fraction(0))
+    lost = lateness.penalty(points, grade.late_days, spec.late) if spec.late else 0
+    score = float(max(points - lost + bonus_of(grade), Fraction(0)))
+    grade.late_penalty = float(lost)
+    grade.score, grade.score_so_far = (None, score) if grade.unmarked else (score, None)

@@ -1,0 +1,122 @@
+"""Reads the instructor's --adjust file: `student,item,points,comment`."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from missrate.grading.returning.people import folded
+from missrate.grading.returning.student_sheet import Row, check_utf8, read_table
+from missrate.grading.setting.rubric import Item
+from missrate.model.errors import InputError
+from missrate.model.grades import BONUS, TOTAL, Mark
+from missrate.model.units import format_figure
+
+LONGEST_COMMENT = 10_000
+DEDUCTION = "deduction"
+_COMMENT_HEADINGS = ("comment", "comments", "feedback")
+_KINDS = {TOTAL: TOTAL, "score": TOTAL, BONUS: BONUS, DEDUCTION: DEDUCTION, "comment": "", "": ""}
+_POINTS = re.compile(r"(?P<sign>[+\-\u2212]?) ?(?P<digits>[0-9]{1,6}([.,][0-9]*)?|[.,][0-9]+)")
+
+
+def read_filled_rows(path: Path) -> list[Row]:
+    """A row without points or a comment is still to be marked."""
+    rows = read_table(path, ["item", "points"], _COMMENT_HEADINGS)
+    return [row for row in rows if row.cells["points"] or _comment(row)]
+
+
+def marks_by_student(rows: Sequence[Row], rubric: Sequence[Item]) -> dict[str, list[Mark]]:
+    """A row that is repeated, as for each member of a team, counts once."""
+    found: dict[str, list[Mark]] = {}
+    for row in rows:
+        mark, others = _mark(row, rubric), found.setdefault(row.student, [])
+        if mark in others:
+            continue
+        for other in others:
+            _check_agree(mark, other, row)
+        others.append(mark)
+    return found
+
+
+def _check_agree(mark: Mark, other: Mark, row: Row) -> None:
+    if mark.points is None or other.points is None:
+        return
+    is_same = (mark.item, mark.is_of_rubric) == (other.item, other.is_of_rubric)
+    if is_same and mark.points != other.points and not mark.is_a(BONUS):
+        raise InputError(
+            f"{row.where}: {row.student} has {format_figure(other.points)} for {mark.item} in an "
+            f"earlier row, and {format_figure(mark.points)} in this one. Keep one."
+        )
+    if (mark.is_a(TOTAL) and other.is_a(BONUS)) or (mark.is_a(BONUS) and other.is_a(TOTAL)):
+        raise InputError(
+            f"{row.where}: {row.student} has a `total`, which is final, and also a bonus or a "
+            "deduction. Keep one."
+        )
+
+
+def _comment(row: Row) -> str:
+    return " ".join(filter(None, (row.cells[name] for name in _COMMENT_HEADINGS)))
+
+
+def _mark(row: Row, rubric: Sequence[Item]) -> Mark:
+    comment = _comment(row).replace("\r\n", "\n")
+    check_utf8(comment, row.where)
+    if len(comment) > LONGEST_COMMENT:
+        raise InputError(f"{row.where}: a comment may have {LONGEST_COMMENT:,} characters at most.")
+    full_marks = round(sum(each.points for each in rubric), 6)
+    sign, points = _points(row, full_marks)
+    item = _item(row, rubric)
+    if isinstance(item, Item):
+        _check_share(row, sign, points, item.name, item.points)
+        return Mark(item=item.name, is_of_rubric=True, points=points, comment=comment)
+    if points is None:
+        return Mark(comment=comment)
+    if not item:
+        raise InputError(f"{row.where} has points, but no item. {_choices(rubric)}")
+    if item == TOTAL:
+        _check_share(row, sign, points, "the total", full_marks)
+        return Mark(item=TOTAL, points=points, comment=comment)
+    if points > full_marks:
+        raise InputError(
+            f"{row.where}: {row.cells['points']} is more than all {full_marks:g} points."
+        )
+    is_negative = item == DEDUCTION or sign not in ("", "+")
+    return Mark(item=BONUS, points=-points if is_negative else points, comment=comment)
+
+
+def _item(row: Row, rubric: Sequence[Item]) -> Item | str:
+    """A rubric item, or else one of the kinds."""
+    name = row.cells["item"]
+    fits = [item for item in rubric if item.name == name]
+    if not fits and folded(name):
+        fits = [item for item in rubric if folded(item.name) == folded(name)]
+    if len(fits) == 1:
+        return fits[0]
+    if name.lower() in _KINDS:
+        return _KINDS[name.lower()]
+    check_utf8(name, row.where)
+    raise InputError(f"{row.where}: there is no item {name[:100]!r}. {_choices(rubric)}")
+
+
+def _choices(rubric: Sequence[Item]) -> str:
+    names = dict.fromkeys([*(item.name for item in rubric), TOTAL, BONUS, DEDUCTION])
+    return f"Name one of: {', '.join(names)}."
+
+
+def _points(row: Row, full_marks: float) -> tuple[str, float | None]:
+    """The sign as it is written, and the amount."""
+    if not (text := row.cells["points"]):
+        return "", None
+    if not (match := _POINTS.fullmatch(text)):
+        raise InputError(f"{row.where}: {text[:60]!r} is not a number of points, like 3 or 2.5.")
+    if full_marks >= 1000 and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", match["digits"]):
+        raise InputError(f"{row.where}: {text} could be thousands. Write it like 1250 or 1.25.")
+    return match["sign"], round(float(match["digits"].replace(",", ".")), 3)
+
+
+def _check_share(row: Row, sign: str, points: float | None, name: str, most: float) -> None:
+    if sign or (points or 0) > most:
+        raise InputError(
+            f"{row.where}: {name} takes 0 to {format_figure(most)} points, and not "
+            f"{row.cells['points']}. To add or take away points, use the item `bonus` or "
+            "`deduction`."
+        )

@@ -1,0 +1,209 @@
+"""Finds the teams, and makes one submission of all that each handed in."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from missrate.grading.collecting.roster import Student
+from missrate.grading.returning.people import (
+    NO_ROW,
+    Author,
+    Match,
+    Person,
+    aliases,
+    folded,
+    printable,
+    team_key,
+)
+from missrate.grading.returning.student_sheet import check_utf8, keys_of, some_of
+from missrate.grading.returning.team_downloads import in_download
+from missrate.grading.returning.teams_file import Listed
+from missrate.model.errors import InputError
+
+Entry = tuple[Student, Match]
+
+
+@dataclass
+class _Team:
+    name: str
+    people: list[Person] = field(default_factory=list)
+    handed_in: list[int] = field(default_factory=list)
+    """Places in the roster."""
+
+
+def with_teams(
+    entries: Sequence[Entry], people: Sequence[Person], listed: Sequence[Listed]
+) -> tuple[list[Entry], list[str]]:
+    """The class with one entry for each team, and notes. `people` are the gradebook's."""
+    shown = in_download(entries, people)
+    names = {_key(each.team) for each in listed}
+    authors = [_authors(e, shown.get(at, ""), names) for at, e in enumerate(entries)]
+    teams = _as_listed(listed, entries, authors, people)
+    notes = []
+    if listed:
+        notes += _about_list(teams, entries)
+    elif shown and not any(person.team for person in people):
+        notes.append("The download shows teams, which were graded once each: see Teams.")
+    taken = {at for team in teams for at in team.handed_in}
+    others: dict[str, _Team] = {}
+    for at, name in shown.items():
+        if at not in taken:
+            members = [person for person in people if person.team == name]
+            others.setdefault(name, _Team(name, members)).handed_in.append(at)
+    teams = [team for team in (*teams, *others.values()) if team.handed_in]
+    found = [entry for at, entry in enumerate(entries) if at not in taken and at not in shown]
+    labels = {student.name for student, _ in found}
+    found += [_as_one(team, entries, authors, labels) for team in teams]
+    _name_members(found)
+    return sorted(found, key=lambda entry: (entry[0].name.casefold(), entry[0].name)), notes
+
+
+def _key(team: str) -> str:
+    """Canvas keeps only the letters, digits and underscores of a name."""
+    return folded(team_key(team)) or team
+
+
+def _is_named_after_team(entry: Entry, teams: Iterable[str]) -> bool:
+    """A student who is called like a team is not that team."""
+    match = entry[1]
+    is_own_name = any(folded(match.author.name) in person.aliases for person in match.people)
+    return _key(match.author.name) in teams and (match.is_team or not is_own_name)
+
+
+def _authors(entry: Entry, team: str, listed_teams: set[str]) -> list[Person]:
+    """The people behind a submission, whether or not a gradebook has them."""
+    student, match = entry
+    if match.is_team or _is_named_after_team(entry, listed_teams):
+        return list(match.people)
+    name = match.author.name
+    if team and student.platform == "Moodle":
+        name = name.removeprefix(f"{team}-")
+    keys = aliases([name, match.author.label, student.id])
+    if not match.people:
+        return [Person(NO_ROW, name, student.id, keys)]
+    # A folder's name stays the student's. Canvas's names have lost their spaces.
+    person = match.people[0]
+    return [
+        replace(person, name=person.name if student.id else name, aliases=person.aliases | keys)
+    ]
+
+
+def _as_listed(
+    listed: Sequence[Listed],
+    entries: Sequence[Entry],
+    authors: Sequence[Sequence[Person]],
+    people: Sequence[Person],
+) -> list[_Team]:
+    submission_of = {person: at for at, some in enumerate(authors) for person in some}
+    rows = {person.row for person in submission_of}
+    by_key: dict[str, set[Person]] = {}
+    for person in (*submission_of, *(each for each in people if each.row not in rows)):
+        for key in person.aliases:
+            by_key.setdefault(key, set()).add(person)
+    teams: dict[str, _Team] = {}
+    team_of: dict[Person | int, _Team] = {}
+
+    def claim(team: _Team, claimed: Person | int, name: str, where: str) -> bool:
+        """Whether it is new to the team."""
+        other = team_of.get(claimed)
+        if other and other is not team:
+            raise InputError(printable(f"{where}: {name} is in both {other.name} and {team.name}."))
+        team_of[claimed] = team
+        return not other
+
+    for each in listed:
+        team = teams.setdefault(each.team.casefold(), _Team(each.team))
+        person = _person(each, by_key)
+        if claim(team, person, person.name, each.where):
+            team.people.append(person)
+        at = submission_of.get(person)
+        if at is not None and claim(team, at, f"the work of {entries[at][0].name}", each.where):
+            team.handed_in.append(at)
+    by_name: dict[str, list[_Team]] = {}
+    for team in teams.values():
+        by_name.setdefault(_key(team.name), []).append(team)
+    for at, entry in enumerate(entries):
+        if _is_named_after_team(entry, by_name):
+            team, *alike = by_name[_key(entry[1].author.name)]
+            if not alike and claim(team, at, f"the work of {entry[0].name}", "--teams"):
+                team.handed_in.append(at)
+    return list(teams.values())
+
+
+def _person(listed: Listed, by_key: dict[str, set[Person]]) -> Person:
+    """By the surest thing that fits anyone. Someone else's name does not outweigh an id."""
+    for who in listed.keys:
+        for keys in keys_of(who):
+            found = {person for key in keys for person in by_key.get(key, ())}
+            if listed.id:
+                found = {each for each in found if each.id in ("", listed.id)}
+            if len(found) == 1:
+                return found.pop()
+            if found:
+                raise InputError(
+                    printable(f"{listed.where}: {who!r} could be {len(found)} different people. ")
+                    + "Give the id or the login."
+                )
+    check_utf8(listed.name, listed.where)
+    return Person(NO_ROW, listed.name, listed.id, aliases(listed.keys))
+
+
+def _about_list(teams: Sequence[_Team], entries: Sequence[Entry]) -> list[str]:
+    taken = {at for team in teams for at in team.handed_in}
+    lists = {
+        "Teams with no submission": [team.name for team in teams if not team.handed_in],
+        "Handed in, but in none of the teams listed": [
+            student.name for at, (student, _) in enumerate(entries) if at not in taken
+        ],
+    }
+    return [f"{title}: {some_of(names)}." for title, names in lists.items() if names]
+
+
+def _as_one(
+    team: _Team, entries: Sequence[Entry], authors: Sequence[Sequence[Person]], labels: set[str]
+) -> Entry:
+    """`labels` are the names in use, and get this one's."""
+    students = [entries[at][0] for at in sorted(team.handed_in)]
+    everyone = [*team.people, *(person for at in team.handed_in for person in authors[at])]
+    people = {person if person.row == NO_ROW else person.row: person for person in everyone}
+    student = _together(students)
+    if len(students) > 1 or _key(student.name) != _key(team.name):
+        student = replace(student, name=printable(team.name), id="")
+    while student.name in labels:
+        student.name += " (team)"
+    labels.add(student.name)
+    student.known_as = dict.fromkeys(("name", "id", "login"), team.name)
+    author = Author(student.name, student.id, student.platform)
+    return student, Match(author, tuple(people.values()), is_team=True)
+
+
+def _together(students: Sequence[Student]) -> Student:
+    """Of the same files the earliest copy counts. Different ones stand side by side."""
+
+    def arrival(student: Student) -> tuple[bool, str]:
+        return student.marked_late, str(student.submitted or "")
+
+    distinct: dict[str, Student] = {}
+    for each in sorted(students, key=arrival):
+        if each.members:
+            distinct.setdefault(each.digest or each.name, each)
+    parts = list(distinct.values()) or [students[0]]
+    members = parts[0].members
+    if len(parts) > 1:
+        members = [replace(m, parts=(each.name, *m.parts)) for each in parts for m in each.members]
+    named = [name for each in students for name in each.named]
+    return replace(parts[-1], members=members, named=named, is_pieced=len(parts) > 1)
+
+
+def _name_members(entries: Sequence[Entry]) -> None:
+    """Each gets a row in grades.csv, so namesakes need their ids."""
+    teams = [(student, match.people) for student, match in entries if match.is_team]
+    uses = Counter(person.name for _, people in teams for person in people)
+    uses.update(student.name for student, match in entries if not match.is_team)
+    for student, people in teams:
+        student.team = {
+            printable(p.name if uses[p.name] == 1 else f"{p.name} ({p.id or student.name})"): p.id
+            for p in people
+        }
+        if people and not student.known_as:
+            student.known_as = dict.fromkeys(("name", "id", "login"), people[0].team)

@@ -1,0 +1,117 @@
+"""What a grading takes over from the one that it replaces in its folder."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from missrate.grading.collecting.roster import Roster, Student
+from missrate.grading.returning.people import printable
+from missrate.library.grade_request import GradeRequest
+from missrate.library.register import Register
+from missrate.model.errors import InputError
+from missrate.model.grades import Grade, Grading, Mark
+from missrate.report.earlier import Earlier
+
+_EASILY_FORGOTTEN = ("teams", "deadlines", "late_days", "scale")
+
+
+def of_same_work(earlier: Earlier, request: GradeRequest, roster: Roster) -> Grading | None:
+    """One folder may serve one assignment after another, and a title may be corrected."""
+    if not earlier.grading or earlier.title == request.assignment.title:
+        return earlier.grading
+    known = {grade.files for grade in earlier.grading.grades} - {""}
+    is_same = roster.is_class and any(student.digest in known for student in roster.students)
+    return earlier.grading if is_same else None
+
+
+def with_marks_file(
+    request: GradeRequest, before: Grading | None
+) -> tuple[GradeRequest, list[str]]:
+    """Marks must not vanish because --adjust was left out."""
+    if request.adjust or not (request.out and before and before.adjust_file):
+        return request, []
+    path = request.out / before.adjust_file
+    how_to_drop = "To drop them, give an --adjust file that has only the header."
+    if not path.is_file():
+        return request, [f"{path} is gone, so its marks were kept as last read. {how_to_drop}"]
+    note = f"Marks were read from {path}, as for the earlier grading here. {how_to_drop}"
+    return replace(request, adjust=path), [note]
+
+
+def marks_file_of(request: GradeRequest, before: Grading | None) -> str:
+    """For result.json. A file in the report's folder moves with it."""
+    if not request.adjust:
+        return before.adjust_file if before else ""
+    path = request.adjust.resolve()
+    if request.out and path.is_relative_to(request.out.resolve()):
+        path = path.relative_to(request.out.resolve())
+    return printable(str(path))
+
+
+def carry_marks(request: GradeRequest, register: Register, before: Grading) -> None:
+    """Says which files each mark was given for: a new one, for those last graded."""
+    by_name = {grade.student: grade for grade in before.grades}
+    by_id = {(grade.platform, grade.id): grade for grade in before.grades if grade.id}
+
+    def earlier_grade(student: Student) -> Grade | None:
+        named = by_name.get(student.name)
+        return (
+            named if named and named.id == student.id else by_id.get((student.platform, student.id))
+        )
+
+    kept = set()
+    for student in register.roster.students:
+        if not (old := earlier_grade(student)):
+            continue
+        if request.adjust:
+            marks = register.marks.get(student.name, [])
+            register.marks[student.name] = [_dated(mark, old) for mark in marks]
+        else:
+            register.marks[student.name] = old.marks
+            _check_still_fit(request, old.marks, before)
+            kept.add(old.student)
+    lost = [each.student for each in before.grades if each.marks and each.student not in kept]
+    if lost and not request.adjust:
+        raise InputError(
+            f"{lost[0]} has marks from {before.adjust_file}, which is gone, and is not among these "
+            "submissions. Give the marks with --adjust, or name another folder with --out."
+        )
+
+
+def _dated(mark: Mark, old: Grade) -> Mark:
+    for each in old.marks:
+        if each.model_copy(update={"given_for": ""}) == mark:
+            return each
+    return mark.model_copy(update={"given_for": old.files})
+
+
+def _check_still_fit(request: GradeRequest, marks: Sequence[Mark], before: Grading) -> None:
+    most = {item.name: item.points for item in request.assignment.spec.rubric}
+    for mark in marks:
+        if mark.is_of_rubric and (mark.points or 0) > most.get(mark.item, -1):
+            raise InputError(
+                f"The marks for {mark.item} no longer fit the rubric, and their file, "
+                f"{before.adjust_file}, is gone. Give them again with --adjust."
+            )
+
+
+def about_options(request: GradeRequest, earlier: Earlier, before: Grading | None) -> list[str]:
+    if not before:
+        unused = earlier.grading.adjust_file if earlier.grading and not request.adjust else ""
+        return (
+            [f"The marks in {unused} were for {earlier.title}, and were not used."]
+            if unused
+            else []
+        )
+    options = [
+        f"--{name.replace('_', '-')}"
+        for name in _EASILY_FORGOTTEN
+        if earlier.request.get(name) and not getattr(request, name)
+    ]
+    if not options:
+        return []
+    return [f"The earlier grading here had {' and '.join(options)}, and this one has not."]
+
+
+def is_among(path: Path, inputs: Sequence[Path]) -> bool:
+    return path.exists() and any(each.exists() and path.samefile(each) for each in inputs)

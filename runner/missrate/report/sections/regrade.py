@@ -1,0 +1,34 @@
+"""Whose score differs between two gradings, and why."""
+
+from missrate.analysis.metric import exact
+from missrate.model.comparison import Regrade, ScoreChange
+from missrate.model.units import format_figure, plural
+from missrate.report.document import Section, Table
+from missrate.report.sections import answer
+
+ROWS_AT_FIRST = 25
+
+
+def summary(regrade: Regrade) -> str:
+    moved = sum(change.before != change.after for change in regrade.changes)
+    if not moved:
+        return "No score changed."
+    return f"The score changed for {moved:,} of {plural(regrade.students, 'student')}."
+
+
+def section(title: str, regrade: Regrade) -> Section:
+    rows = [*map(_row, regrade.changes)]
+    at_first = ROWS_AT_FIRST if len(rows) > 5 else 0
+    table = Table(["Student", "Before", "After", "Change", "Why"], rows, "", (0, 4), at_first)
+    return Section(title, [answer.without_empty_columns(table)] if rows else [], "", True)
+
+
+def _row(change: ScoreChange) -> list[str]:
+    scores = [
+        "-" if each is None else format_figure(each) for each in (change.before, change.after)
+    ]
+    rise = ""
+    if change.before is not None and change.after is not None:
+        difference = exact(change.after) - exact(change.before)
+        rise = ("+" if difference > 0 else "") + format_figure(difference)
+    return [change.student, *scores, rise, " ".join(change.reasons)]
