@@ -125,9 +125,8 @@ def test_a_sweep_of_loops_counts_the_same_with_and_without_avx(widest):
         geometry(sets, ways, line) for sets in (1, 16, 256) for ways in (1, 16) for line in (32, 64)
     ]
     points.append(geometry(1, 70, 32))
-    found = simulated(
-        Plan(Machine(), points=points), accesses, f"-DWIDEST_VECTOR={widest}"
-    ).points()
+    narrower = [f"-DWIDEST_VECTOR={widest}"] if widest < 512 else []
+    found = simulated(Plan(Machine(), points=points), accesses, *narrower).points()
     for shape, counts in zip(points, found, strict=True):
         due = expected(shape, Policy(), accesses)
         assert (counts["D1mr"], counts["D1mw"]) == (due["D1mr"], due["D1mw"]), shape

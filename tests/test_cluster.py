@@ -16,6 +16,7 @@ from missrate.experiment.executor import Executor
 from missrate.grading.assignment import load_assignment
 from missrate.grading.running.cluster import Address
 from missrate.library.grading import GradeRequest, grade
+from missrate.tools.tracer.build import library, simulator
 from support import PROFILE, profile, refused, run, wait_for, write
 
 DASK = str(Path(sys.executable).parent / "dask")
@@ -36,12 +37,20 @@ def cluster():
 
     def worker(**env):
         log, cache = Path(f"log{len(started)}"), str(Path(f"cache{len(started)}").absolute())
+        # Building the tracer again would be most of each test.
+        shutil.copytree(
+            simulator().parents[1],
+            Path(cache, "missrate/tracer"),
+            symlinks=True,
+            ignore=shutil.ignore_patterns("*.partial"),
+        )
         process = start(
             "worker", address, "--nthreads", "1", "--no-nanny", XDG_CACHE_HOME=cache, **env
         )
         wait_for(lambda: "Registered to" in log.read_text())
         return process
 
+    library(64)
     subject = ["-subj", "/CN=localhost", "-keyout", "key.pem", "-out", "cert.pem"]
     run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject)
     try:

@@ -187,7 +187,7 @@ def test_running_code_can_start_no_process_and_write_no_file():
 
 
 def test_without_a_sandbox_it_refuses_unless_told_and_then_counts_the_same():
-    shutil.copy(ASSIGNMENTS / "salsa20/starter/salsa20.c", ".")
+    shutil.copy(ASSIGNMENTS / "salsa20/reference/salsa20.c", ".")
     profile("assignment new primes --kind program")
     write("broken/bwrap", "#!/bin/sh\necho 'bwrap: no user namespaces' >&2; exit 1").chmod(0o755)
     thin = {"PATH": f"{Path('broken').absolute()}:{os.environ['PATH']}"}
@@ -226,7 +226,7 @@ def test_a_clock_limit_stops_what_the_instruction_limit_would_take_too_long_for(
     profile("assignment new slow --from transpose")
     toml = Path("slow/assignment.toml")
     marker = f"9{os.getpid()}"
-    text = toml.read_text().replace('instructions = "20M"', 'instructions = "99G"\nseconds = 5')
+    text = toml.read_text().replace('instructions = "20M"', 'instructions = "99G"\nseconds = 1')
     toml.write_text(text.replace('"32 32 1"', f'"32 32 {marker}"'))
     write("transpose.c", transposing("for (;;);"))
     (grade,) = grades("slow transpose.c", status=1).values()

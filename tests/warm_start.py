@@ -6,12 +6,22 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import cache
+from multiprocessing import forkserver
 from pathlib import Path
+from unittest import mock
 
-from missrate.cli.main import COMMANDS, main
+from missrate.cli.main import main
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([f"missrate.cli.{name}" for name in COMMANDS])
+_FORKS.set_forkserver_preload(["warmed_up", "warm_start"])
+
+
+@cache
+def _start_server():
+    """It would not find the modules beside this one, and would say nothing of it."""
+    with mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent)):
+        forkserver.ensure_running()
 
 
 def _become_profile(words, environment, folder, outputs):
@@ -25,6 +35,7 @@ def _become_profile(words, environment, folder, outputs):
 
 
 def run(words, cwd, timeout):
+    _start_server()
     with tempfile.TemporaryDirectory() as scratch:
         outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
         given = (words, dict(os.environ), Path(cwd or ".").absolute(), outputs)

@@ -18,6 +18,8 @@ def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(DATA / "templates"),
         autoescape=True,
+        # Folding constants takes longer than it saves, since a command draws few pages.
+        optimized=False,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
