@@ -28,6 +28,10 @@ if [ "$1" = test ]; then
     links -m32 || essential="$essential gcc-multilib"
     has chromium || has chromium-browser || essential="$essential chromium"
     has eslint || essential="$essential eslint"
+    # Debian's eslint only recommends the modules that read its settings and print its findings.
+    for module in js-yaml chalk strip-ansi text-table; do
+        [ -e "/usr/share/nodejs/$module" ] || essential="$essential node-$module"
+    done
     has tsc || essential="$essential node-typescript"
     has g++ || essential="$essential g++"
     has clang || essential="$essential clang"
