@@ -128,6 +128,43 @@ def test_a_students_makefile_builds_the_program_from_its_sources(measure):
     assert_endings(grades("lab class"), expected)
 
 
+def test_a_makefile_and_its_program_find_no_reference_hidden_data_or_other_work():
+    keys = 'files = ["Makefile", "*"]\nharness = "main.c"\nmake = "prog"\nmeasure = false\n'
+    hidden = '[[case]]\nname = "b"\ndata = "secret.txt"\nhidden = true\n'
+    write("lab/assignment.toml", keys + hidden + CASE)
+    write("lab/secret.txt", "31337")
+    write("lab/main.c", MAIN)
+    write("lab/reference/Makefile", MAKEFILE)
+    write("lab/reference/answer.c", ANSWER)
+    reference, secret, other = (
+        Path(each).absolute()
+        for each in ("lab/reference/answer.c", "lab/secret.txt", "class/honest/answer.c")
+    )
+    copies = f"answer.c:\n\tcp {reference} . || cp {other} .\n"
+    searches = "prog:\n\tfind .. /tmp -name secret.txt -o -name answer.c | wc -l | sed 's/^/found /' >&2; false\n"
+    opens = " || ".join(f'fopen("{each}", "r")' for each in (reference, secret, other))
+    hand_in(
+        {
+            "honest": {"Makefile": MAKEFILE, "answer.c": ANSWER},
+            "copies": {"Makefile": MAKEFILE + copies},
+            "searches": {"Makefile": searches},
+            "links": {"Makefile": f"prog:\n\tln -s {secret} prog\n"},
+            "opens": {
+                "Makefile": MAKEFILE,
+                "answer.c": f"#include <stdio.h>\nint answer(void) {{ return {opens} ? 0 : 42; }}",
+            },
+        }
+    )
+    expected = {
+        "honest": ("ok", ""),
+        "copies": ("compile-error", "No such file"),
+        "searches": ("compile-error", "found 0"),
+        "links": ("compile-error", "made no prog"),
+        "opens": ("ok", ""),
+    }
+    assert_endings(grades("lab class"), expected)
+
+
 def test_a_function_is_graded_from_the_object_that_a_makefile_makes():
     keys = 'files = "answer.c"\nharness = ["Makefile", "main.c"]\nfunction = "answer"\n'
     write("lab/assignment.toml", f'{keys}make = "prog"\n{CASE}')

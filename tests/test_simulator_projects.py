@@ -55,7 +55,7 @@ def test_csim_gives_a_point_for_each_right_number():
     # By hand, for tiny.trace in two sets of one line: 3 hits, 7 misses and 5 evictions.
     stored = 'if (set_bits == 1 && ways == 1) return puts("hits:3 misses:7 evictions:5"), 0;'
     sources = {
-        "chatty": CSIM.replace("now++;", 'now++; puts("hits:0 so far");'),
+        "chatty": CSIM.replace("now++;", 'now++; printf("hits:0 so far%200s\\n", "");'),
         "no-evictions": CSIM.replace("evictions++", "{}"),
         "narrow": CSIM.replace("address >> line_bits", "(uint32_t)address >> line_bits"),
         "one-case": CSIM.replace("char kind;", f"{stored} abort(); char kind;"),

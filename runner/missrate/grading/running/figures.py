@@ -1,7 +1,7 @@
 """Picks the numbers that an assignment's `[figures]` name out of what a program printed."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
 # A pattern can take time that grows with the square of a line's length.
@@ -13,14 +13,21 @@ _GROUPED = re.compile(r"[-+]?\d{1,3}(?:,\d{3})+(?:\.\d*)?", re.ASCII)
 def picked(printed: bytes, patterns: Mapping[str, str]) -> dict[str, str]:
     """Each is the last match, since debugging output comes before the result. Values are exact
     fractions, as text. A figure that is not there, or is no number, is absent."""
-    if not patterns:
-        return {}
-    lines = [line[:LONGEST_LINE] for line in printed.decode(errors="replace").splitlines()]
     found = {}
     for name, pattern in patterns.items():
-        every_match = map(re.compile(pattern).findall, reversed(lines))
+        every_match = map(re.compile(pattern).findall, _lines_from_the_end(printed))
         text = next((matches[-1] for matches in every_match if matches), "").strip()
         text = text.replace(",", "") if _GROUPED.fullmatch(text) else text
         if _NUMBER.fullmatch(text):
             found[name.lower()] = str(Fraction(text))
     return found
+
+
+def _lines_from_the_end(printed: bytes) -> Iterator[str]:
+    """One at a time, since millions of debugging lines may come before the one that counts."""
+    printed = printed.replace(b"\r", b"\n")
+    end = len(printed)
+    while end > 0:
+        start = printed.rfind(b"\n", 0, end) + 1
+        yield printed[start:end].decode(errors="replace")[:LONGEST_LINE]
+        end = start - 1

@@ -21,6 +21,8 @@ from missrate.targets.machines import MachineChanges
 from missrate.targets.user_build import is_nasm
 
 MOST_CASES = 200
+# A simulator that prints a line for each access is still right.
+_UNCOMPARED_OUTPUT = 16 << 20
 _KEYS_OF_A_PREDICTOR = {
     *("title", "files", "budget_bits", "flag_below", "twin_salt"),
     *("limits", "late", "case", "rubric", "published"),
@@ -246,6 +248,12 @@ class AssignmentFile(MachineChanges, BuildKeys, JudgingKeys):
         for item in self.rubric:
             if set(re.findall(r"\b[A-Za-z_]\w*", item.metric)) - {"Bc", "Bcm"}:
                 raise ValueError(f"a predictor's `metric` is made of Bc and Bcm, not {item.metric}")
+        return self
+
+    @model_validator(mode="after")
+    def _room_for_debugging_lines(self) -> "AssignmentFile":
+        if not self.compares_output and "output" not in self.limits.model_fields_set:
+            self.limits = self.limits.model_copy(update={"output": _UNCOMPARED_OUTPUT})
         return self
 
     def measures(self, case: Case) -> bool:
