@@ -267,6 +267,9 @@ def test_the_instructor_sees_copies_side_by_side_and_the_students_see_nothing(op
         assert not re.search("Similar|bobby|bobs_own|tile_of_64", feedback)
 
     page = open_page("out/report.html")
+    # The compiler's error is about one student's file, and the listings are of several.
+    assert page.locator("#not-ok td", has_text="transpose.c:").locator("a").count() == 0
+    assert "transpose.c:" in page.locator("#not-ok").inner_text()
     page.get_by_text("annika and bobby").click()
     left, right = page.locator("details[open] [data-widget=copies] > section").all()
     assert left.bounding_box()["y"] == right.bounding_box()["y"]

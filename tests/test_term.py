@@ -88,7 +88,7 @@ def test_marks_by_hand_reach_everything_and_survive_regrades():
     files = {"ann_1_91_a.c": RIGHT, "bob_LATE_2_92_a.c": HALF, "cy_3_93_a.c": RIGHT}
     download(files)
     line = "grade lab in.zip --gradebook book.csv --scale --out out"
-    profile(line)
+    assert "left as they were: 3 students" in profile(line).stdout
     assert column("score") == column("style") == ["", "", ""]
     assert column("not_yet_marked") == ["style"] * 3
     assert set(column("Lab (5)", "out/gradebook.csv")[1:]) == {""}
@@ -111,6 +111,7 @@ def test_marks_by_hand_reach_everything_and_survive_regrades():
     pages = returned()
     assert [*pages] == [f"{each}_feedback.html" for each in ("ann_1_91", "bob_2_92", "cy_3_93")]
     assert ["Tidy &lt;b&gt;" in page for page in pages.values()] == [True, False, False]
+    assert "took away 0.5 points" in pages["ann_1_91_feedback.html"]
 
     download(files | {"ann_1_95_report.txt": "new"})
     printed = profile(line).stdout

@@ -105,6 +105,8 @@ class Listing:
     shaded_by: str = ""
     """The column that shades the lines, until the reader chooses another."""
     instructions: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    is_linked: bool = True
+    """Whether FILE:LINE elsewhere on the page means this file, and not another of its name."""
 
 
 @dataclass(frozen=True)

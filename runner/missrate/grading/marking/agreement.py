@@ -10,7 +10,7 @@ from missrate.grading.setting.task import Evaluation, Outcome, Task
 from missrate.model.grades import Failure
 from missrate.model.units import format_figure
 
-MOST_TOLD = 6
+MOST_CASES_TOLD = 3
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,10 @@ def share_right(item: Item, evaluation: Evaluation, hidden: set[str]) -> tuple[F
     numbers = len(item.case) * len(item.compared)
     margin = f", to within {item.within}" if item.tolerance(Fraction(1)) else ""
     why = f"{numbers - len(wrong)} of {numbers} numbers are right{margin}."
-    told = dict.fromkeys(f" In {m.case}, {m.told}." for m in wrong if m.case not in hidden)
-    why += "".join(list(told)[:MOST_TOLD])
+    open_cases = dict.fromkeys(each.case for each in wrong if each.case not in hidden)
+    for case in list(open_cases)[:MOST_CASES_TOLD]:
+        told = dict.fromkeys(each.told for each in wrong if each.case == case)
+        why += f" In {case}, {'; '.join(told)}."
     if unseen := sum(each.case in hidden for each in wrong):
         why += f" {unseen} of the wrong ones {'is' if unseen == 1 else 'are'} in hidden cases."
     return Fraction(numbers - len(wrong), numbers), why

@@ -23,6 +23,7 @@ from missrate.grading.returning.people import (
 )
 from missrate.model.errors import InputError
 from missrate.model.grades import Grade, Grading
+from missrate.model.units import plural
 
 LONGEST_REASON = 600
 EXCUSED = "EX"
@@ -60,6 +61,7 @@ class Gradebook:
         matches = matches or self.matches(authors)
         cells: dict[tuple[int, int], str] = {}
         unscored, replaced, renamed, capped, unlisted = [], [], [], [], []
+        waiting = 0
         for grade, match in zip(grading.grades, matches, strict=True):
             for person in match.people:
                 if person.row == NO_ROW:
@@ -67,8 +69,11 @@ class Gradebook:
                     continue
                 earlier = body[person.row][layout.score_column]
                 who = person.name if match.is_team else grade.student
+                if grade.awaits_marks:
+                    waiting += 1
+                    continue
                 if grade.score is None or earlier.upper() == EXCUSED:
-                    unscored.append(f"{who} ({_why_left(grade)})")
+                    unscored.append(f"{who} ({grade.status if grade.score is None else 'excused'})")
                     continue
                 score, is_capped = self._cell(grade.score, grading.max_score, scale)
                 cells[person.row, layout.score_column] = score
@@ -98,6 +103,8 @@ class Gradebook:
             "member has the mark": renamed,
         }
         notes = [f"{title}: {'; '.join(names)}." for title, names in lists.items() if names]
+        if waiting:
+            notes.append(f"Not yet marked, so left as they were: {plural(waiting, 'student')}.")
         if layout.possible and _number(layout.possible) != grading.max_score:
             notes.append(
                 f"The gradebook's column is out of {layout.possible}, and the scores are out of "
@@ -145,12 +152,6 @@ def read_gradebook(path: Path, column: str | None, titles: Sequence[str]) -> Gra
 
 def _number(text: str) -> float | None:
     return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
-
-
-def _why_left(grade: Grade) -> str:
-    if grade.awaits_marks:
-        return "not yet marked"
-    return grade.status if grade.score is None else "excused"
 
 
 def _bracketed(title: str, text: str) -> str:

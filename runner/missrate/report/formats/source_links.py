@@ -14,7 +14,7 @@ from missrate.report.formats.highlight import shown_lines
 
 class SourceLinks:
     def __init__(self, listings: Sequence[Listing], anchors: Anchors) -> None:
-        by_file = {each.file: each for each in reversed(listings)}
+        by_file = {each.file: each for each in reversed(listings) if each.is_linked}
         namesakes = Counter(PurePath(file).name for file in by_file)
         self._targets: dict[str, tuple[str, set[int]]] = {}
         for file, listing in by_file.items():

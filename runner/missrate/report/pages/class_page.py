@@ -52,7 +52,7 @@ def class_page(result: Result) -> Page:
     small = len(grades) <= SHOWN_IN_TERMINAL
     basis: Basis = "simulated" if result.measurements else ""
     changed = grading.regrade
-    since = [f"Since the earlier grading here: {regrade.summary(changed)}"] if changed else []
+    since = [f"This folder was graded before. {regrade.summary(changed)}"] if changed else []
     sections = [
         answer.section([_cards(grading)], grade_findings.about_class(grading), since, basis),
         *([regrade.section("Changed", changed)] if changed else []),

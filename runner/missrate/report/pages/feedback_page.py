@@ -25,7 +25,13 @@ from missrate.report.pages.predictor_evidence import predictor_evidence
 from missrate.report.pages.sharing_evidence import sharing_evidence
 from missrate.report.sections import advice, answer, costs, explain, one_run
 from missrate.report.sections.method import describe_caches
-from missrate.report.sections.points import awaited_text, item_points, lateness_text, score_text
+from missrate.report.sections.points import (
+    awaited_text,
+    bonus_text,
+    item_points,
+    lateness_text,
+    score_text,
+)
 
 MOST_CASES = 6
 _OF_MISSES = re.compile(
@@ -56,7 +62,7 @@ def feedback_page(feedback: Feedback, notes: list[str]) -> Page:
         found += [Finding(f"In case {case}: {text}") for text in _about_losses(feedback, each)]
     wrong = [Code(failure_text(feedback.failure))] if feedback.failure else []
     cases = predictor_evidence(feedback) if is_predictor else _cases(feedback)
-    told = [*awaited_text(grade), *lateness_text(grade), *grade.remarks]
+    told = [*awaited_text(grade), *lateness_text(grade), *bonus_text(grade), *grade.remarks]
     from_instructor = [Sentences(said)] if (said := marks_in_words(grade, with_items=False)) else []
     sections = [
         answer.section(summary, found, told, "simulated" if feedback.measurements else ""),

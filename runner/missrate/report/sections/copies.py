@@ -87,7 +87,7 @@ def _listings(side: Side, other: Side, sources: Sources) -> list[Block]:
         where = "" if their_name == name or len(theirs) == 1 else f"{their_name} "
         cells.setdefault(name, {})[number] = [Cell(f"≈ {where}{their_number}", heat=0.3)]
     return [
-        Listing(name, text, ["Like"], dict(cells[name]))
+        Listing(name, text, ["Like"], dict(cells[name]), is_linked=False)
         for name, text in files.items()
         if name in cells and text.strip()
     ]

@@ -1,5 +1,6 @@
 """A student's points in words."""
 
+from missrate.analysis.marks import bonus_of, total_of
 from missrate.model.grades import Grade, ItemScore
 from missrate.model.units import format_figure, plural
 
@@ -36,6 +37,14 @@ def lateness_text(grade: Grade) -> list[str]:
         return []
     cost = _points(grade.late_penalty) + (" so far" if grade.awaits_marks else "")
     return [f"Handed in {plural(grade.late_days, 'day')} late, which costs {cost}."]
+
+
+def bonus_text(grade: Grade) -> list[str]:
+    """Without it, the items would not add up to the score."""
+    bonus = float(bonus_of(grade))
+    if not bonus or total_of(grade) is not None:
+        return []
+    return [f"Your instructor {'added' if bonus > 0 else 'took away'} {_points(abs(bonus))}."]
 
 
 def _points(amount: float) -> str:
