@@ -13,7 +13,7 @@ from missrate.grading.building.workshop import Workshop
 from missrate.host import files
 from missrate.host.sandbox import Sandbox
 from missrate.model.errors import TargetError
-from support import processes_naming, refused, run, write
+from support import processes_naming, profile, refused, run, write
 
 CASE = '[[case]]\nname = "a"\nexpected = "42"\n[[rubric]]\nname = "a"\npoints = 1\n'
 READS = 'metric = "Dr"\nramp = { full = 100000, none = 200000 }\n'
@@ -193,3 +193,21 @@ def test_a_build_that_runs_away_is_the_students_fault(monkeypatch, recipe, words
     with files.scratch_folder() as folder, pytest.raises(TargetError, match=words) as caught:
         makefile.run(Workshop(Sandbox(isolated), folder), load_assignment("lab").task, handed_in)
     assert caught.value.status == "compile-error" and not processes_naming("31.25")
+
+
+def test_the_class_is_told_the_error_and_not_the_command_or_half_a_word():
+    keys = 'files = ["Makefile", "*"]\nmake = "prog"\nmeasure = false\n'
+    write("lab/assignment.toml", keys + CASE)
+    rule = "prog:\n\t$(CC) -Werror -o prog main.c\n"
+    usage = '#include <stdio.h>\nint main(void) { for (int i = 0; i < 99; i++) fputs("option ", stderr); return 1; }'
+    hand_in(
+        {
+            "typo": {"Makefile": rule, "main.c": "oops"},
+            "unlinked": {"Makefile": rule, "main.c": MAIN},
+            "usage": {"Makefile": rule, "main.c": usage},
+        }
+    )
+    printed = profile("grade lab class").stdout
+    assert re.search("typo +compile-error +main.c:1:1: error", printed)
+    assert re.search("unlinked +compile-error .*undefined reference to `answer'", printed)
+    assert "It said: ... option option" in printed

@@ -23,6 +23,7 @@ from pathlib import Path
 from missrate.host.remembered import for_one_command
 from missrate.model.errors import ToolError
 
+_QUOTED_CHARACTERS = 400
 _PACKAGES = {
     "perf": "linux-perf",
     "bwrap": "bubblewrap",
@@ -110,6 +111,14 @@ class Finished:
     @property
     def errors(self) -> str:
         return self.stderr.decode(errors="replace").strip()
+
+    @property
+    def last_errors(self) -> str:
+        """The end of them, short enough for a message, from the start of a word."""
+        text = self.errors
+        if len(text) <= _QUOTED_CHARACTERS:
+            return text
+        return "... " + text[-_QUOTED_CHARACTERS:].split(maxsplit=1)[-1]
 
 
 def install_advice(program: str) -> str:

@@ -90,4 +90,4 @@ def _prepare(program: Program) -> None:
         finished = process.run(process.Command(argv), timeout=program.timeout)
         if finished.status:
             ending = "timed out" if finished.timed_out else f"ended with status {finished.status}"
-            raise InputError(f"--prepare: `{shlex.join(argv)}` {ending}. {finished.errors[-400:]}")
+            raise InputError(f"--prepare: `{shlex.join(argv)}` {ending}. {finished.last_errors}")

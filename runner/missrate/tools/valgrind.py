@@ -175,7 +175,7 @@ def check_ending(program: Program, finished: process.Finished, log: str) -> None
     if ending.kind == "crash":
         raise TargetError(f"{ending.detail} Its partial counts are unused.", "crash")
     if ending.kind == "status" and not program.any_status:
-        said = f" It said: {finished.errors[-400:]}" if finished.errors else ""
+        said = f" It said: {finished.last_errors}" if finished.errors else ""
         raise TargetError(
             f"{ending.detail} If that is its normal end, add --any-status.{said}", "crash"
         )

@@ -33,7 +33,7 @@ def check(shop: Workshop, task: Task, built: Built, trial: Trial) -> None:
         )
     # The same case has just passed under the tracer, so this is no fault of the submission's.
     if "ERROR SUMMARY" not in outcome.log or (outcome.finished.status and not task.any_status):
-        raise ToolError(f"Memcheck did not finish: {outcome.finished.errors[-300:]}")
+        raise ToolError(f"Memcheck did not finish: {outcome.finished.last_errors}")
     if leaks := memcheck.parse(outcome.log).leaks:
         places = [f"{each.kind} at {PurePath(each.file).name}:{each.line}" for each in leaks]
         raise TargetError(

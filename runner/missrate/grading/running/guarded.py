@@ -142,7 +142,7 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
     if ending.kind == "crash":
         raise TargetError(ending.detail, "crash")
     if ending.kind == "status" and not task.any_status:
-        said = f" It said: {finished.errors[-300:]}" if finished.errors else ""
+        said = f" It said: {finished.last_errors}" if finished.errors else ""
         raise TargetError(ending.detail + said, "crash")
 
 

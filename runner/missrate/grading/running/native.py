@@ -59,7 +59,7 @@ def _check_ending(task: Task, finished: process.Finished, status: int, seconds: 
         raise ToolError("The program was killed from outside, perhaps for lack of memory.")
     guarded.check_files(task, -status)
     guarded.check_registers(finished)
-    said = f" It said: {finished.errors[-300:]}" if finished.errors else ""
+    said = f" It said: {finished.last_errors}" if finished.errors else ""
     if status < 0 and "std::bad_alloc" in finished.errors:
         memory = format_bytes(limits.memory)
         raise TargetError(f"The program used up its {memory} of memory.", "memory")

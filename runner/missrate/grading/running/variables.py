@@ -70,7 +70,7 @@ def read_declared(program: Path, own_code: range, harness: Collection[str]) -> D
     declared = Declared()
     try:
         with open_elf(program) as elf:
-            for unit in elf.get_dwarf_info().iter_CUs():
+            for unit in elf.get_dwarf_info(relocate_dwarf_sections=False).iter_CUs():
                 top = unit.get_top_DIE()
                 code = _code(top)
                 if any(part.start in own_code for part in code) or not (

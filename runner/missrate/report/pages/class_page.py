@@ -1,6 +1,7 @@
 """The instructor's page of `profile grade`."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from statistics import mean, median
@@ -31,6 +32,8 @@ BANDS = 10
 LEADERS = 10
 SHOWN_IN_TERMINAL = 20
 SORTABLE_ABOVE, ROWS_AT_FIRST = 5, 50
+# Not -Werror, in a command that make shows.
+_ERROR = re.compile(r"\berror\b|undefined reference")
 
 Row = list[Cell | str]
 
@@ -76,7 +79,7 @@ def _link(grade: Grade) -> Cell:
 
 def _first_error(reason: str) -> str:
     lines = reason.splitlines() or [""]
-    return next((line for line in lines if "error" in line), lines[0])[:200]
+    return next((line for line in lines if _ERROR.search(line)), lines[0])[:200]
 
 
 def _table(columns: list[str], rows: list[Row], text_columns: Sequence[int]) -> Table:
