@@ -91,6 +91,6 @@ def figures() -> Iterator[Figure]:
     here = {path.relative_to(graded): path.read_bytes() for path in paths}
     yield Figure("grading them again, unchanged", _grade(STUDENTS, "").seconds, "s")
     _on_a_failing_cluster()
-    differing = sum(Path("remote", name).read_bytes() != content for name, content in here.items())
-    remark = f"of {len(here):,}"
-    yield Figure("files that differ after a worker is killed", differing, "", 0, remark=remark)
+    differing = [str(name) for name in here if Path("remote", name).read_bytes() != here[name]]
+    remark = " ".join([f"of {len(here):,}", *differing[:5]])
+    yield Figure("files that differ after a worker is killed", len(differing), "", 0, remark=remark)

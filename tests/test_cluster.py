@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,8 @@ import pytest
 from classroom import ASSIGNMENTS, make_class, tiled
 from missrate.experiment.executor import Executor
 from missrate.grading.assignment import load_assignment
-from missrate.grading.running.cluster import Address
+from missrate.grading.running.cluster import Address, connect
+from missrate.host.sandbox import Sandbox
 from missrate.library.grading import GradeRequest, grade
 from missrate.tools.tracer.build import library, simulator
 from support import PROFILE, profile, refused, run, wait_for, write
@@ -88,6 +90,18 @@ def test_grades_equal_a_local_runs_though_a_worker_dies_and_one_is_refused(clust
     profile("grade transpose class --fresh --out local")
     for name in ("grades.csv", "result.csv"):
         assert Path("remote", name).read_text() == Path("local", name).read_text()
+
+
+def test_waiting_for_one_answer_does_not_lose_another(cluster, monkeypatch):
+    address, worker, _ = cluster
+    worker()
+    # Many quick jobs and short waits, so that waits end while answers are being fetched.
+    monkeypatch.setattr("missrate.grading.running.cluster._POLL_SECONDS", 0.005)
+    monkeypatch.setattr("missrate.grading.running.cluster.evaluate", lambda _, files, __: files)
+    task, handed_in = load_assignment("transpose").task, [{"a.c": b"%d" % n} for n in range(200)]
+    secured = Address(address, Path("cert.pem"), Path("cert.pem"), Path("key.pem"))
+    with connect(secured, Sandbox()) as remote, ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(lambda files: remote.evaluate(task, files), handed_in)) == handed_in
 
 
 def reason_of_the_last_who_is_not_graded():

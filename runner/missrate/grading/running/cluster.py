@@ -6,7 +6,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -105,12 +105,12 @@ class Cluster:
             future = self._client.submit(
                 evaluate, task, submitted, self._sandbox, workers=[worker], pure=False
             )
+            answer = self._fetching(future)
             while worker in self._workers():
                 process.raise_if_stopping()
-                with suppress(*_TIMED_OUT):
-                    evaluation: Evaluation = future.result(timeout=_POLL_SECONDS)
-                    return evaluation
-        except (KilledWorker, CancelledError):
+                if wait([answer], _POLL_SECONDS).done:
+                    return answer.result()
+        except (KilledWorker, CancelledError, asyncio.CancelledError):
             pass
         except Exception:
             # Dask has many names for a scheduler that is gone. If so, this raises ours.
@@ -121,6 +121,15 @@ class Cluster:
                 future.release()
         self._workers(afresh=True)
         return None
+
+    def _fetching(self, future: Any) -> Future[Evaluation]:
+        """Dask fetches several answers in one request, and its own timeout on one cancels all."""
+
+        async def fetch() -> Evaluation:
+            evaluation: Evaluation = await future
+            return evaluation
+
+        return asyncio.run_coroutine_threadsafe(fetch(), self._client.loop.asyncio_loop)
 
     def _send_data(self, worker: str, task: Task) -> None:
         """Once for each worker, since a trace is far larger than all else in a job."""
