@@ -200,6 +200,14 @@ def test_members_with_different_files_are_left_to_the_instructor():
     assert "in both A and B" in refused("grade lab class --teams teams.csv")
 
 
+@pytest.mark.parametrize("spelling", ["E\u0301quipe 1", "ÉQUIPE  1", "Équipe\u00a0\uff11"])
+def test_a_teams_name_typed_another_way_is_the_same_team(spelling):
+    make_class("class", "a.c", {"ann": RIGHT})
+    write("teams.csv", f"student,team\nann,Équipe 1\nbob,{spelling}\n")
+    profile("grade lab class --teams teams.csv --out out")
+    assert (column("student"), column("team")) == (["ann", "bob"], ["Équipe 1"] * 2)
+
+
 def test_moodles_teams_lateness_and_feedback():
     write("sheet.csv", WORKSHEET)
     download({f"{team}_assignsubmission_file/a.c": RIGHT for team in ("Team A_3", "Team B_1")})

@@ -18,6 +18,7 @@ from missrate.grading.returning.people import (
 from missrate.grading.returning.student_sheet import check_utf8, keys_of, some_of
 from missrate.grading.returning.team_downloads import in_download
 from missrate.grading.returning.teams_file import Listed
+from missrate.grading.setting.own_data import plain_id
 from missrate.model.errors import InputError
 
 Entry = tuple[Student, Match]
@@ -112,7 +113,7 @@ def _as_listed(
         return not other
 
     for each in listed:
-        team = teams.setdefault(each.team.casefold(), _Team(each.team))
+        team = teams.setdefault(plain_id(each.team), _Team(each.team))
         person = _person(each, by_key)
         if claim(team, person, person.name, each.where):
             team.people.append(person)
