@@ -5,7 +5,7 @@ from functools import cache
 import jinja2
 
 from missrate.host.resources import DATA
-from missrate.report.document import Cell, Page, Widget, all_blocks
+from missrate.report.document import Cell, Page, Widget, all_blocks, charts_in
 from missrate.report.formats import pictures
 from missrate.report.formats.anchors import Anchors
 from missrate.report.formats.highlight import listing_parts
@@ -31,7 +31,8 @@ def _template() -> jinja2.Template:
     return environment.get_template("page.html")
 
 
-def render(page: Page) -> str:
+def render(page: Page, has_figures: bool = False) -> str:
+    """`has_figures` says that its charts are files in figures/ too."""
     widgets = sorted({each.name for each in all_blocks(page.sections) if isinstance(each, Widget)})
     anchors = Anchors(page)
     return _template().render(
@@ -40,6 +41,7 @@ def render(page: Page) -> str:
         anchors=anchors,
         links_of=source_links(page, anchors),
         pictures=pictures,
+        has_figures=has_figures and any(charts_in(page.sections)),
         styles=["page", "tables", "source", "figure", *widgets],
         script=script_for(tuple(widgets)),
     )

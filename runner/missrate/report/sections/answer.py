@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from missrate.analysis.weights import Finding, ranked
-from missrate.report.document import Basis, Block, Findings, Section, Sentences, Table
+from missrate.report.document import Basis, Block, Findings, Note, Section, Sentences, Table
 
 TITLE = "In short"
 
@@ -24,6 +24,12 @@ def told(findings: Iterable[Finding], limits: Iterable[str]) -> list[Block]:
     if sentences := list(dict.fromkeys(filter(None, limits))):
         blocks.append(Sentences(sentences))
     return blocks
+
+
+def left_out(shown: int, whole: int, things: str, rest: str = "") -> list[Block]:
+    """The note under a list that was cut, if it was. `rest` says where the others are."""
+    text = f"Only the first {shown:,} of {whole:,} {things} are shown. {rest}"
+    return [Note(text.strip())] if shown < whole else []
 
 
 def without_empty_columns(table: Table) -> Table:
