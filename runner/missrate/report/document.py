@@ -19,6 +19,8 @@ class Cell:
     """Whether the text is a Strip's letters."""
     place: str = ""
     """A file, or FILE:LINE, to link to if the page lists it. In any text, FILE:LINE is linked."""
+    run: str = ""
+    """On a page of several runs, the one whose listing its links open."""
 
 
 @dataclass(frozen=True)
@@ -183,6 +185,8 @@ class Widget:
 class Details:
     summary: str
     blocks: Sequence["Block"]
+    run: str = ""
+    """If it holds one of several runs, the name by which cells and sections refer to it."""
 
 
 @dataclass(frozen=True)
@@ -194,6 +198,8 @@ class Section:
     folded: bool = False
     instead: str = ""
     """The one line that stands for it if it has no blocks. Without one, it is left out."""
+    run: str = ""
+    """On a page of several runs, the one whose listing its links open."""
 
 
 Block = (
