@@ -140,5 +140,7 @@ class Grading(Record):
     is_class: bool = False
     adjust_file: str = ""
     """Where the marks were read from, for a regrade that does not name it."""
+    graded_with: str = ""
+    """A digest of the assignment and the tools. Only grades that share it may stand together."""
     regrade: Regrade | None = None
     """How it differs from the grading that it replaced in its folder."""
