@@ -4,9 +4,10 @@
 WARNINGS = -Wall -Wextra -Werror
 
 # Distributions turn different hardening on by default, and all of it adds instructions and
-# accesses. Turning it off makes counts depend on the compiler's version alone. Statement
-# frontiers give one address several lines, of which Valgrind often takes the wrong one.
-COMMON_CFLAGS = -g -gdwarf-4 -gno-statement-frontiers -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none -U_FORTIFY_SOURCE
+# accesses. Turning it off makes counts depend on the compiler's version alone.
+# Keep gcc's statement frontiers. An instruction that the optimiser made has no line of its own,
+# and without them it takes that of the instruction before, which may be the function's heading.
+COMMON_CFLAGS = -g -gdwarf-4 -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none -U_FORTIFY_SOURCE
 
 # Without the last three, gcc turns loops into library calls or vector code, and `scalar` and
 # `bytewise` would no longer be what their names say.
@@ -27,7 +28,7 @@ TOOL_LDFLAGS = -static -no-pie -nodefaultlibs -nostartfiles -u _start -Wl,--buil
 SIMULATOR_CFLAGS = -O2 -flto -flto-partition=one -ftree-vectorize -std=gnu11 -pthread -Wno-unused-parameter
 
 # A user's own part. An index outside an array traps, and each trap keeps its own line.
-PART_CFLAGS = -O2 -std=gnu11 -fdata-sections -fno-common -fno-strict-aliasing -fsanitize=bounds-strict -fsanitize-undefined-trap-on-error -fno-crossjumping -fno-tree-tail-merge -fno-isolate-erroneous-paths-dereference -fno-optimize-sibling-calls -Werror=return-type -Werror=implicit-function-declaration -fmax-errors=5
+PART_CFLAGS = -O2 -std=gnu11 -ffunction-sections -fdata-sections -fno-common -fno-strict-aliasing -fsanitize=bounds-strict -fsanitize-undefined-trap-on-error -fno-crossjumping -fno-tree-tail-merge -fno-isolate-erroneous-paths-dereference -fno-optimize-sibling-calls -Werror=return-type -Werror=implicit-function-declaration -fmax-errors=5
 # The program around a graded predictor wipes the stack right up to its pointer.
 CONTESTANT_CFLAGS = -O2 -std=gnu11 -ffreestanding -mno-red-zone -fno-tree-loop-distribute-patterns
 
