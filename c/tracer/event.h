@@ -28,6 +28,10 @@ static inline bool is_data(const struct event *event) {
     return event->kind <= MODIFY;
 }
 
+static inline bool is_upkeep(const struct event *event) {
+    return event->kind >= COPY_BACK;
+}
+
 /* Cachegrind cuts a large access, such as FXSAVE's, to the smallest line of its caches. Ordinary
  * accesses have at most 32 bytes, and so has its smallest line. */
 static inline unsigned cut_size(unsigned size, uint64_t smallest_line) {

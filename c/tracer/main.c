@@ -39,6 +39,8 @@ static void simulate(struct plan plan, struct input *input) {
 
     json_open(NULL, '{');
     json_number("instructions", program->instructions);
+    json_number("upkeep_events", program->upkeep_events);
+    json_number("longest_access", program->longest_access);
     json_texts("later_regions", program->regions.later_names.text,
                program->regions.later_names.count);
     simulation.finish(simulation.consumer.state);

@@ -71,6 +71,13 @@ enum marker {
     RESUMES,                      /* it takes the thread up after a wait */
     STALLS,                       /* it waits for `amount` instructions' time, for a lock */
     RUNS, /* with --calls: the thread is the one that it runs; `amount` is 1 if that is new */
+};
+
+/* Only Dinero's trace files have these. They are for the line of their address, or with a size of 0
+ * for all lines. */
+enum upkeep {
+    COPY_BACK = RUNS + 1, /* a dirty line is written back, and stays */
+    INVALIDATE,           /* a line goes, and is not written back */
     EVENT_KINDS,
 };
 

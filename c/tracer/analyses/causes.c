@@ -7,7 +7,12 @@
  * - conflict otherwise.
  *
  * An access that misses on several lines takes the first of these that applies to any.
- * With samples=1, some of the accesses are kept for a picture. */
+ * With samples=1, some of the accesses are kept for a picture.
+ *
+ * To know a cold miss, every line that a cache ever had is remembered. most_lines=N sets how many
+ * there may be in all caches together, in place of MOST_LINES. */
+#include <inttypes.h>
+
 #include "../support/reuse.h"
 #include "analysis.h"
 #include "samples.h"
@@ -16,7 +21,9 @@ enum outcome { COHERENCE, COLD, INVALIDATED, CAPACITY, CONFLICT, HIT, OUTCOMES }
 static char *const outcome_names[] = {"coherence", "cold",     "invalidated",
                                       "capacity",  "conflict", "hits"};
 
-enum { MOST_SET_GROUPS = 128, FARTHEST_REUSE = 1 << 20, REUSE_BINS = 96 };
+enum { MOST_SET_GROUPS = 128, FARTHEST_REUSE = 1 << 20, REUSE_BINS = 96, MOST_LINES = 1 << 25 };
+
+static uint64_t remembered_lines, most_lines;
 
 /* What last happened to a line. EVICTED_BY has the evicting region added to it. */
 enum history { NEVER_LOADED, LOADED, TAKEN_AWAY, EVICTED_BY };
@@ -75,9 +82,23 @@ INLINE uint64_t distance_of(struct causes *c, struct request r, uint64_t line) {
     return distance < c->lines ? reuse_use(&c->reuse, line) : distance;
 }
 
+INLINE uint64_t *history_of(struct causes *c, uint64_t line) {
+    uint64_t *history = map_find(&c->history, line);
+    if (history)
+        return history;
+    if (++remembered_lines > most_lines)
+        errx(
+            EXIT_BAD_INPUT,
+            "To find the causes of misses, every line that each cache ever held is remembered, and "
+            "this run has more than the limit of %" PRIu64 " in all. Give it less data, or run it "
+            "without --explain",
+            most_lines);
+    return map_add(&c->history, line);
+}
+
 INLINE void judge_absence(struct causes *c, const struct visit *v, uint64_t distance,
                           uint32_t region, struct verdict *verdict) {
-    uint64_t *history = map_at(&c->history, v->line);
+    uint64_t *history = history_of(c, v->line);
     enum outcome outcome = !v->missed                 ? HIT
                            : *history == NEVER_LOADED ? COLD
                            : *history == TAKEN_AWAY   ? INVALIDATED
@@ -133,7 +154,7 @@ static void on_request(void *state, struct request r, const struct visit *visits
 
 static void on_removal(void *state, uint64_t line, enum removal why) {
     /* The bus remembers its own, for as long as the cache could have kept the line. */
-    if (why != BY_COHERENCE)
+    if (why == BY_FLUSH || why == BY_INCLUSION)
         *map_at(&((struct causes *)state)->history, line) = TAKEN_AWAY;
 }
 
@@ -174,6 +195,7 @@ static void watch(struct level *level, struct totals *totals, struct machine *ma
 static void *start(const struct description *d, struct machine *machine, struct program *program) {
     NEW(struct totals, totals);
     totals->by_region.width = OUTCOMES;
+    most_lines = number_of(d, "most_lines") ? number_of(d, "most_lines") : MOST_LINES;
     if (number_of(d, "samples"))
         ZEROED(totals->samples, 0);
     for (size_t i = 0; i < machine->level_count; i++)

@@ -46,8 +46,9 @@ struct visit {
     struct leaver leaving; /* the level: the same, unless a victim buffer came between */
 };
 
-/* Why a line is taken from a level that would have kept it. */
-enum removal { BY_FLUSH, BY_INCLUSION, BY_COHERENCE };
+/* Why a line is taken from a level that would have kept it. A copy-back takes only its dirty bit.
+ */
+enum removal { BY_FLUSH, BY_INCLUSION, BY_COHERENCE, BY_COPY_BACK };
 
 /* An analysis that follows one level closely. */
 struct watcher {
@@ -135,7 +136,10 @@ bool remove_above(struct level *level, uint64_t line);
 bool swap_up(struct level *above, struct request request);
 void exclusive_adopt(struct level *level, struct leaver evicted);
 
-/* Shared by the two. */
+/* dinero.c */
+void level_do_upkeep(struct level *level, const struct event *event);
+
+/* Shared by level.c and inclusion.c. */
 void level_send_down(struct level *level, struct request request);
 void level_let_go(struct level *level, struct leaver leaving);
 void level_count(struct level *level, struct request, const struct visit *visit);

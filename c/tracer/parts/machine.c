@@ -46,6 +46,16 @@ static void obey_hint(struct machine *m, struct processor *p, const struct event
         bus_settle(m->bus);
 }
 
+/* From the top down, so that a copy-back finds a level dirty with what the one above it passed. */
+static void do_upkeep(struct machine *m, const struct event *e) {
+    if (m->bus)
+        errx(EXIT_BAD_INPUT, "Dinero's copy-backs and invalidations are for a machine without a "
+                             "bus. Leave out --cores");
+    tally(&m->ledger, m->flushes);
+    for (size_t i = 0; i < m->level_count; i++)
+        level_do_upkeep(m->levels[i], e);
+}
+
 INLINE void run(struct machine *m, const struct event *events, size_t count, struct bus *bus) {
     for (const struct event *e = events; e < events + count; e++) {
         struct processor *p = &m->cores[bus ? e->core : 0];
@@ -58,6 +68,8 @@ INLINE void run(struct machine *m, const struct event *events, size_t count, str
             send(m, is_data(e) ? p->D1 : p->I1, e, bus);
         } else if ((e->kind == PREFETCH || e->kind == FLUSH) && m->hints) {
             obey_hint(m, p, e);
+        } else if (is_upkeep(e) && m->hints) {
+            do_upkeep(m, e);
         } else if (bus && p->branches) {
             branch_unit_run(p->branches, e, 1);
         }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { LONGEST_GAP = 400000000 }; /* one more digit still fits in 32 bits */
+
 /* Each of these takes the field at `at`, and returns the next. If `at` is NULL or the field is not
  * of its kind, it returns NULL, so that a format can be read as a chain of them. */
 
@@ -10,7 +12,8 @@ static inline const char *end_of_field(const char *at) {
     return is_separator(*at) || ends_line(*at) || starts_comment(at) ? skip_separators(at) : NULL;
 }
 
-static inline const char *hexadecimal(const char *at, uint64_t *number) {
+/* Unlike the others, this returns where the digits end. */
+static inline const char *hexadecimal_digits(const char *at, uint64_t *number) {
     // clang-format off
     static const uint8_t digit_plus_one[256] = {
         ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
@@ -29,7 +32,12 @@ static inline const char *hexadecimal(const char *at, uint64_t *number) {
         value = value << 4 | (digit - 1);
     }
     *number = value;
-    return at > start && !lost ? end_of_field(at) : NULL;
+    return at > start && !lost ? at : NULL;
+}
+
+static inline const char *hexadecimal(const char *at, uint64_t *number) {
+    at = hexadecimal_digits(at, number);
+    return at ? end_of_field(at) : NULL;
 }
 
 static inline const char *decimal(const char *at, unsigned most, unsigned *number) {
@@ -51,12 +59,14 @@ static inline const char *one_of(const char *at, const char *choices, unsigned *
     return NULL;
 }
 
-/* Dinero's: LABEL ADDRESS, where 0 is a read, 1 a write and 2 a fetch, each of 4 aligned bytes. */
+/* In the order of din's labels. The fourth is "miscellaneous", which is a read. */
+static const uint8_t dinero_kinds[] = {READ, WRITE, FETCH, READ, COPY_BACK, INVALIDATE};
+
+/* Dinero's: LABEL ADDRESS, each of 4 aligned bytes. */
 static const char *read_din(const char *at, struct event *e) {
-    static const uint8_t kinds[] = {READ, WRITE, FETCH, READ};
     unsigned label = 0;
-    at = hexadecimal(one_of(at, "012", &label), &e->address);
-    e->kind = kinds[label];
+    at = hexadecimal(one_of(at, "012345", &label), &e->address);
+    e->kind = dinero_kinds[label];
     e->address &= ~3ull;
     e->size = 4;
     return at;
@@ -71,19 +81,91 @@ static void write_din(FILE *file, const struct event *e) {
         fprintf(file, "1 %" PRIx64 "\n", e->address);
 }
 
+static inline bool take_size(struct event *e, uint64_t size) {
+    e->size = size;
+    return size > 0 && size <= LARGEST_ACCESS && e->address + (size - 1) >= e->address;
+}
+
+/* Dinero's extended format: a letter in place of the label, then the address and a hexadecimal
+ * size. */
+static const char *read_xdin(const char *at, struct event *e) {
+    unsigned label = 0;
+    uint64_t size = 0;
+    at = hexadecimal(hexadecimal(one_of(at, "rwimcv", &label), &e->address), &size);
+    e->kind = dinero_kinds[label];
+    e->size = size > 0;
+    return is_upkeep(e) || take_size(e, size) ? at : NULL;
+}
+
+static void write_xdin(FILE *file, const struct event *e) {
+    static const char labels[EVENT_KINDS] = {
+        [READ] = 'r', [WRITE] = 'w', [FETCH] = 'i', [COPY_BACK] = 'c', [INVALIDATE] = 'v',
+    };
+    if (e->kind == MODIFY)
+        fprintf(file, "r %" PRIx64 " %x\nw %" PRIx64 " %x\n", e->address, e->size, e->address,
+                e->size);
+    else if (labels[e->kind])
+        fprintf(file, "%c %" PRIx64 " %x\n", labels[e->kind], e->address, e->size);
+}
+
 /* Valgrind's lackey and Cache Lab: I, L, S or M, then ADDRESS,SIZE. */
 static const char *read_lackey(const char *at, struct event *e) {
     unsigned kind = 0, size = 0;
     at = decimal(hexadecimal(one_of(at, "lsmi", &kind), &e->address), LARGEST_ACCESS, &size);
     e->kind = kind;
-    e->size = size;
-    return size > 0 && e->address + (size - 1) >= e->address ? at : NULL;
+    return take_size(e, size) ? at : NULL;
 }
 
 static void write_lackey(FILE *file, const struct event *e) {
     static const char *const labels[] = {[READ] = " L", [WRITE] = " S", [MODIFY] = " M", "I "};
     if (e->kind <= FETCH)
         fprintf(file, "%s %08" PRIx64 ",%u\n", labels[e->kind], e->address, e->size);
+}
+
+/* l or s, the address of one byte, and how many instructions ran since the last access. */
+static const char *read_gaps(const char *at, struct event *e) {
+    unsigned is_write = 0, gap;
+    at = decimal(hexadecimal(one_of(at, "ls", &is_write), &e->address), LONGEST_GAP, &gap);
+    e->kind = is_write ? WRITE : READ;
+    return at;
+}
+
+static void write_gaps(FILE *file, const struct event *e) {
+    static uint64_t fetches; /* since the last access; a process saves one trace */
+    fetches += e->kind == FETCH;
+    if (!is_data(e))
+        return;
+    /* The last of them is the access's own instruction. */
+    unsigned gap = MIN(MAX(fetches, 1) - 1, LONGEST_GAP);
+    fprintf(file, "%c 0x%08" PRIx64 " %u\n", e->kind == WRITE ? 's' : 'l', e->address, gap);
+    if (e->kind == MODIFY)
+        fprintf(file, "s 0x%08" PRIx64 " 0\n", e->address);
+    fetches = 0;
+}
+
+/* The pinatrace of Pin's manual: INSTRUCTION: R|W ADDRESS. The one in its SimpleExamples adds a
+ * decimal size, and the value. */
+static const char *read_pin(const char *at, struct event *e) {
+    unsigned is_write = 0, size = 1;
+    at = hexadecimal_digits(at, &e->instruction);
+    if (!at || *at != ':' || !(at = one_of(skip_separators(at + 1), "rw", &is_write)))
+        return NULL;
+    e->kind = is_write ? WRITE : READ;
+    /* printf's name for address 0, which a prefetch may have. */
+    at = strncmp(at, "(nil)", 5) == 0 ? end_of_field(at + 5) : hexadecimal(at, &e->address);
+    if (!at || ends_line(*at) || starts_comment(at))
+        return at;
+    at = decimal(at, UINT16_MAX, &size);
+    while (at && !ends_line(*at))
+        at++;
+    return take_size(e, MIN(size, LARGEST_ACCESS)) ? at : NULL;
+}
+
+static void write_pin(FILE *file, const struct event *e) {
+    if (e->kind == READ || e->kind == MODIFY)
+        fprintf(file, "0x%" PRIx64 ": R 0x%" PRIx64 "\n", e->instruction, e->address);
+    if (e->kind == WRITE || e->kind == MODIFY)
+        fprintf(file, "0x%" PRIx64 ": W 0x%" PRIx64 "\n", e->instruction, e->address);
 }
 
 /* r or w, then the address of one byte. */
@@ -148,12 +230,15 @@ static void write_addresses(FILE *file, const struct event *e) {
 }
 
 const struct format formats[] = {
-    {"din", read_din, write_din, .ignores_rest = true},
-    {"lackey", read_lackey, write_lackey, false},
-    {"rw", read_rw, write_rw, false},
-    {"cores", read_cores, write_cores, false},
-    {"branches", read_branches, write_branches, false},
-    {"addresses", read_addresses, write_addresses, false},
+    {"din", read_din, write_din, .rest = IGNORED},
+    {"lackey", read_lackey, write_lackey, .rest = REFUSED},
+    {"rw", read_rw, write_rw, .rest = REFUSED},
+    {"cores", read_cores, write_cores, .rest = REFUSED},
+    {"branches", read_branches, write_branches, .rest = REFUSED},
+    {"addresses", read_addresses, write_addresses, .rest = MORE_EVENTS},
+    {"xdin", read_xdin, write_xdin, .rest = IGNORED},
+    {"gaps", read_gaps, write_gaps, .rest = REFUSED},
+    {"pin", read_pin, write_pin, .rest = REFUSED},
     {0},
 };
 

@@ -1,4 +1,4 @@
-/* The formats of trace files, each a line an event. Addresses are hexadecimal, with or without 0x.
+/* The formats of trace files, a line to an event. Addresses are hexadecimal, with or without 0x.
  * Letters may be of either case, and fields are set apart by blanks, tabs, commas or semicolons. */
 #ifndef FORMATS_H
 #define FORMATS_H
@@ -14,7 +14,7 @@ struct format {
     const char *(*read)(const char *at, struct event *event);
     /* Leaves out events that the format cannot hold. */
     void (*write)(FILE *file, const struct event *event);
-    bool ignores_rest; /* of a line */
+    enum { REFUSED, IGNORED, MORE_EVENTS } rest; /* of a line, after an event's fields */
 };
 
 /* It ends with one that has no name. */

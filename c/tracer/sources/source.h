@@ -27,7 +27,8 @@ struct program {
     struct place *places; /* number 0 is unknown */
     struct site *sites;   /* number 0 stands for all of a trace file */
     size_t place_count, site_count;
-    uint64_t instructions; /* that were counted */
+    uint64_t instructions;                  /* that were counted */
+    uint64_t upkeep_events, longest_access; /* of a trace file */
 };
 
 struct consumer {

@@ -68,9 +68,8 @@ static inline const char *next_line(struct lines *l) {
     return NULL;
 }
 
-static inline const char *read_line(const struct format *format, const char *at, struct event *e) {
-    at = format->read(at, e);
-    return at && (ends_line(*at) || starts_comment(at) || format->ignores_rest) ? at : NULL;
+static inline bool is_line_read(const struct format *format, const char *rest) {
+    return ends_line(*rest) || starts_comment(rest) || format->rest == IGNORED;
 }
 
 static const char *shown(const char *line) {
@@ -88,16 +87,21 @@ void read_trace_file(struct input *input, const char *name, struct program *prog
     struct lines *l = lines_new(input);
     struct event batch[BATCH_EVENTS + 1], *e = batch;
     uint64_t instruction = 0;
-    for (const char *line; (line = next_line(l));) {
+    for (const char *field = next_line(l); field;) {
         *e = (struct event){.instruction = instruction, .size = 1, .counted = true};
-        const char *rest = read_line(format, line, e);
-        if (!rest)
+        const char *rest = format->read(field, e);
+        bool is_last = rest && is_line_read(format, rest);
+        if (!rest || (!is_last && format->rest == REFUSED))
             errx(EXIT_BAD_INPUT, "line %" PRIu64 ": `%s` is not of the format %s", l->number,
-                 shown(line), name);
+                 shown(field), name);
         if (e->core >= MAX(consumer.cores, 1))
             errx(EXIT_BAD_INPUT, "line %" PRIu64 " is of core %u, and needs --cores %u or more",
                  l->number, e->core, e->core + 1);
-        end_line(l, rest);
+        if (is_last)
+            end_line(l, rest);
+        field = is_last ? next_line(l) : rest;
+        program->longest_access = MAX(program->longest_access, e->size);
+        program->upkeep_events += is_upkeep(e);
         if (e->kind == FETCH) {
             instruction = e->instruction = e->address;
             program->instructions += e->instructions = 1;
@@ -116,17 +120,22 @@ void read_trace_file(struct input *input, const char *name, struct program *prog
     free(l);
 }
 
-/* Prints, for each format, how many lines fit it before the first that does not, and that line. */
+/* Prints, for each format, how many lines fit it before the first that does not, and that line.
+ * Only the first lines decide that, and only as one event each; `cores` is of them all. */
 void detect_format(struct input *input) {
     struct lines *l = lines_new(input);
+    const struct format *of_cores = format_named("cores");
     uint64_t lines = 0, refused = 0, cores = 0;
+    const char *line = next_line(l);
+    json_text("first", line ? shown(line) : "");
     json_open("misfits", '{');
-    for (const char *line; lines < DETECTED_LINES && (line = next_line(l)); lines++) {
-        for (const struct format *f = formats; f->name; f++) {
-            struct event e = {0};
-            bool fits = read_line(f, line, &e);
-            cores = fits ? MAX(cores, e.core + 1u) : cores;
-            if (fits || refused >> (f - formats) & 1)
+    for (; line; end_line(l, line), line = next_line(l), lines++) {
+        struct event e = {0};
+        if (of_cores->read(line, &e))
+            cores = MAX(cores, e.core + 1u);
+        for (const struct format *f = formats; f->name && lines < DETECTED_LINES; f++) {
+            const char *rest = f->read(line, &e);
+            if ((rest && is_line_read(f, rest)) || refused >> (f - formats) & 1)
                 continue;
             refused |= 1ull << (f - formats);
             json_open(f->name, '{');
@@ -135,7 +144,6 @@ void detect_format(struct input *input) {
             json_text("text", shown(line));
             json_close('}');
         }
-        end_line(l, line);
     }
     json_close('}');
     json_number("lines", lines);

@@ -51,6 +51,8 @@ def command(**given: Any) -> None:
     elif given["format"] == "table" and given["worksheet"]:
         assert report.folder
         terminal.show(worksheet.sheet(report.result, with_answers=False))
+        for note in report.notes:
+            click.echo(f"Note: {note}")
         click.echo(f"\nWorksheet: {report.folder / worksheet.BLANK}")
         click.echo(f"Answer key: {report.folder / worksheet.KEY}")
         click.echo(f"Report: {report.folder / 'report.html'}")

@@ -54,7 +54,7 @@ class RunRequest:
     pipeline_cpu: str = ""
     """If set, the hottest loop is modelled on this processor."""
     save_trace: Path | None = None
-    """In the target's trace_format, or else lackey's."""
+    """In the target's trace_format, or else in one that suits the run."""
     disassemble: bool = False
     """Whether the result holds the instructions of the costliest lines."""
 
@@ -126,7 +126,9 @@ def _simulate_all(
     ours = [request.save_trace] if request.save_trace else []
     with (
         caveats.folder_watched(subjects.each, request.target, ours) as changes,
-        saved_trace.saving(request.save_trace, request.target) as saving,
+        saved_trace.saving(
+            request.save_trace, request.target.trace_format, subjects.each[0], machines[0]
+        ) as saving,
     ):
         found = executor.map("Simulating", partial(simulated, saving), range(len(passes)))
     measured = [(s, each) for (s, _), some in zip(passes, found, strict=True) for each in some]
@@ -136,7 +138,9 @@ def _simulate_all(
     if request.focus.explain:
         again = partial(advise_on, may_run_again=not changes.names, timeout=request.timeout)
         warnings += filter(None, executor.map("Trying cures", lambda pair: again(*pair), measured))
-    subjects.notes += warnings + why + saved_trace.notes(request.save_trace, found[0][0])
+    subjects.notes += (
+        warnings + why + saved_trace.notes(request.save_trace, [m for _, m in measured])
+    )
     return measured
 
 

@@ -1,18 +1,17 @@
 """--save-trace."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from missrate.experiment.simulation import Saving
+from missrate.experiment.subjects import Subject
 from missrate.host import files
 from missrate.model.errors import InputError
+from missrate.model.machine import Machine
 from missrate.model.result import Measurement
 from missrate.model.units import plural
 from missrate.targets.request import TargetRequest
-from missrate.tools.tracer import trace_file
-
-USUAL_FORMAT = "lackey"
 
 
 def check(path: Path | None, target: TargetRequest, subjects: int) -> None:
@@ -27,24 +26,48 @@ def check(path: Path | None, target: TargetRequest, subjects: int) -> None:
 
 
 @contextlib.contextmanager
-def saving(path: Path | None, target: TargetRequest) -> Iterator[Saving | None]:
+def saving(
+    path: Path | None, asked_format: str, subject: Subject, machine: Machine
+) -> Iterator[Saving | None]:
     if path is None:
         yield None
         return
+    from missrate.tools.tracer import trace_file
+
     with trace_file.saving(path) as descriptor:
-        yield Saving(target.trace_format or USUAL_FORMAT, descriptor)
+        yield Saving(asked_format or _usual_format(subject, machine), descriptor)
 
 
-def notes(path: Path | None, measurement: Measurement) -> list[str]:
+def _usual_format(subject: Subject, machine: Machine) -> str:
+    """Lackey's has no place for cores or for branches."""
+    if subject.trace and subject.trace.format == "branches":
+        return "branches"
+    return "cores" if machine.cores > 1 else "lackey"
+
+
+def notes(path: Path | None, measurements: Sequence[Measurement]) -> list[str]:
+    measurement = measurements[0]
     if not (saved := measurement.saved_trace):
         return []
+    from missrate.tools.tracer.trace_formats import FORMATS
+
     sentences = [f"The trace is in {path}, in the format {saved.format}."]
+    cores, *other_cores = (run.machine.cores for run in measurements if run.machine)
+    if set(other_cores) - {cores}:
+        sentences.append(f"It is of the first run, on {plural(cores or 1, 'core')}.")
+    if cores > 1 and saved.format != "cores":
+        sentences.append(
+            "That format names no cores, so all of them are one when it is read back. "
+            "--trace cores keeps them apart."
+        )
+    if saved.format == "cores" and "Ir" in measurement.counts:
+        sentences.append("It holds the data accesses, and no instruction fetches.")
     if saved.modifies and saved.format not in ("addresses", "branches"):
         sentences.append(
             f"Read back, it has {plural(saved.modifies, 'more write')}: an instruction that reads "
             "and writes the same bytes is one read here, and both in a trace."
         )
-    if saved.format not in (USUAL_FORMAT, "branches"):
+    if saved.format != "branches" and not FORMATS[saved.format].has_sizes:
         sentences.append("That format has no sizes, so no access in it straddles two lines.")
     if saved.gaps:
         sentences.append(

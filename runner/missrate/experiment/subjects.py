@@ -1,8 +1,11 @@
 """What `run` and `sweep` measure: each variant, built or opened, and the part that counts."""
 
+from __future__ import annotations
+
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from missrate.experiment import prepared
 from missrate.experiment.distinct import distinct_variants
@@ -17,8 +20,10 @@ from missrate.targets.catalogue import load_kernel
 from missrate.targets.job import PER_CORE
 from missrate.targets.request import TargetRequest, Variant
 from missrate.targets.variants import expand
-from missrate.tools.tracer import trace_file
-from missrate.tools.tracer.trace_file import OpenTrace
+from missrate.tools.tracer.notices import Notices
+
+if TYPE_CHECKING:
+    from missrate.tools.tracer.trace_file import OpenTrace
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class Subject:
     focus: Focus
     trace: OpenTrace | None = None
     """If the variant is a trace file, and not a program."""
+    notices: list[Notices] = field(default_factory=list, compare=False)
+    """What the tracer's tool met, in each run so far."""
 
     @property
     def is_own_program(self) -> bool:
@@ -51,8 +58,8 @@ class Subjects:
         for each in self.each:
             if each.trace:
                 machine = _for_trace(machine, each.trace)
-        named = max((each.trace.cores for each in self.each if each.trace), default=0)
-        if named and not machine.cores:
+        traces = [subject.trace for subject in self.each if subject.trace]
+        if not machine.cores and (named := max((trace.cores for trace in traces), default=0)):
             machine = machine.model_copy(update={"cores": named})
             machine.check_policy()
         if machine.protocol != Machine().protocol and not machine.cores:
@@ -111,12 +118,11 @@ def made_ready(variants: Sequence[Variant], focus: Focus, executor: Executor) ->
     with contextlib.ExitStack() as open_traces:
         for variant in variants:
             if variant.trace:
+                from missrate.tools.tracer import trace_file
+
                 trace = open_traces.enter_context(trace_file.opened(variant.trace))
                 subjects.each.append(Subject(variant, focus, trace))
-                if trace.may_be_decimal:
-                    subjects.notes.append(
-                        f"The addresses of {trace.name} were read as hexadecimal."
-                    )
+                subjects.notes.append(trace.note())
                 continue
             counted, notes = focus.applied_to(variant)
             subjects.each += [Subject(counted, one) for one in focus.each()]

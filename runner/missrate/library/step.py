@@ -46,6 +46,9 @@ def carry_out(call: Call) -> Report:
     )
     out = call.folder(inputs := run.target.input_files())
     result = experiment.step(request, call.executor())
+    if addresses:
+        # The list was run as a trace file of our own making.
+        result.notes = [note for note in result.notes if " was read as " not in note]
     result.notes += notes
     return call.finish(result, out, inputs)
 

@@ -71,7 +71,9 @@ class Instruction:
     """Its file and line, if known."""
 
 
-TraceFormat = Literal["din", "lackey", "rw", "cores", "branches", "addresses"]
+TraceFormat = Literal[
+    "din", "lackey", "rw", "cores", "branches", "addresses", "xdin", "gaps", "pin"
+]
 STANDARD_INPUT = Path("-")
 
 

@@ -144,16 +144,17 @@ class Walk(NamedTuple):
 
 class Usage(Record):
     heap_walks: list[Row]
-    """Each is a Walk."""
+    """Each is a Walk of usage.py."""
     by_region: list[tuple[int, int]]
     """The bytes loaded, and used."""
     walkers: list[Row]
     """A region, a file and a line; if the stride goes down, its size, its steps, and all steps;
-    then the passes that start where the last did, and near that."""
+    then the passes that start where the last did, and near that; and the region, plus one, that is
+    walked by rows meanwhile."""
     extents: list[Row]
     """A region, its address, its size, its blocks and its room, as in model/usage.py."""
     offsets: list[Row]
-    """A region, an offset, accesses and misses."""
+    """A region, an offset, accesses, misses and the widest access."""
 
 
 class FollowedCache(Record):
@@ -178,6 +179,8 @@ class Stepped(Record):
 
 class Document(Record):
     instructions: int
+    upkeep_events: int
+    longest_access: int
     later_regions: list[str]
     points: list[dict[str, int]] = []
     costs: list[Costs] = []
@@ -203,6 +206,8 @@ class Misfit(Record):
 
 
 class Detection(Record):
+    first: str
+    """The start of the first line that is no remark."""
     misfits: dict[str, Misfit]
     lines: int
     cores: int

@@ -79,8 +79,10 @@ class Findings:
                 "fetches",
                 "fetch_misses",
             )
-            if part in ("Bc", "Bcm", "Bi", "Bim", "flushes") or (of_fetches and not totals["Ir"]):
+            if part in ("Bc", "Bcm", "Bi", "Bim") or (of_fetches and not totals["Ir"]):
                 return False
+            if part == "flushes":
+                return self.document.upkeep_events > 0
         if part == machine.policy_level or not (name in _OF_WRITES or name.startswith("passed_w")):
             return machine.pass_writes or not name.startswith("passed_w")
         # A lower level that is never told of writes cannot know which of its lines are dirty.

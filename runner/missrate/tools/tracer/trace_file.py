@@ -1,43 +1,37 @@
 """Feeds trace files to the simulator: plain or compressed, named or on standard input."""
 
-import bz2
 import contextlib
-import gzip
-import lzma
 import re
 import shlex
 import shutil
 import tempfile
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, get_args
 
 from missrate.host import process
 from missrate.model.errors import InputError
-from missrate.model.program import STANDARD_INPUT, TraceFile, TraceFormat
+from missrate.model.program import STANDARD_INPUT, TraceFile
+from missrate.model.result import Caveat
+from missrate.model.units import plural
 from missrate.tools.tracer import build
+from missrate.tools.tracer.compression import (
+    CHUNK_BYTES,
+    COMPRESSIONS,
+    UnreadableError,
+    compression_of,
+)
+from missrate.tools.tracer.compression import unpacked as unpacked
 from missrate.tools.tracer.document import Detection
 from missrate.tools.tracer.findings import Findings
 from missrate.tools.tracer.plan import Plan, word
 from missrate.tools.tracer.simulate import check_simulator, simulate, simulator_command
+from missrate.tools.tracer.trace_formats import FORMATS, establish
 
-CHUNK_BYTES = 1 << 18
-# By a file's first bytes: its suffix, how to open it, and the program that would unpack it.
-COMPRESSIONS: dict[bytes, tuple[str, Callable[..., Any], str]] = {
-    b"\x1f\x8b": (".gz", gzip.open, "zcat"),
-    b"BZh": (".bz2", bz2.open, "bzcat"),
-    b"\xfd7zXZ": (".xz", lzma.open, "xzcat"),
-}
-EXAMPLES = {
-    "din": "0 7b032d58",
-    "lackey": "L 7b032d58,4",
-    "rw": "r 7b032d58",
-    "cores": "0 r 7b032d58",
-    "branches": "0x40d7f9 1",
-    "addresses": "7b032d58",
-}
+SCANNED_AT_ONCE = 1 << 24
+# As in cut_size of c/tracer/event.h.
+NEVER_CUT_BYTES = 32
 
 
 @dataclass(frozen=True)
@@ -48,8 +42,28 @@ class OpenTrace:
     path: Path
     format: str
     may_be_decimal: bool
-    cores: int
-    """How many its first lines name; 0 if its format names none."""
+
+    @cached_property
+    def cores(self) -> int:
+        """How many it names; 0 if its format names none. A program runs on one core for a while
+        before it starts its threads, so the whole file is looked at."""
+        if self.format != "cores":
+            return 0
+        most, rest = 0, b""
+        with unpacked(self.path, self.name) as file:
+            while text := rest + file.read(SCANNED_AT_ONCE):
+                process.raise_if_stopping()
+                lines, rest = _whole_lines(text)
+                # The simulation will come to a line that is too long, and knows its number.
+                with contextlib.suppress(InputError):
+                    most = max(most, _detect(lines).cores)
+        return most
+
+    def note(self) -> str:
+        note = f"{self.name} was read as {self.format}: a line is {FORMATS[self.format].meaning}."
+        if self.may_be_decimal:
+            note += " The addresses could be decimal, but were read as hexadecimal."
+        return note
 
     def simulate(self, plan: Plan, timeout: float, saved: int | None = None) -> Findings:
         def feed(pipe: int) -> None:
@@ -61,18 +75,40 @@ class OpenTrace:
         try:
             findings = simulate(plan, timeout, feed, saved)[1]
         except InputError as error:
+            # Where a damaged file breaks off, the simulator finds half a line.
+            if isinstance(error.__context__, UnreadableError):
+                raise error.__context__ from None
             if str(error).startswith("line "):
-                example = f"Its lines look like `{EXAMPLES[self.format]}`."
+                example = f"Its lines look like `{FORMATS[self.format].example}`."
                 raise InputError(f"{self.name}, {error} {example}") from error
             raise
         assert findings
         return findings
 
     def command(self, plan: Plan) -> str:
-        found = _compression(self.path)
-        return (
-            f"{found[2] if found else 'cat'} {shlex.quote(self.name)} | {simulator_command(plan)}"
-        )
+        compression = compression_of(self.path)
+        program = compression.program if compression else "cat"
+        return f"{program} {shlex.quote(self.name)} | {simulator_command(plan)}"
+
+    def caveats(self, findings: Findings) -> list[Caveat]:
+        """What the file holds that was not simulated as it stands."""
+        document, machine, found = findings.document, findings.plan.machine, []
+        if document.upkeep_events and not machine.obeys_hints:
+            records = plural(document.upkeep_events, "record")
+            text = (
+                f"The trace has {records} to copy lines back or to invalidate them, which had no "
+                "effect on the simulated caches. With --hints they act."
+            )
+            found.append(Caveat(kind="flush", text=text))
+        shapes = [*(level.shape for level in machine.levels), *findings.plan.points]
+        if document.longest_access > max(NEVER_CUT_BYTES, min(shape.line for shape in shapes)):
+            text = (
+                f"The trace has accesses of up to {document.longest_access:,} bytes. Those of over "
+                f"{NEVER_CUT_BYTES} were cut to the shortest line, as cachegrind does, so the "
+                "misses may be too few."
+            )
+            found.append(Caveat(kind="cut", text=text))
+        return found
 
 
 @contextlib.contextmanager
@@ -92,25 +128,6 @@ def opened(trace: TraceFile) -> Iterator[OpenTrace]:
         yield _identified(name, Path(f"/proc/self/fd/{copy.fileno()}"), trace.format)
 
 
-def _compression(path: Path) -> tuple[str, Callable[..., Any], str] | None:
-    with path.open("rb") as file:
-        start = file.read(8)
-    return next((kind for mark, kind in COMPRESSIONS.items() if start.startswith(mark)), None)
-
-
-@contextlib.contextmanager
-def unpacked(path: Path, name: str) -> Iterator[IO[bytes]]:
-    try:
-        found = _compression(path)
-        with (found[1] if found else open)(path, "rb") as file:
-            yield file
-    except BrokenPipeError:
-        raise
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or "it is damaged or cut short"
-        raise InputError(f"Cannot read {name}: {cause}.") from error
-
-
 def _identified(name: str, path: Path, given: str) -> OpenTrace:
     with unpacked(path, name) as file:
         head = file.read(CHUNK_BYTES)
@@ -120,46 +137,29 @@ def _identified(name: str, path: Path, given: str) -> OpenTrace:
             "UTF-8, which may be compressed with gzip, bzip2 or xz."
         )
     is_whole = len(head) < CHUNK_BYTES
-    if not is_whole:
-        head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1 or None]
-    finished = process.run(
-        process.Command([str(build.simulator()), word("source", format="detect")]), stdin=head
-    )
+    head = head if is_whole else _whole_lines(head)[0]
     try:
-        check_simulator(finished)
+        found = _detect(head)
     except InputError as error:
         raise InputError(f"{name}, {error}") from error
-    found = Detection.model_validate_json(finished.text)
     if is_whole and not found.lines:
         raise InputError(f"{name} holds no accesses.")
-    its_format = given or _only_fit(name, found)
-    looks_hexadecimal = re.search(rb"(?im)^[ \t]*\d*[a-fx]", head)
-    may_be_decimal = its_format == "addresses" and not looks_hexadecimal
-    return OpenTrace(
-        name, path, its_format, may_be_decimal, found.cores if its_format == "cores" else 0
-    )
+    text = head.decode("utf-8-sig", errors="replace").replace("\r", "\n")
+    its_format = given or establish(name, text, found)
+    looks_hexadecimal = re.search(r"(?im)^[\d \t,;]*[a-fx]", text)
+    return OpenTrace(name, path, its_format, its_format == "addresses" and not looks_hexadecimal)
 
 
-def _only_fit(name: str, found: Detection) -> str:
-    formats: tuple[str, ...] = get_args(TraceFormat)
-    fitting = [each for each in formats if each not in found.misfits]
-    if len(fitting) > 1:
-        options = " or ".join(f"--trace {each}" for each in fitting)
-        raise InputError(f"{name} fits more than one format. Say which with {options}.")
-    if fitting:
-        return fitting[0]
-    best = max(formats, key=lambda each: found.misfits[each].fitting)
-    misfit = found.misfits[best]
-    if misfit.fitting:
-        raise InputError(
-            f"{name}, line {misfit.line}: `{misfit.text}` is not of the format {best}, as the "
-            f"lines before it are. Its lines look like `{EXAMPLES[best]}`."
-        )
-    examples = "; ".join(f"`{EXAMPLES[each]}` ({each})" for each in formats)
-    raise InputError(
-        f"{name} is not a Linux executable, a source file or a trace: line {misfit.line} is "
-        f"`{misfit.text}`. A trace's lines look like {examples}; a remark starts with #."
-    )
+def _whole_lines(text: bytes) -> tuple[bytes, bytes]:
+    """And the start of the next."""
+    end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1 or len(text)
+    return text[:end], text[end:]
+
+
+def _detect(lines: bytes) -> Detection:
+    command = process.Command([str(build.simulator()), word("source", format="detect")])
+    check_simulator(finished := process.run(command, stdin=lines))
+    return Detection.model_validate_json(finished.text)
 
 
 @contextlib.contextmanager
@@ -167,7 +167,7 @@ def saving(path: Path) -> Iterator[int]:
     """A descriptor for the simulator to write to. The file appears whole or not at all, and is
     compressed if its suffix says so."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    packers = {suffix: opener for suffix, opener, _ in COMPRESSIONS.values()}
+    packers = {compression.suffix: compression.open for compression in COMPRESSIONS}
     with tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=path.parent) as folder:
         written = Path(folder, "trace")
         with written.open("wb") as file:
