@@ -198,7 +198,7 @@ def test_the_instructors_comments_stay_and_ours_are_replaced():
     first = grade("Ann", 0, "1", "Moodle")
     first.reason = "a[1] < 2"
     once, _ = filled(f'{head}"Participant 1",Ann,,26,- see me\r\n{others}', [first])
-    ours = "all: 0 of 26. Reason: [a(1) &lt; 2]"
+    ours = "all: 0 of 26. Reason: [a[1] &lt; 2]"
     assert once.decode() == f'{head}"Participant 1",Ann,0.00,26,{ours} - see me\r\n{others}'
     twice, _ = filled(once, [grade("Ann", 7, "1", "Moodle")])
     assert twice.decode() == f'{head}"Participant 1",Ann,7.00,26,all: 7 of 26. - see me\r\n{others}'

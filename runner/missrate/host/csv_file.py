@@ -33,11 +33,18 @@ class Sheet:
 
     def body(self) -> dict[int, list[str]]:
         """By index, the rows below the header that hold anything, at least as wide as it is."""
+        return self._filled(range(self.header + 1, len(self.rows)))
+
+    def above_header(self) -> dict[int, list[str]]:
+        """Titles, or else rows that were sorted along with the header."""
+        return self._filled(range(self.header))
+
+    def _filled(self, indices: range) -> dict[int, list[str]]:
         width = len(self.rows[self.header])
         return {
             at: [cell.strip() for cell in row] + [""] * (width - len(row))
-            for at, row in enumerate(self.rows)
-            if at > self.header and _is_filled(row)
+            for at in indices
+            if _is_filled(row := self.rows[at])
         }
 
     def with_cells(self, cells: Mapping[tuple[int, int], str]) -> bytes:
@@ -74,10 +81,30 @@ def read_sheet(path: Path, is_header: Callable[[list[list[str]]], bool], expecte
         filled = [at for at, row in enumerate(rows) if _is_filled(row)]
         for place, at in enumerate(filled[:MOST_ROWS_ABOVE_HEADER]):
             if is_header([rows[each] for each in filled[place : place + 4]]):
-                if written[-1].count('"') % 2 and "\n" in written[-1].rstrip():
-                    raise InputError(f"{path}, row {len(rows)}: a quote is never closed.")
-                return Sheet(rows, at, separator, written, text[: len(text) - len(body)])
+                sheet = Sheet(rows, at, separator, written, text[: len(text) - len(body)])
+                _check_quotes(path, sheet)
+                return sheet
     raise InputError(f"{path} is not {expected}.")
+
+
+def _check_quotes(path: Path, sheet: Sheet) -> None:
+    """A quote that is left open swallows all cells and rows up to the next quote, or the end."""
+    text = rf"[^{sheet.separator}\r\n]"
+    no_quote = rf'[^"{sheet.separator}\r\n]'
+    quoted = r'"[^"]*(?:""[^"]*)*" *'
+    # In `"Good" work`, the quotes have swallowed nothing.
+    plain = rf'(?:"{no_quote}*")?{no_quote}{text}*'
+    whole_cell = re.compile(rf"(?:{quoted}|{plain}|)(?:{sheet.separator}|[\r\n]*\Z)")
+    for at in range(sheet.header, len(sheet.written)):
+        row, start = sheet.written[at], 0
+        while '"' in row and start < len(row):
+            if not (cell := whole_cell.match(row, start)):
+                opening = row[start : start + 40].splitlines()[0]
+                raise InputError(
+                    f"{path}, row {at + 1}: the quote that opens {opening!r} is never closed at "
+                    'the end of its cell. Close it there, and write a quote inside a cell as "".'
+                )
+            start = cell.end()
 
 
 def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[str]]:

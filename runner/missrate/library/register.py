@@ -1,7 +1,8 @@
 """Who handed in what and when, and the instructor's marks: all that is settled before grading."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 
 from missrate.grading.collecting.gradescope import read_metadata
 from missrate.grading.collecting.roster import Roster, Student
@@ -33,26 +34,30 @@ def make_register(request: GradeRequest, roster: Roster, gradebook: Gradebook | 
     people = gradebook.people if gradebook else []
     authors = [Author(each.name, each.id, each.platform) for each in roster.students]
     register = Register(roster, gradebook.matches(authors) if gradebook else [*map(Match, authors)])
-    rows = marks_file.read_filled_rows(adjust) if adjust else []
+    rows, about_columns = marks_file.read_filled_rows(adjust) if adjust else ([], [])
     if roster.is_class:
         _settle_class(request, register, gradebook, rows)
         directory = Directory(register.matches, people)
     else:
         known = _settle_one(request, register)
         match = register.matches[0]
-        directory = Directory([replace(match, people=(*match.people, *known))], people)
+        is_team = match.is_team or len(known) > 1
+        directory = Directory([Match(match.author, (*match.people, *known), is_team)], people)
     spec = request.assignment.spec
     if request.assignment.task.is_per_student:
         identities.check_known(register.roster.students, spec.student_id, roster.is_class)
     _set_lateness(request, register, directory, gradebook)
     rows, notes = with_students(rows, directory)
-    register.marks = marks_file.marks_by_student(rows, spec.rubric)
-    if roster.is_class:
-        register.notes += [*notes, *_about_members(rows, directory)]
-    elif adjust and not rows:
-        # One student may read these notes, so they name no other.
-        register.notes.append(f"No row of {adjust.name} is about this submission. See --student.")
+    register.marks, about_repeats = marks_file.marks_by_student(rows, spec.rubric)
+    register.notes += [*about_columns, *about_repeats]
+    if adjust:
+        _tell(register, adjust, [*notes, *_about_members(rows, directory)], is_used=bool(rows))
     return register
+
+
+def _about_nobody(path: Path) -> str:
+    """One student may read the notes on one submission, so they name no other."""
+    return f"No row of {printable(path.name)} is about this submission. See --student."
 
 
 def _settle_one(request: GradeRequest, register: Register) -> list[Person]:
@@ -84,8 +89,9 @@ def _settle_class(
     people = gradebook.people if gradebook else []
     platform = gradebook.layout.platform if gradebook else ""
     entries = list(zip(register.roster.students, register.matches, strict=True))
-    listed = read_teams(request.teams) if request.teams else []
-    entries, register.notes = with_teams(entries, people, listed)
+    listed, about_rows = read_teams(request.teams) if request.teams else ([], [])
+    entries, about_teams = with_teams(entries, people, listed)
+    register.notes += [*about_rows, *about_teams]
 
     # Someone who handed in by other means, or not at all, can still be given a total.
     directory = Directory([match for _, match in entries], people)
@@ -122,10 +128,10 @@ def _set_lateness(
     deadlines: dict[str, datetime] = {}
     if request.deadlines:
         deadlines, notes = lateness.read_deadlines(request.deadlines, directory)
-        register.notes += notes if register.roster.is_class else []
+        _tell(register, request.deadlines, notes, is_used=bool(deadlines))
     if request.late_days:
         register.late_days, notes = lateness.read_late_days(request.late_days, directory)
-        register.notes += notes
+        _tell(register, request.late_days, notes, is_used=bool(register.late_days))
     timings = {}
     if gradebook and gradebook.layout.platform == "Moodle":
         timings = moodle_lateness.read_timings(gradebook.layout)
@@ -159,6 +165,13 @@ def _set_lateness(
         )
         register.notes.append(f"Lateness was read from the worksheet, and {counts}.")
     _leave_in_doubt(register, doubts)
+
+
+def _tell(register: Register, path: Path, about_others: list[str], is_used: bool) -> None:
+    if register.roster.is_class:
+        register.notes += about_others
+    elif not is_used:
+        register.notes.append(_about_nobody(path))
 
 
 def _leave_in_doubt(register: Register, doubts: dict[str, str]) -> None:

@@ -11,16 +11,18 @@ NOT_GRADED = "not-graded"
 # These say nothing about the student's code, so their score is empty and not 0.
 UNSCORED = ("missing", "ambiguous", "refused", NOT_GRADED)
 
+HIDDEN_FAILS = "A hidden case fails"
+
 # grades.csv has a column for each rubric item between these.
 FIRST_COLUMNS = ("student", "status", "score", "max_score")
 LAST_COLUMNS = ("late_penalty", "id", "reason")
 
 # What a row of --adjust may be about, besides a rubric item.
-TOTAL, BONUS = "total", "bonus"
+TOTAL, BONUS, DEDUCTION = "total", "bonus", "deduction"
 
 
 class Failure(Record):
-    """Why a submission is not `ok`. For a hidden case, nothing is kept but the status."""
+    """Why a submission is not `ok`. Of a hidden case, it tells nothing but the status."""
 
     status: str
     reason: str
@@ -28,6 +30,8 @@ class Failure(Record):
     given: str = ""
     expected: str = ""
     printed: str = ""
+    withheld: "Failure | None" = None
+    """What happened in a hidden case. It is for the instructor alone."""
 
 
 class ItemScore(Record):
@@ -77,6 +81,15 @@ class Mark(Record):
         """Whether it gives points as TOTAL or as BONUS."""
         return self.item == kind and not self.is_of_rubric and self.points is not None
 
+    @property
+    def is_deduction(self) -> bool:
+        return self.is_a(BONUS) and (self.points or 0) < 0
+
+    @property
+    def label(self) -> str:
+        """The item as the instructor calls it."""
+        return DEDUCTION if self.is_deduction else self.item
+
 
 class Grade(Record):
     student: str
@@ -98,6 +111,8 @@ class Grade(Record):
     """What the student should know about how the files were read."""
     flags: list[str] = []
     """For the instructor alone."""
+    hidden_failures: list[Failure] = []
+    """For the instructor alone. After the first few, they have only a case and a status."""
     code: str = ""
     """A digest of the machine code."""
     files: str = ""

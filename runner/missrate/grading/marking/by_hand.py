@@ -36,7 +36,7 @@ def settle(grade: Grade, spec: AssignmentFile, marks: Sequence[Mark]) -> None:
             "It has marks but no score, since nothing could be graded. Give it a `total`."
         )
     if outdated := [each for each in grade.marks if grade.files and each.given_for != grade.files]:
-        items = ", ".join(dict.fromkeys(each.item or "a comment" for each in outdated))
+        items = ", ".join(dict.fromkeys(each.label or "a comment" for each in outdated))
         grade.flags.append(
             f"The files have changed since this was marked: {items}. The marks still count. Look "
             "again, and change the points or the comment to confirm them."

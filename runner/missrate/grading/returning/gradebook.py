@@ -27,6 +27,8 @@ from missrate.model.units import plural
 
 LONGEST_REASON = 600
 EXCUSED = "EX"
+# Brackets may stand inside, as in A[i][at[j]].
+_IN_BRACKETS = r"\[(?:[^][]|\[(?:[^][]|\[[^][]*\])*\])*\]"
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Gradebook:
         matches = matches or self.matches(authors)
         cells: dict[tuple[int, int], str] = {}
         unscored, replaced, renamed, capped, unlisted = [], [], [], [], []
-        waiting = 0
+        waiting, late, zeros = 0, [], []
         for grade, match in zip(grading.grades, matches, strict=True):
             for person in match.people:
                 if person.row == NO_ROW:
@@ -79,6 +81,10 @@ class Gradebook:
                 cells[person.row, layout.score_column] = score
                 if (at := layout.comment_column) is not None:
                     cells[person.row, at] = _comment(grade, grading.items, body[person.row][at])
+                if grade.late_penalty:
+                    late.append(who)
+                if _number(score) == 0:
+                    zeros.append(person.name)
                 if is_capped:
                     capped.append(who)
                 if earlier not in NO_MARK and _number(earlier) != _number(score):
@@ -111,6 +117,7 @@ class Gradebook:
                 f"{grading.max_score:g}. "
                 + ("They were scaled to it." if scale else "They were not scaled: --scale does so.")
             )
+        notes += _for_canvas(late) if layout.platform == "Canvas" else _for_moodle(grading, zeros)
         return layout.sheet.with_cells(cells), [*map(printable, notes)]
 
     def _cell(self, score: float, max_score: float, scale: bool) -> tuple[str, bool]:
@@ -150,12 +157,43 @@ def read_gradebook(path: Path, column: str | None, titles: Sequence[str]) -> Gra
     return Gradebook(read_layout(path, column, titles))
 
 
+def _for_canvas(late: Sequence[str]) -> list[str]:
+    """Its export does not show whether the course has a late policy."""
+    if not late:
+        return []
+    return [
+        f"The scores of {plural(len(late), 'student')} have our late penalty in them. If the "
+        "course has a late policy in Canvas too, Canvas will deduct AGAIN. Turn that policy off, "
+        "or remove the assignment's [late] table and grade again."
+    ]
+
+
+def _for_moodle(grading: Grading, zeros: Sequence[str]) -> list[str]:
+    """It skips a row whose grade it has touched since the download, and feedback touches it."""
+    has_zip = any(grade.returned_as for grade in grading.grades)
+    notes = [
+        f"In Moodle, upload gradebook.csv{' first, and feedback.zip after it' if has_zip else ''}. "
+        'If grades or feedback went in since this worksheet was downloaded, tick "Allow updating '
+        'records that have been modified more recently in Moodle than in the spreadsheet", or '
+        "those rows are skipped. That also replaces marks that were typed into Moodle meanwhile."
+    ]
+    if zeros:
+        notes.append(
+            "Some versions of Moodle skip a grade of 0. After the upload, check these, and enter "
+            f"it by hand where it is missing: {'; '.join(zeros)}."
+        )
+    return notes
+
+
 def _number(text: str) -> float | None:
     return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
 
 
 def _bracketed(title: str, text: str) -> str:
-    return f"{title}: [" + " ".join(text.split()).replace("[", "(").replace("]", ")") + "]"
+    """The closing bracket shows a regrade where our text ends."""
+    if not re.fullmatch(_IN_BRACKETS, f"[{text}]"):
+        text = text.replace("[", "(").replace("]", ")")
+    return f"{title}: [{text}]"
 
 
 def _comment(grade: Grade, items: Sequence[str], earlier: str) -> str:
@@ -167,11 +205,12 @@ def _comment(grade: Grade, items: Sequence[str], earlier: str) -> str:
     if grade.reason:
         parts.append(_bracketed("Reason", " ".join(grade.reason.split())[:LONGEST_REASON]))
     if told := marks_in_words(grade):
-        parts.append(_bracketed("From your instructor", " ".join(told)))
+        parts.append(_bracketed("From your instructor", "\n".join(told)))
     names = {form for name in items for form in (name, html.escape(name, False))}
     ours = (
         rf"'?(({'|'.join(map(re.escape, sorted(names)))}): [\d.]+ of [\d.]+\.\s*)+"
-        r"(Late penalty: [\d.]+\.\s*)?|(Reason|From your instructor): \[[^\]]*\]\s*"
+        rf"(Late penalty: [\d.]+\.\s*)?|(Reason|From your instructor): {_IN_BRACKETS}\s*"
     )
     kept = re.sub(ours, "", earlier).strip()
-    return f"{html.escape(' '.join(parts), quote=False)} {kept}".strip()
+    shown = html.escape(" ".join(parts), quote=False).replace("\n", " <br>")
+    return f"{shown} {kept}".strip()

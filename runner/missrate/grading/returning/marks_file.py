@@ -1,40 +1,71 @@
 """Reads the instructor's --adjust file: `student,item,points,comment`."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from missrate.grading.returning.people import folded
-from missrate.grading.returning.student_sheet import Row, check_utf8, read_table
+from missrate.grading.returning.people import Person, folded, printable
+from missrate.grading.returning.student_sheet import Row, check_utf8, read_table, some_of
 from missrate.grading.setting.rubric import Item
 from missrate.model.errors import InputError
-from missrate.model.grades import BONUS, TOTAL, Mark
+from missrate.model.grades import BONUS, DEDUCTION, TOTAL, Mark
 from missrate.model.units import format_figure
 
 LONGEST_COMMENT = 10_000
-DEDUCTION = "deduction"
 _COMMENT_HEADINGS = ("comment", "comments", "feedback")
 _KINDS = {TOTAL: TOTAL, "score": TOTAL, BONUS: BONUS, DEDUCTION: DEDUCTION, "comment": "", "": ""}
 _POINTS = re.compile(r"(?P<sign>[+\-\u2212]?) ?(?P<digits>[0-9]{1,6}([.,][0-9]*)?|[.,][0-9]+)")
 
 
-def read_filled_rows(path: Path) -> list[Row]:
-    """A row without points or a comment is still to be marked."""
+def read_filled_rows(path: Path) -> tuple[list[Row], list[str]]:
+    """And a note on other columns. A row without points or a comment is still to be marked."""
     rows = read_table(path, ["item", "points"], _COMMENT_HEADINGS)
-    return [row for row in rows if row.cells["points"] or _comment(row)]
+    read = ("student", "item", "points", *_COMMENT_HEADINGS)
+    unread = {
+        f"`{heading}`" if heading else "one without a heading": None
+        for row in rows
+        for heading, text in row.cells.items()
+        if text and heading not in read and not row.may_be_title
+    }
+    note = f"These columns of {printable(path.name)} were not read: {some_of([*unread])}."
+    return [row for row in rows if row.cells["points"] or _comment(row)], [note] if unread else []
 
 
-def marks_by_student(rows: Sequence[Row], rubric: Sequence[Item]) -> dict[str, list[Mark]]:
-    """A row that is repeated, as for each member of a team, counts once."""
+def marks_by_student(
+    rows: Sequence[Row], rubric: Sequence[Item]
+) -> tuple[dict[str, list[Mark]], list[str]]:
+    """The marks, and notes on bonuses and deductions that are repeated.
+
+    Those add up, unless they are written out for several members of one team. To repeat any other
+    row changes nothing.
+    """
     found: dict[str, list[Mark]] = {}
+    written: Counter[tuple[str, Person | None, str]] = Counter()
+    for_members: Counter[tuple[str, str]] = Counter()
+    added, merged = [], []
     for row in rows:
         mark, others = _mark(row, rubric), found.setdefault(row.student, [])
-        if mark in others:
+        if mark in others and not mark.is_a(BONUS):
             continue
+        label, content = f"{row.student} (row {row.number})", repr(mark)
+        if row.member:
+            # A team gets a mark as often as the member who has it most often.
+            written[row.student, row.member, content] += 1
+            if written[row.student, row.member, content] <= for_members[row.student, content]:
+                merged.append(label)
+                continue
+            for_members[row.student, content] += 1
+        if mark in others:
+            added.append(label)
         for other in others:
             _check_agree(mark, other, row)
         others.append(mark)
-    return found
+    lists = {
+        "A bonus or deduction is repeated, and counts each time": added,
+        "A bonus or deduction repeats another member's, and counts once for the team": merged,
+    }
+    return found, [f"{title}: {some_of(labels)}." for title, labels in lists.items() if labels]
 
 
 def _check_agree(mark: Mark, other: Mark, row: Row) -> None:
@@ -58,7 +89,7 @@ def _comment(row: Row) -> str:
 
 
 def _mark(row: Row, rubric: Sequence[Item]) -> Mark:
-    comment = _comment(row).replace("\r\n", "\n")
+    comment = re.sub(r"\r\n?", "\n", _comment(row))
     check_utf8(comment, row.where)
     if len(comment) > LONGEST_COMMENT:
         raise InputError(f"{row.where}: a comment may have {LONGEST_COMMENT:,} characters at most.")
@@ -108,6 +139,11 @@ def _points(row: Row, full_marks: float) -> tuple[str, float | None]:
         return "", None
     if not (match := _POINTS.fullmatch(text)):
         raise InputError(f"{row.where}: {text[:60]!r} is not a number of points, like 3 or 2.5.")
+    if match["digits"].isdigit() and re.fullmatch(r"\d{1,2}", decimals := _comment(row)):
+        raise InputError(
+            f"{row.where}: this could be {text}.{decimals} points, or {text} with the comment "
+            f"{decimals}. Write the number with a point, or the comment in words."
+        )
     if full_marks >= 1000 and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", match["digits"]):
         raise InputError(f"{row.where}: {text} could be thousands. Write it like 1250 or 1.25.")
     return match["sign"], round(float(match["digits"].replace(",", ".")), 3)

@@ -1,11 +1,11 @@
 """Reads an instructor's CSV that says something about single students, such as their late days."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from missrate.grading.returning.people import Match, Person, aliases, folded, printable
-from missrate.host.csv_file import read_sheet
+from missrate.host.csv_file import Sheet, read_sheet
 from missrate.model.errors import InputError
 
 MOST_NAMED = 20
@@ -18,6 +18,7 @@ class Directory:
         self.knows_logins = bool(people)
         self.teams = {each.author.label for each in matches if each.is_team}
         self._labels = {each.author.label for each in matches}
+        self._members = {match.author.label: match.people for match in matches if match.is_team}
         self._by_key: dict[str, set[str]] = {}
         self._absent: dict[str, set[Person]] = {}
         for each in matches:
@@ -36,6 +37,12 @@ class Directory:
     def find(self, who: str, where: str) -> str | None:
         """The submission's name in the roster, or None if there is none."""
         return min(self._candidates(who, where)[0], default=None)
+
+    def find_member(self, who: str, submission: str) -> Person | None:
+        """None if the submission is no team's, or if `who` names the team itself."""
+        members = () if who == submission else self._members.get(submission, ())
+        fitting = (member for keys in keys_of(who) for member in members if member.aliases & keys)
+        return next(fitting, None)
 
     def find_absent(self, who: str, where: str) -> Person | None:
         """Someone in the gradebook who handed nothing in."""
@@ -57,9 +64,9 @@ class Directory:
         return set(), set()
 
 
-def keys_of(who: str) -> list[Collection[str]]:
+def keys_of(who: str) -> list[frozenset[str]]:
     """As it is written, and then more loosely. Spreadsheets write ids like 101.0."""
-    return [{folded(who.removesuffix(".0"))}, aliases([who])]
+    return [frozenset([folded(who.removesuffix(".0"))]), aliases([who])]
 
 
 def _could_be(who: str, where: str, labels: Iterable[str], absent: Iterable[Person]) -> InputError:
@@ -75,6 +82,12 @@ class Row:
     path: Path
     student: str = ""
     """The submission's name in the roster, once that is found."""
+    member: Person | None = None
+    """Whom it names, if that is one of a team."""
+    may_be_title: bool = False
+    """Whether it stands above the header."""
+    quoted_rows: tuple[str, ...] = ()
+    """Of each further line of its cells that has the form of a row, the would-be student."""
 
     @property
     def where(self) -> str:
@@ -99,9 +112,13 @@ def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ())
     if twice := [name for name in read if header.count(name) > 1]:
         raise InputError(f"{path} has two columns `{twice[0]}`. Rename one.")
     rows = []
-    for at, texts in sheet.body().items():
+    for at, texts in (sheet.above_header() | sheet.body()).items():
         cells = dict.fromkeys(optional, "") | dict(zip(header, texts, strict=False))
-        row = Row(cells, at + 1, path)
+        if at < sheet.header:
+            if cells["student"] and any(cells[name] for name in read[1:]):
+                rows.append(Row(cells, at + 1, path, may_be_title=True))
+            continue
+        row = Row(cells, at + 1, path, quoted_rows=_quoted_rows(sheet, at, header.index("student")))
         is_header_again = [text.lower() for text in texts] == header
         if is_header_again or not any(cells[name] for name in read):
             continue
@@ -116,14 +133,27 @@ def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ())
     return rows
 
 
+def _quoted_rows(sheet: Sheet, at: int, student_column: int) -> tuple[str, ...]:
+    """Two stray quotes make one valid cell of all the rows between them."""
+    lines = [line.split(sheet.separator) for line in sheet.written[at].splitlines()[1:]]
+    width = len(sheet.rows[sheet.header])
+    return tuple(cells[student_column].strip() for cells in lines if len(cells) >= width)
+
+
 def with_students(rows: Iterable[Row], directory: Directory) -> tuple[list[Row], list[str]]:
     """The rows about someone who handed in, and a note on the others."""
     found, unknown = [], []
     for row in rows:
         who = row.cells["student"]
+        for other in row.quoted_rows:
+            if directory.find(other, row.where):
+                raise InputError(
+                    f"{row.where}: a quote runs on over a line that looks like the row of "
+                    f"{other!r}. Close the quote, or reword that line if it is part of the cell."
+                )
         if student := directory.find(who, row.where):
-            found.append(replace(row, student=student))
-        else:
+            found.append(replace(row, student=student, member=directory.find_member(who, student)))
+        elif not row.may_be_title:
             check_utf8(who, row.where)
             unknown.append(row)
     return found, [_about_unknown(unknown, directory)] if unknown else []
