@@ -2,6 +2,9 @@
 
 from missrate.model.record import Record
 
+# So many pairs are shown side by side.
+MOST_SHOWN = 60
+
 
 class Side(Record):
     """One submission of a pair."""
@@ -22,6 +25,8 @@ class Pair(Record):
     """The number of traits that both have. A statement has about three."""
     is_short: bool = False
     """Whether that is so few that it may be chance."""
+    is_identical: bool = False
+    """Whether the two compile to the same machine code."""
 
 
 class Shown(Record):
@@ -33,7 +38,9 @@ class Likeness(Record):
     compared: int = 0
     usual: int = 0
     """How many are alike but not flagged, since they are short and many wrote the same."""
+    as_starter: int = 0
+    """How many compile to the starter's machine code. They are not paired for that."""
     pairs: list[Pair] = []
     """Each flagged submission with the one most like it. Only the first few have `lines`."""
     sources: list[Shown] = []
-    """Of the pairs that have `lines`."""
+    """Of those first few."""

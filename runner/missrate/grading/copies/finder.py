@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from missrate.grading.copies import traits
-from missrate.grading.copies.identical import flag_identical, starter_code
+from missrate.grading.copies.identical import flag_identical, same_code, starter_code
 from missrate.grading.copies.kept import Kept, keep
-from missrate.grading.copies.pairs import flag_alike
+from missrate.grading.copies.pairs import Identical, flag_alike
 from missrate.grading.grader import Grader
 from missrate.grading.setting.keys import Files
 from missrate.host.files import without_mark
@@ -33,8 +33,8 @@ class Comparison:
         if sources:
             self._kept[index] = keep(traits.read(sources, self._outside), self._starter)
 
-    def flag(self, grades: Sequence[Grade]) -> Likeness:
-        return flag_alike(grades, self._kept)
+    def flag(self, grades: Sequence[Grade], identical: Identical | None = None) -> Likeness:
+        return flag_alike(grades, self._kept, identical or {})
 
 
 class CopyFinder:
@@ -52,7 +52,9 @@ class CopyFinder:
     def flag(self, grades: Sequence[Grade]) -> Likeness | None:
         """Given a grade for each submission, so a team's members are never compared."""
         flag_identical(grades, self._reference, self._starter)
-        return self._comparison.flag(grades)
+        likeness = self._comparison.flag(grades, same_code(grades, self._reference, self._starter))
+        likeness.as_starter = sum(grade.code == self._starter for grade in grades if grade.code)
+        return likeness
 
 
 def used_by(files: Files) -> set[str]:

@@ -20,6 +20,20 @@ def starter_code(grader: Grader) -> str:
     return ""
 
 
+def same_code(grades: Sequence[Grade], reference: str, starter: str) -> dict[int, int | None]:
+    """By place in the class, another that has the same machine code. None is the reference."""
+    groups: dict[str, list[int | None]] = {reference: [None]}
+    for place, grade in enumerate(grades):
+        groups.setdefault(grade.code, []).append(place)
+    return {
+        place: group[1] if place == group[0] else group[0]
+        for code, group in groups.items()
+        if code not in ("", starter) and len(group) > 1
+        for place in group
+        if place is not None
+    }
+
+
 def flag_identical(grades: Sequence[Grade], reference: str, starter: str) -> None:
     """Machine code is the same whatever the comments, layout and names of variables."""
     by_code: dict[str, list[Grade]] = {}

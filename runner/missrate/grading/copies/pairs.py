@@ -2,25 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from missrate.grading.copies.identical import MOST_NAMED
 from missrate.grading.copies.kept import Kept, matching_lines
 from missrate.grading.copies.matching import LONG, Matcher
 from missrate.model.grades import Grade
-from missrate.model.likeness import Likeness, Pair, Shown, Side
+from missrate.model.likeness import MOST_SHOWN, Likeness, Pair, Shown, Side
 
-MOST_SHOWN = 60
 REFERENCE = "the reference"
 
 Submissions = Mapping[int | None, Kept]
 """By their places among the grades. None is the reference."""
+Identical = Mapping[int, int | None]
+"""By place, another with the same machine code."""
 
 
-def flag_alike(grades: Sequence[Grade], kept: Submissions) -> Likeness:
+def flag_alike(grades: Sequence[Grade], kept: Submissions, identical: Identical) -> Likeness:
     # In the class's order, and not in that of finishing.
     places = [place for place in (None, *range(len(grades))) if place in kept]
     if not places:
         return Likeness()
     matcher = Matcher([kept[p].traits for p in places], [kept[p].outline for p in places])
+    order = {place: at for at, place in enumerate(places)}
     pairs: dict[tuple[int, int], Pair] = {}
     usual = 0
     for at, place in enumerate(places):
@@ -29,17 +33,19 @@ def flag_alike(grades: Sequence[Grade], kept: Submissions) -> Likeness:
         if not kept[place].is_whole:
             grades[place].flags.append("Too long to compare with the others in whole.")
         matches = matcher.matches(at)
-        if not matches.others:
+        others = [places[other] for other in matches.others]
+        if others:
+            _flag(grades[place], others, grades, is_short=max(matches.shared) < LONG)
+        # With the reference it is shown even if a classmate is more alike.
+        partners: list[int | None] = [None] if None in others else []
+        is_identical = place in identical and identical[place] in kept
+        partners += [identical[place]] if is_identical else others[:1]
+        if not partners:
             usual += bool(matcher.usual[at])
             continue
-        others = [places[other] for other in matches.others]
-        _flag(grades[place], others, grades, is_short=max(matches.shared) < LONG)
-        # With the reference it is shown even if a classmate is more alike.
-        best = others.index(None) if None in others else 0
-        first, second = sorted((at, matches.others[best]))
-        shared = matches.shared[best]
-        left, right = (_side(places[each], shared, grades, kept) for each in (first, second))
-        pairs[first, second] = Pair(left=left, right=right, shared=shared, is_short=shared < LONG)
+        first, second = sorted((at, order[partners[0]]))
+        pair = pairs[first, second] = _pair(places[first], places[second], grades, kept)
+        pair.is_identical = is_identical and identical[place] == partners[0]
     ranked = _ranked(list(pairs.values()))
     shown: dict[int | None, Shown] = {}
     for pair in ranked[:MOST_SHOWN]:
@@ -65,17 +71,24 @@ def _flag(grade: Grade, others: list[int | None], grades: Sequence[Grade], is_sh
         grade.flags.append(f"Similar code to {', '.join(names[:MOST_NAMED])}{more}.{doubt}")
 
 
+def _pair(left: int | None, right: int | None, grades: Sequence[Grade], kept: Submissions) -> Pair:
+    shared = len(np.intersect1d(kept[left].traits, kept[right].traits, assume_unique=True))
+    sides = [_side(place, shared, grades, kept) for place in (left, right)]
+    return Pair(left=sides[0], right=sides[1], shared=shared, is_short=shared < LONG)
+
+
 def _side(place: int | None, shared: int, grades: Sequence[Grade], kept: Submissions) -> Side:
     student = REFERENCE if place is None else grades[place].student
-    return Side(student=student, place=place, percent=100 * shared // len(kept[place].traits))
+    traits = len(kept[place].traits)
+    return Side(student=student, place=place, percent=100 * shared // traits if traits else 0)
 
 
 def _ranked(pairs: list[Pair]) -> list[Pair]:
-    """The most in common first, but one pair of each group before a second of any."""
+    """The most alike first, but one pair of each group before a second of any."""
     seen: set[int | None] = set()
     leading: list[Pair] = []
     further: list[Pair] = []
-    for pair in sorted(pairs, key=lambda pair: -pair.shared):
+    for pair in sorted(pairs, key=lambda pair: (not pair.is_identical, -pair.shared)):
         both = {pair.left.place, pair.right.place}
         (further if both & seen else leading).append(pair)
         seen |= both

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from missrate.model.grades import Grading
-from missrate.model.likeness import Likeness, Pair, Side
+from missrate.model.likeness import MOST_SHOWN, Likeness, Pair, Side
 from missrate.model.units import plural
 from missrate.report.document import Block, Cell, Details, Listing, Note, Section, Table, Widget
+from missrate.report.sections.answer import without_empty_columns
 
 TITLE = "Much alike"
 ROWS_AT_FIRST = 15
@@ -26,7 +27,11 @@ def section(grading: Grading) -> Section:
         none = f"none flagged among {plural(likeness.compared, 'submission')}."
         return Section(TITLE, [], instead=" ".join([none, *_about_usual(likeness)]))
     sources = {each.place: each.files for each in likeness.sources}
-    shown = [pair for pair in likeness.pairs if pair.left.lines or pair.right.lines]
+    shown = [
+        pair
+        for at, pair in enumerate(likeness.pairs)
+        if pair.left.lines or pair.right.lines or (pair.is_identical and at < MOST_SHOWN)
+    ]
     notes = [_METHOD, *_about_usual(likeness)]
     if len(shown) < len(likeness.pairs):
         notes.append(
@@ -38,12 +43,18 @@ def section(grading: Grading) -> Section:
 
 
 def _about_usual(likeness: Likeness) -> list[str]:
-    if not likeness.usual:
-        return []
-    return [
-        f"{likeness.usual:,} short submissions are like others, but so many wrote the same that "
-        "it says nothing about copying."
-    ]
+    notes = []
+    if likeness.usual:
+        notes.append(
+            f"{likeness.usual:,} short submissions are like others, but so many wrote the same "
+            "that it says nothing about copying."
+        )
+    if likeness.as_starter > 1:
+        notes.append(
+            f"{likeness.as_starter:,} have the starter's machine code, which is no sign of "
+            "copying. See Flags."
+        )
+    return notes
 
 
 def _table(likeness: Likeness) -> Table:
@@ -51,16 +62,17 @@ def _table(likeness: Likeness) -> Table:
         [
             pair.left.student,
             pair.right.student,
-            f"{pair.left.percent}%",
-            f"{pair.right.percent}%",
+            "identical" if pair.is_identical else "",
+            *(f"{side.percent}%" if pair.shared else "-" for side in (pair.left, pair.right)),
             f"{pair.shared:,}",
         ]
         for pair in likeness.pairs
     ]
-    columns = ["First", "Second", "Of the first", "Of the second", "Traits shared"]
+    columns = ["First", "Second", "Machine code", "Of the first", "Of the second", "Traits shared"]
     caption = "Each with the one most like it, and how much of their code is shared"
     at_first = ROWS_AT_FIRST if len(rows) > ROWS_AT_FIRST else 0
-    return Table(columns, rows, caption, text_columns=(0, 1), rows_at_first=at_first)
+    table = Table(columns, rows, caption, text_columns=(0, 1, 2), rows_at_first=at_first)
+    return without_empty_columns(table)
 
 
 def _side_by_side(pair: Pair, sources: Sources) -> Details:
@@ -69,7 +81,9 @@ def _side_by_side(pair: Pair, sources: Sources) -> Details:
         for side, other in ((pair.left, pair.right), (pair.right, pair.left))
     ]
     summary = f"{sides[0].title} and {sides[1].title}"
-    if pair.is_short:
+    if pair.is_identical:
+        summary += " (identical machine code)"
+    elif pair.is_short:
         summary += " (short, so it may be chance)"
     key = Note("A line with ≈ matches the line of that number in the other submission.")
     return Details(summary, [key, Widget("copies", None, sides)])
@@ -87,9 +101,9 @@ def _listings(side: Side, other: Side, sources: Sources) -> list[Block]:
         where = "" if their_name == name or len(theirs) == 1 else f"{their_name} "
         cells.setdefault(name, {})[number] = [Cell(f"≈ {where}{their_number}", heat=0.3)]
     return [
-        Listing(name, text, ["Like"], dict(cells[name]), is_linked=False)
+        Listing(name, text, ["Like"], dict(cells.get(name, {})), is_linked=False)
         for name, text in files.items()
-        if name in cells and text.strip()
+        if (name in cells or not cells) and text.strip()
     ]
 
 
