@@ -218,7 +218,7 @@ def test_a_tool_that_breaks_gives_no_zero():
     assert (found["bob"]["status"], found["bob"]["score"]) == ("not-graded", None)
     assert found["ann"]["score"] == 26
     assert "bob,not-graded,,26" in Path("out/grades.csv").read_text()
-    assert "score" not in json.loads(printed)
+    assert json.loads(printed)["score"] == 0 and "This 0 is no grade" in printed
     assert grades("transpose class")["bob"]["score"] == 26
 
 

@@ -12,6 +12,7 @@ from missrate.cli.grade import sandbox_option
 from missrate.cli.options import FILE
 from missrate.grading.assignment import load_assignment
 from missrate.grading.grader import Grader, prepare_grader
+from missrate.grading.marking.agreement import loopholes
 from missrate.grading.marking.scoring import scores_sharing
 from missrate.grading.marking.twin_costs import unlike_twins
 from missrate.grading.setting import export, own_data
@@ -69,8 +70,8 @@ def check(assignment: str, no_sandbox: bool) -> None:
         if solution:
             evaluation = grader.evaluated(solution)[0]
             feedback = grader.scored(Grade(student=name, status=OK), evaluation, solution)
-            summary, *others = feedback_page(feedback, []).sections
-            sections += [replace(summary, title=f"The {name}"), *others]
+            wrong, summary, *others = feedback_page(feedback, []).sections
+            sections += [replace(summary, title=f"The {name}"), wrong, *others]
             scores[name] = feedback.grade.score
     hidden = export.hidden_cases(grader.task)
     twins = sum(1 for trial in grader.task.trials if trial.twin)
@@ -99,6 +100,7 @@ def check(assignment: str, no_sandbox: bool) -> None:
         "There is no handout.md.": not export.handout_texts(loaded),
     }
     notes = [*loaded.notes, *(note for note, so in doubts.items() if so), *_about_twins(grader)]
+    notes += loopholes(loaded.spec)
     subtitle = f"Valid: {plural(len(grader.task.trials) + twins, 'case')}, {hidden} hidden."
     terminal.show(Page(loaded.title, subtitle, sections, notes))
 
@@ -135,11 +137,26 @@ def _about_twins(grader: Grader) -> list[str]:
 @click.option(
     "--students", type=FILE, help="A CSV of ids, whose own cases' answers go in the handout."
 )
+@click.option(
+    "--timeout",
+    type=click.IntRange(2, export.MOST_MINUTES),
+    metavar="MINUTES",
+    help=f"The autograder's timeout, as you set it on Gradescope.  [{export.USUAL_MINUTES}]",
+)
 @sandbox_option
 def export_command(
-    assignment: str, kind: str, out: Path | None, students: Path | None, no_sandbox: bool
+    assignment: str,
+    kind: str,
+    out: Path | None,
+    students: Path | None,
+    timeout: int | None,
+    no_sandbox: bool,
 ) -> None:
     """Make the students' handout, without the reference or hidden cases, or a Gradescope zip."""
+    if timeout and kind != "gradescope":
+        raise InputError("--timeout is the autograder's. Give --format gradescope too.")
+    if students and kind != "handout":
+        _say(["--students is for a handout. The autograder works each student's answers out."])
     grader = _grader(assignment, no_sandbox)
     _say([*grader.assignment.notes, *_about_twins(grader)])
     if kind == "handout":
@@ -147,7 +164,7 @@ def export_command(
         _say(_about_handout(grader, bool(ids)))
         packed, usual = export.handout(grader, ids), "handout"
     else:
-        packed, usual = export.gradescope(grader), "gradescope.zip"
+        packed, usual = export.gradescope(grader, timeout or export.USUAL_MINUTES), "gradescope.zip"
     out = out or Path(f"{grader.assignment.name}-{usual}")
     if out.suffix.lower() == ".zip":
         files.write_atomically(out, export.zipped(packed))

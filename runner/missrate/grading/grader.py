@@ -24,6 +24,8 @@ from missrate.model.errors import InputError, MissrateError, TargetError
 from missrate.model.feedback import Feedback
 from missrate.model.grades import NOT_GRADED, OK, Failure, Grade
 
+MOST_FAILURES_IN_FULL = 3
+
 Evaluator = Callable[[Task, Files], Evaluation]
 
 
@@ -139,9 +141,9 @@ class Grader:
     def scored(self, grade: Grade, evaluation: Evaluation, submitted: Files) -> Feedback:
         spec = self.assignment.spec
         _check_metrics(self.assignment, evaluation)
-        failure = evaluation.first_failure() or agreement.first_failure(
-            spec.rubric, evaluation, self.task
-        )
+        failures = _failures(self.assignment, evaluation, self.task)
+        grade.hidden_failures = _withheld(failures)
+        failure = failures[0].model_copy(update={"withheld": None}) if failures else None
         if failure:
             grade.status, grade.reason = failure.status, failure.reason
         grade.items, twin_flags = twin_costs.score_items(
@@ -209,14 +211,27 @@ def _of_our_own(assignment: Assignment, name: str, task: Task, sandbox: Sandbox)
         evaluation = evaluate(shown, solution, sandbox)
     except checker.CheckerError as error:
         raise checker.for_the_instructor(error) from error
-    rubric = assignment.spec.rubric
-    if failure := evaluation.first_failure() or agreement.first_failure(rubric, evaluation, shown):
+    if failures := _failures(assignment, evaluation, shown):
+        failure = failures[0]
         lines = f"\nexpected: {failure.expected}\nprinted:  {failure.printed}"
         raise InputError(
             f"The {name} of {assignment.name} fails ({failure.status}), so nobody can be "
             f"graded. {failure.reason}{lines if failure.expected or failure.printed else ''}"
         )
     return evaluation
+
+
+def _failures(assignment: Assignment, evaluation: Evaluation, task: Task) -> list[Failure]:
+    """The first is the one that gives the status."""
+    return [*evaluation.failures(), *agreement.failures(assignment.spec.rubric, evaluation, task)]
+
+
+def _withheld(failures: list[Failure]) -> list[Failure]:
+    hidden = [failure.withheld for failure in failures if failure.withheld]
+    further = hidden[MOST_FAILURES_IN_FULL:]
+    return hidden[:MOST_FAILURES_IN_FULL] + [
+        Failure(status=failure.status, reason="", case=failure.case) for failure in further
+    ]
 
 
 def _as_values(stated: Mapping[str, Mapping[str, int | str]]) -> dict[str, Values]:

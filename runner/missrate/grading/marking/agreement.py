@@ -1,10 +1,11 @@
 """A rubric item with `within`: credit for each printed number that agrees with the right one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 from missrate.grading.running.answers import in_case, in_twin
+from missrate.grading.setting.assignment_file import AssignmentFile
 from missrate.grading.setting.rubric import Item
 from missrate.grading.setting.task import Evaluation, Outcome, Task
 from missrate.model.grades import Failure
@@ -17,8 +18,10 @@ MOST_CASES_TOLD = 3
 class Miss:
     case: str
     told: str
-    """Only for an open case."""
-    on_twin: bool = False
+    """Students may read it only for an open case."""
+    twin: Outcome | None = None
+    """If the number is wrong there alone."""
+    told_of_twin: str = ""
 
 
 def misses(item: Item, evaluation: Evaluation) -> Iterator[Miss]:
@@ -30,8 +33,9 @@ def misses(item: Item, evaluation: Evaluation) -> Iterator[Miss]:
                 yield Miss(case, "it fails")
             elif told := _difference(item, name, outcome):
                 yield Miss(case, told)
-            elif outcome.twin and _difference(item, name, outcome.twin):
-                yield Miss(case, f"{name} is right, but wrong on its hidden twin", on_twin=True)
+            elif outcome.twin and (of_twin := _difference(item, name, outcome.twin)):
+                told = f"{name} is right, but wrong on its hidden twin"
+                yield Miss(case, told, outcome.twin, of_twin)
 
 
 def _difference(item: Item, name: str, outcome: Outcome) -> str:
@@ -64,8 +68,11 @@ def share_right(item: Item, evaluation: Evaluation, hidden: set[str]) -> tuple[F
     return Fraction(numbers - len(wrong), numbers), why
 
 
-def first_failure(rubric: Sequence[Item], evaluation: Evaluation, task: Task) -> Failure | None:
-    """A wrong number fails no case, since the others still earn. But the work is not `ok`."""
+def failures(rubric: Sequence[Item], evaluation: Evaluation, task: Task) -> list[Failure]:
+    """One for each case with a wrong number, the open ones first.
+
+    A wrong number fails no case, since the others still earn. But the work is not `ok`.
+    """
     trials = {trial.name: trial for trial in task.trials}
     wrong = [
         miss
@@ -73,8 +80,59 @@ def first_failure(rubric: Sequence[Item], evaluation: Evaluation, task: Task) ->
         for miss in misses(item, evaluation)
         if miss.case in evaluation.outcomes and evaluation.outcomes[miss.case].due
     ]
-    if not wrong:
-        return None
-    miss = min(wrong, key=lambda each: (trials[each.case].hidden, each.on_twin))
-    failure = Failure(status="wrong-answer", reason=f"{miss.told}.")
-    return (in_twin if miss.on_twin else in_case)(failure, trials[miss.case])
+    found: dict[str, Failure] = {}
+    for miss in sorted(wrong, key=lambda miss: (trials[miss.case].hidden, bool(miss.twin))):
+        failure = Failure(status="wrong-answer", reason=f"{miss.told}.")
+        if miss.twin:
+            failure.reason = f"{miss.told_of_twin}."
+            failure = in_twin(failure, trials[miss.case], miss.twin.given)
+        else:
+            failure = in_case(failure, trials[miss.case])
+        found.setdefault(miss.case, failure)
+    return list(found.values())
+
+
+def wrong_cases(rubric: Sequence[Item], item: Item, evaluation: Evaluation) -> list[str]:
+    """Those that the item scores or `requires`, in which a number agrees by no item's margin.
+
+    Code that skips the work is cheap, so its cost there must earn nothing.
+    """
+
+    def is_wrong(case: str, outcome: Outcome) -> bool:
+        agrees: dict[str, bool] = {}
+        for judge in rubric:
+            for name in map(str.lower, judge.compared if case in judge.case else ()):
+                if name in outcome.due:
+                    agrees[name] = agrees.get(name, False) or not _difference(judge, name, outcome)
+        return not all(agrees.values()) or bool(outcome.twin and is_wrong(case, outcome.twin))
+
+    outcomes = evaluation.outcomes
+    named = dict.fromkeys([*item.case, *(item.requires or ())])
+    return [case for case in named if case in outcomes and is_wrong(case, outcomes[case])]
+
+
+def loopholes(spec: AssignmentFile) -> Iterator[str]:
+    """Where wrong code could still get points for its cost."""
+    if spec.compares_output or spec.checker:
+        return
+    judged = {case for item in spec.rubric if item.compared for case in item.case}
+    in_shares = {item.name for item in spec.rubric if len(item.compared) * len(item.case) > 1}
+    for item in spec.rubric:
+        if item.compared or not spec.counts_in(item):
+            continue
+        if unjudged := set(item.case) - judged:
+            yield (
+                f"Nothing checks the answer of {_listed(unjudged)}, so wrong code that does no "
+                f"work gets the points for {item.name}. Add an item with `within` on it."
+            )
+        others = judged - {*item.case, *(item.requires or ())}
+        if others and item.needs in in_shares:
+            yield (
+                f"{item.name} needs {item.needs}, but one right number is enough for that. So code "
+                f"that is wrong on {_listed(others)} can get the points for {item.name}. To stop "
+                f"that, name every case in the `requires` of {item.name}."
+            )
+
+
+def _listed(cases: Collection[str]) -> str:
+    return f"{'case' if len(cases) == 1 else 'cases'} {', '.join(sorted(cases))}"

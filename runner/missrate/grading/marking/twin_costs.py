@@ -4,7 +4,7 @@ Otherwise the open case counts, so that students see at home the score that they
 """
 
 from missrate.analysis.metric import exact
-from missrate.grading.marking import scoring
+from missrate.grading.marking import agreement, scoring
 from missrate.grading.setting.assignment_file import AssignmentFile
 from missrate.grading.setting.rubric import Item
 from missrate.grading.setting.task import Evaluation
@@ -43,7 +43,8 @@ def score_items(
     cut: dict[str, None] = {}
     for at, item in enumerate(spec.rubric):
         cases = [case for case, worse in unlike_twins(spec, item, evaluation).items() if worse]
-        if cases and spec.required_by(item) <= passed:
+        is_right = not agreement.wrong_cases(spec.rubric, item, evaluation)
+        if cases and is_right and spec.required_by(item) <= passed:
             twins = _with_twins(evaluation, cases)
             points = scoring.score_items(spec, twins, reference, starter)[at].points
             if points < scores[at].points or _is_implausible(spec, item, evaluation, reference):

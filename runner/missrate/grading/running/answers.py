@@ -1,6 +1,7 @@
 """Compares what a program printed with what it should have, outside its process."""
 
 import itertools
+import re
 import shlex
 
 from missrate.grading.running import checker, figures
@@ -8,10 +9,12 @@ from missrate.grading.setting.judging import Judging
 from missrate.grading.setting.task import Outcome, Trial
 from missrate.host.files import without_mark
 from missrate.host.sandbox import Sandbox
-from missrate.model.grades import Failure
+from missrate.model.grades import HIDDEN_FAILS, Failure
 
 SHOWN = 160
 SHOWN_INPUT = 600
+SHOWN_BYTES = 32
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
 def _lines(output: bytes, exact: bool) -> list[bytes]:
@@ -73,28 +76,42 @@ def _excerpt(line: bytes | None, column: int) -> str:
     return before + text + after
 
 
-def in_twin(failure: Failure, case: Trial) -> Failure:
-    if case.hidden:
-        return in_case(failure, case)
-    return Failure(
-        status=failure.status,
-        reason=f"A hidden case fails ({failure.status}): the twin of {case.name}, which has the "
-        "same size and other data.",
-    )
+def in_twin(failure: Failure, case: Trial, drawn: str) -> Failure:
+    """`drawn` is what the twin was given."""
+    whole = _named(failure, f"twin of {case.name}", f"The twin of {case.name}", drawn)
+    which = f": the twin of {case.name}, which has the same size and other data"
+    return _hidden(whole, "" if case.hidden else which)
 
 
 def in_case(failure: Failure, trial: Trial) -> Failure:
+    whole = _named(failure, trial.name, f"Case {trial.name}", given_to(trial))
+    return _hidden(whole) if trial.hidden else whole
+
+
+def _named(failure: Failure, case: str, title: str, given: str) -> Failure:
+    changes = {"case": case, "given": given, "reason": f"{title}: {failure.reason}"}
+    return failure.model_copy(update=changes)
+
+
+def _hidden(whole: Failure, which: str = "") -> Failure:
     """A program chooses its own output, addresses and counts, and could spell a hidden input with
-    any of them. So of a hidden case only the status is kept."""
-    if trial.hidden:
-        return Failure(status=failure.status, reason=f"A hidden case fails ({failure.status}).")
+    any of them. So of a hidden case the student is told only the status."""
+    reason = f"{HIDDEN_FAILS} ({whole.status}){which}."
+    return Failure(status=whole.status, reason=reason, withheld=whole)
+
+
+def given_to(trial: Trial) -> str:
     given = [f"arguments: {shlex.join(trial.arguments)}"] if trial.arguments else []
     if trial.data:
         given.append(f"files: {', '.join(each.name for each in trial.data)}")
     if trial.stdin_name:
         given.append(f"input: {trial.stdin_name}")
     if trial.stdin:
+        start = trial.stdin[:SHOWN_INPUT]
         more = "..." if len(trial.stdin) > SHOWN_INPUT else ""
-        given.append(f"input:\n{trial.stdin[:SHOWN_INPUT].decode(errors='replace')}{more}")
-    changes = {"case": trial.name, "given": "\n".join(given)}
-    return failure.model_copy(update=changes | {"reason": f"Case {trial.name}: {failure.reason}"})
+        if _BINARY.search(start):
+            size = f"{len(trial.stdin):,} bytes"
+            given.append(f"input, {size}, starts in hex: {start[:SHOWN_BYTES].hex(' ')}")
+        else:
+            given.append(f"input:\n{start.decode(errors='replace')}{more}")
+    return "\n".join(given)

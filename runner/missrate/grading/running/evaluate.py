@@ -70,9 +70,10 @@ def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
             outcome = evaluation.outcomes[trial.name]
             if trial.twin and not outcome.failure:
                 twin = attempt(twins[trial.name])
+                twin.given = answers.given_to(twins[trial.name])
                 outcome.twin = None if twin.failure else twin
                 if twin.failure:
-                    outcome.failure = answers.in_twin(twin.failure, trial)
+                    outcome.failure = answers.in_twin(twin.failure, trial, twin.given)
                     if task.all_or_nothing:
                         break
         return evaluation

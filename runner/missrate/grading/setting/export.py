@@ -1,6 +1,7 @@
 """Packs an assignment for students or for Gradescope. Only what is named here goes in."""
 
 import io
+import re
 import shlex
 import zipfile
 from collections.abc import Sequence
@@ -29,6 +30,8 @@ from missrate.targets.machines import MachineChanges, as_table
 
 HANDOUT_SUFFIXES = (".md", ".pdf", ".txt", ".html")
 SCRIPTS = ("setup.sh", "run_autograder")
+# Gradescope's timeout, unless the instructor sets another, and the longest that it offers.
+USUAL_MINUTES, MOST_MINUTES = 10, 40
 _COUNTS_DEPEND_ON = ("glibc", "valgrind")
 
 
@@ -120,8 +123,11 @@ def _own_answers(grader: Grader, student: str, rubric: Sequence[Item]) -> dict[s
     }
 
 
-def gradescope(grader: Grader) -> Files:
-    """Brings its own copy of missrate, without the assignments that ship."""
+def gradescope(grader: Grader, minutes: int = USUAL_MINUTES) -> Files:
+    """Brings its own copy of missrate, without the assignments that ship.
+
+    `minutes` is the timeout that is set on Gradescope.
+    """
     assignment = grader.assignment
     table = assignment.spec.model_dump(exclude_defaults=True)
     own = _standing_alone(assignment, table, list(assignment.task.trials))
@@ -135,7 +141,10 @@ def gradescope(grader: Grader) -> Files:
         packed |= {f"missrate/data/{p.relative_to(DATA)}": p.read_bytes() for p in paths}
     needed = [line for line in metadata.requires("missrate") or () if "extra ==" not in line]
     packed["requirements.txt"] = "\n".join([*needed, ""]).encode()
-    return packed | {name: (DATA / "templates/gradescope" / name).read_bytes() for name in SCRIPTS}
+    for name in SCRIPTS:
+        script = (DATA / "templates/gradescope" / name).read_bytes()
+        packed[name] = re.sub(rb"(?m)^minutes=\d+$", b"minutes=%d" % minutes, script)
+    return packed
 
 
 def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[Trial]) -> Files:

@@ -137,6 +137,8 @@ class Outcome(Record):
     due: dict[str, str] = {}
     """Those of the expected output."""
     twin: "Outcome | None" = None
+    given: str = ""
+    """Of a twin, the arguments and the input that were drawn. They are for the instructor alone."""
 
     def scored_counts(self) -> Counts:
         """With cores, the modelled length of the run is among them, in whole cycles."""
@@ -167,10 +169,13 @@ class Evaluation(Record):
     """False if the computer may have had a part in a failure: of the build, of time or of memory.
     Such an evaluation is never cached."""
 
+    def failures(self) -> list[Failure]:
+        """Those that feedback can show come before the hidden ones."""
+        found = [outcome.failure for outcome in self.outcomes.values() if outcome.failure]
+        return [self.unbuilt] if self.unbuilt else sorted(found, key=lambda each: not each.case)
+
     def first_failure(self) -> Failure | None:
-        """One that feedback can show comes before a hidden one."""
-        failures = [outcome.failure for outcome in self.outcomes.values() if outcome.failure]
-        return self.unbuilt or min(failures, key=lambda each: not each.case, default=None)
+        return next(iter(self.failures()), None)
 
 
 @for_one_command

@@ -10,6 +10,8 @@ from missrate.model.grades import NOT_GRADED, OK, Grade, ItemScore
 from missrate.report.pages.feedback_page import failure_text
 from missrate.report.sections.points import awaited_text, lateness_text, score_text
 
+_NO_GRADE = "Not graded: the autograder failed. This 0 is no grade. Please tell your instructor.\n"
+
 
 def _summary(feedback: Feedback) -> str:
     grade = feedback.grade
@@ -41,17 +43,21 @@ def _test(number: int, item: ItemScore, explained: dict[int | str, list[str]]) -
 
 
 def gradescope(feedback: Feedback) -> str:
-    """A fault of ours gives no score at all.
+    """A result must have a score, so after a fault of ours the text says that its 0 is no grade.
 
     Flags are no test: a hidden one would hide the total, and so tell the student of the flag.
     """
     grade = feedback.grade
     explained = {m.parameters["case"]: causes.about_misses(m) for m in feedback.measurements}
-    tests = [_test(number, item, explained) for number, item in enumerate(grade.items, 1)]
+    # An item that a failure cost its points has no value, and the cache is not to blame.
+    tests = [
+        _test(number, item, {} if feedback.failure and item.value is None else explained)
+        for number, item in enumerate(grade.items, 1)
+    ]
     score = grade.score_so_far if grade.awaits_marks else grade.score
     results = {
-        **({} if _is_our_fault(grade) else {"score": score or 0}),
-        "output": _summary(feedback),
+        "score": score or 0,
+        "output": (_NO_GRADE if _is_our_fault(grade) else "") + _summary(feedback),
         "output_format": "text",
         "visibility": "visible",
         "stdout_visibility": "hidden",

@@ -1,6 +1,7 @@
 """Prints the short form of a page."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 
 import rich.box
@@ -64,7 +65,7 @@ def _show_blocks(console: Console, blocks: Sequence[Block]) -> None:
             _show_bytes(console, block)
         elif isinstance(block, Sentences):
             for sentence in block.sentences:
-                console.print(plain(f"  {sentence}"), soft_wrap=True)
+                console.print(plain(textwrap.indent(sentence, "  ")), soft_wrap=True)
         elif isinstance(block, Code):
             console.print(plain(block.text.rstrip()), soft_wrap=True)
 

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from statistics import mean, median
 
 from missrate.analysis import grade_findings
-from missrate.analysis.marks import bonus_of
-from missrate.model.grades import OK, Grade, Grading, ItemScore
+from missrate.model.grades import BONUS, HIDDEN_FAILS, OK, Failure, Grade, Grading, ItemScore
 from missrate.model.result import Result
 from missrate.model.units import format_figure, plural
 from missrate.report.document import (
@@ -18,18 +17,22 @@ from missrate.report.document import (
     Cards,
     Cell,
     Chart,
+    Code,
+    Details,
     Note,
     Page,
     Section,
     Series,
     Table,
 )
+from missrate.report.pages.feedback_page import failure_text
 from missrate.report.sections import answer, copies, regrade
 from missrate.report.sections.method import method_section
 from missrate.report.sections.points import NOT_MARKED
 
 BANDS = 10
 LEADERS = 10
+LONGEST_REASON = 200
 SHOWN_IN_TERMINAL = 20
 SORTABLE_ABOVE, ROWS_AT_FIRST = 5, 50
 # Not -Werror, in a command that make shows.
@@ -43,9 +46,9 @@ def class_page(result: Result) -> Page:
     assert grading
     grades = grading.grades
     failed: list[Row] = [
-        [_link(each), each.status, _first_error(each.reason)]
-        for each in grades
-        if each.status != OK
+        [_link(grade), grade.status, _first_error(_reason(grade))]
+        for grade in grades
+        if grade.status != OK
     ]
     flagged: list[Row] = [[_link(each), " ".join(each.flags)] for each in grades if each.flags]
     flags = _text_table(["Student", "Flag"], flagged)
@@ -60,6 +63,7 @@ def class_page(result: Result) -> Page:
         answer.section([_cards(grading)], grade_findings.about_class(grading), since, basis),
         *([regrade.section("Changed", changed)] if changed else []),
         Section("Not ok", _text_table(["Student", "Status", "Reason"], failed), "", bool(failed)),
+        Section("Hidden cases", _hidden_cases(grades)),
         Section("Flags", flags, in_terminal=bool(flags)),
         copies.section(grading),
         Section("Scores", _distribution(grading), basis),
@@ -77,9 +81,38 @@ def _link(grade: Grade) -> Cell:
     return Cell(grade.student, link=grade.page if grade.page.startswith("feedback/") else "")
 
 
+def _reason(grade: Grade) -> str:
+    """The instructor may know which hidden case it was."""
+    if grade.hidden_failures and grade.reason.startswith(HIDDEN_FAILS):
+        return f"Hidden. {grade.hidden_failures[0].reason}"
+    return grade.reason
+
+
 def _first_error(reason: str) -> str:
     lines = reason.splitlines() or [""]
-    return next((line for line in lines if _ERROR.search(line)), lines[0])[:200]
+    first = next((line for line in lines if _ERROR.search(line)), lines[0])
+    return first if len(first) <= LONGEST_REASON else f"{first[:LONGEST_REASON]}..."
+
+
+def _hidden_cases(grades: Sequence[Grade]) -> list[Block]:
+    views: list[Block] = [
+        Details(
+            f"{grade.student}: {', '.join(failure.case for failure in grade.hidden_failures)}",
+            [Code(hidden_text(grade.hidden_failures))],
+        )
+        for grade in grades
+        if grade.hidden_failures
+    ]
+    note = Note("These failed. Students' pages give only the status, so keep this from the class.")
+    return [note, *views] if views else []
+
+
+def hidden_text(failures: Sequence[Failure]) -> str:
+    """For the instructor alone."""
+    texts = [failure_text(failure) for failure in failures if failure.reason]
+    if further := [f"{f.case} ({f.status})" for f in failures if not f.reason]:
+        texts.append(f"These fail too: {', '.join(further)}.")
+    return "\n\n".join(texts)
 
 
 def _table(columns: list[str], rows: list[Row], text_columns: Sequence[int]) -> Table:
@@ -155,7 +188,8 @@ def _leaderboard(grading: Grading) -> list[Block]:
         each.name if each.metric == each.name else f"{each.name}: {each.metric}" for each in items
     ]
     points = "Automatic points" if grading.manual_items else "Points"
-    return [Table(["", "Student", points, *columns], rows, text_columns=(1,))]
+    caption = f"The first {LEADERS} of {len(ranked):,}" if len(ranked) > LEADERS else ""
+    return [Table(["", "Student", points, *columns], rows, caption, text_columns=(1,))]
 
 
 def _rank(item: ItemScore) -> float:
@@ -179,16 +213,19 @@ def _everyone(grading: Grading) -> Table:
     for grade in grading.grades:
         score = NOT_MARKED if grade.awaits_marks else _figure(grade.score)
         points = [*map(_points, grade.items)] or ["-"] * len(grading.items)
-        further = grade.late_penalty, float(bonus_of(grade))
+        extras = [mark.points or 0 for mark in grade.marks if mark.is_a(BONUS)]
+        bonus = sum(amount for amount in extras if amount > 0)
+        further = grade.late_penalty, bonus, -sum(amount for amount in extras if amount < 0)
         rows.append([_link(grade), grade.status, score, _figure(grade.score_so_far), *points])
         rows[-1] += [format_figure(each) if each else "" for each in further]
-    columns = ["Student", "Status", "Score", "So far", *grading.items, "Late penalty", "Bonus"]
+    columns = ["Student", "Status", "Score", "So far", *grading.items]
+    columns += ["Late penalty", "Bonus", "Deduction"]
     return answer.without_empty_columns(_table(columns, rows, (0, 1)))
 
 
 def _marks(grading: Grading) -> list[Block]:
     rows: list[Row] = [
-        [_link(grade), mark.item, _figure(mark.points), mark.comment]
+        [_link(grade), mark.label, _figure(mark.points and abs(mark.points)), mark.comment]
         for grade in grading.grades
         for mark in grade.marks
     ]

@@ -7,8 +7,9 @@ from missrate.analysis import causes, findings, grade_findings
 from missrate.analysis.marks import marks_in_words
 from missrate.analysis.weights import Finding
 from missrate.model.feedback import Feedback
-from missrate.model.grades import Failure
+from missrate.model.grades import Failure, ItemScore
 from missrate.model.result import Measurement
+from missrate.model.units import plural
 from missrate.report.document import (
     Block,
     Card,
@@ -56,39 +57,58 @@ def feedback_page(feedback: Feedback, notes: list[str]) -> Page:
     ]
     found = list(grade_findings.about_student(grade, feedback.max_score))
     is_predictor = bool(feedback.budget_bits)
-    costliest = [] if is_predictor else _costliest_first(feedback)[:1]
+    # Where a failure cost all that was lost, the counts of the cases that passed can wait.
+    is_cost_at_stake = not feedback.failure or bool(_lost_by_counts(feedback))
+    costliest = _costliest_first(feedback)[:1] if is_cost_at_stake and not is_predictor else []
     for each in costliest:
         case = each.parameters["case"]
         found += [Finding(f"In case {case}: {text}") for text in _about_losses(feedback, each)]
     wrong = [Code(failure_text(feedback.failure))] if feedback.failure else []
-    cases = predictor_evidence(feedback) if is_predictor else _cases(feedback)
+    cases = predictor_evidence(feedback) if is_predictor else _cases(feedback, bool(costliest))
     told = [*awaited_text(grade), *lateness_text(grade), *bonus_text(grade), *grade.remarks]
     from_instructor = [Sentences(said)] if (said := marks_in_words(grade, with_items=False)) else []
     sections = [
+        Section("What went wrong", wrong, in_terminal=True),
         answer.section(summary, found, told, "simulated" if feedback.measurements else ""),
         Section("From your instructor", from_instructor, in_terminal=True),
-        Section("What went wrong", wrong, in_terminal=True),
         *map(advice.section, costliest),
-        Section("Where the cost is", cases, "simulated", in_terminal=is_predictor),
+        Section(
+            "Where the cost is",
+            cases,
+            "simulated",
+            in_terminal=is_predictor and is_cost_at_stake,
+            folded=not is_cost_at_stake,
+        ),
         Section("How this was counted", _method(feedback), folded=True),
     ]
     whose = f"{grade.student}: {'; '.join(grade.team)}" if grade.team else grade.student
     return Page(feedback.title, whose, sections, notes)
 
 
-def _cases(feedback: Feedback) -> list[Block]:
+def _cases(feedback: Feedback, is_advised_above: bool) -> list[Block]:
+    """`is_advised_above` is whether the first case's advice stands higher on the page."""
     cases: list[Block] = []
     for at, measurement in enumerate(_costliest_first(feedback)[:MOST_CASES]):
         title, blocks = f"Case {measurement.parameters['case']}", _case(feedback, measurement, at)
+        if at or not is_advised_above:
+            blocks.insert(0, advice.section(measurement))
         cases.append(Details(title, blocks) if at else Section(title, blocks))
+    if left_out := len(feedback.measurements) - len(cases):
+        cases.append(Note(f"Not shown: {plural(left_out, 'more case')}, with no greater loss."))
     return cases
+
+
+def _lost_by_counts(feedback: Feedback) -> list[ItemScore]:
+    """The items that lost points, but not for a failure. Those that did have no value."""
+    short = [item for item in feedback.grade.items if item.points < item.max_points]
+    return [item for item in short if item.value is not None or not feedback.failure]
 
 
 def _costliest_first(feedback: Feedback) -> list[Measurement]:
     """The case on which the most points were lost comes first."""
 
     def lost(measurement: Measurement) -> float:
-        case, items = measurement.parameters["case"], feedback.grade.items
+        case, items = measurement.parameters["case"], _lost_by_counts(feedback)
         return sum(item.max_points - item.points for item in items if case in item.cases)
 
     return sorted(feedback.measurements, key=lambda measurement: -lost(measurement))
@@ -105,10 +125,8 @@ def _about_misses(measurement: Measurement) -> list[str]:
 
 def _about_losses(feedback: Feedback, measurement: Measurement) -> Iterator[str]:
     """Only of the counts that cost points in this case, and only of the student's own functions."""
-    case, items = measurement.parameters["case"], feedback.grade.items
-    metrics = [
-        each.metric for each in items if case in each.cases and each.points < each.max_points
-    ]
+    case = measurement.parameters["case"]
+    metrics = [item.metric for item in _lost_by_counts(feedback) if case in item.cases]
     functions = [each for each in measurement.functions if each.file in feedback.sources]
     own = _in_own_code(feedback, measurement).model_copy(update={"functions": functions})
     if any(map(_OF_MISSES.search, metrics)):
@@ -118,10 +136,8 @@ def _about_losses(feedback: Feedback, measurement: Measurement) -> Iterator[str]
 
 
 def _case(feedback: Feedback, measurement: Measurement, rank: int) -> list[Block]:
-    """The advice for the first case stands higher on the page."""
     own = _in_own_code(feedback, measurement)
     return [
-        *([advice.section(measurement)] if rank else []),
         *sharing_evidence(measurement, feedback.sources),
         *one_run.rate_cards(measurement),
         Sentences([*_about_misses(own), *findings.about_costliest(own, "instructions")]),
