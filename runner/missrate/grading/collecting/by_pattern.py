@@ -5,10 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 
 from missrate.grading.assignment import Assignment
-from missrate.grading.collecting.archives import Member
+from missrate.grading.collecting.archives import ARCHIVE, Member
+from missrate.grading.collecting.versions import comparable, listed, one_version
 from missrate.grading.setting.file_names import (
     DEEPEST_FOLDER,
     folder_of,
+    is_code,
+    is_makefile,
     is_pattern,
     is_plain_path,
     last_name,
@@ -23,16 +26,16 @@ Named = list[tuple[str, Member]]
 
 def find(
     members: Sequence[Member],
-    taken: Mapping[str, Member],
+    taken: Mapping[str, Sequence[Member]],
     assignment: Assignment,
     undecorated: Callable[[str], str],
 ) -> dict[str, Member]:
-    """Those that fit a pattern or an optional name. `taken` were asked for by name."""
+    """Those that fit a pattern or an optional name. `taken` has the copies of each named file."""
     task = assignment.task
     required = list(filter(is_pattern, task.wanted))
     patterns = [*task.optional, *required]
     given = {name.lower() for name in (*task.harness, *taken)}
-    used = {member.parts for member in taken.values()}
+    used = {member.parts for copies in taken.values() for member in copies}
     top = _shared_folder([*task.wanted, *task.optional])
 
     # Any folder of the submission may be the one that the assignment calls `top`.
@@ -46,7 +49,8 @@ def find(
             if name and name.lower() not in given:
                 by_folder.setdefault(member.parts[:depth], []).append((name, member))
 
-    if anchors := _anchors(taken, top):
+    everywhere, anchors = by_folder, _anchors(taken, top)
+    if anchors:
         by_folder = {folder: by_folder.get(folder, []) for folder in anchors}
     for pattern in required:
         by_folder = {
@@ -56,7 +60,33 @@ def find(
         }
         if not by_folder:
             raise missing(f"file like {pattern}", members)
-    return _distinct(_likeliest(by_folder, top, assignment))
+    if not by_folder:
+        return {}
+    best = _likeliest(by_folder, top, assignment)
+    named = by_folder[best]
+    for folder, rival in everywhere.items():
+        # With a Makefile of its own, or in an archive of its own, it is a copy of the work.
+        is_copy = folder != best and (folder in anchors or _archive(folder) != _archive(best))
+        if is_copy or (folder != best and _is_starter(named, assignment)):
+            named = _without_copy(named, rival, assignment)
+    return _distinct(named)
+
+
+def _archive(folder: Folder) -> Folder:
+    """The innermost archive that holds the folder, if any."""
+    ends = [at + 1 for at, part in enumerate(folder) if ARCHIVE.search(part)]
+    return folder[: max(ends, default=0)]
+
+
+def _without_copy(named: Named, copy: Named, assignment: Assignment) -> Named:
+    """`main.c` and `Backup.zip/main.c` must agree, and then only the first is built."""
+    ours, doubles = dict(named), set()
+    for name, member in copy:
+        if name in ours and ours[name] is not member:
+            if is_code(name) or is_makefile(name):
+                one_version(name, [ours[name], member], assignment, keeps_first=True)
+            doubles.add(member.parts)
+    return [(name, member) for name, member in named if member.parts not in doubles]
 
 
 def _shared_folder(names: Sequence[str]) -> Folder:
@@ -80,32 +110,40 @@ def _fitted(path: str, patterns: Sequence[str], has_lost_its_folder: bool) -> st
     return ""
 
 
-def _anchors(taken: Mapping[str, Member], top: Folder) -> list[Folder]:
-    """Where `top` is, by the first file that was asked for by name."""
-    for name, member in taken.items():
+def _anchors(taken: Mapping[str, Sequence[Member]], top: Folder) -> list[Folder]:
+    """Where `top` may be, by the copies of the first file that was asked for by name."""
+    for name, copies in taken.items():
         below = folder_of(name)[len(top) :]
-        if is_within(member, below):
-            return [member.parts[: len(member.parts) - len(below) - 1]]
+        if within := [member for member in copies if is_within(member, below)]:
+            return [member.parts[: len(member.parts) - len(below) - 1] for member in within]
     return []
 
 
-def _likeliest(by_folder: Mapping[Folder, Named], top: Folder, assignment: Assignment) -> Named:
-    """A folder with the right name, then one that differs from the starter, then the highest."""
-    sizes = {name: len(content) for name, content in assignment.starter.items()}
+def _is_starter(named: Named, assignment: Assignment) -> bool:
+    return all(
+        name in assignment.starter
+        and member.size == len(assignment.starter[name])
+        and member.read() == assignment.starter[name]
+        for name, member in named
+    )
 
-    def is_starter(named: Named) -> bool:
-        return all(m.size == sizes.get(n) and m.read() == assignment.starter[n] for n, m in named)
+
+def _likeliest(by_folder: Mapping[Folder, Named], top: Folder, assignment: Assignment) -> Folder:
+    """A folder with the right name, then one that differs from the starter, then the highest."""
 
     def rank(folder: Folder) -> tuple[bool, bool, int]:
-        return not _ends_with(folder, top), is_starter(by_folder[folder]), len(folder)
+        return not _ends_with(folder, top), _is_starter(by_folder[folder], assignment), len(folder)
+
+    def contents(folder: Folder) -> set[tuple[str, bytes]]:
+        return {(name, comparable(member.read())) for name, member in by_folder[folder]}
 
     ranks = {folder: rank(folder) for folder in by_folder}
-    best = min(ranks.values(), default=None)
-    tied = [folder for folder in ranks if ranks[folder] == best]
-    if len(tied) > 1:
-        folders = ", ".join("/".join(folder) for folder in sorted(tied)[:6])
+    best = min(ranks.values())
+    tied = sorted(folder for folder in ranks if ranks[folder] == best)
+    if any(contents(folder) != contents(tied[0]) for folder in tied[1:]):
+        folders = ", ".join("/".join(folder) for folder in tied[:6])
         raise TargetError(f"Several folders could hold the work: {folders}.", "ambiguous")
-    return by_folder[tied[0]] if tied else []
+    return tied[0]
 
 
 def _distinct(named: Named) -> dict[str, Member]:
@@ -131,7 +169,3 @@ def missing(what: str, members: Sequence[Member]) -> TargetError:
     found = listed(members) or "no file"
     unopened = " Ask for a zip." if re.search(r"(?i)\.(rar|7z)\b", found) else ""
     return TargetError(f"There is no {what}. Handed in: {found}.{unopened}", "missing")
-
-
-def listed(members: Sequence[Member]) -> str:
-    return ", ".join(member.path for member in members[:6]) + (", ..." if len(members) > 6 else "")

@@ -8,8 +8,14 @@ from pathlib import PurePath
 from missrate.grading.assignment import Assignment
 from missrate.grading.collecting import archives, by_pattern
 from missrate.grading.collecting.archives import Member, refusal
-from missrate.grading.collecting.by_pattern import listed
 from missrate.grading.collecting.roster import Student
+from missrate.grading.collecting.versions import (
+    LARGEST_SOURCE,
+    comparable,
+    content_of,
+    listed,
+    one_version,
+)
 from missrate.grading.setting.file_names import (
     HEADER_SUFFIXES,
     could_end_with,
@@ -21,11 +27,8 @@ from missrate.grading.setting.file_names import (
 )
 from missrate.grading.setting.keys import PLAIN_NAME, Files
 from missrate.grading.setting.task import Task
-from missrate.host.files import without_mark
-from missrate.model.errors import TargetError
 from missrate.model.units import format_bytes
 
-LARGEST_SOURCE = 1 << 20
 LARGEST_TOTAL = 16 << 20
 MOST_FILES = 200
 MOST_HEADERS = 50
@@ -48,35 +51,65 @@ def pick(student: Student, assignment: Assignment) -> tuple[Files, list[str]]:
         members, remarks = _last_uploads(members)
     members = archives.unpacked(members)
     chosen: Files = {}
-    origins: dict[str, Member] = {}
+    origins: dict[str, list[Member]] = {}
     for name in (name for name in task.wanted if not is_pattern(name)):
-        origins[name], chosen[name] = _one_file(name, members, assignment)
-        if _plain(origins[name]) != last_name(name).lower():
-            remarks.append(f"{origins[name].path} was taken as {name}.")
+        origins[name] = _copies_of(name, members, assignment)
+        first = origins[name][0]
+        chosen[name] = content_of(first)
+        if _plain(first) != last_name(name).lower():
+            remarks.append(f"{first.path} was taken as {name}.")
     if task.optional or any(map(is_pattern, task.wanted)):
         # Canvas's numbers go. Elsewhere, part-1.c and part-2.c are two files.
         undecorated = partial((_DECORATION if is_canvas else _BY_BROWSER).sub, "")
         fitting = by_pattern.find(members, origins, assignment, undecorated)
         taken, left_out = _of_use(fitting, task)
         chosen |= taken
-        origins |= {name: fitting[name] for name in taken}
+        origins |= {name: [fitting[name]] for name in taken}
         remarks += left_out
-    return _headers(members, origins) | chosen, remarks
+    headers, left_out = _headers(members, origins, assignment)
+    chosen = headers | chosen
+    return chosen, [*remarks, *left_out, *_about_unused(members, chosen, assignment)]
 
 
-def _headers(members: Sequence[Member], origins: Mapping[str, Member]) -> Files:
-    """Those that lie beside the files which were taken."""
-    folders = {member.parts[:-1]: folder_of(name) for name, member in origins.items()}
-    taken = {member.parts for name, member in origins.items() if name.endswith(HEADER_SUFFIXES)}
-    headers = [
-        ("/".join((*folders[member.parts[:-1]], name)), member)
+def _headers(
+    members: Sequence[Member], origins: Mapping[str, Sequence[Member]], assignment: Assignment
+) -> tuple[Files, list[str]]:
+    """Those that lie beside any copy of the files which were taken."""
+    folders = {copy.parts[:-1]: folder_of(name) for name in origins for copy in origins[name]}
+    taken = {copy.parts for copies in origins.values() for copy in copies}
+    found: dict[str, list[Member]] = {}
+    for member in members:
+        last = _DECORATION.sub("", member.parts[-1])
+        is_header = last.endswith(HEADER_SUFFIXES) and PLAIN_NAME.fullmatch(last)
+        if is_header and member.parts[:-1] in folders and member.parts not in taken:
+            found.setdefault("/".join((*folders[member.parts[:-1]], last)), []).append(member)
+    # The assignment's own headers take the place of these, so their versions do not matter.
+    names = [name for name in found if name not in origins and name not in assignment.task.harness]
+    headers = {
+        name: content_of(one_version(name, found[name], assignment)[0])
+        for name in names[:MOST_HEADERS]
+    }
+    beyond = [found[name][0] for name in names[MOST_HEADERS:]]
+    return headers, [
+        f"Left out, as over {MOST_HEADERS} headers: {listed(beyond)}."
+    ] if beyond else []
+
+
+def _about_unused(members: Sequence[Member], chosen: Files, assignment: Assignment) -> list[str]:
+    """On code that has the name of a file which was taken, and other contents."""
+    known: dict[str, set[bytes]] = {}
+    for name, content in chosen.items():
+        if is_code(name):
+            versions = known.setdefault(last_name(name).lower(), set())
+            versions |= {comparable(content), comparable(assignment.starter.get(name, b""))}
+    unused = [
+        member
         for member in members
-        if member.parts[:-1] in folders
-        and member.parts not in taken
-        and (name := _DECORATION.sub("", member.parts[-1])).endswith(HEADER_SUFFIXES)
-        and PLAIN_NAME.fullmatch(name)
+        if _plain(member) in known
+        and member.size <= LARGEST_SOURCE
+        and comparable(content_of(member)) not in known[_plain(member)]
     ]
-    return {name: _content(member) for name, member in headers[:MOST_HEADERS]}
+    return [f"Not used, as it lies apart from the rest: {listed(unused)}."] if unused else []
 
 
 def _of_use(fitting: Mapping[str, Member], task: Task) -> tuple[Files, list[str]]:
@@ -88,7 +121,7 @@ def _of_use(fitting: Mapping[str, Member], task: Task) -> tuple[Files, list[str]
         is_needed = is_code(name) or name in task.optional
         if not (is_needed or task.make):
             continue
-        content = _content(member) if is_needed or member.size <= LARGEST_SOURCE else None
+        content = content_of(member) if is_needed or member.size <= LARGEST_SOURCE else None
         if content is None or (not is_needed and is_product(name, content)):
             left_out.append(member)
             continue
@@ -118,7 +151,7 @@ def _plain(member: Member) -> str:
     return _DECORATION.sub("", member.parts[-1].lower())
 
 
-def _one_file(name: str, members: Sequence[Member], assignment: Assignment) -> tuple[Member, bytes]:
+def _copies_of(name: str, members: Sequence[Member], assignment: Assignment) -> list[Member]:
     task = assignment.task
     candidates = [member for member in members if _plain(member) == last_name(name).lower()]
     candidates = [m for m in candidates if by_pattern.is_within(m, folder_of(name))] or candidates
@@ -129,28 +162,4 @@ def _one_file(name: str, members: Sequence[Member], assignment: Assignment) -> t
         candidates = [m for m in members if _plain(m).endswith(suffix) and _plain(m) not in given]
     if not candidates:
         raise by_pattern.missing(name, members)
-
-    distinct: dict[bytes, tuple[Member, bytes]] = {}
-    for member in candidates:
-        content = _content(member)
-        distinct.setdefault(comparable(content), (member, content))
-    if len(distinct) > 1:
-        distinct.pop(comparable(assignment.starter.get(name, b"")), None)
-    if len(distinct) > 1:
-        raise TargetError(
-            f"Several different files could be {name}: {listed(candidates)}.", "ambiguous"
-        )
-    return next(iter(distinct.values()))
-
-
-def comparable(content: bytes) -> bytes:
-    return b"\n".join(without_mark(content).strip().splitlines())
-
-
-def _content(member: Member) -> bytes:
-    if member.size > LARGEST_SOURCE:
-        raise refusal(f"{member.path} is over the limit of {format_bytes(LARGEST_SOURCE)}.")
-    try:
-        return member.read()
-    except archives.DAMAGE as error:
-        raise refusal(f"{member.path} is damaged or needs a password.") from error
+    return one_version(name, candidates, assignment)

@@ -13,7 +13,9 @@ from missrate.grading.assignment import FILE_NAME
 from missrate.grading.collecting import archives, platform_names
 from missrate.grading.collecting.archives import ARCHIVE, Member
 from missrate.grading.collecting.platform_names import Named
+from missrate.grading.collecting.versions import listed
 from missrate.grading.setting.build_keys import is_source
+from missrate.grading.setting.file_names import folder_of, is_pattern, matches
 from missrate.host import resources
 from missrate.model.errors import InputError, TargetError
 
@@ -59,6 +61,8 @@ class Student:
 class Roster:
     students: list[Student]
     is_class: bool
+    notes: tuple[str, ...] = ()
+    """On how a layout was read, where it could be read in two ways."""
 
 
 @contextmanager
@@ -67,8 +71,12 @@ def open_roster(
     wanted: Sequence[str],
     known_ids: Collection[str] = (),
     out: Path | None = None,
+    student: str = "",
 ) -> Iterator[Roster]:
-    """Several files are one submission. The report's folder, `out`, is nobody's."""
+    """Several files are one submission, and so is what has a `student`.
+
+    The report's folder, `out`, is nobody's.
+    """
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist.")
@@ -77,14 +85,16 @@ def open_roster(
     first = paths[0]
     name = ARCHIVE.sub("", first.resolve().name)
     if first.is_dir():
-        yield _roster(_listed_without(first, out), name, wanted, known_ids)
+        members, notes = _listed_without(first, out)
+        roster = _roster(members, name, wanted, known_ids, student)
+        yield replace(roster, notes=(*notes, *roster.notes))
     elif len(paths) == 1 and first.suffix.lower() == ".zip":
         with first.open("rb") as file:
             try:
                 members = list(archives.list_zip(file))
             except archives.DAMAGE as error:
                 raise InputError(f"{first} is damaged or is no zip. Download it again.") from error
-            yield _roster(members, name, wanted, known_ids)
+            yield _roster(members, name, wanted, known_ids, student)
     else:
         yield Roster([Student(name, members=[*map(archives.list_file, paths)])], False)
 
@@ -101,29 +111,64 @@ def open_as_one(paths: Sequence[Path], wanted: Sequence[str]) -> Iterator[Roster
         yield Roster([Student(paths[0].name, members=[*map(archives.list_file, paths)])], False)
 
 
-def _listed_without(top: Path, out: Path | None) -> list[Member]:
+def _listed_without(top: Path, out: Path | None) -> tuple[list[Member], list[str]]:
+    """With a note if that leaves out source code."""
     members = list(archives.list_folder(top))
     if not (out and out.resolve().is_relative_to(top.resolve())):
-        return members
+        return members, []
     ours = out.resolve().relative_to(top.resolve()).parts
+    code = [m for m in members if m.parts[: len(ours)] == ours and is_source(m.path)]
+    notes = [f"NOT graded, since {out} is the report's folder: {listed(code)}."] if code else []
     # This also drops the folders above it, which their other files bring back.
-    return [each for each in members if each.parts[: len(ours)] != ours[: len(each.parts)]]
+    return [m for m in members if m.parts[: len(ours)] != ours[: len(m.parts)]], notes
 
 
 def _roster(
-    members: list[Member], name: str, wanted: Sequence[str], known_ids: Collection[str]
+    members: list[Member], name: str, wanted: Sequence[str], known_ids: Collection[str], author: str
 ) -> Roster:
     if not members:
         raise InputError(f"{name} holds no submissions.")
     members = _without_wrapping(members)
-    on_top = {each.path.lower() for each in members if len(each.parts) == 1}
-    nested = {each.parts[0] for each in members if len(each.parts) > 1 and _is_work(each)}
-    if FILE_NAME in on_top and wanted[0].lower() in on_top:
-        nested = set()
-    downloaded = any(_on_platform(each) and _is_work(each) for each in members)
-    if wanted[0].lower() in on_top and not nested and not downloaded:
-        return Roster([Student(name, members=members)], False)
+    if any(_on_platform(member) and _is_work(member) for member in members):
+        return Roster(_students(members, name, known_ids), True)
+    one = [Student(name, members=members)]
+    folders = {member.parts[0] for member in members if len(member.parts) > 1 and _is_work(member)}
+    # A class that has a folder for the author stays one, and is then refused.
+    if author and not (author in folders and len(folders) > 1):
+        return Roster(one, False)
+    key = next((file for file in wanted if not is_pattern(file)), wanted[0])
+    on_top = [member for member in members if matches(key.removeprefix("**/"), member.path)]
+    if not on_top:
+        return Roster(_students(members, name, known_ids), True)
+    if _is_one_submission(members, key, folders):
+        doubt = (
+            f"{name} was taken as one submission, since it holds {on_top[0].path}. If it is a "
+            "class, move that file out of it."
+        )
+        is_plain = len(folders) < 2 or any(member.path == FILE_NAME for member in members)
+        return Roster(one, False, () if is_plain else (doubt,))
+    doubt = f"{name} was taken as a class. If it is one student's work, say whose with --student."
+    return Roster(_students(members, name, known_ids), True, (doubt,))
 
+
+def _is_one_submission(members: Sequence[Member], key: str, folders: Collection[str]) -> bool:
+    """`key` is the file that each submission must have, and one lies at the top.
+
+    A Makefile beside src/ is one student's. Beside ann/Makefile and bob/Makefile, it is a stray.
+    """
+    loose = {member.path.lower() for member in members if len(member.parts) == 1}
+    if is_pattern(key) and not folder_of(key.removeprefix("**/")):
+        # Any name will do, so main.c and util.c look just like ann.c and bob.c.
+        return FILE_NAME in loose
+    holders = {
+        member.parts[0]
+        for member in members
+        if ARCHIVE.search(member.path) or matches(f"*/**/{key}", member.path)
+    }
+    return FILE_NAME in loose or len(holders) < 2 or not folders
+
+
+def _students(members: Sequence[Member], name: str, known_ids: Collection[str]) -> list[Student]:
     names = platform_names.read_all({each.parts[0] for each in members}, known_ids)
     students: dict[tuple[str, str, str], Student] = {}
     for member in members:
@@ -136,7 +181,7 @@ def _roster(
         raise InputError(
             f"{name} has {len(students):,} submissions; the limit is {MOST_STUDENTS:,}."
         )
-    return Roster(_with_distinct_names(list(students.values())), True)
+    return _with_distinct_names(list(students.values()))
 
 
 def _is_work(member: Member) -> bool:
