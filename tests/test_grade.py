@@ -200,9 +200,9 @@ def test_an_interrupted_run_resumes_and_a_regrade_redoes_only_what_changed():
     starter = Path("sums/starter/sums.c").read_text()
     make_class("class", "sums.c", {f"s{n}": f"{starter}// {n}" for n in range(8)})
     running = subprocess.Popen([PROFILE, "grade", "sums", "class", "-j1", "--out", "out"])
-    wait_for(Path("out/feedback/s1.html").exists)
+    wait_for(lambda: any(Path("out").glob(".draft-*/new/feedback/s1.html")))
     running.send_signal(signal.SIGINT)
-    assert running.wait(30) == 130 and not Path("out/grades.csv").exists()
+    assert running.wait(30) == 130 and not Path("out").exists()
     wait_for(lambda: not processes_naming(marker), 5)
 
     assert re.match("[2-7] of 8 were measured before", result("grade sums class")["notes"][0])

@@ -130,7 +130,8 @@ def test_a_saved_report_loads_again_and_its_page_stands_in_a_frame():
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.feed(report._repr_html_())
     ((tag, attributes),) = tags
-    assert (tag, attributes["srcdoc"]) == ("iframe", Path("kept/report.html").read_text())
+    shown = attributes["srcdoc"].replace('\n<base href="about:srcdoc">', "")
+    assert (tag, shown) == ("iframe", Path("kept/report.html").read_text())
 
     stored = Path("kept/result.json")
     stored.write_text(stored.read_text().replace('"kind": "run"', '"kind": "dance"'))

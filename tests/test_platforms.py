@@ -84,9 +84,7 @@ def test_a_regrade_leaves_nothing_stale_and_compare_says_whose_score_changed():
     assert re.search(r"bob +0 +- +Only in the earlier", printed)
     assert re.search(r"zoe +- +10 +Only in the later", printed)
 
-    shutil.copytree("before", "reused")
-    assert "No score changed" in profile("compare out out --out reused").stdout
-    assert files_in("reused") == {"report.html", "result.csv", "result.json"}
+    assert "No score changed" in profile("compare out out").stdout
 
 
 def test_a_gradebook_that_is_not_ours_stays_with_a_note():
@@ -105,7 +103,7 @@ def test_a_gradebook_from_a_result_without_its_digest_goes_too():
     assert not Path("out/gradebook.csv").exists()
 
 
-def test_a_refused_regrade_keeps_all_and_an_interrupted_one_mixes_nothing():
+def test_a_refused_regrade_keeps_all_and_so_does_an_interrupted_one():
     profile("grade lab canvas.zip --gradebook book.csv --out out")
     before = files_in("out")
     write("days.csv", "student,days\nann,many\n")
@@ -116,13 +114,11 @@ def test_a_refused_regrade_keeps_all_and_an_interrupted_one_mixes_nothing():
         if done:
             raise KeyboardInterrupt
 
-    Path("other.zip").write_bytes(zipped({"zoe_9_93_a.c": RIGHT}))
+    Path("other.zip").write_bytes(zipped({"ann_1_93_a.c": WRONG, "zoe_9_93_a.c": RIGHT}))
     request = GradeRequest(load_assignment("lab"), (Path("other.zip"),), Path("out"))
     with pytest.raises(KeyboardInterrupt):
         grade(request, Executor(1, interrupt))
-    assert files_in("out") == {"result.json", "adjust.csv", "feedback/zoe.html"}
-    profile("grade lab canvas.zip --out out")
-    assert files_in("out/feedback") == {"ann.html", "bob.html"}
+    assert files_in("out") == before and "10 / 10" in Path("out/feedback/ann.html").read_text()
 
 
 def test_the_function_prints_nothing_and_writes_nothing_unasked(capfd):

@@ -4,8 +4,8 @@ import contextlib
 import hashlib
 import json
 import re
+import secrets
 import shutil
-import tempfile
 import zlib
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -32,6 +32,7 @@ _TELLING_KEYS = {
 }
 _LARGEST_DESCRIPTION = 1 << 20
 _CHECKSUMS = ".checksums"
+_MAKE_ROOM = "This build cache may be deleted, or moved to another disk with XDG_CACHE_HOME."
 
 
 def shipped(kind: str) -> dict[str, Path]:
@@ -113,28 +114,33 @@ def cached_folder(kind: str, key: Iterable[str | bytes], fill: Callable[[Path], 
     folder = user_cache_path("missrate") / kind / digest(key)
     if _is_whole(folder):
         return folder
+    partial = folder.with_name(f"{secrets.token_hex(6)}.partial")
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        partial = Path(tempfile.mkdtemp(dir=folder.parent, suffix=".partial"))
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to the build cache {folder.parent}: {error.strerror}. "
-            "Set XDG_CACHE_HOME to a folder that you can write to."
-        ) from error
-    try:
-        fill(partial)
-        names = [str(path.relative_to(partial)) for path in partial.rglob("*") if path.is_file()]
-        (partial / _CHECKSUMS).write_text(json.dumps([names, _checksum(partial, names)]))
-        with files.locked(folder.parent):
-            if not _is_whole(folder):
-                shutil.rmtree(folder, ignore_errors=True)
-                partial.rename(folder)
+        with files.needing_room(user_cache_path("missrate"), _MAKE_ROOM):
+            _make_for_building(partial)
+            fill(partial)
+            names = [str(p.relative_to(partial)) for p in partial.rglob("*") if p.is_file()]
+            (partial / _CHECKSUMS).write_text(json.dumps([names, _checksum(partial, names)]))
+            with files.locked(folder.parent):
+                if not _is_whole(folder):
+                    shutil.rmtree(folder, ignore_errors=True)
+                    partial.rename(folder)
     except OSError:
         if not _is_whole(folder):
             raise
     finally:
         shutil.rmtree(partial, ignore_errors=True)
     return folder
+
+
+def _make_for_building(partial: Path) -> None:
+    try:
+        partial.mkdir(mode=0o700, parents=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to the build cache {partial.parent}: {error.strerror}. "
+            "Set XDG_CACHE_HOME to a folder that you can write to."
+        ) from error
 
 
 def _is_whole(folder: Path) -> bool:

@@ -34,13 +34,18 @@ class Call:
         """For a request whose fields have these names, and defaults of their own."""
         return {name: self.options[name] for name in names if name in self.options}
 
-    def folder(self, inputs: Iterable[Path] = (), named_after: Sequence[str] = ()) -> Path | None:
+    def folder(
+        self,
+        inputs: Iterable[Path] = (),
+        named_after: Sequence[str] = (),
+        may_be_grading: bool = False,
+    ) -> Path | None:
         """Checked before any work is done."""
         out: Path | None = self.options.get("out")
         if not out and self.usual_folder:
             out = self.usual_folder(named_after)
         if out:
-            check_folder(out, inputs)
+            check_folder(out, inputs, may_be_grading)
         return out
 
     def stamp(self, result: Result) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,25 +39,29 @@ def grade(
 def carry_out(call: Call, for_platform: bool = False) -> Report:
     request = _request(call, for_platform)
     alone: list[Feedback] = []
-    kept: list[bytes] = []
+    kept: dict[str, bytes] = {}
 
     def take(feedback: Feedback, is_class: bool) -> None:
         if not is_class:
             alone.append(feedback)
         # The command line has written its folder, and saves no other.
         if not call.usual_folder:
-            kept.append(packed(feedback))
+            kept[feedback.grade.page] = packed(feedback)
 
     result = grading.grade(request, call.executor(), call.stamp, take)
     report = Report(result, request.inputs)
-    report.folder, report.packed_feedback = request.out, kept
+    report.folder, report.packed_feedback = request.out, [*kept.values()]
+    if kept and request.out and result.grading:
+        pages = {grade.page for grade in result.grading.grades} - kept.keys()
+        report.kept_pages = {p: zlib.compress((request.out / p).read_bytes()) for p in pages}
     report.feedback = alone[0] if alone else None
     return report
 
 
 def _request(call: Call, for_platform: bool) -> GradeRequest:
     assignment, paths = load_assignment(call.words[0]), tuple(map(Path, call.words[1:]))
-    out = call.folder([], ["grade", assignment.name, *(p.resolve().name for p in paths[:1])])
+    named_after = ["grade", assignment.name, *(path.resolve().name for path in paths[:1])]
+    out = call.folder([], named_after, may_be_grading=True)
     if "gradebook" in call.options and not out:
         raise InputError("The filled gradebook needs a folder to go to. Name one with `out`.")
     scheduler = call.options.get("scheduler")

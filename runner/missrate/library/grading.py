@@ -1,7 +1,9 @@
 """The steps of `profile grade`: read what was given, grade everyone, write the folder."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from copy import copy
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from missrate.analysis import regrade
@@ -12,16 +14,17 @@ from missrate.grading.grader import prepare_grader
 from missrate.grading.returning.gradebook import Gradebook, read_gradebook
 from missrate.grading.returning.student_sheet import some_of
 from missrate.grading.running.cluster import connect
-from missrate.host import files, resources
+from missrate.host import drafts, files, resources
 from missrate.host.sandbox import Sandbox
-from missrate.library import regrading
+from missrate.library import regrading, updating
 from missrate.library.grade_request import GradeRequest
 from missrate.library.register import Register, make_register
+from missrate.library.updating import Update
 from missrate.model.errors import InputError
 from missrate.model.feedback import Feedback
 from missrate.model.grades import FilledGradebook, Grading
 from missrate.model.result import Result
-from missrate.report import folder
+from missrate.report import folder, replacing
 from missrate.report.earlier import (
     ADJUST,
     GRADEBOOK,
@@ -34,6 +37,17 @@ from missrate.report.formats import feedback_zip
 from missrate.report.formats.feedback_zip import FEEDBACK_ZIP
 from missrate.report.pages.class_page import class_page
 from missrate.report.pages.feedback_page import feedback_page
+from missrate.report.replacing import RESULT_FILES
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that is settled before anyone is graded."""
+
+    request: GradeRequest
+    register: Register
+    gradebook: Gradebook | None
+    update: Update | None = None
 
 
 def _ignore(*_: object) -> None:
@@ -48,33 +62,73 @@ def grade(
 ) -> Result:
     """`take_feedback` is given each submission's, and whether that is one of a class."""
     _check(request)
-    earlier = read_earlier(request.out) if request.out else Earlier()
-    _check_folder(request, earlier)
+    out, earlier = request.out, Earlier()
+    if out:
+        with drafts.settled(out):
+            earlier = read_earlier(out)
+            _check_folder(request, earlier)
+    with _open(request) as (roster, gradebook):
+        before = regrading.of_same_work(earlier, request, roster)
+        if out and earlier.class_grading and not before:
+            raise replacing.class_would_go(out, earlier, f"This is {request.assignment.title}.")
+        request, notes = regrading.with_marks_file(request, before)
+        plan = _plan(request, roster, gradebook, earlier)
+        if before:
+            regrading.carry_marks(request, plan.register, before)
+        with drafts.draft_in(out) if out else nullcontext() as draft:
+            result = _grade_plan(plan, executor, draft, take_feedback)
+            assert result.grading
+            result.notes += [*notes, *regrading.about_options(plan.request, earlier, before)]
+            result.notes += [*roster.notes, *plan.register.notes]
+            result.grading.adjust_file = regrading.marks_file_of(request, before)
+            result.grading.graded_with = updating.graded_with(request.assignment)
+            if before and result.grading.is_class:
+                result.grading.regrade = regrade.compare(before, result.grading)
+            before_saving(result)
+            if plan.update:
+                regrading.add_earlier_request(result, earlier)
+            if draft:
+                _save(plan, result, draft, earlier)
+    return result
+
+
+@contextmanager
+def _open(request: GradeRequest) -> Iterator[tuple[Roster, Gradebook | None]]:
     gradebook = _gradebook(request)
     known_ids = {person.id for person in gradebook.people} if gradebook else set()
     paths, wanted = request.submissions, request.assignment.task.wanted
     with (
         open_as_one(paths, wanted)
         if request.for_platform
-        else open_roster(paths, wanted, known_ids, request.out)
+        else open_roster(paths, wanted, known_ids, request.out, request.student)
     ) as roster:
-        before = regrading.of_same_work(earlier, request, roster)
-        request, notes = regrading.with_marks_file(request, before)
-        register = make_register(request, roster, gradebook)
-        if before:
-            regrading.carry_marks(request, register, before)
-        result = _grade_register(request, register, executor, take_feedback)
-    assert result.grading
-    result.notes += [*notes, *regrading.about_options(request, earlier, before), *register.notes]
-    result.grading.adjust_file = regrading.marks_file_of(request, before)
-    if before and roster.is_class:
-        result.grading.regrade = regrade.compare(before, result.grading)
-    before_saving(result)
-    if request.out:
-        # A spreadsheet that was open all along may have been saved meanwhile.
-        _check_folder(request, earlier)
-        _save(request, result, register, gradebook)
-    return result
+        yield roster, gradebook
+
+
+def _plan(
+    request: GradeRequest, roster: Roster, gradebook: Gradebook | None, earlier: Earlier
+) -> Plan:
+    """All who were given are graded. In a class's folder, the rest of the class is kept."""
+    before, students = earlier.class_grading, roster.students
+    if roster.is_class or not before:
+        # A register changes its students, and an update makes another.
+        register = make_register(
+            request, replace(roster, students=[*map(copy, students)]), gradebook
+        )
+        if not before or updating.is_whole_class(before, register.roster.students):
+            return Plan(request, register, gradebook)
+    update = Update.begin(request, earlier)
+    if not gradebook and before.gradebook and earlier.wrote_gradebook(update.folder):
+        # Otherwise the folder would lose its gradebook, or keep the old scores in it.
+        request = replace(request, scale=bool(earlier.request.get("scale")))
+        gradebook = read_gradebook(update.folder / GRADEBOOK, before.gradebook.column, [])
+    is_undated = bool(request.assignment.spec.late) and not (roster.is_class or request.submitted)
+    if not roster.is_class:
+        students = [update.as_one_of_class(request, students[0], gradebook)]
+        request = replace(request, student="", submitted=None)
+    register = make_register(request, update.whole_class(students), gradebook)
+    update.settle(request, register, is_undated)
+    return Plan(request, register, gradebook, update)
 
 
 def _check(request: GradeRequest) -> None:
@@ -89,7 +143,7 @@ def _check(request: GradeRequest) -> None:
     if request.scale and not request.gradebook:
         raise InputError("--scale fits the scores to a gradebook's column. Give --gradebook too.")
     if out:
-        written = [out / name for name in (*folder.RESULT_FILES, GRADES, GRADEBOOK, FEEDBACK_ZIP)]
+        written = [out / name for name in (*RESULT_FILES, GRADES, GRADEBOOK, FEEDBACK_ZIP)]
         files.check_writable(out, "--out")
         files.refuse_to_overwrite(written, request.inputs, "--out")
         if out.resolve() == request.submissions[0].resolve():
@@ -99,8 +153,7 @@ def _check(request: GradeRequest) -> None:
 def _check_folder(request: GradeRequest, earlier: Earlier) -> None:
     if not (out := request.out):
         return
-    earlier.check_grades_unedited(out, is_grading=True)
-    folder.check_zip_is_ours(out)
+    replacing.check_replaceable(out, earlier, is_grading=True)
     if request.gradebook and (out / GRADEBOOK).exists() and not earlier.wrote_gradebook(out):
         raise InputError(
             f"{out / GRADEBOOK} was edited or put there by hand, and would be overwritten. Rename "
@@ -118,69 +171,74 @@ def _gradebook(request: GradeRequest) -> Gradebook | None:
     return gradebook
 
 
-def _grade_register(
-    request: GradeRequest,
-    register: Register,
+def _grade_plan(
+    plan: Plan,
     executor: Executor,
+    draft: Path | None,
     take_feedback: Callable[[Feedback, bool], None],
 ) -> Result:
-    assignment, out, roster = request.assignment, request.out, register.roster
-    private = filter(None, (assignment.path.parent, out, Path.home(), *request.inputs))
+    request, register, update = plan.request, plan.register, plan.update
+    assignment, everyone = request.assignment, register.roster.students
+    kept = update.kept if update else {}
+    roster = replace(register.roster, students=[s for s in everyone if s.name not in kept])
+    private = filter(None, (assignment.path.parent, request.out, Path.home(), *request.inputs))
     sandbox = Sandbox(request.sandbox, tuple(path.resolve() for path in private))
     pictures = not (roster.is_class or request.for_platform)
     grader = prepare_grader(assignment, sandbox, pictures)
     grader = replace(grader, late_days=register.late_days, fresh=request.fresh)
+    pages = dict(zip((student.name for student in everyone), page_names(everyone), strict=True))
 
     def deliver(feedback: Feedback) -> None:
-        if out:
-            folder.write_page(out / feedback.grade.page, feedback_page(feedback, []))
+        if update:
+            # Its name must also differ from those of the pages that are kept.
+            feedback.grade.page = pages[feedback.grade.student]
+        if draft:
+            folder.write_page(draft / feedback.grade.page, feedback_page(feedback, []))
         take_feedback(feedback, roster.is_class)
 
-    if not request.cluster:
-        _make_room(out, roster)
-        return grade_all(grader, roster, executor, deliver, register.marks)
-    with connect(request.cluster, sandbox) as workers:
-        executor = replace(executor, jobs=request.cluster_jobs or workers.jobs())
-        _make_room(out, roster)
-        result = grade_all(grader, roster, executor, deliver, register.marks, workers.evaluate)
-        result.notes += workers.notes()
-        return result
+    if request.cluster:
+        with connect(request.cluster, sandbox) as workers:
+            executor = replace(executor, jobs=request.cluster_jobs or workers.jobs())
+            result = grade_all(grader, roster, executor, deliver, register.marks, workers.evaluate)
+            result.notes += workers.notes()
+    else:
+        result = grade_all(grader, roster, executor, deliver, register.marks)
+    if update and draft:
+        update.merge(result, draft, pages)
+    return result
 
 
-def _make_room(out: Path | None, roster: Roster) -> None:
-    """Before the first page is written, so that even an interrupted run mixes no two gradings."""
-    if out:
-        folder.remove_grading(out)
-        pages = [Path(page).name for page in page_names(roster.students)]
-        folder.remove_stale(out / folder.FEEDBACK, pages)
-
-
-def _save(
-    request: GradeRequest, result: Result, register: Register, gradebook: Gradebook | None
-) -> None:
-    out, grading = request.out, result.grading
+def _save(plan: Plan, result: Result, draft: Path, earlier: Earlier) -> None:
+    request, gradebook, out, grading = (
+        plan.request,
+        plan.gradebook,
+        plan.request.out,
+        result.grading,
+    )
     assert out and grading
-    content = None
     if gradebook:
-        content, notes = gradebook.filled(grading, register.matches, request.scale)
+        content, notes = gradebook.filled(grading, plan.register.matches, request.scale)
+        files.write_atomically(draft / GRADEBOOK, content)
         digest = resources.digest([content])
         grading.gradebook = FilledGradebook(column=gradebook.column, digest=digest)
         result.notes += [f'The gradebook\'s column "{gradebook.column}" was filled in.', *notes]
-    elif (out / GRADEBOOK).exists():
+    elif (out / GRADEBOOK).exists() and not earlier.wrote_gradebook(out):
         result.notes.append(f"{out / GRADEBOOK} is not from this grading. It was left alone.")
-    is_input = regrading.is_among(out / ADJUST, request.inputs)
-    if not (is_input or is_blank_or_absent(out / ADJUST)):
+    if not (files.is_among(out / ADJUST, request.inputs) or is_blank_or_absent(out / ADJUST)):
         result.notes.append(
             f"{out / ADJUST} has been filled in, but was NOT used. To use it, give it to --adjust."
         )
     result.notes += _about_zip(grading)
-    folder.write_beside_feedback(out, result, class_page(result))
-    # After that, so that result.json knows of every gradebook that we wrote.
-    if content:
-        files.write_atomically(out / GRADEBOOK, content)
-    if not is_input:
-        folder.write_blank(out, grading)
-    feedback_zip.write(out, grading)
+    folder.draw_result(draft, result, class_page(result))
+    folder.pack_feedback(draft, grading)
+    with drafts.settled(out):
+        now = read_earlier(out)
+        if now.class_grading:
+            # All that was taken over or kept came from the earlier one.
+            replacing.check_unchanged(out, earlier.version)
+        # A spreadsheet that was open all along may have been saved meanwhile.
+        _check_folder(request, now)
+        replacing.replace(draft, out, now, request.inputs)
 
 
 def _about_zip(grading: Grading) -> list[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from missrate.experiment import saved
+from missrate.host import files
 from missrate.library.call import Call, from_python
 from missrate.library.keywords import Saving
 from missrate.library.report import Report
@@ -29,7 +30,8 @@ def carry_out(call: Call) -> Report:
     paths = [saved.file_of(Path(word)) for word in call.words]
     given = call.options.get("out")
     in_place = bool(given and [given.resolve() / "result.json"] == [p.resolve() for p in paths])
-    out = call.folder([] if in_place else paths)
+    out = call.folder([] if in_place else paths, may_be_grading=True)
+    version = files.version(paths[0])
     result = saved.load_together(paths)
     call.stamp(result)
     report = Report(result, paths)
@@ -38,5 +40,5 @@ def carry_out(call: Call) -> Report:
     except (AssertionError, ArithmeticError, LookupError, StopIteration, ValueError) as error:
         raise InputError(f"{paths[0]} lacks parts of a `{result.kind}` result.") from error
     if out:
-        report.write(out, keep_json=in_place)
+        report.write(out, version if in_place else None)
     return report

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from missrate.grading.collecting.roster import Roster, Student
 from missrate.grading.returning.people import printable
@@ -10,13 +9,14 @@ from missrate.library.grade_request import GradeRequest
 from missrate.library.register import Register
 from missrate.model.errors import InputError
 from missrate.model.grades import Grade, Grading, Mark
+from missrate.model.result import Result
 from missrate.report.earlier import Earlier
 
 _EASILY_FORGOTTEN = ("teams", "deadlines", "late_days", "scale")
 
 
 def of_same_work(earlier: Earlier, request: GradeRequest, roster: Roster) -> Grading | None:
-    """One folder may serve one assignment after another, and a title may be corrected."""
+    """The earlier grading, if it is of this assignment. A title may have been corrected."""
     if not earlier.grading or earlier.title == request.assignment.title:
         return earlier.grading
     known = {grade.files for grade in earlier.grading.grades} - {""}
@@ -113,5 +113,14 @@ def about_options(request: GradeRequest, earlier: Earlier, before: Grading | Non
     return [f"The earlier grading here had {' and '.join(options)}, and this one has not."]
 
 
-def is_among(path: Path, inputs: Sequence[Path]) -> bool:
-    return path.exists() and any(each.exists() and path.samefile(each) for each in inputs)
+def add_earlier_request(result: Result, earlier: Earlier) -> None:
+    """Grades that were kept came from the earlier command, so the result records both."""
+    if earlier.command and not earlier.command.endswith(result.command):
+        result.command = f"{earlier.command}; {result.command}"
+    else:
+        result.command = earlier.command or result.command
+    result.request |= {
+        name: earlier.request[name]
+        for name in _EASILY_FORGOTTEN
+        if earlier.request.get(name) and not result.request.get(name)
+    }

@@ -10,21 +10,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from missrate.host import files
+from missrate.host import drafts, files
 from missrate.host.csv_file import Field
 from missrate.library import values
 from missrate.model.errors import InputError
 from missrate.model.feedback import Feedback
 from missrate.model.result import Result
-from missrate.report import folder
+from missrate.report import folder, replacing
 from missrate.report.document import Page
-from missrate.report.formats import feedback_zip, spreadsheet
+from missrate.report.earlier import read_earlier
+from missrate.report.formats import spreadsheet
 from missrate.report.formats.grade_sheets import grades_table
 from missrate.report.kinds import page_for
 from missrate.report.pages.feedback_page import feedback_page
 
 _FRAME = (
-    'sandbox="allow-same-origin" '
+    'sandbox="allow-same-origin allow-downloads" '
     'style="width:100%;height:40rem;border:1px solid #dde2e7;resize:vertical;background:#fff"'
 )
 
@@ -34,13 +35,17 @@ def only_our_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(str(error)) from error
+        raise InputError(files.describe(error)) from error
 
 
-def check_folder(out: Path, inputs: Iterable[Path]) -> None:
+def check_folder(out: Path, inputs: Iterable[Path], may_be_grading: bool = False) -> None:
     files.check_writable(out, "--out")
-    files.refuse_to_overwrite([out / each for each in folder.RESULT_FILES], inputs, "--out")
-    folder.check_grades_unedited(out)
+    files.refuse_to_overwrite([out / name for name in replacing.RESULT_FILES], inputs, "--out")
+    with drafts.settled(out):
+        earlier = read_earlier(out)
+        replacing.check_replaceable(out, earlier, is_grading=False)
+        if not may_be_grading:
+            replacing.check_holds_no_class(out, earlier)
 
 
 def packed(feedback: Feedback) -> bytes:
@@ -67,6 +72,8 @@ class Report:
         """If one submission was graded, what its student is told."""
         self.packed_feedback: list[bytes] = []
         """Each student's, for `save`. Unpacked, a class's is too large to keep."""
+        self.kept_pages: dict[str, bytes] = {}
+        """Compressed, the pages of those whose grades were kept from an earlier grading."""
         self._inputs = [path.absolute() for path in inputs]
 
     @property
@@ -96,28 +103,36 @@ class Report:
         """Writes the report's folder, and returns the path of its report.html."""
         path = values.path(values.plain(out, "out"), "out")
         with only_our_errors():
+            version = files.version(path / "result.json")
             in_place = self._is_saved_in(path)
-            check_folder(path, [] if in_place else self._inputs)
-            self.write(path, keep_json=in_place)
+            check_folder(path, [] if in_place else self._inputs, may_be_grading=True)
+            self.write(path, version if in_place else None)
         return path / "report.html"
 
-    def write(self, out: Path, keep_json: bool = False) -> None:
-        """To a folder that has been checked."""
-        if self.packed_feedback:
-            folder.check_zip_is_ours(out)
-        folder.write_result(out, self.result, self.page, keep_json)
-        names = []
-        for feedback in self._each_feedback():
-            folder.write_page(out / feedback.grade.page, feedback_page(feedback, []))
-            names.append(Path(feedback.grade.page).name)
-        if names and self.result.grading:
-            folder.remove_stale(out / folder.FEEDBACK, names)
-            feedback_zip.write(out, self.result.grading)
+    def write(self, out: Path, saved_as: tuple[int, ...] | None = None) -> None:
+        """`saved_as` is the version of the folder's result.json, if that holds this result."""
+        keep_json, grading = saved_as is not None, self.result.grading
+        with drafts.draft_in(out) as draft:
+            folder.draw_result(draft, self.result, self.page, keep_json)
+            has_feedback = bool(self.packed_feedback) and not keep_json
+            if grading and has_feedback:
+                self._draw_feedback(draft)
+                folder.pack_feedback(draft, grading)
+            with drafts.settled(out):
+                earlier = read_earlier(out)
+                if saved_as is not None:
+                    replacing.check_unchanged(out, saved_as)
+                elif grading:
+                    replacing.check_keeps_class(out, earlier, self.result, has_feedback)
+                replacing.replace(draft, out, earlier, self._inputs)
         self.folder = out
 
-    def _each_feedback(self) -> Iterator[Feedback]:
-        for each in self.packed_feedback:
-            yield pickle.loads(zlib.decompress(each))
+    def _draw_feedback(self, draft: Path) -> None:
+        for packed_one in self.packed_feedback:
+            feedback: Feedback = pickle.loads(zlib.decompress(packed_one))
+            folder.write_page(draft / feedback.grade.page, feedback_page(feedback, []))
+        for name, page in self.kept_pages.items():
+            files.write_atomically(draft / name, zlib.decompress(page))
 
     def _is_saved_in(self, out: Path) -> bool:
         """Then its result.json stays, and so do the feedback and the gradebook beside it."""
@@ -137,7 +152,9 @@ class Report:
 
     def _repr_html_(self) -> str:
         """In a frame without scripts, which keeps its styles apart from the notebook's own."""
-        title, page = html.escape(self.result.title), html.escape(self.html())
+        # Otherwise a link like #advice is taken from the notebook's address, and loads that.
+        based = self.html().replace("<head>", '<head>\n<base href="about:srcdoc">', 1)
+        title, page = html.escape(self.result.title), html.escape(based)
         return f'<iframe title="{title}" {_FRAME} srcdoc="{page}"></iframe>'
 
     def __repr__(self) -> str:

@@ -12,6 +12,10 @@ class InputError(MissrateError):
     """The request, or a file that it names, cannot be used."""
 
 
+class NoRoomError(InputError):
+    """A disk is full."""
+
+
 class ToolError(MissrateError):
     """A tool is missing or did not do its job. Never the fault of the measured code."""
 

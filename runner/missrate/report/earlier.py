@@ -1,5 +1,6 @@
-"""Tells the files that an earlier grading left in a folder from those that hold someone's work."""
+"""Tells the files that an earlier result left in a folder from those that hold someone's work."""
 
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -22,8 +23,18 @@ class Earlier(BaseModel):
     """As much of a result.json as says what the files beside it are."""
 
     title: str = ""
+    command: str = ""
     grading: Grading | None = None
     request: dict[str, object] = {}
+    is_ours: bool = False
+    """Whether there is a result.json that missrate wrote, even a damaged one."""
+    version: tuple[int, ...] = ()
+    """Of that file, when it was read."""
+
+    @property
+    def class_grading(self) -> Grading | None:
+        grading = self.grading
+        return grading if grading and (grading.is_class or len(grading.grades) > 1) else None
 
     def wrote_gradebook(self, folder: Path) -> bool:
         content = files.read_left_behind(folder / GRADEBOOK, 2 * LARGEST_TABLE)
@@ -53,11 +64,15 @@ class Earlier(BaseModel):
 
 
 def read_earlier(folder: Path) -> Earlier:
-    stored = files.read_left_behind(folder / "result.json", LARGEST_RESULT)
-    try:
-        return Earlier.model_validate_json(stored or b"")
-    except ValidationError:
-        return Earlier()
+    version = files.version(folder / "result.json")
+    stored = files.read_left_behind(folder / "result.json", LARGEST_RESULT) or b""
+    earlier = Earlier()
+    # Other results can be large, and nothing in them matters here.
+    if re.search(rb'"grading":\s*\{', stored):
+        with contextlib.suppress(ValidationError):
+            earlier = Earlier.model_validate_json(stored)
+    earlier.is_ours, earlier.version = bool(re.search(rb'"schema":\s*\d', stored)), version
+    return earlier
 
 
 def _difference(path: Path, grading: Grading) -> str:
