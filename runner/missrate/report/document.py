@@ -12,7 +12,7 @@ MOST_FINDINGS = 3
 class Cell:
     text: str
     heat: float = 0
-    """From 0 to 1: how strongly the cell is shaded."""
+    """From 0 to 1: how strongly the cell is shaded. Below 0, in the colour of a saving."""
     note: str = ""
     link: str = ""
     is_strip: bool = False

@@ -85,13 +85,14 @@ def _show_bytes(console: Console, figure: ByteMap) -> None:
 
 
 def _show_table(console: Console, table: Table) -> None:
+    most = min(table.rows_at_first or MOST_ROWS, MOST_ROWS)
     drawn = rich.table.Table(
         box=rich.box.SIMPLE_HEAD, show_header=any(table.columns), show_edge=False, padding=(0, 1)
     )
     for index, column in enumerate(table.columns):
         is_text = index in table.text_columns
         drawn.add_column(plain(column), justify="left" if is_text else "right", overflow="fold")
-    for row in table.rows[:MOST_ROWS]:
+    for row in table.rows[:most]:
         drawn.add_row(*(plain(cell if isinstance(cell, str) else cell.text) for cell in row))
     if table.caption:
         console.print(plain(f" {table.caption}", "italic"), soft_wrap=True)
@@ -99,5 +100,5 @@ def _show_table(console: Console, table: Table) -> None:
     has_numbers = len(table.text_columns) < len(table.columns)
     wide = Console(highlight=False, width=1000) if has_numbers or not console.is_terminal else None
     (wide or console).print(drawn)
-    if len(table.rows) > MOST_ROWS:
-        console.print(f"  ... and {len(table.rows) - MOST_ROWS:,} more rows in the report.")
+    if len(table.rows) > most:
+        console.print(f"  ... and {len(table.rows) - most:,} more rows in the report.")
