@@ -54,6 +54,43 @@ def shown_names(names: Iterable[str]) -> dict[str, str]:
     return {name: each if uses[each] == 1 else name for name, each in short.items()}
 
 
+def cut_apart(names: Iterable[str], longest: int) -> dict[str, str]:
+    """As `shown_names`, and cut to fit a table. A cut never makes two names look alike."""
+    shown = shown_names(names)
+    long = sorted(text for text in shown.values() if len(text) > longest)
+    cuts = {text: cut(_without_template_arguments(text), longest) for text in long}
+    uses = Counter(cuts.get(text, text) for text in shown.values())
+    for at, text in enumerate(long):
+        if uses[cuts[text]] > 1:
+            neighbours = long[max(at - 1, 0) : at] + long[at + 1 : at + 2]
+            shared = max((_shared_length(text, other) for other in neighbours), default=0)
+            head, start = longest // 3, max(shared - longest // 3, longest // 3)
+            cuts[text] = cut(f"{text[:head]}…{text[start:]}" if start > head else text, longest)
+    uses = Counter(cuts.get(text, text) for text in shown.values())
+    return {
+        name: cuts[text] if text in cuts and uses[cuts[text]] == 1 else text
+        for name, text in shown.items()
+    }
+
+
+def cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"
+
+
+def _shared_length(one: str, other: str) -> int:
+    return next((at for at, letter in enumerate(one) if letter != other[at : at + 1]), len(one))
+
+
+def _without_template_arguments(name: str) -> str:
+    kept, depth = [], 0
+    for token in _TOKEN.findall(name):
+        depth = max(depth - (token == ">"), 0)
+        if not depth:
+            kept.append(token)
+        depth += token == "<"
+    return "".join(kept)
+
+
 def meant_by(typed: str, names: Iterable[str]) -> list[str]:
     """The names that it spells whole; if none does, as shortened; or else by their last parts."""
     wanted = without_ending(typed).replace(" ", "")
