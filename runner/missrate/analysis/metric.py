@@ -48,11 +48,14 @@ def zero_divisor(metric: str, counts: Counts) -> str:
 
 def _figure(typed: str) -> Figure:
     figure = FIGURES.get(typed.lower())
-    if figure is None or figure.basis != "simulated":
+    if figure is None:
         usual_first = sorted(
             named("simulated"), key=lambda name: not FIGURES[name.lower()].formulas
         )
-        raise ValueError(f"{typed} is not a count. {suggestion(typed, usual_first)}")
+        # Rubrics, studies and gates all know `cycles`, and deal with it before they come here.
+        raise ValueError(f"{typed} is not a count. {suggestion(typed, ['cycles', *usual_first])}")
+    if figure.basis != "simulated":
+        raise ValueError(f"{typed} is {figure.basis}, and only counts can be used here.")
     return figure
 
 
