@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from missrate.analysis import labels, study_columns
+from missrate.experiment import idle_options
 from missrate.experiment.bench import BenchRequest, bench
 from missrate.experiment.distinct import distinct, distinct_machines
 from missrate.experiment.executor import Executor
@@ -59,11 +60,14 @@ def study(path: Path, file: StudyFile, executor: Executor, journal: Journal | No
     if journal and (pieces := journal.pieces()):
         result.notes.append(f"Resumed after {plural(pieces, 'finished piece')} of an earlier run.")
     plans = plan_all(path, file, result.notes)
+    by_experiment: list[list[Result]] = []
     for plan in plans:
+        by_experiment.append([])
         titled = replace(executor, progress=partial(_progress, executor, plan.view.title))
         rows: list[Measurement] = []
         for request in plan.requests:
             done = _measure(request, titled, journal)
+            by_experiment[-1].append(done)
             rows, result.tools = rows + done.measurements, result.tools | done.tools
             result.notes += done.notes
             if plan.view.by_branch:
@@ -73,6 +77,7 @@ def study(path: Path, file: StudyFile, executor: Executor, journal: Journal | No
             row.group, row.functions, row.explanation = plan.view.title, [], None
             row.lines = [c for c in row.lines if plan.view.by_branch and c.counts.get("Bc")]
         result.measurements += _added_up(rows, plan.add_up)
+    result.notes += idle_options.notes_on_study(file, by_experiment)
     by_tracer = [note for note in result.notes if note.startswith(BY_THE_TRACER)]
     result.notes = [
         note

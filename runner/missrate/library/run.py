@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from missrate.experiment import idle_options
 from missrate.experiment import run as experiment
 from missrate.library import requests
 from missrate.library.call import Call, from_python
@@ -31,7 +32,7 @@ def carry_out(call: Call) -> Report:
     request, notes = run_request(call)
     out = call.folder(inputs := request.target.input_files())
     result = experiment.run(request, call.executor())
-    result.notes += notes
+    result.notes += notes + idle_options.notes(call.options, [result])
     return call.finish(result, out, inputs)
 
 

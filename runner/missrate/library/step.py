@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from missrate.experiment import idle_options
 from missrate.experiment.stepping import step as experiment
 from missrate.experiment.stepping.addresses import AddressList, parse_addresses
 from missrate.library.call import Call, from_python
@@ -49,7 +50,7 @@ def carry_out(call: Call) -> Report:
     if addresses:
         # The list was run as a trace file of our own making.
         result.notes = [note for note in result.notes if " was read as " not in note]
-    result.notes += notes
+    result.notes += notes + idle_options.notes(call.options, [result])
     return call.finish(result, out, inputs)
 
 

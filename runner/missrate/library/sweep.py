@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from missrate.experiment import idle_options
 from missrate.experiment import sweep as experiment
 from missrate.experiment.predictors import PredictorSweepRequest, sweep_predictors
 from missrate.library import requests
@@ -69,7 +70,7 @@ def carry_out(call: Call) -> Report:
         result = experiment.sweep(request, call.executor())
     except experiment.UnverifiedError as error:
         raise UnverifiedError(str(error), call.finish(error.result, out, inputs)) from error
-    result.notes += notes
+    result.notes += notes + idle_options.notes(call.options, [result])
     return call.finish(result, out, inputs)
 
 
@@ -85,7 +86,7 @@ def _sweep_predictors(call: Call) -> Report:
     )
     out = call.folder(inputs := request.target.input_files())
     result = sweep_predictors(request, call.executor())
-    result.notes += notes
+    result.notes += notes + idle_options.notes(call.options, [result])
     return call.finish(result, out, inputs)
 
 
