@@ -243,4 +243,4 @@ def test_the_gradescope_zip_works_by_itself_and_always_writes_a_result():
         assert "Permission denied" in results("transpose.c", f'#include "{reference}"')["output"]
     shutil.rmtree("autograder/source/venv")
     broken = results("transpose.c", REFERENCE)
-    assert "Not graded" in broken["output"] and "score" not in broken
+    assert "This 0 is no grade" in broken["output"] and broken["score"] == 0

@@ -19,7 +19,7 @@ from missrate.report.earlier import ADJUST, GRADEBOOK, GRADES, is_blank_or_absen
 from missrate.report.formats import platforms, terminal
 from missrate.report.formats.feedback_zip import FEEDBACK_ZIP
 from missrate.report.formats.grade_sheets import grades_csv
-from missrate.report.pages.class_page import class_page
+from missrate.report.pages.class_page import class_page, hidden_text
 from missrate.report.pages.feedback_page import feedback_page
 
 PLATFORMS = ("gradescope", "autolab")
@@ -49,7 +49,7 @@ def _moment(_context: click.Context, _option: click.Parameter, text: str | None)
 @click.option("--late-days", type=EXISTING, help="A CSV with the columns student and days.")
 @click.option("--submitted", callback=_moment, metavar="TIME", help="When one file came in.")
 @click.option("--metadata", type=EXISTING, help="Gradescope's time and deadline of one file.")
-@click.option("--student", metavar="ID", help="Whose one submission it is, for their own data.")
+@click.option("--student", metavar="ID", help="All that is given is this one student's.")
 @click.option("--fresh", is_flag=True, help="Measure again what was measured before.")
 @sandbox_option
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
@@ -92,9 +92,11 @@ def _print(result: Result, only: Feedback | None, out: Path, given: Options) -> 
     if given["format"] == "table":
         terminal.show(feedback_page(only, result.notes) if only else class_page(result))
         click.echo(f"\nReport: {out / (only.grade.page if only else 'report.html')}")
+        if only and only.grade.hidden_failures:
+            click.echo(f"For the instructor, the hidden case that failed: {out / 'report.html'}")
         if not only:
             click.echo(f"Grades: {out / GRADES}")
-        if given["gradebook"]:
+        if result.grading.gradebook:
             click.echo(f"To upload: {out / GRADEBOOK}")
         if (out / FEEDBACK_ZIP).exists():
             click.echo(f"Feedback to upload: {out / FEEDBACK_ZIP}")
@@ -111,6 +113,8 @@ def _print(result: Result, only: Feedback | None, out: Path, given: Options) -> 
     if only and given["format"] == "gradescope":
         for flag in only.grade.flags:
             click.echo(f"Flag: {flag}", err=True)
+        if hidden := only.grade.hidden_failures:
+            click.echo(terminal.plain(f"Hidden. {hidden_text(hidden)}"), err=True)
         text = platforms.gradescope(only)
     elif only and given["format"] == "autolab":
         text = platforms.autolab(only, result.grading.items)

@@ -159,9 +159,14 @@ def needing_room(folder: Path, cure: str) -> Iterator[None]:
     except NoRoomError:
         raise
     except (OSError, MissrateError) as error:
-        if _is_full(folder) or (isinstance(error, OSError) and error.errno in _NO_ROOM):
+        if _is_full(folder) or (isinstance(error, OSError) and _was_refused_room(error, folder)):
             raise _no_room(folder, cure) from error
         raise
+
+
+def _was_refused_room(error: OSError, folder: Path) -> bool:
+    """A quota runs out on a disk that is not full."""
+    return error.errno in _NO_ROOM and Path(str(error.filename)).is_relative_to(folder)
 
 
 @contextlib.contextmanager

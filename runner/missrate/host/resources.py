@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import os
 import re
 import secrets
 import shutil
@@ -32,7 +33,8 @@ _TELLING_KEYS = {
 }
 _LARGEST_DESCRIPTION = 1 << 20
 _CHECKSUMS = ".checksums"
-_MAKE_ROOM = "This build cache may be deleted, or moved to another disk with XDG_CACHE_HOME."
+_COMPILERS_NEED_ROOM = "Make room there for the compiler's temporary files."
+_MAKE_ROOM = "This is the build cache. Delete it, or name another place with XDG_CACHE_HOME."
 
 
 def shipped(kind: str) -> dict[str, Path]:
@@ -116,7 +118,10 @@ def cached_folder(kind: str, key: Iterable[str | bytes], fill: Callable[[Path], 
         return folder
     partial = folder.with_name(f"{secrets.token_hex(6)}.partial")
     try:
-        with files.needing_room(user_cache_path("missrate"), _MAKE_ROOM):
+        with (
+            files.needing_room(Path(os.environ.get("TMPDIR") or "/tmp"), _COMPILERS_NEED_ROOM),
+            files.needing_room(user_cache_path("missrate"), _MAKE_ROOM),
+        ):
             _make_for_building(partial)
             fill(partial)
             names = [str(p.relative_to(partial)) for p in partial.rglob("*") if p.is_file()]

@@ -29,7 +29,7 @@ class GradeRequest:
     metadata: Path | None = None
     """Gradescope's submission_metadata.json."""
     student: str = ""
-    """The id of one submission's author, from which their own data is drawn."""
+    """One submission's author: for their own data and marks, or their place in a graded class."""
     fresh: bool = False
     sandbox: bool = True
     cluster: Address | None = None

@@ -216,6 +216,12 @@ def _save(plan: Plan, result: Result, draft: Path, earlier: Earlier) -> None:
         result.grading,
     )
     assert out and grading
+    if not (files.is_among(out / ADJUST, request.inputs) or is_blank_or_absent(out / ADJUST)):
+        result.notes.append(
+            f"{out / ADJUST} has been filled in, but was NOT used. To use it, give it to --adjust."
+        )
+    result.notes += _about_zip(grading)
+    # Last, since the gradebook's notes end with how to upload it.
     if gradebook:
         content, notes = gradebook.filled(grading, plan.register.matches, request.scale)
         files.write_atomically(draft / GRADEBOOK, content)
@@ -224,11 +230,6 @@ def _save(plan: Plan, result: Result, draft: Path, earlier: Earlier) -> None:
         result.notes += [f'The gradebook\'s column "{gradebook.column}" was filled in.', *notes]
     elif (out / GRADEBOOK).exists() and not earlier.wrote_gradebook(out):
         result.notes.append(f"{out / GRADEBOOK} is not from this grading. It was left alone.")
-    if not (files.is_among(out / ADJUST, request.inputs) or is_blank_or_absent(out / ADJUST)):
-        result.notes.append(
-            f"{out / ADJUST} has been filled in, but was NOT used. To use it, give it to --adjust."
-        )
-    result.notes += _about_zip(grading)
     folder.draw_result(draft, result, class_page(result))
     folder.pack_feedback(draft, grading)
     with drafts.settled(out):

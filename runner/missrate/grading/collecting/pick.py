@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
 
@@ -27,6 +28,7 @@ from missrate.grading.setting.file_names import (
 )
 from missrate.grading.setting.keys import PLAIN_NAME, Files
 from missrate.grading.setting.task import Task
+from missrate.model.errors import TargetError
 from missrate.model.units import format_bytes
 
 LARGEST_TOTAL = 16 << 20
@@ -102,13 +104,12 @@ def _about_unused(members: Sequence[Member], chosen: Files, assignment: Assignme
         if is_code(name):
             versions = known.setdefault(last_name(name).lower(), set())
             versions |= {comparable(content), comparable(assignment.starter.get(name, b""))}
-    unused = [
-        member
-        for member in members
-        if _plain(member) in known
-        and member.size <= LARGEST_SOURCE
-        and comparable(content_of(member)) not in known[_plain(member)]
-    ]
+    unused = []
+    for member in (member for member in members if _plain(member) in known):
+        # One that cannot be read was not needed either.
+        with suppress(TargetError):
+            if comparable(content_of(member)) not in known[_plain(member)]:
+                unused.append(member)
     return [f"Not used, as it lies apart from the rest: {listed(unused)}."] if unused else []
 
 
