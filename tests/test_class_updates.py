@@ -66,6 +66,10 @@ def test_part_of_a_class_is_updated_and_the_rest_is_kept():
     assert [change.student for change in report.result.grading.regrade.changes] == ["bob"]
     assert "Graded now: bob." in report.notes[0] and "ann; cy" in report.notes[0]
     assert "not compared" in " ".join(report.result.grading.grades[1].flags)
+    pairs = [
+        {pair.left.student, pair.right.student} for pair in report.result.grading.likeness.pairs
+    ]
+    assert pairs == [{"bob (earlier files)", "cy"}]
     assert "all.zip" in report.result.command and "again.c" in report.result.command
     with zipfile.ZipFile("out/feedback.zip") as returned:
         assert returned.read("ann_1_91_feedback.html").endswith(anns_page)

@@ -96,7 +96,7 @@ def test_a_refusal_after_measuring_keeps_both_results(reports):
 @pytest.mark.parametrize(
     "full, line, said",
     [
-        ("/tmp", "step --addresses 0 --out /tmp/out", "No space left in /tmp: .* whatever TMPDIR says"),
+        ("/tmp", "step --addresses 0 --out /tmp/out", "No space left in /tmp: .* TMPDIR"),
         ("disk", "step --addresses 0 --out disk/out", "No space left in disk/out: "),
         ("$XDG_CACHE_HOME", "run a.c", "No space left in .*cache/missrate: .* XDG_CACHE_HOME"),
     ],

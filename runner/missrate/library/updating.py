@@ -8,6 +8,7 @@ from missrate.experiment import saved
 from missrate.grading.assignment import Assignment
 from missrate.grading.collecting import platform_names
 from missrate.grading.collecting.roster import Roster, Student
+from missrate.grading.copies import carried
 from missrate.grading.returning.gradebook import Gradebook
 from missrate.grading.returning.people import Author, Match, folded
 from missrate.grading.returning.student_sheet import Directory, some_of
@@ -16,13 +17,10 @@ from missrate.library.grade_request import GradeRequest
 from missrate.library.register import Register
 from missrate.model.errors import InputError
 from missrate.model.grades import Grade, Grading, Mark
-from missrate.model.likeness import Likeness
 from missrate.model.result import Result
 from missrate.report.earlier import Earlier
 from missrate.report.replacing import FEEDBACK, check_unchanged, class_would_go
 
-_APART = "Graded apart from the class, so this code was not compared with everyone else's."
-_BEFORE = "Flagged before: "
 _WHOLE_CLASS = "Grade the whole class again, with these files among the others."
 
 
@@ -187,42 +185,19 @@ class Update:
                 files.write_atomically(draft / pages[name], self._page_of(grade).read_bytes())
                 grade.page = pages[name]
         new = {grade.student: grade for grade in grading.grades}
-        old = {grade.student: grade for grade in self.before.grades}
-        for name, grade in new.items():
-            _carry_flags(grade, old.get(name))
         places = {name: place for place, name in enumerate(pages)}
+        carried.carry_over(self.before, grading, places)
         grading.grades = [new.get(name) or self.kept[name] for name in places]
-        grading.likeness = _with_pairs(self.before.likeness, grading.likeness, places)
         result.measurements += [found for found in stored if found.target in self.kept]
         result.measurements.sort(key=lambda found: places[found.target])
         if self.kept:
             result.notes[:0] = [
                 f"Graded now: {some_of([*new])}. Kept from the earlier grading here, which had the "
-                f"same assignment and tools: {some_of([*self.kept])}. What is said of copies "
-                "between the two groups is about the files that were graded then."
+                f"same assignment and tools: {some_of([*self.kept])}. Their flags are from "
+                "then too."
             ]
         result.notes += self.notes
 
 
 def _as_written(marks: Sequence[Mark]) -> list[Mark]:
     return [mark.model_copy(update={"given_for": ""}) for mark in marks]
-
-
-def _carry_flags(grade: Grade, old: Grade | None) -> None:
-    """A flag about another's code cannot be raised again without that code."""
-    earlier = [flag.removeprefix(_BEFORE) for flag in old.flags] if old else []
-    if not old or old.files != grade.files or _APART in earlier:
-        grade.flags.append(_APART)
-    grade.flags += [_BEFORE + flag for flag in earlier if flag not in grade.flags]
-
-
-def _with_pairs(old: Likeness | None, new: Likeness | None, places: dict[str, int]) -> Likeness:
-    """A new pair is listed without its lines, since the sources that are shown are the old."""
-    both = old.model_copy(deep=True) if old else Likeness()
-    known = {frozenset((pair.left.student, pair.right.student)) for pair in both.pairs}
-    for pair in new.pairs if new else []:
-        if frozenset((pair.left.student, pair.right.student)) not in known:
-            for side in (pair.left, pair.right):
-                side.place, side.lines = None if side.place is None else places[side.student], {}
-            both.pairs.append(pair)
-    return both
