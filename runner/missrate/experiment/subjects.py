@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from missrate.analysis import labels
 from missrate.experiment import prepared
 from missrate.experiment.distinct import distinct_variants
 from missrate.experiment.executor import Executor
@@ -126,7 +127,9 @@ def made_ready(variants: Sequence[Variant], focus: Focus, executor: Executor) ->
                 continue
             counted, notes = focus.applied_to(variant)
             subjects.each += [Subject(counted, one) for one in focus.each()]
-            subjects.notes += notes
+            # Only some of several programs may have been built again.
+            name = labels.describe(variant.measurement())
+            subjects.notes += [f"{name}: {note}" if len(programs) > 1 else note for note in notes]
             if variant.impl and variant.parameters.get("workers") == PER_CORE:
                 subjects.notes.append(
                     f"{variant.target} starts a thread for each core that it finds. With --cores, "
