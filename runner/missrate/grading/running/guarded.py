@@ -142,8 +142,16 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
     if ending.kind == "crash":
         raise TargetError(ending.detail, "crash")
     if ending.kind == "status" and not task.any_status:
-        said = f" It said: {finished.last_errors}" if finished.errors else ""
-        raise TargetError(ending.detail + said, "crash")
+        raise wrong_status(finished.status, finished)
+
+
+def wrong_status(status: int, finished: process.Finished) -> TargetError:
+    said = f" It said: {finished.last_errors}" if finished.errors else ""
+    return TargetError(
+        f"The program ended with status {status}, and must end with 0: `main` has to be an "
+        f"`int main` that returns 0.{said}",
+        "crash",
+    )
 
 
 def check_output(task: Task, finished: process.Finished) -> None:
