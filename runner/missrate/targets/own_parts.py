@@ -14,6 +14,7 @@ from missrate.host.remembered import for_one_command
 from missrate.model.errors import InputError
 from missrate.model.own_part import BuiltPart, OwnPart, Role
 from missrate.model.units import format_bytes
+from missrate.targets import library_names
 from missrate.targets.user_build import first_lines
 
 FOLDER = resources.DATA / "c/own"
@@ -31,12 +32,17 @@ _NEEDED = {
     "replacement": {"victim": "uint32_t victim(uint32_t set)"},
     "prefetcher": {"on_access": "void on_access(struct access access)"},
 }
+_OPTIONAL = {
+    "predictor": ("start",),
+    "replacement": ("start", "on_hit", "on_fill"),
+    "prefetcher": ("start",),
+}
 # What neither waits nor remembers anything between calls.
 _HARMLESS = re.compile(
     r"mem(set|cpy|move|cmp|chr)|str(len|n?cmp|n?cpy)|l{0,2}abs|qsort|abort|__assert_fail"
-    r"|v?(f|sn?)?printf|f?puts|f?putc|putchar|fwrite|fflush|stdout|stderr|_GLOBAL_OFFSET_TABLE_"
+    r"|v?(f|sn?)?printf|f?puts|f?putc|putchar|fwrite|fflush|stdout|stderr"
     r"|(pow|exp2?|log(2|10)?|sqrt|floor|ceil|l?round|trunc|fabs|fmin|fmax|fmod|tanh)f?"
-    r"|__\w+[dt]i[234]"
+    rf"|{library_names.COMPILER_HELPER.pattern}"
 )
 _HEAP = ("malloc", "calloc", "realloc", "free")
 
@@ -49,6 +55,7 @@ class Contents:
     constant_bytes: int
     code_bytes: int
     defined: set[str]
+    global_variables: set[str]
     called: set[str]
     runs_unasked: bool
 
@@ -64,18 +71,23 @@ def compile_flags(role: Role) -> list[str]:
 def read_object(content: bytes) -> Contents:
     """Each variable has a section of its own, so no padding between them is counted."""
     variables = constants = code = 0
-    defined, called, runs_unasked = set(), set(), False
+    defined, global_variables, called, runs_unasked = set(), set(), set(), False
     for section in ELFFile(io.BytesIO(content)).iter_sections():
         kind, size = section["sh_flags"], section["sh_size"]
         runs_unasked |= section.name.startswith((".init", ".fini", ".ctors", ".dtors", ".preinit"))
         if isinstance(section, SymbolTableSection):
             for symbol in section.iter_symbols():
-                if symbol["st_shndx"] == "SHN_UNDEF" and symbol.name:
+                # Pruning also turns the names that only dead code called into local ones.
+                if symbol["st_info"]["bind"] == "STB_LOCAL":
+                    continue
+                if symbol["st_shndx"] == "SHN_UNDEF":
                     called.add(symbol.name)
                 elif symbol["st_shndx"] == "SHN_COMMON":
                     variables += symbol["st_size"]
-                elif symbol["st_info"]["bind"] != "STB_LOCAL":
+                else:
                     defined.add(symbol.name)
+                    if symbol["st_info"]["type"] in ("STT_OBJECT", "STT_TLS"):
+                        global_variables.add(symbol.name)
         if not kind & SH_FLAGS.SHF_ALLOC or section.name == ".eh_frame":
             continue
         is_table_of_addresses = section.name.startswith(".data.rel.ro")
@@ -85,16 +97,27 @@ def read_object(content: bytes) -> Contents:
             code += size
         else:
             constants += size
-    return Contents(variables, constants, code, defined, called, runs_unasked)
+    return Contents(variables, constants, code, defined, global_variables, called, runs_unasked)
 
 
-def fault_in(name: str, role: Role, contents: Contents) -> str:
+def pruning_step(role: Role, whole: Contents, product: str, pruned: str) -> list[str]:
+    """Drops the functions that can never run, such as a `main` that was left in for testing, with
+    all that only they use. Global variables stay, used or not."""
+    roots = whole.defined & {*_NEEDED[role], *_OPTIONAL[role]} | whole.global_variables
+    collect = ["--gc-sections", *(f"--undefined={name}" for name in sorted(roots))] if roots else []
+    return ["ld", "-r", *collect, product, "-o", pruned]
+
+
+def fault_in(name: str, role: Role, contents: Contents, source: bytes) -> str:
     """Why it cannot be used; empty if it can."""
     for function, declaration in _NEEDED[role].items():
         if function not in contents.defined:
             return f"{name} has no `{function}`. Define `{declaration}`."
     allowed = {"predictor": (), "replacement": _HEAP, "prefetcher": (*_HEAP, "prefetch")}[role]
-    for call in sorted(contents.called - set(allowed)):
+    for symbol in sorted(contents.called - set(allowed)):
+        if _HARMLESS.fullmatch(symbol):
+            continue
+        call = name_in_source(symbol, source)
         if call in _HEAP:
             return (
                 f"{name} calls {call}, but a predictor's storage is measured from its variables. "
@@ -105,17 +128,20 @@ def fault_in(name: str, role: Role, contents: Contents) -> str:
                 f"{name} calls {call}, whose state all copies of the part would share. Keep your "
                 "own: `seed = seed * 1664525 + 1013904223`, and use its high bits."
             )
-        if not _HARMLESS.fullmatch(call):
-            return (
-                f"{name} uses {call}, which it does not define. Of the C library, a part may use "
-                "printf, assert, memset, pow and their like."
-            )
+        return (
+            f"{name} uses {call}, which it does not define. Of the C library, a part may use "
+            "printf, assert, memset, pow and their like."
+        )
     if contents.runs_unasked:
         return f"{name} has a constructor or a destructor. Set up its tables in `start`."
     if contents.bits > 8 * MOST_BYTES:
         size, most = format_bytes(contents.bits // 8), format_bytes(MOST_BYTES)
         return f"{name} has {size} of tables, and the limit is {most}."
     return ""
+
+
+def name_in_source(symbol: str, source: bytes) -> str:
+    return [*library_names.written_as(symbol, library_names.words_in([source])), symbol][0]
 
 
 @for_one_command
@@ -125,23 +151,26 @@ def build_part(path: Path, role: Role) -> OwnPart:
         raise InputError(f"{path} is not plain text. Save it as UTF-8.")
     with files.scratch_folder() as folder:
 
-        def gcc(*words: str) -> None:
-            finished = process.run(process.Command(["gcc", *words]), timeout=_BUILD_SECONDS)
+        def run(*argv: str) -> None:
+            finished = process.run(process.Command(argv), timeout=_BUILD_SECONDS)
             if finished.status:
-                said = first_lines(finished.errors) or f"gcc took over {_BUILD_SECONDS} s."
+                said = first_lines(finished.errors) or f"{argv[0]} took over {_BUILD_SECONDS} s."
                 raise InputError(f"{path} does not build as a {role}:\n{said}")
 
-        product, library, listing = (folder / name for name in ("part.o", "part.so", "headers"))
-        gcc(
+        whole, product = folder / "whole.o", folder / "part.o"
+        library, listing = folder / "part.so", folder / "headers"
+        run(
+            "gcc",
             *("-c", "-fPIC", *compile_flags(role), f"-I{FOLDER}", "-include", str(FOLDER / HEADER)),
-            *("-MMD", "-MF", str(listing), "-MT", "part", "-o", str(product)),
+            *("-MMD", "-MF", str(listing), "-MT", "part", "-o", str(whole)),
             *("-x", "c", f"./{path}" if str(path).startswith("-") else str(path)),
         )
+        run(*pruning_step(role, read_object(whole.read_bytes()), str(whole), str(product)))
         contents = read_object(product.read_bytes())
-        if fault := fault_in(str(path), role, contents):
+        if fault := fault_in(str(path), role, contents, source):
             raise InputError(fault)
         link = ["-shared", "-fPIC", "-fno-builtin", "-Wl,-Bsymbolic,-z,defs,-z,noexecstack"]
-        gcc(*link, str(product), str(FOLDER / "beside.c"), "-lm", "-o", str(library))
+        run("gcc", *link, str(product), str(FOLDER / "beside.c"), "-lm", "-o", str(library))
         headers = [each.read_bytes() for each in _included(listing)]
         part = OwnPart(f"{path.name}@{resources.digest([source, *headers])[:12]}")
         part.built = BuiltPart(role, library.read_bytes(), contents.bits)

@@ -7,7 +7,7 @@ from typing import Any
 
 from elftools.elf.constants import SH_FLAGS
 
-from missrate.grading.building import cpp_library, library_rule, reachable
+from missrate.grading.building import library_rule, reachable
 from missrate.grading.building.harness import Harness
 from missrate.grading.building.object_file import Entry, ObjectFile
 from missrate.grading.building.workshop import STACK_BYTES, Workshop
@@ -179,7 +179,5 @@ def check_calls(
     roots = graded or ["main", "_start", *harness.defined, *harness.needed]
     places = reachable.outside_names(_object_code(shop, entries, is_cpp), roots)
     used = {name: place for name, place in places.items() if name in library}
-    if is_cpp:
-        used = cpp_library.as_written(used, shop.demangled(used), task.rules.library_calls)
-    library_rule.check(used, task, shop.sources, is_cpp)
+    library_rule.check(used, task, shop, is_cpp)
     return bool(set(places) - harness.names("BDR"))

@@ -11,6 +11,7 @@ from missrate.host.toolchain import build_own
 from missrate.model.errors import InputError, TargetError
 from missrate.model.units import format_bytes
 from missrate.targets import own_parts
+from missrate.targets.library_names import COMPILER_HELPER
 
 PROGRAM = "contestant"
 # Code could hold a table too.
@@ -25,15 +26,19 @@ def build(shop: Workshop, task: Task, submitted: Files) -> int:
         raise InputError("A predictor is one .c file, so `files` must give its name.")
     (name,) = filter(is_source, task.wanted)
     header = {own_parts.HEADER: (own_parts.FOLDER / own_parts.HEADER).read_bytes()}
-    (product,) = shop.compile(submitted | header, task.wanted, task)
+    (whole,) = shop.compile(submitted | header, task.wanted, task)
+    product = "pruned.o"
+    unpruned = own_parts.read_object(shop.read(whole))
+    shop.step(*own_parts.pruning_step("predictor", unpruned, whole, product))
     contents = own_parts.read_object(shop.read(product))
-    if fault := own_parts.fault_in(name, "predictor", contents):
+    if fault := own_parts.fault_in(name, "predictor", contents, submitted[name]):
         raise TargetError(fault, "rule-violation")
 
     gcc = ["gcc", "-c", *flags("COMMON_CFLAGS", "FIXED_ADDRESS_CFLAGS", "CONTESTANT_CFLAGS")]
     ours = build_own("guards", [[*gcc, f"{own_parts.FOLDER}/{each}.c"] for each in _OURS])
     offered = own_parts.read_object((ours / "small_library.o").read_bytes()).defined
-    _check(name, contents, task.budget_bits, offered)
+    _check(name, contents, task.budget_bits)
+    _check_calls(name, contents.called - offered, submitted[name])
     for path in (*ours.glob("*.o"), own_parts.FOLDER / "contestant.ld"):
         put(shop.folder, path.name, path)
     shop.step("objcopy", "-Gpredict", "-Gupdate", "-Gstart", product)
@@ -46,7 +51,7 @@ def build(shop: Workshop, task: Task, submitted: Files) -> int:
     return contents.bits
 
 
-def _check(name: str, contents: own_parts.Contents, budget: int, offered: set[str]) -> None:
+def _check(name: str, contents: own_parts.Contents, budget: int) -> None:
     if contents.bits > budget:
         constants = contents.bits - 8 * contents.variable_bytes
         share = f", {constants:,} of them in constants" if constants else ""
@@ -61,9 +66,12 @@ def _check(name: str, contents: own_parts.Contents, budget: int, offered: set[st
             f"{format_bytes(MOST_CODE_BYTES)}.",
             "rule-violation",
         )
-    for call in sorted(contents.called - offered):
-        # The rest are gcc's own helpers.
-        if not call.startswith("_"):
+
+
+def _check_calls(name: str, lacking: set[str], source: bytes) -> None:
+    for symbol in sorted(lacking):
+        if not COMPILER_HELPER.fullmatch(symbol):
+            call = own_parts.name_in_source(symbol, source)
             raise TargetError(
                 f"{name} calls {call}. Of the C library, a graded predictor has only memset, "
                 "memcpy, memmove, memcmp, assert and printf.",
