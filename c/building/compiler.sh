@@ -6,11 +6,24 @@
 # MISSRATE_PROGRAM is also gathered into that object file, which the grader links with its guard.
 compiler=${0##*/}
 PATH=${PATH#*:}
+# Make's own names for them could lead to another compiler than the one that is recorded.
+case $compiler in
+cc) compiler=gcc ;;
+c++) compiler=g++ ;;
+esac
 case $compiler in
 clang*) first=$MISSRATE_CLANG_FLAGS ;;
 *) first=$MISSRATE_GCC_FLAGS ;;
 esac
-"$compiler" $first "$@" -fno-sanitize=all $MISSRATE_LAST_FLAGS || exit
+compile() {
+    "$compiler" $first "$@" -fno-sanitize=all $MISSRATE_LAST_FLAGS && return
+    status=$?
+    case $status in
+    129 | 130 | 131 | 137 | 143) echo "the compiler got signal $((status - 128))" >&2 ;;
+    esac
+    exit $status
+}
+compile "$@"
 [ -n "$MISSRATE_OBJECT" ] || exit 0
 
 output=a.out previous=
@@ -27,4 +40,4 @@ for word; do
     previous=$word
 done
 [ "${output##*/}" = "$MISSRATE_PROGRAM" ] || exit 0
-exec "$compiler" $first "$@" -fno-sanitize=all $MISSRATE_LAST_FLAGS -w -r -nostdlib -o "$MISSRATE_OBJECT"
+compile "$@" -w -r -nostdlib -o "$MISSRATE_OBJECT"

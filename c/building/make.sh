@@ -8,7 +8,12 @@ export PATH="$PATH:/usr/bin:/bin" TMPDIR="$top" HOME="$top"
 mkdir build && cp -R handed-in/. harness/. build && chmod -R u+w build || exit 3
 # Make goes by files' times, and the order of copying must not decide what it does.
 find build -exec touch -t 200001010000 {} +
-(cd "build/$1" && shift && PATH="$top/compilers:$PATH" make "$@" 1>&2) || exit 2
+(cd "build/$1" && shift && PATH="$top/compilers:$PATH" make "$@" 1>&2)
+case $? in
+0) ;;
+129 | 130 | 131 | 137 | 143) exit 5 ;; # a signal that only comes from outside
+*) exit 2 ;;
+esac
 
 cd harness || exit 3
 for file in $(find . -type f); do

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import resource
 import shutil
 import signal
@@ -55,6 +56,10 @@ class StarvedError(ToolError):
     """The processor time of a simulator that the program had to wait for."""
 
 
+class OutOfReachError(ToolError):
+    """A tool lies where only we can run it."""
+
+
 @dataclass(frozen=True)
 class Sandbox:
     isolated: bool = True
@@ -65,12 +70,9 @@ class Sandbox:
         """Raises an error unless a compiler can run this way."""
         _launcher()
         try:
-            with files.scratch_folder() as folder:
-                tried = self.run(["gcc", "--version"], folder, Caps(60, 1 << 30, 1 << 16, 1 << 16))
-            if tried.status:
-                raise ToolError(f"gcc cannot be run: {tried.errors.rstrip('.')}.")
+            self.try_tool("gcc")
         except ToolError as error:
-            if not self.isolated:
+            if not self.isolated or isinstance(error, OutOfReachError):
                 raise
             needs = "bubblewrap and user namespaces, which containers and Ubuntu 24.04 may forbid"
             if "Unknown option" in str(error):
@@ -79,6 +81,12 @@ class Sandbox:
                 f"The sandbox does not work. {error} It needs {needs}. For code that you trust, "
                 "such as your own, add --no-sandbox."
             ) from error
+
+    def try_tool(self, tool: str) -> None:
+        with files.scratch_folder() as folder:
+            tried = self.run([tool, "--version"], folder, Caps(60, 1 << 30, 1 << 16, 1 << 16))
+        if tried.status:
+            raise ToolError(f"{tool} cannot be run: {tried.errors.rstrip('.')}.")
 
     def run(
         self,
@@ -90,11 +98,17 @@ class Sandbox:
         stdin: bytes = b"",
         lend: Mapping[int, int] | None = None,
         report: int | None = None,
+        tools: Sequence[str] = (),
     ) -> process.Finished:
-        """Runs in the folder. c/guard/launch.c says what it does with a descriptor to `report`."""
+        """Runs in the folder. c/guard/launch.c says what it does with a descriptor to `report`.
+        The program can see the installations of TOOLS and of these `tools`."""
         inside = INSIDE if self.isolated else str(folder)
+        if "/" not in argv[0]:
+            # A search of PATH would pass over a folder that it cannot enter, and take another gcc
+            # than the one whose version is recorded.
+            tools, argv = (argv[0], *tools), [process.locate(argv[0]), *argv[1:]]
         if env is None:
-            env = {"PATH": _search_path(), "LC_ALL": "C", "SOURCE_DATE_EPOCH": "0", "TMPDIR": "."}
+            env = tool_environment(tools) | {"TMPDIR": "."}
         launcher, settings = _launcher(), [*_limits(caps), f"folder={inside}"]
         settings += [] if report is None else [f"report={report}"]
         # The limit on processes does nothing for root.
@@ -104,7 +118,7 @@ class Sandbox:
         words, opened = [str(launcher), "session=1", *user], {}
         if self.isolated:
             opened = {_LAUNCHER_DESCRIPTOR: launcher}
-            words += ["--", process.locate("bwrap"), *self._view(folder, caps)]
+            words += ["--", process.locate("bwrap"), *self._view(folder, caps, tools)]
             words += [f"/proc/self/fd/{_LAUNCHER_DESCRIPTOR}", f"close={_LAUNCHER_DESCRIPTOR}"]
         words += [*settings, "--", *(f"{name}={value}" for name, value in env.items()), *argv]
         finished = process.run(
@@ -121,17 +135,17 @@ class Sandbox:
                 f"{caps.clock_seconds:g} s. The computer is too busy: try fewer --jobs."
             )
         if finished.status and not caps.runs_code and _is_our_failure(finished.errors):
-            raise ToolError(finished.errors.splitlines()[0].rstrip(".") + ".")
+            raise _failure_to_start(finished.errors.splitlines()[0])
         return finished
 
-    def _view(self, folder: Path, caps: Caps) -> list[str]:
+    def _view(self, folder: Path, caps: Caps, tools: Sequence[str]) -> list[str]:
         words = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
         # Valgrind needs /tmp.
         words += ["--proc", "/proc", *_in_memory("/tmp", caps.room)]
         if caps.sees_system or caps.room:
             words += ["--dev", "/dev", "--remount-ro", "/dev"]
         if caps.sees_system:
-            words += _system(self.hidden)
+            words += _system(self.hidden, _located(tools))
         if caps.room:
             words += ["--dir", INSIDE]
             for path in sorted(folder.glob("[!.]*")):
@@ -183,6 +197,16 @@ def _is_our_failure(errors: str) -> bool:
     return f"{Path(program).name} " in _WRAPPERS
 
 
+def _failure_to_start(said: str) -> ToolError:
+    denied = re.search(r"(?:source path|launch:) (/.*): Permission denied", said)
+    if denied and os.geteuid() == 0:
+        return OutOfReachError(
+            f"Builds run as the user nobody, who cannot reach {denied[1]}. Let all users enter the "
+            "folders above it (chmod o+x), or move it."
+        )
+    return ToolError(said.rstrip(".") + ".")
+
+
 def _limits(caps: Caps) -> list[str]:
     wanted = {
         "as": (resource.RLIMIT_AS, caps.memory),
@@ -217,15 +241,21 @@ def ending_signal(finished: process.Finished) -> int:
     return finished.status - 128 if 128 < finished.status < 160 else max(-finished.status, 0)
 
 
-@for_one_command
-def _search_path() -> str:
-    return ":".join(dict.fromkeys(str(Path(process.locate(tool)).parent) for tool in TOOLS))
+def _located(tools: Sequence[str]) -> frozenset[Path]:
+    return frozenset(Path(process.locate(tool)) for tool in (*TOOLS, *tools))
+
+
+def tool_environment(tools: Sequence[str]) -> dict[str, str]:
+    """The tools' folders keep the order of our own PATH, so each name means what it does to us."""
+    needed = {tool.parent for tool in _located(tools)}
+    ours = dict.fromkeys(Path(folder).absolute() for folder in os.get_exec_path())
+    search_path = ":".join(str(folder) for folder in ours if folder in needed)
+    return {"PATH": search_path, "LC_ALL": "C", "SOURCE_DATE_EPOCH": "0"}
 
 
 @for_one_command
-def _system(hidden: tuple[Path, ...]) -> list[str]:
+def _system(hidden: tuple[Path, ...], tools: frozenset[Path]) -> list[str]:
     """Shows the folders that the tools need, and nothing else."""
-    tools = [Path(process.locate(tool)) for tool in TOOLS]
     prefixes = {Path("/"), Path("/usr")}
     prefixes |= {path.parent.parent for tool in tools for path in (tool, tool.resolve())}
     shown = {prefix / name for prefix in prefixes for name in _TOOL_FOLDERS}

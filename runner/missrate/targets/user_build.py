@@ -1,6 +1,7 @@
 """Builds the user's own C, C++ and assembly into a program."""
 
 import re
+import signal
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,7 +71,7 @@ def build_program(sources: Sources) -> Build:
             objects.append(folder / f"{number}.o")
             source = _without_byte_order_mark(path, folder) if path in texts else path
             steps.append([*compiler, str(source), "-o", str(objects[-1])])
-            _compile(steps[-1], path.name)
+            _compile(steps[-1], path)
             if path in texts:
                 size_labels(objects[-1], routine_labels("\n".join(texts.values())))
         steps += _link_steps(objects, sources, bits, folder)
@@ -79,7 +80,7 @@ def build_program(sources: Sources) -> Build:
             if not (folder / "libraries" / library.name).exists():
                 (folder / "libraries" / library.name).symlink_to(library)
         for step in steps[len(objects) :]:
-            _compile(step, "The program")
+            _compile(step, None)
         shown = [str(process.Command(step)).replace(f"{folder}/", "") for step in steps]
         (folder / "commands").write_bytes("\0".join(shown).encode(errors="replace"))
 
@@ -138,11 +139,11 @@ def _everything_read(path: Path, compiler: Sequence[str], scratch: Path) -> list
     """The source with all that it includes, so that a changed header means a new build."""
     if is_gnu_assembly(path):
         # No preprocessor sees .include and .incbin, so the object itself is what counts.
-        _compile([*compiler, str(path), "-o", str(scratch / "assembled")], path.name)
+        _compile([*compiler, str(path), "-o", str(scratch / "assembled")], path)
         return [(scratch / "assembled").read_bytes()]
     if not is_nasm(path):
-        return [_compile([*compiler, "-E", str(path)], path.name)]
-    listing = _compile([*compiler, "-M", str(_without_byte_order_mark(path, scratch))], path.name)
+        return [_compile([*compiler, "-E", str(path)], path)]
+    listing = _compile([*compiler, "-M", str(_without_byte_order_mark(path, scratch))], path)
     names = re.findall(r"(?:\\.|[^\s\\])+", listing.decode(errors="surrogateescape"))
     included = [Path(re.sub(r"\\(.)", r"\1", name).replace("$$", "$")) for name in names]
     return [each.read_bytes() for each in (path, *included) if each.is_file()]
@@ -171,6 +172,10 @@ def _link_steps(objects: list[Path], sources: Sources, bits: int, folder: Path) 
     if "_start" not in defined:
         # Static, so that the counts do not change with the system's list of libraries.
         shared = {flag for flag in sources.cflags if flag.startswith("-l")} - _PARTS_OF_LIBC
+        if not shared and any(map(is_cpp, sources.paths)):
+            from missrate.targets import static_threads
+
+            link += static_threads.link_flags(sources.linker, needed)
         return [[*link, *(search_path if shared else ["-static"]), *output, "-lm"]]
     anchor = str(folder / "anchor.o")
     # A static C library does not work unless its own _start has set it up.
@@ -181,7 +186,8 @@ def _link_steps(objects: list[Path], sources: Sources, bits: int, folder: Path) 
     ]
 
 
-def _compile(argv: Sequence[str], what: str) -> bytes:
+def _compile(argv: Sequence[str], source: Path | None) -> bytes:
+    """Without a source, it is a step of linking."""
     finished = process.run(process.Command(argv), timeout=300, keep=8 * LARGEST_SOURCE)
     if finished.status == 0:
         return finished.stdout
@@ -189,8 +195,15 @@ def _compile(argv: Sequence[str], what: str) -> bytes:
         raise ToolError(
             f"The 32-bit C library is missing. {process.install_advice('gcc-multilib')}"
         )
-    said = "it took over 300 s" if finished.timed_out else finished.errors
-    raise TargetError(f"{what} did not build:\n{first_lines(said)}", "compile-error")
+    if finished.status == -signal.SIGKILL and not (finished.timed_out or finished.flooded):
+        raise ToolError(f"{argv[0]} was killed from outside, perhaps for lack of memory.")
+    said = first_lines("it took over 300 s" if finished.timed_out else finished.errors)
+    if source:
+        from missrate.targets import foreign_assembly
+
+        said = foreign_assembly.cause(source.name, source_bytes(source), finished.errors) or said
+    what = source.name if source else "The program"
+    raise TargetError(f"{what} did not build:\n{said}", "compile-error")
 
 
 def first_lines(messages: str, most: int = 20) -> str:

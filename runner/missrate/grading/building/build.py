@@ -16,6 +16,7 @@ from missrate.host.sandbox import put
 from missrate.host.toolchain import build_own
 from missrate.model.errors import InputError, TargetError, suggestion
 from missrate.model.program import Layout, Symbol
+from missrate.targets import static_threads
 from missrate.targets.compilers import CPP_SUFFIXES, driver, is_clang
 from missrate.targets.symbols import plain_name, regions
 from missrate.targets.user_build import NASM_SUFFIXES
@@ -75,6 +76,8 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
         link.append("-fopenmp" if task.has_openmp or "GOMP_parallel" in called else "-pthread")
     if task.machine.cores or links_cpp:
         link.append(_FOR_UNWINDING)
+    if links_cpp:
+        link += static_threads.link_flags(link[0], called | given.needed)
     if graded:
         # Any other name stays the submission's own, so it replaces nothing of the library's, and
         # a `main` left in for testing does no harm.

@@ -10,10 +10,12 @@ from pathlib import Path, PurePosixPath
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
+from missrate.grading.building import object_file
 from missrate.grading.building.workshop import (
     LARGEST_PRODUCT,
     OutOfTime,
     Workshop,
+    check_not_killed,
     check_plain_text,
     compile_flags,
     put_all,
@@ -23,8 +25,9 @@ from missrate.grading.setting.file_names import folder_of, is_code, is_makefile,
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Task
 from missrate.host import files, process
+from missrate.host.remembered import for_one_command
 from missrate.host.resources import DATA
-from missrate.host.sandbox import INSIDE, TOOLS, Caps, put
+from missrate.host.sandbox import INSIDE, Caps, Sandbox, put, tool_environment
 from missrate.host.toolchain import build_own
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.units import format_bytes
@@ -41,6 +44,8 @@ _COMPILERS = ("cc", "c++", "gcc", "g++", "clang", "clang++")
 _LOADER = "/lib64/ld-linux-x86-64.so.2"
 # How make.sh ends, where make is not the cause.
 _NOT_COPIED, _HARNESS_CHANGED = "status 3", "status 4"
+# A signal ended oversee, make or make.sh.
+_KILLED = ("", "status 5", "status 255")
 
 
 def is_linked_again(task: Task) -> bool:
@@ -66,24 +71,34 @@ def run(shop: Workshop, task: Task, submitted: Files) -> bytes:
     shop.commands.append(shlex.join(["make", "-C", folder, *words]))
     limits = (CAPS.seconds, IDLE_SECONDS, MOST_PROCESSES, CAPS.memory)
     argv = ["./oversee", *map(str, limits), _GATHERED if gathers else f"build/{program}"]
+    argv += ["./make.sh", folder, *words]
+    _try_tools(shop.sandbox, ("ld", *task.programs()))
 
     with files.scratch_folder() as scratch, os.fdopen(process.memory_file(), "rb") as report:
         _prepare(scratch, task, {n: c for n, c in own.items() if n not in given}, given)
         inside = INSIDE if shop.sandbox.isolated else str(scratch)
         env = _environment(task, make, f"{inside}/{_GATHERED}" if gathers else "")
         lend = {_REPORT_DESCRIPTOR: report.fileno()}
-        finished = shop.sandbox.run(
-            [*argv, "./make.sh", folder, *words], scratch, CAPS, env=env, lend=lend
-        )
+        finished = shop.sandbox.run(argv, scratch, CAPS, env=env, lend=lend, tools=task.programs())
         report.seek(0)
         ending, product = report.readline(200).decode().strip(), report.read(LARGEST_PRODUCT)
+    if ending.startswith("status") and not product:
+        check_not_killed(finished.errors, submitted | given)
     _check_ending(ending, finished, finished.errors.replace(f"{inside}/build/", ""))
     if not product:
         how = " It must be linked by gcc or clang, with that name after -o." if gathers else ""
         raise _refusal(f"make ended well, but made no {make.program}.{how}")
+    object_file.check_64_bit(product)
     if not is_linked_again(task):
         _check_program(make.program, product)
     return product
+
+
+@for_one_command
+def _try_tools(sandbox: Sandbox, tools: tuple[str, ...]) -> None:
+    """Make finds them by name, and would silently take others in place of those out of reach."""
+    for tool in tools:
+        sandbox.try_tool(tool)
 
 
 def _as_saved_on_unix(name: str, content: bytes) -> bytes:
@@ -117,8 +132,7 @@ def _prepare(scratch: Path, task: Task, own: Files, given: Files) -> None:
 
 
 def _environment(task: Task, make: Make, gathered: str) -> dict[str, str]:
-    folders = (str(Path(process.locate(tool)).parent) for tool in (*TOOLS, *task.programs()))
-    env = {"PATH": ":".join(dict.fromkeys(folders)), "LC_ALL": "C", "SOURCE_DATE_EPOCH": "0"}
+    env = tool_environment(task.programs())
     env["MISSRATE_CLANG_FLAGS"] = "-Qunused-arguments"
     if is_linked_again(task):
         env["MISSRATE_GCC_FLAGS"] = " ".join([*compile_flags("g++", task), "-no-pie"])
@@ -132,7 +146,7 @@ def _environment(task: Task, make: Make, gathered: str) -> dict[str, str]:
 def _check_ending(ending: str, finished: process.Finished, said: str) -> None:
     if finished.flooded:
         raise _refusal(f"make printed more than the limit of {format_bytes(CAPS.output)}.")
-    if not ending:
+    if ending in _KILLED:
         raise ToolError("make was killed from outside.")
     if ending.startswith("failed") or ending == _NOT_COPIED:
         raise ToolError(f"make could not be started ({ending}). {said[:300]}".strip())

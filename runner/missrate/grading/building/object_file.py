@@ -12,6 +12,7 @@ from missrate.model.errors import TargetError
 MOST_SYMBOLS = 500_000
 MOST_NAME_BYTES = 32 << 20
 _MAGIC = b"\x7fELF\x02\x01"
+_MAGIC_OF_32_BITS = b"\x7fELF\x01"
 _HEADER = struct.Struct("<40xQ12xHH")
 _SECTION = struct.Struct("<IIQQQQI20x")
 _SYMBOL = struct.Struct("<IBxHQQ")
@@ -79,7 +80,17 @@ class ObjectFile:
         return {each.name for each in self.entries if each.letter in letters}
 
 
+def check_64_bit(content: bytes) -> None:
+    if content.startswith(_MAGIC_OF_32_BITS):
+        raise TargetError(
+            "What was built is 32-bit code, and only 64-bit code can be graded. Remove -m32, and "
+            "give NASM -f elf64.",
+            "compile-error",
+        )
+
+
 def read(content: bytes) -> ObjectFile:
+    check_64_bit(content)
     try:
         if not content.startswith(_MAGIC):
             raise ValueError

@@ -25,7 +25,7 @@ from missrate.host.sandbox import (
 from missrate.host.toolchain import NO_STATIC_LIBRARY
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.units import format_bytes
-from missrate.targets import compilers
+from missrate.targets import compilers, foreign_assembly
 from missrate.targets.nasm_labels import routine_labels, size_labels
 from missrate.targets.user_build import first_lines, is_nasm
 
@@ -37,8 +37,17 @@ BUILD_CAPS = Caps(seconds=30, memory=1 << 30, output=16 << 20, file_size=LARGEST
 _NOT_THE_SOURCE = re.compile(
     r"No space left on device|Disk quota exceeded|Input/output error|Read-only file system"
     r"|Too many open files|Resource temporarily unavailable|cannot execute '|cannot find 'ld'"
-    r"|(Killed|Terminated|Hangup|Interrupt|Quit)( signal terminated program|\])"
     r"|error while loading shared libraries"
+)
+_SIGNAL = "(?:Killed|Terminated|Hangup|Interrupt|Quit)"
+# How gcc, its linker, clang, make and compiler.sh report that such a signal ended a program.
+_KILLED = re.compile(
+    rf"{_SIGNAL} signal terminated program \S+|ld terminated with signal \d+ \[{_SIGNAL}\]"
+    rf"|unable to execute command: {_SIGNAL}|\*\*\* \[.{{1,500}}\] {_SIGNAL}"
+    r"|the compiler got signal \d+"
+    # Under make they catch it, remove their temporary files, and are then not allowed to end.
+    r"|unable to rename temporary '\S{1,500}\.tmp'"
+    r"|\*\*\* kill: Operation not permitted|(?:can't open|cannot find) /\S{1,500}/cc\w{6}\.[so]\b"
 )
 _NO_STATIC_LIBRARY = re.compile(r"(?m)^\S*ld\S*: cannot find (-l[cm]\b|\S*lib[cm]\S*\.a|crt)")
 _LEAST_ROOM = 1 << 16
@@ -87,6 +96,7 @@ class Workshop:
     def _check_not_our_fault(self, tool: str, ending: int, said: str) -> None:
         if ending in FROM_OUTSIDE:
             raise ToolError(f"{tool} was killed from outside.")
+        check_not_killed(said, self.sources)
         if _NO_STATIC_LIBRARY.search(said):
             raise ToolError(NO_STATIC_LIBRARY)
         if re.search(r"(?m)^\S*(ld\S*: cannot find -lgomp|gcc: .*libgomp\.spec)", said):
@@ -129,7 +139,11 @@ class Workshop:
         try:
             return [self._compile_one(name, assembly, task) for name in filter(is_source, names)]
         except TargetError as error:
-            check_plain_text(sources, [name for name in sources if name in str(error)])
+            blamed = [name for name in sources if name in str(error)]
+            check_plain_text(sources, blamed)
+            for name in blamed:
+                if cause := foreign_assembly.cause(name, sources[name], str(error)):
+                    raise TargetError(cause, "compile-error") from error
             raise
 
     def _compile_one(self, name: str, assembly: str, task: Task) -> str:
@@ -152,6 +166,15 @@ class Workshop:
         words += [f"-Wframe-larger-than={STACK_BYTES}", "-x", compilers.language(path)]
         self.step(*words, name, "-o", product)
         return product
+
+
+def check_not_killed(said: str, sources: Files) -> None:
+    """A build cannot send signals, so they came from outside, unless it only prints the words."""
+    for report in _KILLED.findall(said):
+        if not any(report.encode() in text for text in sources.values()):
+            raise ToolError(
+                f"A part of the build was killed from outside, perhaps for lack of memory: {report}"
+            )
 
 
 def compile_flags(compiler: str, task: Task) -> list[str]:

@@ -13,7 +13,7 @@ from missrate.grading.running import case_folder, figures
 from missrate.grading.setting.judging import COMPILED, Judging
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Trial, fingerprint
-from missrate.host import files, process, resources
+from missrate.host import files, resources
 from missrate.host.sandbox import Caps, Sandbox, put
 from missrate.model.errors import InputError, ToolError
 from missrate.model.grades import Failure
@@ -69,7 +69,7 @@ def _program(checker: Files, sandbox: Sandbox) -> bytes | Path:
 
     def fill(cached: Path) -> None:
         sources = [name for name in checker if Path(name).suffix.lower() in COMPILED]
-        compiler = process.locate(COMPILED[Path(first).suffix.lower()])
+        compiler = COMPILED[Path(first).suffix.lower()]
         with files.scratch_folder() as folder:
             for name, text in checker.items():
                 put(folder, name, files.without_mark(text))

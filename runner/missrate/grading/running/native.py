@@ -41,6 +41,7 @@ def run(sandbox: Sandbox, built: Path, task: Task, trial: Trial) -> bytes:
             stdin=trial.stdin,
             lend={**folder.lent, _REPORT_DESCRIPTOR: report.fileno()},
             report=_REPORT_DESCRIPTOR,
+            tools=task.programs(),
         )
         report.seek(0)
         ending = report.read().split()
@@ -67,4 +68,4 @@ def _check_ending(task: Task, finished: process.Finished, status: int, seconds: 
         cause = signal.strsignal(-status)
         raise TargetError(f"The program crashed with signal {-status}: {cause}.{said}", "crash")
     if status and not task.any_status:
-        raise TargetError(f"The program ended with status {status}.{said}", "crash")
+        raise guarded.wrong_status(status, finished)

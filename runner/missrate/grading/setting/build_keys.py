@@ -20,6 +20,7 @@ from missrate.targets.user_build import ALL_SUFFIXES
 
 __all__ = ["HEADER_SUFFIXES", "BuildKeys", "Make", "is_source"]
 
+_NOT_64_BIT = r"(?<!\S)(-m(16|x?32)|-f ?elf(x?32)?)(?!.* (-m|-f ?elf)64)(?!\S)"
 _USUAL_OPT = "O2"
 
 
@@ -78,6 +79,11 @@ class BuildKeys(Record):
     def _compiler_fits(self) -> "BuildKeys":
         if not is_compiler(self.cc):
             raise ValueError("`cc` takes gcc or clang, with a version if you like: gcc-12")
+        if narrow := re.search(_NOT_64_BIT, " ".join([*self.cflags, *self.nasmflags])):
+            raise ValueError(
+                f"{narrow[0]} does not make 64-bit code, which is the only kind that can be "
+                "graded. Remove that flag"
+            )
         if is_clang(self.cc) and "-fopenmp" in self.cflags:
             raise ValueError("clang's OpenMP cannot be linked statically. Use gcc")
         return self
