@@ -15,7 +15,6 @@ from missrate.model.program import LIBRARIES_DESCRIPTOR
 from missrate.targets.compilers import (
     CPP_SUFFIXES,
     USUAL,
-    common_flags,
     driver,
     is_cpp,
     is_gnu_assembly,
@@ -106,8 +105,7 @@ def _compiler(path: Path, sources: Sources, bits: int) -> list[str]:
         return ["nasm", "-f", f"elf{bits}", *flags("NASMFLAGS"), include, *sources.nasmflags]
     return [
         *(driver(sources.compiler, is_cpp(path)), "-c", f"-m{bits}", f"-{sources.opt}"),
-        *common_flags(sources.compiler),
-        *flags("FIXED_ADDRESS_CFLAGS"),
+        *flags("COMMON_CFLAGS", "FIXED_ADDRESS_CFLAGS"),
         # __FILE__, as in assert, would make the program's data depend on its folder.
         f"-fmacro-prefix-map={path.parent}/=",
         *(flag for flag in sources.cflags if not flag.endswith((".o", ".a", ".c"))),

@@ -179,7 +179,7 @@ def check_not_killed(said: str, sources: Files) -> None:
 
 def compile_flags(compiler: str, task: Task) -> list[str]:
     """Ours, which come before the instructor's."""
-    words = [*compilers.common_flags(compiler), *flags("FIXED_ADDRESS_CFLAGS")]
+    words = [*flags("COMMON_CFLAGS", "FIXED_ADDRESS_CFLAGS")]
     if compilers.is_clang(compiler):
         words.append("-fno-addrsig")
     elif "++" in compiler:
