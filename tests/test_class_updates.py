@@ -29,7 +29,7 @@ LAB = """
     points = 10
 """
 RIGHT = 'int puts(const char *);\nint main(void) { puts("ok"); }\n'
-WRONG = RIGHT.replace("ok", "no")
+WRONG = "int main(void) { return 0; }\n"
 BOOK = """
     Student,ID,SIS Login ID,Section,Lab (5)
     Points Possible,,,,50
@@ -102,7 +102,7 @@ def test_whatever_would_delete_a_class_is_refused():
 
     refused("Nobody in them is called cy", missrate.grade, "lab", "others/cy")
     refused("Nobody in them is among", missrate.grade, "lab", "others")
-    refused("This is Next", missrate.grade, "next", "others")
+    refused("This is Next", missrate.grade, "next", "class")
     refused("with teams", missrate.grade, "lab", "class/ann", teams="teams.csv")
     refused("no grading", missrate.run, "copy")
     refused("no grading", missrate.compare, "loaded", "loaded")
@@ -110,6 +110,7 @@ def test_whatever_would_delete_a_class_is_refused():
     refused("lacks bob", missrate.grade("lab", "class/ann").save)
     edit("lab/assignment.toml", "points = 10", "points = 12")
     refused("another version of the assignment", missrate.grade, "lab", "class/ann/a.c")
+    edit("lab/assignment.toml", '"Lab"', '"Lab, corrected"')
     missrate.grade("lab", "class", out="out")
     assert column("score") == ["12", "0"]
 

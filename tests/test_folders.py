@@ -13,7 +13,7 @@ import pytest
 import missrate
 from missrate.host import drafts
 from missrate.report import folder
-from support import PROFILE, write
+from support import PROFILE, refused, write
 from whole_folder import contents_of
 
 KILLED_AFTER_ONE_MOVE = """
@@ -79,6 +79,11 @@ def test_a_users_file_with_one_of_our_names_stays(reports, name):
     with pytest.raises(missrate.InputError, match=f"{name} is not from an earlier report"):
         reports[0][0].save("out")
     assert contents_of("out") == {name: b"mine"}
+
+
+def test_the_index_of_all_studies_replaces_no_other():
+    write("site/index.html", "<h1>Our course</h1>")
+    assert "index.html is not from an earlier report" in refused("study all --out site")
 
 
 def test_a_refusal_after_measuring_keeps_both_results(reports):

@@ -8,11 +8,11 @@ import click
 
 from missrate.cli import output
 from missrate.cli.options import Options
-from missrate.host import resources
+from missrate.host import files, resources
 from missrate.library.keywords import Working
 from missrate.library.study import carry_out
 from missrate.model.result import Result
-from missrate.report import folder
+from missrate.report import folder, replacing
 from missrate.report.pages.study_page import index_page
 
 
@@ -33,6 +33,9 @@ def command(**given: Any) -> None:
         _run(given)
         return
     top = given["out"] or Path("reports")
+    index = files.read_left_behind(top / "index.html", 1 << 24)
+    if index and b">missrate<" not in index:
+        raise replacing.not_ours(top / "index.html")
     done = [
         (name, _run(given | {"name": name, "out": top / name}, shipped=True))
         for name in resources.shipped("studies")

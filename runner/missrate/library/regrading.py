@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from missrate.grading.collecting.roster import Roster, Student
 from missrate.grading.returning.people import printable
@@ -21,7 +22,17 @@ def of_same_work(earlier: Earlier, request: GradeRequest, roster: Roster) -> Gra
         return earlier.grading
     known = {grade.files for grade in earlier.grading.grades} - {""}
     is_same = roster.is_class and any(student.digest in known for student in roster.students)
-    return earlier.grading if is_same else None
+    return earlier.grading if is_same and _names_same_assignment(earlier, request) else None
+
+
+def _names_same_assignment(earlier: Earlier, request: GradeRequest) -> bool:
+    """The same files may be handed in for two assignments."""
+    words = earlier.request.get("words")
+    named = words[0] if isinstance(words, list) and words else earlier.request.get("assignment")
+    if not named:
+        return True
+    path = Path(str(named)).resolve()
+    return path.name == request.assignment.name or path == request.assignment.path.resolve()
 
 
 def with_marks_file(

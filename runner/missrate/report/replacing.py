@@ -29,7 +29,7 @@ def _listed(folder: Path, inner: str = "") -> set[str]:
     return {str(Path(inner, Path(name).name)) for name in listed.decode(errors="replace").split()}
 
 
-def _not_ours(path: Path) -> InputError:
+def not_ours(path: Path) -> InputError:
     return InputError(
         f"{path} is not from an earlier report, and would be overwritten. Rename it, or name "
         "another folder with --out."
@@ -42,10 +42,10 @@ def check_replaceable(folder: Path, earlier: Earlier, is_grading: bool) -> None:
     for path in (folder / name for name in RESULT_FILES):
         # A shell makes an empty file of the one that it sends our output to.
         if not earlier.is_ours and path.exists() and path.stat().st_size:
-            raise _not_ours(path)
+            raise not_ours(path)
     zipped = folder / FEEDBACK_ZIP
     if is_grading and zipped.exists() and not feedback_zip.is_ours(zipped):
-        raise _not_ours(zipped)
+        raise not_ours(zipped)
 
 
 def class_would_go(folder: Path, earlier: Earlier, why: str) -> InputError:
@@ -121,9 +121,9 @@ def _check_free(folder: Path, names: Iterable[str], old: Collection[str]) -> Non
         path = folder / name
         is_ours = name in old or name == "result.json" or name.startswith(f"{FIGURES}/")
         if path.is_dir() or (os.path.lexists(path) and not is_ours):
-            raise _not_ours(path)
+            raise not_ours(path)
         if os.path.lexists(path.parent) and not path.parent.is_dir():
-            raise _not_ours(path.parent)
+            raise not_ours(path.parent)
 
 
 def _drawn(folder: Path, earlier: Earlier) -> set[str]:
