@@ -71,6 +71,7 @@ def test_an_items_points_count_once_however_often_they_are_written():
         ('ann,style,4,\n"bob,style,3,"ok"\n', "row 3: the quote that opens"),
         ('ann,style,4,\n"bob,style,3,ok', "row 3: the quote that opens"),
         ('ann,style,4,"Good\nbob,style,3,ok"\n', "row 2: a quote runs on .* 'bob'"),
+        ('ann,style,4,"Good\nzoe,style,3,ok"\n', "row 2: a quote runs on .* 'zoe'"),
         ("ann,style,3,5\n", r"could be 3\.5 points"),
     ],
 )
@@ -116,6 +117,7 @@ def test_all_that_a_csv_library_writes_is_read(rows, separator, quoting):
 def test_rows_that_were_sorted_above_the_header_count_and_titles_do_not():
     text = f"Marks\nLab 1,marked by,Jo\nann,style,4,\n{HEADER}bob,style,3,\n"
     assert marks(text) == ({"ann": [4], "bob": [3]}, "")
+    assert "anne (row 3)" in marks(text.replace("ann", "anne"))[1]
 
 
 def test_columns_that_are_not_read_are_named():

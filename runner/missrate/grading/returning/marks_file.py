@@ -91,6 +91,11 @@ def _comment(row: Row) -> str:
 def _mark(row: Row, rubric: Sequence[Item]) -> Mark:
     comment = re.sub(r"\r\n?", "\n", _comment(row))
     check_utf8(comment, row.where)
+    # Beside one submission the other students are not known, but their rows name an item.
+    names = {*(folded(item.name) for item in rubric), *_KINDS} - {""}
+    for other in row.quoted_rows:
+        if folded(other["item"]) in names and _POINTS.fullmatch(other["points"].strip('"')):
+            raise row.swallows(other)
     if len(comment) > LONGEST_COMMENT:
         raise InputError(f"{row.where}: a comment may have {LONGEST_COMMENT:,} characters at most.")
     full_marks = round(sum(each.points for each in rubric), 6)

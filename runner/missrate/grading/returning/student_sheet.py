@@ -85,13 +85,20 @@ class Row:
     member: Person | None = None
     """Whom it names, if that is one of a team."""
     may_be_title: bool = False
-    """Whether it stands above the header."""
-    quoted_rows: tuple[str, ...] = ()
-    """Of each further line of its cells that has the form of a row, the would-be student."""
+    """Whether it stands above the header, and has no number or date where a row would."""
+    quoted_rows: tuple[dict[str, str], ...] = ()
+    """The further lines of its cells that have the form of a row, as cells."""
 
     @property
     def where(self) -> str:
         return f"{self.path}, row {self.number}"
+
+    def swallows(self, quoted_row: dict[str, str]) -> InputError:
+        return InputError(
+            f"{self.where}: a quote runs on over a line that looks like the row of "
+            f"{quoted_row['student'][:60]!r}. Close the quote, or reword that line if it is part "
+            "of the cell."
+        )
 
 
 def check_utf8(text: str, where: str) -> None:
@@ -116,9 +123,10 @@ def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ())
         cells = dict.fromkeys(optional, "") | dict(zip(header, texts, strict=False))
         if at < sheet.header:
             if cells["student"] and any(cells[name] for name in read[1:]):
-                rows.append(Row(cells, at + 1, path, may_be_title=True))
+                has_figure = cells[columns[-1]].lstrip("+-")[:1].isdigit()
+                rows.append(Row(cells, at + 1, path, may_be_title=not has_figure))
             continue
-        row = Row(cells, at + 1, path, quoted_rows=_quoted_rows(sheet, at, header.index("student")))
+        row = Row(cells, at + 1, path, quoted_rows=_quoted_rows(sheet, at, header))
         is_header_again = [text.lower() for text in texts] == header
         if is_header_again or not any(cells[name] for name in read):
             continue
@@ -133,11 +141,11 @@ def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ())
     return rows
 
 
-def _quoted_rows(sheet: Sheet, at: int, student_column: int) -> tuple[str, ...]:
+def _quoted_rows(sheet: Sheet, at: int, header: list[str]) -> tuple[dict[str, str], ...]:
     """Two stray quotes make one valid cell of all the rows between them."""
     lines = [line.split(sheet.separator) for line in sheet.written[at].splitlines()[1:]]
-    width = len(sheet.rows[sheet.header])
-    return tuple(cells[student_column].strip() for cells in lines if len(cells) >= width)
+    rows = [map(str.strip, cells) for cells in lines if len(cells) >= len(header)]
+    return tuple(dict(zip(header, cells, strict=False)) for cells in rows)
 
 
 def with_students(rows: Iterable[Row], directory: Directory) -> tuple[list[Row], list[str]]:
@@ -146,11 +154,8 @@ def with_students(rows: Iterable[Row], directory: Directory) -> tuple[list[Row],
     for row in rows:
         who = row.cells["student"]
         for other in row.quoted_rows:
-            if directory.find(other, row.where):
-                raise InputError(
-                    f"{row.where}: a quote runs on over a line that looks like the row of "
-                    f"{other!r}. Close the quote, or reword that line if it is part of the cell."
-                )
+            if directory.find(other["student"], row.where):
+                raise row.swallows(other)
         if student := directory.find(who, row.where):
             found.append(replace(row, student=student, member=directory.find_member(who, student)))
         elif not row.may_be_title:
