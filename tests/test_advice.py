@@ -1,97 +1,133 @@
-"""Faulty programs, each with its cured twin, and sound ones."""
+"""Faulty programs, on which the advice is carried out word for word, and sound ones."""
 
 import csv
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
-from support import measured, profile, write
+import support
+from literal_advice import carried_out, counted, write_program
+from missrate.model.advice import Kind
+from support import profile, write
 
-PRELUDE = """
-#include <pthread.h>
-#include <stdlib.h>
-#define FOR(i, n) for (long i = 0; i < (n); i++)
-#define BLOCK(type, count) ((type *)malloc(sizeof(type) * (count)))
-volatile long sink;
-static unsigned seed = 1;
-static unsigned draw(void) { return (seed = seed * 1664525 + 1013904223) >> 8; }
-#define ON_THREADS(body) pthread_t t[3]; \\
-    FOR(k, 3) { pthread_create(t + k, 0, body, (void *)k); } FOR(k, 3) pthread_join(t[k], 0);
-__attribute__((noinline)) void work(void);
-int main(void) { work(); }
-"""
 SMALL, DIRECT = "--D1 4K,2,64", "--D1 4K,1,64"
 
-# The cure, the options, and a source in which CURE is 0, or else the advice's bytes or 1.
+# The kind of advice, the options, and a source. literal_advice.py says what its macros mean.
 FAULTY = {
     "transposition": ("pad-rows", "--D1 4K,2,32", """
-        int A[64][64], B[64][64 + CURE / 4];
+        int A[64][64], B[64][64 + PAD(B) / 4];
         void work(void) { FOR(i, 64) FOR(j, 64) B[j][i] = A[i][j]; }"""),
     "heap columns": ("pad-rows", SMALL, """
-        enum { ROW = 256 + CURE / 4 };
+        enum { ROW = 256 + PAD(m) / 4 };
         void work(void) {
             volatile int *m = BLOCK(int, 32 * ROW);
             FOR(j, 256) FOR(i, 32) sink += m[i * ROW + j]; }"""),
     "mapped columns": ("pad-rows", "", """
-        enum { ROW = 512 + CURE / 8 };
+        enum { ROW = 512 + PAD(m) / 8 };
         void work(void) {
             volatile double *m = BLOCK(double, 128 * ROW);
             FOR(j, 512) FOR(i, 128) m[i * ROW + j] = 1; }"""),
-    "stencil": ("pad-rows", SMALL, """
-        volatile float g[32][512 + CURE / 4];
-        void work(void) { FOR(i, 30) FOR(j, 512) sink += g[i][j] + g[i + 1][j] + g[i + 2][j]; }"""),
+    "rows of structs": ("pad-rows", SMALL, """
+        volatile struct { long a, b, c; } g[16][256 + PAD(g) / 24];
+        void work(void) { FOR(r, 3) FOR(j, 256) FOR(k, 4) FOR(i, 16) sink += g[i][j].a + g[i][j].b + g[i][j].c; }"""),
+    "ints beside a struct": ("pad-rows", "", """
+        enum { STEP = 1024 + GAP(cells, 4096) / 4 };
+        __attribute__((noinline)) void now(struct timespec *t) { t->tv_sec = 0; }
+        void work(void) { struct timespec t;
+            volatile int *cells = BLOCK(int, 16 * STEP);
+            now(&t); FOR(r, 3000) FOR(k, 16) cells[k * STEP]++; }"""),
     "dot product": ("shift", DIRECT, """
-        volatile int a[4096 + CURE / 4], b[4096 + CURE / 4];
-        void work(void) { FOR(i, 4096) sink += a[i] * b[i]; }"""),
+        volatile int a[4096 + SKIP(a) / 4], b[4096 + SKIP(b) / 4];
+        void work(void) { FOR(i, 4096) sink += a[i + SKIP(a) / 4] * b[i + SKIP(b) / 4]; }"""),
     "heap copy": ("shift", DIRECT, """
         void work(void) {
-            volatile long *from = BLOCK(long, 1 << 15);
-            volatile long *to = BLOCK(long, (1 << 15) + CURE / 8) + CURE / 8;
-            FOR(i, 1 << 15) to[i] = from[i]; }"""),
+            volatile long *from = BLOCK(long, (1 << 15) + SKIP(from) / 8);
+            volatile long *to = BLOCK(long, (1 << 15) + SKIP(to) / 8);
+            FOR(i, 1 << 15) to[i + SKIP(to) / 8] = from[i + SKIP(from) / 8]; }"""),
     "particles": ("split-struct", "", """
-        volatile struct { float x, vx; char name[CURE ? 0 : 56]; } p[4000];
-        void work(void) { FOR(r, 4) FOR(i, 4000) p[i].x += p[i].vx; }"""),
-    "records": ("split-struct", SMALL, """
-        volatile struct { char text[CURE ? 0 : 90]; long key; int rare[CURE ? 0 : 6]; } r[3000];
-        void work(void) { FOR(n, 3) FOR(i, 3000) sink += r[i].key; }"""),
+        struct item { float at[2]; char name[52]; float mass; };
+        volatile struct item p[4000];
+        void work(void) { FOR(r, 4) FOR(i, 4000) p[i].at[0] += p[i].mass; }"""),
+    "records that are filled": ("split-struct", SMALL, """
+        struct item { int id; long key; long a; long b; };
+        volatile struct item p[3000];
+        void work(void) { FOR(i, 3000) p[i].id = p[i].a = p[i].b = i;
+            FOR(n, 12) FOR(i, 3000) sink += p[i].key; }"""),
+    "fields that are read together": ("split-struct", "--cflags=-O3", """
+        struct item { double x; double y; char name[96]; double vx; double vy; };
+        struct item p[2000];
+        void work(void) { FOR(r, 4) { sink++; __asm__("" ::: "memory");
+            FOR(i, 2000) p[i].x += p[i].vx, p[i].y += p[i].vy; } }"""),
     "heap bodies": ("split-struct", "", """
-        typedef struct { double x; char name[CURE ? 0 : 80]; double vx; } body;
-        void work(void) { volatile body *b = BLOCK(body, 5000);
-            FOR(r, 4) FOR(i, 5000) b[i].x += b[i].vx; }"""),
+        struct item { double x; char name[80]; double vx; };
+        void work(void) {
+            volatile struct item *p = BLOCK(struct item, 5000);
+            FOR(r, 4) FOR(i, 5000) p[i].x += p[i].vx; }"""),
     "counters": ("pad-sharing", "--cores 4", """
-        volatile struct { long n; char pad[CURE]; } c[3] __attribute__((aligned(64)));
-        void *add(void *k) { FOR(i, 30000) c[(long)k].n++; return 0; }
+        struct slot { long n; long m; };
+        volatile struct slot c[3];
+        void *add(void *k) { FOR(i, 3000) c[(long)k].n += c[(long)k].m; return 0; }
         void work(void) { ON_THREADS(add) }"""),
-    "heap counters": ("pad-sharing", "--cores 4", """
-        volatile struct slot { int n, m; char pad[CURE]; } *c;
-        void *add(void *k) { volatile struct slot *s = c + (long)k; FOR(i, 30000) s->n++; return 0; }
-        void work(void) { c = aligned_alloc(64, 3 * sizeof *c);
+    "plain counters": ("pad-sharing", "--cores 4", """
+        enum { STEP = 1 + PAD(c) / 8 };
+        volatile long c[3 * STEP];
+        void *add(void *k) { FOR(i, 3000) c[(long)k * STEP]++; return 0; }
+        void work(void) { ON_THREADS(add) }"""),
+    "bytes of no type": ("pad-sharing", "--cores 4", """
+        enum { STEP = APART(c, 16) };
+        char *c;
+        void *add(void *k) { FOR(i, 3000) ++*(volatile long *)(c + (long)k * STEP); return 0; }
+        void work(void) {
+            c = malloc(3 * STEP);
             ON_THREADS(add) }"""),
+    "two fields on the heap": ("pad-sharing", "--cores 4", """
+        struct stats { long hits; long misses; long limit; } volatile *s;
+        void *add(void *k) { FOR(i, 3000) k == 0 ? s->hits++ : k == (void *)1 ? s->misses++ : s->limit;
+            return 0; }
+        void work(void) {
+            s = calloc(1, sizeof *s);
+            ON_THREADS(add) }"""),
+    "records of a whole line": ("align", "--cores 4", """
+        struct job { long id; long step; long sum[6]; };
+        void *add(void *p) { volatile struct job *job = p;
+            FOR(i, 600) FOR(n, 6) job->sum[n] += job->step; return 0; }
+        void work(void) { pthread_t t[3];
+            struct job *jobs = calloc(3, sizeof *jobs);
+            if ((long)jobs % 64 == 0 && !CURED) abort();
+            FOR(k, 3) pthread_create(t + k, 0, add, jobs + k);
+            FOR(k, 3) pthread_join(t[k], 0); }"""),
+    "two variables": ("align", "--cores 4", """
+        volatile long left;
+        volatile long right;
+        void *add(void *k) { FOR(i, 3000) k == 0 ? left++ : k == (void *)1 ? right++ : 0; return 0; }
+        void work(void) { ON_THREADS(add) }"""),
     "column sums": ("interchange", SMALL, """
         volatile int m[200][200];
-        void work(void) { FOR(j, 200) FOR(i, 200) sink += CURE ? m[j][i] : m[i][j]; }"""),
+        void work(void) { FOR(j, 200) FOR(i, 200) sink += CURED ? m[j][i] : m[i][j]; }"""),
     "heap product": ("interchange", SMALL, """
         void work(void) {
             volatile double *a = BLOCK(double, 70 * 70);
             volatile double *b = BLOCK(double, 70 * 70);
             volatile double *c = BLOCK(double, 70 * 70);
-            if (CURE) FOR(i, 70) FOR(k, 70) FOR(j, 70) c[i * 70 + j] += a[i * 70 + k] * b[k * 70 + j];
+            if (CURED) FOR(i, 70) FOR(k, 70) FOR(j, 70) c[i * 70 + j] += a[i * 70 + k] * b[k * 70 + j];
             else FOR(i, 70) FOR(j, 70) FOR(k, 70) c[i * 70 + j] += a[i * 70 + k] * b[k * 70 + j]; }"""),
-    "large transposition": ("tile", SMALL, """
-        volatile int A[200][200], B[200][200];
-        enum { T = CURE ? 20 : 200 };
-        void work(void) { FOR(y, 200 / T) FOR(x, 200 / T) FOR(i, T) FOR(j, T)
-            B[x * T + j][y * T + i] = A[y * T + i][x * T + j]; }"""),
+    "transposition in two statements": ("tile", SMALL, """
+        volatile int A[208][208]; volatile float B[208][208];
+        enum { T = CURED ? 64 / sizeof(int) : 208 };
+        void work(void) { FOR(y, 208 / T) FOR(x, 208 / T) FOR(i, T) FOR(j, T) {
+            int value = A[y * T + i][x * T + j];
+            B[x * T + j][y * T + i] = value; } }"""),
     "list": ("pointer-chase", SMALL, """
-        struct node { struct node *next; long value; } *all[4000];
+        struct node { struct node *next; long value; } *all[4000], pool[4000];
         void work(void) {
-            FOR(i, 4000) all[i] = BLOCK(struct node, 1);
-            FOR(i, CURE ? 0 : 4000) { long j = draw() % 4000; void *n = all[i]; all[i] = all[j], all[j] = n; }
+            FOR(i, 4000) all[i] = CURED ? pool + i : BLOCK(struct node, 1);
+            FOR(i, CURED ? 0 : 4000) { long j = draw() % 4000; void *n = all[i]; all[i] = all[j], all[j] = n; }
             FOR(i, 4000) all[i]->next = i < 3999 ? all[i + 1] : 0;
             FOR(r, 20) for (struct node *n = all[0]; n; n = n->next) sink += n->value; }"""),
     "coin": ("unpredictable-branch", "", """
         void work(void) { FOR(i, 50000) { int odd = draw() >> 20 & 1;
-            if (CURE) sink += odd; else if (odd) sink++; } }"""),
+            if (CURED) sink += odd; else if (odd) sink++; } }"""),
 }  # fmt: skip
 
 SOUND = {
@@ -101,39 +137,49 @@ SOUND = {
     "large table": "volatile int t[100000]; void work(void) { FOR(i, 100000) t[draw() % 100000]++; }",
     "whole structs": "volatile struct { long a, b, c; } s[9000]; void work(void) { FOR(r, 3) FOR(i, 9000) s[i].a = s[i].b + s[i].c; }",
     "one column": "volatile int m[3000][100]; void work(void) { FOR(r, 9) FOR(i, 3000) sink += m[i][7]; }",
+    "padded counters": "_Alignas(64) volatile long c[24]; void *add(void *k) { FOR(i, 3000) c[8 * (long)k]++; return 0; } void work(void) { ON_THREADS(add) }",
+    "one counter for all": "_Atomic long n; void *add(void *k) { FOR(i, 3000) n++; return 0; } void work(void) { ON_THREADS(add) }",
     "small columns": "volatile int m[40][40]; void work(void) { FOR(r, 50) FOR(j, 40) FOR(i, 40) sink += m[i][j]; }",
 }
 
 
-def counted(source, options, cure=0):
-    write("p.c", f"#define CURE {cure}\n{PRELUDE}{source}")
-    found = measured(f"p.c --opt O1 --function work {options}")
-    return found["counts"]["D1mr"] + found["counts"]["D1mw"], found
+def check(name, more=""):
+    kind, options, source = FAULTY[name]
+    misses, faulty = counted(source, f"{options} {more} --explain")
+    advice = faulty["advice"][0]
+    assert (advice["kind"], advice["file"], advice["misses_now"]) == (kind, "p.c", misses)
+    cured_misses, cured = counted(carried_out(advice["change"], source), f"{options} {more}")
+    if kind == "unpredictable-branch":
+        assert cured["counts"]["Bcm"] < faulty["counts"]["Bcm"] / 10
+    elif kind in ("interchange", "tile", "pointer-chase"):
+        assert advice["misses_predicted"] is None
+        assert cured_misses < 0.6 * misses
+    else:
+        assert advice["misses_predicted"] == pytest.approx(cured_misses, rel=0.05)
 
 
 @pytest.mark.parametrize("name", FAULTY)
-def test_the_first_advice_is_the_cure_and_a_prediction_comes_true(name):
-    kind, options, source = FAULTY[name]
-    misses, faulty = counted(source, f"{options} --explain")
-    advice = faulty["advice"][0]
-    assert (advice["kind"], advice["file"], advice["misses_now"]) == (kind, "p.c", misses)
-    cured_misses, cured = counted(source, options, advice["bytes"] or 1)
-    if kind in ("pad-rows", "shift", "pad-sharing", "split-struct"):
-        assert advice["misses_predicted"] == pytest.approx(cured_misses, rel=0.05)
-    elif kind == "unpredictable-branch":
-        assert cured["counts"]["Bcm"] < faulty["counts"]["Bcm"] / 10
-    else:
-        assert advice["misses_predicted"] is None
-        assert cured_misses < 0.6 * misses
+def test_the_first_advice_carried_out_word_for_word_comes_true(name):
+    check(name)
+
+
+@pytest.mark.parametrize("name", ["heap bodies", "two fields on the heap"])
+def test_it_comes_true_with_a_newer_compiler(name):
+    check(name, f"--cc {support.newer_compiler()}")
+
+
+def test_every_kind_of_advice_is_carried_out():
+    assert {kind for kind, _, _ in FAULTY.values()} == set(get_args(Kind))
 
 
 @pytest.mark.parametrize("name", SOUND)
 def test_sound_code_gets_none(name):
-    assert counted(SOUND[name], "--explain")[1]["advice"] == []
+    cores = "--cores 4" if "ON_THREADS" in SOUND[name] else ""
+    assert counted(SOUND[name], f"--explain {cores}")[1]["advice"] == []
 
 
 def test_the_report_opens_with_the_advice_and_blames_the_rows():
-    write("p.c", f"#define CURE 0\n{PRELUDE}{FAULTY['transposition'][2]}")
+    write_program(FAULTY["transposition"][2])
     printed = profile("run p.c --D1 4K,2,32 --function work --explain --no-perf --out out").stdout
     assert printed.index("Pad each row of B by 32 bytes: ") < printed.index("Why the misses")
     assert "its own rows, 256 bytes apart" in printed

@@ -4,6 +4,8 @@
 #include "analysis.h"
 
 enum { LOADED, USED, COLUMNS };
+/* A walk along a row of chars misses once in 64 steps; half as often will do. */
+enum { WIDEST_ROW_STEP = 32, STEPS_A_ROW_MISS = 128 };
 
 /* One instruction. Its stride is the winner of a running vote (Boyer and Moore, 1981). */
 struct walker {
@@ -13,7 +15,9 @@ struct walker {
     uint64_t pass_start, same_starts, near_starts;
     int64_t stride;
     uint64_t grain; /* all its steps are multiples of this; 1 once it has used two regions */
-    uint32_t votes, region, site;
+    /* The misses of instructions that walk along rows, between its own usual steps. */
+    uint64_t row_misses_beside, row_misses_seen;
+    uint32_t votes, region, site, widest, region_beside;
 };
 
 struct totals {
@@ -23,7 +27,9 @@ struct totals {
     uint32_t *by_site; /* which walker */
     size_t walker_count, site_count;
     struct map by_address;
-    uint64_t (**by_offset)[2]; /* accesses and misses, by variable */
+    uint64_t (**by_offset)[3]; /* accesses, misses and the widest access, by variable */
+    uint64_t row_misses;       /* of all instructions that walk along rows */
+    uint32_t row_region;       /* where the latest of those was */
     struct usage *copies;
     size_t copy_count;
 };
@@ -74,6 +80,18 @@ static uint64_t common_divisor(uint64_t one, uint64_t other) {
     return other ? common_divisor(other, one % other) : one;
 }
 
+/* A transposition walks down columns and along rows in one loop, so no order of its loops is good.
+ * A product's row is used again at once, which a swap of the loops does not spoil. */
+static void note_rows(struct totals *t, struct walker *w, uint32_t region, bool missed) {
+    if (t->row_misses != w->row_misses_seen) {
+        w->row_misses_beside += t->row_misses - w->row_misses_seen;
+        w->region_beside = t->row_region;
+    }
+    bool repeats_row = 2 * w->same_starts > w->steps - w->agreeing;
+    if (missed && w->stride && llabs(w->stride) <= WIDEST_ROW_STEP && !repeats_row)
+        t->row_misses++, t->row_region = region;
+}
+
 static void walk(struct totals *t, const struct event *e, bool missed) {
     struct walker *w = walker_of(t, e->site);
     int64_t step = e->address - w->last_address;
@@ -91,7 +109,11 @@ static void walk(struct totals *t, const struct event *e, bool missed) {
         w->same_starts += e->address == w->pass_start;
         w->near_starts += e->address - w->pass_start - 1 < 64;
         w->pass_start = e->address;
+    } else {
+        note_rows(t, w, e->region, missed);
     }
+    w->row_misses_seen = t->row_misses;
+    w->widest = MAX(w->widest, e->size);
     w->votes = agrees ? MIN(w->votes + 1, 1u << 30) : w->votes - 1;
     w->steps++, w->agreeing += agrees, w->misses += missed;
     w->region = missed ? e->region : w->region;
@@ -104,7 +126,7 @@ static void count_offset(struct totals *t, const struct event *e, bool missed) {
         return;
     uint64_t offset = e->address - regions->load_offset - regions->variables[variable].low;
     uint64_t *counts = t->by_offset[variable][offset % regions->elements[variable]];
-    counts[0]++, counts[1] += missed;
+    counts[0]++, counts[1] += missed, counts[2] = MAX(counts[2], e->size);
 }
 
 static void on_request(void *state, struct request r, const struct visit *visits, unsigned lines) {
@@ -158,9 +180,11 @@ static void print_walkers(const struct totals *t) {
     for (size_t region = 0; region < region_count(&p->regions); region++) {
         const struct walker *w = worst[region];
         struct place place = p->places[p->sites[w ? w->site : 0].place];
+        bool has_rows_beside = w && STEPS_A_ROW_MISS * w->row_misses_beside > w->agreeing;
         if (w)
             JSON_ROW(region, place.file, place.line, w->stride < 0, llabs(w->stride), w->agreeing,
-                     w->steps, w->same_starts, w->near_starts);
+                     w->steps, w->same_starts, w->near_starts,
+                     has_rows_beside ? w->region_beside + 1 : 0);
     }
     json_close(']');
 }
@@ -194,13 +218,14 @@ static void finish(void *state) {
     json_open("heap_walks", '[');
     for (const struct walker *w = t->walkers; w && w < t->walkers + t->walker_count; w++)
         if (w->region >= FIRST_VARIABLE + regions->variable_count)
-            JSON_ROW(w->region, w->last_address, w->grain, w->steps, w->misses);
+            JSON_ROW(w->region, w->last_address, w->grain, w->steps, w->misses, w->widest);
     json_close(']');
     json_open("offsets", '[');
     for (size_t i = 0; i < regions->variable_count; i++)
         for (size_t at = 0; at < regions->elements[i]; at++)
             if (t->by_offset[i][at][0])
-                JSON_ROW(FIRST_VARIABLE + i, at, t->by_offset[i][at][0], t->by_offset[i][at][1]);
+                JSON_ROW(FIRST_VARIABLE + i, at, t->by_offset[i][at][0], t->by_offset[i][at][1],
+                         t->by_offset[i][at][2]);
     json_close(']');
 }
 

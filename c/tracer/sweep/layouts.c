@@ -3,10 +3,13 @@
  *
  *   layout:low=N,high=N    the array that changes; it has rows, which may be structs
  *          row=N,new_row=N,shift=N
- *          hot=OFFSET.SIZE.NEW_OFFSET/...   if given, only these fields stay in the new rows, and
- * the others go to an array of the old rows after them limit=N,growth=N                 what lies
- * from `high` up to `limit` moves up this far
+ *          hot=OFFSET.SIZE.NEW_START.NEW_ROW/..., and cold likewise
+ *                          these bytes of each row go to an array of their own instead, which
+ *                          starts NEW_START bytes after `low`, and has rows of NEW_ROW bytes
+ *          limit=N,growth=N
+ *                          what lies from `high` up to `limit` moves up this far
  */
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,7 +18,10 @@
 
 struct layout {
     uint64_t low, high, row, new_row, shift, limit, growth;
-    uint32_t *offsets_plus_one; /* the new one of each old offset; 0 if it is cold */
+    struct field {
+        uint64_t offset, size, new_start, new_row;
+    } *fields;
+    size_t field_count;
     struct machine *machine;
     uint64_t *totals;
 };
@@ -33,9 +39,11 @@ static uint64_t new_address(const struct layout *l, uint64_t address) {
     if (address >= l->high)
         return address + l->growth;
     uint64_t row = (address - l->low) / l->row, offset = (address - l->low) % l->row;
-    if (l->offsets_plus_one && !l->offsets_plus_one[offset])
-        return address + l->growth;
-    offset = l->offsets_plus_one ? l->offsets_plus_one[offset] - 1 : offset;
+    for (size_t i = 0; i < l->field_count; i++) {
+        const struct field *f = &l->fields[i];
+        if (offset - f->offset < f->size)
+            return l->low + f->new_start + row * f->new_row + offset - f->offset;
+    }
     return l->low + l->shift + row * l->new_row + offset;
 }
 
@@ -71,12 +79,12 @@ static void finish(void *state) {
     json_close(']');
 }
 
-static void read_hot_fields(struct layout *l, const char *text) {
-    ZEROED(l->offsets_plus_one, l->row);
-    for (unsigned offset, size, new_offset, used;
-         sscanf(text, "%u.%u.%u/%n", &offset, &size, &new_offset, (int *)&used) == 3; text += used)
-        for (unsigned byte = 0; byte < size && offset + byte < l->row; byte++)
-            l->offsets_plus_one[offset + byte] = new_offset + byte + 1;
+static void read_fields(struct layout *l, const char *text) {
+    const char *format = "%" SCNu64 ".%" SCNu64 ".%" SCNu64 ".%" SCNu64 "/%n";
+    struct field f;
+    for (int used; sscanf(text, format, &f.offset, &f.size, &f.new_start, &f.new_row, &used) == 4;
+         text += used)
+        PUSH(l->fields, l->field_count, f);
 }
 
 struct simulation layouts_start(struct plan plan, struct futures *futures) {
@@ -88,8 +96,8 @@ struct simulation layouts_start(struct plan plan, struct futures *futures) {
             number_of(d, "row"),    number_of(d, "new_row"),
             number_of(d, "shift"),  number_of(d, "limit"),
             number_of(d, "growth"), .machine = machine_new(plan, (struct change){0}, futures)};
-        if (*text_of(d, "hot"))
-            read_hot_fields(&l, text_of(d, "hot"));
+        read_fields(&l, text_of(d, "hot"));
+        read_fields(&l, text_of(d, "cold"));
         ZEROED(l.totals, l.machine->ledger.names.count);
         consumer.cores = l.machine->core_count;
         PUSH(all->each, all->count, l);

@@ -1,13 +1,18 @@
 /* Names each heap block by the first line of the user's own code that allocated it. It only watches
- * the allocator's calls and returns, so no address and no count changes. */
+ * the allocator's calls and returns, so no address and no count changes.
+ *
+ * For the first block of each name, the log says where the calls returned to, as linked, so that
+ * the runner can find the pointer that took it: "tracer: block ALLOCATOR ADDRESS SIZE RETURN,...
+ * NAME". */
 #include "code.h"
 
 #include "pub_tool_debuginfo.h"
+#include "pub_tool_oset.h"
 #include "pub_tool_stacktrace.h"
 #include "pub_tool_threadstate.h"
 #include "pub_tool_vki.h"
 
-enum { NONE = -1, DEEPEST = 30, NESTED_WITHIN = 1 << 14, KNOWN_CALLERS = 4096 };
+enum { NONE = -1, DEEPEST = 30, NESTED_WITHIN = 1 << 14, KNOWN_CALLERS = 4096, MOST_RETURNS = 12 };
 
 /* By the numbers of their arguments. `new` and strdup call these. */
 static const struct allocator {
@@ -26,7 +31,9 @@ static const struct allocator {
 static struct open_call {
     Addr stack_pointer, result_at;
     ULong size;
+    const HChar *allocator;
     HChar name[LONGEST_DATA_NAME];
+    HChar returns[MOST_RETURNS * sizeof "ffffffffffffffff,"]; /* empty unless it is to be logged */
 } open_calls[MOST_THREADS];
 static HWord open_count;
 
@@ -42,6 +49,7 @@ static const struct site *site_at(Addr address) {
     if (site->address != address) {
         users_line_at(site->address = address, site->name, sizeof site->name);
         const HChar *function = function_at(address), *word = VG_(strstr)(function, "lloc");
+        word = word ? word : VG_(strstr)(function, "LLOC");
         site->is_in_allocator = word && word < function + VG_(strcspn)(function, "<(");
     }
     return site;
@@ -62,7 +70,41 @@ static Bool name_within(UInt depth, HChar *name) {
     return False;
 }
 
-static void on_call(Addr stack_pointer, UWord size, UWord count, Addr result_at, UWord map_flags) {
+static Word compare_names(const void *one, const void *other) {
+    return VG_(strcmp)(one, other);
+}
+
+static Bool is_new_name(const HChar *name) {
+    static OSet *seen;
+    if (!seen)
+        seen = VG_(OSetGen_Create)(0, compare_names, VG_(malloc), "block names", VG_(free));
+    if (VG_(OSetGen_Contains)(seen, name))
+        return False;
+    HChar *copy = VG_(OSetGen_AllocNode)(seen, VG_(strlen)(name) + 1);
+    VG_(OSetGen_Insert)(seen, VG_(strcpy)(copy, name));
+    return True;
+}
+
+/* `new` hands malloc's block on as it is. Other code outside the program might not. */
+static void note_returns(struct open_call *call) {
+    DiEpoch now = VG_(current_DiEpoch)();
+    const DebugInfo *program = VG_(find_DebugInfo)(now, entry_point());
+    Addr callers[MOST_RETURNS];
+    UInt count = VG_(get_StackTrace)(VG_(get_running_tid)(), callers, MOST_RETURNS, NULL, NULL, 0);
+    HChar *end = call->returns + VG_(sprintf)(call->returns, ",");
+    for (UInt i = 1; i < count && program && !call->result_at; i++) {
+        if (VG_STREQN(sizeof "operator new" - 1, function_at(callers[i]), "operator new"))
+            call->allocator = "new";
+        else if (VG_(find_DebugInfo)(now, callers[i]) == program)
+            end +=
+                VG_(sprintf)(end, "%lx,", callers[i] + 1 - VG_(DebugInfo_get_text_bias)(program));
+        else
+            break;
+    }
+}
+
+static void on_call(Addr stack_pointer, UWord size, UWord count, Addr result_at, UWord map_flags,
+                    const struct allocator *allocator) {
     for (UInt i = 0; i < open_count; i++)
         if (open_calls[i].stack_pointer - stack_pointer < NESTED_WITHIN)
             return;
@@ -74,6 +116,9 @@ static void on_call(Addr stack_pointer, UWord size, UWord count, Addr result_at,
     /* Unwinding is slow, and the caller itself is usually the answer. */
     if (!name_within(2, call->name))
         name_within(DEEPEST, call->name);
+    call->allocator = allocator->name, *call->returns = '\0';
+    if (*call->name && is_new_name(call->name))
+        note_returns(call);
 }
 
 static void on_return(Addr stack_pointer, Addr result) {
@@ -82,8 +127,12 @@ static void on_return(Addr stack_pointer, Addr result) {
             continue;
         if (call->result_at)
             result = (UInt)result == 0 ? *(Addr *)call->result_at : 0;
-        if (result != 0 && result != (Addr)-1)
+        Bool has_block = result != 0 && result != (Addr)-1;
+        if (has_block)
             mappings_announce_block(result, call->size, call->name);
+        if (has_block && *call->returns)
+            VG_(umsg)("tracer: block %s %lu %llu %s %s\n", call->allocator, result, call->size,
+                      call->returns, call->name);
         if (call != &open_calls[--open_count])
             *call = open_calls[open_count];
         return;
@@ -99,10 +148,11 @@ void allocations_at_instruction(struct code *c, Addr address) {
         SizeT length = VG_(strlen)(a->name);
         if (VG_(strncmp)(name, a->name, length) != 0 || (name[length] && name[length] != '@'))
             continue;
-        IRExpr **arguments = mkIRExprVec_5(in_register(c, SP), argument(c, a->size),
-                                           a->count == NONE ? WORD(1) : argument(c, a->count),
-                                           a->returns_through_first ? argument(c, 0) : WORD(0),
-                                           a->maps ? argument(c, 3) : WORD(VKI_MAP_ANONYMOUS));
+        IRExpr **arguments =
+            mkIRExprVec_6(in_register(c, SP), argument(c, a->size),
+                          a->count == NONE ? WORD(1) : argument(c, a->count),
+                          a->returns_through_first ? argument(c, 0) : WORD(0),
+                          a->maps ? argument(c, 3) : WORD(VKI_MAP_ANONYMOUS), WORD(a));
         return call(c, NULL, on_call, arguments);
     }
 }

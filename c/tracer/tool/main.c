@@ -7,7 +7,7 @@
 extern UWord *VG_(client_auxv);
 enum { AUXV_ENTRY = 9 };
 
-static Addr entry_point(void) {
+Addr entry_point(void) {
     UWord *pair = VG_(client_auxv);
     while (pair[0] && pair[0] != AUXV_ENTRY)
         pair += 2;
@@ -18,6 +18,8 @@ static void start(void) {
     channel_open();
     if (options.guard)
         VG_(umsg)("tracer: guarding\n");
+    else
+        paths_track();
     /* Addresses on the command line are the linker's. A position-independent program has moved. */
     for (Int i = 0; i < options.functions; i++)
         options.function[i] += entry_point() - options.linked_entry;
@@ -70,6 +72,7 @@ static void end_thread(ThreadId thread) {
 static void before_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count) {
     if (options.guard)
         guard_system_call(number, arguments);
+    paths_before_call(number, arguments);
 }
 
 static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count,

@@ -26,6 +26,11 @@ void notice(const HChar *kind, ULong times) {
     find(kind, "???")->times += times;
 }
 
+/* Here `subject` stands in the function's place. */
+Bool notice_first_time(const HChar *kind, const HChar *subject) {
+    return find(kind, subject)->times++ == 0;
+}
+
 void notices_print(void) {
     for (const struct notice *each = notices; each; each = each->next)
         if (each->times)

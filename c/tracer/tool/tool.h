@@ -36,6 +36,7 @@ extern struct options options;
 Bool take_option(const HChar *argument);
 
 /* main.c */
+Addr entry_point(void);
 void announce_running(UInt thread, Bool is_new);
 
 /* channel.c. Generated code appends at `cursor`, and tests for room once a translation. */
@@ -71,7 +72,12 @@ void openmp_enter_body(Addr body, Addr stack_pointer);
 /* notices.c: what the simulation does not model, for the log. */
 ULong *notice_counter(const HChar *kind, Addr address);
 void notice(const HChar *kind, ULong times);
+Bool notice_first_time(const HChar *kind, const HChar *subject);
 void notices_print(void);
+
+/* paths.c */
+void paths_track(void);
+void paths_before_call(UInt number, const UWord *arguments);
 
 /* guard.c */
 void guard_refuse(const HChar *what, UWord number);

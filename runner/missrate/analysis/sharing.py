@@ -1,4 +1,4 @@
-"""Which lines the cores really contend for, what kind of sharing that is, and what cures it."""
+"""Which lines the cores really contend for, and what kind of sharing that is."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,6 @@ from missrate.model.counts import Counts
 from missrate.model.multicore import ContendedLine, User
 from missrate.model.result import Measurement
 from missrate.model.units import plural
-from missrate.model.usage import SITE
 
 Kind = Literal["false", "true", "false and true"]
 
@@ -85,31 +84,13 @@ def used_variables(line: ContendedLine) -> list[str]:
     return list(dict.fromkeys(re.split(r"[.\[]", name)[0] for name in parts)) or [line.data]
 
 
-def _all_use_what_is_written(line: ContendedLine) -> bool:
+def all_use_what_is_written(line: ContendedLine) -> bool:
     users = main_users(line)
     written = {at for user in users if user.writes for at in user.offsets}
     by_core: dict[int, set[int]] = {}
     for user in users:
         by_core.setdefault(user.core, set()).update(user.offsets)
     return len(by_core) > 1 and bool(written) and all(written <= used for used in by_core.values())
-
-
-def cure(line: ContendedLine, size: int) -> str:
-    how = f"align or pad it to {size} bytes"
-    if line.parts:
-        how = f"declare each variable or field alignas({size}), or pad each element to {size} bytes"
-    elif line.data == "heap" or SITE.fullmatch(line.data):
-        how = f"pad it to {size} bytes, and allocate it with aligned_alloc({size}, ...)"
-    apart = f"each core's data a line of its own: {how}"
-    less_often = "let each thread work on a copy of its own, and combine them less often"
-    # As with a lock beside what it guards: parting them would only make two lines travel.
-    if kind_of(line.counts) != "true" and _all_use_what_is_written(line):
-        return f"Each core uses all the written bytes, so padding may not help: {less_often}."
-    return {
-        "false": f"The cores use different bytes of one line. Give {apart}.",
-        "true": f"The cores use the same bytes, so padding cannot help: {less_often}.",
-        "false and true": f"Give {apart}. For the bytes that they do share, {less_often}.",
-    }[kind_of(line.counts)]
 
 
 def names_at(line: ContendedLine, offsets: Iterable[int]) -> list[str]:

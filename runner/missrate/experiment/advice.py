@@ -9,7 +9,9 @@ from missrate.experiment.subjects import Subject
 from missrate.model.advice import Advice, Relayout
 from missrate.model.counts import Counts
 from missrate.model.errors import MissrateError, TargetError
+from missrate.model.multicore import Holder
 from missrate.model.result import Measurement
+from missrate.model.usage import SITE
 from missrate.tools.tracer.plan import Plan
 
 # Threads may make a run differ a little from the one before.
@@ -40,6 +42,7 @@ def advise_on(
 def advise(measurement: Measurement, try_out: Trier) -> str:
     assert measurement.machine
     sees_future = any(level.policy.replacement == "opt" for level in measurement.machine.levels)
+    _add_untyped_holders(measurement)
     candidates = [] if sees_future else layouts.candidates(measurement)
     try:
         tried, note = _tried(candidates, try_out) if candidates else [], ""
@@ -47,6 +50,17 @@ def advise(measurement: Measurement, try_out: Trier) -> str:
         tried, note = [], f"No change of layout was tried, as that takes a second run. {error}"
     measurement.advice = choice.best(measurement, tried)
     return note
+
+
+def _add_untyped_holders(measurement: Measurement) -> None:
+    """Graded code is measured without its types, but its variables' places are known."""
+    assert measurement.explanation
+    for line in measurement.multicore.lines if measurement.multicore else ():
+        usage = measurement.explanation.usage.get(line.region)
+        if usage and usage.blocks == 1 and not (line.parts or SITE.fullmatch(line.region)):
+            line.holder = Holder(
+                kind="array", name=line.region, address=usage.address, size=usage.size
+            )
 
 
 def _tried(candidates: Sequence[layouts.Candidate], try_out: Trier) -> list[Advice]:

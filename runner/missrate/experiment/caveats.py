@@ -1,6 +1,7 @@
 """Finds what programs did that the simulation does not model, and words the notes."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,13 +25,43 @@ _UNCHECKED = "Whether the program uses threads, prefetches or `rep` strings was 
 @dataclass
 class FolderChanges:
     names: list[str] = field(default_factory=list)
+    is_certain: bool = False
+    """Whether the program was seen to make them. An editor may have saved a file meanwhile."""
+
+    def narrow(self, runs: Sequence[Notices], are_all_runs: bool) -> None:
+        """To those that the program made. A later run may only look for a file that an unseen
+        one made, so then any file that it names may be its doing."""
+        written = _touched(self.names, runs, "wrote")
+        possible = written if are_all_runs else written | _touched(self.names, runs, "named")
+        if not any(
+            run.times("wrote-more") or (run.times("named-more") and not are_all_runs)
+            for run in runs
+        ):
+            self.names = [name for name in self.names if name in possible]
+        self.is_certain = written == set(self.names)
 
     def caveat(self) -> Caveat:
+        doubt = "" if self.is_certain else ", unless another program did"
         return Caveat(
             kind="folder",
-            text=f"A run changed its folder ({_some(self.names)}), so later runs may have done "
-            "other work, now or tomorrow. --prepare COMMAND can put it back before each run.",
+            text=f"A run changed its folder ({_some(self.names)}){doubt}, so later runs may have "
+            "done other work, now or tomorrow. --prepare COMMAND can put it back before each run.",
         )
+
+
+def _touched(names: Sequence[str], runs: Sequence[Notices], kind: str) -> set[str]:
+    """Only the last part of a program's path is compared, since it may have changed directory."""
+    paths = {path for run in runs for path in run.paths(kind)}
+    last_parts = {Path(path).name for path in paths}
+    # A write through a link changes its target.
+    last_parts |= {Path(os.path.realpath(path)).name for path in paths | last_parts}
+    return {
+        name
+        for name in names
+        if Path(name).name in last_parts
+        # A folder that is renamed takes its files with it.
+        or any(folder.name in last_parts and not folder.exists() for folder in Path(name).parents)
+    }
 
 
 @contextlib.contextmanager
@@ -65,12 +96,18 @@ def add_caveats(
     own = [(subject, each) for subject, each in measured if subject.may_need_caveats]
     unwatched = {id(s): s for s, each in own if each.engine == "cachegrind"}
     notes = []
-    if unwatched and changes.names and not may_run_again:
-        notes.append(f"{_UNCHECKED}: that takes another run, and this one changed its folder.")
-    elif unwatched:
+    runs = [run for subject, _ in own for run in subject.notices]
+    if not unwatched:
+        changes.narrow(runs, are_all_runs=True)
+    elif changes.names and not may_run_again:
+        notes.append(f"{_UNCHECKED}: that takes another run, and the folder changed.")
+    else:
         found = executor.map("Checking", lambda s: _watched(s, timeout), [*unwatched.values()])
         by_subject = dict(zip(unwatched, found, strict=True))
         notes += [each for each in found if isinstance(each, str)]
+        if not notes:
+            later = [run for run in found if isinstance(run, Notices)]
+            changes.narrow([*runs, *later], are_all_runs=False)
         for subject, measurement in own:
             if isinstance(notices := by_subject.get(id(subject)), Notices) and measurement.machine:
                 measurement.caveats = notices.caveats(measurement.machine, "")

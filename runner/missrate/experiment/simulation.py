@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from missrate.analysis import timing_model
-from missrate.experiment.heap_fields import add_heap_fields
 from missrate.experiment.line_parts import name_parts
 from missrate.experiment.prepared import prepare
 from missrate.experiment.stepping.window import recorded_steps, stepped_levels
@@ -23,7 +22,7 @@ from missrate.tools.tracer import build
 from missrate.tools.tracer.calls import call_graph
 from missrate.tools.tracer.findings import Findings
 from missrate.tools.tracer.multicore import multicore
-from missrate.tools.tracer.notices import read_notices
+from missrate.tools.tracer.notices import Notices, read_notices
 from missrate.tools.tracer.plan import Plan
 from missrate.tools.tracer.simulate import trace
 from missrate.tools.tracer.usage import usage_by_data
@@ -74,6 +73,12 @@ def traced(
     subject: Subject, plan: Plan, timeout: float, saving: Saving | None = None
 ) -> tuple[Measurement, Findings]:
     """The measurement has no counts yet. The plan gets the subject's layout or format."""
+    return _traced(subject, plan, timeout, saving)[:2]
+
+
+def _traced(
+    subject: Subject, plan: Plan, timeout: float, saving: Saving | None
+) -> tuple[Measurement, Findings, Notices]:
     saved = saving.descriptor if saving else None
     plan = replace(plan, saved_format=saving.format if saving else "")
     if plan.machine.cores:
@@ -81,8 +86,9 @@ def traced(
     if subject.trace:
         plan = replace(plan, source=subject.trace.format)
         findings = subject.trace.simulate(plan, timeout, saved)
-        measurement, threads = subject.variant.measurement(), 0
+        measurement, notices = subject.variant.measurement(), Notices({})
         measurement.trace, measurement.commands = plan.source, [subject.trace.command(plan)]
+        measurement.caveats = subject.trace.caveats(findings)
     else:
         ready = prepare(subject.variant, timeout)
         layout = subject.focus.layout(ready, names_data=bool(plan.machine.cores))
@@ -94,15 +100,20 @@ def traced(
         _check_sites(layout.chosen_sites, done.findings.document.later_regions)
         notices = read_notices(done.outcome.log)
         measurement.caveats = notices.caveats(plan.machine, subject.focus.function)
-        findings, threads = done.findings, notices.times("threads")
+        subject.notices.append(notices)
+        findings = done.findings
     measurement.machine, measurement.engine = plan.machine, "tracer"
     if findings.document.cores:
-        measurement.multicore = multicore(findings, threads)
+        measurement.multicore = multicore(findings, notices.times("threads"))
         if not subject.trace:
             name_parts(
                 measurement.multicore, ready.program.executable, layout.data, plan.machine.D1.line
             )
-    return measurement, findings
+        if subject.is_own_program:
+            from missrate.experiment.line_holders import add_holders
+
+            add_holders(measurement.multicore, findings, notices.blocks, ready.program.executable)
+    return measurement, findings, notices
 
 
 def _check_sites(chosen: Sequence[str], regions: Sequence[str]) -> None:
@@ -196,8 +207,8 @@ def _carry_out(
     timeout: float,
     saving: Saving | None = None,
 ) -> list[Measurement]:
-    shared, findings = traced(subject, plan, timeout, saving)
-    _add_analyses(shared, subject, findings)
+    shared, findings, notices = _traced(subject, plan, timeout, saving)
+    _add_analyses(shared, subject, findings, notices)
     found = []
     for number, machine in enumerate(machines):
         own = replace(findings, predictor=number)
@@ -210,7 +221,9 @@ def _carry_out(
     return found
 
 
-def _add_analyses(measurement: Measurement, subject: Subject, findings: Findings) -> None:
+def _add_analyses(
+    measurement: Measurement, subject: Subject, findings: Findings, notices: Notices
+) -> None:
     """Those that do not depend on the predictor's rivals."""
     plan, document = findings.plan, findings.document
     if plan.explained and subject.focus.explain:
@@ -218,7 +231,9 @@ def _add_analyses(measurement: Measurement, subject: Subject, findings: Findings
     if measurement.explanation and document.usage:
         usage = measurement.explanation.usage = usage_by_data(findings)
         if subject.is_own_program:
-            add_heap_fields(usage, findings, subject.variant.build().executable)
+            from missrate.experiment.heap_types import add_heap_types
+
+            add_heap_types(usage, findings, notices.blocks, subject.variant.build().executable)
     for costs in document.branches:
         measurement.branches = explain_branches(costs, plan.machine, subject.variant)
     for saved in document.save:

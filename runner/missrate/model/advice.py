@@ -5,10 +5,13 @@ from typing import Literal
 
 from missrate.model.record import Record
 
+MOST_PIECES = 3
+
 Kind = Literal[
     "pad-rows",
     "shift",
     "pad-sharing",
+    "align",
     "split-struct",
     "interchange",
     "tile",
@@ -43,3 +46,8 @@ class Relayout:
     limit: int = 0
     growth: int = 0
     hot: str = ""
+    cold: str = ""
+
+
+def round_up(number: int, multiple: int) -> int:
+    return -(-number // multiple) * multiple

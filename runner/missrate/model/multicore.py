@@ -44,6 +44,31 @@ class Part(Record):
     size: int
 
 
+class Holder(Record):
+    """What the busy bytes of a contended line belong to. Data of no known type is an array."""
+
+    kind: Literal["array", "struct", "variables"]
+    name: str
+    address: int
+    size: int
+    load_offset: int = 0
+    """How far the program's own data was moved when it was loaded."""
+    allocator: str = ""
+    """On the heap: `malloc`, `new` and so on."""
+    offset: int = 0
+    """How far into its heap block the program's pointer points."""
+    is_field: bool = False
+    alignment: int = 1
+    """That its type ensures."""
+    steps: list[int] = []
+    """The sizes of an array's rows and elements, the outermost first."""
+    struct: str = ""
+    is_own: bool = False
+    """The name of the struct, or of the elements' struct, and whether the user declared it."""
+    parts: list[Part] = []
+    """The struct's fields, or the variables."""
+
+
 class User(Record):
     """One core's reads, or its writes, of a cache line from one line of the source."""
 
@@ -69,6 +94,7 @@ class ContendedLine(Record):
     parts: list[Part] = []
     region: str = ""
     """What it was first taken for, by its name in Multicore.data."""
+    holder: Holder | None = None
 
 
 class Multicore(Record):

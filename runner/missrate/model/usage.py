@@ -8,14 +8,19 @@ from missrate.model.record import Record
 SITE = re.compile(r"([^,=:]+\.\w+):(\d+)(?: from [^,=]+)?")
 
 
+def title_of(data: str) -> str:
+    return f"the block from {data}" if SITE.fullmatch(data) else data
+
+
 class FieldUse(Record):
-    """By the first byte of each access."""
+    """An access counts for each field that it touches, and its miss for the first of them."""
 
     name: str
     offset: int
     size: int
     accesses: int
     misses: int
+    alignment: int = 1
 
 
 class Usage(Record):
@@ -34,9 +39,13 @@ class Usage(Record):
     """Whether most of that instruction's passes start where the one before did."""
     changes_column: bool = False
     """Whether most start a little after it."""
+    rows_beside: str = ""
+    """The data that other instructions walk along rows during those passes, if any."""
     fields: list[FieldUse] = []
     struct: str = ""
-    """What a heap block is taken to be an array of."""
+    """What the program's own pointer to a heap block points to."""
+    first_element: int = 0
+    """How far into the block that is."""
     element: int = 0
     row: int = 0
     """The sizes of its struct and of its rows, where its type has them."""

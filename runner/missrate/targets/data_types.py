@@ -1,13 +1,15 @@
 """Names the fields and elements at an address, from a program's DWARF types."""
 
 import contextlib
+import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from elftools.common.exceptions import DWARFError, ELFError
 
+from missrate.model.names import is_library_file
 from missrate.model.program import Symbol
 from missrate.targets.elf import open_elf
 
@@ -19,7 +21,7 @@ _ALIASES = tuple(
 )
 _RECORDS = ("DW_TAG_structure_type", "DW_TAG_class_type")
 # What pyelftools raises on information that is damaged, or of a kind that it does not know.
-_UNREADABLE = (
+UNREADABLE = (
     *(DWARFError, ELFError, AssertionError, NotImplementedError, RecursionError),
     *(LookupError, AttributeError, TypeError, ValueError),
 )
@@ -40,6 +42,48 @@ class DataType:
     size: int
     element: "DataType | None" = None
     members: tuple[Member, ...] = ()
+    name: str = field(default="", compare=False)
+    """Of a struct, as the source says it: `struct job`, or a typedef. It may have none."""
+    is_own: bool = field(default=False, compare=False)
+    """Whether it is a struct that the user declared, and so can change."""
+    pointer_entry: Any = field(default=None, compare=False)
+    """Of a pointer. Its target is read only when asked for, since that may lead back to it."""
+
+    @property
+    def innermost(self) -> "DataType":
+        return self.element.innermost if self.element else self
+
+    @property
+    def alignment(self) -> int:
+        """The least that its parts need."""
+        if self.element or self.members:
+            parts = [self.element] if self.element else [member.type for member in self.members]
+            return max(part.alignment for part in parts)
+        return min(self.size & -self.size, 8) or 1
+
+    @property
+    def may_be_longer(self) -> bool:
+        """An object may run on past its type if that ends in `data[]` or `data[1]`, or is a class
+        with virtual functions, from which a longer one may be derived."""
+        if not self.members:
+            return False
+        first, last = self.members[0], self.members[-1]
+        is_open = last.type.element and last.type.size <= last.type.element.size
+        # Padding that a macro has turned off is no data.
+        if is_open and "pad" not in last.name.lower():
+            return True
+        return first.name.startswith("._vptr") or (not first.name and first.type.may_be_longer)
+
+    def starting_at(self, offset: int) -> Iterator["DataType"]:
+        """Itself or its parts, the outermost first."""
+        if not 0 <= offset < self.size:
+            return
+        if offset == 0:
+            yield self
+        if self.element and self.element.size:
+            yield from self.element.starting_at(offset % self.element.size)
+        for member in self.members:
+            yield from member.type.starting_at(offset - member.offset)
 
     def pieces(self, name: str, start: int, low: int, high: int) -> Iterator[Symbol]:
         """Those of an object at `start` that reach into low..high. Bit fields may overlap."""
@@ -68,62 +112,64 @@ class Variables:
     def __init__(self, elf: Any) -> None:
         self._found: dict[int, Variable | None] = {}
         self._types: dict[int, DataType] = {}
-        self._word = elf.elfclass // 8
+        self._elf = elf
+        self._files: dict[int, list[str]] = {}
+        self.word = elf.elfclass // 8
         self._entries = self._addresses = b""
         if elf.get_section_by_name(".debug_info"):
-            with contextlib.suppress(*_UNREADABLE):
-                self._dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
-                self._entries = self._dwarf.debug_info_sec.stream.getvalue()
-                if table := self._dwarf.debug_addr_sec:
+            with contextlib.suppress(*UNREADABLE):
+                self.dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
+                self._entries = self.dwarf.debug_info_sec.stream.getvalue()
+                if table := self.dwarf.debug_addr_sec:
                     self._addresses = table.stream.getvalue()
 
     def of(self, symbol: Symbol) -> Variable:
         """Without a type that fits the symbol, it is one piece."""
+        found = self._found[symbol.low] if self.is_described(symbol) else None
+        return found or Variable(symbol.name, DataType(symbol.high - symbol.low))
+
+    def is_described(self, symbol: Symbol) -> bool:
         if symbol.low not in self._found:
             self._found[symbol.low] = None
-            with contextlib.suppress(*_UNREADABLE):
+            with contextlib.suppress(*UNREADABLE):
                 self._found[symbol.low] = self._read(symbol.low)
-        found, size = self._found[symbol.low], symbol.high - symbol.low
-        if found and found.type.size == size:
-            return found
-        return Variable(symbol.name, DataType(size))
+        found = self._found[symbol.low]
+        return found is not None and found.type.size == symbol.high - symbol.low
 
-    def pointed_to(self, file: str) -> dict[str, DataType]:
-        """The structs that a source file has pointers to, without the libraries' own."""
-        found = {}
-        with contextlib.suppress(*_UNREADABLE):
-            for unit in self._dwarf.iter_CUs():
-                if Path(unit.get_top_DIE().get_full_path()).name != file:
-                    continue
-                for entry in unit.get_top_DIE().iter_children():
-                    if entry.tag == "DW_TAG_pointer_type" and (name := _struct_name(entry)):
-                        found[name] = self._type_of(entry, 0)
-        return {name: each for name, each in found.items() if each.members}
+    def target_of(self, pointer: DataType) -> DataType | None:
+        """What it points to, if it is a pointer."""
+        with contextlib.suppress(*UNREADABLE):
+            return self.type_of(pointer.pointer_entry) if pointer.pointer_entry else None
+        return None
+
+    def code_at(self, address: int, size: int) -> bytes:
+        self._elf.stream.seek(next(self._elf.address_offsets(address), 0))
+        return bytes(self._elf.stream.read(size))
 
     def _read(self, address: int) -> Variable | None:
         for position, location in self._mentions(address):
             entry = self._entry_at(position)
-            if entry.tag == "DW_TAG_variable" and _value(entry, "location") == list(location):
-                name = _value(_described(entry, "name"), "name").decode(errors="replace")
-                return Variable(name, self._type_of(_described(entry, "type"), 0))
+            if entry.tag == "DW_TAG_variable" and value_of(entry, "location") == list(location):
+                name = _name(described(entry, "name"))
+                return Variable(name, self.type_of(described(entry, "type")))
         return None
 
     def _mentions(self, address: int) -> Iterator[tuple[int, bytes]]:
         """Where a location could name the address. Searching bytes is far quicker than parsing."""
-        written = address.to_bytes(self._word, "little")
+        written = address.to_bytes(self.word, "little")
         for position in _positions(self._entries, _OP_ADDR + written):
             yield position, _OP_ADDR + written
         # clang gives an index into its unit's table of addresses.
         for slot in _positions(self._addresses, written):
-            units = {_value(u.get_top_DIE(), "addr_base") or 0: u for u in self._dwarf.iter_CUs()}
+            units = {value_of(u.get_top_DIE(), "addr_base") or 0: u for u in self.dwarf.iter_CUs()}
             base = max((each for each in units if 0 < each <= slot), default=0)
             if base:
-                location, unit = _OP_ADDRX + _uleb((slot - base) // self._word), units[base]
+                location, unit = _OP_ADDRX + _uleb((slot - base) // self.word), units[base]
                 span = unit.cu_die_offset, unit.cu_offset + unit.size
                 yield from ((at, location) for at in _positions(self._entries, location, *span))
 
     def _entry_at(self, position: int) -> Any:
-        entry = self._dwarf.get_CU_containing(position).get_top_DIE()
+        entry = self.dwarf.get_CU_containing(position).get_top_DIE()
         while position >= entry.offset + entry.size:
             inner = None
             for child in entry.iter_children():
@@ -135,7 +181,7 @@ class Variables:
             entry = inner
         return entry
 
-    def _type_of(self, owner: Any, depth: int) -> DataType:
+    def type_of(self, owner: Any, depth: int = 0) -> DataType:
         if "DW_AT_type" not in owner.attributes or depth > DEEPEST_TYPE:
             return DataType(0)
         entry = owner.get_DIE_from_attribute("DW_AT_type")
@@ -145,39 +191,60 @@ class Variables:
 
     def _parse(self, entry: Any, depth: int) -> DataType:
         if entry.tag in _ALIASES:
-            return self._type_of(entry, depth)
+            found = self.type_of(entry, depth)
+            is_named_here = entry.tag == "DW_TAG_typedef" and found.members and not found.name
+            return replace(found, name=_name(entry)) if is_named_here else found
         if entry.tag == "DW_TAG_array_type":
-            found = self._type_of(entry, depth)
+            found = self.type_of(entry, depth)
             for length in reversed([_length(each) for each in entry.iter_children()]):
                 found = DataType(length * found.size, element=found)
             return found
-        size = _value(entry, "byte_size")
+        size = value_of(entry, "byte_size")
+        if entry.tag == "DW_TAG_pointer_type":
+            return DataType(self.word, pointer_entry=entry)
         if entry.tag not in _RECORDS:
             # A union is one piece, since nothing says which of its members is meant.
-            return DataType(self._word if size is None else size)
+            return DataType(self.word if size is None else size)
         members = [m for child in entry.iter_children() if (m := self._member(child, depth))]
         # A library's reserved names say nothing to a user: `lock`, not `lock.__data.__owner`.
         if members and all(each.name.startswith((".__", "._M_")) for each in members):
             members = [Member("", members[0].offset, members[0].type)] if len(members) == 1 else []
-        return DataType(size or 0, members=tuple(members))
+        name = _name(entry)
+        if name and entry.tag == "DW_TAG_structure_type":
+            name = f"struct {name}"
+        is_own = not is_library_file(self._file_of(entry))
+        return DataType(size or 0, members=tuple(members), name=name, is_own=is_own)
+
+    def _file_of(self, entry: Any) -> str:
+        """Where it is declared."""
+        unit = entry.cu
+        if unit.cu_offset not in self._files:
+            header = self.dwarf.line_program_for_CU(unit).header
+            # Before DWARF 5, files and folders are numbered from 1.
+            unused = [b""] if header.version < 5 else []
+            folders = [*unused, *header.include_directory]
+            paths = [folders[file.dir_index] + b"/" + file.name for file in header.file_entry]
+            self._files[unit.cu_offset] = [os.path.normpath(os.fsdecode(p)) for p in unused + paths]
+        return self._files[unit.cu_offset][value_of(entry, "decl_file") or 0]
 
     def _member(self, entry: Any, depth: int) -> Member | None:
-        if entry.tag not in ("DW_TAG_member", "DW_TAG_inheritance") or _value(entry, "declaration"):
+        if entry.tag not in ("DW_TAG_member", "DW_TAG_inheritance") or value_of(
+            entry, "declaration"
+        ):
             return None
-        offset = _value(entry, "data_member_location") or 0
+        offset = value_of(entry, "data_member_location") or 0
         if isinstance(offset, list):
             # Any other expression finds a virtual base, as the program runs.
             if offset[0] != _OP_PLUS_UCONST:
                 return None
             offset = sum((byte & 0x7F) << 7 * at for at, byte in enumerate(offset[1:]))
-        name = _value(entry, "name")
-        name = "." + name.decode(errors="replace") if name else ""
-        found = self._type_of(entry, depth)
-        if bits := _value(entry, "bit_size"):
-            first = _value(entry, "data_bit_offset")
+        name = f".{_name(entry)}" if _name(entry) else ""
+        found = self.type_of(entry, depth)
+        if bits := value_of(entry, "bit_size"):
+            first = value_of(entry, "data_bit_offset")
             if first is None:
                 # Before DWARF 5, bits are counted from the top of the word that holds them.
-                first = 8 * (offset + found.size) - _value(entry, "bit_offset") - bits
+                first = 8 * (offset + found.size) - value_of(entry, "bit_offset") - bits
             offset, found = first // 8, DataType((first + bits - 1) // 8 - first // 8 + 1)
         is_empty_base = entry.tag == "DW_TAG_inheritance" and found == DataType(1)
         return None if is_empty_base else Member(name, offset, found)
@@ -190,12 +257,16 @@ def open_variables(executable: Path) -> Iterator[Variables]:
         yield Variables(elf)
 
 
-def _value(entry: Any, attribute: str) -> Any:
+def value_of(entry: Any, attribute: str) -> Any:
     found = entry.attributes.get(f"DW_AT_{attribute}")
     return found.value if found else None
 
 
-def _described(entry: Any, attribute: str) -> Any:
+def _name(entry: Any) -> str:
+    return str((value_of(entry, "name") or b"").decode(errors="replace"))
+
+
+def described(entry: Any, attribute: str) -> Any:
     """A definition may leave its name and type to its declaration."""
     for link in ("DW_AT_abstract_origin", "DW_AT_specification"):
         if f"DW_AT_{attribute}" not in entry.attributes and link in entry.attributes:
@@ -203,22 +274,8 @@ def _described(entry: Any, attribute: str) -> Any:
     return entry
 
 
-def _struct_name(pointer: Any) -> str:
-    """Empty unless it points to a struct that is declared at the top of its file."""
-    entry, name = pointer, b""
-    for _ in range(DEEPEST_TYPE):
-        if "DW_AT_type" not in entry.attributes:
-            break
-        entry = entry.get_DIE_from_attribute("DW_AT_type")
-        name = _value(entry, "name") or name
-        if entry.tag not in _ALIASES:
-            break
-    is_own = entry.tag in _RECORDS and entry.get_parent().tag == "DW_TAG_compile_unit"
-    return name.decode(errors="replace") if is_own and not name.startswith(b"_") else ""
-
-
 def _length(dimension: Any) -> int:
-    count, last = _value(dimension, "count"), _value(dimension, "upper_bound")
+    count, last = value_of(dimension, "count"), value_of(dimension, "upper_bound")
     return int(count or 0) if last is None else int(last) + 1
 
 

@@ -26,14 +26,17 @@ def typed(symbol: Symbol, found: DataType) -> Symbol:
     for field in sorted(_fields(found, "", 0), key=lambda each: each.low):
         # Bit fields may share a byte.
         if apart and field.low < (last := apart[-1]).high:
-            apart[-1] = Symbol(f"{last.name}/{field.name}", last.low, max(last.high, field.high))
+            apart[-1] = replace(
+                last, name=f"{last.name}/{field.name}", high=max(last.high, field.high)
+            )
         else:
             apart.append(field)
     return replace(symbol, element=found.size, fields=tuple(apart))
 
 
 def _fields(found: DataType, name: str, offset: int) -> Iterator[Symbol]:
+    """A field's `element` is the size of the largest number in it, which it is aligned to."""
     for member in found.members:
         yield from _fields(member.type, name + member.name, offset + member.offset)
     if not found.members and found.size:
-        yield Symbol(name.removeprefix("."), offset, offset + found.size)
+        yield Symbol(name.removeprefix("."), offset, offset + found.size, element=found.alignment)

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from missrate.analysis.advice.untried import Guess, guesses
-from missrate.model.advice import Advice
+from missrate.model.advice import MOST_PIECES, Advice
 from missrate.model.result import Measurement
 
-MOST_PIECES = 3
 LEAST_SAVED = 200
 LEAST_SAVED_SHARE = 0.2
 LEAST_MISS_RATE = 0.005

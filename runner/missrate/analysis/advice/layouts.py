@@ -1,20 +1,21 @@
 """The changes of layout that are worth simulating."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from missrate.analysis import sharing
+from missrate.analysis.advice import sharing_cures
 from missrate.analysis.rates import Rate
-from missrate.model.advice import Advice, Kind, Relayout
+from missrate.model.advice import Advice, Kind, Relayout, round_up
 from missrate.model.explanation import Explanation
 from missrate.model.geometry import Geometry
 from missrate.model.result import Measurement
 from missrate.model.units import format_bytes
-from missrate.model.usage import SITE, FieldUse, Usage
+from missrate.model.usage import SITE, FieldUse, Usage, title_of
 
 MOST_DATA = 3
 LEAST_SHARE = 0.1
+BUSY_SHARES = (0.1, 0.4)
 PAGE = 4096
 # From this size, malloc maps a block apart from the others.
 MAPPED_APART = 128 << 10
@@ -36,7 +37,7 @@ class Array:
 
     @property
     def title(self) -> str:
-        return f"the block from {self.name}" if SITE.fullmatch(self.name) else self.name
+        return title_of(self.name)
 
     def advice(self, kind: Kind, change: str, evidence: str, by: int | None = None) -> Advice:
         place = {"data": self.name, "file": self.usage.file, "line": self.usage.line}
@@ -44,19 +45,25 @@ class Array:
         return Advice.model_validate(place | words | {"misses_now": self.all_misses})
 
     def relayout(self, row: int, new_row: int, shift: int = 0) -> Relayout:
-        """What lies after it moves up, by as much as its place's alignment needs."""
-        usage = self.usage
-        growth = shift + -(-usage.size // row) * (new_row - row)
-        is_mapped = SITE.fullmatch(self.name) and usage.size >= MAPPED_APART
-        if is_mapped:
-            pages = [
-                -(-(usage.address % PAGE + usage.size + more + 8) // PAGE) for more in (0, growth)
-            ]
-            growth = PAGE * (pages[1] - pages[0])
-        high = usage.address + usage.size
-        return Relayout(
-            usage.address, high, row, new_row, shift, high + usage.room, _up(growth, 16)
+        low, high = (
+            self.usage.address + self.usage.first_element,
+            self.usage.address + self.usage.size,
         )
+        growth = shift + -(-(high - low) // row) * (new_row - row)
+        return self.with_room(Relayout(low, high, row, new_row, shift, growth=growth))
+
+    def with_room(self, relayout: Relayout) -> Relayout:
+        """What lies after it moves up, by as much as its place's alignment needs."""
+        usage, growth = self.usage, relayout.growth
+        if SITE.fullmatch(self.name) and usage.size >= MAPPED_APART:
+            end = usage.address % PAGE + usage.size + 8
+            growth = round_up(end + growth, PAGE) - round_up(end, PAGE)
+        limit = max(usage.address + usage.size + usage.room, relayout.high)
+        return replace(relayout, limit=limit, growth=round_up(growth, 16))
+
+    def whole_elements(self, size: int) -> int:
+        """An array can only be made longer by whole elements."""
+        return round_up(size, self.usage.element or 1)
 
 
 def candidates(measurement: Measurement) -> list[Candidate]:
@@ -66,11 +73,11 @@ def candidates(measurement: Measurement) -> list[Candidate]:
     arrays = {
         n: Array(n, usage, misses) for n, usage in explanation.usage.items() if usage.blocks == 1
     }
-    found = list(_padded_slots(measurement, arrays, machine.D1.line))
+    found = list(_parted(measurement, arrays))
     ranked = sorted(explanation.symbols.items(), key=lambda pair: -pair[1].misses)
     for name, outcomes in ranked[:MOST_DATA]:
         if name in arrays and outcomes.misses >= LEAST_SHARE * misses:
-            found += _split(arrays[name])
+            found += _splits(arrays[name])
         if name in arrays and outcomes.conflict >= LEAST_SHARE * misses and machine.D1.sets > 1:
             found += _padded_rows(arrays[name], explanation, machine.D1)
             found += _shifted(arrays[name], explanation, machine.D1)
@@ -90,12 +97,21 @@ def _padded_rows(array: Array, explanation: Explanation, cache: Geometry) -> Ite
         row = usage.row
     if row < 2 * cache.line or usage.size < 2 * row:
         return
+    # A stride alone does not make a matrix. A type does, and so does going column by column.
+    has_rows = row == usage.row or usage.changes_column
     own = Rate(conflicts.get(array.name, 0), sum(conflicts.values()))
     evidence = f"{array.title} has {explanation.symbols[array.name].conflict:,} conflict misses"
     if own.part * 2 > own.whole:
-        evidence += f", and {own} are its own rows, {row:,} bytes apart, meeting in the same sets"
-    for by in (cache.line, 2 * cache.line):
+        parts = "rows" if has_rows else "accesses"
+        evidence += (
+            f", and {own} are its own {parts}, {row:,} bytes apart, meeting in the same sets"
+        )
+    elif has_rows:
+        evidence += f", and rows of {row:,} bytes"
+    for by in dict.fromkeys(map(array.whole_elements, (cache.line, 2 * cache.line))):
         change = f"Pad each row of {array.title} by {by} bytes"
+        if not has_rows:
+            change = f"Leave {by} unused bytes after every {row:,} bytes of {array.title}"
         yield Candidate(
             array.advice("pad-rows", change, f"{evidence}.", by), array.relayout(row, row + by)
         )
@@ -111,63 +127,74 @@ def _shifted(array: Array, explanation: Explanation, cache: Geometry) -> Iterato
         f"{array.title} loses lines to {others[0]} in {conflicts[others[0]]:,} conflict misses: "
         f"addresses a multiple of {format_bytes(span)} apart compete for one set."
     )
-    for by in dict.fromkeys((min(2 * cache.line, span // 2), span // 2)):
-        change = f"Start {array.title} {by:,} bytes later, with that much padding before it"
+    for by in dict.fromkeys(map(array.whole_elements, (min(2 * cache.line, span // 2), span // 2))):
+        # A variable declared before it would not do: the compiler chooses their order.
+        change = f"Make {array.title} {by:,} bytes longer, and leave its first {by:,} bytes unused"
         yield Candidate(array.advice("shift", change, evidence, by), array.relayout(size, size, by))
 
 
-def _split(array: Array) -> Iterator[Candidate]:
+def _splits(array: Array) -> Iterator[Candidate]:
+    """Filling a long field once takes many accesses, so a stricter choice is tried too."""
+    fields = array.usage.fields
+    busiest = max((field.accesses for field in fields), default=0)
+    usual, strict = (
+        [field for field in fields if field.accesses > share * busiest] for share in BUSY_SHARES
+    )
+    yield from _split(array, usual)
+    yield from _split(array, strict) if strict != usual else ()
+
+
+def _split(array: Array, hot: Sequence[FieldUse]) -> Iterator[Candidate]:
     usage = array.usage
-    busiest = max((field.accesses for field in usage.fields), default=0)
-    hot = [field for field in usage.fields if field.accesses > LEAST_SHARE * busiest]
-    if not hot or usage.size < 2 * usage.element:
+    cold = [field for field in usage.fields if field not in hot]
+    if not (hot and cold) or usage.size < 2 * usage.element:
         return
-    end, places = 0, ""
-    for field in hot:
-        start = _up(end, _alignment(field))
-        end, places = start + field.size, f"{places}{field.offset}.{field.size}.{start}/"
-    new_size = _up(end, max(map(_alignment, hot)))
-    if 3 * new_size > 2 * usage.element:
+    count = (usage.size - usage.first_element) // usage.element
+    hot_size, hot_moves = _packed(hot, 0)
+    if 3 * hot_size > 2 * usage.element:
         return
+    cold_start = round_up(count * hot_size, 32)
+    cold_size, cold_moves = _packed(cold, cold_start)
     names = ", ".join(field.name for field in hot)
     change = f"Split {array.title} into one array of {names} and another of its other fields"
     evidence = (
-        f"Those are {new_size} of each element's {usage.element} bytes, and only "
+        f"Those take {hot_size} of each element's {usage.element} bytes, and only "
         f"{Rate(usage.used_bytes, usage.loaded_bytes)} of the bytes that are loaded are used."
     )
-    grown = array.relayout(usage.element, usage.element + new_size)
-    yield Candidate(
-        array.advice("split-struct", change, evidence), replace(grown, new_row=new_size, hot=places)
+    growth = max(cold_start + count * cold_size - usage.size, 0)
+    # With new rows of no bytes, the old padding between the fields takes no room.
+    moved = replace(array.relayout(usage.element, 0), hot=hot_moves, cold=cold_moves, growth=growth)
+    yield Candidate(array.advice("split-struct", change, evidence), array.with_room(moved))
+
+
+def _packed(fields: Sequence[FieldUse], array_start: int) -> tuple[int, str]:
+    """The size of a struct of just these fields, and how they move to an array of it."""
+    end, starts = 0, []
+    for field in fields:
+        starts.append(round_up(end, field.alignment))
+        end = starts[-1] + field.size
+    size = round_up(end, max(field.alignment for field in fields))
+    return size, "".join(
+        f"{field.offset}.{field.size}.{array_start + start}.{size}/"
+        for field, start in zip(fields, starts, strict=True)
     )
 
 
-def _padded_slots(
-    measurement: Measurement, arrays: dict[str, Array], size: int
-) -> Iterator[Candidate]:
+def _parted(measurement: Measurement, arrays: dict[str, Array]) -> Iterator[Candidate]:
+    """The cures of false sharing."""
     seen = set()
     for line in sharing.contended_lines(measurement):
-        writers = [user for user in sharing.main_users(line) if user.writes]
-        firsts = {min(min(u.offsets) for u in writers if u.core == user.core) for user in writers}
-        array = arrays.get(line.region or line.data)
-        if not array or array.name in seen or len(firsts) < 2:
+        if not (array := arrays.get(line.region or line.data)):
             continue
-        seen.add(array.name)
-        slot = min(after - before for before, after in pairwise(sorted(firsts)))
-        by = size - slot
-        change = f"Pad each thread's slot of {array.title} by {by} bytes, to a whole line"
-        evidence = (
-            f"Cores write slots {slot} bytes apart in one line, which has "
-            f"{line.counts['false_sharing']:,} misses from false sharing."
-        )
-        yield Candidate(
-            array.advice("pad-sharing", change, evidence, by), array.relayout(slot, size)
-        )
-
-
-def _alignment(field: FieldUse) -> int:
-    """As far as its size and its present place tell."""
-    return min(8, field.size & -field.size, field.offset & -field.offset or 8)
-
-
-def _up(number: int, multiple: int) -> int:
-    return -(-number // multiple) * multiple
+        cure = sharing_cures.cure(measurement, line)
+        if cure and cure.change not in seen:
+            seen.add(cure.change)
+            alike = [
+                other
+                for other in sharing.contended_lines(measurement)
+                if other.holder == line.holder
+            ]
+            misses = sum(other.counts["false_sharing"] for other in alike)
+            evidence = f"{cure.reason}. That causes {misses:,} misses from false sharing."
+            advice = array.advice(cure.kind, cure.change, evidence, cure.bytes)
+            yield Candidate(advice, array.with_room(cure.relayout))

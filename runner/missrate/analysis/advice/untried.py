@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from missrate.analysis.advice.layouts import LEAST_SHARE, Array
 from missrate.analysis.rates import Rate
 from missrate.model.advice import Advice
-from missrate.model.explanation import Explanation
 from missrate.model.geometry import Geometry
 from missrate.model.result import Measurement
-from missrate.model.usage import Usage
+from missrate.model.usage import title_of
 
 LEAST_MISPREDICTS = 1000
 LEAST_A_THOUSAND_INSTRUCTIONS = 5
 MANY_BLOCKS = 100
+# Addresses cannot show whether the result depends on that order.
+_IF_FREE = "If the work can be done in another order"
 
 Guess = tuple[float, Advice]
 
@@ -28,12 +29,12 @@ def guesses(measurement: Measurement) -> Iterator[Guess]:
             continue
         # Cold misses come in any order.
         avoidable = outcomes.capacity + outcomes.conflict
-        if advice := _for_data(Array(name, usage, misses), explanation, machine.D1):
+        if advice := _for_data(Array(name, usage, misses), machine.D1):
             yield avoidable, advice
     yield from _for_branches(measurement, misses)
 
 
-def _for_data(array: Array, explanation: Explanation, cache: Geometry) -> Advice | None:
+def _for_data(array: Array, cache: Geometry) -> Advice | None:
     usage, line_size = array.usage, cache.line
     used = Rate(usage.used_bytes, usage.loaded_bytes)
     if 2 * used.part > used.whole:
@@ -42,7 +43,8 @@ def _for_data(array: Array, explanation: Explanation, cache: Geometry) -> Advice
     if usage.stride is None and usage.blocks >= MANY_BLOCKS:
         return array.advice(
             "pointer-chase",
-            f"Keep the nodes from {array.name} in one array, in the order of their visits",
+            f"If the blocks from {array.name} are visited in the same order each time, keep them "
+            "in one array, in that order",
             f"It jumps among {usage.blocks:,} separate blocks with no regular step, and {waste}.",
         )
     step = abs(usage.stride or 0)
@@ -51,28 +53,21 @@ def _for_data(array: Array, explanation: Explanation, cache: Geometry) -> Advice
     evidence = (
         f"The inner loop steps {step:,} bytes through {array.title}, down a column, and {waste}."
     )
-    if partner := _copied_by_rows(array, explanation, line_size):
+    if usage.rows_beside:
         if 2 * usage.pass_length < cache.lines:
             return None  # it works in tiles already
-        change = f"Work in square tiles, a line wide, of {array.title} and {partner}"
+        partner = title_of(usage.rows_beside)
+        both = " and ".join(dict.fromkeys((array.title, partner)))
+        change = f"{_IF_FREE}, work in square tiles, a line wide, of {both}"
         return array.advice(
             "tile",
             change,
-            f"{evidence} It walks {partner} by rows, so no order of the loops suits both.",
+            f"{evidence} It also walks {partner} by rows, so no order of the loops suits both.",
         )
-    change = f"Swap the loops, so that the inner one walks along the rows of {array.title}"
+    change = (
+        f"{_IF_FREE}, swap the loops, so that the inner one walks along the rows of {array.title}"
+    )
     return array.advice("interchange", change, evidence)
-
-
-def _copied_by_rows(array: Array, explanation: Explanation, line_size: int) -> str:
-    """Another array of the same statement, as in a transposition. A product's repeats each row."""
-
-    def is_partner(usage: Usage) -> bool:
-        own = array.usage
-        is_alike = (usage.file, usage.line, usage.size) == (own.file, own.line, own.size)
-        return is_alike and 0 < abs(usage.stride or 0) < line_size and not usage.repeats_row
-
-    return next((name for name, usage in explanation.usage.items() if is_partner(usage)), "")
 
 
 def _for_branches(measurement: Measurement, misses: int) -> Iterator[Guess]:

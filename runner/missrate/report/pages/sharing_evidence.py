@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from missrate.analysis.advice import sharing_cures
 from missrate.model.multicore import ContendedLine, Multicore, User
 from missrate.model.result import Measurement
 from missrate.model.units import plural
 from missrate.report.document import Block, Card, Cards, Sentences, Table
+from missrate.report.sections.answer import left_out
 
 MOST_LINES = 3
 MOST_USERS = 8
@@ -30,9 +32,10 @@ def sharing_evidence(measurement: Measurement, sources: Mapping[str, str]) -> li
         ),
     ]
     blocks: list[Block] = [Cards(cards), Sentences([_about_work(multicore)])]
-    for line in [each for each in multicore.lines if _misses(each) >= FEWEST_MISSES][:MOST_LINES]:
-        blocks += [Sentences([_verdict(line)]), _users(line, sources)]
-    return blocks
+    lines = [line for line in multicore.lines if _misses(line) >= FEWEST_MISSES]
+    for line in lines[:MOST_LINES]:
+        blocks += [Sentences(_verdict(measurement, line)), *_users(line, sources)]
+    return blocks + left_out(MOST_LINES, len(lines), "worst lines")
 
 
 def _about_work(multicore: Multicore) -> str:
@@ -48,21 +51,23 @@ def _misses(line: ContendedLine) -> int:
     return line.counts["false_sharing"] + line.counts["true_sharing"]
 
 
-def _verdict(line: ContendedLine) -> str:
+def _verdict(measurement: Measurement, line: ContendedLine) -> list[str]:
     false, true = line.counts["false_sharing"], line.counts["true_sharing"]
     found = f"The cache line at {line.address:#x}, in {line.data},"
     if false > true:
-        return (
-            f"{found} is shared falsely: {false:,} of its {false + true:,} coherence misses were "
-            "on bytes that no other core wrote. Give each thread's data a line of its own."
+        found += (
+            f" is shared falsely: {false:,} of its {false + true:,} coherence misses were on "
+            "bytes that no other core wrote."
         )
-    return (
-        f"{found} is truly shared: {true:,} of its {false + true:,} coherence misses were on bytes "
-        "that another core wrote. Padding cannot help, so let the threads write it less often."
-    )
+    else:
+        found += (
+            f" is truly shared: {true:,} of its {false + true:,} coherence misses were on bytes "
+            "that another core wrote."
+        )
+    return [found, sharing_cures.in_words(measurement, line)]
 
 
-def _users(line: ContendedLine, sources: Mapping[str, str]) -> Table:
+def _users(line: ContendedLine, sources: Mapping[str, str]) -> list[Block]:
     times: Counter[tuple[int, str]] = Counter()
     users: dict[tuple[int, str], list[User]] = {}
     for user in line.users:
@@ -75,7 +80,8 @@ def _users(line: ContendedLine, sources: Mapping[str, str]) -> Table:
         verb = "writes" if any(user.writes for user in same) else "reads"
         offsets = {offset for user in same for offset in user.offsets}
         rows.append([f"core {core}", place, f"{verb} {_ranges(offsets)}", f"{count:,}"])
-    return Table(["Who", "Where", "Bytes", "Accesses"], rows, text_columns=range(3))
+    table = Table(["Who", "Where", "Bytes", "Accesses"], rows, text_columns=range(3))
+    return [table, *left_out(len(rows), len(times), "uses")]
 
 
 def _ranges(offsets: set[int]) -> str:

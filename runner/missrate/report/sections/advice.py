@@ -1,6 +1,6 @@
 """The advice of `--explain`."""
 
-from missrate.model.advice import Advice
+from missrate.model.advice import MOST_PIECES, Advice
 from missrate.model.result import Measurement
 from missrate.report.document import Block, Note, Section, Tip
 
@@ -15,6 +15,8 @@ def section(measurement: Measurement) -> Section:
     blocks: list[Block] = [_tip(each) for each in measurement.advice]
     if any(each.misses_predicted is not None for each in measurement.advice):
         blocks.append(Note(_METHOD))
+    if len(measurement.advice) == MOST_PIECES:
+        blocks.append(Note(f"Only the best {MOST_PIECES} pieces of advice are given."))
     return Section("Advice", blocks, in_terminal=True)
 
 

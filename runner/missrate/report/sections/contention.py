@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from missrate.analysis import sharing
+from missrate.analysis.advice import sharing_cures
 from missrate.analysis.rates import Rate
 from missrate.model.multicore import MOST_USERS, ContendedLine, User
 from missrate.model.result import UNKNOWN, Measurement
@@ -18,6 +19,7 @@ from missrate.report.document import (
     Table,
     number,
 )
+from missrate.report.sections.answer import left_out
 
 MOST_IN_TERMINAL, MOST_OPEN, MOST_LINES = 2, 3, 8
 MOST_USERS_SHOWN, MOST_NAMES, BAND_BYTES = 6, 4, 64
@@ -41,14 +43,16 @@ def section(measurement: Measurement, most: int = MOST_LINES, title: str = "") -
             " The worst follow." if shown else ""
         )
         blocks.append(Sentences([*sentences, rest]))
+        blocks += left_out(MOST_NAMES, len(data), "contended variables")
     for rank, line in enumerate(shown):
         kind = sharing.kind_of(line.counts).capitalize()
         heading = f"{kind} sharing in {_some(sharing.used_variables(line))}, at {line.address:#x}"
-        about = _about(line, measurement.machine.D1.line, whole)
+        about = _about(measurement, line, measurement.machine.D1.line)
         if rank < MOST_OPEN:
             blocks.append(Section(heading, about, in_terminal=rank < MOST_IN_TERMINAL))
         else:
             blocks.append(Details(heading, about))
+    blocks += left_out(len(shown), len(lines), "worst lines")
     note = (
         "A coherence miss is true sharing if it touches a byte that another core has written "
         "since the line was lost, and false sharing otherwise. A line's uses are counted from its "
@@ -59,14 +63,15 @@ def section(measurement: Measurement, most: int = MOST_LINES, title: str = "") -
     return Section(title or "Contended lines", [*blocks, Note(note)], "simulated", in_terminal=True)
 
 
-def _about(line: ContendedLine, size: int, whole: int) -> list[Block]:
+def _about(measurement: Measurement, line: ContendedLine, size: int) -> list[Block]:
+    whole = sharing.misses(measurement.counts)
     counts, misses = line.counts, sharing.misses(line.counts)
     sentences = [
         f"Other cores' writes cause {plural(misses, 'miss', 'misses')} here "
         f"({Rate(misses, whole)} of all such coherence misses): "
         f"{counts['false_sharing']:,} false sharing and {counts['true_sharing']:,} true, after "
         f"{plural(counts['invalidations'], 'invalidation')}.",
-        sharing.cure(line, size),
+        sharing_cures.in_words(measurement, line),
     ]
     main = sharing.main_users(line)
     title = f"Who uses which of the {size} bytes at {line.address:#x}"

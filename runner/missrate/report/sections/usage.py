@@ -5,7 +5,7 @@ from missrate.model.explanation import Explanation
 from missrate.model.result import Measurement
 from missrate.model.usage import SITE, Usage
 from missrate.report.document import Block, Cell, Note, Section, Table, number, share
-from missrate.report.sections.answer import without_empty_columns
+from missrate.report.sections.answer import left_out, without_empty_columns
 
 TITLE = "How the data uses its lines"
 _COLUMNS = ("Data", "Misses", "Bytes used", "Stride", "Misses most at")
@@ -35,9 +35,12 @@ def section(measurement: Measurement) -> Section:
         [named(name, explanation), number(misses[name]), *_cells(usage[name])]
         for name in names[:MOST_DATA]
     ]
+    structs = [name for name in names if usage[name].fields]
     blocks: list[Block] = [
         without_empty_columns(Table(_COLUMNS, rows, "", (0, 4))),
-        *[_fields(name, usage[name]) for name in names if usage[name].fields][:MOST_STRUCTS],
+        *left_out(MOST_DATA, len(names), "variables and blocks", "data.csv has them all."),
+        *(_fields(name, usage[name]) for name in structs[:MOST_STRUCTS]),
+        *left_out(MOST_STRUCTS, len(structs), "structs"),
         Note(
             "A miss loads a whole line. Bytes used: how much of that line the program used before "
             "it was evicted. Stride: how many bytes the address usually moves between two "
@@ -64,7 +67,7 @@ def _fields(name: str, usage: Usage) -> Table:
         [f.name, number(f.offset), number(f.size), number(f.accesses), share(f.misses, misses)]
         for f in sorted(shown, key=lambda field: field.offset)
     ]
-    caption = f"{name}, by field" + (
-        f", if it is an array of {usage.struct}" if usage.struct else ""
-    )
+    caption = f"{name}, by field" + (f" of {usage.struct}" if usage.struct else "")
+    if len(shown) < len(usage.fields):
+        caption += f": the busiest {len(shown)} of {len(usage.fields):,}"
     return Table(["Field", "Offset", "Bytes", "Accesses", "Misses"], rows, caption)

@@ -1,9 +1,10 @@
 """Reads, from the tool's log, what a program did that the simulation does not model."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from missrate.model.machine import Machine
 from missrate.model.multicore import MOST_CORES
@@ -13,12 +14,29 @@ from missrate.model.units import plural
 # The C library's start and printf use a few `rep` instructions, which change nothing that matters.
 FEWEST_REP_STEPS = 256
 LEAST_REP_SHARE = 0.05
+_BLOCK = re.compile(r"(?m)^tracer: block (\w+) (\d+) (\d+) ([0-9a-f,]+) (.*)$")
+
+
+@dataclass(frozen=True)
+class Block:
+    """The first heap block of a line, as c/tracer/tool/allocations.c tells of it."""
+
+    allocator: str
+    address: int
+    size: int
+    returns: tuple[int, ...]
+    """Where the allocator returned to, then where that function did, and so on."""
 
 
 @dataclass(frozen=True)
 class Notices:
     by_kind: dict[str, Counter[str]]
     """How often each function did it; c/tracer/tool/notices.c writes these."""
+    blocks: dict[str, Block] = field(default_factory=dict)
+
+    def paths(self, kind: str) -> list[str]:
+        """That the program "wrote", or only "named"; see c/tracer/tool/paths.c."""
+        return [os.fsdecode(bytes.fromhex(digits)) for digits in self.by_kind.get(kind, ())]
 
     def times(self, kind: str) -> int:
         return self.by_kind.get(kind, Counter()).total()
@@ -91,4 +109,13 @@ def read_notices(log: str) -> Notices:
     by_kind: dict[str, Counter[str]] = {}
     for kind, times, function in re.findall(r"(?m)^tracer: met (\S+) (\d+) (.*)$", log):
         by_kind.setdefault(kind, Counter())[function] += int(times)
-    return Notices(by_kind)
+    blocks = {
+        name: Block(
+            allocator,
+            int(address),
+            int(size),
+            tuple(int(at, 16) for at in returns.split(",")[1:-1]),
+        )
+        for allocator, address, size, returns, name in _BLOCK.findall(log)
+    }
+    return Notices(by_kind, blocks)

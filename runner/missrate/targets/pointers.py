@@ -1,0 +1,136 @@
+"""A function's pointer variables, and where each is kept, from a program's DWARF."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from elftools.dwarf.dwarf_expr import DWARFExprParser
+from elftools.dwarf.locationlists import LocationParser
+
+from missrate.targets.data_types import UNREADABLE, DataType, Variables, described, value_of
+
+# By the numbers that DWARF gives them, for each size of word.
+_REGISTERS = {
+    8: ["ax", "dx", "cx", "bx", "si", "di", "bp", "sp", *(f"r{n}" for n in range(8, 16))],
+    4: ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"],
+}
+_REGISTER, _REGISTER_PLUS = 0x50, 0x70
+# push %rbp; mov %rsp,%rbp, and the same in 32 bits.
+_FRAME_SETUPS = (b"\x55\x48\x89\xe5", b"\x55\x89\xe5")
+_SCOPES = ("DW_TAG_lexical_block", "DW_TAG_inlined_subroutine")
+
+# As in tools/block_flow.py.
+Place = tuple[str, int | None]
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """While `code` runs, its value is what `place` holds, plus `added`."""
+
+    code: range
+    place: Place
+    added: int
+    target: DataType
+
+
+@dataclass(frozen=True)
+class Function:
+    code: range
+    pointers: Sequence[Pointer]
+    returns: DataType | None
+    """What its result points to."""
+
+
+def function_at(variables: Variables, address: int) -> Function | None:
+    with contextlib.suppress(*UNREADABLE):
+        for unit in variables.dwarf.iter_CUs():
+            if any(address in code for code in _code_of(unit.get_top_DIE())):
+                return _function_in(variables, unit.get_top_DIE(), address)
+    return None
+
+
+def _function_in(variables: Variables, parent: Any, address: int) -> Function | None:
+    spaces = []
+    for entry in parent.iter_children():
+        spaces += [entry] if entry.tag == "DW_TAG_namespace" else []
+        parts = _code_of(entry) if entry.tag == "DW_TAG_subprogram" else []
+        if code := next((part for part in parts if address in part), None):
+            frame = _frame_base(variables, entry, parts[0].start)
+            pointers = list(_pointers(variables, entry, parts, frame))
+            return Function(code, pointers, variables.target_of(_type_of(variables, entry)))
+    return next(filter(None, (_function_in(variables, space, address) for space in spaces)), None)
+
+
+def _type_of(variables: Variables, entry: Any) -> DataType:
+    return variables.type_of(described(entry, "type"))
+
+
+def _pointers(
+    variables: Variables, scope: Any, parts: Sequence[range], frame: Place | None
+) -> Iterator[Pointer]:
+    for entry in scope.iter_children():
+        if entry.tag in _SCOPES:
+            yield from _pointers(variables, entry, _code_of(entry) or parts, frame)
+        elif "DW_AT_location" in entry.attributes and (
+            target := variables.target_of(_type_of(variables, entry))
+        ):
+            for code, expression in _locations(entry, parts):
+                if found := _place(entry, expression, frame):
+                    yield Pointer(code, *found, target)
+
+
+def _code_of(entry: Any) -> list[range]:
+    if (listed := value_of(entry, "ranges")) is not None:
+        rows = entry.dwarfinfo.range_lists().get_range_list_at_offset(listed, cu=entry.cu)
+        return [code for code, _ in _with_addresses(entry, rows)]
+    low, high = value_of(entry, "low_pc"), entry.attributes.get("DW_AT_high_pc")
+    if low is None or high is None:
+        return []
+    return [range(low, high.value if high.form.startswith("DW_FORM_addr") else low + high.value)]
+
+
+def _locations(entry: Any, scope: Sequence[range]) -> list[tuple[range, list[int]]]:
+    parser = LocationParser(entry.dwarfinfo.location_lists())
+    location = entry.attributes["DW_AT_location"]
+    found = parser.parse_from_attribute(location, entry.cu["version"], entry)
+    if not isinstance(found, list):
+        return [(code, found.loc_expr) for code in scope]
+    return [(code, row.loc_expr) for code, row in _with_addresses(entry, found)]
+
+
+def _with_addresses(entry: Any, rows: Sequence[Any]) -> Iterator[tuple[range, Any]]:
+    """The rows of a list count from its unit's start, unless one of them names another base."""
+    base = value_of(entry.cu.get_top_DIE(), "low_pc") or 0
+    for row in rows:
+        if hasattr(row, "base_address"):
+            base = row.base_address
+        elif hasattr(row, "begin_offset"):
+            start = 0 if row.is_absolute else base
+            yield range(start + row.begin_offset, start + row.end_offset), row
+
+
+def _place(entry: Any, expression: list[int], frame: Place | None) -> tuple[Place, int] | None:
+    """With what is added to it. None for any but the four simplest kinds of location."""
+    steps = DWARFExprParser(entry.cu.structs).parse_expr(expression)
+    is_value = [step.op_name for step in steps[1:]] == ["DW_OP_stack_value"]
+    if len(steps) != 1 + is_value:
+        return None
+    first, registers = steps[0], _REGISTERS[entry.cu["address_size"]]
+    if 0 <= (number := first.op - _REGISTER) < len(registers):
+        return (registers[number], None), 0
+    if 0 <= (number := first.op - _REGISTER_PLUS) < len(registers):
+        name, (added,) = registers[number], first.args
+        return ((name, None), added) if is_value else ((name, added), 0)
+    if first.op_name == "DW_OP_fbreg" and frame and not is_value:
+        return (frame[0], (frame[1] or 0) + first.args[0]), 0
+    return None
+
+
+def _frame_base(variables: Variables, function: Any, start: int) -> Place | None:
+    """clang names a register. gcc counts from the caller's stack pointer, which is two words above
+    rbp in a function that sets rbp up."""
+    if found := _place(function, value_of(function, "frame_base") or [], None):
+        return found[0]
+    sets_up = any(setup in variables.code_at(start, 8) for setup in _FRAME_SETUPS)
+    return ("bp", 2 * function.cu["address_size"]) if sets_up else None
