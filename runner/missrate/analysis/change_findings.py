@@ -2,27 +2,40 @@
 
 from collections.abc import Iterator, Sequence
 
-from missrate.analysis import figures, labels, speeds, words
-from missrate.analysis.changes import Pair
-from missrate.analysis.weights import ASKED, Finding, rough_cycles, share_saved
-from missrate.model.counts import D1_MISSES, MISPREDICTS
-from missrate.model.names import shortened
-from missrate.model.result import UNKNOWN, Measurement
+from missrate.analysis import cost_changes, figures, labels, noise, speeds, words
+from missrate.analysis.cost_changes import NOTABLE_SHARE, Change, Scales
+from missrate.analysis.differences import Pair
+from missrate.analysis.weights import ASKED, Finding, share_saved
+from missrate.model.counts import D1_MISSES, LL_MISSES, MISPREDICTS
+from missrate.model.names import cut_apart
+from missrate.model.result import UNKNOWN
 
-_EVENTS = {"misses": D1_MISSES, "instructions": ("Ir",), "mispredicts": MISPREDICTS}
+_EVENTS = {
+    "misses": D1_MISSES,
+    "instructions": ("Ir",),
+    "mispredicts": MISPREDICTS,
+    "LL_misses": LL_MISSES,
+}
 MOST_TOLD = 12
+LONGEST_NAME = 60
+# A function that changes this much more than the total does is made up for elsewhere.
+HIDDEN_FACTOR = 1.25
 
 
 def about(pairs: Sequence[Pair]) -> list[Finding]:
     afters = [after for _, after in pairs]
     cases = words.names(afters, labels.varying(afters))
     found = [
-        Finding(f"With {case}, {each.text}" if case else words.capitalised(each.text), each.weight)
+        Finding(f"With {case}, {told.text}" if case else words.capitalised(told.text), told.weight)
         for case, pair in zip(cases, pairs, strict=True)
-        for each in (*_counts(pair), *_time(pair))
+        for told in (*_counts(pair), *_time(pair))
     ]
+    found.sort(key=lambda finding: -finding.weight)
+    if len(found) > MOST_TOLD + 1:
+        rest = Finding(f"The tables have {len(found) - MOST_TOLD:,} smaller changes.")
+        return [*found[:MOST_TOLD], rest]
     if found:
-        return sorted(found, key=lambda each: -each.weight)[:MOST_TOLD]
+        return found
     if not any(before.counts.keys() & after.counts.keys() for before, after in pairs):
         return [Finding("These have no simulated counts in common; the measured ones follow.")]
     if any(n != old.counts.get(e, n) for old, new in pairs for e, n in new.counts.items()):
@@ -36,45 +49,77 @@ def values(figure: str, pair: Pair) -> tuple[float, float] | None:
 
 
 def _counts(pair: Pair) -> Iterator[Finding]:
-    old, new = map(rough_cycles, pair)
-    whole = max(sum(old.values()), sum(new.values())) or 1
-    for figure in ("cycles", *new):
-        if not (ends := values(figure, pair)) or ends[0] == ends[1]:
-            continue
-        weight = (
-            share_saved(*ends) if figure == "cycles" else abs(new[figure] - old[figure]) / whole
-        )
-        amount = f"{words.by_how_much(*ends)}, " if min(ends) > 0 else ""
-        yield Finding(
-            f"the {words.noun(figure)} {'rise' if ends[1] > ends[0] else 'fall'} {amount}"
-            f"from {ends[0]:,.0f} to {ends[1]:,.0f}.{_mostly_in(figure, pair, ends[1] - ends[0])}",
-            weight,
-        )
+    whole = Scales(pair).change("", pair[0].counts, pair[1].counts)
+    functions = cost_changes.with_callees(pair) or cost_changes.by_function(pair)
+    yield from _hidden_in_the_totals(functions, whole, pair)
+    for figure in ("cycles", *whole.shares):
+        if (ends := values(figure, pair)) and ends[0] != ends[1]:
+            weight = share_saved(*ends) if figure == "cycles" else abs(whole.shares[figure])
+            where = _mostly_in(functions, figure, whole, pair)
+            yield Finding(f"the {_moves(figure, *ends)}.{where}", weight)
 
 
-def _mostly_in(figure: str, pair: Pair, change: float) -> str:
-    """Only a function that both sides have: one that was renamed has not lost its cost."""
-    if figure not in _EVENTS:
+def _moves(figure: str, before: float, after: float) -> str:
+    amount = f"{words.by_how_much(before, after)}, " if min(before, after) > 0 else ""
+    verb = "rise" if after > before else "fall"
+    return f"{words.noun(figure)} {verb} {amount}from {before:,.0f} to {after:,.0f}"
+
+
+def _on_both_sides(functions: Sequence[Change]) -> list[Change]:
+    """A function that was renamed has not lost its cost."""
+    return [f for f in functions if f.before and f.after and f.name != UNKNOWN]
+
+
+def _name(function: Change, pair: Pair) -> str:
+    names = {cost.name for side in pair for cost in side.functions} | {function.name}
+    name = cut_apart(names, LONGEST_NAME)[function.name]
+    return name if function.calls is None else f"{name} and its callees"
+
+
+def _hidden_in_the_totals(
+    functions: Sequence[Change], whole: Change, pair: Pair
+) -> Iterator[Finding]:
+    """The function that got worse by most, if savings elsewhere hide that."""
+    if not (kept := _on_both_sides(functions)):
+        return
+    worst = kept[0]
+    # A function that was inlined has only handed its cost to its caller.
+    handed_on = -sum(f.added for f in functions if not f.after and f.calls is None)
+    if worst.added - handed_on < max(NOTABLE_SHARE, HIDDEN_FACTOR * whole.added):
+        return
+    figure = max(_EVENTS, key=lambda figure: worst.shares[figure])
+    was, now = worst.ends(_EVENTS[figure])
+    if worst.shares[figure] < worst.added / 4 or now <= was:
+        return
+    best = min(kept, key=lambda function: function.added)
+    saver = f", most of all in {_name(best, pair)}" if best.added < -worst.added / 4 else ""
+    yield Finding(
+        f"in {_name(worst, pair)}, the {_moves(figure, was, now)}. "
+        f"The totals show less, because of savings elsewhere{saver}.",
+        worst.added,
+    )
+
+
+def _mostly_in(functions: Sequence[Change], figure: str, whole: Change, pair: Pair) -> str:
+    if figure not in _EVENTS or not whole.shares[figure]:
         return ""
-    old, new = (_by_function(each, _EVENTS[figure]) for each in pair)
-    shares = {name: (new[name] - old[name]) / change for name in new if name in old}
-    name = max(shares, key=lambda each: shares[each], default=UNKNOWN)
-    if name == UNKNOWN or shares[name] <= 0.5:
-        return ""
-    return f" {'All' if shares[name] == 1 else 'Most'} of the change is in {shortened(name)}."
-
-
-def _by_function(measurement: Measurement, events: Sequence[str]) -> dict[str, int]:
-    found: dict[str, int] = {}
-    for cost in measurement.functions:
-        found[cost.name] = found.get(cost.name, 0) + sum(cost.counts.get(e, 0) for e in events)
-    return found
+    before, after = whole.ends(_EVENTS[figure])
+    for function in _on_both_sides(functions):
+        was, now = function.ends(_EVENTS[figure])
+        share = (now - was) / ((after - before) or 1)
+        # A caller that only passes a change on has its counts, but not its weight.
+        began_here = function.shares[figure] / whole.shares[figure] > 0.5
+        if 0.5 < share <= HIDDEN_FACTOR and began_here:
+            extent = "All" if share == 1 else "Most"
+            ends = "" if function.calls is None else f", from {was:,} to {now:,}"
+            return f" {extent} of the change is in {_name(function, pair)}{ends}."
+    return ""
 
 
 def _time(pair: Pair) -> Iterator[Finding]:
     if not (ends := values("ticks", pair)) or min(ends) <= 0:
         return
-    if speeds.within_noise(*pair):
+    if noise.explains_change("ticks", pair):
         yield Finding(f"the measured time changes only {speeds.WITHIN_NOISE}.")
         return
     moves = "rises" if ends[1] > ends[0] else "falls"

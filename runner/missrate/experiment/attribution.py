@@ -17,12 +17,11 @@ def improve_places(
     measured: Sequence[tuple[Subject, Measurement]], executor: Executor, timeout: float
 ) -> list[str]:
     """Returns notes."""
-    poor = [
-        (subject, each)
-        for subject, each in measured
-        if subject.is_own_program and not subject.focus.explain and _is_poorly_placed(each)
-    ]
-    if not poor or all(executor.map("Placing", lambda pair: _improve(*pair, timeout), poor)):
+    own = [pair for pair in measured if pair[0].is_own_program and not pair[0].focus.explain]
+    if not any(_is_poorly_placed(measurement) for _, measurement in own):
+        return []
+    # Runs that stand side by side are all placed in the same way.
+    if all(executor.map("Placing", lambda pair: _improve(*pair, timeout), own)):
         return []
     return [
         "Inlined library code is charged to the library's lines, and stripped code has no name: "

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from missrate.analysis import changes, differences, words
 from missrate.experiment.prepared import SourceFiles
 from missrate.host import files
 from missrate.model.errors import InputError
@@ -60,10 +61,12 @@ def load_together(paths: Sequence[Path]) -> Result:
         if result.kind != "run":
             raise InputError(f"{path} is the result of `{result.kind}`. Redraw it by itself.")
     rows = [row for result in results for row in result.measurements]
+    notes = [note for result in results for note in result.notes]
     if sorted(row.engine for row in rows) in ([PROFILE, PERF], [CALLS, PERF]):
         simulated, measured = sorted(rows, key=lambda row: row.engine)
         simulated.perf, rows = measured.perf, [simulated]
     else:
+        notes += _differences(paths, results)
         for path, result in zip(paths, results, strict=True):
             for row in result.measurements:
                 row.parameters = {"file": str(path), **row.parameters}
@@ -73,10 +76,25 @@ def load_together(paths: Sequence[Path]) -> Result:
         kind="run",
         title=" and ".join(dict.fromkeys(row.target for row in rows))[:200],
         tools={name: version for result in results for name, version in result.tools.items()},
-        notes=list(dict.fromkeys(note for result in results for note in result.notes)),
+        notes=list(dict.fromkeys(notes)),
         measurements=rows,
         sources={n: t for n, t in agreed.items() if all(t == u for m, u in sources if m == n)},
     )
+
+
+def _differences(paths: Sequence[Path], results: Sequence[Result]) -> list[str]:
+    """Between the first file and each of the others. The rows are named by their files alone."""
+    first = results[0]
+    later_files: dict[str, list[str]] = {}
+    for path, result in zip(paths[1:], results[1:], strict=True):
+        pairs = changes.paired(first.measurements, result.measurements)
+        pairs = pairs or list(zip(first.measurements[:1], result.measurements[:1], strict=False))
+        for difference in differences.between(first, result, pairs):
+            later_files.setdefault(difference, []).append(str(path))
+    return [
+        f"{paths[0]} beside {words.listed(names)}. {difference}"
+        for difference, names in later_files.items()
+    ]
 
 
 def _own(content: bytes, path: Path) -> Result:

@@ -29,3 +29,5 @@ class Comparison(Record):
     sources_before: dict[str, str] = {}
     verdicts: list[Verdict] = []
     regrade: Regrade | None = None
+    measured_alike: bool = True
+    """If not, the result's notes say how the sides differ."""

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 from missrate.host import process
-from missrate.host.resources import flags
 from missrate.model.errors import InputError
 
 USUAL = "gcc"
@@ -46,11 +45,6 @@ def driver_name(compiler: str, for_cpp: bool) -> str:
     assert found
     plain, cpp = ("clang", "clang++") if found[1].startswith("clang") else ("gcc", "g++")
     return compiler.removesuffix(found[0]) + (cpp if for_cpp else plain) + (found[2] or "")
-
-
-def common_flags(compiler: str) -> list[str]:
-    unknown = ("-gno-statement-frontiers",) if is_clang(compiler) else ()
-    return [flag for flag in flags("COMMON_CFLAGS") if flag not in unknown]
 
 
 def language(path: Path) -> str:

@@ -1,0 +1,158 @@
+"""How two results were measured differently, so that not every change is the code's."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+from missrate.analysis import labels
+from missrate.model.geometry import ALL_LEVELS
+from missrate.model.machine import Machine
+from missrate.model.predictor import Predictor
+from missrate.model.result import Measurement, Result
+
+Pair = tuple[Measurement, Measurement]
+
+# These options change what a program does, and are not always among a measurement's parameters.
+_REQUESTED = ("args", "env", "stdin", "prepare", "input", "key", "iv")
+_PLURALS = {
+    "args": "arguments",
+    "env": "environments",
+    "stdin": "files for standard input",
+    "prepare": "commands of --prepare",
+    "input": "input files",
+    "impl": "implementations",
+    "opt": "levels of optimisation",
+    "cc": "compilers",
+    "trace": "traces' formats",
+}
+_BUILDER = re.compile(r"nasm|(gcc|g\+\+|clang|clang\+\+)(-[\d.]+)?")
+# These flags name the folder in which the sources happen to lie.
+_OF_THE_FOLDER = re.compile(r"-fmacro-prefix-map=.*|-I/.*/")
+
+
+def between(before: Result, after: Result, pairs: Sequence[Pair]) -> list[str]:
+    """A sentence for each difference. `pairs` are the measurements that stand side by side."""
+    found = []
+    for pair in pairs:
+        found += [*_settings(before, after, pair), *_flags(pair), *_simulations(*pair)]
+    versions = [
+        f"{tool} {version} and {after.tools[tool]}"
+        for tool, version in before.tools.items()
+        if after.tools.get(tool, version) != version
+    ]
+    if versions:
+        found.append(f"The tools differ: {'; '.join(versions)}.")
+    if before.host and after.host and before.host.get("cpu") != after.host.get("cpu"):
+        found.append("The processors differ, so native figures do not compare.")
+    return list(dict.fromkeys(found))
+
+
+def _settings(before: Result, after: Result, pair: Pair) -> Iterator[str]:
+    # An imported file does not say how its program was built or started.
+    if any(side.engine.endswith("(imported)") for side in pair):
+        return
+    old, new = _settings_of(before, pair[0]), _settings_of(after, pair[1])
+    for name in old | new:
+        was, now = old.get(name) or "none", new.get(name) or "none"
+        if was != now:
+            yield f"The {_PLURALS.get(name, f'values of {name}')} differ: {was}, then {now}."
+
+
+def _settings_of(result: Result, measurement: Measurement) -> dict[str, str]:
+    asked = {"args": result.request.get("arguments"), **result.request}
+    settings = {name: _typed(asked.get(name)) for name in _REQUESTED}
+    for parameter, value in measurement.parameters.items():
+        settings = {
+            name: text.replace(f"{{{parameter}}}", str(value)) for name, text in settings.items()
+        }
+    settings |= {name: str(value) for name, value in measurement.parameters.items()}
+    settings.pop("file", None)
+    if "opt" in settings:
+        settings.setdefault("cc", "gcc")
+    return {"impl": measurement.impl, "trace": measurement.trace, **settings}
+
+
+def _typed(value: object) -> str:
+    if isinstance(value, dict):
+        value = [f"{name}={text}" for name, text in value.items()]
+    return shlex.join(map(str, value)) if isinstance(value, list) else str(value or "")
+
+
+def _flags(pair: Pair) -> Iterator[str]:
+    """From the commands that ran, which also have what we added, such as -fno-inline."""
+    old, new = map(_flags_of, pair)
+    if not (old and new):
+        return
+    lost = [flag for flag in old if flag not in new]
+    gained = [flag for flag in new if flag not in old]
+    if lost or gained:
+        was, now = (" ".join(flags) or "none" for flags in (lost, gained))
+        text = f"The compiler's flags differ: {was}, then {now}."
+        if all(flag.startswith("-g") for flag in lost + gained):
+            text += " That changes no count, but it can move counts from one line to another."
+        yield text
+
+
+def _flags_of(measurement: Measurement) -> list[str]:
+    flags: list[str] = []
+    for command in measurement.commands:
+        program, *words = re.findall(r"(?:'[^']*'|\S)+", command) or [""]
+        if not _BUILDER.fullmatch(PurePath(program).name):
+            continue
+        for word, following in zip(words, [*words[1:], ""], strict=False):
+            bare = word.strip("'")
+            if bare.startswith("-") and not _OF_THE_FOLDER.fullmatch(bare):
+                takes_next = word in ("-D", "-U", "-I", "-L", "-f", "-include", "--param")
+                flags.append(f"{word} {following}" if takes_next else word)
+    # The level of optimisation is a setting, and is told as one.
+    level = f"-{measurement.parameters.get('opt')}"
+    return [flag for flag in dict.fromkeys(flags) if flag != level]
+
+
+def _simulations(before: Measurement, after: Measurement) -> Iterator[str]:
+    if (one := before.machine) and (other := after.machine):
+        if labels.has_only_branches(before) and labels.has_only_branches(after):
+            one, other = _without_its_caches(one), _without_its_caches(other)
+        yield from _unlike_machines(one, other)
+    if before.engine != after.engine:
+        was, now = (side.engine or "no simulator" for side in (before, after))
+        yield f"The tools differ: {was}, then {now}."
+    if (before.function, before.only) != (after.function, after.only):
+        yield f"They count different parts of the program: {_part(before)}, then {_part(after)}."
+
+
+def _part(measurement: Measurement) -> str:
+    options = {"--function": measurement.function, "--only": ",".join(measurement.only)}
+    return " ".join(f"{name} {value}" for name, value in options.items() if value) or "all of it"
+
+
+def _without_its_caches(machine: Machine) -> Machine:
+    return Machine(predictor=machine.predictor, btb=machine.btb, return_stack=machine.return_stack)
+
+
+def _unlike_machines(one: Machine, other: Machine) -> Iterator[str]:
+    for level in ALL_LEVELS:
+        sides = ({found.name: found.shape for found in side.levels} for side in (one, other))
+        was, now = (shapes.get(level, "none") for shapes in sides)
+        if was != now:
+            yield f"The caches differ: {level} {was}, then {now}."
+    if (one.policy, one.has_caches, one.timing) != (other.policy, other.has_caches, other.timing):
+        yield "The machines differ in their policy, their latencies or in having caches."
+    elif any(one.policy_of(level) != other.policy_of(level) for level in ALL_LEVELS):
+        yield "The machines differ in the policy of a level."
+    said = {"name", *ALL_LEVELS, "policy", "policy_level", "other_policies", "has_caches", "timing"}
+    said |= {"has_LL", "predictor"}
+    first, second = (side.predictor or Predictor() for side in (one, other))
+    if first != second:
+        yield f"The branch predictors differ: {first}, then {second}."
+    for part in Machine.model_fields:
+        if part not in said and getattr(one, part) != getattr(other, part):
+            was, now = (_part_text(getattr(side, part)) for side in (one, other))
+            yield f"The machines differ: {part} {was}, then {now}."
+
+
+def _part_text(part: object) -> str:
+    if isinstance(part, bool):
+        return "on" if part else "off"
+    return str(part or "none")

@@ -1,0 +1,128 @@
+"""The tables of what changed by function and by line."""
+
+from collections.abc import Callable, Sequence
+
+from missrate.analysis import cost_changes, line_changes
+from missrate.analysis.cost_changes import Change
+from missrate.analysis.differences import Pair
+from missrate.model.counts import total
+from missrate.model.names import cut, cut_apart
+from missrate.model.result import UNKNOWN, Measurement
+from missrate.report.document import Block, Cell, Details, Note, Section, Sentences, Table
+from missrate.report.sections import costs
+
+ROWS_AT_FIRST = 15
+MOST_ROWS = 1000
+LONGEST_NAME = 90
+_COLUMNS = (
+    *("Instructions", "Data accesses", "D1 misses"),
+    *("True sharing", "False sharing", "LL misses", "Mispredicts"),
+)
+_ORDER = (
+    "What got notably worse comes first, and then the largest changes. A rise is shaded orange "
+    "and a fall blue, by its share of the whole."
+)
+_PASSED_ON = (
+    "A function that only passes on the change of a callee, which it calls as often as before, "
+    "comes last."
+)
+
+
+def functions_section(pair: Pair) -> Section:
+    if not (_wholes(pair) and all(side.functions for side in pair)):
+        return Section("By function", [])
+    own, inclusive = cost_changes.by_function(pair), cost_changes.with_callees(pair)
+    names = {cost.name for side in pair for cost in side.functions}
+    shown = cut_apart(names | {change.name for change in own + inclusive}, LONGEST_NAME)
+
+    def named(change: Change) -> Cell:
+        text = "(no name)" if change.name == UNKNOWN else shown[change.name]
+        mark = "" if change.before and change.after else " (new)" if change.after else " (gone)"
+        return Cell(text + mark, note="" if change.name in (text, UNKNOWN) else change.name)
+
+    blocks = _table("Function", own, pair, named)
+    if blocks and (first := _table("Function", inclusive, pair, named, "With their callees")):
+        blocks = [*first, Note(_PASSED_ON), Details("Each function's own counts", blocks)]
+    elif blocks and any(side.calls for side in pair):
+        blocks.append(Sentences(["Only one side has its calls, so callees are not included."]))
+    if not blocks:
+        return Section("By function", [], in_terminal=True, instead="No function changed.")
+    cells = [named(change) for change in (inclusive or own)[:ROWS_AT_FIRST]]
+    if long := [[cell.text, cell.note] for cell in cells if cell.note]:
+        whole_names = Table(["Shown as", "Name"], long, text_columns=(0, 1))
+        blocks.append(Details("Whole names of the first rows", [whole_names]))
+    if not all(change.before and change.after for change in own):
+        blocks.append(Note("A function that is new or gone may only have been renamed or inlined."))
+    blocks += [Note(_ORDER), *_if_trimmed(pair, "functions", _lacks_functions)]
+    return Section("By function", blocks, "simulated", in_terminal=True)
+
+
+def lines_section(pair: Pair, sources: line_changes.Sources) -> Section:
+    if not (_wholes(pair) and all(side.lines for side in pair)):
+        return Section("By line", [])
+    changes, doubt = line_changes.by_line(pair, sources)
+
+    def named(change: Change) -> Cell:
+        text = cut(change.name, LONGEST_NAME)
+        return Cell(text, note="" if text == change.name else change.name[:1000])
+
+    if not (blocks := _table("Line", changes, pair, named)):
+        return Section("By line", [], in_terminal=True, instead=doubt or "No line changed.")
+    blocks += [Sentences([doubt])] if doubt else []
+    blocks += _if_trimmed(pair, "lines", _lacks_lines)
+    return Section("By line", blocks, "simulated", in_terminal=True)
+
+
+def _wholes(pair: Pair) -> dict[str, int]:
+    """The larger total, for each column that both sides have."""
+    found = {}
+    for column in _COLUMNS:
+        before, after = (total(side.counts, costs.COLUMNS[column]) for side in pair)
+        if before is not None and after is not None:
+            found[column] = max(before, after)
+    return found
+
+
+def _table(
+    noun: str,
+    changes: Sequence[Change],
+    pair: Pair,
+    named: Callable[[Change], Cell],
+    caption: str = "",
+) -> list[Block]:
+    wholes = _wholes(pair)
+    rows = []
+    for change in changes:
+        ends = [change.ends(costs.COLUMNS[column]) for column in wholes]
+        cells = [
+            Cell(_signed(now - was), (now - was) / (whole or 1))
+            for (was, now), whole in zip(ends, wholes.values(), strict=True)
+        ]
+        calls = [] if change.calls is None else [Cell(_signed(change.calls))]
+        if any(was != now for was, now in ends):
+            rows.append([named(change), *cells, *calls])
+    if not rows:
+        return []
+    columns = [noun, *wholes, *([] if changes[0].calls is None else ["Calls"])]
+    table = Table(columns, rows[:MOST_ROWS], caption, rows_at_first=ROWS_AT_FIRST)
+    if len(rows) <= MOST_ROWS:
+        return [table]
+    return [table, Note(f"These are the first {MOST_ROWS:,} of {len(rows):,} changes.")]
+
+
+def _signed(count: int) -> str:
+    return f"{count:+,}" if count else "0"
+
+
+def _lacks_functions(side: Measurement) -> bool:
+    return sum(cost.counts.get("Ir", 0) for cost in side.functions) < side.counts.get("Ir", 0)
+
+
+def _lacks_lines(side: Measurement) -> bool:
+    with_lines = sum(cost.counts.get("Ir", 0) for cost in side.functions if cost.file != UNKNOWN)
+    return sum(cost.counts.get("Ir", 0) for cost in side.lines) < with_lines
+
+
+def _if_trimmed(pair: Pair, parts: str, lacks: Callable[[Measurement], bool]) -> list[Block]:
+    text = f"A result keeps only its costliest {parts}. One that a side did not keep counts as 0."
+    return [Sentences([text])] if any(map(lacks, pair)) else []
