@@ -30,9 +30,16 @@ def by_line(pair: Pair, sources: Sources) -> tuple[list[Change], str]:
         return _changes(pair, lines, sources), ""
     (at,) = placed
 
+    scales = Scales(pair)
+
     def may_have_only_moved(change: Change) -> bool:
-        rises = {event: change.ends([event]) for event in inlined if event in pair[at].counts}
-        return all(0 <= ends[at] - ends[1 - at] <= inlined[e] for e, ends in rises.items())
+        """Whether the inlined code could make up most of the change."""
+        unexplained = {}
+        for event in scales.events:
+            ends = change.ends([event])
+            surplus = ends[at] - ends[1 - at]
+            unexplained[event] = max(-surplus, surplus - inlined.get(event, 0), 0)
+        return scales.change("", {}, unexplained).size < change.size / 2
 
     own = [[cost for cost in side if not is_library_file(cost.file)] for side in lines]
     changes = [change for change in _changes(pair, own, sources) if not may_have_only_moved(change)]
@@ -40,8 +47,8 @@ def by_line(pair: Pair, sources: Sources) -> tuple[list[Change], str]:
         f"Inlined library code is charged to your lines {('before', 'after')[at]}, and to the "
         f"library's {('after', 'before')[at]}, where those have {inlined.get('Ir', 0):,} "
         "instructions. So the library's lines are left out, with any change of yours that this "
-        "could explain, and a line that uses such code may be off by that much. To compare every "
-        "line, measure both with --calls."
+        "could mostly explain, and a line that uses such code may be off by that much. To compare "
+        "every line, measure both with --calls."
     )
 
 
