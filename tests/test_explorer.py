@@ -175,3 +175,15 @@ def test_paper_and_a_browser_without_scripts_have_the_plain_chart(page, folder, 
     page.emulate_media(media="print")
     assert shown(page) == [False, True, True]
     assert shown(open_page(folder / "out/report.html", scripts=False)) == [False, True, True]
+
+
+def test_after_back_the_menus_name_what_the_chart_shows(page):
+    figures = page.get_by_label("Figure", exact=True)
+    figures.select_option(index=1)
+    page.get_by_label("Log scale").check()
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_timeout(100)
+    named = figures.evaluate("menu => menu.selectedOptions[0].text")
+    assert text(page, "view figcaption").startswith(f"{named} against")
+    assert not page.get_by_label("Log scale").is_checked()

@@ -235,3 +235,49 @@ def test_without_scripts_the_table_remains(open_page):
 def test_a_block_has_its_pointers_name_only_where_that_is_certain(line, expected):
     blocks = [Datum(name="m.c:1", block=number) for number in (1, 2)]
     assert titles(blocks, {"src/m.c": line}) == expected
+
+
+def test_the_address_follows_the_step_and_the_focus_outlasts_it(stepped):
+    page = stepped(**EXERCISE, anchor="#step=2")
+    entries = page.evaluate("history.length")
+    page.keyboard.press("x")
+    assert page.url.endswith("#step=6") and page.evaluate("history.length") == entries
+    for key, step in ("Enter", 4), ("ArrowRight", 7):
+        scrub(page, 6)
+        page.focus(".culprit")
+        page.keyboard.press(key)
+        assert position(page) == step
+        assert page.evaluate("document.activeElement.closest('.story') !== null")
+
+
+@pytest.mark.parametrize(
+    ("protocol", "states"),
+    [("mesi", "Modified, Exclusive, Shared"), ("moesi", "Modified, Owned, Exclusive, Shared")],
+)
+def test_the_legend_has_the_states_of_the_protocol(stepped, protocol, states):
+    page = stepped(addresses="0:r3,1:w3", D1="64,1,16", protocol=protocol)
+    assert f"A line is {states} or Invalid" in text(page, ".parts")
+
+
+def test_a_phone_shows_what_each_line_holds(stepped):
+    page = stepped(addresses="100000,100032,100640", D1="1K,1,32", width=360, anchor="#step=3")
+    are_cut = "cells => cells.map(cell => cell.scrollWidth > cell.clientWidth)"
+    assert page.locator(".holds").evaluate_all(are_cut) == [False] * 3
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"replacement": "fifo"}, "LRU would still have the line, but FIFO evicted it."),
+        ({"prefetch": "tagged"}, "would still have the line, if it did not prefetch."),
+    ],
+)
+def test_a_conflict_in_a_single_set_is_blamed_on_its_true_cause(stepped, options, reason):
+    exercise = {"addresses": "0,16,0,32,0", "D1": "32,2,16", **options}
+    page = stepped(**exercise)
+    page.keyboard.press("x")
+    assert reason in text(page, ".story")
+    assert "fought over" not in text(page, "#what-happens")
+    missrate.step(**exercise, worksheet=True).save("sheet")
+    sheet = Path("sheet/worksheet.html").read_text()
+    assert "Causes are judged against a fully associative LRU cache" in sheet

@@ -7,6 +7,7 @@ from missrate.analysis.weights import Finding
 from missrate.model.counts import level_event
 from missrate.model.explanation import CAUSES, OTHER_CAUSES, Explanation
 from missrate.model.geometry import Geometry
+from missrate.model.machine import Machine
 from missrate.model.result import Measurement
 from missrate.model.units import format_bytes
 
@@ -30,6 +31,12 @@ def misses_by_cause(measurement: Measurement, level: str = "D1") -> dict[str, in
     return {cause: measurement.counts[e] for cause, e in events.items() if e in measurement.counts}
 
 
+def is_plain_lru(machine: Machine) -> bool:
+    """If it is, only crowded sets can make D1 miss where the cache that judges causes hits."""
+    policy = machine.policy_of("D1")
+    return policy.replacement == "lru" and policy.prefetch == "none"
+
+
 def about_misses(measurement: Measurement) -> list[str]:
     return [each.text for each in findings(measurement)]
 
@@ -45,8 +52,11 @@ def findings(measurement: Measurement) -> list[Finding]:
     main = max(by_cause, key=lambda cause: by_cause[cause])
     share = words.capitalised(words.part(by_cause[main], misses))
     text = f"{share} of the {misses:,} D1 misses are {main} misses: {_MEANINGS[main]}."
-    if main == "conflict" and measurement.machine.D1.sets == 1:
-        text = f"{share} of the {misses:,} D1 misses are conflict misses: LRU would have hit."
+    if main == "conflict" and not is_plain_lru(measurement.machine):
+        judge = "LRU" if measurement.machine.D1.sets == 1 else "a fully associative LRU cache"
+        text = f"{share} of the {misses:,} D1 misses are conflict misses: {judge} would have hit"
+        has_prefetcher = measurement.machine.policy_of("D1").prefetch != "none"
+        text += ", if it did not prefetch." if has_prefetcher else "."
     # The advice is better than a general cure.
     if main in _CURES and not measurement.advice:
         text += f" {_CURES[main]}"
@@ -79,7 +89,7 @@ def _conflicts(explanation: Explanation, cache: Geometry) -> Iterator[str]:
         ]
         yield f"The conflicts come from {words.listed(pairs)}."
     if cache.sets == 1:
-        yield "This cache has one set, so those misses are its replacement policy's."
+        yield "This cache has one set, so those misses come from its replacement or prefetching."
         return
     span = cache.sets * cache.line
     sentence = f"Addresses a multiple of {format_bytes(span)} apart compete for the same set."

@@ -135,3 +135,5 @@ class Steps(Record):
     word: int = 1
     """The bytes that one such address stands for."""
     is_worksheet: bool = False
+    about_order: str = ""
+    """What is known of whether the optimiser reordered them."""

@@ -9,6 +9,8 @@
  */
 function make(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
+  // After Back, a browser would restore a control's old value without telling the script.
+  if (tag === "input" || tag === "select") element.setAttribute("autocomplete", "off");
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   element.append(...children);
   return element;
@@ -36,6 +38,24 @@ function findOne(root, selector, kind) {
 function findAll(root, selector, kind) {
   const all = [...root.querySelectorAll(selector)];
   return /** @type {Kind[]} */ (all.filter(each => each instanceof kind));
+}
+
+/**
+ * If drawing removes the focused element, the focus goes to its successor of the same class, or
+ * else to what stood around it. A browser would send it back to the top of the page.
+ * @param {() => void} draw
+ */
+function keepingFocus(draw) {
+  const focused = document.activeElement, around = [];
+  for (let outer = focused; outer; outer = outer.parentElement) around.push(outer);
+  draw();
+  const kept = around.find(element => element.isConnected);
+  if (!focused || focused.isConnected || !(kept instanceof HTMLElement)) return;
+  const [successor] = kept.getElementsByClassName(focused.className);
+  if (successor instanceof HTMLElement) successor.focus({preventScroll: true});
+  if (successor === document.activeElement) return;
+  kept.tabIndex = -1;
+  kept.focus({preventScroll: true});
 }
 
 /** @param {number} value */

@@ -46,7 +46,7 @@ function makeSortable(frame) {
   const headings = findAll(frame, "th", HTMLTableCellElement);
   const all = findAll(frame, "tbody tr", HTMLTableRowElement);
   const search = make("input", { type: "search", placeholder: "Search", "aria-label": "Search" });
-  const status = make("span", { role: "status" });
+  const status = make("span", { role: "status", tabindex: "-1" });
   const more = make("button", { type: "button" }, "Show more");
   const atFirst = Number(frame.dataset.rows);
   let ordered = all;
@@ -86,8 +86,10 @@ function makeSortable(frame) {
   more.addEventListener("click", () => {
     most += Math.max(MORE_ROWS, most);
     draw();
+    // A hidden button cannot keep the focus.
+    if (more.hidden) status.focus({ preventScroll: true });
   });
-  if (all.length > atFirst) {
+  if (all.length > atFirst || frame.querySelector(".text[title]")) {
     frame.before(make("div", { class: "controls" }, search));
     frame.after(make("div", { class: "controls tally" }, status, more));
   }

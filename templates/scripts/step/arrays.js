@@ -195,7 +195,7 @@ class ArrayView {
  * @param {(step: number) => void} goTo
  */
 function arraysView(root, replay, names, goTo) {
-  const {pictures, caches} = replay.recording;
+  const {pictures, caches, undrawnSteps} = replay.recording;
   const views = pictures.map(each => new ArrayView(replay, names, each, goTo));
   root.hidden = !views.length;
   root.classList.add("panel");
@@ -203,7 +203,9 @@ function arraysView(root, replay, names, goTo) {
   root.append(...views.map(each => each.root), make("p", {class: "note"},
     "A square is an element, coloured as its last access ended, and marked if that missed. ",
     "It is strong while its line is in D1. Dashes go round the line that was just evicted. ",
-    "Click a square for its next access."));
+    "Click a square for its next access.",
+    undrawnSteps ? ` Only the busiest data are drawn, which leaves out ${count(undrawnSteps)} ` +
+      `of the ${count(replay.length)} accesses.` : ""));
   return () => {
     const resident = new Set();
     caches.forEach((cache, part) => {

@@ -141,10 +141,15 @@ class CacheView {
 }
 
 /** @param {Recording} recording */
-function cacheLegend({caches, changes}) {
+function cacheLegend({caches, changes, protocol}) {
+  const states = [...protocol.toUpperCase()].map(
+    letter => LINE_STATES.find(state => state[0] === letter));
   const said = [caches[0].core === null
     ? "V is the valid bit and D the dirty bit; then comes the tag."
-    : "A line is Modified, Owned, Exclusive, Shared or Invalid; then comes its tag."];
+    : `A line is ${states.slice(0, -1).join(", ")} or Invalid; then comes its tag.`];
+  if (caches.some(cache => (cache.core || 0) >= MOST_DRAWN_CORES)) {
+    said.push(`Cores are drawn ${MOST_DRAWN_CORES} at a time, always with the one that acts.`);
+  }
   if (changes.flags.some(flags => flags & LINE_FLAGS.prefetched)) {
     said.push("P marks a line that was prefetched and is not yet used.");
   }

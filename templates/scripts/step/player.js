@@ -14,6 +14,7 @@ class Player {
     this.number = findOne(root, ".number", HTMLInputElement);
     this.speed = findOne(root, ".speed", HTMLSelectElement);
     this.frameRequest = 0;
+    this.addressTimer = 0;
     /** @type {Map<string, number[]>} for each kind of miss that occurs, its steps */
     this.misses = new Map();
     const all = numbersFrom(1, replay.length + 1);
@@ -132,6 +133,21 @@ class Player {
   goTo(step) {
     this.pause();
     this.show(step);
+    this.showInAddress();
+  }
+
+  /** So that the address can be shared. It adds nothing to the browser's history. */
+  showInAddress() {
+    const hash = `#step=${this.replay.recording.first + this.replay.step - 1}`;
+    clearTimeout(this.addressTimer);
+    if (location.hash === hash) return;
+    // Browsers refuse a flood of changes, as from a key that is held down, so we look again.
+    this.addressTimer = setTimeout(() => this.showInAddress(), 1000);
+    try {
+      history.replaceState(null, "", hash);
+    } catch (refusal) {
+      return;
+    }
   }
 
   /** @param {number} step */
@@ -145,11 +161,12 @@ class Player {
     findOne(this.root, ".so-far", HTMLElement).textContent =
       `of ${count(first + replay.length - 1)}: ` +
       `${count(replay.step - missed)} ${good}, ${count(missed)} ${bad}`;
-    for (const view of this.views) view();
+    keepingFocus(() => this.views.forEach(view => view()));
     this.root.dataset.step = String(replay.step);
   }
 
   pause() {
+    if (this.frameRequest) this.showInAddress();
     cancelAnimationFrame(this.frameRequest);
     this.frameRequest = 0;
     this.button("play").textContent = "Play";
@@ -159,6 +176,7 @@ class Player {
   playOrPause() {
     if (this.frameRequest) return this.pause();
     const {replay} = this;
+    clearTimeout(this.addressTimer);
     if (replay.step === replay.length) this.show(0);
     this.button("play").textContent = "Pause";
     findOne(this.root, ".story", HTMLElement).setAttribute("aria-live", "off");

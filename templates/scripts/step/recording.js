@@ -18,11 +18,13 @@
  * @property {number} word
  * @property {string} typed
  * @property {Record<string, string>} meanings
+ * @property {string} protocol like "mesi", whose letters are its states
  * @property {{outcome: string, remarks: string[]}[]} tallies
  * @property {({file: string, function: string, line: number} | null)[]} places
  * @property {{file: string, lines: Record<number, string>}[]} sources
  * @property {StepDatum[]} data
  * @property {StepPicture[]} pictures
+ * @property {number} undrawnSteps those whose data has no picture
  * @property {StepCache[]} caches
  * @property {StepTable[]} tables
  * @property {string[]} addresses in hexadecimal

@@ -24,7 +24,8 @@ def step_page(result: Result) -> Page:
     (measurement,) = result.measurements
     steps, machine = measurement.steps, measurement.machine
     assert steps and machine
-    said = [*wording.findings(steps), wording.describe_window(measurement)]
+    said = [*wording.findings(steps, machine), wording.describe_window(measurement)]
+    said.append(steps.about_order)
     if _starts_outside_the_source(measurement, result):
         said.append("The steps begin before your own code. To start there, try --function main.")
     player = Widget("step", recording(measurement, result.sources))

@@ -26,13 +26,15 @@ LONGEST_LINE = 200
 def recording(measurement: Measurement, sources: Mapping[str, str]) -> dict[str, object]:
     steps, machine = measurement.steps, measurement.machine
     assert steps and machine
+    drawn = pictures(steps)
     whole = {
         "first": steps.first,
         "ofBranches": steps.of_branches,
         "word": steps.word,
         "typed": steps.typed,
         "isProgram": not measurement.trace,
-        "meanings": wording.MEANINGS,
+        "meanings": wording.meanings(machine),
+        "protocol": machine.protocol,
         "tallies": [_tally(each, steps) for each in steps.tallies],
         "places": [
             each.model_dump() if each.function != UNKNOWN else None for each in steps.places
@@ -42,7 +44,8 @@ def recording(measurement: Measurement, sources: Mapping[str, str]) -> dict[str,
             each.model_dump() | {"title": title}
             for each, title in zip(steps.data, titles(steps.data, sources), strict=True)
         ],
-        "pictures": [{**vars(each), "steps": _rises(each.steps)} for each in pictures(steps)],
+        "pictures": [{**vars(picture), "steps": _rises(picture.steps)} for picture in drawn],
+        "undrawnSteps": len(steps.steps) - sum(len(picture.steps) for picture in drawn),
         "caches": [_cache(each, machine) for each in steps.caches],
         "tables": [each.model_dump() for each in steps.tables],
         **_rows(steps),

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from missrate.analysis import words
+from missrate.analysis.causes import is_plain_lru
 from missrate.analysis.steps import accesses, window_counts
 from missrate.model.counts import Counts
 from missrate.model.explanation import CAUSES, OTHER_CAUSES
@@ -12,13 +14,11 @@ from missrate.model.result import Measurement
 from missrate.model.steps import Steps
 from missrate.model.units import plural
 
-MEANINGS = {
-    "cold": "the line has never been in this cache",
-    "capacity": "a fully associative cache of this size would have lost the line too",
-    "conflict": "a fully associative cache of this size would still have the line",
-    "invalidated": "a flush or an inclusive level below took the line away",
-    "coherence": "another core's write took the line away",
-}
+HOW_CAUSES_ARE_JUDGED = (
+    "Causes are judged against a fully associative LRU cache of the same size that never "
+    "prefetches. A miss that is not cold is a capacity miss if that cache would miss too, and a "
+    "conflict miss if it would hit."
+)
 _EVENTS = {
     "upgrades": "Others may share the line, so the write first claims it on the bus: an upgrade.",
     "transfers": "Another core has the line dirty, and passes it over.",
@@ -29,6 +29,24 @@ _EVENTS = {
     "prefetches_used": "A prefetch had brought the line early.",
     "TLB_misses": "The TLB misses.",
 }
+
+
+def meanings(machine: Machine) -> dict[str, str]:
+    """What each cause says of a miss. It is judged against plain LRU, whatever the cache does."""
+    policy, judge = machine.policy_of("D1"), "a fully associative LRU cache of this size"
+    conflict = f"{judge} would still have the line"
+    if policy.prefetch != "none":
+        conflict += ", if it did not prefetch"
+    elif machine.D1.sets == 1 and policy.replacement != "lru":
+        blamed = words.setting("replacement", policy.replacement)
+        conflict = f"LRU would still have the line, but {blamed} evicted it"
+    return {
+        "cold": "the line has never been in this cache",
+        "capacity": f"{judge} would have lost the line too",
+        "conflict": conflict,
+        "invalidated": "a flush or an inclusive level below took the line away",
+        "coherence": "another core's write took the line away",
+    }
 
 
 def remarks(tally: Counts) -> list[str]:
@@ -69,7 +87,7 @@ def describe_window(measurement: Measurement) -> str:
     )
 
 
-def findings(steps: Steps) -> list[str]:
+def findings(steps: Steps, machine: Machine) -> list[str]:
     counts, total = window_counts(steps), len(steps.steps)
     if steps.of_branches:
         branches = plural(total, "branch", "branches")
@@ -89,11 +107,13 @@ def findings(steps: Steps) -> list[str]:
             f"False sharing causes {plural(counts['false_sharing'], 'miss', 'misses')}: the cores "
             "use different bytes of one line."
         )
+    if counts["conflict"] and not is_plain_lru(machine):
+        found.append(HOW_CAUSES_ARE_JUDGED)
     return found + _crowded_set(steps, counts["conflict"])
 
 
 def _crowded_set(steps: Steps, conflicts: int) -> list[str]:
-    if conflicts < 2:
+    if conflicts < 2 or steps.caches[0].shape.sets == 1:
         return []
     by_set = Counter(each.set for each in accesses(steps) if each.cause == "conflict")
     ((worst, times),) = by_set.most_common(1)

@@ -45,7 +45,7 @@ def sheet(result: Result, with_answers: bool) -> Page:
     at_end = contents_after(steps, len(steps.steps)) if with_answers else None
     blocks += _contents(steps, machine, at_end, "at the end")
     if with_answers:
-        blocks.append(Sentences(wording.findings(steps)[:1]))
+        blocks.append(Sentences(wording.findings(steps, machine)[:1]))
     subject = "branches through a predictor" if steps.of_branches else "accesses through a cache"
     return Page(
         f"{'Answer key' if with_answers else 'Worksheet'}: {subject}",
@@ -91,7 +91,8 @@ def _instructions(steps: Steps, machine: Machine) -> list[str]:
     said = [f"Fill in the table. Addresses and offsets count {unit}."]
     if not starts_warm(steps):
         said += [
-            "The cache starts empty. Name each miss's cause, such as cold, capacity or conflict."
+            "The cache starts empty. Name each miss's cause, such as cold, capacity or conflict.",
+            wording.HOW_CAUSES_ARE_JUDGED,
         ]
     said.append("The victim is the line that is replaced, if any: give its tag.")
     if machine.policy.write_allocate and not machine.policy.write_through:
