@@ -9,6 +9,7 @@ from missrate.experiment.executor import Executor
 from missrate.experiment.run import RunRequest, run
 from missrate.experiment.simulation import BY_THE_TRACER
 from missrate.experiment.stepping.addresses import AddressList
+from missrate.experiment.stepping.order import about_order
 from missrate.experiment.subjects import variants_of
 from missrate.host import files
 from missrate.model.errors import InputError
@@ -45,6 +46,8 @@ def step(request: StepRequest, executor: Executor) -> Result:
     if request.worksheet and (reason := obstacle(measurement)):
         raise InputError(f"--worksheet: {reason}")
     measurement.steps.is_worksheet = request.worksheet
+    if not request.worksheet:
+        measurement.steps.about_order = about_order(asked, measurement, result.sources, executor)
     return result
 
 
