@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from missrate.model import counts as events
 from missrate.model.counts import total
 from missrate.model.geometry import LOWER_LEVELS
+from missrate.model.machine import ASSUMED as ASSUMED
 from missrate.model.machine import Latencies, Machine
 from missrate.model.result import Measurement
-
-# For cores on a machine without latencies: who waits for whom has no meaning without time.
-ASSUMED = Latencies(clock_mhz=3000, D1=3, L2=10, LL=40, memory=200, mispredict=15, victim=1, TLB=20)
 
 
 @dataclass(frozen=True)

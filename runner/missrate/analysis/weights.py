@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from missrate.analysis.timing_model import ASSUMED
 from missrate.model.counts import D1_MISSES, DATA_ACCESSES, total
+from missrate.model.machine import ASSUMED
 from missrate.model.result import Measurement
 
 # Added to the weight of a finding that answers what the user asked, as with --cores.

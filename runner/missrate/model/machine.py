@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from missrate.model.counts import D1_MISSES, INSTRUCTIONS, MISPREDICTS
 from missrate.model.errors import InputError
 from missrate.model.geometry import ALL_LEVELS, LOWER_LEVELS, Geometry, Level, Policy, Tlb
 from missrate.model.hierarchy_rules import CacheLevel, faults, faults_with_cores
@@ -36,6 +37,16 @@ class Latencies(Record):
     transfer: Cycles | None = None
     btb: Cycles | None = None
     """Of a miss."""
+
+
+# For cores on a machine without latencies: who waits for whom has no meaning without time.
+ASSUMED = Latencies(clock_mhz=3000, D1=3, L2=10, LL=40, memory=200, mispredict=15, victim=1, TLB=20)
+ROUGH_PRICES: dict[tuple[str, ...], float] = {
+    INSTRUCTIONS: ASSUMED.instruction,
+    D1_MISSES: ASSUMED.LL,
+    MISPREDICTS: ASSUMED.mispredict,
+}
+"""They choose a function's costliest line."""
 
 
 class Machine(Record):

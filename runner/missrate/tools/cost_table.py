@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from missrate.model.counts import D1_MISSES, INSTRUCTIONS, MISPREDICTS, Counts, total
 from missrate.model.geometry import Geometry, Level
+from missrate.model.machine import ROUGH_PRICES
 from missrate.model.result import UNKNOWN, FunctionCost, HotLine, LineCost
 
 # The costliest by instructions, by misses and by mispredicts are kept, this many of each.
@@ -50,7 +51,7 @@ class CostTable:
         lines, cut_lines = self.costliest(
             self.file_of[self.owners] << 32 | self.rows[:, 0] & 0xFFFFFFFF, MOST_LINES
         )
-        line_of = self.costliest_lines([owner for owner, _ in functions], whole)
+        line_of = self.costliest_lines([owner for owner, _ in functions])
         return Profile(
             counts=whole,
             functions=[
@@ -72,17 +73,19 @@ class CostTable:
         hot_lines = self.hot_lines(owner, own, whole)
         return FunctionCost(name=name, file=file, counts=own, hot_lines=hot_lines, line=line)
 
-    def costliest_lines(self, owners: Sequence[int], whole: Counts) -> dict[int, int]:
-        """For each owner, the line with the largest share of the events that rank."""
+    def costliest_lines(self, owners: Sequence[int]) -> dict[int, int]:
+        """For each owner, the line with the highest rough cost."""
         chosen = np.flatnonzero(np.isin(self.owners, owners) & (self.rows[:, 0] > 0))
-        shares = np.zeros(len(chosen))
-        for ranking in (self.events[:1], D1_MISSES, MISPREDICTS):
-            if in_all := total(whole, ranking):
-                for event in ranking:
-                    shares += self.rows[chosen, 1 + self.events.index(event)] / in_all
+        # The first event is the instructions, unless a file from elsewhere counts something else.
+        prices = {self.events[0]: 1.0}
+        prices |= {event: price for events, price in ROUGH_PRICES.items() for event in events}
+        costs = np.zeros(len(chosen))
+        for column, event in enumerate(self.events, 1):
+            if event in prices:
+                costs += prices[event] * self.rows[chosen, column]
         keys = self.owners[chosen].astype(np.int64) << 32 | self.rows[chosen, 0] & 0xFFFFFFFF
         keys, key_of = np.unique(keys, return_inverse=True)
-        dearest_first = keys[np.argsort(-np.bincount(key_of, shares), kind="stable")]
+        dearest_first = keys[np.argsort(-np.bincount(key_of, costs), kind="stable")]
         found, firsts = np.unique(dearest_first >> 32, return_index=True)
         lines = dearest_first[firsts] & 0xFFFFFFFF
         return dict(zip(found.tolist(), lines.tolist(), strict=True))

@@ -4,10 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
+from missrate.analysis.findings import NOTABLE_SHARE
 from missrate.model import counts as events
 from missrate.model.counts import Counts, total
-from missrate.model.names import is_library_file, shown_names
-from missrate.model.result import UNKNOWN, LineCost, Measurement
+from missrate.model.machine import ROUGH_PRICES
+from missrate.model.names import cut_apart, is_library_file
+from missrate.model.result import UNKNOWN, FunctionCost, LineCost, Measurement
 from missrate.report.document import Block, Cell, Details, Listing, Note, Section, Table, share
 
 Columns = dict[str, tuple[str, ...]]
@@ -65,12 +67,21 @@ def by_function(measurement: Measurement) -> dict[str, Counts]:
 
 def places_of_functions(measurement: Measurement) -> dict[str, str]:
     """Each function's costliest line, in the user's own files if it has one there."""
+    whole = measurement.counts
+    in_all = sum(price * (total(whole, group) or 0) for group, price in ROUGH_PRICES.items())
+
+    def hottest(cost: FunctionCost) -> tuple[float, int]:
+        """Of the lines that findings name, the costliest, if it costs enough to matter."""
+        priced = [(h.count * ROUGH_PRICES.get(tuple(h.events), 0), h.line) for h in cost.hot_lines]
+        price, line = max(priced, default=(0, 0))
+        # Older results know the lines of hot functions only.
+        return (price, line) if price > NOTABLE_SHARE * in_all else (0, cost.line or line)
+
     placed = [cost for cost in measurement.functions if cost.file != UNKNOWN]
-    placed.sort(key=lambda c: (is_library_file(c.file), -weight(c.counts, measurement.counts)))
+    placed.sort(key=lambda c: (is_library_file(c.file), -hottest(c)[0], -weight(c.counts, whole)))
     places: dict[str, str] = {}
     for cost in placed:
-        # Older results know the lines of hot functions only.
-        line = cost.line or next((hot.line for hot in cost.hot_lines), 0)
+        _, line = hottest(cost)
         places.setdefault(cost.name, f"{cost.file}:{line}" if line else cost.file)
     return places
 
@@ -80,10 +91,10 @@ def functions_section(measurement: Measurement) -> Section:
     counts_of, places = by_function(measurement), places_of_functions(measurement)
     if not counts_of:
         return Section("Costs by function", [])
-    short = shown_names(counts_of)
+    short = cut_apart(counts_of, LONGEST_NAME)
     rows = []
     for name, counts in sorted(counts_of.items(), key=lambda pair: -weight(pair[1], whole)):
-        shown = "(no name)" if name == UNKNOWN else short[name][:LONGEST_NAME]
+        shown = "(no name)" if name == UNKNOWN else short[name]
         place = places.get(name, "")
         named = Cell(shown, note="" if name in (shown, UNKNOWN) else name, place=place)
         where = [Cell(PurePath(place).name, place=place)] if places else []
