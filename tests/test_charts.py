@@ -48,8 +48,10 @@ def test_a_bar_is_as_long_as_its_value():
 
 
 def test_equal_ratios_are_equal_steps_on_a_log_axis():
-    (_, a), (_, b), (_, c) = extents(replace(chart("bars", [3, 300, 30000]), log_y=True), 0)
+    drawn = replace(chart("lines", [3, 300, 30000]), log_y=True)
+    (a, _), (b, _), (c, _) = extents(drawn, 1)
     assert b - a == pytest.approx(c - b, abs=0.02)
+    assert "log scale" in [text.text for text in elements(drawn, "text")]
 
 
 def test_a_stack_goes_on_where_the_last_part_ended():

@@ -46,8 +46,8 @@ class Effects:
         largest = max((abs(value) for value in column.values if value is not None), default=0)
         is_rate = registry.figure(column.figure).unit == "%"
         scale = max(largest, NOTABLE_PERCENT) if is_rate else NEGLIGIBLE * largest
-        settings, cases = words.names(rows, traits), words.names(rows, others)
-        return cls(rows, column, noun, traits, settings, cases, scale)
+        settings = (words.item_names if len(traits) > 1 else words.names)(rows, traits)
+        return cls(rows, column, noun, traits, settings, words.names(rows, others), scale)
 
     def value(self, row: int) -> float:
         value = self.column.values[row]

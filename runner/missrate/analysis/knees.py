@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from missrate.analysis import rates, sharing, words
+from missrate.analysis import labels, rates, sharing, words
 from missrate.analysis.findings import about_focus, why_not_ranked
 from missrate.analysis.rates import Rate
 from missrate.analysis.weights import ASKED, Finding
@@ -16,7 +16,6 @@ from missrate.model.units import format_bytes, plural
 # A curve has flattened once no more than this part of its whole fall is still to come.
 FLAT_IN_SIZE = 0.01
 FLAT_IN_WAYS = 0.05
-MOST_NEEDS = 6
 
 
 @dataclass(frozen=True)
@@ -217,18 +216,36 @@ def _line(surface: Surface) -> Iterator[Finding]:
             )
 
 
-def about_several(surfaces: Sequence[Surface], names: Sequence[str]) -> Iterator[Finding]:
+def _needs(runs: Sequence[Measurement], sizes: Sequence[int]) -> str:
+    """The size that is enough for each run, or 0 if none is. Only what decides it is named."""
+    traits = labels.varying(runs)
+    for trait in reversed(traits):
+        others = [name for name in traits if name != trait]
+        cases = words.item_names(runs, others)
+        if len(set(zip(cases, sizes, strict=True))) == len(set(cases)):
+            traits = others
+    if not traits:
+        return f"A cache of {format_bytes(sizes[0])} is enough in every case."
+    size_for = dict(zip(words.item_names(runs, traits), sizes, strict=True))
+    sentences = []
+    for size in sorted(set(sizes) - {0}):
+        whom = words.listed([name for name in size_for if size_for[name] == size])
+        sentences.append(f"A cache of {format_bytes(size)} is enough for {whom}.")
+    return " ".join(sentences)
+
+
+def about_several(surfaces: Sequence[Surface]) -> Iterator[Finding]:
     """How much cache each needs, and where they differ most."""
-    needs: dict[str, list[str]] = {}
+    runs = [surface.measurements[0] for surface in surfaces]
+    names, sizes = words.item_names(runs, labels.varying(runs)), []
     for surface, name in zip(surfaces, names, strict=True):
-        if (enough := knee(surface)) and _is_low(surface):
-            needs.setdefault(f"{format_bytes(enough.size)} is enough", []).append(name)
-        else:
-            for each in (_coherence(surface) or list(_size(surface)))[:1]:
-                yield Finding(words.in_case(name, each.text), ASKED / 2)
-    if needs:
-        said = [f"{size} for {words.listed(whom)}" for size, whom in needs.items()]
-        yield Finding(f"A cache of {'; '.join(said[:MOST_NEEDS])}.", ASKED)
+        enough = knee(surface) if _is_low(surface) else None
+        sizes.append(enough.size if enough else 0)
+        if not enough:
+            for finding in (_coherence(surface) or list(_size(surface)))[:1]:
+                yield Finding(words.in_case(name, finding.text), ASKED / 2)
+    if any(sizes):
+        yield Finding(_needs(runs, sizes), ASKED)
 
     def ends(cache: Geometry) -> list[tuple[Rate, str]]:
         found = [(each.by_cache[cache], name) for each, name in zip(surfaces, names, strict=True)]
@@ -242,8 +259,8 @@ def about_several(surfaces: Sequence[Surface], names: Sequence[str]) -> Iterator
     cache = max(curve if len(curve) > 1 else surfaces[0].by_cache, key=gap)
     (low, best), (high, worst) = ends(cache)
     text = (
-        f"The miss rates differ most in a cache of {words.cache(cache)}: {low} for {best} "
-        f"({plural(low.part, 'miss', 'misses')}), against {high} for {worst} ({high.part:,})."
+        f"The miss rates differ most in a cache of {words.cache(cache)}: {best} has "
+        f"{plural(low.part, 'miss', 'misses')} ({low}), and {worst} has {high.part:,} ({high})."
     )
     if not gap(cache):
         text = f"All have the same miss rate at each size, with {cache.line}-byte lines."

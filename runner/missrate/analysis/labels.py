@@ -128,6 +128,11 @@ def describe(measurement: Measurement) -> str:
     return label(measurement, ["target", "impl", *measurement.parameters])
 
 
+def in_full(measurement: Measurement) -> str:
+    """By all its traits, so that it tells the run from any other."""
+    return label(measurement, [*traits(measurement)])
+
+
 def shared_traits(measurements: Sequence[Measurement]) -> list[str]:
     """Those that all have alike, unless they go without saying."""
     rows = [traits(measurement) for measurement in measurements]

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from missrate.analysis import labels, timing_model, words
+from missrate.analysis import labels, words
 from missrate.analysis.speeds import WITHIN_NOISE, significant
 from missrate.analysis.study_columns import Column, Experiment
 from missrate.analysis.weights import ASKED, Finding, share_saved
 from missrate.model.identity import Identity
+from missrate.model.machine import ASSUMED
 from missrate.model.result import Measurement
 from missrate.model.units import plural
 
@@ -83,7 +84,7 @@ def about_scaling(experiment: Experiment, found: Scaling, real_cores: int) -> It
     Timed threads count while each had a core.
     """
     gains: dict[int, dict[str, float]] = {}
-    for name, curve in list(found.curves.items())[:MOST_DESCRIBED]:
+    for name, curve in found.curves.items():
         if found.axis == "threads":
             curve = [at for at in curve if found.counts[at] <= real_cores]
         if len(curve) < 2 or not (gain := found.speed_up.values[curve[-1]]):
@@ -128,8 +129,7 @@ def _causes(first: Measurement, last: Measurement) -> Iterator[str]:
     elif _is_contended(last):
         if false > true:
             yield (
-                f"False sharing causes {false:,} misses: the cores use different bytes of one "
-                "line, and padding would separate them."
+                f"False sharing causes {false:,} misses: the cores use different bytes of one line."
             )
         else:
             yield (
@@ -182,7 +182,7 @@ def limits(experiment: Experiment, real_cores: int) -> Iterator[str]:
     if has_cycles and any(
         row.machine and row.machine.cores and not row.machine.timing for row in rows
     ):
-        assumed = timing_model.ASSUMED
+        assumed = ASSUMED
         yield (
             f"Cores on a machine without [timing] get assumed latencies: D1 {assumed.D1:g}, "
             f"LL {assumed.LL:g} and memory {assumed.memory:g} cycles."

@@ -13,16 +13,17 @@ from missrate.analysis import (
     study_cores,
     words,
 )
-from missrate.analysis.effects import Effects
+from missrate.analysis.effects import Effects, Pair
 from missrate.analysis.findings import why_not_ranked
-from missrate.analysis.speeds import WITHIN_NOISE, some
+from missrate.analysis.speeds import WITHIN_NOISE, significant, some
 from missrate.analysis.study_columns import Column, Experiment, describe, selects
 from missrate.analysis.weights import ASKED, Finding
 from missrate.model.study import Selector
 
 # An experiment asks about its first figure, and about its baseline. Any other figure or setting
-# counts for this much, and so does a count beside a time, which it only explains.
+# counts for this much.
 BESIDE = 0.5
+_TIMES = ("ticks", "cycles_per_byte", "cycles_per_op")
 _OF_PREDICTORS = ("mpki", "bcm", "bcm_rate", "mispredicts", "mispredict_rate")
 
 
@@ -42,15 +43,11 @@ def findings(
     found += _what_is_left(experiment)
     for at, figure in enumerate(view.show[:2]):
         asked, others = _about_figure(experiment, figure, traits, real_cores)
-        found += [each.scaled(BESIDE) if at else each.asked_for() for each in asked]
+        # What was asked goes before any other setting, even of the second figure.
+        found += [finding.asked_for().scaled(BESIDE if at else 1) for finding in asked]
         found += [each.scaled(BESIDE**2 if at else BESIDE) for each in others]
     found += [*study_cores.about_protocols(experiment), *_causes(experiment)]
     return found or list(_only_value(experiment))
-
-
-def importance(experiment: Experiment) -> float:
-    """What its findings count for among those of the whole study."""
-    return BESIDE if figures.basis(experiment.view.show[0]) == "simulated" else 1
 
 
 def _effects(
@@ -105,10 +102,33 @@ def _against(experiment: Experiment, effects: Effects, baseline: Selector) -> It
         if not selects(baseline, experiment.rows[at])
     ]
     changes = settings.by_settings(effects, pairs)
+    is_time = effects.column.figure.lower() in _TIMES and not experiment.view.subtract
+    if is_time and len(changes) > 1 and not settings.is_scale(effects):
+        yield from _speed_ups(effects, pairs)
     if len(changes) > 2 and not settings.is_scale(effects):
         # No change from the baseline spans more than the race, so that is told first.
         yield from settings.race(effects)
     yield from map(effects.change, changes)
+
+
+def _speed_ups(effects: Effects, pairs: Sequence[Pair]) -> Iterator[Finding]:
+    """How much faster than the baseline each setting is, in the case where they differ most."""
+    timed = [pair for pair in pairs if min(map(effects.value, pair)) > 0]
+    if not timed:
+        return
+    base, _ = max(timed, key=effects.weight)
+    said = []
+    for row in sorted((row for other, row in timed if other == base), key=effects.value):
+        name, factor = effects.settings[row], effects.value(base) / effects.value(row)
+        if effects.column.too_close(base, row):
+            said.append(f"{name} is {WITHIN_NOISE}")
+        elif factor >= 1:
+            said.append(f"{name} is {significant(factor)} times as fast")
+        else:
+            said.append(f"{name} takes {significant(1 / factor)} times as long")
+    case = f" with {effects.cases[base]}" if effects.cases[base] else ""
+    # It holds every single change, so it goes before them.
+    yield Finding(f"Against {effects.settings[base]}{case}, {words.listed(said, len(said))}.", 1)
 
 
 def _what_is_left(experiment: Experiment) -> Iterator[Finding]:

@@ -140,6 +140,19 @@ def names(measurements: Sequence[Measurement], traits: Sequence[str]) -> list[st
     ]
 
 
+def item_names(measurements: Sequence[Measurement], traits: Sequence[str]) -> list[str]:
+    """Like "ttable (cbc, 1 KiB of input)": names without an "and", to stand in a list."""
+    columns = []
+    for trait in traits:
+        ending = " of input" if trait == "bytes" else ""
+        columns.append([name and name + ending for name in names(measurements, [trait])])
+    found = []
+    for row in range(len(measurements)):
+        first, *others = [column[row] for column in columns if column[row]] or [""]
+        found.append(f"{first} ({', '.join(others)})" if others else first)
+    return found
+
+
 def in_common(measurements: Sequence[Measurement]) -> str:
     """The conditions that all share. Of the caches, it names only the one that is studied most."""
     first, shared = measurements[0], labels.shared_traits(measurements)

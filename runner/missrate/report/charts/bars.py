@@ -1,4 +1,7 @@
-"""Lays out bars that lie on their side, a row for each category: side by side, or stacked."""
+"""Lays out bars that lie on their side, a row for each category: side by side, or stacked.
+
+A bar's length stands for its value, so the axis always starts at zero and is never logarithmic.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -36,7 +39,7 @@ def lay_out(chart: Chart, room: Room) -> Drawing:
     else:
         written = max((room_for(scales.short(y), _value_size(room)) for y in values), default=0)
         measured = replace(plot, right=plot.right - written)
-    scale = scales.logarithmic(values) if chart.log_y else scales.linear(values, most_steps=5)
+    scale = scales.linear(values, most_steps=5)
 
     shapes = [
         *frame.lower_ticks(measured, scale, has_grid=True),

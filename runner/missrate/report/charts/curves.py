@@ -39,6 +39,8 @@ def lay_out(chart: Chart, room: Room) -> Drawing:
         shapes += [_rule(axes, value, frame.GRID) for value, _ in up.ticks]
         shapes += _columns(chart, axes) if chart.kind == "columns" else _lines(chart, axes)
         shapes += _marks(chart, axes)
+    if up.is_log:
+        shapes.append(Text(plot.left + 4, plot.top - 5, "log scale", size=9))
     shapes += frame.surroundings(chart, plot, chart.y_label, chart.x_label)
     return Drawing(room.width, plot.bottom + frame.BELOW_PLOT, shapes)
 

@@ -16,6 +16,7 @@ def describe(chart: Chart | ByteMap) -> str:
         start, parts = f"Bars of {chart.y_label}", _bars(chart)
     else:
         start = f"A chart of {chart.y_label or 'events'} against {chart.x_label}"
+        start += ", on a log scale" if chart.log_y else ""
         parts = [_named(each.label, _course(chart, each)) for each in chart.series if each.y]
     if len(parts) > MOST_PARTS:
         parts[MOST_PARTS:] = [f"And {len(parts) - MOST_PARTS:,} more"]

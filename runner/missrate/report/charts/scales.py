@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from missrate.model.geometry import is_power_of_two
 from missrate.model.units import format_size
@@ -29,6 +30,8 @@ def short(value: float) -> str:
     for unit, suffix in ((1e12, " trillion"), (1e9, " billion"), (1e6, " million")):
         if abs(value) >= unit:
             return f"{value / unit:.4g}{suffix}"
+    if 1e-9 <= abs(value) < 0.001:
+        return format(Decimal(f"{value:.2g}"), "f")
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 

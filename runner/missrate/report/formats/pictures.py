@@ -1,5 +1,7 @@
 """A chart as a page shows it: drawn for three widths, of which styles/figure.css shows one."""
 
+import re
+from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,7 +10,7 @@ from markupsafe import Markup
 from missrate.host.resources import digest
 from missrate.report.charts import frame, inline
 from missrate.report.charts.description import describe
-from missrate.report.charts.draw import lay_out
+from missrate.report.charts.draw import draw, lay_out
 from missrate.report.charts.shapes import Dots, Drawing, Line, Room, Shape, rectangle
 from missrate.report.document import ByteMap, Chart
 
@@ -19,6 +21,7 @@ ROOMS = {
     "wide": Room(860, 230, is_on_page=True),
 }
 KEY_WIDTH, KEY_HEIGHT = 28, 10
+_MEDIA_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,9 @@ class Picture:
     drawings: dict[str, Markup]
     legend: list[tuple[Markup, str]]
     description: str
+    file_stem: str
+    downloads: dict[str, str]
+    """By suffix, an address that holds the file itself, since a page may be passed on alone."""
 
 
 def of(chart: Chart | ByteMap) -> Picture:
@@ -41,7 +47,12 @@ def of(chart: Chart | ByteMap) -> Picture:
         for index, series in enumerate(chart.series):
             key = Drawing(KEY_WIDTH, KEY_HEIGHT, list(_key(chart, index)))
             legend.append((Markup(inline.write(key, f"{name}_{index}")), series.label))
-    return Picture(drawings, legend, description)
+    downloads = {
+        suffix: f"data:{_MEDIA_TYPES[suffix]};base64,{b64encode(content).decode()}"
+        for suffix, content in draw(chart).items()
+    }
+    file_stem = "-".join(re.findall(r"\w+", chart.title.lower()))[:60]
+    return Picture(drawings, legend, description, file_stem, downloads)
 
 
 def _key(chart: Chart, index: int) -> Iterator[Shape]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 
 from markupsafe import Markup, escape
@@ -13,7 +13,10 @@ from missrate.report.formats.highlight import shown_lines
 
 
 class SourceLinks:
-    def __init__(self, listings: Sequence[Listing], anchors: Anchors) -> None:
+    def __init__(
+        self, listings: Sequence[Listing], anchors: Anchors, runs: Mapping[str, "SourceLinks"]
+    ) -> None:
+        self._anchors, self._runs = anchors, runs
         by_file = {each.file: each for each in reversed(listings) if each.is_linked}
         namesakes = Counter(PurePath(file).name for file in by_file)
         self._targets: dict[str, tuple[str, set[int]]] = {}
@@ -23,6 +26,10 @@ class SourceLinks:
                 self._targets[PurePath(file).name] = self._targets[file]
         files = "|".join(map(re.escape, self._targets))
         self._place = re.compile(rf"(?<![\w./-])((?:{files}):\d{{1,9}})\b")
+
+    def of_run(self, run: str) -> "SourceLinks":
+        """A run that the page does not list has no links."""
+        return self._runs.get(run) or SourceLinks([], self._anchors, {})
 
     def to(self, place: str) -> str:
         """The anchor of a file or of FILE:LINE; empty if the page does not show it."""
@@ -45,22 +52,38 @@ class SourceLinks:
         return Markup("").join(parts)
 
 
+def _is_a_run(block: Block) -> bool:
+    return isinstance(block, Details) and any(isinstance(inner, Section) for inner in block.blocks)
+
+
+def _listings(blocks: Sequence[Block]) -> Iterator[Listing]:
+    """Without those of runs that are folded away among them."""
+    for block in blocks:
+        if isinstance(block, Listing):
+            yield block
+        elif isinstance(block, Details | Section | Widget) and not _is_a_run(block):
+            yield from _listings(block.blocks)
+
+
 def source_links(page: Page, anchors: Anchors) -> Callable[[Block], SourceLinks]:
-    """Each block's. Where a page folds several runs away, each with a listing of its own,
-    a run's links lead to that one."""
+    """Each block's. Where a page folds several runs away, each with a listing of its own, a link
+    leads to the run that it stands in or names. One that does neither is left as text, since
+    another run's counts would mislead."""
+    runs: dict[str, SourceLinks] = {}
     found: dict[int, SourceLinks] = {}
+    with_listings: dict[int, SourceLinks] = {}
+    for fold in all_blocks(page.sections):
+        if isinstance(fold, Details) and _is_a_run(fold) and (own := [*_listings(fold.blocks)]):
+            runs[fold.run] = with_listings[id(fold)] = SourceLinks(own, anchors, runs)
 
-    def links_within(blocks: Sequence[Block]) -> SourceLinks:
-        listings = [each for each in all_blocks(blocks) if isinstance(each, Listing)]
-        return SourceLinks(listings, anchors)
-
-    def visit(blocks: Sequence[Block], links: SourceLinks) -> None:
+    def visit(blocks: Sequence[Block], outer: SourceLinks) -> None:
         for block in blocks:
+            links = with_listings.get(id(block), outer)
+            if isinstance(block, Section | Details) and block.run:
+                links = outer.of_run(block.run)
             found[id(block)] = links
-            if isinstance(block, Details) and any(isinstance(b, Section) for b in block.blocks):
-                visit(block.blocks, links_within(block.blocks))
-            elif isinstance(block, Details | Section | Widget):
+            if isinstance(block, Details | Section | Widget):
                 visit(block.blocks, links)
 
-    visit(page.sections, links_within(page.sections))
+    visit(page.sections, SourceLinks([*_listings(page.sections)], anchors, runs))
     return lambda block: found[id(block)]

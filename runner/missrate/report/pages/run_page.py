@@ -65,11 +65,16 @@ def run_page(result: Result) -> Page:
     # What predictors share is told once.
     shared = [predictors.shared_part(group[0]) for group in groups] if has_rivals else measurements
     each: list[Block] = [
-        Details(labels.label(one, names), one_run.sections(one, result.sources, at < MOST_CHARTED))
+        Details(
+            labels.label(one, names),
+            one_run.sections(one, result.sources, at < MOST_CHARTED),
+            run=labels.in_full(one),
+        )
         for at, one in enumerate(measurements[:MOST_IN_DETAIL])
     ]
-    if len(measurements) > MOST_IN_DETAIL:
-        each.append(Note(f"These are the first {MOST_IN_DETAIL}; result.json has them all."))
+    each += answer.left_out(MOST_IN_DETAIL, len(measurements), "runs", "result.json has them all.")
+    if len(measurements) > MOST_CHARTED:
+        each.append(Note(f"Only the first {MOST_CHARTED} runs have charts of their own."))
     sections = [
         _answer(measurements),
         across_cores.worst_contention(measurements),

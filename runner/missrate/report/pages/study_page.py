@@ -87,7 +87,8 @@ def _answer(
     real_cores: int,
     cautions: Sequence[str],
 ) -> Section:
-    """Each experiment's weightiest finding, with the limits of those that lead."""
+    """Each experiment's weightiest finding, with the limits of those that lead. They keep the
+    study's order, since only its author knows which answers its question."""
     bases = {title: figures.basis(each.view.show[0]) for title, each in study.items()}
     basis: Basis = next(iter(bases.values())) if len(set(bases.values())) == 1 else ""
     if len(study) == 1:
@@ -99,16 +100,16 @@ def _answer(
         # Two experiments may make the same change, and differ only in their numbers.
         fresh = [finding for finding in each if _wording(finding) not in told] or each
         if lead := max(fresh, key=lambda finding: finding.weight, default=None):
-            leads[title] = lead.scaled(study_findings.importance(study[title]))
+            leads[title] = lead
             told.add(_wording(lead))
-    leading = sorted(leads, key=lambda title: -leads[title].weight)[:MOST_FINDINGS]
+    leading = list(leads)[:MOST_FINDINGS]
     limits = [why_not_ranked(each.rows) for each in study.values()]
     # No finding rests on threads that lacked a core, so that limit need not be told here.
     limits += [
         text for title in leading for text in study_findings.limits(study[title], MOST_CORES)
     ]
     titled = [
-        Finding(f"{title}{'' if basis else f' ({bases[title]})'}: {lead.text}", lead.weight)
+        Finding(f"{title}{'' if basis else f' ({bases[title]})'}: {lead.text}")
         for title, lead in leads.items()
     ]
     return answer.section([], titled, [*limits, *cautions], basis)
@@ -172,10 +173,13 @@ def _section(
             blocks.append(
                 replace(why, title=title) if why.in_terminal else Details(title, why.blocks)
             )
+    blocks += answer.left_out(MOST_EXPLAINED, len(explained), "rows' costliest branches")
     groups = compared.titled(predictors.alike_groups(rows))
     for title, group in list(groups.items())[: compared.MOST_GROUPS] if view.by_branch else ():
         heading = f"Branch by branch: {title}" if len(groups) > 1 else "Branch by branch"
         blocks.append(Section(heading, rival_predictors.by_line(group, sources), in_terminal=True))
+    if view.by_branch:
+        blocks += answer.left_out(compared.MOST_GROUPS, len(groups), "tables of branches")
     charted = view.show[:MOST_CHARTED]
     if _sweeps_predictors(experiment):
         blocks += compared.charts(groups)
@@ -189,6 +193,8 @@ def _section(
         modelled.pipeline_section(row, f"Pipeline of {name}")
         for row, name in list(zip(rows, names, strict=True))[:MOST_PIPELINES]
     ]
+    if any(row.pipeline for row in rows):
+        blocks += answer.left_out(MOST_PIPELINES, len(rows), "rows' pipelines")
     return Section(view.title, blocks, bases[0] if len(bases) == 1 else "", in_terminal=True)
 
 
@@ -210,7 +216,8 @@ def _speed_up_charts(title: str, scaling: study_cores.Scaling, real_cores: int) 
     ideal = Series("ideal", counts, [count / usable[0] for count in usable])
     marks = [(real_cores, "real cores")] if is_timed and real_cores < counts[-1] else []
     at_once = trends.MOST_CURVES - 1
-    return [
+    most = MOST_SPEED_UP_CHARTS * at_once
+    charts = [
         Chart(
             f"{title}: speed-up against {scaling.axis}"
             + (f", part {at // at_once + 1}" if at else ""),
@@ -220,8 +227,9 @@ def _speed_up_charts(title: str, scaling: study_cores.Scaling, real_cores: int) 
             [*curves[at : at + at_once], ideal],
             marks=marks,
         )
-        for at in range(0, min(len(curves), MOST_SPEED_UP_CHARTS * at_once), at_once)
+        for at in range(0, min(len(curves), most), at_once)
     ]
+    return [*charts, *answer.left_out(most, len(curves), "curves", "The table has them all.")]
 
 
 def _cores_as_an_axis(rows: Sequence[Measurement]) -> Sequence[Measurement]:

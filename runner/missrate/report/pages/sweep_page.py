@@ -29,6 +29,7 @@ from missrate.report.sections.method import describe_caches, method_section
 
 MOST_SERIES = 7
 MOST_IN_DETAIL = 24
+_ALL_IN_CSV = "result.csv has them all."
 Item = TypeVar("Item")
 
 
@@ -58,6 +59,11 @@ def _spread(items: Sequence[Item], most: int) -> list[Item]:
     return [items[round(at * (len(items) - 1) / (most - 1))] for at in range(most)]
 
 
+def _some_of(shown: int, whole: int, things: str) -> list[Block]:
+    text = f"Only {shown:,} of the {whole:,} {things} are shown, spread over their range."
+    return [Note(f"{text} {_ALL_IN_CSV}")] if shown < whole else []
+
+
 def _ways_label(ways: int) -> str:
     return "full" if ways == FULLY_ASSOCIATIVE else f"{ways}-way"
 
@@ -78,7 +84,8 @@ def _chart(surface: Surface, against: str, setting: str, series: Sequence[Series
 
 def _charts(surface: Surface) -> list[Block]:
     grid, line = surface.grid, surface.usual_line
-    sizes = _spread([size for size in grid.sizes if surface.by_ways(size)], MOST_SERIES - 1)
+    all_sizes = [size for size in grid.sizes if surface.by_ways(size)]
+    sizes = _spread(all_sizes, MOST_SERIES - 1)
     ways = grid.ways[(len(grid.ways) - 1) // 2]
     by_size = [
         _series(_ways_label(each), {size: surface.at(size, each, line) for size in grid.sizes})
@@ -89,10 +96,16 @@ def _charts(surface: Surface) -> list[Block]:
         _series(format_size(size), {each: surface.at(size, ways, each) for each in grid.lines})
         for size in sizes
     ]
-    return [
-        *_chart(surface, "size", f"{line}-byte lines", by_size),
+    against_size = _chart(surface, "size", f"{line}-byte lines", by_size)
+    a_curve_a_size = [
         *_chart(surface, "ways", f"{line}-byte lines", by_ways),
         *_chart(surface, "line", _ways_label(ways), by_line),
+    ]
+    return [
+        *against_size,
+        *(_some_of(len(by_size), len(grid.ways), "numbers of ways") if against_size else []),
+        *a_curve_a_size,
+        *(_some_of(len(sizes), len(all_sizes), "sizes") if a_curve_a_size else []),
     ]
 
 
@@ -165,8 +178,9 @@ def _several(surfaces: Sequence[Surface]) -> list[Section]:
         for title, surface in _spread(list(zip(titles, surfaces, strict=True)), MOST_SERIES)
     ]
     charts = _chart(surfaces[0], "size", f"{surfaces[0].usual_line}-byte lines, most ways", by_size)
+    charts += _some_of(len(by_size), len(surfaces), "variants") if charts else []
     doubt = findings.why_not_ranked(firsts)
-    found = [] if doubt else knees.about_several(surfaces, words.names(firsts, names))
+    found = [] if doubt else knees.about_several(surfaces)
     for cache in caches:
         points = [m for s in surfaces for m in s.measurements if _has(m, grid, cache)]
         values = [surface.by_cache[cache].part for surface in surfaces]
@@ -176,11 +190,13 @@ def _several(surfaces: Sequence[Surface]) -> list[Section]:
         Details(title, _one(surface, charts=False))
         for title, surface in zip(titles[:MOST_IN_DETAIL], surfaces, strict=False)
     ]
+    each += answer.left_out(MOST_IN_DETAIL, len(surfaces), "variants", _ALL_IN_CSV)
     caption = f"Misses and {kind.name}. A cache is written as size,ways,line"
     table = Table(["", *map(str, caches)], rows, caption)
+    columns_left_out = _some_of(len(caches), len(surfaces[0].by_cache), "caches")
     return [
         answer.section([], found, [doubt, *findings.about_shared_focus(firsts)], "simulated"),
-        Section("Side by side", [table], "simulated", in_terminal=True),
+        Section("Side by side", [table, *columns_left_out], "simulated", in_terminal=True),
         Section("Charts", charts, "simulated"),
         Section("Each in detail", each),
     ]

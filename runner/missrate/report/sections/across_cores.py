@@ -1,13 +1,14 @@
 """The sections that compare runs on different cores and protocols."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from missrate.analysis import labels, scaling, sharing
 from missrate.analysis.scaling import Point
 from missrate.model.result import Measurement
 from missrate.model.units import plural
 from missrate.report.document import Block, Chart, Section, Sentences, Series, Table, number
-from missrate.report.sections import contention, modelled
+from missrate.report.sections import answer, contention, modelled
 from missrate.report.sections.cores import SHARING_COLUMNS
 
 MOST_CURVES, MOST_BARS = 7, 24
@@ -26,7 +27,10 @@ def worst_contention(measurements: Sequence[Measurement]) -> Section:
         return Section("", [])
     worst = max(contended, key=lambda each: sharing.misses(each.counts))
     label = labels.label(worst, labels.varying(measurements))
-    return contention.section(worst, contention.MOST_IN_TERMINAL, f"Contended lines with {label}")
+    section = contention.section(
+        worst, contention.MOST_IN_TERMINAL, f"Contended lines with {label}"
+    )
+    return replace(section, run=labels.in_full(worst))
 
 
 def speed_up(measurements: Sequence[Measurement]) -> Section:
@@ -50,6 +54,7 @@ def speed_up(measurements: Sequence[Measurement]) -> Section:
         Sentences([*dict.fromkeys(text for curve in curves for text in _doubts(curve))]),
         Sentences(modelled.assumed(measurements)),
         Chart("Speed-up against cores", "lines", "cores", over, series),
+        *answer.left_out(MOST_CURVES, len(curves), "curves", "The table has them all."),
     ]
     return Section(over.capitalize(), blocks, "modelled", in_terminal=True)
 
@@ -81,4 +86,6 @@ def bus(measurements: Sequence[Measurement]) -> Section:
         for name, event in _TRANSACTIONS.items()
     ]
     chart = Chart("Transactions on the bus", "stacked", "", "count", series, titles[:MOST_BARS])
-    return Section("The bus", [Table(["", *columns], rows), chart], "simulated", in_terminal=True)
+    blocks: list[Block] = [Table(["", *columns], rows), chart]
+    blocks += answer.left_out(MOST_BARS, len(found), "bars", "The table has every run.")
+    return Section("The bus", blocks, "simulated", in_terminal=True)

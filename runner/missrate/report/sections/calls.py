@@ -6,7 +6,7 @@ from dataclasses import replace
 from missrate.analysis.rates import Rate
 from missrate.model.calls import Call, CallGraph
 from missrate.model.counts import total
-from missrate.model.names import shown_names
+from missrate.model.names import cut_apart
 from missrate.model.result import Measurement
 from missrate.report.document import (
     Block,
@@ -25,6 +25,7 @@ from missrate.report.sections import costs
 MOST_IN_TERMINAL = 10
 MOST_FUNCTIONS = 40
 MOST_CALLS = 8
+LONGEST_NAME = 80
 MOST_DEPTH = 60
 NARROWEST = 0.002
 _MAIN_COLUMNS = ("Instructions", "D1 misses", "Mispredicts")
@@ -42,13 +43,14 @@ class _Reading:
         self.columns = costs.counted_columns({e: self.whole[e] for e in graph.events})
         main = {name: group for name, group in self.columns.items() if name in _MAIN_COLUMNS}
         self.main = main or dict(list(self.columns.items())[:3])
-        short = shown_names(each.name for each in graph.functions)
-        self.names = [short[each.name][:80] for each in graph.functions]
+        short = cut_apart((function.name for function in graph.functions), LONGEST_NAME)
+        self.names = [short[function.name] for function in graph.functions]
         places = costs.places_of_functions(measurement)
         self.places = [places.get(each.name, "") for each in graph.functions]
 
     def named(self, at: int) -> Cell:
-        return Cell(self.names[at], place=self.places[at])
+        shown, name = self.names[at], self.graph.functions[at].name
+        return Cell(shown, note="" if shown == name else name, place=self.places[at])
 
     def counts(self, row: Sequence[int]) -> dict[str, int]:
         return dict(zip(self.graph.events, row, strict=True))
@@ -71,8 +73,18 @@ def sections(measurement: Measurement, with_flames: bool) -> list[Section]:
     ranked = sorted(listed, key=lambda at: -read.weight(functions[at].inclusive))
     every = replace(_table(read, ranked, read.columns), rows_at_first=MOST_FUNCTIONS)
     every_count = Details("All functions, and every count", [every])
-    neighbours = [_neighbours(read, at) for at in ranked[:MOST_FUNCTIONS]]
-    first: list[Block] = [_table(read, ranked[:MOST_IN_TERMINAL], read.main), every_count]
+    neighbours: list[Block] = [_neighbours(read, at) for at in ranked[:MOST_FUNCTIONS]]
+    if len(ranked) > MOST_FUNCTIONS:
+        said = f"These are the costliest {MOST_FUNCTIONS} of {len(ranked):,} functions."
+        neighbours.insert(0, Note(f"{said} result.json has the calls of all."))
+    costliest = _table(read, ranked[:MOST_IN_TERMINAL], read.main)
+    if len(ranked) > MOST_IN_TERMINAL:
+        caption = f"The costliest {MOST_IN_TERMINAL} of {len(ranked):,} functions"
+        costliest = replace(costliest, caption=caption)
+    first: list[Block] = [costliest, every_count]
+    if above_main:
+        start_up = ", ".join(read.names[at] for at in sorted(above_main))
+        first.append(Note(f"What only leads to main is left out: {start_up}."))
     return [
         Section("Calls", [*first, Note(_INCLUSIVE)], "simulated", in_terminal=True),
         Section("Flame graphs", _flame_graphs(read) if with_flames else [], "simulated"),
@@ -130,7 +142,8 @@ def _flame_graphs(read: _Reading) -> list[Block]:
     first, *others = graphs.values()
     note = Note(
         "Each bar is a function, below its caller. Its width is its share with its callees, and "
-        "left to right is not time. Point at a bar for its count, and choose it for its source."
+        "left to right is not time. Point at a bar for its count, and choose it for its source. "
+        f"Bars under {NARROWEST:.1%} of the whole, or over {MOST_DEPTH} calls deep, are left out."
     )
     return [first, *(Details(each.title, [each]) for each in others), note]
 

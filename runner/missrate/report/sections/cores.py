@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from missrate.analysis import rates, sharing
 from missrate.model.counts import COHERENCE_EVENTS, DATA_ACCESSES, Counts, total
 from missrate.model.multicore import REASONS, STATES, Multicore
+from missrate.model.names import cut_apart
 from missrate.model.result import UNKNOWN, Measurement
 from missrate.model.units import plural
 from missrate.report.document import (
@@ -103,8 +104,10 @@ def _ranked(noun: str, places: Mapping[str, Counts], whole: Counts) -> list[Bloc
     rest = {e: whole[e] - sum(counts.get(e, 0) for _, counts in shown) for e in events}
     if any(rest.values()):
         shown.append(("all others", rest))
+    names = [name for name, _ in shown]
+    short = cut_apart(names, costs.LONGEST_NAME) if noun == "Function" else {}
     rows: list[list[Cell | str]] = [
-        ["(no name)" if name == UNKNOWN else name[:120], *_sharing_cells(counts, whole)]
+        ["(no name)" if name == UNKNOWN else short.get(name, name), *_sharing_cells(counts, whole)]
         for name, counts in shown
     ]
     return [Table([noun, *SHARING_COLUMNS], rows)]

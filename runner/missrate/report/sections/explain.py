@@ -52,7 +52,7 @@ def _of_misses(measurement: Measurement, charts: bool) -> list[Section]:
     meanings = (
         "Cold: the line had never been in the cache. Capacity: the cache is too small, for a fully "
         "associative LRU cache of the same size would miss too. Conflict: that cache would hit, so "
-        "there was room, but not in the line's set."
+        "there was room, but the line's set was full, or another policy or a prefetch evicted it."
     )
     if "invalidated" in by_cause:
         meanings += " Invalidated: a flush, or an inclusive level below, took the line away."
@@ -165,7 +165,10 @@ def _pairs(explanation: Explanation) -> list[Block]:
         or pair.conflict_misses > LEAST_SHARE * conflicts
     ]
     columns = ["An access to", "evicts a line of", "Times", "Conflict misses caused"]
-    return [Table(columns, rows, "Which variable evicts which", (0, 1))] if rows else []
+    caption = "Which variable evicts which"
+    if len(rows) < len(explanation.evictions):
+        caption += f": the main {len(rows)} of {len(explanation.evictions):,} pairs"
+    return [Table(columns, rows, caption, (0, 1))] if rows else []
 
 
 def _timeline(explanation: Explanation) -> list[Block]:
@@ -194,6 +197,9 @@ def _timeline(explanation: Explanation) -> list[Block]:
     shown = "Every access is shown."
     if len(samples.time) < accesses:
         shown = f"A sample of {len(samples.time):,} of the {accesses:,} accesses is shown."
+    if len(names) < len(seen):
+        shown = f"Only the {len(names)} variables that miss most are drawn, of {len(seen):,}."
+        shown += " Their accesses are sampled." if len(samples.time) < accesses else ""
     return [
         Chart("Addresses against time", "points", "data accesses so far", "", series, marks=marks),
         Note(f"{shown} Within each variable's band, addresses rise upwards and gaps are closed."),

@@ -21,6 +21,7 @@ from missrate.report.document import (
     Table,
     number,
 )
+from missrate.report.sections import answer
 
 MOST_BARS = 24
 _SHADES = {"D": 0.12, "=": 0.03, "e": 0.6, "E": 0.9, "-": 0.03, "R": 0.12}
@@ -149,6 +150,7 @@ def where_cycles_go(measurements: Sequence[Measurement], title: str) -> list[Blo
     ]
     if not found:
         return []
+    undrawn = answer.left_out(MOST_BARS, len(found), "bars")
     found = found[:MOST_BARS]
     totals = [model.work for _, model in found]
     as_shares = max(totals) > 30 * min(totals)
@@ -165,6 +167,7 @@ def where_cycles_go(measurements: Sequence[Measurement], title: str) -> list[Blo
     formulas = {f"{m.machine.name}: {_formula(model)}": 0 for m, model in found if m.machine}
     return [
         Chart(title, "stacked", "", unit, series, categories),
+        *undrawn,
         *map(Note, formulas),
         Note(_ASSUMPTIONS),
     ]

@@ -111,7 +111,9 @@ def why_missing(measurement: Measurement) -> list[str]:
 
 def rate_cards(measurement: Measurement) -> list[Block]:
     cards = list(_rate_cards(measurement))
-    return [Cards(cards[:MOST_CARDS])] if cards else []
+    if not cards:
+        return []
+    return [Cards(cards[:MOST_CARDS]), *answer.left_out(MOST_CARDS, len(cards), "rates")]
 
 
 def _rate_cards(measurement: Measurement) -> Iterator[Card]:

@@ -86,7 +86,7 @@ def chart(found: Sequence[Score], whose: str = "") -> list[Block]:
         names = [each.name for each in found]
         return [Chart(unit.capitalize() + suffix, "bars", "", unit, [bars], names)]
     if not curves:
-        return []
+        return [Note(f"The predictors are not charted: that would take {len(found):,} bars.")]
     series = [
         Series(name, [each.bits or 0 for each in curve], [each.per_thousand or 0 for each in curve])
         for name, curve in curves.items()

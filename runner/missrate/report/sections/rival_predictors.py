@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
-from missrate.analysis import predictors
+from missrate.analysis import labels, predictors
 from missrate.analysis.rates import Rate
 from missrate.model.result import Measurement
 from missrate.report.document import Block, Cell, Note, Section, Table, number
@@ -29,6 +29,7 @@ def sections(groups: Sequence[Sequence[Measurement]], sources: Mapping[str, str]
         if len(predictors.scores(group)) > 1
         for block in by_line(group, sources, title if len(groups) > 1 else "")
     ]
+    lines += answer.left_out(compared.MOST_GROUPS, len(groups), "programs") if lines else []
     return [
         Section("Branch predictors", blocks, "simulated", in_terminal=True),
         Section("What each makes of each line", lines, "simulated"),
@@ -57,15 +58,21 @@ def by_line(
     def largest_share(place: tuple[str, int]) -> float:
         return max(r.part / (shown[name].counts["Bcm"] or 1) for name, r in rates[place].items())
 
-    places = sorted(filter(largest_share, rates), key=largest_share, reverse=True)[:MOST_LINES]
+    missed = sorted(filter(largest_share, rates), key=largest_share, reverse=True)
+    places = missed[:MOST_LINES]
     names = {file: PurePath(file).name for file, _ in places}
     if len(set(names.values())) < len(names):
         names = {file: file for file in names}
+
+    def worst_run(place: tuple[str, int]) -> str:
+        return labels.in_full(shown[max(rates[place], key=lambda name: rates[place][name].part)])
+
     rows: list[list[Cell | str]] = [
         [
-            *(Cell(f"{names[file]}:{line}", note=file), _code(sources.get(file, ""), line)),
+            Cell(f"{names[file]}:{line}", note=file, run=worst_run((file, line))),
+            _code(sources.get(file, ""), line),
             number(next(iter(rates[file, line].values())).whole),
-            *(_cell(rates[file, line].get(name), each) for name, each in shown.items()),
+            *(_cell(rates[file, line].get(n), run, f"{file}:{line}") for n, run in shown.items()),
         ]
         for file, line in places
     ]
@@ -74,17 +81,20 @@ def by_line(
     caption = "The part of each line's branches that is mispredicted"
     caption += f": {whose}" if whose else ""
     note = "Shading shows the line's share of that predictor's mispredicts."
+    if len(missed) > len(places):
+        note += f" These are the worst {len(places)} of {len(missed):,} lines that mispredict."
     if len(by_name) > len(shown):
         note += f" These are the first {len(shown)} predictors of {len(by_name)}."
     table = Table(["Line", "", "Branches", *shown], rows, caption, (0, 1))
     return [answer.without_empty_columns(table), Note(note)]
 
 
-def _cell(rate: Rate | None, measurement: Measurement) -> Cell:
+def _cell(rate: Rate | None, measurement: Measurement, place: str) -> Cell:
     if not rate:
         return Cell("-")
     share = rate.part / (measurement.counts["Bcm"] or 1)
-    return Cell(str(rate), share, f"{rate.part:,} of {rate.whole:,}")
+    counts = f"{rate.part:,} of {rate.whole:,}"
+    return Cell(str(rate), share, counts, place=place, run=labels.in_full(measurement))
 
 
 def _code(source: str, line: int) -> str:

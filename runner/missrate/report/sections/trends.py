@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from missrate.analysis import labels
 from missrate.model.geometry import is_power_of_two
 from missrate.model.result import Measurement
-from missrate.report.document import Block, Chart, Series
+from missrate.report.document import Block, Chart, Note, Series
+from missrate.report.sections.answer import left_out
 
 MOST_AXES = 2
 MOST_CURVES = 8
+MOST_CHARTS_AN_AXIS = 3
 MOST_BARS = 40
 WIDE_RANGE = 30
 
@@ -31,8 +33,12 @@ def is_wide(values: Sequence[float]) -> bool:
 def against_a_parameter(
     title: str, y_label: str, measurements: Sequence[Measurement], values: Sequence[float]
 ) -> list[Block]:
-    axes = numeric_axes(measurements)[:MOST_AXES]
-    return [each for axis in axes for each in _curves(title, y_label, measurements, values, axis)]
+    axes, blocks = numeric_axes(measurements), []
+    for axis in axes[:MOST_AXES]:
+        blocks += _curves(title, y_label, measurements, values, axis)
+    if undrawn := axes[MOST_AXES:]:
+        blocks.append(Note(f"There is no chart against {' or '.join(undrawn)}."))
+    return blocks
 
 
 def _curves(
@@ -52,7 +58,8 @@ def _curves(
         for label, curve in curves.items()
     ]
     doubles = all(is_power_of_two(x) for curve in curves.values() for x in curve)
-    return [
+    most = MOST_CHARTS_AN_AXIS * MOST_CURVES
+    charts = [
         Chart(
             f"{title} against {axis}" + (f", part {at // MOST_CURVES + 1}" if at else ""),
             "lines",
@@ -62,8 +69,9 @@ def _curves(
             x_doubles=doubles,
             log_y=is_wide(values),
         )
-        for at in range(0, min(len(series), 3 * MOST_CURVES), MOST_CURVES)
+        for at in range(0, min(len(series), most), MOST_CURVES)
     ]
+    return [*charts, *left_out(most, len(series), "curves", "result.csv has them all.")]
 
 
 def chart(
@@ -73,9 +81,10 @@ def chart(
     if len(known) < 2:
         return []
     measured, numbers = [each for each, _ in known], [value for _, value in known]
-    curves = against_a_parameter(title, y_label, measured, numbers)
-    if curves or len(known) > MOST_BARS:
+    if curves := against_a_parameter(title, y_label, measured, numbers):
         return curves
+    if len(known) > MOST_BARS:
+        return [Note(f"{title} is not charted: that would take {len(known):,} bars.")]
     return [_bars(title, y_label, measured, numbers)]
 
 
@@ -94,4 +103,4 @@ def _bars(
         chosen = [at for at, each in enumerate(colours) if each == colour]
         places = [categories.index(rows[at]) for at in chosen]
         series.append(Series(colour, places, [values[at] for at in chosen]))
-    return Chart(title, "bars", "", y_label, series, categories, log_y=is_wide(values))
+    return Chart(title, "bars", "", y_label, series, categories)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from missrate.analysis import branch_findings as said
 from missrate.analysis import labels
 from missrate.analysis.rates import Rate
+from missrate.analysis.speeds import some
 from missrate.model.branches import Branch, Branches
 from missrate.model.result import UNKNOWN, Measurement
 from missrate.model.units import plural
@@ -57,13 +58,18 @@ def sections(measurement: Measurement) -> list[Section]:
 
 
 def of_several(measurements: Sequence[Measurement]) -> Section:
-    names = labels.varying(measurements)
-    rows = [
-        [labels.label(each, names), *_row(branch, each)]
-        for each in measurements
-        for branch in said.notable(each)[:1]
-    ]
-    blocks = [Table(["", *_COLUMNS], rows, _KEY, (0, 1, 5, 6))] if rows else []
+    """If any run has a branch that stands out, every run has its row, so that they compare."""
+    if not any(map(said.notable, measurements)):
+        return Section("", [])
+    names, rows, without = labels.varying(measurements), [], []
+    for run in measurements:
+        if run.branches and run.branches.costliest:
+            rows.append([labels.label(run, names), *_row(run.branches.costliest[0], run)])
+        else:
+            without.append(labels.label(run, names))
+    blocks: list[Block] = [Table(["", *_COLUMNS], rows, _KEY, (0, 1, 5, 6))]
+    if without:
+        blocks.append(Sentences([f"No mispredicted branch is recorded for {some(without)}."]))
     return Section("The costliest branch of each", blocks, "simulated", in_terminal=True)
 
 
@@ -75,7 +81,7 @@ def _row(branch: Branch, measurement: Measurement) -> list[Cell | str]:
     first_wrong = next((at for at, letter in enumerate(branch.strip) if letter.isupper()), 0)
     start = max(0, min(first_wrong - 1, len(branch.strip) - SHORT_STRIP))
     return [
-        said.place(branch),
+        Cell(said.place(branch), run=labels.in_full(measurement)),
         number(branch.executions),
         share(branch.mispredicts, said.all_mispredicts(measurement)),
         "indirect" if branch.taken is None else str(Rate(branch.taken, branch.executions)),
