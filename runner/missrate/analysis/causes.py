@@ -1,6 +1,6 @@
 """Says in words why the misses happened."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from missrate.analysis import words
 from missrate.analysis.weights import Finding
@@ -22,6 +22,10 @@ _CURES = {
     "cold": "Only longer lines, prefetching or less data would avoid them.",
     "capacity": "Work on smaller pieces at a time, or use a larger cache.",
 }
+_CURES_IN_CODE = {
+    "cold": "Only using less data would avoid them.",
+    "capacity": "Work on smaller pieces at a time.",
+}
 NOTABLE_SHARE = 0.1
 
 
@@ -38,10 +42,11 @@ def is_plain_lru(machine: Machine) -> bool:
 
 
 def about_misses(measurement: Measurement) -> list[str]:
-    return [each.text for each in findings(measurement)]
+    """For a student's feedback. The assignment fixes the cache, so only the code can change."""
+    return [finding.text for finding in findings(measurement, _CURES_IN_CODE)]
 
 
-def findings(measurement: Measurement) -> list[Finding]:
+def findings(measurement: Measurement, cures: Mapping[str, str] = _CURES) -> list[Finding]:
     """Each weighs the share of the misses that it explains."""
     if not (measurement.explanation and measurement.machine):
         return []
@@ -58,8 +63,8 @@ def findings(measurement: Measurement) -> list[Finding]:
         has_prefetcher = measurement.machine.policy_of("D1").prefetch != "none"
         text += ", if it did not prefetch." if has_prefetcher else "."
     # The advice is better than a general cure.
-    if main in _CURES and not measurement.advice:
-        text += f" {_CURES[main]}"
+    if main in cures and not measurement.advice:
+        text += f" {cures[main]}"
     found = [Finding(text, by_cause[main] / misses)]
     if by_cause.get("coherence", 0) >= NOTABLE_SHARE * misses:
         counts = measurement.counts
