@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 # The compiler calls these for arithmetic that the processor lacks, such as __udivti3.
 COMPILER_HELPER = re.compile(r"__[a-z]+[sdtx][ifc]\d?|_GLOBAL_OFFSET_TABLE_")
 # The headers turn scanf into __isoc99_scanf, and printf into __printf_chk when they fortify it.
-_RENAMED = re.compile(r"_+(?:isoc\d+_|IO_|xpg_|sysv_)?(\w+?)(?:_chk|_finite)?")
+_RENAMED = re.compile(r"(?:__isoc\d+|__xpg|__sysv|_IO)_(\w+)|__(\w+)_(?:chk|finite)")
 _STREAMS = ("stdin", "stdout", "stderr")
 # The compiler and the headers put the first in place of the others.
 _STANDS_FOR = {
@@ -17,7 +17,9 @@ _STANDS_FOR = {
     "fputs": "fprintf",
     "fwrite": "fprintf fputs",
     "getc": "getchar",
-    "getdelim": "getline",
+    "_setjmp": "setjmp",
+    "__getdelim": "getline",
+    "__strdup": "strdup",
     "stdin": "getchar getc fgetc fgets fread fscanf getline",
     "stdout": "putchar printf putc fputc fputs fwrite fprintf fflush",
     "stderr": "fputc fputs fwrite fprintf",
@@ -30,11 +32,11 @@ _STANDS_FOR = {
     "stpcpy": "strcpy strcat",
     "sincos": "sin cos",
     "sincosf": "sinf cosf",
-    "assert_fail": "assert",
-    "errno_location": "errno",
-    "ctype_b_loc": "isalnum isalpha isdigit islower isprint ispunct isspace isupper isxdigit",
-    "ctype_tolower_loc": "tolower",
-    "ctype_toupper_loc": "toupper",
+    "__assert_fail": "assert",
+    "__errno_location": "errno",
+    "__ctype_b_loc": "isalnum isalpha isdigit islower isprint ispunct isspace isupper isxdigit",
+    "__ctype_tolower_loc": "tolower",
+    "__ctype_toupper_loc": "toupper",
 }
 
 
@@ -48,7 +50,7 @@ def words_in(sources: Iterable[bytes]) -> set[str]:
 def plain(symbol: str) -> str:
     """Without what the headers added to it."""
     renamed = _RENAMED.fullmatch(symbol)
-    return renamed[1] if renamed else symbol
+    return (renamed[1] or renamed[2]) if renamed else symbol
 
 
 def written_as(symbol: str, words: Collection[str]) -> list[str]:

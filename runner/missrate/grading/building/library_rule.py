@@ -27,12 +27,12 @@ def check(places: Mapping[str, str], task: Task, shop: Workshop, is_cpp: bool) -
     used: dict[str, str] = {}
     for symbol, place in places.items():
         whole = demangled.get(symbol, symbol)
-        name = shortened(whole)
+        name = library_names.plain(shortened(whole))
         if is_cpp and cpp_library.is_allowed(symbol, whole, allowed, words):
             continue
         feature = cpp_library.features(name) if is_cpp else []
-        written = library_names.written_as(name, words)
-        if {name, library_names.plain(name), *written} & set(allowed):
+        written = library_names.written_as(shortened(whole), words)
+        if {name, *written} & set(allowed):
             continue
         if _is_made_by_compiler(name, written, task, is_cpp):
             continue
@@ -56,5 +56,5 @@ def _is_made_by_compiler(name: str, written: Collection[str], task: Task, is_cpp
     if task.has_openmp and name.startswith(("GOMP_", "omp_get_")):
         return True
     if is_cpp or is_clang(task.cc):
-        return bool(_ON_BYTES.fullmatch(library_names.plain(name)))
-    return "-O0" not in task.cflags and bool(_MADE_OF_LOOPS.fullmatch(library_names.plain(name)))
+        return bool(_ON_BYTES.fullmatch(name))
+    return "-O0" not in task.cflags and bool(_MADE_OF_LOOPS.fullmatch(name))
