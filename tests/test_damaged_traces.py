@@ -81,3 +81,18 @@ def test_a_pipe_with_changed_bytes_is_read_or_refused(planned):
 )
 def test_the_ends_of_memory_and_of_the_readers_buffer(text, due, planned):
     assert status(text, source="lackey", **planned) == due
+
+
+@pytest.mark.parametrize(
+    "source, text, due",
+    [
+        ("pin", b"0x4: R (ni", BAD_INPUT),
+        ("pin", b"0x4: W ffffffffffffffff 1 0x2a", READ_WHOLE),
+        ("xdin", b"r 0 10000", BAD_INPUT),
+        ("xdin", b"w 0 fff\nc 0 0\nv ffffffffffffffff 10000", READ_WHOLE),
+        ("gaps", b"l 0x0 42949672960", BAD_INPUT),
+    ],
+    ids=range(5),
+)
+def test_extreme_fields_in_the_other_formats(source, text, due):
+    assert status(text, source=source, explained=("D1",)) == due

@@ -11,8 +11,6 @@
  *
  * To know a cold miss, every line that a cache ever had is remembered. most_lines=N sets how many
  * there may be in all caches together, in place of MOST_LINES. */
-#include <inttypes.h>
-
 #include "../support/reuse.h"
 #include "analysis.h"
 #include "samples.h"
@@ -87,12 +85,11 @@ INLINE uint64_t *history_of(struct causes *c, uint64_t line) {
     if (history)
         return history;
     if (++remembered_lines > most_lines)
-        errx(
-            EXIT_BAD_INPUT,
-            "To find the causes of misses, every line that each cache ever held is remembered, and "
-            "this run has more than the limit of %" PRIu64 " in all. Give it less data, or run it "
-            "without --explain",
-            most_lines);
+        errx(EXIT_BAD_INPUT,
+             "To find the causes of misses, every line that a cache ever held is remembered. This "
+             "run has more than the limit of %.1f million lines, in all caches together. Give it "
+             "less data, or use `profile run` without --explain",
+             most_lines / 1e6);
     return map_add(&c->history, line);
 }
 

@@ -43,6 +43,11 @@ def establish(name: str, head: str, found: Detection) -> str:
     if fitting == ["din", "branches"] and re.search(r"(?m)^\s*[345]\b", head):
         # `4 1` is a branch at address 4. Dinero has no use for a trace of addresses 0 and 1.
         return "branches"
+    if fitting == ["lackey", "gaps"] and _has_aligned_sizes(head):
+        return "lackey"
+    if fitting == ["lackey", "xdin"] and not re.search(r"(?im)^\W*m|[\s,;]\d\d+\s*$", head):
+        # Fetches of under 10 bytes are the same in both.
+        return "lackey"
     if len(fitting) > 1:
         options = " or ".join(f"--trace {format_}" for format_ in fitting)
         meanings = "".join(f" In {one}, a line is {FORMATS[one].meaning}." for one in fitting)
@@ -74,6 +79,15 @@ def _spelled_like(found: Detection) -> list[str]:
     else:
         unlike = set()
     return [format_ for format_ in FORMATS if format_ not in unlike]
+
+
+def _has_aligned_sizes(head: str) -> bool:
+    """Whether every third field is a power of two that divides the address, as sizes are."""
+    accesses = re.findall(r"(?im)^[ \t,]*[ls][ \t,;]+((?:0x)?[0-9a-f]+)[ \t,;]+([0-9]+)", head)
+    return all(
+        size in ("1", "2", "4", "8", "16", "32") and int(address, 16) % int(size) == 0
+        for address, size in accesses
+    )
 
 
 def _refuse_a_list(name: str, head: str, fitting: list[str], found: Detection) -> None:
