@@ -1,6 +1,5 @@
 """The JSON that the simulator prints. Each analysis in c/tracer/analyses describes its own part."""
 
-from typing import NamedTuple
 
 from missrate.model.geometry import Level
 from missrate.model.record import Record
@@ -129,17 +128,6 @@ class Calls(Record):
     nodes: list[tuple[int, int]]
     """A parent and a function. Node 0 is the root."""
     by_node: list[Row]
-
-
-class Walk(NamedTuple):
-    """One instruction's accesses to the heap."""
-
-    region: int
-    address: int
-    grain: int
-    """All its steps are multiples of this."""
-    accesses: int
-    misses: int
 
 
 class Usage(Record):
