@@ -1,6 +1,5 @@
 """The JSON that the simulator prints. Each analysis in c/tracer/analyses describes its own part."""
 
-
 from missrate.model.geometry import Level
 from missrate.model.record import Record
 from missrate.model.steps import Change, Lookup, PredictorTable, Visit
