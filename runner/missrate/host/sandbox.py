@@ -199,7 +199,7 @@ def _is_our_failure(errors: str) -> bool:
 
 def _failure_to_start(said: str) -> ToolError:
     denied = re.search(r"(?:source path|launch:) (/.*): Permission denied", said)
-    if denied and os.geteuid() == 0:
+    if denied and os.geteuid() == 0 and not denied[1].endswith("/bwrap"):
         return OutOfReachError(
             f"Builds run as the user nobody, who cannot reach {denied[1]}. Let all users enter the "
             "folders above it (chmod o+x), or move it."
