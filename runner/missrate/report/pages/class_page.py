@@ -37,6 +37,10 @@ SHOWN_IN_TERMINAL = 20
 SORTABLE_ABOVE, ROWS_AT_FIRST = 5, 50
 # Not -Werror, in a command that make shows.
 _ERROR = re.compile(r"\berror\b|undefined reference")
+_ABOUT_FLAGS = (
+    "A flag is a reason to read the code. It changes no score. Where code is called the same or "
+    "identical, its instructions are; its strings and tables may differ."
+)
 
 Row = list[Cell | str]
 
@@ -53,7 +57,7 @@ def class_page(result: Result) -> Page:
     flagged: list[Row] = [[_link(each), " ".join(each.flags)] for each in grades if each.flags]
     flags = _text_table(["Student", "Flag"], flagged)
     if flags:
-        flags.append(Note("A flag is a reason to read the code. It changes no score."))
+        flags.append(Note(_ABOUT_FLAGS))
     teams: list[Row] = [[_link(each), "; ".join(each.team)] for each in grades if each.team]
     small = len(grades) <= SHOWN_IN_TERMINAL
     basis: Basis = "simulated" if result.measurements else ""
