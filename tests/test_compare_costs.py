@@ -92,6 +92,13 @@ def test_a_regression_leads_though_a_larger_saving_cancels_it(open_page):
     assert worse[0] > worse[2] and better[0] < better[2]
 
 
+def test_a_rise_that_the_totals_show_whole_is_not_called_hidden():
+    before = profile_of("before", blur=(9000, 0), edge=(9000, 1000))
+    report = missrate.compare(before, profile_of("after", blur=(18000, 0), edge=(9000, 0)))
+    told = " ".join(blocks_of(report, "In short", Findings)[0].sentences)
+    assert "to 27,000. All of the change is in blur." in told and "savings" not in told
+
+
 def test_a_function_that_was_inlined_is_no_regression_of_its_caller():
     before = profile_of("before", main=(100, 0), helper=(9000, 0))
     report = missrate.compare(before, profile_of("after", main=(9000, 0)))

@@ -7,7 +7,7 @@ from missrate.analysis.cost_changes import NOTABLE_SHARE, Change, Scales
 from missrate.analysis.differences import Pair
 from missrate.analysis.weights import ASKED, Finding, share_saved
 from missrate.model.counts import D1_MISSES, LL_MISSES, MISPREDICTS
-from missrate.model.names import cut_apart
+from missrate.model.names import cut_apart, shortened
 from missrate.model.result import UNKNOWN
 
 _EVENTS = {
@@ -71,8 +71,10 @@ def _on_both_sides(functions: Sequence[Change]) -> list[Change]:
 
 
 def _name(function: Change, pair: Pair) -> str:
-    names = {cost.name for side in pair for cost in side.functions} | {function.name}
-    name = cut_apart(names, LONGEST_NAME)[function.name]
+    # Shortening thousands of names is slow, and only a namesake can look alike.
+    stem = shortened(function.name).rpartition("::")[2].partition("<")[0]
+    names = {cost.name for side in pair for cost in side.functions if stem in cost.name}
+    name = cut_apart(names | {function.name}, LONGEST_NAME)[function.name]
     return name if function.calls is None else f"{name} and its callees"
 
 
@@ -89,7 +91,8 @@ def _hidden_in_the_totals(
         return
     figure = max(_EVENTS, key=lambda figure: worst.shares[figure])
     was, now = worst.ends(_EVENTS[figure])
-    if worst.shares[figure] < worst.added / 4 or now <= was:
+    total_was, total_now = whole.ends(_EVENTS[figure])
+    if worst.shares[figure] < worst.added / 4 or now - was <= max(total_now - total_was, 0):
         return
     best = min(kept, key=lambda function: function.added)
     saver = f", most of all in {_name(best, pair)}" if best.added < -worst.added / 4 else ""

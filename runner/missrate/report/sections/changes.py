@@ -24,7 +24,7 @@ _ORDER = (
 )
 _PASSED_ON = (
     "A function that only passes on the change of a callee, which it calls as often as before, "
-    "comes last."
+    "comes far down."
 )
 
 
