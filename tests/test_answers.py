@@ -33,7 +33,8 @@ def released(kind):
 
 
 def check_answers_first(page):
-    first, *_, last = page.sections
+    # Only a failure comes before it.
+    first, *_, last = [part for part in page.sections if part.title != "What went wrong"]
     assert (first.title, first.in_terminal, first.folded) == ("In short", True, False)
     places = {Cards: 0, Table: 0, Findings: 1, Sentences: 2}
     order = [places[type(block)] for block in first.blocks]
@@ -48,7 +49,7 @@ def check_answers_first(page):
 def said(page):
     return [
         text
-        for block in page.sections[0].blocks
+        for block in next(part for part in page.sections if part.title == "In short").blocks
         if isinstance(block, Findings)
         for text in block.sentences
     ]

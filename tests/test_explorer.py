@@ -168,10 +168,11 @@ def test_the_copied_command_runs_in_a_shell(page, folder):
 
 def test_paper_and_a_browser_without_scripts_have_the_plain_chart(page, folder, open_page):
     def shown(page):
-        parts = (".sweep-plot", "[data-widget=sweep] > figure", "section > .scroll table")
+        parts = (".sweep-plot", "[data-widget=sweep] > figure > div", "section > .scroll table")
         return [page.locator(each).first.is_visible() for each in parts]
 
     assert shown(page)[:2] == [True, False]
+    assert page.get_by_role("link", name="PDF").first.is_visible()
     page.emulate_media(media="print")
     assert shown(page) == [False, True, True]
     assert shown(open_page(folder / "out/report.html", scripts=False)) == [False, True, True]

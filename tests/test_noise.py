@@ -63,3 +63,14 @@ def test_bench_gives_no_speed_up_within_the_noise():
     text, cells, _ = drawn([timed("a", 500), timed("b", 250), timed("lib", 125, is_peer=True)])
     assert "b is our fastest: 2.00 times as fast as a. lib, a library, is 2.00 times as" in text
     assert "only within the noise" not in text and cells["b"][-1] == "2.00"
+
+
+def test_a_timed_experiment_opens_with_each_speed_against_its_baseline():
+    medians = {"plain": 600, "twin": 602, "fast": 200, "slow": 1200}
+    view = View(title="T", show=["ticks"], baselines=[{"impl": "plain"}])
+    text, _, _ = drawn([timed(*pair) for pair in medians.items()], view)
+    assert text.startswith(
+        "Against plain, fast is 3.00 times as fast, twin is within the noise and slow takes 2.00 "
+        "times as long."
+    )
+    assert "These differ only within the noise: plain and twin." in text

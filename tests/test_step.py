@@ -329,7 +329,7 @@ def test_a_worksheet_is_the_same_whatever_its_answers_are():
     printed = profile(f"{line} --out lru").stdout
     profile(f"{line} --replacement fifo --out fifo")
     blank, other = (Path(name, "worksheet.html").read_text() for name in ("lru", "fifo"))
-    assert blank.replace("LRU", "FIFO") == other
+    assert blank.replace("LRU replacement", "FIFO replacement") == other
     assert Path("lru/answer-key.html").read_text().count(">hit<") == 2
     assert Path("fifo/answer-key.html").read_text().count(">hit<") == 1
     assert ["5", "0"] in [each.split() for each in printed.splitlines()]

@@ -7,6 +7,7 @@ from itertools import combinations
 
 from missrate.analysis import (
     figures,
+    labels,
     predictors,
     registry,
     speeds,
@@ -250,10 +251,18 @@ def _chart(experiment: Experiment, figure: str) -> list[Block]:
     title = f"{experiment.view.title}: {net.name}"
     if not (blocks := trends.chart(title, unit, _cores_as_an_axis(experiment.rows), net.values)):
         return []
-    if left_out := [f"{names[at]} ({words})" for at, words in net.instead.items()]:
+    if left_out := [f"{names[at]} ({why})" for at, why in net.instead.items()]:
         blocks.append(Note(f"Not drawn: {speeds.some(left_out)}."))
-    pairs = combinations(net.ranges, 2)
-    if ties := [f"{names[a]} and {names[b]}" for a, b in pairs if net.too_close(a, b)]:
+    rows = experiment.rows
+    varying = labels.varying(rows)
+    spoken, traits = words.item_names(rows, varying), [*map(labels.traits, rows)]
+    # Rows that differ in several settings tie by chance, and nobody compares them.
+    ties = [
+        f"{spoken[a]} and {spoken[b]}"
+        for a, b in combinations(net.ranges, 2)
+        if net.too_close(a, b) and sum(traits[a].get(n) != traits[b].get(n) for n in varying) == 1
+    ]
+    if ties:
         blocks.append(Note(f"These differ only {speeds.WITHIN_NOISE}: {speeds.some(ties)}."))
     return blocks
 
