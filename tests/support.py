@@ -13,6 +13,8 @@ import textwrap
 import time
 from pathlib import Path
 
+import pytest
+
 import warm_start
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -72,6 +74,14 @@ def example(name):
 
 def run(*argv, **options):
     return subprocess.run([*map(str, argv)], check=True, capture_output=True, **options).stdout
+
+
+def newer_compiler():
+    """The gcc that `make test` installs beside the system's, where the machine can get one."""
+    path = Path(sys.prefix, "newer-gcc/bin/gcc")
+    if not path.exists():
+        pytest.skip("There is no second compiler: `make test` needs micromamba to install it.")
+    return path.parent.resolve() / "gcc"
 
 
 def path_without(*programs):
