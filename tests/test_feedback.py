@@ -37,6 +37,8 @@ def printing(number, instructions=10, twin=None):
         ((RIGHT, SPEED), printing(100), printing(100), [2, 8]),
         ((RIGHT, SPEED), printing(100), printing(0), [1, 0]),
         ((RIGHT, SPEED), printing(100), printing(100, twin=printing(0)), [1, 0]),
+        ((RIGHT, SPEED | {"metric": "sum"}), printing(100), printing(0), [1, 0]),
+        ((RIGHT, SPEED | {"metric": "sum", "needs": ""}), printing(100), printing(0), [1, 8]),
         # The cost of an honest twin does not stand in for that of a wrong case.
         ((RIGHT, SPEED), printing(100), printing(0, twin=printing(100, 100)), [1, 0]),
         ((RIGHT, SPEED), printing(0), printing(100), [1, 8]),
@@ -130,6 +132,7 @@ def test_each_reader_learns_what_they_can_act_on(open_page):
 
     shown = open_page("out/feedback/cy.html").inner_text("body")
     assert "Deduction: 1. Two things:\n  1. names" in shown
+    assert "smaller pieces" in shown and "larger cache" not in shown
 
 
 def test_the_instructor_learns_what_a_twin_was_given_and_autolab_does_not():

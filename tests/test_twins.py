@@ -124,6 +124,7 @@ def test_a_twin_with_data_and_an_answer_of_its_own_needs_no_reference():
     assert "twin of large has no `expected`" in refused("assignment check primes")
     edit("primes/assignment.toml", '"{90000..110000}"', '"104729", expected = "10000"')
     (grade,) = grades(f"primes {make_class('class', 'primes.c', {'ann': LEARNT})}").values()
+    assert grade.pop("hidden_failures")[0]["given"] == "input:\n104729"
     assert "the twin of large" in grade["reason"] and "104729" not in str(grade)
 
 

@@ -95,14 +95,15 @@ def failures(rubric: Sequence[Item], evaluation: Evaluation, task: Task) -> list
 def wrong_cases(rubric: Sequence[Item], item: Item, evaluation: Evaluation) -> list[str]:
     """Those that the item scores or `requires`, in which a number agrees by no item's margin.
 
-    Code that skips the work is cheap, so its cost there must earn nothing.
+    Code that skips the work is cheap, so its cost there must earn nothing. A number that the item
+    itself scores may differ, since it may beat the reference's, unless the item `needs` it right.
     """
 
     def is_wrong(case: str, outcome: Outcome) -> bool:
         agrees: dict[str, bool] = {}
         for judge in rubric:
             for name in map(str.lower, judge.compared if case in judge.case else ()):
-                if name in outcome.due:
+                if name in outcome.due and (name not in item.names or judge.name == item.needs):
                     agrees[name] = agrees.get(name, False) or not _difference(judge, name, outcome)
         return not all(agrees.values()) or bool(outcome.twin and is_wrong(case, outcome.twin))
 
