@@ -20,11 +20,11 @@ _MEANINGS = {
 }
 _CURES = {
     "cold": "Only longer lines, prefetching or less data would avoid them.",
-    "capacity": "Work on smaller pieces at a time, or use a larger cache.",
+    "capacity": "If the work can be split, do it in smaller pieces. Or use a larger cache.",
 }
 _CURES_IN_CODE = {
     "cold": "Only using less data would avoid them.",
-    "capacity": "Work on smaller pieces at a time.",
+    "capacity": "If the work can be split, do it in smaller pieces.",
 }
 NOTABLE_SHARE = 0.1
 
