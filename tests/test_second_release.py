@@ -93,7 +93,7 @@ def test_the_library_gives_the_rows_that_were_stored():
         "by-hand", "class", adjust="marks.csv", teams="teams.csv", late_days="late.csv"
     )
     assert [row["score"] for row in graded.rows] == [6.9, None, 12.7, 12.7]
-    compared = missrate.compare(called, SECOND / "calls", fail_above="D1_misses=0%")
+    compared = missrate.compare(called, SECOND / "calls", fail_above="misses=0%")
     assert [verdict.passed for verdict in compared.result.comparison.verdicts] == [True]
 
 
