@@ -39,6 +39,7 @@ def printing(number, instructions=10, twin=None):
         ((RIGHT, SPEED), printing(100), printing(100, twin=printing(0)), [1, 0]),
         ((RIGHT, SPEED | {"metric": "sum"}), printing(100), printing(0), [1, 0]),
         ((RIGHT, SPEED | {"metric": "sum", "needs": ""}), printing(100), printing(0), [1, 8]),
+        ((RIGHT, SPEED | {"needs": ""}), printing(100), printing(0), [1, 0]),
         # The cost of an honest twin does not stand in for that of a wrong case.
         ((RIGHT, SPEED), printing(100), printing(0, twin=printing(100, 100)), [1, 0]),
         ((RIGHT, SPEED), printing(0), printing(100), [1, 8]),

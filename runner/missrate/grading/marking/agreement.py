@@ -92,16 +92,18 @@ def failures(rubric: Sequence[Item], evaluation: Evaluation, task: Task) -> list
     return list(found.values())
 
 
-def wrong_cases(rubric: Sequence[Item], item: Item, evaluation: Evaluation) -> list[str]:
+def wrong_cases(spec: AssignmentFile, item: Item, evaluation: Evaluation) -> list[str]:
     """Those that the item scores or `requires`, in which a number agrees by no item's margin.
 
     Code that skips the work is cheap, so its cost there must earn nothing. A number that the item
     itself scores may differ, since it may beat the reference's, unless the item `needs` it right.
     """
+    if not (spec.counts_in(item) or item.needs):
+        return []
 
     def is_wrong(case: str, outcome: Outcome) -> bool:
         agrees: dict[str, bool] = {}
-        for judge in rubric:
+        for judge in spec.rubric:
             for name in map(str.lower, judge.compared if case in judge.case else ()):
                 if name in outcome.due and (name not in item.names or judge.name == item.needs):
                     agrees[name] = agrees.get(name, False) or not _difference(judge, name, outcome)

@@ -169,7 +169,7 @@ def score_items(
             right, score.why = agreement.share_right(item, evaluation, hidden)
             score.points = float(_share_of(item.points, right))
             continue
-        if wrong := agreement.wrong_cases(spec.rubric, item, evaluation):
+        if wrong := agreement.wrong_cases(spec, item, evaluation):
             where = next((f"case {case}" for case in wrong if case not in hidden), "a hidden case")
             score.why = f"No points until the numbers of {where} are right."
             continue

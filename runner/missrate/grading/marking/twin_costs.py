@@ -43,7 +43,7 @@ def score_items(
     cut: dict[str, None] = {}
     for at, item in enumerate(spec.rubric):
         cases = [case for case, worse in unlike_twins(spec, item, evaluation).items() if worse]
-        is_right = not agreement.wrong_cases(spec.rubric, item, evaluation)
+        is_right = not agreement.wrong_cases(spec, item, evaluation)
         if cases and is_right and spec.required_by(item) <= passed:
             twins = _with_twins(evaluation, cases)
             points = scoring.score_items(spec, twins, reference, starter)[at].points

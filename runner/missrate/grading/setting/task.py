@@ -22,7 +22,7 @@ from missrate.host.toolchain import own_sources_digest
 from missrate.model.counts import Counts
 from missrate.model.geometry import Level
 from missrate.model.grades import Failure
-from missrate.model.machine import Machine
+from missrate.model.machine import ASSUMED, Machine
 from missrate.model.record import Record
 from missrate.model.result import Measurement
 
@@ -153,7 +153,7 @@ class Outcome(Record):
         if not (measurement := self.measurement):
             return found
         if (machine := measurement.machine) and not machine.cores:
-            timed = machine.model_copy(update={"timing": machine.timing or timing_model.ASSUMED})
+            timed = machine.model_copy(update={"timing": machine.timing or ASSUMED})
             if estimate := timing_model.estimate(measurement.model_copy(update={"machine": timed})):
                 found[CYCLES] = round(estimate.cycles)
         return found | self.scored_counts()
