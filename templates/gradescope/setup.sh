@@ -6,7 +6,7 @@ source="${AUTOGRADER:-/autograder}/source"
 if ! { command -v valgrind && command -v nasm && command -v gcc && python3 -c 'import ensurepip'; } \
     >/dev/null 2>&1; then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-remove --no-install-recommends \
         valgrind nasm gcc libc6-dev python3-venv
 fi
 python3 -m venv "$source/venv"
@@ -24,7 +24,8 @@ if any(name.endswith((".cpp", ".cc")) for name in task.judging.checker):
 print(*(name.replace("clang++", "clang") for name in needed if not shutil.which(name)))')
 if [ -n "$packages" ]; then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-remove --no-install-recommends \
+        $packages
 fi
 
 # Builds the tracer now instead of for each student, and fails here if grading could not work.
