@@ -11,7 +11,7 @@ OTHER_C_FILES = $(filter-out c/tracer/%,$(wildcard c/*/*.c c/bench/*/*.c))
 demo: tools .venv/run-ready
 	$(BIN)/profile run rsa --bits 512 --D1 64,2,32
 
-test: lint
+test: lint .venv/newer-gcc
 	$(BIN)/pytest -q -n auto --dist loadfile
 
 lint: test-tools .venv/test-ready lint-scripts
@@ -42,6 +42,13 @@ tools:
 
 test-tools:
 	@sh scripts/install-tools.sh test
+
+# Our rules for C and C++ are tried on a second compiler too. Without it those tests are skipped.
+.venv/newer-gcc: | $(BIN)/python
+	@if command -v micromamba >/dev/null; then \
+		echo "Installing conda-forge's gcc 15 in $@"; \
+		micromamba create -q -y -p "$(CURDIR)/$@" -c conda-forge gxx=15 >/dev/null || rm -rf $@; \
+	fi
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

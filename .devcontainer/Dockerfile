@@ -2,7 +2,7 @@
 FROM --platform=linux/amd64 debian:12
 
 RUN apt-get update -qq \
- && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-remove -qq --no-install-recommends \
     bubblewrap ca-certificates g++ gcc git libc6-dev make nasm python3-venv sudo valgrind
 
 # `make test` installs what else it needs with sudo.

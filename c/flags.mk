@@ -13,6 +13,10 @@ COMMON_CFLAGS = -g -gdwarf-4 -fno-stack-protector -fno-stack-clash-protection -f
 # `bytewise` would no longer be what their names say.
 KERNEL_CFLAGS = -std=gnu11 -ffreestanding -fno-asynchronous-unwind-tables -fno-tree-loop-distribute-patterns -fno-tree-vectorize -fno-tree-slp-vectorize
 
+# Debian's kernel headers serve both word sizes, but only gcc-multilib, which conflicts with cross
+# compilers, shows them to 32-bit code.
+CFLAGS_32 = -idirafter /usr/include/x86_64-linux-gnu
+
 FIXED_ADDRESS_CFLAGS = -fno-pie
 FIXED_ADDRESS_LDFLAGS = -no-pie -Wl,-z,noexecstack -Wl,--build-id=none
 FREESTANDING_LDFLAGS = -static -nostdlib

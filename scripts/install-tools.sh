@@ -25,7 +25,9 @@ fi
 if [ "$1" = test ]; then
     essential="$essential$optional"
     optional=""
-    links -m32 || essential="$essential gcc-multilib"
+    # The package without a version conflicts with cross compilers.
+    gcc_major=$(gcc -dumpversion 2>/dev/null | cut -d. -f1)
+    links -m32 || essential="$essential gcc${gcc_major:+-$gcc_major}-multilib"
     has chromium || has chromium-browser || essential="$essential chromium"
     has eslint || essential="$essential eslint"
     # Debian's eslint only recommends the modules that read its settings and print its findings.
@@ -64,4 +66,5 @@ echo "Installing with ${as_root:+sudo }apt-get:$missing"
 # shellcheck disable=SC2086
 $as_root apt-get update -qq &&
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        $missing >/dev/null || give_up "apt-get failed."
+        --no-remove $missing >/dev/null ||
+    give_up "apt-get failed, or would have had to remove a package of yours."

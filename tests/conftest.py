@@ -1,10 +1,14 @@
 import os
+import shutil
 import signal
+import tempfile
+from pathlib import Path
 
 import hypothesis
 import pytest
 
 import browser
+from support import write
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -42,3 +46,20 @@ def open_page(chromium):
     pages = browser.Pages(chromium)
     yield pages.open
     pages.close()
+
+
+@pytest.fixture
+def replace_tool():
+    """Puts a script before a tool, in a folder that the sandbox's user can enter."""
+    top = Path(tempfile.mkdtemp(dir="/var/tmp"))
+    top.chmod(0o755)
+
+    def replace(tool, script):
+        real = shutil.which(tool)
+        write(top / "bin" / tool, f'#!/bin/sh\nreal={real}\n{script}\nexec $real "$@"\n').chmod(
+            0o755
+        )
+        return {"PATH": f"{top}/bin:{os.environ['PATH']}"}
+
+    yield replace
+    shutil.rmtree(top)

@@ -1,10 +1,7 @@
 """Whose fault is it? Ours never costs a student, and the student's is named."""
 
-import os
-import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -17,23 +14,6 @@ from missrate.model.errors import ToolError
 from support import profile, refused, write
 
 SUMS = "void column_sums(int n, int m[n][n], int s[n]) { for (int i = 0; i < n * n; i++) s[i % n] += m[0][i]; }\n"
-
-
-@pytest.fixture
-def replace_tool():
-    """Puts a script before a tool, in a folder that the sandbox's user can enter."""
-    top = Path(tempfile.mkdtemp(dir="/var/tmp"))
-    top.chmod(0o755)
-
-    def replace(tool, script):
-        real = shutil.which(tool)
-        write(top / "bin" / tool, f'#!/bin/sh\nreal={real}\n{script}\nexec $real "$@"\n').chmod(
-            0o755
-        )
-        return {"PATH": f"{top}/bin:{os.environ['PATH']}"}
-
-    yield replace
-    shutil.rmtree(top)
 
 
 def test_a_fault_of_the_computer_is_not_graded_and_not_remembered(replace_tool):

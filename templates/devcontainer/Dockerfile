@@ -2,14 +2,14 @@
 FROM --platform=linux/amd64 @IMAGE@
 
 RUN apt-get update -qq \
- && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-remove -qq --no-install-recommends \
     ca-certificates git libc6-dev python3-venv @PACKAGES@
 
 # Where the course's compiler is not this system's usual one, but can be had, it takes its place.
 RUN for wanted in @COMPILERS@; do \
       name="${wanted%-*}"; \
       if [ "$name-$($name -dumpversion | cut -d. -f1)" != "$wanted" ] \
-      && apt-get install -y -qq --no-install-recommends "$(echo "$wanted" | sed s/clang++/clang/)"; \
+      && apt-get install -y --no-remove -qq --no-install-recommends "$(echo "$wanted" | sed s/clang++/clang/)"; \
       then ln -s "/usr/bin/$wanted" "/usr/local/bin/$name"; fi; \
     done
 

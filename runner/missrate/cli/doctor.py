@@ -2,7 +2,7 @@
 
 import click
 
-from missrate.experiment.checkup import checks
+from missrate.experiment.checkup import checks, verdict
 
 
 @click.command("doctor")
@@ -11,17 +11,15 @@ def command() -> int:
 
     The exit status is 2 if something essential is missing, and 0 otherwise.
     """
-    essentials_work = can_grade = True
+    made = []
     for check in checks():
-        essentials_work &= check.passed or bool(check.needed_for)
-        can_grade &= check.passed or "grading" not in check.needed_for
-        verdict, colour = ("absent", "yellow") if check.needed_for else ("BROKEN", "red")
+        made.append(check)
+        mark, colour = ("absent", "yellow") if check.needed_for else ("BROKEN", "red")
         if check.passed:
-            verdict, colour = "ok", "green"
+            mark, colour = "ok", "green"
         needed = (
             f" Needed for: {check.needed_for}." if check.needed_for and not check.passed else ""
         )
-        click.echo(f"{click.style(f'{verdict:7}', colour)} {check.name:20} {check.detail}{needed}")
-    ready = "Ready to run." if can_grade else "Not ready to grade. The rest is ready."
-    click.echo(f"\n{ready}" if essentials_work else "\nMend what is BROKEN, then try again.")
-    return 0 if essentials_work else 2
+        click.echo(f"{click.style(f'{mark:7}', colour)} {check.name:20} {check.detail}{needed}")
+    click.echo(f"\n{verdict(made)}")
+    return 0 if all(check.passed or check.needed_for for check in made) else 2

@@ -10,7 +10,7 @@ from typing import cast
 import click
 
 from missrate import __version__
-from missrate.host import process
+from missrate.host import files, process
 from missrate.model.errors import MissrateError, suggestion
 
 COMMANDS = {
@@ -80,5 +80,5 @@ def main() -> None:
         click.echo(f"Error: {error}", err=True)
         sys.exit(error.exit_status)
     except OSError as error:
-        click.echo(f"Error: {error}", err=True)
+        click.echo(f"Error: {files.describe(error)}", err=True)
         sys.exit(2)

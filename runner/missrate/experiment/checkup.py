@@ -1,25 +1,25 @@
 """What `profile doctor` checks. Each tool is put to work, not just looked for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
 from missrate.experiment.executor import Executor
 from missrate.experiment.leaks import LeaksRequest, leaks
-from missrate.experiment.prepared import prepare
+from missrate.experiment.run import RunRequest, run
 from missrate.host import files, probe, process
 from missrate.host.sandbox import Sandbox
 from missrate.host.toolchain import NO_STATIC_LIBRARY
+from missrate.model.counts import EVENTS, Counts
 from missrate.model.errors import MissrateError, ToolError
 from missrate.model.machine import Machine
 from missrate.targets.catalogue import kernel_names, load_kernel
 from missrate.targets.kernel_build import build_peer
-from missrate.targets.kernels import kernel_variants
 from missrate.targets.request import TargetRequest
-from missrate.tools import cachegrind, perf, valgrind
-from missrate.tools.tracer import build as tracer_build
+from missrate.tools import perf, valgrind
 
 OLDEST_VALGRIND = (3, 18)
+_NEEDS_TRACER = "step, fast sweeps, --explain, --function, hierarchies or grading"
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,24 @@ def checks() -> Iterator[Check]:
             yield Check(name, needed_for, False, str(error))
 
 
+def verdict(made: Iterable[Check]) -> str:
+    """It does not speak of what only adds to a report, such as perf."""
+    failed = [check for check in made if not check.passed]
+    if any(not check.needed_for for check in failed):
+        return "Mend what is BROKEN, then try again."
+    if any(check.name == "tracer" for check in failed):
+        return f"Not ready for {_NEEDS_TRACER}. Mend the tracer, then try again."
+    if any("grading" in check.needed_for for check in failed):
+        return "Not ready to grade. The rest is ready."
+    return "Ready to run."
+
+
 def _examinations() -> Iterator[tuple[str, str, Callable[[], str]]]:
     yield "gcc", "", partial(probe.version, "gcc")
     yield "nasm", "", partial(probe.version, "nasm")
     yield "valgrind", "", _valgrind
     yield "a trial run", "", _trial_run
-    yield "tracer", "fast sweeps, --explain, --function and grading", _tracer
+    yield "tracer", _NEEDS_TRACER, _tracer
     yield "sandbox", "grading other people's code", _sandbox
     yield "static C library", "grading", _static_library
     yield "32-bit Valgrind", "32-bit programs", _valgrind_32
@@ -72,10 +84,16 @@ def _valgrind() -> str:
     return version
 
 
+def _trial_counts(engine: str) -> Counts:
+    """A run checks the kernel's answer."""
+    target = TargetRequest(("rsa",), parameters={"bits": "128"})
+    request = RunRequest(target, [Machine()], repeat=0, timeout=60, engine=engine)
+    counts = run(request, Executor()).measurements[0].counts
+    return {event: counts[event] for event in EVENTS}
+
+
 def _trial_run() -> str:
-    variants, _ = kernel_variants("rsa", TargetRequest(("rsa",), parameters={"bits": "128"}))
-    ready = prepare(variants[0], 60)
-    ready.job.check(cachegrind.simulate(ready.program, Machine()).stdout)
+    _trial_counts("cachegrind")
     return "built, simulated and gave the right answer"
 
 
@@ -87,9 +105,9 @@ def _trial_leaks() -> str:
 
 
 def _tracer() -> str:
-    if obstacle := tracer_build.obstacle(64):
-        raise ToolError(obstacle)
-    return "built"
+    if _trial_counts("tracer") != _trial_counts("cachegrind"):
+        raise ToolError("Its counts differ from cachegrind's. Try another Valgrind.")
+    return "built, and counted the same as cachegrind"
 
 
 def _sandbox() -> str:

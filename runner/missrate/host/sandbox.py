@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from missrate.host import files, process, resources
+from missrate.host import apparmor, files, process, resources
 from missrate.host.remembered import for_one_command
 from missrate.host.toolchain import NO_STATIC_LIBRARY, build_own
 from missrate.model.errors import ToolError
@@ -74,12 +74,14 @@ class Sandbox:
         except ToolError as error:
             if not self.isolated or isinstance(error, OutOfReachError):
                 raise
-            needs = "bubblewrap and user namespaces, which containers and Ubuntu 24.04 may forbid"
+            cure = "It needs bubblewrap and user namespaces, which containers may forbid. "
             if "Unknown option" in str(error):
-                needs = "a later bubblewrap; 0.6.1 will do"
+                cure = "It needs a later bubblewrap; 0.6.1 will do. "
+            elif bwrap := shutil.which("bwrap"):
+                cure = apparmor.advice(Path(bwrap)) or cure
             raise ToolError(
-                f"The sandbox does not work. {error} It needs {needs}. For code that you trust, "
-                "such as your own, add --no-sandbox."
+                f"The sandbox does not work. {error} {cure}For code that you trust, such as your "
+                "own, add --no-sandbox."
             ) from error
 
     def try_tool(self, tool: str) -> None:

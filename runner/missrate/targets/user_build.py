@@ -106,6 +106,7 @@ def _compiler(path: Path, sources: Sources, bits: int) -> list[str]:
     return [
         *(driver(sources.compiler, is_cpp(path)), "-c", f"-m{bits}", f"-{sources.opt}"),
         *flags("COMMON_CFLAGS", "FIXED_ADDRESS_CFLAGS"),
+        *(flags("CFLAGS_32") if bits == 32 else ()),
         # __FILE__, as in assert, would make the program's data depend on its folder.
         f"-fmacro-prefix-map={path.parent}/=",
         *(flag for flag in sources.cflags if not flag.endswith((".o", ".a", ".c"))),
@@ -190,9 +191,10 @@ def _compile(argv: Sequence[str], source: Path | None) -> bytes:
     if finished.status == 0:
         return finished.stdout
     if "-m32" in argv and re.search(r"cannot find (-l|\S*crt)|bits/.*No such", finished.errors):
-        raise ToolError(
-            f"The 32-bit C library is missing. {process.install_advice('gcc-multilib')}"
-        )
+        # The package without a version would remove the user's cross compilers.
+        compiler = "g++" if "++" in Path(argv[0]).name else "gcc"
+        package = f"{compiler}-{probe.version('gcc').partition('.')[0]}-multilib"
+        raise ToolError(f"The 32-bit library is missing. {process.install_advice(package)}")
     if finished.status == -signal.SIGKILL and not (finished.timed_out or finished.flooded):
         raise ToolError(f"{argv[0]} was killed from outside, perhaps for lack of memory.")
     said = first_lines("it took over 300 s" if finished.timed_out else finished.errors)
