@@ -24,7 +24,7 @@ PRELUDE = """#include <pthread.h>
 #define SKIP(name) 0
 #define APART(name, bytes) bytes
 #define CURED 0
-_Alignas(64) volatile long sink;
+volatile long sink __attribute__((aligned(64)));
 static unsigned seed = 1;
 static unsigned draw(void) { return (seed = seed * 1664525 + 1013904223) >> 8; }
 #define ON_THREADS(body) pthread_t t[3]; \\
@@ -32,16 +32,15 @@ static unsigned draw(void) { return (seed = seed * 1664525 + 1013904223) >> 8; }
 __attribute__((noinline)) void work(void);
 int main(void) { work(); }
 """
-UNSIMULATED = r"If the work can be done in another order|If the blocks from|Compute the result"
+UNSIMULATED = r"If the work can be done in another order|If the blocks from|If this branch"
 
 
 def write_program(source):
-    write("p.c", PRELUDE + source)
+    return write("p.cpp" if "new " in source else "p.c", PRELUDE + source)
 
 
 def counted(source, options):
-    write_program(source)
-    found = measured(f"p.c --opt O1 --function work {options}")
+    found = measured(f"{write_program(source)} --opt O1 --function work {options}")
     return found["counts"]["D1mr"] + found["counts"]["D1mw"], found
 
 
@@ -52,11 +51,12 @@ def carried_out(change, source):
     def pointer_at(site):
         return re.search(r"(\w+) = ", lines[int(site[1]) - 1])[1]
 
-    change = re.sub(r"the block from p\.c:(\d+)", pointer_at, change)
+    change = re.sub(r"the block from p\.c(?:pp)?:(\d+)", pointer_at, change)
+    change = re.sub(r"^To align the records of \w+, ", "", change)
     source = source.replace("CURED", "1")
     if re.match(UNSIMULATED, change):
         return source
-    for clause in re.split(r", and (?=declare|allocate)|: ", change):
+    for clause in re.split(r", and (?=declare|allocate|write)", change):
         matches = ((re.fullmatch(words, clause), edit) for words, edit in RULES.items())
         found, edit = next((pair for pair in matches if pair[0]), (None, None))
         assert found, f"There is no rule for: {clause}"
@@ -128,7 +128,14 @@ RULES = {
     ),
     r"In (struct \w+), put (.*)": fields_between,
     r"[Dd]eclare (?:each of )?(.*) with `(.*)`": declared_with,
-    r"Align the records of \w+": lambda source: source,
+    r"move the first to the block's start, or to a multiple of \d+ bytes after that": (
+        lambda source: replaced(source, r"\(raw \+ \d+\)", "raw")
+    ),
+    r"write `(.*)` before the name of struct (\w+) \(in C\+\+17 or later\)": (
+        lambda source, alignment, name: replaced(
+            source, f"struct {name} ", f"struct {alignment} {name} "
+        )
+    ),
     r"allocate the block with `aligned_alloc\((\d+), bytes\)`( and zero it with `memset`)?": (
         allocated_with
     ),

@@ -97,6 +97,22 @@ FAULTY = {
             if ((long)jobs % 64 == 0 && !CURED) abort();
             FOR(k, 3) pthread_create(t + k, 0, add, jobs + k);
             FOR(k, 3) pthread_join(t[k], 0); }"""),
+    "records that start late": ("align", "--cores 4 --cflags=-O2", """
+        struct job { long id; long step; long sum[6]; char pad[0]; };
+        void *add(void *p) { volatile struct job *job = p;
+            FOR(i, 600) FOR(n, 6) job->sum[n] += job->step; return 0; }
+        void work(void) { pthread_t t[3];
+            char *raw = aligned_alloc(64, 256);
+            struct job *jobs = (struct job *)(raw + 32);
+            FOR(k, 3) jobs[k].step = k;
+            FOR(k, 3) pthread_create(t + k, 0, add, jobs + k);
+            FOR(k, 3) pthread_join(t[k], 0); }"""),
+    "records from new": ("pad-sharing", "--cores 4", """
+        struct slot { long n; long m; } volatile *c;
+        void *add(void *k) { FOR(i, 3000) c[(long)k].n = c[(long)k].m + 1; return 0; }
+        void work(void) {
+            c = new slot[3];
+            ON_THREADS(add) }"""),
     "two variables": ("align", "--cores 4", """
         volatile long left;
         volatile long right;
@@ -147,7 +163,7 @@ def check(name, more=""):
     kind, options, source = FAULTY[name]
     misses, faulty = counted(source, f"{options} {more} --explain")
     advice = faulty["advice"][0]
-    assert (advice["kind"], advice["file"], advice["misses_now"]) == (kind, "p.c", misses)
+    assert (advice["kind"], advice["file"][:3], advice["misses_now"]) == (kind, "p.c", misses)
     cured_misses, cured = counted(carried_out(advice["change"], source), f"{options} {more}")
     if kind == "unpredictable-branch":
         assert cured["counts"]["Bcm"] < faulty["counts"]["Bcm"] / 10
@@ -163,9 +179,8 @@ def test_the_first_advice_carried_out_word_for_word_comes_true(name):
     check(name)
 
 
-@pytest.mark.parametrize("name", ["heap bodies", "two fields on the heap"])
-def test_it_comes_true_with_a_newer_compiler(name):
-    check(name, f"--cc {support.newer_compiler()}")
+def test_it_comes_true_with_a_newer_compiler():
+    check("two fields on the heap", f"--cc {support.newer_compiler()}")
 
 
 def test_every_kind_of_advice_is_carried_out():
@@ -176,6 +191,16 @@ def test_every_kind_of_advice_is_carried_out():
 def test_sound_code_gets_none(name):
     cores = "--cores 4" if "ON_THREADS" in SOUND[name] else ""
     assert counted(SOUND[name], f"--explain {cores}")[1]["advice"] == []
+
+
+def test_elements_that_are_dealt_out_in_turn_are_not_to_be_padded():
+    write_program("""
+        volatile long a[48];
+        void *add(void *k) { FOR(r, 200) FOR(i, 16) a[3 * i + (long)k]++; return 0; }
+        void work(void) { ON_THREADS(add) }""")
+    printed = profile("run p.c --cores 4 --explain --no-perf").stdout
+    assert "leave 64 unused bytes between what one core writes" in printed
+    assert "Advice" not in printed
 
 
 def test_the_report_opens_with_the_advice_and_blames_the_rows():

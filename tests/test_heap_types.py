@@ -18,11 +18,8 @@ BLOCKS = """
         if (!block) abort();
         return block;
     }
-    __attribute__((noinline)) void walk(volatile void *block, struct timespec *time) {
-        static volatile char sum;
-        for (int at = 0; at < 1 << 16; at += 64) sum += ((volatile char *)block)[at];
-    }
     #define WALK(block) for (int at = 0; at < 1 << 16; at += 64) (void)((volatile char *)(block))[at]
+    __attribute__((noinline)) void walk(void *block, struct timespec *time) { WALK(block); }
     int main(void) {
         struct body *local = malloc(1 << 16); WALK(local);
         global = malloc(1 << 16); WALK(global);
@@ -33,7 +30,7 @@ BLOCKS = """
         walk(malloc(1 << 16), 0);
     }
 """
-TYPES = {19: "struct body", 20: "same_size", 21: "struct body", 22: "struct body"}
+TYPES = {16: "struct body", 17: "same_size", 18: "struct body", 19: "struct body"}
 
 
 def types_by_line(options):
@@ -55,10 +52,11 @@ def test_an_optimised_program_of_a_newer_compiler_has_no_wrong_type():
     write("blocks.c", BLOCKS)
     found = types_by_line(f"blocks.c --cc {support.newer_compiler()}")
     assert found.items() <= TYPES.items()
-    assert {20, 21} <= found.keys()
+    assert {17, 18} <= found.keys()
 
 
-def test_a_vector_has_its_elements_type_and_no_other():
+@pytest.mark.parametrize("is_newer", [False, True])
+def test_a_vector_has_its_elements_type_and_no_other(is_newer):
     write(
         "vectors.cpp",
         """
@@ -72,4 +70,27 @@ def test_a_vector_has_its_elements_type_and_no_other():
         }
         """,
     )
-    assert types_by_line("vectors.cpp") == {4: "struct Body"}
+    compiler = support.newer_compiler() if is_newer else "gcc"
+    assert types_by_line(f"vectors.cpp --cc {compiler}") == {4: "struct Body"}
+
+
+def test_a_block_in_the_place_of_a_freed_one_does_not_inherit_its_type():
+    write(
+        "reuse.c",
+        """
+        #include <pthread.h>
+        #include <stdlib.h>
+        struct pair { long left, right; } *volatile pair;
+        static inline __attribute__((always_inline)) void *get(int size) { return malloc(size); }
+        void *add(void *at) { for (int i = 0; i < 1000; i++) ++*(volatile long *)at; return 0; }
+        int main(void) {
+            pair = get(16), free(pair);
+            long *counts = get(16);
+            pthread_t other;
+            pthread_create(&other, 0, add, counts), add(counts + 1), pthread_join(other, 0);
+        }
+        """,
+    )
+    worst = measured("reuse.c --cores 2")["multicore"]["lines"][0]
+    assert worst["counts"]["false_sharing"] > 100
+    assert worst["holder"] is None

@@ -29,7 +29,7 @@ static const struct allocator {
 
 /* The calls that have not returned: one a thread, at most. */
 static struct open_call {
-    Addr stack_pointer, result_at;
+    Addr stack_pointer, result_at, caller;
     ULong size;
     const HChar *allocator;
     HChar name[LONGEST_DATA_NAME];
@@ -37,17 +37,37 @@ static struct open_call {
 } open_calls[MOST_THREADS];
 static HWord open_count;
 
+struct first_block {
+    HChar name[LONGEST_DATA_NAME]; /* first, so that a block compares as its name does */
+    Addr start, caller;
+    ULong size;
+};
+
 struct site {
     Addr address;
     HChar name[LONGEST_DATA_NAME / 2 - 8]; /* empty if it is not in the user's code */
     Bool is_in_allocator;                  /* one of the user's own, such as xmalloc */
 };
 
+static Bool is_in_new(Addr address) {
+    return VG_STREQN(sizeof "operator new" - 1, function_at(address), "operator new");
+}
+
+/* A compiler that is installed apart from the system may bring libraries that have source lines. */
+static Bool is_compilers_own(Addr address) {
+    const HChar *object = "";
+    VG_(get_objname)(VG_(current_DiEpoch)(), address, &object);
+    return VG_(strstr)(object, "/libstdc++.so") || VG_(strstr)(object, "/libgomp.so") ||
+           is_in_new(address);
+}
+
 static const struct site *site_at(Addr address) {
     static struct site known[KNOWN_CALLERS];
     struct site *site = &known[address % KNOWN_CALLERS];
     if (site->address != address) {
         users_line_at(site->address = address, site->name, sizeof site->name);
+        if (*site->name && is_compilers_own(address))
+            *site->name = '\0';
         const HChar *function = function_at(address), *word = VG_(strstr)(function, "lloc");
         word = word ? word : VG_(strstr)(function, "LLOC");
         site->is_in_allocator = word && word < function + VG_(strcspn)(function, "<(");
@@ -74,15 +94,32 @@ static Word compare_names(const void *one, const void *other) {
     return VG_(strcmp)(one, other);
 }
 
-static Bool is_new_name(const HChar *name) {
-    static OSet *seen;
-    if (!seen)
-        seen = VG_(OSetGen_Create)(0, compare_names, VG_(malloc), "block names", VG_(free));
-    if (VG_(OSetGen_Contains)(seen, name))
-        return False;
-    HChar *copy = VG_(OSetGen_AllocNode)(seen, VG_(strlen)(name) + 1);
-    VG_(OSetGen_Insert)(seen, VG_(strcpy)(copy, name));
-    return True;
+static struct first_block *first_block_of(const HChar *name) {
+    static OSet *all;
+    if (!all)
+        all = VG_(OSetGen_Create)(0, compare_names, VG_(malloc), "first blocks", VG_(free));
+    struct first_block *found = VG_(OSetGen_Lookup)(all, name);
+    if (!found) {
+        found = VG_(OSetGen_AllocNode)(all, sizeof *found);
+        *found = (struct first_block){0};
+        VG_(strcpy)(found->name, name);
+        VG_(OSetGen_Insert)(all, found);
+    }
+    return found;
+}
+
+/* Once another call has had the first block's place, its type says nothing of what is there. */
+static void note_block(const struct open_call *call, Addr start) {
+    struct first_block *first = first_block_of(call->name);
+    if (*call->returns && !first->start) {
+        first->start = start, first->size = call->size, first->caller = call->caller;
+        VG_(umsg)("tracer: block %s %lu %llu %s %s\n", call->allocator, start, call->size,
+                  call->returns, call->name);
+    }
+    Bool overlaps = start < first->start + first->size && first->start < start + call->size;
+    if (overlaps &&
+        (start != first->start || call->size != first->size || call->caller != first->caller))
+        notice_first_time("replaced", call->name);
 }
 
 /* `new` hands malloc's block on as it is. Other code outside the program might not. */
@@ -93,7 +130,7 @@ static void note_returns(struct open_call *call) {
     UInt count = VG_(get_StackTrace)(VG_(get_running_tid)(), callers, MOST_RETURNS, NULL, NULL, 0);
     HChar *end = call->returns + VG_(sprintf)(call->returns, ",");
     for (UInt i = 1; i < count && program && !call->result_at; i++) {
-        if (VG_STREQN(sizeof "operator new" - 1, function_at(callers[i]), "operator new"))
+        if (is_in_new(callers[i]))
             call->allocator = "new";
         else if (VG_(find_DebugInfo)(now, callers[i]) == program)
             end +=
@@ -116,8 +153,9 @@ static void on_call(Addr stack_pointer, UWord size, UWord count, Addr result_at,
     /* Unwinding is slow, and the caller itself is usually the answer. */
     if (!name_within(2, call->name))
         name_within(DEEPEST, call->name);
+    call->caller = *(Addr *)stack_pointer;
     call->allocator = allocator->name, *call->returns = '\0';
-    if (*call->name && is_new_name(call->name))
+    if (*call->name && !first_block_of(call->name)->start)
         note_returns(call);
 }
 
@@ -130,9 +168,8 @@ static void on_return(Addr stack_pointer, Addr result) {
         Bool has_block = result != 0 && result != (Addr)-1;
         if (has_block)
             mappings_announce_block(result, call->size, call->name);
-        if (has_block && *call->returns)
-            VG_(umsg)("tracer: block %s %lu %llu %s %s\n", call->allocator, result, call->size,
-                      call->returns, call->name);
+        if (has_block && *call->name)
+            note_block(call, result);
         if (call != &open_calls[--open_count])
             *call = open_calls[open_count];
         return;

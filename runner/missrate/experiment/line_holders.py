@@ -49,8 +49,8 @@ def add_holders(
                 line.holder = _holder(placed, writers) if any(map(placed.holds, writers)) else None
             elif line.parts:
                 used = [s for s in data if any(s.low <= address < s.high for address in writers)]
-                # Without debugging information, a variable is a library's, or cannot be described.
-                if all(map(variables.is_described, used)):
+                # A variable that the debugging information lacks may be the C library's.
+                if len(used) == 1 or all(map(variables.is_described, used)):
                     line.holder = _among([Placed(variables.of(s), s.low) for s in used], writers)
                 if line.holder:
                     line.holder.load_offset = findings.document.sharing[0].load_offset

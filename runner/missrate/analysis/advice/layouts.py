@@ -196,5 +196,6 @@ def _parted(measurement: Measurement, arrays: dict[str, Array]) -> Iterator[Cand
             ]
             misses = sum(other.counts["false_sharing"] for other in alike)
             evidence = f"{cure.reason}. That causes {misses:,} misses from false sharing."
+            evidence = f"{evidence} {cure.caution}".strip()
             advice = array.advice(cure.kind, cure.change, evidence, cure.bytes)
             yield Candidate(advice, array.with_room(cure.relayout))

@@ -4,6 +4,7 @@ A cure names a type or a field only if the debugging information gave it, and a 
 cores were seen to keep it. Otherwise it is the rule that holds for any false sharing.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -27,6 +28,7 @@ class Cure:
     bytes: int
     relayout: Relayout
     """Its growth is the holder's own, and it has no limit yet."""
+    caution: str = ""
 
 
 @dataclass
@@ -57,15 +59,15 @@ def in_words(measurement: Measurement, line: ContendedLine) -> str:
     # As with a lock beside what it guards: parting them would only make two lines travel.
     if sharing.all_use_what_is_written(line):
         return f"Each core uses all the written bytes, so padding may not help: {less_often}."
-    apart = (
-        f"Give each core's data a line of its own: leave {measurement.machine.D1.line} unused "
-        "bytes between what one core writes and what another uses"
-    )
     if found := cure(measurement, line):
-        apart = f"{found.reason}. {found.change}"
-    if kind == "false":
-        return f"The cores use different bytes of one line. {apart}."
-    return f"{apart}. For the bytes that they do share, {less_often}."
+        apart = f"{found.reason}. {found.change}. {found.caution}".strip()
+    else:
+        apart = "The cores use different bytes of one line. " if kind == "false" else ""
+        apart += (
+            f"Give each core's data a line of its own: leave {measurement.machine.D1.line} unused "
+            "bytes between what one core writes and what another uses."
+        )
+    return apart if kind == "false" else f"{apart} For the bytes that they do share, {less_often}."
 
 
 def cure(measurement: Measurement, line: ContendedLine) -> Cure | None:
@@ -82,8 +84,10 @@ def cure(measurement: Measurement, line: ContendedLine) -> Cure | None:
         return _variables_apart(holder, inside, size)
     if holder.kind == "struct":
         return None if has_neighbours else _fields_apart(holder, inside, size)
-    for slot, noun in _slot_sizes(holder, inside, size):
-        if _has_a_slot_a_thread(inside, slot, measurement.multicore.threads):
+    threads = measurement.multicore.threads
+    threads_a_core = -(-threads // len(measurement.multicore.cores))
+    for slot, noun in _slot_sizes(holder, inside, size, threads):
+        if _has_a_slot_a_thread(inside, slot, threads_a_core):
             return _slots_apart(holder, inside, slot, noun, size, has_neighbours)
     return None
 
@@ -158,34 +162,45 @@ def _fields_apart(holder: Holder, uses: Uses, size: int) -> Cure | None:
         f"Different cores use neighbouring fields of {title_of(holder.name)}",
         size,
         _relayout(holder, holder.size, holder.size + size * len(gaps), hot=moves),
+        "An initialiser that lists the fields in order must then allow for the padding.",
     )
 
 
-def _slot_sizes(holder: Holder, uses: Uses, size: int) -> Iterator[tuple[int, str]]:
+def _slot_sizes(holder: Holder, uses: Uses, size: int, threads: int) -> Iterator[tuple[int, str]]:
     """What a thread may have to itself, with the word for it. The type's own sizes come first."""
     *rows, element = holder.steps or [0]
     yield from ((row, "row") for row in rows[:1])
     if holder.is_own:
         yield element, "record"
-    starts: dict[frozenset[int], int] = {}
-    for offset in sorted(at for at in uses if uses[at].writing):
-        starts.setdefault(frozenset(uses[offset].writing), offset)
-    distances = [after - before for before, after in pairwise(starts.values())]
-    # The first thread's part may begin in an earlier line, for which nobody contends.
-    if distances and min(starts.values()) >= size - holder.address % size:
-        distances = distances[1:] if len(distances) > 2 else []
-    if len(set(distances)) == 1 and distances[0] != element and distances[0] % (element or 1) == 0:
-        yield distances[0], "part"
+    distance = _distance_between_parts(holder, uses, size, threads)
+    if distance and distance != element and distance % (element or 1) == 0:
+        yield distance, "part"
     if element:
         yield element, "element"
 
 
-def _has_a_slot_a_thread(uses: Uses, slot: int, threads: int) -> bool:
+def _distance_between_parts(holder: Holder, uses: Uses, size: int, threads: int) -> int:
+    """From the first byte that one core writes to the next one's, or 0 if they keep none."""
+    starts: dict[frozenset[int], int] = {}
+    for offset in sorted(at for at in uses if uses[at].writing):
+        starts.setdefault(frozenset(uses[offset].writing), offset)
+    distances = [after - before for before, after in pairwise(starts.values())]
+    if not distances:
+        return 0
+    # The first part may begin in an earlier line, for which nobody contends.
+    is_first_seen_whole = min(starts.values()) < size - holder.address % size
+    if not is_first_seen_whole and distances[0] * threads < holder.size:
+        distances = distances[1:] if len(distances) > 2 else []
+    return distances[0] if len(set(distances)) == 1 else 0
+
+
+def _has_a_slot_a_thread(uses: Uses, slot: int, threads_a_core: int) -> bool:
     by_slot: dict[int, list[Cores]] = {}
     for offset, cores in uses.items():
         by_slot.setdefault(offset // slot, []).append(cores)
     slots = list(filter(None, map(_together, by_slot.values())))
-    if len(slots) < len(by_slot) or sum(bool(cores.writing) for cores in slots) > threads:
+    written = Counter(core for cores in slots for core in cores.writing)
+    if len(slots) < len(by_slot) or max(written.values(), default=0) > threads_a_core:
         return False
     return any(one.clash_with(other) for one in slots for other in slots)
 
@@ -213,7 +228,7 @@ def _slots_apart(
     )
     if not by:
         reason += f", but misaligned: they start {holder.address % size} bytes into a line"
-        change = f"Align the {plural} of {title}: {aligning}"
+        change = f"To align the {plural} of {title}, {aligning}"
         return Cure("align", change, reason, size, relayout) if shift else None
     change = f"Pad each {noun} of {title} by {by} bytes"
     if noun == "part":
@@ -237,9 +252,10 @@ def _how_to_align(holder: Holder, size: int) -> str:
     how += " and zero it with `memset`" if holder.allocator == "calloc" else ""
     if not holder.offset:
         return how
+    move = f"move the first to the block's start, or to a multiple of {size} bytes after that"
     if holder.allocator in _ALIGNING_ALLOCATORS and (holder.address - holder.offset) % size == 0:
-        return f"start the first a multiple of {size} bytes into the block, not {holder.offset:,}"
-    return f"{how}, and start the first a multiple of {size} bytes into it"
+        return move
+    return f"{how}, and {move}"
 
 
 def _aligned(size: int) -> str:

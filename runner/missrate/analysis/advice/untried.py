@@ -79,7 +79,8 @@ def _for_branches(measurement: Measurement, misses: int) -> Iterator[Guess]:
                 kind="unpredictable-branch",
                 file=branch.file,
                 line=branch.line,
-                change="Compute the result without this branch, or sort the data that it tests",
+                change="If this branch only chooses between values, compute the result without it. "
+                "If the order of the data that it tests is free, sort that first",
                 evidence=f"It follows its data, and is mispredicted {branch.mispredicts:,} times "
                 f"in {branch.executions:,}.",
                 misses_now=misses,

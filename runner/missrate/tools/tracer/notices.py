@@ -117,5 +117,6 @@ def read_notices(log: str) -> Notices:
             tuple(int(at, 16) for at in returns.split(",")[1:-1]),
         )
         for allocator, address, size, returns, name in _BLOCK.findall(log)
+        if name not in by_kind.get("replaced", ())
     }
     return Notices(by_kind, blocks)
