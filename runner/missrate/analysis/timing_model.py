@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from missrate.model import counts as events
 from missrate.model.counts import total
 from missrate.model.geometry import LOWER_LEVELS
-from missrate.model.machine import Latencies, Machine
+from missrate.model.machine import ASSUMED, Latencies, Machine
 from missrate.model.result import Measurement
 
 
