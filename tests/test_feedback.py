@@ -39,7 +39,8 @@ def printing(number, instructions=10, twin=None):
         ((RIGHT, SPEED), printing(100), printing(100, twin=printing(0)), [1, 0]),
         ((RIGHT, SPEED | {"metric": "sum"}), printing(100), printing(0), [1, 0]),
         ((RIGHT, SPEED | {"metric": "sum", "needs": ""}), printing(100), printing(0), [1, 8]),
-        ((RIGHT, SPEED | {"needs": ""}), printing(100), printing(0), [1, 0]),
+        # As released: without `needs`, the items stand alone.
+        ((RIGHT, SPEED | {"needs": ""}), printing(100), printing(0), [1, 8]),
         # The cost of an honest twin does not stand in for that of a wrong case.
         ((RIGHT, SPEED), printing(100), printing(0, twin=printing(100, 100)), [1, 0]),
         ((RIGHT, SPEED), printing(0), printing(100), [1, 8]),
@@ -64,6 +65,8 @@ def test_a_rubric_that_wrong_code_can_earn_from_is_warned_of():
     assert not list(agreement.loopholes(rubric(RIGHT, SPEED | {"requires": ["tiny"]})))
     (warning,) = agreement.loopholes(rubric(RIGHT | {"case": "tiny"}, SPEED))
     assert "Nothing checks the answer of case large" in warning
+    (warning,) = agreement.loopholes(rubric(RIGHT, SPEED | {"needs": ""}))
+    assert "speed has no `needs`" in warning
 
 
 LAB = """

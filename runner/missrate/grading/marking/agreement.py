@@ -95,10 +95,11 @@ def failures(rubric: Sequence[Item], evaluation: Evaluation, task: Task) -> list
 def wrong_cases(spec: AssignmentFile, item: Item, evaluation: Evaluation) -> list[str]:
     """Those that the item scores or `requires`, in which a number agrees by no item's margin.
 
-    Code that skips the work is cheap, so its cost there must earn nothing. A number that the item
-    itself scores may differ, since it may beat the reference's, unless the item `needs` it right.
+    Code that skips the work is cheap, so an item with `needs` earns nothing by its cost there. A
+    number that the item itself scores may differ, since it may beat the reference's, unless the
+    item `needs` it right. Without `needs`, the rubric has asked for items that stand alone.
     """
-    if not (spec.counts_in(item) or item.needs):
+    if not item.needs:
         return []
 
     def is_wrong(case: str, outcome: Outcome) -> bool:
@@ -127,6 +128,11 @@ def loopholes(spec: AssignmentFile) -> Iterator[str]:
             yield (
                 f"Nothing checks the answer of {_listed(unjudged)}, so wrong code that does no "
                 f"work gets the points for {item.name}. Add an item with `within` on it."
+            )
+        elif not item.needs:
+            yield (
+                f"{item.name} has no `needs`, so wrong code that does no work gets its points. "
+                "Make it need the item that checks the numbers."
             )
         others = judged - {*item.case, *(item.requires or ())}
         if others and item.needs in in_shares:
