@@ -64,3 +64,8 @@ def test_the_programs_own_changes_are_told_however_it_names_the_files():
     measurement, notes = run_while_an_editor_saves("--explain --no-perf -- write")
     assert notes[0].startswith("A run changed its folder (log; new\nname; old and 1 more), so ")
     assert measurement["advice"] == []
+
+
+def test_a_file_that_each_run_names_anew_is_told():
+    write("p.c", '#include <stdlib.h>\nint main(void) { mkstemp((char[]){"out-XXXXXX"}); }')
+    assert "changed its folder (out-" in " ".join(result("run p.c --repeat 1")["notes"])

@@ -33,10 +33,12 @@ class FolderChanges:
         one made, so then any file that it names may be its doing."""
         written = _touched(self.names, runs, "wrote")
         possible = written if are_all_runs else written | _touched(self.names, runs, "named")
-        if not any(
-            run.times("wrote-more") or (run.times("named-more") and not are_all_runs)
-            for run in runs
-        ):
+        # A later run may also write under a new name, such as one with its process's id.
+        writes_elsewhere = not (are_all_runs or possible) and any(
+            run.times("wrote") for run in runs
+        )
+        kinds = ["wrote-more"] if are_all_runs else ["wrote-more", "named-more"]
+        if not (writes_elsewhere or any(run.times(kind) for run in runs for kind in kinds)):
             self.names = [name for name in self.names if name in possible]
         self.is_certain = written == set(self.names)
 
