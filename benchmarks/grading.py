@@ -64,7 +64,8 @@ def _on_a_failing_cluster() -> None:
         doomed, *_ = (start(*worker) for _ in range(3))
         line = f"grade transpose class-{STUDENTS} --fresh -j6 --scheduler {address} --out remote"
         grading = start(PROFILE, *line.split())
-        _wait_for(lambda: len(list(Path().glob("remote/feedback/*.html"))) >= STUDENTS // 2)
+        drafted = "remote/.draft*/new/feedback/*.html"
+        _wait_for(lambda: len(list(Path().glob(drafted))) >= STUDENTS // 2)
         doomed.kill()
         grading.wait()
     finally:

@@ -67,6 +67,11 @@ def cluster():
             process.wait()
 
 
+def pages_drafted(folder):
+    """They stay in a hidden draft until the whole class is graded."""
+    return len(list(Path(folder).glob(".draft*/new/feedback/s*.html")))
+
+
 def test_grades_equal_a_local_runs_though_a_worker_dies_and_one_is_refused(cluster):
     address, worker, _ = cluster
     other = write(
@@ -81,7 +86,7 @@ def test_grades_equal_a_local_runs_though_a_worker_dies_and_one_is_refused(clust
 
     doomed, _ = worker(), worker()
     grading = subprocess.Popen([PROFILE, *line.split()], stdout=subprocess.PIPE, text=True)
-    wait_for(lambda: len(list(Path("remote/feedback").glob("s*.html"))) >= 2, 120)
+    wait_for(lambda: pages_drafted("remote") >= 2, 120)
     assert grading.poll() is None
     doomed.send_signal(signal.SIGKILL)
     printed, _ = grading.communicate(timeout=200)
@@ -117,7 +122,7 @@ def test_without_the_scheduler_the_rest_are_not_graded(cluster):
     line = f"grade transpose class --fresh -j1 --scheduler {address} {OUR_TLS} --out out"
     grading = subprocess.Popen([PROFILE, *line.split()], stderr=subprocess.PIPE, text=True)
     try:
-        wait_for(Path("out/feedback/s2.html").exists, 120)
+        wait_for(lambda: pages_drafted("out"), 120)
         scheduler.kill()
         _, complaints = grading.communicate(timeout=100)
     finally:
@@ -160,5 +165,5 @@ def test_threads_and_data_files_grade_on_a_worker_as_they_do_here(cluster):
         assert Path("remote", name).read_bytes() == Path("local", name).read_bytes()
 
     make_class("projects", "csim.c", {"bo": (ASSIGNMENTS / "csim/reference/csim.c").read_text()})
-    profile(f"grade csim projects --fresh --scheduler {address} {OUR_TLS} --out remote")
-    assert "bo,ok,27" in Path("remote/grades.csv").read_text()
+    profile(f"grade csim projects --fresh --scheduler {address} {OUR_TLS} --out csim")
+    assert "bo,ok,27" in Path("csim/grades.csv").read_text()
