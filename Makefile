@@ -3,8 +3,8 @@ include c/flags.mk
 PYTHON ?= python3
 BIN = .venv/bin
 C_FILES = $(shell find c profiles templates tests benchmarks docs -name '*.[ch]')
-SIMULATOR_FILES = $(shell find c/tracer -name '*.c' -not -path 'c/tracer/tool/*')
-OTHER_C_FILES = $(filter-out c/tracer/%,$(wildcard c/*/*.c c/bench/*/*.c))
+SIMULATOR_FILES = $(shell find c/support c/trace c/simulate -name '*.c')
+OTHER_C_FILES = $(filter-out $(SIMULATOR_FILES),$(wildcard c/*/*.c c/bench/*/*.c))
 
 .PHONY: demo test lint lint-scripts bench reports tools test-tools
 
@@ -21,10 +21,10 @@ lint: test-tools .venv/test-ready lint-scripts
 	$(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run -Werror $(C_FILES)
 	gcc -fsyntax-only -O2 $(WARNINGS) $(KERNEL_CFLAGS) $(LINT_CFLAGS) $(OTHER_C_FILES)
-	gcc $(WARNINGS) $(SIMULATOR_CFLAGS) $(SIMULATOR_FILES) -o /dev/null
+	gcc $(WARNINGS) $(SIMULATOR_CFLAGS) -iquote c $(SIMULATOR_FILES) -o /dev/null
 	gcc -fsyntax-only $(WARNINGS) $(TOOL_CFLAGS) -DVGA_amd64=1 -DVGP_amd64_linux=1 \
-		-isystem "$$(dirname "$$(command -v valgrind)")/../include/valgrind" c/tracer/tool/*.c \
-		c/tracer/tool/threads/*.c
+		-isystem "$$(dirname "$$(command -v valgrind)")/../include/valgrind" -iquote c \
+		c/record/valgrind/*.c c/record/valgrind/threads/*.c
 
 # Debian's eslint finds its modules there, whichever Node.js runs it.
 lint-scripts: test-tools

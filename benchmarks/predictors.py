@@ -6,8 +6,8 @@ from functools import partial
 from measure import Figure, profile
 from missrate.experiment.executor import Executor
 from missrate.experiment.predictors import PredictorSweepRequest, sweep_predictors
+from missrate.machine.keys import MachineKeys
 from missrate.model.machine import Machine
-from missrate.targets.machine_keys import MachineKeys
 from missrate.targets.request import TargetRequest
 from tracer import in_turns, running
 

@@ -11,8 +11,8 @@ from measure import Figure, profile, seconds
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
 from missrate.experiment.run import RunRequest, run
+from missrate.machine.keys import MachineKeys
 from missrate.model.machine import Machine
-from missrate.targets.machine_keys import MachineKeys
 from missrate.targets.request import TargetRequest
 
 AES = TargetRequest(("aes",), parameters={"bytes": "8M"})

@@ -1,3 +1,4 @@
+import contextlib
 import os
 import shutil
 import signal
@@ -28,6 +29,13 @@ def shared_build_cache(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     os.environ["XDG_CACHE_HOME"] = str(shared / "cache")
+    if kept := os.environ.get("KEPT_BUILDS"):
+        # Between commits, building the tracer anew would be most of the time.
+        (shared / "cache/missrate").mkdir(parents=True, exist_ok=True)
+        for kind in ("tracer", "guards"):
+            Path(kept, kind).mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(FileExistsError):
+                (shared / "cache/missrate" / kind).symlink_to(Path(kept, kind))
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-"""Made-up runs in the format of c/tracer/trace.h, so that the simulator is tested without Valgrind."""
+"""Made-up runs in the format of c/trace/trace.h, so that the simulator is tested without Valgrind."""
 
 import random
 import struct

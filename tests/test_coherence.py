@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from coherence_model import Bus
 from made_traces import geometry
 from missrate.analysis import timing_model
+from missrate.machine.keys import MachineKeys
 from missrate.model.counts import COHERENCE_EVENTS
 from missrate.model.machine import Machine
-from missrate.targets.machine_keys import MachineKeys
 from missrate.tools.tracer import build
 from missrate.tools.tracer.document import Document
 from missrate.tools.tracer.findings import Findings

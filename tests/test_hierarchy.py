@@ -147,7 +147,7 @@ def test_the_manuals_new_policy_is_one_file_and_one_line():
     for top in ("runner", "c", "asm", "profiles", "templates"):
         shutil.copytree(ROOT / top, top)
     source = re.search(r"(?s)```c\n(.*?)```", (ROOT / "docs/development.md").read_text())[1]
-    Path("c/tracer/parts/replacement/mru.c").write_text(source)
+    Path("c/simulate/parts/replacement/mru.c").write_text(source)
     registry = Path("runner/missrate/model/geometry.py")
     registry.write_text(registry.read_text().replace('"srrip", "opt"]', '"srrip", "opt", "mru"]'))
     write("ring", "0\n40\n80\n" * 4)

@@ -6,13 +6,13 @@ from missrate.experiment.study_file import load_study
 from missrate.grading.assignment import load_assignment
 from missrate.host import resources
 from missrate.host.toml_file import load_toml
+from missrate.machine.files import MachineFile
 from missrate.model.errors import ToolError
 from missrate.model.geometry import ALL_LEVELS
 from missrate.model.predictor import KINDS
 from missrate.report.document import Page, Section, Sentences, Table
 from missrate.report.formats import terminal
 from missrate.targets.catalogue import kernel_names, load_kernel
-from missrate.targets.machines import MachineFile
 
 
 @click.command("list")

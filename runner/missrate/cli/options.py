@@ -8,9 +8,9 @@ from typing import Any, TypeVar, get_args
 import click
 
 from missrate.experiment.prepared import DEFAULT_TIMEOUT
+from missrate.machine.keys import Key, machine_keys
 from missrate.model.program import TraceFormat
 from missrate.targets.catalogue import Parameter, kernel_parameters
-from missrate.targets.machine_keys import Key, machine_keys
 from missrate.tools.llvm_mca import DEFAULT_CPU
 
 Options = dict[str, Any]

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from missrate.analysis.words import listed
 from missrate.experiment.run import RunRequest
+from missrate.machine.keys import MachineKeys
 from missrate.model.geometry import ALL_LEVELS, LOWER_LEVELS, Level
 from missrate.model.machine import Machine
 from missrate.model.result import Measurement, Result
 from missrate.targets.catalogue import kernel_parameters
-from missrate.targets.machine_keys import MachineKeys
 from missrate.targets.user_build import is_nasm
 from missrate.tools.tracer.plan import Plan
 

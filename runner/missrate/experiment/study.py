@@ -17,6 +17,7 @@ from missrate.experiment.simulation import BY_THE_TRACER
 from missrate.experiment.study_file import Settings, StudyFile
 from missrate.host import probe
 from missrate.host.toolchain import own_sources_digest
+from missrate.machine.files import load_machines
 from missrate.model.errors import InputError, MissrateError, ToolError
 from missrate.model.geometry import ALL_LEVELS, parse_geometry, parse_tlb
 from missrate.model.identity import Identity
@@ -30,7 +31,6 @@ from missrate.model.study import Selector, Study, View
 from missrate.model.units import parse_numbers, parse_size, plural, split_list
 from missrate.targets.catalogue import kernel_names, kernel_parameters, load_kernel
 from missrate.targets.kernels import kernel_variants
-from missrate.targets.machines import load_machines
 from missrate.targets.request import TargetRequest, Variant
 from missrate.targets.variants import expand
 from missrate.tools import llvm_mca

@@ -9,10 +9,10 @@ from pydantic import BeforeValidator, Field, create_model, model_validator
 from missrate.analysis import figures
 from missrate.host import resources
 from missrate.host.toml_file import load_toml
+from missrate.machine.keys import MachineKeys
 from missrate.model.errors import InputError, suggestion
 from missrate.model.study import Prediction, Selector
 from missrate.targets.catalogue import kernel_parameters
-from missrate.targets.machine_keys import MachineKeys
 
 MOST_EXPERIMENTS = 50
 _OF_THE_WHOLE_STUDY = {"title", "about", "experiment"}

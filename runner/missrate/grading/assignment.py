@@ -15,6 +15,7 @@ from missrate.grading.setting.recipe import read_recipe, read_solution
 from missrate.grading.setting.task import Task
 from missrate.host import resources
 from missrate.host.toml_file import load_toml
+from missrate.machine.files import load_machine
 from missrate.model.counts import level_event
 from missrate.model.errors import InputError
 from missrate.model.explanation import CAUSES, OTHER_CAUSES
@@ -22,7 +23,6 @@ from missrate.model.geometry import Level
 from missrate.model.machine import Machine
 from missrate.model.own_part import file_of
 from missrate.targets import own_parts
-from missrate.targets.machines import load_machine
 from missrate.tools.tracer.plan import Plan
 
 FILE_NAME = "assignment.toml"

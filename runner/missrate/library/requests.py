@@ -6,6 +6,8 @@ from pathlib import Path
 
 from missrate.experiment.focus import Focus
 from missrate.library.call import Call
+from missrate.machine.files import load_machines
+from missrate.machine.keys import MachineKeys
 from missrate.model.counts import EVENTS, TRACER_EVENTS
 from missrate.model.errors import InputError
 from missrate.model.geometry import LEVELS, Level
@@ -13,8 +15,6 @@ from missrate.model.machine import Machine
 from missrate.model.names import split_names
 from missrate.model.units import split_list
 from missrate.targets.catalogue import kernel_parameters
-from missrate.targets.machine_keys import MachineKeys
-from missrate.targets.machines import load_machines
 from missrate.targets.request import TargetRequest
 
 _COLUMN_NAMES = {"target", "impl", "opt", "args", "machine", "engine", "missing"}

@@ -142,6 +142,6 @@ Pairs = Annotated[Mapping[str, Words] | str | Iterable[str] | None, _pairs]
 Seconds = Annotated[float | str | None, _seconds]
 Moment = Annotated[datetime | str | None, _moment]
 Whole = int | str | None
-# targets/machine_keys.py reads these.
+# machine/keys.py reads these.
 Setting = Annotated[Words | None, not_empty]
 Shape = Annotated[Words | Iterable[Words] | Mapping[str, int | str] | None, not_empty]

@@ -17,7 +17,7 @@ LEVELS: tuple[Level, ...] = ("I1", "D1", "LL")
 ALL_LEVELS: tuple[Level, ...] = ("I1", "D1", "L2", "LL")
 LOWER_LEVELS: tuple[Level, ...] = ("L2", "LL")
 
-# Each is the name of a file in c/tracer/parts/replacement or c/tracer/parts/prefetch.
+# Each is the name of a file in c/simulate/parts/replacement or c/simulate/parts/prefetch.
 Replacement = Literal["lru", "fifo", "plru", "random", "srrip", "opt"]
 Prefetcher = Literal["none", "miss", "tagged", "always", "stride", "stream"]
 Inclusion = Literal["none", "inclusive", "exclusive"]

@@ -7,9 +7,9 @@ from missrate.model.record import Record
 
 Protocol = Literal["msi", "mesi", "moesi"]
 MOST_CORES = 64
-# That are recorded for a line, as in c/tracer/analyses/sharing.c.
+# That are recorded for a line, as in c/simulate/analyses/sharing.c.
 MOST_USERS = 512
-# In the order of c/tracer/parts/bus.h.
+# In the order of c/simulate/parts/bus.h.
 STATES = ("I", "S", "E", "O", "M")
 REASONS = ("own read", "own write", "another's read", "another's write", "eviction")
 

@@ -16,7 +16,7 @@ MOST_TARGETS = 1 << 20
 
 @dataclass(frozen=True)
 class Kind:
-    """Each is a file in c/tracer/parts/predictor."""
+    """Each is a file in c/simulate/parts/predictor."""
 
     numbers: tuple[str, ...]
     example: str

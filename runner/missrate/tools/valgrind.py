@@ -197,7 +197,7 @@ def where(log: str) -> str:
 
 
 def _fault_of_threads(log: str) -> str:
-    """As c/tracer/tool/threads/scheduler.c tells of it."""
+    """As c/record/valgrind/threads/scheduler.c tells of it."""
     if refused := re.search(r"(?m)^tracer: cannot schedule (.*)", log):
         place = where(log[refused.end() :])
         return f"With --cores, {refused[1]} cannot be made to repeat{place}. Leave out one of them."

@@ -9,10 +9,10 @@ from missrate.experiment.focus import Focus
 from missrate.experiment.prepared import DEFAULT_TIMEOUT
 from missrate.experiment.simulation import simulate
 from missrate.experiment.subjects import made_ready, variants_of
+from missrate.machine.files import MachineChanges
 from missrate.model.errors import InputError
 from missrate.model.machine import Machine
 from missrate.model.units import format_figure
-from missrate.targets.machines import MachineChanges
 from missrate.targets.request import TargetRequest
 
 

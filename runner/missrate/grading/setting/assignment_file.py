@@ -14,10 +14,10 @@ from missrate.grading.setting.build_keys import BuildKeys, is_source
 from missrate.grading.setting.judging import JudgingKeys
 from missrate.grading.setting.keys import Names, Size, Symbols, Words, check_distinct
 from missrate.grading.setting.rubric import Item, of_counts_alone
+from missrate.machine.files import MachineChanges
 from missrate.model.errors import suggestion
 from missrate.model.grades import FIRST_COLUMNS, LAST_COLUMNS
 from missrate.model.record import Record
-from missrate.targets.machines import MachineChanges
 from missrate.targets.user_build import is_nasm
 
 MOST_CASES = 200

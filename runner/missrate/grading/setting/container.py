@@ -22,7 +22,10 @@ _IMAGES = {
     (2, 41): "debian:13",
 }
 _COMPILER = re.compile(r"(gcc|g\+\+|clang|clang\+\+)(-\d+)?")
-_NEEDED = ("c/flags.mk", "c/guard", "c/own", "c/tracer", "asm/guard", "asm/data_anchor.asm")
+_NEEDED = (
+    *("c/flags.mk", "c/guard", "c/own", "asm/guard", "asm/data_anchor.asm"),
+    *("c/record", "c/support", "c/trace", "c/simulate"),
+)
 _NEEDED_TOO = ("templates", "profiles/machines")
 # Some kernels come close to solving an assignment, so they go only where a case runs one.
 _KERNELS = ("asm", "c", "profiles/kernels")

@@ -24,9 +24,9 @@ from missrate.grading.setting.own_data import OwnAnswer, OwnAnswers
 from missrate.grading.setting.rubric import Item
 from missrate.grading.setting.task import Task, Trial, fingerprint
 from missrate.host.resources import DATA
+from missrate.machine.files import MachineChanges, as_table
 from missrate.model.errors import InputError
 from missrate.targets import own_parts
-from missrate.targets.machines import MachineChanges, as_table
 
 HANDOUT_SUFFIXES = (".md", ".pdf", ".txt", ".html")
 SCRIPTS = ("setup.sh", "run_autograder")

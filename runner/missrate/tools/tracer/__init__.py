@@ -1,1 +1,1 @@
-"""Our own Valgrind tool and simulator, in c/tracer: building, asking and reading them."""
+"""Our own Valgrind tool and simulator: building, asking and reading them."""

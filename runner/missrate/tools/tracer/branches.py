@@ -24,7 +24,7 @@ MOST_BYTES_AGAIN = 1 << 26
 
 
 def trials(machine: Machine) -> list[tuple[str, Settings]]:
-    """Names, and settings as c/tracer/analyses/branch_trials.h lists them."""
+    """Names, and settings as c/simulate/analyses/branch_trials.h lists them."""
     own = machine.predictor or Predictor()
     # The first is for jumps alone.
     found: list[tuple[str, Settings]] = [(UNSHARED, {"tables": "last"})]

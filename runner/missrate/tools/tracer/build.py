@@ -11,17 +11,19 @@ from missrate.host.toolchain import build_own
 from missrate.model.errors import ToolError
 from missrate.tools import valgrind
 
-TRACER = DATA / "c/tracer"
+RECORDER = DATA / "c/record/valgrind"
+SIMULATOR_FOLDERS = ("c/support", "c/trace", "c/simulate")
 ARCHITECTURES = {64: "amd64", 32: "x86"}
 
+_INCLUDES = ("-iquote", str(DATA / "c"))
 _one_build = threading.Lock()
 
 
 @cache
 def simulator(*extra_flags: str) -> Path:
-    sources = sorted(set(TRACER.rglob("*.c")) - set((TRACER / "tool").rglob("*.c")))
-    step = ["gcc", *flags("SIMULATOR_CFLAGS"), *extra_flags, *map(str, sources), "-o", "simulate"]
-    step.append("-ldl")
+    sources = sorted(path for folder in SIMULATOR_FOLDERS for path in (DATA / folder).rglob("*.c"))
+    step = ["gcc", *flags("SIMULATOR_CFLAGS"), *_INCLUDES, *extra_flags, *map(str, sources)]
+    step += ["-o", "simulate", "-ldl"]
     with _one_build:
         return build_own("tracer", [step]) / "simulate"
 
@@ -42,10 +44,10 @@ def library(bits: int) -> Path:
     stated = re.search(r"valt_load_address=(\w+)", probe.setting(core / "pkgconfig/valgrind.pc"))
     archives = [core / f"valgrind/lib{name}-{platform}.a" for name in ("coregrind", "vex")]
     compile_tool = [
-        *("gcc", f"-m{bits}", *flags("TOOL_CFLAGS"), "-isystem", str(headers)),
+        *("gcc", f"-m{bits}", *flags("TOOL_CFLAGS"), *_INCLUDES, "-isystem", str(headers)),
         *(f"-DVGA_{architecture}=1", f"-DVGP_{architecture}_linux=1"),
-        *map(str, sorted(TRACER.glob("tool/*.c"))),
-        *map(str, sorted(TRACER.glob("tool/threads/*.c")) if bits == 64 else []),
+        *map(str, sorted(RECORDER.glob("*.c"))),
+        *map(str, sorted(RECORDER.glob("threads/*.c")) if bits == 64 else []),
         *flags("TOOL_LDFLAGS"),
         f"-Wl,-Ttext-segment={stated[1] if stated else '0x58000000'}",
         *map(str, archives),

@@ -1,4 +1,4 @@
-"""The JSON that the simulator prints. Each analysis in c/tracer/analyses describes its own part."""
+"""The JSON that the simulator prints. Each file of c/simulate/analyses describes its part."""
 
 from missrate.model.geometry import Level
 from missrate.model.record import Record

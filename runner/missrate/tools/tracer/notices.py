@@ -19,7 +19,7 @@ _BLOCK = re.compile(r"(?m)^tracer: block (\w+) (\d+) (\d+) ([0-9a-f,]+) (.*)$")
 
 @dataclass(frozen=True)
 class Block:
-    """The first heap block of a line, as c/tracer/tool/allocations.c tells of it."""
+    """The first heap block of a line, as c/record/valgrind/allocations.c tells of it."""
 
     allocator: str
     address: int
@@ -31,11 +31,11 @@ class Block:
 @dataclass(frozen=True)
 class Notices:
     by_kind: dict[str, Counter[str]]
-    """How often each function did it; c/tracer/tool/notices.c writes these."""
+    """How often each function did it; c/record/valgrind/notices.c writes these."""
     blocks: dict[str, Block] = field(default_factory=dict)
 
     def paths(self, kind: str) -> list[str]:
-        """That the program "wrote", or only "named"; see c/tracer/tool/paths.c."""
+        """That the program "wrote", or only "named"; see c/record/valgrind/paths.c."""
         return [os.fsdecode(bytes.fromhex(digits)) for digits in self.by_kind.get(kind, ())]
 
     def times(self, kind: str) -> int:

@@ -37,7 +37,7 @@ def kind_name(name: str) -> str:
 
 
 def settings(part: OwnPart) -> dict[str, int | str]:
-    """As c/tracer/parts/own/own.h lists them."""
+    """As c/simulate/parts/own/own.h lists them."""
     path = quote(bytes(_library(part)))
     return {
         "type": part.built.role,

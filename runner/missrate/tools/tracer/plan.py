@@ -37,7 +37,7 @@ class Plan:
     footprint: bool = False
     executed: bool = False
     most_instructions: int = 0
-    """If set, the program is graded code: the tool also refuses what c/tracer/tool/guard.c does."""
+    """If set, the program is graded code, and c/record/valgrind/guard.c watches it."""
     source: str = PIPE
     """Or a trace file's format."""
     saved_format: str = ""
@@ -113,7 +113,7 @@ class Plan:
         return found
 
     def simulator_words(self) -> list[str]:
-        """As c/tracer/plan.h lists them."""
+        """As c/support/plan.h lists them."""
         parts = [*self._machine_words(), *self._region_words(), *self._analysis_words()]
         parts += [word("own", **settings(each)) for each in self.own_parts.values()]
         return [word("source", format=self.source), *parts]

@@ -30,7 +30,7 @@ from missrate.tools.tracer.simulate import check_simulator, simulate, simulator_
 from missrate.tools.tracer.trace_formats import FORMATS, establish
 
 SCANNED_AT_ONCE = 1 << 24
-# As in cut_size of c/tracer/event.h.
+# As in cut_size of c/trace/event.h.
 NEVER_CUT_BYTES = 32
 
 

@@ -16,7 +16,7 @@ class Format:
     has_sizes: bool = False
 
 
-# c/tracer/sources/formats.c reads and writes them.
+# c/trace/formats.c reads and writes them.
 FORMATS = {
     "din": Format("0 7b032d58", "Dinero IV's label and a hexadecimal address"),
     "lackey": Format("L 7b032d58,4", "a kind, a hexadecimal address and a decimal size", True),

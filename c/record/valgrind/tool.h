@@ -1,0 +1,115 @@
+/* A Valgrind tool that only records. It follows cachegrind's rules for what an access is, so
+ * that the simulator can give cachegrind's counts. */
+#ifndef TOOL_H
+#define TOOL_H
+
+#include "pub_tool_basics.h"
+#include "pub_tool_libcassert.h"
+#include "pub_tool_libcbase.h"
+#include "pub_tool_libcprint.h"
+#include "pub_tool_mallocfree.h"
+#include "pub_tool_tooliface.h"
+
+#include "trace/trace.h"
+
+/* options.c */
+enum { MOST_FUNCTIONS = 64 };
+enum recording { RECORD_NOTHING, RECORD_ACCESSES, RECORD_BLOCKS };
+struct options {
+    Int descriptor;
+    enum recording recording;
+    Int cores;                    /* if any, see threads/threads.h */
+    Bool places;                  /* name each instruction's file, line and function */
+    Bool transfers, without_data; /* in blocks; see trace.h */
+    Bool calls;        /* send the stack pointer after calls and returns, and which thread runs */
+    Bool allocations;  /* see allocations.c */
+    Bool names;        /* better than cachegrind's, for the user's programs; see places.c */
+    Bool library_data; /* name the libraries' variables */
+    Bool guard, files; /* see guard.c */
+    Long most_instructions;
+    Addr linked_entry;
+    Addr function[MOST_FUNCTIONS];
+    Int functions;
+};
+extern struct options options;
+#define SCHEDULES (VG_WORDSIZE == 8 && options.cores)
+Bool take_option(const HChar *argument);
+
+/* main.c */
+Addr entry_point(void);
+void announce_running(UInt thread, Bool is_new);
+
+/* channel.c. Generated code appends at `cursor`, and tests for room once a translation. */
+extern record *cursor;
+extern record *const nearly_full;
+extern ULong instructions; /* all that have run */
+extern ULong counting;     /* 0 or 1, and a whole word so that generated code can add it */
+void channel_open(void);
+void channel_flush(void);
+void channel_set_counting(Bool on);
+void channel_send(enum frame_type type, const ULong *words, UInt count);
+ULong channel_close(void);
+void channel_abandon(ThreadId);
+
+/* gate.c: --function */
+extern Addr leaving_above; /* a jump with the stack pointer above this may end the call */
+Bool gate_is_entry(Addr address);
+void gate_enter(Addr stack_pointer);
+void gate_leave(Addr stack_pointer);
+void gate_change_stack(Addr from, Addr to, UWord is_swapcontext);
+/* With a `creator`, the thread is part of the call that created it. */
+void gate_start_thread(ThreadId thread, ThreadId creator, Addr stack_low, Addr stack_high);
+void gate_switch_thread(ThreadId thread);
+void gate_end_thread(ThreadId thread);
+Bool gate_is_counting(void);
+
+/* openmp.c: a function's parallel regions are part of it, whichever thread runs them. */
+Int openmp_body_argument(const HChar *function);
+Bool openmp_is_body(const HChar *function);
+void openmp_start_region(Addr body);
+void openmp_enter_body(Addr body, Addr stack_pointer);
+
+/* notices.c: what the simulation does not model, for the log. */
+ULong *notice_counter(const HChar *kind, Addr address);
+void notice(const HChar *kind, ULong times);
+Bool notice_first_time(const HChar *kind, const HChar *subject);
+void notices_print(void);
+
+/* paths.c */
+void paths_track(void);
+void paths_before_call(UInt number, const UWord *arguments);
+
+/* guard.c */
+void guard_refuse(const HChar *what, UWord number);
+void guard_system_call(UInt number, const UWord *arguments);
+void guard_scheduled_call(ULong number, ULong time);
+void guard_failed_call(UInt number);
+void guard_finished_call(UInt number, UWord result);
+
+/* mappings.c */
+void mappings_track(void);
+Bool mappings_is_library(const HChar *path);
+/* Due before any code at the address runs. */
+void mappings_announce_library(Addr code);
+enum { LONGEST_DATA_NAME = 256 };
+/* With an empty name, it is plain heap. */
+void mappings_announce_block(Addr start, ULong length, const HChar *name);
+void mappings_announce_stack(Addr low, Addr high);
+
+/* places.c */
+/* As FILE:LINE without the folder, or empty if the code there is not the user's. */
+void users_line_at(Addr address, HChar *text, Int room);
+ULong place_of(Addr address);
+const HChar *function_at(Addr address);
+
+/* threads/ */
+void threads_start(void);
+void threads_after_code(void);
+void threads_after_call(UInt number, const UWord *arguments, UWord result);
+
+/* instrument.c */
+IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
+                 const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
+                 IRType host_word);
+
+#endif

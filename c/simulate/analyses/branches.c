@@ -1,0 +1,222 @@
+/* branches: counts for each conditional branch and indirect jump, by its address, over the whole
+ * run. The costliest are then put through the plan's trials (branch_trials.h) on a sample. */
+#include "analysis.h"
+#include "branch_shape.h"
+#include "support/map.h"
+
+enum { MOST_FOLLOWED = 1 << 17 };
+
+/* A streak is a branch going one way until it goes the other. */
+struct streaks {
+    uint64_t length;               /* of the one that is going on */
+    uint64_t last[2], step[2];     /* by direction: the last one's length, and how that had grown */
+    uint64_t repeated[2];          /* the latest length that came twice running */
+    uint64_t ended, alike, steady; /* how many; as long as the last; grown as the last had */
+    bool taken;
+};
+
+/* One branch on one core. */
+struct followed {
+    uint64_t address, executions, mispredicts, taken;
+    uint32_t site;
+    uint8_t core;
+    bool is_jump;
+    struct streaks streaks;
+};
+
+struct branches {
+    const struct program *program;
+    struct plan plan;
+    counter of_branches, of_jumps;
+    struct followed *followed;
+    size_t count;
+    struct map index_plus_one;
+    bool has_cores, forgot_some;
+    struct table wrong; /* for each event of the batch */
+    struct branch_sample sample;
+};
+
+static void *start(const struct description *d, struct machine *machine, struct program *program) {
+    NEW(struct branches, b);
+    b->program = program;
+    /* The trials are the words that follow this one. */
+    b->plan = (struct plan){(struct description *)d + 1, number_of(d, "trials")};
+    b->of_branches = machine->cores->branches->predictors->mispredicts;
+    b->of_jumps = machine->cores->branches->counters.jump_mispredicts;
+    b->has_cores = machine->core_count;
+    b->wrong.width = 1;
+    ZEROED(b->followed, MOST_FOLLOWED);
+    sample_init(&b->sample);
+    return b;
+}
+
+/* A map takes any key but the largest. */
+static uint64_t key_of(uint64_t address, uint64_t core) {
+    return (address ^ core << 55) & INT64_MAX;
+}
+
+static int costliest_first(const void *one, const void *other) {
+    const struct followed *a = one, *b = other;
+    if (a->mispredicts != b->mispredicts)
+        return a->mispredicts < b->mispredicts ? 1 : -1;
+    if (a->address != b->address)
+        return a->address > b->address ? 1 : -1;
+    return a->core - b->core;
+}
+
+static void forget_the_cheaper_half(struct branches *b) {
+    qsort(b->followed, b->count, sizeof *b->followed, costliest_first);
+    b->count /= 2;
+    b->forgot_some = true;
+    map_clear(&b->index_plus_one);
+    for (size_t i = 0; i < b->count; i++)
+        *map_at(&b->index_plus_one, key_of(b->followed[i].address, b->followed[i].core)) = i + 1;
+}
+
+static struct followed *follow(struct branches *b, const struct event *e, unsigned core) {
+    const uint64_t *known = map_find(&b->index_plus_one, key_of(e->instruction, core));
+    if (known)
+        return &b->followed[*known - 1];
+    if (b->count == MOST_FOLLOWED)
+        forget_the_cheaper_half(b);
+    b->followed[b->count++] = (struct followed){
+        .address = e->instruction, .site = e->site, .core = core, .is_jump = e->kind == JUMP};
+    *map_at(&b->index_plus_one, key_of(e->instruction, core)) = b->count;
+    return &b->followed[b->count - 1];
+}
+
+static void end_streak(struct streaks *s) {
+    uint64_t step = s->length - s->last[s->taken];
+    s->ended++;
+    s->alike += step == 0;
+    s->steady += step == s->step[s->taken];
+    if (step == 0)
+        s->repeated[s->taken] = s->length;
+    s->last[s->taken] = s->length;
+    s->step[s->taken] = step;
+    s->length = 0;
+}
+
+static void count(struct followed *f, bool taken, bool mispredicted) {
+    if (taken != f->streaks.taken && f->executions)
+        end_streak(&f->streaks);
+    f->streaks.taken = taken;
+    f->streaks.length++;
+    f->executions++;
+    f->mispredicts += mispredicted;
+    f->taken += taken;
+}
+
+static struct leaders leaders_now(const struct branches *b) {
+    struct leaders leaders = {0};
+    for (size_t i = 0; i < b->count; i++)
+        leaders_offer(&leaders, b->followed[i].address, b->followed[i].mispredicts);
+    return leaders;
+}
+
+static void take(void *state, struct batch batch) {
+    struct branches *b = state;
+    table_reach(&b->wrong, batch.count);
+    uint64_t *wrong = b->wrong.cells;
+    EACH_ENTRY(entry, batch) {
+        if (entry->counter == b->of_branches || entry->counter == b->of_jumps)
+            wrong[entry->event - batch.events] = true;
+    }
+    EACH_EVENT(e, batch) {
+        if (e->kind != BRANCH && e->kind != JUMP)
+            continue;
+        bool is_jump = e->kind == JUMP, mispredicted = wrong[e - batch.events];
+        unsigned core = b->has_cores ? e->core : 0;
+        wrong[e - batch.events] = false;
+        if (e->counted)
+            count(follow(b, e, core), is_jump || e->taken, mispredicted);
+        uint32_t outcome = is_jump ? e->address : e->taken;
+        struct execution x = {e->instruction, outcome, core, is_jump, e->counted, mispredicted};
+        if (sample_add(&b->sample, x)) {
+            struct leaders leaders = leaders_now(b);
+            sample_close_stretch(&b->sample, &leaders);
+        }
+    }
+}
+
+/* Adds each branch's counts to those of the core where it cost most, whose streaks stand for all.
+ */
+static void merge_cores(struct branches *b) {
+    qsort(b->followed, b->count, sizeof *b->followed, costliest_first);
+    map_clear(&b->index_plus_one);
+    size_t kept = 0;
+    for (size_t i = 0; i < b->count; i++) {
+        struct followed each = b->followed[i];
+        uint64_t *known = map_at(&b->index_plus_one, key_of(each.address, 0));
+        if (*known == 0) {
+            b->followed[kept++] = each;
+            *known = kept;
+            continue;
+        }
+        struct followed *first = &b->followed[*known - 1];
+        first->executions += each.executions;
+        first->mispredicts += each.mispredicts;
+        first->taken += each.taken;
+    }
+    b->count = kept;
+    qsort(b->followed, b->count, sizeof *b->followed, costliest_first);
+}
+
+static void print_counts(const struct program *p, const struct followed *f) {
+    struct place place = p->places[p->sites[f->site].place];
+    const struct streaks *s = &f->streaks;
+    json_number("address", f->address);
+    json_number("core", f->core);
+    json_number("is_jump", f->is_jump);
+    json_text("file", p->names.text[place.file]);
+    json_text("function", p->names.text[place.function]);
+    json_number("line", place.line);
+    json_number("executions", f->executions);
+    json_number("mispredicts", f->mispredicts);
+    json_number("taken", f->taken);
+    json_numbers("streaks",
+                 (uint64_t[]){s->ended, s->alike, s->steady, s->repeated[1], s->repeated[0]}, 5);
+}
+
+static void print_trials(struct branches *b, struct suspect *suspects, size_t count) {
+    json_open("trials", '[');
+    PLAN_EACH(trial, b->plan, "trial") {
+        trial_run(trial, &b->sample, suspects, count);
+        json_open(NULL, '[');
+        for (size_t i = 0; i < count; i++)
+            if (trial_suits(trial, &suspects[i]))
+                JSON_ROW(i, suspects[i].score.all, suspects[i].score.late, suspects[i].score.early);
+        json_close(']');
+    }
+    json_close(']');
+}
+
+static void finish(void *state) {
+    struct branches *b = state;
+    merge_cores(b);
+    struct leaders leaders = leaders_now(b);
+    sample_finish(&b->sample, &leaders);
+    uint64_t sampled = 0;
+    for (size_t i = 0; i < b->sample.kept_count; i++)
+        sampled += b->sample.kept[i].count;
+    json_number("seen", b->sample.seen);
+    json_number("sampled", sampled);
+    json_number("different", b->count);
+    json_number("forgot_some", b->forgot_some);
+    struct suspect suspects[MOST_SUSPECTS];
+    size_t count = 0;
+    json_open("costliest", '[');
+    for (; count < MIN(b->count, MOST_SUSPECTS) && b->followed[count].mispredicts; count++) {
+        const struct followed *f = &b->followed[count];
+        suspects[count] =
+            (struct suspect){.address = f->address, .core = f->core, .is_jump = f->is_jump};
+        json_open(NULL, '{');
+        print_counts(b->program, f);
+        describe_suspect(&suspects[count], &b->sample);
+        json_close('}');
+    }
+    json_close(']');
+    print_trials(b, suspects, count);
+}
+
+KIND(analysis, branches, .start = start, .take = take, .finish = finish);

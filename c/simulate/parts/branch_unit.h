@@ -1,0 +1,53 @@
+/* A core's guesses of where the program goes next.
+ *
+ *   predictor:kind=KIND,n0=N,n1=N,n2=N   of conditional branches; see predictor/. The first one's
+ *       mispredicts are Bcm. More may stand beside it, and theirs are 1.Bcm, 2.Bcm and so on.
+ *   targets:entries=N,ways=N,stack=N     a target buffer, a return stack, or both
+ *
+ * Whatever these are, an indirect jump or call is guessed as cachegrind does it, which gives Bim:
+ * it goes where the last did whose address had the same nine low bits.
+ *
+ * The target buffer is an LRU cache of taken branches, jumps and calls, by their whole address. It
+ * misses if it lacks one or has another target for it. Without a return stack it takes returns too.
+ * A full return stack loses its oldest address. */
+#ifndef BRANCH_UNIT_H
+#define BRANCH_UNIT_H
+
+#include "cache.h"
+#include "predictor/predictor.h"
+#include "simulate/engine/ledger.h"
+
+enum { TARGET_ENTRIES = 512 };
+
+struct predictor_in_use {
+    const struct predictor *kind;
+    void *state;
+    uint64_t bits;
+    counter mispredicts;
+    unsigned most_repeats; /* of one branch and outcome, that it needs to see */
+};
+
+struct branch_unit {
+    struct ledger *ledger;
+    struct predictor_in_use *predictors;
+    struct predictor_in_use *by_need; /* the same, by falling most_repeats */
+    size_t predictor_count;
+    uint64_t last_targets[TARGET_ENTRIES];
+
+    struct cache *buffer;
+    uint64_t *targets; /* by the buffer's slot */
+    uint64_t *stack;
+    size_t stack_size, stack_top, stack_depth;
+    struct {
+        counter jump_mispredicts, lookups, buffer_misses, returns, return_mispredicts;
+    } counters;
+};
+
+/* One predictor, from a description of the first kind above. */
+struct predictor_in_use predictor_new(const struct description *d);
+/* NULL if the plan has no predictor. */
+struct branch_unit *branch_unit_new(struct plan plan, struct ledger *ledger);
+/* Passes over the events that are not its own. Its entries in the ledger are not in their order. */
+void branch_unit_run(struct branch_unit *unit, const struct event *events, size_t count);
+
+#endif

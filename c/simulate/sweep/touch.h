@@ -1,0 +1,60 @@
+/* What the models of many LRU caches take. A touch is one use of one line: an access is one touch,
+ * or several if it straddles lines. */
+#ifndef TOUCH_H
+#define TOUCH_H
+
+#include "simulate/parts/cache.h"
+#include "trace/event.h"
+
+/* Which column a miss goes to. */
+enum tally { TALLY_READ, TALLY_WRITE, TALLY_FETCH, TALLY_NONE, TALLIES };
+
+/* The line's number, then a flag, then the tally. */
+typedef uint64_t touch;
+
+enum {
+    TALLY_MASK = 3,
+    CONTINUED = 4, /* the next touch is of the same access, which is at most one miss */
+    LINE_SHIFT = 3,
+};
+
+/* Marks a record from outside the chosen function. */
+#define UNCOUNTED (1ull << 63)
+
+static inline enum tally tally_of(record access) {
+    static const uint8_t by_top_bits[16] = {
+        [READ] = TALLY_READ,   [WRITE] = TALLY_WRITE,   [MODIFY] = TALLY_READ,
+        [FETCH] = TALLY_FETCH, [4 ... 15] = TALLY_NONE,
+    };
+    return by_top_bits[access >> KIND_SHIFT];
+}
+
+/* Tests build the simulator with narrower vectors, to run the code for other processors. */
+#ifndef WIDEST_VECTOR
+#define WIDEST_VECTOR 512
+#endif
+
+static inline bool has_avx2(void) {
+    return WIDEST_VECTOR >= 256 && __builtin_cpu_supports("avx2");
+}
+
+static inline bool has_avx512(void) {
+    return WIDEST_VECTOR >= 512 && __builtin_cpu_supports("avx512bw");
+}
+
+/* The caller sets the first two fields of a zeroed one. */
+struct toucher {
+    uint64_t line_shift, smallest_line;
+    /* Dropped touches, by how many low bits the two lines that took turns have in common. */
+    uint64_t turns[64][TALLIES];
+};
+
+#define TOUCH_ROOM(records) (MOST_LINES_AN_ACCESS * (records) + 8)
+
+/* Leaves out touches that cannot change any LRU cache. Returns the number that remain. */
+size_t to_touches(struct toucher *toucher, const record *records, size_t count, touch *touches);
+
+/* The misses among those left out. */
+uint64_t dropped_misses(const struct toucher *toucher, uint64_t sets, uint64_t ways, enum tally);
+
+#endif

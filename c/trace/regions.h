@@ -1,0 +1,74 @@
+/* Which variable, area or mapped file an address belongs to. Each is a region with a number: first
+ * the four areas, then the plan's variables, then those that are named while the program runs.
+ *
+ *   image:low=N,high=N,entry=N      the whole program and its entry point, as linked
+ *   region:low=N,high=N,chosen=1    a variable, as linked; they are ascending and apart
+ *          element=N                the size of its struct, if it is one or an array of them
+ *   site:name=FILE:LINE             the heap blocks that this line allocates are chosen
+ *   only:areas=BITS                 only chosen data reaches the caches, and these areas are chosen
+ */
+#ifndef REGIONS_H
+#define REGIONS_H
+
+#include "heap.h"
+#include "support/names.h"
+#include "support/plan.h"
+
+enum { REGION_HEAP, REGION_STACK, REGION_LIBRARIES, REGION_UNNAMED, FIRST_VARIABLE };
+
+enum { FEW_BLOCKS = 8 };
+
+struct span {
+    uint64_t low, high;
+    uint32_t region;
+};
+
+struct regions {
+    uint64_t image_low, image_high, linked_entry;
+    uint64_t load_offset; /* how far the program was moved when it was loaded */
+    struct span *variables, *mappings;
+    size_t variable_count, mapping_count;
+    uint64_t *elements; /* by variable */
+    struct blocks blocks;
+    struct site_blocks {
+        struct span latest, earliest[FEW_BLOCKS];
+        uint64_t count;
+    } *allocated; /* by later name */
+    struct plan plan;
+    struct names later_names;
+    bool only_chosen, *chosen; /* by region */
+    struct span recent[256];   /* by some bits of the address, as searching is slow */
+};
+
+void regions_init(struct regions *regions, struct plan plan);
+void regions_load_at(struct regions *regions, uint64_t entry);
+uint32_t regions_named(struct regions *regions, const char *name);
+/* Whatever was mapped there before is forgotten. What is not mapped is the heap. */
+void regions_map(struct regions *regions, struct span span);
+/* A heap block, by the line that allocated it. */
+void regions_allocate(struct regions *regions, uint64_t low, uint64_t high, const char *name);
+struct span regions_search(const struct regions *regions, uint64_t address);
+/* The variable or heap block at an address of this region. It is empty in an area, and among the
+ * blocks of a line that has allocated more than a few. */
+struct object {
+    uint64_t low, high;
+    unsigned block; /* which of its line's, from 1 */
+} regions_object(const struct regions *regions, uint32_t region, uint64_t address);
+
+static inline size_t region_count(const struct regions *r) {
+    return FIRST_VARIABLE + r->variable_count + r->later_names.count;
+}
+
+static inline uint32_t region_of(struct regions *r, uint64_t address) {
+    struct span *recent = &r->recent[address >> 8 & (COUNT_OF(r->recent) - 1)];
+    if (address < recent->low || address >= recent->high)
+        *recent = regions_search(r, address);
+    uint32_t block = recent->region == REGION_HEAP ? blocks_region(&r->blocks, address) : 0;
+    return block ? block : recent->region;
+}
+
+static inline bool reaches_cache(const struct regions *r, uint32_t region) {
+    return !r->only_chosen || r->chosen[region];
+}
+
+#endif

@@ -1,0 +1,53 @@
+/* A source turns its input into events, and learns what it can of the program on the way.
+ *
+ *   source:format=pipe    the Valgrind tool's trace; see trace.h
+ *   source:format=NAME    a trace file; see formats.h
+ *   source:format=detect  no simulation: print which formats the file's first lines fit */
+#ifndef SOURCE_H
+#define SOURCE_H
+
+#include "event.h"
+#include "input.h"
+#include "regions.h"
+
+struct place {
+    uint32_t file, function, line; /* the first two are numbers in the program's `names` */
+};
+
+/* An instruction of a block. One that Valgrind translates twice is two sites. */
+struct site {
+    uint64_t address;
+    uint32_t place;
+    bool folded; /* its fetch is part of the event of the site before it */
+};
+
+struct program {
+    struct regions regions;
+    struct names names;
+    struct place *places; /* number 0 is unknown */
+    struct site *sites;   /* number 0 stands for all of a trace file */
+    size_t place_count, site_count;
+    uint64_t instructions;                  /* that were counted */
+    uint64_t upkeep_events, longest_access; /* of a trace file */
+};
+
+struct consumer {
+    void *state;
+    void (*take)(void *state, const struct event *events, size_t count);
+    /* For bare accesses, which are read straight into the room that the consumer has for them. */
+    record *(*room)(void *state, size_t count);
+    void (*take_records)(void *state, record *records, size_t count, bool counted);
+    /* Fetches that stay on a line of this size may be folded into one event. 0 for never. */
+    uint64_t fetch_line;
+    bool wants_regions;
+    unsigned cores; /* that its machine has; 0 if it is not a machine of several */
+};
+
+enum { BATCH_EVENTS = 512 }; /* 16 KiB, which stays in the first-level cache */
+
+struct program *program_new(struct plan plan);
+void read_pipe(struct input *input, struct program *program, struct consumer consumer);
+void read_trace_file(struct input *input, const char *format, struct program *, struct consumer);
+void detect_format(struct input *input);
+
+#endif

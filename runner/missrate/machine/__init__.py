@@ -1,0 +1,1 @@
+"""Describes a machine: by options, by a file, or by its name."""
