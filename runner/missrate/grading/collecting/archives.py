@@ -17,6 +17,7 @@ from typing import IO
 from missrate.host import files
 from missrate.model.errors import TargetError
 from missrate.model.units import format_bytes
+from missrate.tools.tracer.compression import COMPRESSIONS
 
 LARGEST_SUBMISSION = 128 << 20
 MOST_FILES = 20_000
@@ -94,18 +95,19 @@ def _read_zipped(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
 
 
 def _list_tar(content: bytes) -> Iterator[Member]:
-    archive = tarfile.open(fileobj=io.BytesIO(content))  # noqa: SIM115 - members read it later
-    for entry in archive:
-        read = partial(_read_tarred, archive, entry)
-        is_link = not (entry.isfile() or entry.isdir())
-        # Skipping a member means unpacking it, so junk must be of a sane size too.
-        if entry.offset_data + entry.size > LARGEST_SUBMISSION:
-            raise _too_large()
-        yield from _member(entry.name, entry.size, read, entry.isdir(), is_link)
-
-
-def _read_tarred(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> bytes:
-    return (archive.extractfile(entry) or io.BytesIO()).read()
+    # tarfile's own readers of bzip2 and xz would take a damaged stream for the archive's end.
+    file = io.BytesIO(content)
+    readers = (kind.read(file) for kind in COMPRESSIONS if content.startswith(kind.first_bytes))
+    with tarfile.open(fileobj=next(readers, file), mode="r|", bufsize=tarfile.BLOCKSIZE) as archive:
+        for entry in archive:
+            # Skipping a member means unpacking it, so junk must be of a sane size too.
+            if entry.offset_data + entry.size > LARGEST_SUBMISSION:
+                raise _too_large()
+            # These readers cannot go back, so each file is read as it comes.
+            inner = archive.extractfile(entry) if entry.isfile() else None
+            read = partial(bytes, inner.read() if inner else b"")
+            is_link = not (entry.isfile() or entry.isdir())
+            yield from _member(entry.name, entry.size, read, entry.isdir(), is_link)
 
 
 def _member(
