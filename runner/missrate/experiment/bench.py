@@ -16,7 +16,7 @@ from missrate.model.units import format_bytes, plural
 from missrate.targets.catalogue import kernel_names, load_kernel
 from missrate.targets.job import Job, with_workers
 from missrate.targets.kernel_build import build_peer
-from missrate.targets.kernels import RECIPES, kernel_variants
+from missrate.targets.kernels import RECIPES, kernel_variants, recipe_of
 from missrate.targets.request import Build, TargetRequest, Variant, check_variant_count
 from missrate.tools import perf, timer
 
@@ -122,8 +122,8 @@ def _check(name: str, request: BenchRequest) -> None:
     for part in request.parts:
         if part not in PARTS:
             raise InputError(f"There is no --part {part}. {suggestion(part, PARTS)}")
-    with_core = [kernel for kernel, recipe in RECIPES.items() if recipe.core_job]
-    with_threads = [kernel for kernel, recipe in RECIPES.items() if recipe.for_threads]
+    with_core = [kernel for kernel in RECIPES if recipe_of(kernel).core_job]
+    with_threads = [kernel for kernel in RECIPES if recipe_of(kernel).for_threads]
     if "core" in request.parts and name not in with_core:
         raise InputError(
             f"Only {' or '.join(with_core)} has a --part core. {name} has {', '.join(timer.PARTS)}."
@@ -151,7 +151,7 @@ def _check_own_threads(name: str, request: BenchRequest) -> None:
 def _for_its_threads(entry: Entry, job: Job) -> bytes:
     if load_kernel(entry.variant.target).starts_threads:
         return with_workers(job.stdin, entry.threads)
-    share = RECIPES[entry.variant.target].for_threads
+    share = recipe_of(entry.variant.target).for_threads
     return share(job.stdin, entry.threads) if share and entry.threads > 1 else job.stdin
 
 
@@ -186,7 +186,7 @@ def _jobs(entries: Sequence[Entry]) -> list[Job]:
             work = work.ignoring("impl")
         if work not in made:
             made[work] = variant.job()
-        if entry.part == "core" and (core_job := RECIPES[variant.target].core_job):
+        if entry.part == "core" and (core_job := recipe_of(variant.target).core_job):
             lanes = load_kernel(variant.target).impl[variant.impl].lanes
             jobs.append(core_job(made[work].stdin, lanes))
         elif not made[work].expected:

@@ -9,6 +9,7 @@ from missrate.model.errors import InputError
 from missrate.targets.job import (
     Job,
     KernelInput,
+    Recipe,
     pack_job,
     parse_hex,
     shares,
@@ -90,3 +91,7 @@ def _cipher(key: bytes, mode: str, iv: bytes) -> Any:
     if mode == "ctr":
         return AES.new(key, AES.MODE_CTR, nonce=b"", initial_value=iv)
     return AES.new(key, AES.MODE_CBC, iv) if mode == "cbc" else AES.new(key, AES.MODE_ECB)
+
+
+RECIPE = Recipe(make_job, key_bits, for_threads=for_threads)
+BOTH_MODES = Recipe(both_modes_job, key_bits)

@@ -1,15 +1,32 @@
-"""What the runner needs to know about an executable."""
+"""What the runner needs to know about an executable.
+
+pyelftools is slow to import, and a plain run needs only a program's header. So `inspect` reads that
+itself, and all else goes through `parse_elf`.
+"""
+
+from __future__ import annotations
 
 import contextlib
+import os
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
 
 from elftools.common.exceptions import ELFError
-from elftools.elf.elffile import ELFFile
 
 from missrate.model.errors import InputError
 
+if TYPE_CHECKING:
+    from elftools.elf.elffile import ELFFile
+
+# By how a file starts: its bits, and where its header has e_type, e_machine, e_entry, e_phoff,
+# e_phentsize and e_phnum.
+_HEADERS = {b"\x7fELF\1\1": (32, "<16xHH4xII10xHH"), b"\x7fELF\2\1": (64, "<16xHH4xQQ14xHH")}
+_EM_386, _EM_X86_64 = 3, 62
+_ET_EXEC, _ET_DYN = 2, 3
+_PT_INTERP = 3
 _OTHER_LANGUAGES = (".h", ".cpp", ".cc", ".s", ".py", ".sh", ".rs", ".go", ".java")
 
 
@@ -20,36 +37,50 @@ class Executable:
     entry: int
 
 
+def parse_elf(file: BinaryIO) -> ELFFile:
+    from elftools.elf.elffile import ELFFile
+
+    return ELFFile(file)
+
+
 @contextlib.contextmanager
-def open_elf(path: Path) -> Iterator[ELFFile]:
+def _opened(path: Path) -> Iterator[BinaryIO]:
     try:
         with path.open("rb") as file:
-            yield ELFFile(file)
+            yield file
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except ELFError as error:
+    except (ELFError, struct.error, OverflowError) as error:
         raise InputError(
             f"{path} is not a Linux executable, a .c file or a .asm file. "
             "For a script, profile the compiled program that it starts."
         ) from error
 
 
+@contextlib.contextmanager
+def open_elf(path: Path) -> Iterator[ELFFile]:
+    with _opened(path) as file:
+        yield parse_elf(file)
+
+
 def inspect(path: Path) -> Executable:
-    with open_elf(path) as elf:
-        if elf["e_machine"] not in ("EM_X86_64", "EM_386"):
-            raise InputError(f"{path} is built for {elf.get_machine_arch()}, not for x86.")
-        if elf["e_type"] not in ("ET_EXEC", "ET_DYN") or not elf["e_entry"]:
+    with _opened(path) as file:
+        header = file.read(64)
+        bits, layout = _HEADERS.get(header[:6], (0, "6H"))
+        kind, machine, entry, table_at, row_bytes, rows = struct.unpack_from(layout, header)
+        if not bits or machine not in (_EM_386, _EM_X86_64):
+            name = parse_elf(file).get_machine_arch()
+            raise InputError(f"{path} is built for {name}, not for x86.")
+        if kind not in (_ET_EXEC, _ET_DYN) or not entry:
             raise InputError(f"{path} is an object file or a library. Link it into a program.")
-        static = not any(elf.iter_segments("PT_INTERP"))
-        return Executable(elf.elfclass, static, elf["e_entry"])
+        segments = (os.pread(file.fileno(), 4, table_at + row * row_bytes) for row in range(rows))
+        is_static = all(struct.unpack("<I", segment) != (_PT_INTERP,) for segment in segments)
+        return Executable(bits, is_static, entry)
 
 
 def looks_like_program(path: Path, is_said_to_be_trace: bool) -> bool:
     """Or like a script or a source in another language, which are no traces either."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(4)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    with _opened(path) as file:
+        start = file.read(4)
     is_code = start.startswith(b"#!") or path.suffix.lower() in _OTHER_LANGUAGES
     return start == b"\x7fELF" or (is_code and not is_said_to_be_trace)

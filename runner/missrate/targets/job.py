@@ -74,6 +74,21 @@ class KernelInput:
         return parse_hex(text, f"--{option}", [length])
 
 
+@dataclass(frozen=True)
+class Recipe:
+    """What a kernel needs code for. All else about it is in profiles/kernels."""
+
+    make_job: Callable[[KernelInput], Job]
+    key_bits: Callable[[str], int] | None = None
+    """If --key decides --bits."""
+    hot_unit: Callable[[KernelInput], int] = lambda _: 1
+    """The bytes in one unit of its `hot_data`."""
+    for_threads: Callable[[bytes, int], bytes] | None = None
+    """Shares a job's message out."""
+    core_job: Callable[[bytes, int], Job] | None = None
+    """For --part core, from a job and the implementation's lanes."""
+
+
 def seeded_bytes(seed: int, purpose: str, length: int) -> bytes:
     """SHAKE is a standard, so this never changes with the version of Python."""
     return hashlib.shake_128(f"missrate {purpose} {seed}".encode()).digest(length)

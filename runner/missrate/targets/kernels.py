@@ -2,47 +2,36 @@
 
 import itertools
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+from pkgutil import resolve_name
 
 from missrate.host import files, resources
 from missrate.model.errors import InputError
 from missrate.model.result import Value
 from missrate.model.units import parse_numbers
-from missrate.targets import aes, micro, rsa, salsa20
 from missrate.targets.catalogue import load_kernel
-from missrate.targets.job import LARGEST_INPUT, Job, KernelInput
+from missrate.targets.job import LARGEST_INPUT, KernelInput, Recipe
 from missrate.targets.kernel_build import build_library, build_target
 from missrate.targets.request import TargetRequest, Variant, check_variant_count
 
-
-@dataclass(frozen=True)
-class Recipe:
-    """What a kernel needs code for. All else about it is in profiles/kernels."""
-
-    make_job: Callable[[KernelInput], Job]
-    key_bits: Callable[[str], int] | None = None
-    """If --key decides --bits."""
-    hot_unit: Callable[[KernelInput], int] = lambda _: 1
-    """The bytes in one unit of its `hot_data`."""
-    for_threads: Callable[[bytes, int], bytes] | None = None
-    """Shares a job's message out."""
-    core_job: Callable[[bytes, int], Job] | None = None
-    """For --part core, from a job and the implementation's lanes."""
-
-
+# Where each kernel's recipe is. It is imported when it is used, along with the library that checks
+# the kernel's answers.
 RECIPES = {
-    "aes": Recipe(aes.make_job, aes.key_bits, for_threads=aes.for_threads),
-    "rsa": Recipe(rsa.make_job, rsa.key_bits, hot_unit=rsa.number_bytes),
-    "salsa20": Recipe(salsa20.make_job, for_threads=salsa20.for_threads, core_job=salsa20.core_job),
-    "aes-modes": Recipe(aes.both_modes_job, aes.key_bits),
-    "counters": Recipe(micro.counters_job),
-    "chase": Recipe(micro.chase_job),
-    "copy": Recipe(micro.copy_job),
-    "lookups": Recipe(micro.lookups_job),
-    "matmul": Recipe(micro.matmul_job),
+    "aes": "aes:RECIPE",
+    "rsa": "rsa:RECIPE",
+    "salsa20": "salsa20:RECIPE",
+    "aes-modes": "aes:BOTH_MODES",
+    "counters": "micro:COUNTERS",
+    "chase": "micro:CHASE",
+    "copy": "micro:COPY",
+    "lookups": "micro:LOOKUPS",
+    "matmul": "micro:MATMUL",
 }
+
+
+def recipe_of(kernel: str) -> Recipe:
+    recipe: Recipe = resolve_name(f"missrate.targets.{RECIPES[kernel]}")
+    return recipe
 
 
 def kernel_variants(
@@ -59,7 +48,7 @@ def kernel_variants(
     for impl, *values in itertools.product(impls, *lists.values()):
         parameters = dict(zip(lists, values, strict=True))
         given = KernelInput(parameters, request.key, request.iv, request.input, content, str(impl))
-        unit = RECIPES[name].hot_unit(given)
+        unit = recipe_of(name).hot_unit(given)
         hot_data = kernel.impl[str(impl)].hot_data
         variants.append(
             Variant(
@@ -72,7 +61,7 @@ def kernel_variants(
                     str(impl),
                     str(parameters["opt"]),
                 ),
-                job=partial(RECIPES[name].make_job, given),
+                job=partial(recipe_of(name).make_job, given),
                 source_root=resources.DATA,
                 unit=kernel.unit,
                 hot_data={what: size * unit for what, size in hot_data.items()},
@@ -108,7 +97,7 @@ def _parameter_lists(
     name: str, request: TargetRequest, content: bytes | None
 ) -> dict[str, list[Value]]:
     implied: dict[str, tuple[int, str]] = {}
-    if request.key and (key_bits := RECIPES[name].key_bits):
+    if request.key and (key_bits := recipe_of(name).key_bits):
         implied["bits"] = (key_bits(request.key), "--key")
     if content is not None:
         implied["bytes"] = (len(content), "--input")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from missrate.model.program import Symbol
-from missrate.targets.job import Job, KernelInput, pack_job, with_workers
+from missrate.targets.job import Job, KernelInput, Recipe, pack_job, with_workers
 
 TABLES, ENTRIES = 10, 256
 # The most for which i >> 3 stays within a table.
@@ -58,3 +58,10 @@ def matmul_job(given: KernelInput) -> Job:
     size = matrices[0].nbytes
     parts = tuple(Symbol(name, at * size, (at + 1) * size) for at, name in enumerate("ABC"))
     return Job(stdin, matrices.tobytes(), "numpy", operations=n**3, message_parts=parts)
+
+
+CHASE = Recipe(chase_job)
+COPY = Recipe(copy_job)
+COUNTERS = Recipe(counters_job)
+LOOKUPS = Recipe(lookups_job)
+MATMUL = Recipe(matmul_job)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
+
+from missrate.targets.elf import parse_elf
 
 _OBJECT, _FUNCTION = 1, 2
 # Where st_info and st_size are in a symbol, and st_size's format.
@@ -43,7 +44,7 @@ def routine_labels(source: str) -> set[str]:
 
 def size_labels(object_file: Path, routines: Collection[str]) -> None:
     content = bytearray(object_file.read_bytes())
-    elf = ELFFile(io.BytesIO(content))
+    elf = parse_elf(io.BytesIO(content))
     table: Any = elf.get_section_by_name(".symtab")
     info_at, size_at, size_format = _LAYOUT[elf.elfclass]
     by_section: dict[int, list[tuple[int, Any]]] = {}

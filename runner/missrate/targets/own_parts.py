@@ -4,10 +4,9 @@ import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
 
 from missrate.host import files, process, resources
 from missrate.host.remembered import for_one_command
@@ -15,6 +14,7 @@ from missrate.model.errors import InputError
 from missrate.model.own_part import BuiltPart, OwnPart, Role
 from missrate.model.units import format_bytes
 from missrate.targets import library_names
+from missrate.targets.elf import parse_elf
 from missrate.targets.user_build import first_lines
 
 FOLDER = resources.DATA / "c/own"
@@ -72,10 +72,11 @@ def read_object(content: bytes) -> Contents:
     """Each variable has a section of its own, so no padding between them is counted."""
     variables = constants = code = 0
     defined, global_variables, called, runs_unasked = set(), set(), set(), False
-    for section in ELFFile(io.BytesIO(content)).iter_sections():
+    section: Any
+    for section in parse_elf(io.BytesIO(content)).iter_sections():
         kind, size = section["sh_flags"], section["sh_size"]
         runs_unasked |= section.name.startswith((".init", ".fini", ".ctors", ".dtors", ".preinit"))
-        if isinstance(section, SymbolTableSection):
+        if section["sh_type"] == "SHT_SYMTAB":
             for symbol in section.iter_symbols():
                 # Pruning also turns the names that only dead code called into local ones.
                 if symbol["st_info"]["bind"] == "STB_LOCAL":
@@ -171,7 +172,7 @@ def build_part(path: Path, role: Role) -> OwnPart:
             raise InputError(fault)
         link = ["-shared", "-fPIC", "-fno-builtin", "-Wl,-Bsymbolic,-z,defs,-z,noexecstack"]
         run("gcc", *link, str(product), str(FOLDER / "beside.c"), "-lm", "-o", str(library))
-        headers = [each.read_bytes() for each in _included(listing)]
+        headers = [header.read_bytes() for header in _included(listing)]
         part = OwnPart(f"{path.name}@{resources.digest([source, *headers])[:12]}")
         part.built = BuiltPart(role, library.read_bytes(), contents.bits)
     return part

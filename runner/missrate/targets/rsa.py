@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from missrate.model.errors import InputError
-from missrate.targets.job import Job, KernelInput, pack_job
+from missrate.targets.job import Job, KernelInput, Recipe, pack_job
 from missrate.targets.rsa_keys import read_key, seeded_key
 
 MOST_BLOCKS = 256
@@ -63,3 +63,6 @@ def _blocks(content: bytes, size: int, n: int, file: Path | None) -> list[int]:
     if max(numbers) >= n:
         raise InputError(f"{file} holds a number not below the modulus. Start it with a zero byte.")
     return numbers
+
+
+RECIPE = Recipe(make_job, key_bits, hot_unit=number_bytes)

@@ -1,19 +1,18 @@
-"""RSA keys: from a PEM file, or the same ones from a seed on every machine."""
+"""RSA keys: from a PEM file, or the same ones from a seed on every machine.
+
+A seeded key that is in the cache needs no pycryptodome, so that is imported where it is used.
+"""
 
 import itertools
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from Crypto.Math.Primality import test_probable_prime
-from Crypto.PublicKey import RSA
-
 from missrate.host import files, resources
 from missrate.model.errors import InputError
 from missrate.targets.job import seeded_bytes
 
 PUBLIC_EXPONENT = 65537
-_SMALL_PRIMES = [n for n in range(3, 1000, 2) if all(n % k for k in range(3, min(n, 32)))]
 _PEM_KEY = re.compile(rb"-----BEGIN ([A-Z ]*KEY)-----.*?-----END \1-----", re.DOTALL)
 
 
@@ -25,6 +24,8 @@ class RsaKey:
 
 
 def read_key(path: Path) -> RsaKey:
+    from Crypto.PublicKey import RSA
+
     content = files.read_bytes(path, 1 << 16)
     block = _PEM_KEY.search(content)
     if block and b"ENCRYPTED" in block[0]:
@@ -54,6 +55,8 @@ def seeded_key(bits: int, seed: int) -> RsaKey:
 
 
 def _prime(bits: int, seed: int, name: str) -> int:
+    from Crypto.Math.Primality import test_probable_prime
+
     drawn = int.from_bytes(seeded_bytes(seed, f"prime {name} {bits}", bits // 8 + 1), "big")
     # With the top two bits set in both primes, their product has the full length.
     start = drawn % (1 << bits - 3) | 3 << bits - 2 | 1
@@ -61,6 +64,6 @@ def _prime(bits: int, seed: int, name: str) -> int:
         candidate
         for candidate in itertools.count(start, 2)
         if candidate % PUBLIC_EXPONENT != 1
-        and all(candidate % small for small in _SMALL_PRIMES)
+        and all(candidate % small for small in range(3, 1000, 2))
         and test_probable_prime(candidate)
     )

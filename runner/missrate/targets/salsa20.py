@@ -4,7 +4,15 @@ import numpy as np
 from Crypto.Cipher import Salsa20
 from numpy.typing import NDArray
 
-from missrate.targets.job import Job, KernelInput, pack_job, seeded_bytes, shares, unpack_job
+from missrate.targets.job import (
+    Job,
+    KernelInput,
+    Recipe,
+    pack_job,
+    seeded_bytes,
+    shares,
+    unpack_job,
+)
 
 CORE_BYTES = 4096
 _MODEL = "a Python model of the specification"
@@ -57,3 +65,6 @@ def for_threads(packed: bytes, threads: int) -> bytes:
         pack_job([rounds, part.start // 64], key, nonce, message[part.start : part.stop])
         for part in shares(len(message), 64, threads)
     )
+
+
+RECIPE = Recipe(make_job, for_threads=for_threads, core_job=core_job)
