@@ -112,7 +112,7 @@ def test_a_program_may_close_its_streams_and_end_as_it_likes_and_a_refused_call_
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("{}")])
-@pytest.mark.parametrize("pattern", ["*", "product", "*.json"])
+@pytest.mark.parametrize("pattern", ["*", "product", "grades/*"])
 def test_what_is_damaged_in_the_cache_is_made_again(monkeypatch, tmp_path, damage, pattern):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     made = []

@@ -67,7 +67,7 @@ def which_was_used(kind: str, name: str, noun: str) -> list[str]:
 
 def _own(kind: str, name: str) -> Path | None:
     spellings = [name, name.lower()] if name.lower() in shipped(kind) else [name]
-    for path in (Path(each + suffix) for each in spellings for suffix in ("", ".toml")):
+    for path in (Path(stem + suffix) for stem in spellings for suffix in ("", ".toml")):
         with contextlib.suppress(OSError, InputError):
             if _is_of_kind(kind, path):
                 return path
@@ -168,22 +168,32 @@ def _checksum(folder: Path, names: Iterable[str]) -> list[int]:
 
 
 def memo(kind: str, key: Iterable[str | bytes]) -> Path:
-    return user_cache_path("missrate") / kind / f"{digest(key)}.json"
+    return user_cache_path("missrate") / kind / digest(key)
+
+
+def keep(path: Path, content: bytes) -> None:
+    """Keeps finished work, so that a later command need not do it again. The work is good even if
+    there is no room to keep it."""
+    with contextlib.suppress(OSError, InputError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        files.write_atomically(path, digest([path.name, content]).encode() + b"\n" + content)
+
+
+def kept(path: Path) -> bytes:
+    """What `keep` wrote to this very path. It is empty if the file is absent or damaged."""
+    try:
+        seal, _, content = path.read_bytes().partition(b"\n")
+    except OSError:
+        return b""
+    return content if seal == digest([path.name, content]).encode() else b""
 
 
 def remember(path: Path, record: Record) -> None:
-    """Keeps finished work, so that an interrupted command need not do it again. The work is good
-    even if there is no room to keep it."""
-    text = record.model_dump_json(exclude_defaults=True)
-    with contextlib.suppress(OSError, InputError):
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        files.write_atomically(path, json.dumps([text, digest([path.name, text])]))
+    keep(path, record.model_dump_json(exclude_defaults=True).encode())
 
 
 def recall(path: Path, record: type[Kept]) -> Kept | None:
-    """Only what `remember` wrote to this very path. Other JSON may be a valid record too."""
     try:
-        text, seal = json.loads(path.read_bytes())
-        return record.model_validate_json(text) if seal == digest([path.name, str(text)]) else None
-    except (OSError, ValueError, TypeError):
+        return record.model_validate_json(kept(path))
+    except ValueError:
         return None

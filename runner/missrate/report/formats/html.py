@@ -1,10 +1,13 @@
 """Draws a page as one self-contained HTML file."""
 
+import sys
 from functools import cache
+from pathlib import Path
 
 import jinja2
+from jinja2.bccache import Bucket
 
-from missrate.host.resources import DATA
+from missrate.host.resources import DATA, keep, kept, memo
 from missrate.report.document import Cell, Page, Widget, all_blocks, charts_in
 from missrate.report.formats import pictures
 from missrate.report.formats.anchors import Anchors
@@ -13,10 +16,26 @@ from missrate.report.formats.script import script_for
 from missrate.report.formats.source_links import source_links
 
 
+class _CompiledTemplates(jinja2.BytecodeCache):
+    """Compiling the templates takes longer than drawing a page, so the build cache keeps them."""
+
+    def _path(self, bucket: Bucket) -> Path:
+        # The code depends on the environment's settings too, which are in this file.
+        makers = [sys.version, jinja2.__version__, Path(__file__).read_bytes()]
+        return memo("templates", [bucket.key, bucket.checksum, *makers])
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(kept(self._path(bucket)))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        keep(self._path(bucket), bucket.bytecode_to_string())
+
+
 @cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(DATA / "templates"),
+        bytecode_cache=_CompiledTemplates(),
         autoescape=True,
         # Folding constants takes longer than it saves, since a command draws few pages.
         optimized=False,
@@ -33,7 +52,8 @@ def _template() -> jinja2.Template:
 
 def render(page: Page, has_figures: bool = False) -> str:
     """`has_figures` says that its charts are files in figures/ too."""
-    widgets = sorted({each.name for each in all_blocks(page.sections) if isinstance(each, Widget)})
+    blocks = all_blocks(page.sections)
+    widgets = sorted({block.name for block in blocks if isinstance(block, Widget)})
     anchors = Anchors(page)
     return _template().render(
         page=page,
