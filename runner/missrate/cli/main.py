@@ -1,5 +1,7 @@
 """The `profile` command. Each subcommand is imported when it is used, so that help is instant."""
 
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -60,9 +62,20 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def main() -> None:
+def _spare_needless_work() -> None:
+    """These settings hold for a whole process, so the library leaves them to its caller."""
     # Otherwise numpy starts threads that spin for a tenth of a second, and we multiply no matrices.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Otherwise pydantic reads a file of every installed package, in search of plugins.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
+    # Most of our objects live to the end. Python would look for garbage among them after every
+    # 700 new ones, and again as it exits.
+    gc.set_threshold(100_000, 2, 2)
+    atexit.register(gc.freeze)
+
+
+def main() -> None:
+    _spare_needless_work()
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     # Our programs run in sessions of their own, so we must live long enough to stop them.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from missrate.host import files, resources
 from missrate.host.csv_file import LARGEST_TABLE, Field, read_sheet
@@ -21,6 +21,8 @@ _NUMBER = re.compile(r"-?\d{1,30}([.,]\d+)?")
 
 class Earlier(BaseModel):
     """As much of a result.json as says what the files beside it are."""
+
+    model_config = ConfigDict(defer_build=True)
 
     title: str = ""
     command: str = ""
@@ -66,7 +68,7 @@ class Earlier(BaseModel):
 def read_earlier(folder: Path) -> Earlier:
     version = files.version(folder / "result.json")
     stored = files.read_left_behind(folder / "result.json", LARGEST_RESULT) or b""
-    earlier = Earlier()
+    earlier = Earlier.model_construct()
     # Other results can be large, and nothing in them matters here.
     if re.search(rb'"grading":\s*\{', stored):
         with contextlib.suppress(ValidationError):

@@ -1,33 +1,26 @@
-"""Which page draws which kind of result."""
+"""Which page draws which kind of result. Only the page that is drawn is imported."""
 
-from collections.abc import Callable
+from pkgutil import resolve_name
 
 from missrate.analysis.predictors import is_chosen
 from missrate.model.result import Result
 from missrate.report.document import Page
-from missrate.report.pages.bench_page import bench_page
-from missrate.report.pages.class_page import class_page
-from missrate.report.pages.compare_page import compare_page
-from missrate.report.pages.leaks_page import leaks_page
-from missrate.report.pages.predictors_page import predictors_page
-from missrate.report.pages.run_page import run_page
-from missrate.report.pages.study_page import study_page
-from missrate.report.pages.sweep_page import sweep_page
-from missrate.report.step.page import step_page
 
-PAGES: dict[str, Callable[[Result], Page]] = {
-    "run": run_page,
-    "step": step_page,
-    "sweep": sweep_page,
-    "bench": bench_page,
-    "leaks": leaks_page,
-    "study": study_page,
-    "compare": compare_page,
-    "grade": class_page,
+PAGES = {
+    "run": "pages.run_page:run_page",
+    "step": "step.page:step_page",
+    "sweep": "pages.sweep_page:sweep_page",
+    "bench": "pages.bench_page:bench_page",
+    "leaks": "pages.leaks_page:leaks_page",
+    "study": "pages.study_page:study_page",
+    "compare": "pages.compare_page:compare_page",
+    "grade": "pages.class_page:class_page",
 }
 
 
 def page_for(result: Result) -> Page:
+    name = PAGES[result.kind]
     if result.kind == "sweep" and not result.grid and any(map(is_chosen, result.measurements)):
-        return predictors_page(result)
-    return PAGES[result.kind](result)
+        name = "pages.predictors_page:predictors_page"
+    page: Page = resolve_name(f"missrate.report.{name}")(result)
+    return page

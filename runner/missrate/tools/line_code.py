@@ -29,7 +29,9 @@ def disassemble(
     executable: Path, functions: Sequence[str], intel: bool
 ) -> Iterator[PlacedInstruction]:
     """The functions come costliest first, and the last may be left out."""
-    symbols = _run("nm", "--print-size", "--demangle", "--defined-only", str(executable))
+    # Without a --target, nm first loads the compilers' plugins, which takes most of its time.
+    listed = ["--target=default", "--print-size", "--demangle", "--defined-only"]
+    symbols = _run("nm", *listed, str(executable))
     for stretch in _stretches(symbols, functions):
         window = [f"--start-address={stretch.start}", f"--stop-address={stretch.stop}"]
         flags = ["-dlzwC", "--inlines", "--no-show-raw-insn", "-Mintel" if intel else "-Matt"]
@@ -48,10 +50,10 @@ def _stretches(symbols: str, functions: Sequence[str]) -> list[range]:
     for code in (code for name in functions for code in by_name.get(name, [])):
         near = [s for s in stretches if s.start - NEAR < code.stop and code.start < s.stop + NEAR]
         joined = range(min(s.start for s in [code, *near]), max(s.stop for s in [code, *near]))
-        grown = [*(each for each in stretches if each not in near), joined]
+        grown = [*(stretch for stretch in stretches if stretch not in near), joined]
         if len(grown) <= MOST_STRETCHES and sum(map(len, grown)) <= MOST_BYTES:
             stretches = grown
-    return sorted(stretches, key=lambda each: each.start)
+    return sorted(stretches, key=lambda stretch: stretch.start)
 
 
 def parse(listing: str) -> Iterator[PlacedInstruction]:
