@@ -10,7 +10,9 @@ from missrate.analysis.statistics import is_unstable, median_interval, noise_ran
 from missrate.analysis.weights import ASKED, Finding, share_saved
 from missrate.model.identity import Identity
 from missrate.model.result import Measurement, Timing
+from missrate.model.units import first_few
 
+MOST_LADDERS = 4
 WITHIN_NOISE = "within the noise"
 
 
@@ -37,10 +39,9 @@ def significant(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
 
 
-def some(names: Sequence[str], most: int = 8) -> str:
+def some(names: Sequence[str]) -> str:
     """A list for a sentence. The names may hold commas."""
-    rest = f"; and {len(names) - most} more" if len(names) > most else ""
-    return "; ".join(names[:most]) + rest
+    return first_few(names, 8, "; ")
 
 
 def same_work(measurements: Sequence[Measurement]) -> list[list[Measurement]]:
@@ -64,7 +65,7 @@ def within_noise(one: Measurement, other: Measurement) -> bool:
     return overlap(noise_range(one.timing.ticks), noise_range(other.timing.ticks))
 
 
-def about_ladders(measurements: Sequence[Measurement], most: int = 4) -> list[Finding]:
+def about_ladders(measurements: Sequence[Measurement]) -> list[Finding]:
     """The largest job's findings come first: a small one mostly times the setting up."""
     groups = [group for group in same_work(measurements) if len(group) > 1]
     firsts = [group[0] for group in groups]
@@ -72,7 +73,7 @@ def about_ladders(measurements: Sequence[Measurement], most: int = 4) -> list[Fi
     named = sorted(zip(cases, groups, strict=True), key=lambda pair: -length(pair[1][0]))
     return [
         Finding(f"With {case}, {each.text}" if case else each.text, each.weight)
-        for case, group in (named if len(named) <= most else (named[0], named[-1]))
+        for case, group in (named if len(named) <= MOST_LADDERS else (named[0], named[-1]))
         for each in _about_ladder(group)
     ]
 

@@ -5,19 +5,18 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 
-from missrate.analysis.metric import exact
 from missrate.grading.assignment import Assignment, with_answer_keys
 from missrate.grading.collecting.pick import pick
 from missrate.grading.collecting.roster import Student
-from missrate.grading.marking import agreement, flags, lateness, scoring, twin_costs
+from missrate.grading.marking import agreement, by_hand, flags, lateness, scoring, twin_costs
 from missrate.grading.predicting.traces import with_traces
+from missrate.grading.returning.people import printable
 from missrate.grading.running import checker, figures
 from missrate.grading.running.evaluate import evaluate
 from missrate.grading.setting import own_data
-from missrate.grading.setting.keys import Files
+from missrate.grading.setting.keys import Files, as_text
 from missrate.grading.setting.task import Evaluation, Task, Values, fingerprint
 from missrate.host import resources
-from missrate.host.files import without_mark
 from missrate.host.sandbox import Sandbox
 from missrate.model.counts import ALL_EVENTS
 from missrate.model.errors import InputError, MissrateError, TargetError
@@ -46,9 +45,9 @@ class Grader:
     late_days: Mapping[str, int] = field(default_factory=dict)
     fresh: bool = False
     published_reference: scoring.ValuesByCase = field(default_factory=dict)
-    """A handout's, which stands in for the reference."""
+    """The reference's values as a handout states them, since it has no reference to run."""
     starter: scoring.ValuesByCase = field(default_factory=dict)
-    """Only if a speed-up is over it."""
+    """The starter's values, if a speed-up is measured against it."""
 
     def reference_values(self) -> scoring.ValuesByCase:
         return {**self.published_reference, **scoring.values_by_case(self.reference)}
@@ -118,8 +117,8 @@ class Grader:
         own = tuple(replace(trial, twin=None) for trial in task.trials if trial.template)
         alone = replace(self, task=replace(task, trials=own, pictures=False))
         reference = alone.evaluated(self.assignment.reference)[0]
-        if failure := reference.first_failure():
-            raise InputError(f"On this student's data, the reference fails ({failure.status}).")
+        if failures := reference.failures():
+            raise InputError(f"On this student's data, the reference fails ({failures[0].status}).")
         outcomes = self.reference.outcomes | reference.outcomes
         return replace(
             self,
@@ -149,9 +148,7 @@ class Grader:
         grade.items, twin_flags = twin_costs.score_items(
             spec, evaluation, self.reference_values(), self.starter
         )
-        points = sum((exact(item.points) for item in grade.items), Fraction(0))
-        lost = lateness.penalty(points, grade.late_days, spec.late) if spec.late else 0
-        grade.score, grade.late_penalty = float(points - lost), float(lost)
+        by_hand.add_up(grade, spec)
         grade.code = evaluation.code
         grade.flags = [*flags.too_cheap(spec, evaluation, self.reference), *twin_flags]
         if self.task.budget_bits:
@@ -163,13 +160,11 @@ class Grader:
             measurements=list(filter(None, shown)),
             budget_bits=self.task.budget_bits,
             yardsticks={t.name: t.yardstick for t in self.task.trials if t.kernel and not t.hidden},
-            sources={
-                n: without_mark(text).decode(errors="replace") for n, text in submitted.items()
-            },
+            sources=as_text(submitted),
         )
 
     def _unscored(self, grade: Grade, status: str, reason: str) -> Graded:
-        grade.status, grade.reason = status, reason.encode(errors="replace").decode()
+        grade.status, grade.reason = status, printable(reason)
         return Graded(self._feedback(grade, Failure(status=status, reason=grade.reason)))
 
     def _feedback(self, grade: Grade, failure: Failure | None) -> Feedback:
@@ -210,7 +205,8 @@ def _of_our_own(assignment: Assignment, name: str, task: Task, sandbox: Sandbox)
     try:
         evaluation = evaluate(shown, solution, sandbox)
     except checker.CheckerError as error:
-        raise checker.for_the_instructor(error) from error
+        advice = "It must print `pass` or `fail`, and end with status 0."
+        raise InputError(f"{error} {advice}\n{error.said}".strip()) from error
     if failures := _failures(assignment, evaluation, shown):
         failure = failures[0]
         lines = f"\nexpected: {failure.expected}\nprinted:  {failure.printed}"
@@ -244,8 +240,8 @@ def _as_values(stated: Mapping[str, Mapping[str, int | str]]) -> dict[str, Value
 
 
 def _check_metrics(assignment: Assignment, evaluation: Evaluation) -> None:
-    """Only a simulation shows which counts a machine has. Without a reference, the first
-    submission's does."""
+    """Only a simulation shows which counts a machine has. This is checked on the reference's, or
+    in a handout on the submission's."""
     spec = assignment.spec
     for counts in scoring.counts_by_case(evaluation).values():
         for item in spec.rubric:

@@ -50,17 +50,13 @@ class Plan:
     update: Update | None = None
 
 
-def _ignore(*_: object) -> None:
-    pass
-
-
 def grade(
     request: GradeRequest,
     executor: Executor,
-    before_saving: Callable[[Result], None] = _ignore,
-    take_feedback: Callable[[Feedback, bool], None] = _ignore,
+    before_saving: Callable[[Result], None],
+    take_feedback: Callable[[Feedback, bool], None],
 ) -> Result:
-    """`take_feedback` is given each submission's, and whether that is one of a class."""
+    """`take_feedback` is called with each submission's feedback, and whether there is a class."""
     _check(request)
     out, earlier = request.out, Earlier()
     if out:
@@ -98,7 +94,7 @@ def _open(request: GradeRequest) -> Iterator[tuple[Roster, Gradebook | None]]:
     known_ids = {person.id for person in gradebook.people} if gradebook else set()
     paths, wanted = request.submissions, request.assignment.task.wanted
     with (
-        open_as_one(paths, wanted)
+        open_as_one(paths)
         if request.for_platform
         else open_roster(paths, wanted, known_ids, request.out, request.student)
     ) as roster:
@@ -209,12 +205,8 @@ def _grade_plan(
 
 
 def _save(plan: Plan, result: Result, draft: Path, earlier: Earlier) -> None:
-    request, gradebook, out, grading = (
-        plan.request,
-        plan.gradebook,
-        plan.request.out,
-        result.grading,
-    )
+    request, gradebook = plan.request, plan.gradebook
+    out, grading = request.out, result.grading
     assert out and grading
     if not (files.is_among(out / ADJUST, request.inputs) or is_blank_or_absent(out / ADJUST)):
         result.notes.append(

@@ -55,11 +55,6 @@ def make_register(request: GradeRequest, roster: Roster, gradebook: Gradebook | 
     return register
 
 
-def _about_nobody(path: Path) -> str:
-    """One student may read the notes on one submission, so they name no other."""
-    return f"No row of {printable(path.name)} is about this submission. See --student."
-
-
 def _settle_one(request: GradeRequest, register: Register) -> list[Person]:
     """Gives a single submission its time and its deadline, and returns its authors."""
     if request.teams:
@@ -87,7 +82,7 @@ def _settle_class(
         option = "--submitted" if request.submitted else "--metadata"
         raise InputError(f"{option} is for one submission. For a class, use --late-days.")
     people = gradebook.people if gradebook else []
-    platform = gradebook.layout.platform if gradebook else ""
+    platform = gradebook.platform if gradebook else ""
     entries = list(zip(register.roster.students, register.matches, strict=True))
     listed, about_rows = read_teams(request.teams) if request.teams else ([], [])
     entries, about_teams = with_teams(entries, people, listed)
@@ -133,8 +128,8 @@ def _set_lateness(
         register.late_days, notes = lateness.read_late_days(request.late_days, directory)
         _tell(register, request.late_days, notes, is_used=bool(register.late_days))
     timings = {}
-    if gradebook and gradebook.layout.platform == "Moodle":
-        timings = moodle_lateness.read_timings(gradebook.layout)
+    if gradebook and gradebook.platform == "Moodle":
+        timings = moodle_lateness.read_timings(gradebook)
     has_deadline = any(each.late_by or each.extension for each in timings.values())
     doubts: dict[str, str] = {}
     for student, match in zip(register.roster.students, register.matches, strict=True):
@@ -160,10 +155,8 @@ def _set_lateness(
                 "own deadline."
             )
     if timings:
-        counts = (
-            "Moodle's own deadline counts" if has_deadline else "it shows no deadline of its own"
-        )
-        register.notes.append(f"Lateness was read from the worksheet, and {counts}.")
+        used = "Moodle's own deadline counts" if has_deadline else "it shows no deadline of its own"
+        register.notes.append(f"Lateness was read from the worksheet, and {used}.")
     _leave_in_doubt(register, doubts)
 
 
@@ -171,7 +164,9 @@ def _tell(register: Register, path: Path, about_others: list[str], is_used: bool
     if register.roster.is_class:
         register.notes += about_others
     elif not is_used:
-        register.notes.append(_about_nobody(path))
+        # The student may read these notes, so they name nobody else.
+        name = printable(path.name)
+        register.notes.append(f"No row of {name} is about this submission. See --student.")
 
 
 def _leave_in_doubt(register: Register, doubts: dict[str, str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from missrate.grading.collecting.roster import Roster, Student
+from missrate.grading.collecting.roster import Roster
 from missrate.grading.returning.people import printable
 from missrate.library.grade_request import GradeRequest
 from missrate.library.register import Register
@@ -60,19 +60,15 @@ def marks_file_of(request: GradeRequest, before: Grading | None) -> str:
 
 
 def carry_marks(request: GradeRequest, register: Register, before: Grading) -> None:
-    """Says which files each mark was given for: a new one, for those last graded."""
+    """Records which files each mark was given for. A new mark is for the files last graded."""
     by_name = {grade.student: grade for grade in before.grades}
     by_id = {(grade.platform, grade.id): grade for grade in before.grades if grade.id}
-
-    def earlier_grade(student: Student) -> Grade | None:
-        named = by_name.get(student.name)
-        return (
-            named if named and named.id == student.id else by_id.get((student.platform, student.id))
-        )
-
     kept = set()
     for student in register.roster.students:
-        if not (old := earlier_grade(student)):
+        old = by_name.get(student.name)
+        if not old or old.id != student.id:
+            old = by_id.get((student.platform, student.id))
+        if not old:
             continue
         if request.adjust:
             marks = register.marks.get(student.name, [])
@@ -109,11 +105,8 @@ def _check_still_fit(request: GradeRequest, marks: Sequence[Mark], before: Gradi
 def about_options(request: GradeRequest, earlier: Earlier, before: Grading | None) -> list[str]:
     if not before:
         unused = earlier.grading.adjust_file if earlier.grading and not request.adjust else ""
-        return (
-            [f"The marks in {unused} were for {earlier.title}, and were not used."]
-            if unused
-            else []
-        )
+        note = f"The marks in {unused} were for {earlier.title}, and were not used."
+        return [note] if unused else []
     options = [
         f"--{name.replace('_', '-')}"
         for name in _EASILY_FORGOTTEN

@@ -1,7 +1,7 @@
 """Sizes and lists as users type them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import SupportsFloat
 
 from missrate.model.errors import InputError
@@ -37,6 +37,12 @@ def format_bytes(size: int) -> str:
 
 def plural(count: int, noun: str, nouns: str = "") -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def first_few(names: Sequence[str], most: int, between: str = ", ") -> str:
+    """Like "a, b and 3 more"."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return between.join(names[:most]) + more
 
 
 def split_list(text: str, what: str) -> list[str]:

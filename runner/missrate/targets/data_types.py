@@ -11,14 +11,11 @@ from elftools.common.exceptions import DWARFError, ELFError
 
 from missrate.model.names import is_library_file
 from missrate.model.program import Symbol
+from missrate.targets.dwarf import ALIASES, described, name_of, value_of
 from missrate.targets.elf import open_elf
 
 DEEPEST_TYPE = 64
 _OP_ADDR, _OP_ADDRX, _OP_PLUS_UCONST = b"\x03", b"\xa1", 0x23
-_ALIASES = tuple(
-    f"DW_TAG_{name}"
-    for name in ("typedef", "const_type", "volatile_type", "atomic_type", "restrict_type")
-)
 _RECORDS = ("DW_TAG_structure_type", "DW_TAG_class_type")
 # What pyelftools raises on information that is damaged, or of a kind that it does not know.
 UNREADABLE = (
@@ -150,8 +147,7 @@ class Variables:
         for position, location in self._mentions(address):
             entry = self._entry_at(position)
             if entry.tag == "DW_TAG_variable" and value_of(entry, "location") == list(location):
-                name = _name(described(entry, "name"))
-                return Variable(name, self.type_of(described(entry, "type")))
+                return Variable(name_of(entry), self.type_of(described(entry, "type")))
         return None
 
     def _mentions(self, address: int) -> Iterator[tuple[int, bytes]]:
@@ -190,10 +186,10 @@ class Variables:
         return self._types[entry.offset]
 
     def _parse(self, entry: Any, depth: int) -> DataType:
-        if entry.tag in _ALIASES:
+        if entry.tag in ALIASES:
             found = self.type_of(entry, depth)
             is_named_here = entry.tag == "DW_TAG_typedef" and found.members and not found.name
-            return replace(found, name=_name(entry)) if is_named_here else found
+            return replace(found, name=name_of(entry)) if is_named_here else found
         if entry.tag == "DW_TAG_array_type":
             found = self.type_of(entry, depth)
             for length in reversed([_length(each) for each in entry.iter_children()]):
@@ -209,7 +205,7 @@ class Variables:
         # A library's reserved names say nothing to a user: `lock`, not `lock.__data.__owner`.
         if members and all(each.name.startswith((".__", "._M_")) for each in members):
             members = [Member("", members[0].offset, members[0].type)] if len(members) == 1 else []
-        name = _name(entry)
+        name = name_of(entry)
         if name and entry.tag == "DW_TAG_structure_type":
             name = f"struct {name}"
         is_own = not is_library_file(self._file_of(entry))
@@ -228,9 +224,8 @@ class Variables:
         return self._files[unit.cu_offset][value_of(entry, "decl_file") or 0]
 
     def _member(self, entry: Any, depth: int) -> Member | None:
-        if entry.tag not in ("DW_TAG_member", "DW_TAG_inheritance") or value_of(
-            entry, "declaration"
-        ):
+        is_static = value_of(entry, "declaration")
+        if is_static or entry.tag not in ("DW_TAG_member", "DW_TAG_inheritance"):
             return None
         offset = value_of(entry, "data_member_location") or 0
         if isinstance(offset, list):
@@ -238,7 +233,7 @@ class Variables:
             if offset[0] != _OP_PLUS_UCONST:
                 return None
             offset = sum((byte & 0x7F) << 7 * at for at, byte in enumerate(offset[1:]))
-        name = f".{_name(entry)}" if _name(entry) else ""
+        name = f".{name_of(entry)}" if name_of(entry) else ""
         found = self.type_of(entry, depth)
         if bits := value_of(entry, "bit_size"):
             first = value_of(entry, "data_bit_offset")
@@ -255,23 +250,6 @@ def open_variables(executable: Path) -> Iterator[Variables]:
     """Addresses are the linker's. A stripped program has no types, which is no error."""
     with open_elf(executable) as elf:
         yield Variables(elf)
-
-
-def value_of(entry: Any, attribute: str) -> Any:
-    found = entry.attributes.get(f"DW_AT_{attribute}")
-    return found.value if found else None
-
-
-def _name(entry: Any) -> str:
-    return str((value_of(entry, "name") or b"").decode(errors="replace"))
-
-
-def described(entry: Any, attribute: str) -> Any:
-    """A definition may leave its name and type to its declaration."""
-    for link in ("DW_AT_abstract_origin", "DW_AT_specification"):
-        if f"DW_AT_{attribute}" not in entry.attributes and link in entry.attributes:
-            entry = entry.get_DIE_from_attribute(link)
-    return entry
 
 
 def _length(dimension: Any) -> int:

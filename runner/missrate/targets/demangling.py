@@ -1,10 +1,11 @@
 """From a symbol's name to the one that C++ or Rust source gives it, and back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from missrate.host import process
 from missrate.model.errors import InputError, ToolError
 from missrate.model.names import meant_by, without_ending
+from missrate.model.units import first_few
 
 MOST_LISTED = 6
 
@@ -30,10 +31,6 @@ def symbols_named(typed: str, names: dict[str, str], option: str) -> list[str]:
         return [typed]
     meant = meant_by(typed, dict.fromkeys(names.values()))
     if len(meant) > 1:
-        raise InputError(f"{option} {typed} could be any of these. Name one:\n{_listed(meant)}")
+        listed = first_few(sorted(meant, key=len), MOST_LISTED, "\n  ")
+        raise InputError(f"{option} {typed} could be any of these. Name one:\n  {listed}")
     return [symbol for symbol, name in names.items() if name in meant]
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = [f"and {len(names) - MOST_LISTED:,} more"] if len(names) > MOST_LISTED else []
-    return "\n".join(f"  {name}" for name in [*sorted(names, key=len)[:MOST_LISTED], *more])

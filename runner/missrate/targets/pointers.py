@@ -8,7 +8,8 @@ from typing import Any
 from elftools.dwarf.dwarf_expr import DWARFExprParser
 from elftools.dwarf.locationlists import LocationParser
 
-from missrate.targets.data_types import UNREADABLE, DataType, Variables, described, value_of
+from missrate.targets.data_types import UNREADABLE, DataType, Variables
+from missrate.targets.dwarf import code_of, described, value_of, with_addresses
 
 # By the numbers that DWARF gives them, for each size of word.
 _REGISTERS = {
@@ -45,7 +46,7 @@ class Function:
 def function_at(variables: Variables, address: int) -> Function | None:
     with contextlib.suppress(*UNREADABLE):
         for unit in variables.dwarf.iter_CUs():
-            if any(address in code for code in _code_of(unit.get_top_DIE())):
+            if any(address in code for code in code_of(unit.get_top_DIE())):
                 return _function_in(variables, unit.get_top_DIE(), address)
     return None
 
@@ -54,7 +55,7 @@ def _function_in(variables: Variables, parent: Any, address: int) -> Function | 
     spaces = []
     for entry in parent.iter_children():
         spaces += [entry] if entry.tag == "DW_TAG_namespace" else []
-        parts = _code_of(entry) if entry.tag == "DW_TAG_subprogram" else []
+        parts = code_of(entry) if entry.tag == "DW_TAG_subprogram" else []
         if code := next((part for part in parts if address in part), None):
             frame = _frame_base(variables, entry, parts[0].start)
             pointers = list(_pointers(variables, entry, parts, frame))
@@ -71,7 +72,7 @@ def _pointers(
 ) -> Iterator[Pointer]:
     for entry in scope.iter_children():
         if entry.tag in _SCOPES:
-            yield from _pointers(variables, entry, _code_of(entry) or parts, frame)
+            yield from _pointers(variables, entry, code_of(entry) or parts, frame)
         elif "DW_AT_location" in entry.attributes and (
             target := variables.target_of(_type_of(variables, entry))
         ):
@@ -80,34 +81,13 @@ def _pointers(
                     yield Pointer(code, *found, target)
 
 
-def _code_of(entry: Any) -> list[range]:
-    if (listed := value_of(entry, "ranges")) is not None:
-        rows = entry.dwarfinfo.range_lists().get_range_list_at_offset(listed, cu=entry.cu)
-        return [code for code, _ in _with_addresses(entry, rows)]
-    low, high = value_of(entry, "low_pc"), entry.attributes.get("DW_AT_high_pc")
-    if low is None or high is None:
-        return []
-    return [range(low, high.value if high.form.startswith("DW_FORM_addr") else low + high.value)]
-
-
 def _locations(entry: Any, scope: Sequence[range]) -> list[tuple[range, list[int]]]:
     parser = LocationParser(entry.dwarfinfo.location_lists())
     location = entry.attributes["DW_AT_location"]
     found = parser.parse_from_attribute(location, entry.cu["version"], entry)
     if not isinstance(found, list):
         return [(code, found.loc_expr) for code in scope]
-    return [(code, row.loc_expr) for code, row in _with_addresses(entry, found)]
-
-
-def _with_addresses(entry: Any, rows: Sequence[Any]) -> Iterator[tuple[range, Any]]:
-    """The rows of a list count from its unit's start, unless one of them names another base."""
-    base = value_of(entry.cu.get_top_DIE(), "low_pc") or 0
-    for row in rows:
-        if hasattr(row, "base_address"):
-            base = row.base_address
-        elif hasattr(row, "begin_offset"):
-            start = 0 if row.is_absolute else base
-            yield range(start + row.begin_offset, start + row.end_offset), row
+    return [(code, row.loc_expr) for code, row in with_addresses(entry, found)]
 
 
 def _place(entry: Any, expression: list[int], frame: Place | None) -> tuple[Place, int] | None:

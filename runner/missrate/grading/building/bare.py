@@ -18,7 +18,7 @@ _RUN_BY_LIBRARY = (b".init", b".fini", b".preinit", b".ctors", b".dtors", b".tda
 def link_words(
     shop: Workshop, task: Task, harness: Harness, called: Collection[str], graded: Collection[str]
 ) -> list[str]:
-    """Nothing, unless the harness asks for what is offered. The submission needs `called`."""
+    """Empty unless the harness uses an OFFERED function. `called` is what the submission uses."""
     defined, needed = harness.defined, harness.needed
     if not needed & OFFERED:
         return []

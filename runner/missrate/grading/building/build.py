@@ -7,6 +7,7 @@ from pathlib import Path
 from missrate.grading.building import bare, cpp, harness, inspection, makefile, object_file
 from missrate.grading.building.object_file import Entry
 from missrate.grading.building.workshop import Workshop
+from missrate.grading.faults import compile_error, refusal, violation
 from missrate.grading.setting.file_names import is_code, is_source
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Task
@@ -46,10 +47,8 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
     _check_rules_can_hold(task)
     if task.make and not makefile.is_linked_again(task):
         put(shop.folder, PROGRAM, program := makefile.run(shop, task, submitted))
-        code = object_file.read(program).bytes_of(".text")
-        return Built(
-            Layout(entry=0, low=0, high=0), range(0), True, resources.digest([code]), 0, ""
-        )
+        digest = resources.digest([object_file.read(program).bytes_of(".text")])
+        return Built(Layout(entry=0, low=0, high=0), range(0), True, digest, 0, "")
 
     given = harness.compiled(task, shop.sandbox)
     graded = cpp.function_symbols(task, given.needed)
@@ -62,11 +61,11 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
         gather += cpp.GATHER_FLAGS
     shop.step(*gather, "-T", "submission.ld", *objects, "-o", "submission.o")
     submission = object_file.read(shop.read("submission.o"))
-    entries, defined, called = submission.entries, submission.names("TW"), submission.names("Uwv")
-    inspection.check_static_data(task, entries)
+    called = submission.names("Uwv")
+    inspection.check_static_data(task, submission.entries)
     hint = inspection.check_sections(shop, task, objects) or inspection.huge_frame(shop.warnings)
     code = inspection.machine_code(task, submission, counts_constructors=is_cpp)
-    inspection.check_exports(shop, task, graded, defined, called)
+    inspection.check_exports(shop, task, graded, submission)
 
     links_cpp = is_cpp or cpp.is_among(task.harness)
     others = [*_guard(task, graded, links_cpp), *given.objects]
@@ -89,7 +88,7 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
             others += cpp.support(task, called)
         shop.step(*objcopy, *(f"-G{name}" for name in kept), "submission.o")
         link += [f"-Wl,--wrap={name}" for name in graded]
-    elif "_start" in defined:
+    elif "_start" in submission.names("TW"):
         link += ["-nostdlib"]
     link += bare.link_words(shop, task, given, called, graded)
     for path in others:
@@ -97,9 +96,9 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
     try:
         shop.step(*link, *(path.name for path in others), "submission.o", "-lm", "-o", PROGRAM)
     except TargetError as error:
-        inspection.explain_undefined(shop, entries, str(error))
+        inspection.explain_undefined(shop, submission, str(error))
         raise
-    calls_out = inspection.check_calls(shop, task, entries, given, graded, is_cpp)
+    calls_out = inspection.check_calls(shop, task, submission, given, graded, is_cpp)
     linked = object_file.read(shop.read(PROGRAM))
     address = {each.name: each.low for each in linked.entries if each.letter.isupper()}
     counted = [address[name] for name in graded]
@@ -122,19 +121,19 @@ def _check_rules_can_hold(task: Task) -> None:
 
 
 def _objects(shop: Workshop, task: Task, submitted: Files) -> tuple[list[str], bool]:
-    """The submission's, as words for the linker, and whether any is C++."""
+    """Returns the linker's arguments for the submission's objects, and whether any is C++."""
     joined = task.joined()
     given = {n: text for n, text in task.harness.items() if n in joined or not is_source(n)}
     if not task.make:
         for folder in {name.partition("/")[0] for name in submitted if "/" in name}:
             if folder in _OUR_NAMES or folder.endswith((".o", "-amd64-linux")):
-                raise TargetError(f"A folder cannot be named {folder}. Rename it.", "refused")
+                raise refusal(f"A folder cannot be named {folder}. Rename it.")
         names = [*task.listed(submitted), *joined]
         return shop.compile(submitted | given, names, task), cpp.is_among(names)
     product = makefile.run(shop, task, submitted)
     # A thin archive, or a linker script, would have the linker open other files.
     if not product.startswith((b"\x7fELF", b"!<arch>")):
-        raise TargetError(f"{task.make.program} is no object file or archive.", "compile-error")
+        raise compile_error(f"{task.make.program} is no object file or archive.")
     objects = []
     if joined and task.make.makes_object:
         code = {name: text for name, text in submitted.items() if is_code(name) and "/" not in name}
@@ -170,10 +169,8 @@ def _layout(
     counted: list[int],
 ) -> tuple[Layout, range]:
     """`written` has C++'s names. Counting starts at each address of `counted`."""
-    own = [
-        range(*(address[f"missrate_{p}_{end}"] for end in ("start", "end")))
-        for p in inspection.PARTS
-    ]
+    parts = [f"missrate_{part}" for part in inspection.PARTS]
+    own = [range(address[f"{part}_start"], address[f"{part}_end"]) for part in parts]
     named = [*task.only, *task.rules.buffers, *task.rules.read_only, *task.rules.secret]
     data = []
     for each in variables:
@@ -188,7 +185,7 @@ def _layout(
     known = {each.name for each in data}
     for name in set(named) - known - {"heap", "stack"}:
         if not task.functions:
-            raise TargetError(f"The program must have a global array {name}.", "rule-violation")
+            raise violation(f"The program must have a global array {name}.")
         raise InputError(f"The harness has no global or static {name}. {suggestion(name, known)}")
 
     only = [*task.only, FUNCTION_STACK] if "stack" in task.only else list(task.only)

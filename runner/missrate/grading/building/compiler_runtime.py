@@ -20,8 +20,8 @@ _INDEX_SIZE = slice(56, 66)
 
 
 def is_unasked(symbol: str, name: str, words: Collection[str], compiler: str) -> bool:
-    """`name` is the symbol as C++ writes it. In `std::random_device::_M_init` one part is public,
-    so that call comes from something that the student chose to use."""
+    """`name` is the symbol as C++ writes it, and all its parts must be reserved. The
+    `random_device` in `std::random_device::_M_init` is not, so the student chose to use that."""
     parts = name.removeprefix("std::").replace("<>", "").split("::")
     is_reserved = all(_RESERVED.match(part) for part in parts)
     is_written = symbol in words or parts[-1] in words

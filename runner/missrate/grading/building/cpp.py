@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from missrate.grading.building.object_file import ObjectFile
+from missrate.grading.faults import compile_error
 from missrate.grading.setting.task import Task
 from missrate.host import probe
 from missrate.host.resources import DATA
 from missrate.host.toolchain import build_own
-from missrate.model.errors import InputError, TargetError
+from missrate.model.errors import InputError
 from missrate.model.names import meant_by, shortened
 from missrate.targets.compilers import driver, is_cpp
 from missrate.targets.demangling import demangled
@@ -70,10 +71,9 @@ def constructors(program: ObjectFile, address: Mapping[str, int], functions: int
     ends = [address.get(f"missrate_constructors_{end}", 0) for end in ("start", "end")]
     table = program.bytes_at(range(*ends))
     if len(table) % 8 or functions + len(table) // 8 > MOST_ENTRIES:
-        raise TargetError(
+        raise compile_error(
             f"Over {MOST_ENTRIES - functions} files have global objects to construct, which is "
-            "the limit.",
-            "compile-error",
+            "the limit."
         )
     return [entry for (entry,) in struct.iter_unpack("<Q", table)]
 

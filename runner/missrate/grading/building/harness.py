@@ -15,23 +15,14 @@ from missrate.model.errors import InputError, TargetError
 @dataclass(frozen=True)
 class Harness:
     objects: tuple[Path, ...]
-    globals: tuple[object_file.Entry, ...]
-
-    def names(self, letters: str) -> set[str]:
-        return {each.name for each in self.globals if each.letter in letters}
-
-    @property
-    def defined(self) -> set[str]:
-        return {each.name for each in self.globals if each.letter not in "Uwv"}
-
-    @property
-    def needed(self) -> set[str]:
-        return self.names("Uwv")
+    defined: set[str]
+    needed: set[str]
+    variables: set[str]
 
 
 def compiled(task: Task, sandbox: Sandbox) -> Harness:
     if task.make and not task.make.makes_object:
-        return Harness((), ())
+        return Harness((), set(), set(), set())
     joined = task.joined()
     names = [name for name in task.harness if name not in joined]
 
@@ -51,5 +42,9 @@ def compiled(task: Task, sandbox: Sandbox) -> Harness:
 @for_one_command
 def _read(folder: Path) -> Harness:
     objects = tuple(sorted(folder.glob("*.o")))
-    entries = [each for path in objects for each in object_file.read(path.read_bytes()).entries]
-    return Harness(objects, tuple(e for e in entries if e.letter.isupper() or e.letter in "wvui"))
+    contents = [object_file.read(path.read_bytes()) for path in objects]
+
+    def names(letters: str) -> set[str]:
+        return {name for content in contents for name in content.names(letters)}
+
+    return Harness(objects, names("ABCDNRTVWui"), names("Uwv"), names("BDR"))

@@ -11,6 +11,7 @@ from missrate.grading.building import library_rule, reachable
 from missrate.grading.building.harness import Harness
 from missrate.grading.building.object_file import Entry, ObjectFile
 from missrate.grading.building.workshop import STACK_BYTES, Workshop
+from missrate.grading.faults import compile_error, forbidden
 from missrate.grading.setting.task import Task
 from missrate.model.errors import TargetError
 from missrate.model.names import shortened
@@ -31,30 +32,24 @@ _USUAL_SECTIONS = (".text", ".data", ".bss")
 
 def machine_code(task: Task, submission: ObjectFile, counts_constructors: bool) -> bytes:
     if REQUEST_MARKER in submission.content:
-        raise TargetError(
-            "The code holds a Valgrind client request, which could stop the counting.", "forbidden"
-        )
+        raise forbidden("The code holds a Valgrind client request, which could stop the counting.")
     has_constructor = any(".init_array" in name for name in submission.sections)
     # An indirect function's resolver runs as the program starts.
     if task.functions and (submission.names("i") or (has_constructor and not counts_constructors)):
-        raise TargetError(
+        raise forbidden(
             f"The code has a constructor, which runs outside the call of {task.functions[0]}, "
-            "where it would not be counted.",
-            "forbidden",
+            "where it would not be counted."
         )
     if any(each.is_code and each.is_writable for each in submission.sections.values()):
-        raise TargetError("The code is in a writable section, so it could change.", "forbidden")
+        raise forbidden("The code is in a writable section, so it could change.")
     if len(code := submission.bytes_of(".text")) > LARGEST_CODE:
-        raise TargetError(
-            f"The machine code is over the limit of {format_bytes(LARGEST_CODE)}.", "compile-error"
-        )
+        raise compile_error(f"The machine code is over the limit of {format_bytes(LARGEST_CODE)}.")
     return code
 
 
-def check_exports(
-    shop: Workshop, task: Task, graded: Mapping[str, str], defined: set[str], called: set[str]
-) -> None:
-    """`graded` has the name in the source of each symbol that the harness calls."""
+def check_exports(shop: Workshop, task: Task, graded: Mapping[str, str], built: ObjectFile) -> None:
+    """`graded` maps each symbol that the harness calls to its name in the source."""
+    defined, called = built.names("TW"), built.names("Uwv")
     for symbol in sorted(set(graded) - defined):
         name = graded[symbol]
         advice = f"In C it must not be static; NASM needs `global {name}`."
@@ -65,16 +60,15 @@ def check_exports(
             if other not in graded and shortened(whole).rpartition("::")[2] == last:
                 advice = f"The code has {whole[:200]} instead."
                 advice += ' Declare it `extern "C"`.' if symbol == name else ""
-        raise TargetError(f"There is no function {name}. {advice}", "compile-error")
+        raise compile_error(f"There is no function {name}. {advice}")
     if not task.functions and "_start" in defined and called and not task.harness:
-        raise TargetError(
-            f"A program with its own _start cannot call {min(called)}. Start at `main` instead.",
-            "compile-error",
+        raise compile_error(
+            f"A program with its own _start cannot call {min(called)}. Start at `main` instead."
         )
 
 
 def check_static_data(task: Task, entries: list[Entry]) -> None:
-    """Before linking, which fails obscurely on gigabytes."""
+    """Checked before linking, since the linker's own error about gigabytes is obscure."""
     at = {each.name: each.low for each in entries}
     size = sum(at[f"missrate_{part}_end"] - at[f"missrate_{part}_start"] for part in PARTS)
     if size > (limit := min(task.limits.memory, LARGEST_IMAGE)):
@@ -100,10 +94,9 @@ def check_sections(shop: Workshop, task: Task, objects: list[str]) -> str:
                 is_entry = symbol.name in (task.functions or ("main", "_start"))
                 if is_entry and not section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR:
                     case = ", in lower case" if meant == ".text" else ""
-                    raise TargetError(
+                    raise compile_error(
                         f"{symbol.name} is in section {section.name}, which is not for code. "
-                        f"Write `section .text` above it{case}.",
-                        "compile-error",
+                        f"Write `section .text` above it{case}."
                     )
                 if (
                     meant in _USUAL_SECTIONS
@@ -124,33 +117,32 @@ def huge_frame(warnings: str) -> str:
     )
 
 
-def _object_code(shop: Workshop, entries: list[Entry], is_cpp: bool) -> reachable.ObjectCode:
+def _object_code(shop: Workshop, submission: ObjectFile, is_cpp: bool) -> reachable.ObjectCode:
     listing = shop.tool(*objdump.arguments(range(LARGEST_CODE)), "-Mintel", "submission.o")
     relocations = objdump.parse_relocations(shop.tool("objdump", "-rw", "submission.o"))
     return reachable.ObjectCode(
         objdump.parse(listing),
         # The table for unwinding points at every function, and calls none.
-        [each for each in relocations if each.section != ".eh_frame"],
-        labels={each.name: each.low for each in entries if each.letter in "tTW"},
-        outside={each.name for each in entries if each.letter in "Uwv"},
+        [relocation for relocation in relocations if relocation.section != ".eh_frame"],
+        labels={entry.name: entry.low for entry in submission.entries if entry.letter in "tTW"},
+        outside=submission.names("Uwv"),
         has_handlers=is_cpp,
     )
 
 
-def explain_undefined(shop: Workshop, entries: list[Entry], said: str) -> None:
+def explain_undefined(shop: Workshop, submission: ObjectFile, said: str) -> None:
     """Raises a plainer error than the linker's, if the submission uses a name that nothing has."""
     missing = re.findall(r"undefined reference to `([^']+)'", said)
-    written = shop.demangled(each.name for each in entries if each.letter in "UTW")
-    names = [each for each in entries if written.get(each.name) in missing]
+    written = shop.demangled(submission.names("UTW"))
+    names = [entry for entry in submission.entries if written.get(entry.name) in missing]
     if not names:
         return
     name = written[names[0].name]
     if names[0].letter != "U":
-        raise TargetError(
-            f"The harness calls {name}, which the assignment's `function` must then list.",
-            "compile-error",
+        raise compile_error(
+            f"The harness calls {name}, which the assignment's `function` must then list."
         )
-    code = _object_code(shop, entries, is_cpp=False)
+    code = _object_code(shop, submission, is_cpp=False)
     place = reachable.outside_names(code, code.labels).get(names[0].name)
     is_inline = any(
         re.search(rf"inline\b[^;{{}}()]{{0,200}}\b{re.escape(name)}\s*\(", text.decode("latin-1"))
@@ -160,24 +152,24 @@ def explain_undefined(shop: Workshop, entries: list[Entry], said: str) -> None:
     if is_inline:
         advice = "In C, `inline` alone makes no function to call. Write `static inline`."
     where = f" ({place})" if place else ""
-    raise TargetError(f"{name} is used{where}, but never defined. {advice}", "compile-error")
+    raise compile_error(f"{name} is used{where}, but never defined. {advice}")
 
 
 def check_calls(
     shop: Workshop,
     task: Task,
-    entries: list[Entry],
+    submission: ObjectFile,
     harness: Harness,
     graded: Collection[str],
     is_cpp: bool,
 ) -> bool:
     """Returns whether the code can reach any code outside itself."""
-    called = {each.name for each in entries if each.letter in "Uwv"}
+    called = submission.names("Uwv")
     if task.rules.library_calls is None or not called:
         return bool(called)
     library = called - (harness.defined - {"main"})
     roots = graded or ["main", "_start", *harness.defined, *harness.needed]
-    places = reachable.outside_names(_object_code(shop, entries, is_cpp), roots)
+    places = reachable.outside_names(_object_code(shop, submission, is_cpp), roots)
     used = {name: place for name, place in places.items() if name in library}
     library_rule.check(used, task, shop, is_cpp)
-    return bool(set(places) - harness.names("BDR"))
+    return bool(set(places) - harness.variables)

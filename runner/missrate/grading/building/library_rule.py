@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 
 from missrate.grading.building import compiler_runtime, cpp_library
 from missrate.grading.building.workshop import Workshop
+from missrate.grading.faults import violation
 from missrate.grading.setting.task import Task
-from missrate.model.errors import TargetError
 from missrate.model.names import shortened
 from missrate.targets import library_names
 from missrate.targets.compilers import driver, is_clang
@@ -40,15 +40,14 @@ def check(places: Mapping[str, str], task: Task, shop: Workshop, is_cpp: bool) -
             used.setdefault([*feature, *written, name][0], place)
     if used:
         listed = [f"{name} ({place})" if place else name for name, place in sorted(used.items())]
-        raise TargetError(
+        raise violation(
             f"The code uses {', '.join(listed[:MOST_NAMED])}. Of the library it may use "
-            f"{', '.join(allowed) or 'nothing'}.",
-            "rule-violation",
+            f"{', '.join(allowed) or 'nothing'}."
         )
 
 
 def _is_made_by_compiler(name: str, written: Collection[str], task: Task, is_cpp: bool) -> bool:
-    """Of the functions that are not in the compiler's own libraries."""
+    """Whether the compiler called this function of the C library, like memset for a loop."""
     if library_names.COMPILER_HELPER.fullmatch(name) or name in _FOR_THE_COMPILER:
         return True
     if written:

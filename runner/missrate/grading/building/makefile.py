@@ -20,6 +20,7 @@ from missrate.grading.building.workshop import (
     compile_flags,
     put_all,
 )
+from missrate.grading.faults import compile_error, forbidden
 from missrate.grading.setting.build_keys import Make
 from missrate.grading.setting.file_names import folder_of, is_code, is_makefile, last_name
 from missrate.grading.setting.keys import Files
@@ -29,7 +30,7 @@ from missrate.host.remembered import for_one_command
 from missrate.host.resources import DATA
 from missrate.host.sandbox import INSIDE, Caps, Sandbox, put, tool_environment
 from missrate.host.toolchain import build_own
-from missrate.model.errors import TargetError, ToolError
+from missrate.model.errors import ToolError
 from missrate.model.units import format_bytes
 from missrate.targets.compilers import USUAL, driver
 from missrate.targets.user_build import first_lines
@@ -49,8 +50,8 @@ _KILLED = ("", "status 5", "status 255")
 
 
 def is_linked_again(task: Task) -> bool:
-    """Counting needs our guard in the program, and so our link. The rule on calls needs the code
-    apart from the library, and a dynamic program has to open files."""
+    """Whether we link the Makefile's objects ourselves. We must, to count (our guard goes in), to
+    check `library_calls`, or to forbid files (a dynamic program has to open its libraries)."""
     assert task.make
     is_watched = any(t.measured for t in task.trials) or task.rules.library_calls is not None
     return task.make.makes_object or is_watched or not task.uses_files
@@ -87,7 +88,7 @@ def run(shop: Workshop, task: Task, submitted: Files) -> bytes:
     _check_ending(ending, finished, finished.errors.replace(f"{inside}/build/", ""))
     if not product:
         how = " It must be linked by gcc or clang, with that name after -o." if gathers else ""
-        raise _refusal(f"make ended well, but made no {make.program}.{how}")
+        raise compile_error(f"make ended well, but made no {make.program}.{how}")
     object_file.check_64_bit(product)
     if not is_linked_again(task):
         _check_program(make.program, product)
@@ -119,11 +120,10 @@ def _words(task: Task, make: Make) -> list[str]:
 
 
 def _prepare(scratch: Path, task: Task, own: Files, given: Files) -> None:
-    for name in ("handed-in", "harness", "compilers"):
+    for name, contents in (("handed-in", own), ("harness", given), ("compilers", {})):
         (scratch / name).mkdir()
         (scratch / name).chmod(0o755)
-    put_all(scratch / "handed-in", own)
-    put_all(scratch / "harness", given)
+        put_all(scratch / name, contents)
     for name in {*_COMPILERS, *task.programs()} - {"nasm", "make"}:
         put(scratch / "compilers", name, _OURS / "compiler.sh")
     put(scratch, "make.sh", _OURS / "make.sh")
@@ -145,7 +145,7 @@ def _environment(task: Task, make: Make, gathered: str) -> dict[str, str]:
 
 def _check_ending(ending: str, finished: process.Finished, said: str) -> None:
     if finished.flooded:
-        raise _refusal(f"make printed more than the limit of {format_bytes(CAPS.output)}.")
+        raise compile_error(f"make printed more than the limit of {format_bytes(CAPS.output)}.")
     if ending in _KILLED:
         raise ToolError("make was killed from outside.")
     if ending.startswith("failed") or ending == _NOT_COPIED:
@@ -160,17 +160,17 @@ def _check_ending(ending: str, finished: process.Finished, said: str) -> None:
         "memory": f"make used over {format_bytes(CAPS.memory)} of memory.",
     }
     if ending in reasons:
-        raise _refusal(reasons[ending])
+        raise compile_error(reasons[ending])
     if ending == _HARNESS_CHANGED:
         name = first_lines(finished.text, 1)
-        raise TargetError(f"The build changed {name}, which is the course's file.", "forbidden")
+        raise forbidden(f"The build changed {name}, which is the course's file.")
     if re.search("No space left on device|File size limit exceeded", said):
-        raise _refusal(
+        raise compile_error(
             f"make wrote more than {format_bytes(CAPS.room)}, or {format_bytes(CAPS.file_size)} to "
             "one file, which is the limit."
         )
     if ending != "status 0":
-        raise _refusal(_the_failure(said))
+        raise compile_error(_the_failure(said))
 
 
 def _the_failure(said: str) -> str:
@@ -190,8 +190,4 @@ def _check_program(name: str, content: bytes) -> None:
             return
     except (ELFError, ValueError, OverflowError):
         pass
-    raise _refusal(f"{name} is not a compiled 64-bit Linux program.")
-
-
-def _refusal(reason: str) -> TargetError:
-    return TargetError(reason, "compile-error")
+    raise compile_error(f"{name} is not a compiled 64-bit Linux program.")

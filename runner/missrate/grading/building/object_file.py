@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from elftools.elf.constants import SH_FLAGS, SHN_INDICES
 
-from missrate.model.errors import TargetError
+from missrate.grading.faults import compile_error
 
 MOST_SYMBOLS = 500_000
 MOST_NAME_BYTES = 32 << 20
@@ -82,10 +82,9 @@ class ObjectFile:
 
 def check_64_bit(content: bytes) -> None:
     if content.startswith(_MAGIC_OF_32_BITS):
-        raise TargetError(
+        raise compile_error(
             "What was built is 32-bit code, and only 64-bit code can be graded. Remove -m32, and "
-            "give NASM -f elf64.",
-            "compile-error",
+            "give NASM -f elf64."
         )
 
 
@@ -105,9 +104,8 @@ def read(content: bytes) -> ObjectFile:
             _entries(content, sections, symbols) if symbols else [],
         )
     except (ValueError, IndexError, struct.error) as error:
-        raise TargetError(
-            "What was built is damaged, is not for x86-64, or has far too many names.",
-            "compile-error",
+        raise compile_error(
+            "What was built is damaged, is not for x86-64, or has far too many names."
         ) from error
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from missrate.grading.faults import compile_error, refusal
 from missrate.grading.setting.file_names import folder_of, is_source
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Task
@@ -62,7 +63,7 @@ _NOT_PLAIN_TEXT = {
 
 
 class OutOfTime(TargetError):
-    """Stopped after its processor time, which a faster computer might not need."""
+    """It used up its processor time. On a faster computer it might have finished."""
 
 
 @dataclass
@@ -84,14 +85,13 @@ class Workshop:
         if ending == signal.SIGXCPU or "CPU time limit exceeded" in said:
             raise OutOfTime(f"{argv[0]} took over {BUILD_CAPS.seconds:g} s.", "compile-error")
         if ending == signal.SIGXFSZ or "File size limit exceeded" in said or not said:
-            raise TargetError(
+            raise compile_error(
                 f"The program is larger than the limit of {format_bytes(LARGEST_PRODUCT)}. Look "
-                "for a huge array that has initial values.",
-                "compile-error",
+                "for a huge array that has initial values."
             )
         if huge := re.match(r"panic: (\S+): assertion data.inslen", said):
             raise TargetError(f"{huge[1]} reserves 2 GiB or more, which is far too much.", "memory")
-        raise TargetError(first_lines(said), "compile-error")
+        raise compile_error(first_lines(said))
 
     def _check_not_our_fault(self, tool: str, ending: int, said: str) -> None:
         if ending in FROM_OUTSIDE:
@@ -119,7 +119,7 @@ class Workshop:
     def read(self, name: str) -> bytes:
         content = files.read_left_behind(self.folder / name, LARGEST_PRODUCT)
         if content is None:
-            raise TargetError(f"The build left no usable {name}.", "compile-error")
+            raise compile_error(f"The build left no usable {name}.")
         return content
 
     def demangled(self, symbols: Iterable[str]) -> dict[str, str]:
@@ -143,7 +143,7 @@ class Workshop:
             check_plain_text(sources, blamed)
             for name in blamed:
                 if cause := foreign_assembly.cause(name, sources[name], str(error)):
-                    raise TargetError(cause, "compile-error") from error
+                    raise compile_error(cause) from error
             raise
 
     def _compile_one(self, name: str, assembly: str, task: Task) -> str:
@@ -169,7 +169,7 @@ class Workshop:
 
 
 def check_not_killed(said: str, sources: Files) -> None:
-    """A build cannot send signals, so they came from outside, unless it only prints the words."""
+    """A build cannot send signals, so a report of one is not its fault, unless it is faked."""
     for report in _KILLED.findall(said):
         if not any(report.encode() in text for text in sources.values()):
             raise ToolError(
@@ -178,7 +178,7 @@ def check_not_killed(said: str, sources: Files) -> None:
 
 
 def compile_flags(compiler: str, task: Task) -> list[str]:
-    """Ours, which come before the instructor's."""
+    """Our own flags. The instructor's follow them, and so can override them."""
     words = [*flags("COMMON_CFLAGS", "FIXED_ADDRESS_CFLAGS")]
     if compilers.is_clang(compiler):
         words.append("-fno-addrsig")
@@ -197,15 +197,19 @@ def _is_for_language(flag: str, is_cpp: bool) -> bool:
     return not flag.startswith("-std=") or ("++" in flag) == is_cpp
 
 
+def make_parents(folder: Path, name: str) -> None:
+    for parent in reversed(Path(name).parents[:-1]):
+        (folder / parent).mkdir(exist_ok=True)
+        (folder / parent).chmod(0o755)
+
+
 def put_all(folder: Path, contents: Files) -> None:
     for name, content in contents.items():
         try:
-            for parent in reversed(Path(name).parents[:-1]):
-                (folder / parent).mkdir(exist_ok=True)
-                (folder / parent).chmod(0o755)
+            make_parents(folder, name)
             put(folder, name, content)
         except (FileExistsError, IsADirectoryError) as error:
-            raise TargetError(f"{name} clashes with a file or folder.", "refused") from error
+            raise refusal(f"{name} clashes with a file or folder.") from error
 
 
 def check_plain_text(sources: Files, names: Sequence[str]) -> None:
@@ -215,7 +219,6 @@ def check_plain_text(sources: Files, names: Sequence[str]) -> None:
         if b"\0" in content[:2]:
             kinds.append("saved as UTF-16")
         if kinds:
-            raise TargetError(
-                f"{name} is {kinds[0]}. Hand in the source as plain text, in UTF-8.",
-                "compile-error",
+            raise compile_error(
+                f"{name} is {kinds[0]}. Hand in the source as plain text, in UTF-8."
             )

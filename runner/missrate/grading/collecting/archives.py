@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from missrate.grading.faults import refusal
 from missrate.host import files
 from missrate.model.errors import TargetError
 from missrate.model.units import format_bytes
@@ -48,10 +49,6 @@ class Member:
 
     def below(self, depth: int) -> "Member":
         return replace(self, parts=self.parts[depth:])
-
-
-def refusal(reason: str) -> TargetError:
-    return TargetError(reason, "refused")
 
 
 def list_file(path: Path) -> Member:

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from missrate.grading.assignment import Assignment
 from missrate.grading.collecting.archives import ARCHIVE, Member
-from missrate.grading.collecting.versions import comparable, listed, one_version
+from missrate.grading.collecting.versions import ambiguity, comparable, listed, one_version
 from missrate.grading.setting.file_names import (
     DEEPEST_FOLDER,
     folder_of,
@@ -151,9 +151,7 @@ def _distinct(named: Named) -> dict[str, Member]:
     for name, member in named:
         first = found.setdefault(name, member)
         if first is not member and first.read() != member.read():
-            raise TargetError(
-                f"Several different files could be {name}: {listed([first, member])}.", "ambiguous"
-            )
+            raise ambiguity(name, [first, member])
     return found
 
 

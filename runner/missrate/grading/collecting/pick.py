@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from missrate.grading.assignment import Assignment
 from missrate.grading.collecting import archives, by_pattern
-from missrate.grading.collecting.archives import Member, refusal
+from missrate.grading.collecting.archives import Member
 from missrate.grading.collecting.roster import Student
 from missrate.grading.collecting.versions import (
     LARGEST_SOURCE,
@@ -17,6 +17,7 @@ from missrate.grading.collecting.versions import (
     listed,
     one_version,
 )
+from missrate.grading.faults import refusal
 from missrate.grading.setting.file_names import (
     HEADER_SUFFIXES,
     could_end_with,
@@ -92,13 +93,12 @@ def _headers(
         for name in names[:MOST_HEADERS]
     }
     beyond = [found[name][0] for name in names[MOST_HEADERS:]]
-    return headers, [
-        f"Left out, as over {MOST_HEADERS} headers: {listed(beyond)}."
-    ] if beyond else []
+    remark = f"Left out, as over {MOST_HEADERS} headers: {listed(beyond)}."
+    return headers, [remark] if beyond else []
 
 
 def _about_unused(members: Sequence[Member], chosen: Files, assignment: Assignment) -> list[str]:
-    """On code that has the name of a file which was taken, and other contents."""
+    """A remark on a file like old/main.c, which differs from the main.c that was taken."""
     known: dict[str, set[bytes]] = {}
     for name, content in chosen.items():
         if is_code(name):

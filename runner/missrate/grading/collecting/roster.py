@@ -14,8 +14,7 @@ from missrate.grading.collecting import archives, platform_names
 from missrate.grading.collecting.archives import ARCHIVE, Member
 from missrate.grading.collecting.platform_names import Named
 from missrate.grading.collecting.versions import listed
-from missrate.grading.setting.build_keys import is_source
-from missrate.grading.setting.file_names import folder_of, is_pattern, matches
+from missrate.grading.setting.file_names import folder_of, is_pattern, is_source, matches
 from missrate.host import resources
 from missrate.model.errors import InputError, TargetError
 
@@ -48,7 +47,7 @@ class Student:
 
     @cached_property
     def digest(self) -> str:
-        """Of every file, a report too, whatever it is called or packed in. Empty if unreadable."""
+        """Covers the contents of all files, but not their names. Empty if one cannot be read."""
         try:
             contents = (each.read() for each in archives.unpacked(self.members))
             digests = sorted({resources.digest([content]) for content in contents})
@@ -73,10 +72,8 @@ def open_roster(
     out: Path | None = None,
     student: str = "",
 ) -> Iterator[Roster]:
-    """Several files are one submission, and so is what has a `student`.
-
-    The report's folder, `out`, is nobody's.
-    """
+    """Several files, or a named `student`, mean one submission. The
+    report's folder, `out`, is left out."""
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist.")
@@ -100,7 +97,7 @@ def open_roster(
 
 
 @contextmanager
-def open_as_one(paths: Sequence[Path], wanted: Sequence[str]) -> Iterator[Roster]:
+def open_as_one(paths: Sequence[Path]) -> Iterator[Roster]:
     """Whatever the layout, it is one student's."""
     if len(paths) == 1 and paths[0].is_dir():
         members = list(archives.list_folder(paths[0]))
@@ -112,7 +109,7 @@ def open_as_one(paths: Sequence[Path], wanted: Sequence[str]) -> Iterator[Roster
 
 
 def _listed_without(top: Path, out: Path | None) -> tuple[list[Member], list[str]]:
-    """With a note if that leaves out source code."""
+    """The files in `top`, except those of the report's folder, and a note if any is code."""
     members = list(archives.list_folder(top))
     if not (out and out.resolve().is_relative_to(top.resolve())):
         return members, []

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from missrate.grading.assignment import Assignment
 from missrate.grading.collecting import archives
-from missrate.grading.collecting.archives import Member, refusal
+from missrate.grading.collecting.archives import Member
+from missrate.grading.faults import refusal
 from missrate.host.files import without_mark
 from missrate.model.errors import TargetError
-from missrate.model.units import format_bytes
+from missrate.model.units import first_few, format_bytes
 
 LARGEST_SOURCE = 1 << 20
 
@@ -15,9 +16,9 @@ LARGEST_SOURCE = 1 << 20
 def one_version(
     name: str, candidates: Sequence[Member], assignment: Assignment, keeps_first: bool = False
 ) -> list[Member]:
-    """The copies of the one version of a file, the highest first. The starter's yields to it.
+    """The candidates must all hold the same text, though an untouched starter file is ignored.
 
-    With `keeps_first`, that version must be the first candidate's.
+    Returns them, the least deep first. With `keeps_first`, the first must not be the ignored one.
     """
     versions: dict[bytes, list[Member]] = {}
     for member in candidates:
@@ -26,9 +27,7 @@ def one_version(
         versions.pop(comparable(assignment.starter.get(name, b"")), None)
     copies = next(iter(versions.values()))
     if len(versions) > 1 or (keeps_first and copies[0] is not candidates[0]):
-        raise TargetError(
-            f"Several different files could be {name}: {listed(candidates)}.", "ambiguous"
-        )
+        raise ambiguity(name, candidates)
     return sorted(copies, key=lambda member: len(member.parts))
 
 
@@ -46,4 +45,9 @@ def content_of(member: Member) -> bytes:
 
 
 def listed(members: Sequence[Member]) -> str:
-    return ", ".join(member.path for member in members[:6]) + (", ..." if len(members) > 6 else "")
+    return first_few([member.path for member in members], 6)
+
+
+def ambiguity(name: str, candidates: Sequence[Member]) -> TargetError:
+    reason = f"Several different files could be {name}: {listed(candidates)}."
+    return TargetError(reason, "ambiguous")

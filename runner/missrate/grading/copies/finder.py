@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from missrate.grading.copies import traits
-from missrate.grading.copies.identical import flag_identical, same_code, starter_code
 from missrate.grading.copies.kept import Kept, keep
-from missrate.grading.copies.pairs import Identical, flag_alike
+from missrate.grading.copies.pairs import Identical, flag_alike, flag_identical
 from missrate.grading.grader import Grader
-from missrate.grading.setting.keys import Files
-from missrate.host.files import without_mark
+from missrate.grading.setting.keys import Files, as_text
+from missrate.model.errors import MissrateError
 from missrate.model.feedback import Feedback
 from missrate.model.grades import Grade
 from missrate.model.likeness import Likeness
 
 
 class Comparison:
-    """Of source code, which need not build."""
+    """Compares the submissions' source code, which need not build."""
 
     def __init__(self, starter: Files, reference: Files, outside: set[str]) -> None:
         self._outside = outside
@@ -24,10 +25,10 @@ class Comparison:
         self._starter = {
             trait
             for names in (outside, None)
-            for trait in traits.read(_as_text(starter), names).traits
+            for trait in traits.read(as_text(starter), names).traits
         }
         self._kept: dict[int | None, Kept] = {}
-        self.take(None, _as_text(reference))
+        self.take(None, as_text(reference))
 
     def take(self, index: int | None, sources: dict[str, str]) -> None:
         if sources:
@@ -39,7 +40,7 @@ class Comparison:
 
 class CopyFinder:
     def __init__(self, grader: Grader) -> None:
-        self._reference, self._starter = grader.reference.code, starter_code(grader)
+        self._reference, self._starter = grader.reference.code, _starter_code(grader)
         assignment = grader.assignment
         # Without a harness, the starter shows what is called from outside.
         outside = used_by(grader.task.harness or assignment.starter) | {*grader.task.functions}
@@ -51,18 +52,23 @@ class CopyFinder:
 
     def flag(self, grades: Sequence[Grade]) -> Likeness | None:
         """Given a grade for each submission, so a team's members are never compared."""
-        flag_identical(grades, self._reference, self._starter)
-        likeness = self._comparison.flag(grades, same_code(grades, self._reference, self._starter))
+        identical = flag_identical(grades, self._reference, self._starter)
+        likeness = self._comparison.flag(grades, identical)
         likeness.as_starter = sum(grade.code == self._starter for grade in grades if grade.code)
         return likeness
 
 
+def _starter_code(grader: Grader) -> str:
+    """It serves only to word a flag, so a fault here must not stop the class."""
+    if grader.assignment.starter:
+        build_only = replace(grader, task=replace(grader.task, trials=()))
+        with suppress(MissrateError, OSError):
+            return build_only.evaluated(grader.assignment.starter)[0].code
+    return ""
+
+
 def used_by(files: Files) -> set[str]:
     """The functions and outside variables that they name, and where a program starts."""
-    text = "\n".join(_as_text(files).values())
+    text = "\n".join(as_text(files).values())
     declared = " ".join(re.findall(r"\b(?:extern|global)\b.*", text))
     return {"main", "_start", *re.findall(r"\b(\w+) ?\(", text), *re.findall(r"\w+", declared)}
-
-
-def _as_text(files: Files) -> dict[str, str]:
-    return {name: without_mark(text).decode(errors="replace") for name, text in files.items()}

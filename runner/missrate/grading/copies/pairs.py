@@ -1,21 +1,45 @@
-"""Words the flags on submissions that are much alike, and chooses the pairs to show."""
+"""Words the flags on submissions that are identical or alike, and chooses the pairs to show."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from missrate.grading.copies.identical import MOST_NAMED
 from missrate.grading.copies.kept import Kept, matching_lines
 from missrate.grading.copies.matching import LONG, Matcher
 from missrate.model.grades import Grade
 from missrate.model.likeness import MOST_SHOWN, Likeness, Pair, Shown, Side
+from missrate.model.units import first_few
 
+MOST_NAMED = 5
 REFERENCE = "the reference"
 
 Submissions = Mapping[int | None, Kept]
 """By their places among the grades. None is the reference."""
 Identical = Mapping[int, int | None]
-"""By place, another with the same machine code."""
+"""For a place in the class, the place of another submission with the same machine code."""
+
+
+def flag_identical(grades: Sequence[Grade], reference: str, starter: str) -> Identical:
+    """Machine code is the same whatever the comments, layout and names of variables."""
+    groups: dict[str, list[int | None]] = {reference: [None]}
+    for place, grade in enumerate(grades):
+        groups.setdefault(grade.code, []).append(place)
+    identical = {}
+    for place, grade in enumerate(grades):
+        if not grade.code:
+            continue
+        if grade.code == starter:
+            grade.flags.append("The same code as the starter.")
+        elif others := [other for other in groups[grade.code] if other != place]:
+            names = [_name(other, grades) for other in others]
+            named = first_few(names, MOST_NAMED + (grade.code == reference))
+            grade.flags.append(f"Identical machine code to {named}.")
+            identical[place] = others[0]
+    return identical
+
+
+def _name(place: int | None, grades: Sequence[Grade]) -> str:
+    return REFERENCE if place is None else grades[place].student
 
 
 def flag_alike(grades: Sequence[Grade], kept: Submissions, identical: Identical) -> Likeness:
@@ -66,9 +90,8 @@ def _flag(grade: Grade, others: list[int | None], grades: Sequence[Grade], is_sh
     if None in others and not any("code to the reference" in flag for flag in grade.flags):
         names.insert(0, REFERENCE)
     if names:
-        more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
         doubt = " The code is short, so this may be chance." if is_short else ""
-        grade.flags.append(f"Similar code to {', '.join(names[:MOST_NAMED])}{more}.{doubt}")
+        grade.flags.append(f"Similar code to {first_few(names, MOST_NAMED)}.{doubt}")
 
 
 def _pair(left: int | None, right: int | None, grades: Sequence[Grade], kept: Submissions) -> Pair:
@@ -78,7 +101,7 @@ def _pair(left: int | None, right: int | None, grades: Sequence[Grade], kept: Su
 
 
 def _side(place: int | None, shared: int, grades: Sequence[Grade], kept: Submissions) -> Side:
-    student = REFERENCE if place is None else grades[place].student
+    student = _name(place, grades)
     traits = len(kept[place].traits)
     return Side(student=student, place=place, percent=100 * shared // traits if traits else 0)
 

@@ -93,11 +93,12 @@ def failures(rubric: Sequence[Item], evaluation: Evaluation, task: Task) -> list
 
 
 def wrong_cases(spec: AssignmentFile, item: Item, evaluation: Evaluation) -> list[str]:
-    """Those that the item scores or `requires`, in which a number agrees by no item's margin.
+    """The item's cases, and those that it `requires`, in which a printed number is wrong.
 
-    Code that skips the work is cheap, so an item with `needs` earns nothing by its cost there. A
-    number that the item itself scores may differ, since it may beat the reference's, unless the
-    item `needs` it right. Without `needs`, the rubric has asked for items that stand alone.
+    A simulator that prints 0 misses at once is cheap, and must earn nothing for that. So an item
+    with `needs` asks for right numbers, where right means within the margin of any item that
+    judges them. The number that the item itself scores is exempt, since it may beat the
+    reference's, unless the item that it `needs` judges that number too.
     """
     if not item.needs:
         return []

@@ -30,7 +30,9 @@ def settle(grade: Grade, spec: AssignmentFile, marks: Sequence[Mark]) -> None:
     if (total := total_of(grade)) is not None:
         grade.score, grade.late_penalty = total, 0
     elif grade.items:
-        _add_up(grade, spec)
+        add_up(grade, spec)
+        if grade.unmarked:
+            grade.score, grade.score_so_far = None, grade.score
     elif grade.status != NOT_GRADED and any(each.points is not None for each in marks):
         grade.flags.append(
             "It has marks but no score, since nothing could be graded. Give it a `total`."
@@ -65,9 +67,8 @@ def _mark_items(grade: Grade, spec: AssignmentFile) -> None:
             score.why += f" Comment: {' '.join(comments)}"
 
 
-def _add_up(grade: Grade, spec: AssignmentFile) -> None:
+def add_up(grade: Grade, spec: AssignmentFile) -> None:
     points = sum((exact(item.points) for item in grade.items), Fraction(0))
     lost = lateness.penalty(points, grade.late_days, spec.late) if spec.late else 0
-    score = float(max(points - lost + bonus_of(grade), Fraction(0)))
+    grade.score = float(max(points - lost + bonus_of(grade), Fraction(0)))
     grade.late_penalty = float(lost)
-    grade.score, grade.score_so_far = (None, score) if grade.unmarked else (score, None)

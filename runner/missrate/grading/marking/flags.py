@@ -4,13 +4,7 @@ import math
 from collections.abc import Iterator
 
 from missrate.analysis.metric import exact
-from missrate.grading.marking.scoring import (
-    counts_by_case,
-    has_least_cost,
-    has_values,
-    value_of,
-    values_by_case,
-)
+from missrate.grading.marking.scoring import counts_by_case, is_too_cheap, value_of, values_by_case
 from missrate.grading.setting.assignment_file import AssignmentFile
 from missrate.grading.setting.task import Evaluation, Task
 from missrate.model.units import format_figure
@@ -26,14 +20,10 @@ def too_cheap(spec: AssignmentFile, evaluation: Evaluation, reference: Evaluatio
     counts, ours = values_by_case(evaluation), values_by_case(reference)
     share = exact(spec.flag_below)
     for item in spec.rubric:
-        if has_least_cost(item) and all(has_values(spec, item, each) for each in (counts, ours)):
-            value, usual = value_of(item, counts), value_of(item, ours)
-            if value < share * usual:
-                yield (
-                    f"Implausibly cheap: {item.name} has {format_figure(value)}, and the "
-                    f"reference {format_figure(usual)}."
-                )
-                return
+        if is_too_cheap(spec, item, counts, ours):
+            value, usual = (format_figure(value_of(item, values)) for values in (counts, ours))
+            yield f"Implausibly cheap: {item.name} has {value}, and the reference {usual}."
+            return
     for case in counts_by_case(evaluation).keys() & counts_by_case(reference).keys():
         for name, usual_bytes in reference.outcomes[case].touched.items():
             touched = evaluation.outcomes[case].touched.get(name, 0)
@@ -46,11 +36,8 @@ def too_prescient(spec: AssignmentFile, task: Task, evaluation: Evaluation) -> I
     """A predictor's code can hold what it has learnt of a trace by heart."""
     by_case = counts_by_case(evaluation)
     for trial in task.trials:
-        counts = by_case.get(trial.name)
-        if (
-            counts
-            and counts["Bcm"] + WARM_UP_SHARE * counts["Bc"] < spec.flag_below * trial.yardstick
-        ):
+        counts, least = by_case.get(trial.name), spec.flag_below * trial.yardstick
+        if counts and counts["Bcm"] + WARM_UP_SHARE * counts["Bc"] < least:
             yield (
                 f"Implausibly good: {counts['Bcm']:,} mispredicts on {trial.name}, where tage:64 "
                 f"has {trial.yardstick:,}."

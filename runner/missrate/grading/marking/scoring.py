@@ -57,7 +57,7 @@ def has_values(spec: AssignmentFile, item: Item, values: ValuesByCase) -> bool:
 
 
 def absent_count(spec: AssignmentFile, item: Item, counts: Counts) -> str:
-    """One that its metric needs, if any. Every machine has cachegrind's and those of D1."""
+    """A count that the item's metric needs and the machine lacks, or else an empty string."""
     try:
         metric = of_counts_alone(item.metric, spec.figure_names)
         evaluate(metric, dict.fromkeys(EVENTS | TRACER_EVENTS, 0) | counts)
@@ -109,15 +109,19 @@ def lower_is_better(item: Item) -> bool:
 def scores_sharing(item: Item) -> bool:
     """Whether code can do well at it by using one core, or by taking turns."""
     named = {each.name for each in registry.figures_in(item.metric)}
-    return (
-        bool(named & {*COHERENCE_EVENTS, "coherence_misses", "coherence"}) and CYCLES not in named
-    )
+    of_sharing = named & {*COHERENCE_EVENTS, "coherence_misses", "coherence"}
+    return bool(of_sharing) and CYCLES not in named
 
 
-def has_least_cost(item: Item) -> bool:
-    """Whether a value far below the reference's is suspect. Honest threads may share nothing."""
-    is_cost = bool(item.metric) and item.within is None
-    return is_cost and lower_is_better(item) and not scores_sharing(item)
+def is_too_cheap(
+    spec: AssignmentFile, item: Item, values: ValuesByCase, reference: ValuesByCase
+) -> bool:
+    """Whether a cost is suspect. Sharing never is, since honest threads may share nothing."""
+    is_cost = item.metric and item.within is None and lower_is_better(item)
+    if not (is_cost and has_values(spec, item, values) and has_values(spec, item, reference)):
+        return False
+    least = exact(spec.flag_below) * value_of(item, reference)
+    return value_of(item, values) < least and not scores_sharing(item)
 
 
 def withhold_unmet(spec: AssignmentFile, scores: list[ItemScore]) -> None:
@@ -136,7 +140,6 @@ def score_items(
     reference: ValuesByCase,
     starter: ValuesByCase | None = None,
 ) -> list[ItemScore]:
-    passed = {name for name, outcome in evaluation.outcomes.items() if not outcome.failure}
     hidden = {case.name for case in spec.case if case.hidden}
     counts = values_by_case(evaluation)
     # An expected output has the reference's figures, even where there is no reference.
@@ -160,7 +163,7 @@ def score_items(
         if item.manual:
             score.manual, score.why = True, "Not yet marked."
             continue
-        if not spec.required_by(item) <= passed:
+        if not spec.required_by(item) <= counts.keys():
             continue
         if not item.metric:
             score.points, score.why = item.points, "The cases pass."
@@ -224,7 +227,7 @@ def _earned(
 
 
 def _on_ramp(points: float, ramp: Ramp, value: Fraction) -> tuple[Fraction, str]:
-    """The points and, between the ramp's ends, the end of a sentence that works them out."""
+    """The points, and for partial credit their arithmetic: ", so 10 x ... rounds to 4.5"."""
     full, none, most = exact(ramp.full), exact(ramp.none), exact(points)
     share = (value - none) / (full - none)
     if not 0 < share < 1:

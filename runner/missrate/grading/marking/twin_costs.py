@@ -39,15 +39,17 @@ def score_items(
 ) -> tuple[list[ItemScore], list[str]]:
     """The scores, and flags for the instructor."""
     scores = scoring.score_items(spec, evaluation, reference, starter)
-    passed = {name for name, outcome in evaluation.outcomes.items() if not outcome.failure}
+    values = scoring.values_by_case(evaluation)
     cut: dict[str, None] = {}
     for at, item in enumerate(spec.rubric):
         cases = [case for case, worse in unlike_twins(spec, item, evaluation).items() if worse]
         is_right = not agreement.wrong_cases(spec, item, evaluation)
-        if cases and is_right and spec.required_by(item) <= passed:
-            twins = _with_twins(evaluation, cases)
+        if cases and is_right and spec.required_by(item) <= values.keys():
+            swapped = {case: evaluation.outcomes[case].twin for case in cases}
+            twins = evaluation.model_copy(update={"outcomes": evaluation.outcomes | swapped})
             points = scoring.score_items(spec, twins, reference, starter)[at].points
-            if points < scores[at].points or _is_implausible(spec, item, evaluation, reference):
+            # A stored answer must not lead the leaderboard, even with good code behind it.
+            if points < scores[at].points or scoring.is_too_cheap(spec, item, values, reference):
                 # As of any hidden case, the cost itself is not shown.
                 scores[at].points, scores[at].value = points, None
                 scores[at].why = (
@@ -58,19 +60,3 @@ def score_items(
     scoring.withhold_unmet(spec, scores)
     flag = f"Made for the open data: it does worse on the twin of {' and '.join(cut)}."
     return scores, [flag] if cut else []
-
-
-def _is_implausible(
-    spec: AssignmentFile, item: Item, evaluation: Evaluation, reference: scoring.ValuesByCase
-) -> bool:
-    """A stored answer must not lead the leaderboard, even with good code behind it."""
-    if not (scoring.has_least_cost(item) and scoring.has_values(spec, item, reference)):
-        return False
-    counts = scoring.values_by_case(evaluation)
-    usual = scoring.value_of(item, reference)
-    return scoring.value_of(item, counts) < exact(spec.flag_below) * usual
-
-
-def _with_twins(evaluation: Evaluation, cases: list[str]) -> Evaluation:
-    twins = {case: evaluation.outcomes[case].twin for case in cases}
-    return evaluation.model_copy(update={"outcomes": evaluation.outcomes | twins})

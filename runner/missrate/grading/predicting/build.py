@@ -1,14 +1,14 @@
 """Builds a submitted predictor into a program, and holds it to its budget."""
 
 from missrate.grading.building.workshop import Workshop
-from missrate.grading.setting.build_keys import is_source
-from missrate.grading.setting.file_names import is_pattern
+from missrate.grading.faults import violation
+from missrate.grading.setting.file_names import is_pattern, is_source
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Task
 from missrate.host.resources import flags
 from missrate.host.sandbox import put
 from missrate.host.toolchain import build_own
-from missrate.model.errors import InputError, TargetError
+from missrate.model.errors import InputError
 from missrate.model.units import format_bytes
 from missrate.targets import own_parts
 from missrate.targets.library_names import COMPILER_HELPER
@@ -32,7 +32,7 @@ def build(shop: Workshop, task: Task, submitted: Files) -> int:
     shop.step(*own_parts.pruning_step("predictor", unpruned, whole, product))
     contents = own_parts.read_object(shop.read(product))
     if fault := own_parts.fault_in(name, "predictor", contents, submitted[name]):
-        raise TargetError(fault, "rule-violation")
+        raise violation(fault)
 
     gcc = ["gcc", "-c", *flags("COMMON_CFLAGS", "FIXED_ADDRESS_CFLAGS", "CONTESTANT_CFLAGS")]
     ours = build_own("guards", [[*gcc, f"{own_parts.FOLDER}/{each}.c"] for each in _OURS])
@@ -55,16 +55,14 @@ def _check(name: str, contents: own_parts.Contents, budget: int) -> None:
     if contents.bits > budget:
         constants = contents.bits - 8 * contents.variable_bytes
         share = f", {constants:,} of them in constants" if constants else ""
-        raise TargetError(
+        raise violation(
             f"{name} holds {contents.bits:,} bits{share}, and the budget is {budget:,}. A byte "
-            "counts as 8 bits whatever is in it; PACKED makes tables of smaller entries.",
-            "rule-violation",
+            "counts as 8 bits whatever is in it; PACKED makes tables of smaller entries."
         )
     if contents.code_bytes > MOST_CODE_BYTES:
-        raise TargetError(
+        raise violation(
             f"{name} has {contents.code_bytes:,} bytes of machine code, and the limit is "
-            f"{format_bytes(MOST_CODE_BYTES)}.",
-            "rule-violation",
+            f"{format_bytes(MOST_CODE_BYTES)}."
         )
 
 
@@ -72,8 +70,7 @@ def _check_calls(name: str, lacking: set[str], source: bytes) -> None:
     for symbol in sorted(lacking):
         if not COMPILER_HELPER.fullmatch(symbol):
             call = own_parts.name_in_source(symbol, source)
-            raise TargetError(
+            raise violation(
                 f"{name} calls {call}. Of the C library, a graded predictor has only memset, "
-                "memcpy, memmove, memcmp, assert and printf.",
-                "rule-violation",
+                "memcpy, memmove, memcmp, assert and printf."
             )

@@ -6,6 +6,7 @@ import signal
 from contextlib import suppress
 
 from missrate.grading.building.workshop import OutOfTime, Workshop
+from missrate.grading.faults import forbidden
 from missrate.grading.predicting import traces
 from missrate.grading.predicting.build import PROGRAM, build
 from missrate.grading.running.answers import in_case
@@ -54,7 +55,7 @@ def evaluate_predictor(task: Task, submitted: Files, sandbox: Sandbox) -> Evalua
                 commands=shop.commands,
             )
             evaluation.outcomes[trial.name] = Outcome(measurement=measurement)
-        if task.trials and not evaluation.first_failure():
+        if task.trials and not evaluation.failures():
             seed = resources.digest([task.twin_salt, evaluation.code]).encode()
             # These earn nothing, so failing on them costs nothing.
             with suppress(TargetError):
@@ -95,7 +96,7 @@ def _contest(shop: Workshop, task: Task, trace: bytes) -> Counts:
         raise ToolError(f"The judge of predictors failed with status {judged.status}.")
     answered, wrong = map(int, judged.stdout.split())
     if answered != trace.count(b"\n"):
-        raise TargetError("The predictor ended before the trace did.", "forbidden")
+        raise forbidden("The predictor ended before the trace did.")
     return {"Bc": answered, "Bcm": wrong}
 
 
@@ -104,7 +105,7 @@ def _check_ending(finished: process.Finished, seconds: float) -> None:
     if ending == signal.SIGXCPU:
         raise OutOfTime(f"The predictor was still running after {seconds:g} s.", "timeout")
     if ending == signal.SIGSYS:
-        raise TargetError("The predictor makes a system call.", "forbidden")
+        raise forbidden("The predictor makes a system call.")
     if ending in FROM_OUTSIDE:
         raise ToolError("The predictor was killed from outside, perhaps for lack of memory.")
     if ending:

@@ -4,7 +4,7 @@ import html
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -31,24 +31,17 @@ EXCUSED = "EX"
 _IN_BRACKETS = r"\[(?:[^][]|\[(?:[^][]|\[[^][]*\])*\])*\]"
 
 
-@dataclass(frozen=True)
-class Gradebook:
-    layout: Layout
-
-    @property
-    def people(self) -> list[Person]:
-        return self.layout.people
-
+class Gradebook(Layout):
     @property
     def column(self) -> str:
         """The heading of the column that gets the scores."""
-        return printable(self.layout.sheet.headings()[self.layout.score_column])
+        return printable(self.sheet.headings()[self.score_column])
 
     def matches(self, authors: Sequence[Author]) -> list[Match]:
-        return match_all(authors, self._with_teams(authors), self.layout.platform)
+        return match_all(authors, self._with_teams(authors), self.platform)
 
     def check_scalable(self) -> None:
-        if not _number(self.layout.possible):
+        if not _number(self.possible):
             raise InputError(
                 f'--scale needs the maximum of the column "{self.column}", which the gradebook '
                 "does not give as a number above 0. Export it again, with its points possible."
@@ -58,7 +51,7 @@ class Gradebook:
         self, grading: Grading, matches: Sequence[Match] = (), scale: bool = False
     ) -> tuple[bytes, list[str]]:
         """The copy, and notes on all who did not match and on each mark that was replaced."""
-        layout, body = self.layout, self.layout.sheet.body()
+        body = self.sheet.body()
         authors = [Author(each.student, each.id, each.platform) for each in grading.grades]
         matches = matches or self.matches(authors)
         cells: dict[tuple[int, int], str] = {}
@@ -69,7 +62,7 @@ class Gradebook:
                 if person.row == NO_ROW:
                     unlisted.append(f"{person.name} ({grade.student})")
                     continue
-                earlier = body[person.row][layout.score_column]
+                earlier = body[person.row][self.score_column]
                 who = person.name if match.is_team else grade.student
                 if grade.awaits_marks:
                     waiting += 1
@@ -78,8 +71,8 @@ class Gradebook:
                     unscored.append(f"{who} ({grade.status if grade.score is None else 'excused'})")
                     continue
                 score, is_capped = self._cell(grade.score, grading.max_score, scale)
-                cells[person.row, layout.score_column] = score
-                if (at := layout.comment_column) is not None:
+                cells[person.row, self.score_column] = score
+                if (at := self.comment_column) is not None:
                     cells[person.row, at] = _comment(grade, grading.items, body[person.row][at])
                 if grade.late_penalty:
                     late.append(who)
@@ -111,31 +104,31 @@ class Gradebook:
         notes = [f"{title}: {'; '.join(names)}." for title, names in lists.items() if names]
         if waiting:
             notes.append(f"Not yet marked, so left as they were: {plural(waiting, 'student')}.")
-        if layout.possible and _number(layout.possible) != grading.max_score:
+        if self.possible and _number(self.possible) != grading.max_score:
             notes.append(
-                f"The gradebook's column is out of {layout.possible}, and the scores are out of "
+                f"The gradebook's column is out of {self.possible}, and the scores are out of "
                 f"{grading.max_score:g}. "
                 + ("They were scaled to it." if scale else "They were not scaled: --scale does so.")
             )
-        notes += _for_canvas(late) if layout.platform == "Canvas" else _for_moodle(grading, zeros)
-        return layout.sheet.with_cells(cells), [*map(printable, notes)]
+        notes += _for_canvas(late) if self.platform == "Canvas" else _for_moodle(grading, zeros)
+        return self.sheet.with_cells(cells), [*map(printable, notes)]
 
     def _cell(self, score: float, max_score: float, scale: bool) -> tuple[str, bool]:
         """The score as the sheet writes numbers, and whether a bonus had to be cut off."""
-        possible, points = _number(self.layout.possible), exact(score)
+        possible, points = _number(self.possible), exact(score)
         is_capped = False
         if possible and (scale or possible == max_score):
             points *= exact(possible) / exact(max_score)
-            if is_capped := self.layout.platform == "Moodle" and score > max_score:
+            if is_capped := self.platform == "Moodle" and score > max_score:
                 points = exact(possible)
         text = f"{math.floor(100 * points + Fraction(1, 2)) / 100:.2f}"
-        return text.replace(".", "," if "," in self.layout.possible else "."), is_capped
+        return text.replace(".", "," if "," in self.possible else "."), is_capped
 
     def _with_teams(self, authors: Sequence[Author]) -> list[Person]:
         """In a translated worksheet, the teams' column is the one that has the download's names."""
-        if self.layout.platform != "Moodle" or any(person.team for person in self.people):
+        if self.platform != "Moodle" or any(person.team for person in self.people):
             return self.people
-        body = self.layout.sheet.body()
+        body = self.sheet.body()
         by_id = {person.id: person for person in self.people}
         teams = {
             team_key(each.name)
@@ -147,14 +140,14 @@ class Gradebook:
         def teams_in(column: int) -> int:
             return len(teams & {team_key(body[person.row][column]) for person in self.people})
 
-        column = max(range(2, self.layout.score_column), key=teams_in, default=0)
+        column = max(range(2, self.score_column), key=teams_in, default=0)
         if not (column and teams_in(column)):
             return self.people
         return [replace(person, team=body[person.row][column]) for person in self.people]
 
 
 def read_gradebook(path: Path, column: str | None, titles: Sequence[str]) -> Gradebook:
-    return Gradebook(read_layout(path, column, titles))
+    return Gradebook(**vars(read_layout(path, column, titles)))
 
 
 def _for_canvas(late: Sequence[str]) -> list[str]:
@@ -169,7 +162,7 @@ def _for_canvas(late: Sequence[str]) -> list[str]:
 
 
 def _for_moodle(grading: Grading, zeros: Sequence[str]) -> list[str]:
-    """It skips a row whose grade it has touched since the download, and feedback touches it."""
+    """Moodle skips a row that changed since the download, and uploading feedback changes it."""
     has_zip = any(grade.returned_as for grade in grading.grades)
     notes = [
         f"In Moodle, upload gradebook.csv{' first, and feedback.zip after it' if has_zip else ''}. "

@@ -19,7 +19,7 @@ _POINTS = re.compile(r"(?P<sign>[+\-\u2212]?) ?(?P<digits>[0-9]{1,6}([.,][0-9]*)
 
 
 def read_filled_rows(path: Path) -> tuple[list[Row], list[str]]:
-    """And a note on other columns. A row without points or a comment is still to be marked."""
+    """The rows that have points or a comment, and a note on any column that was not read."""
     rows = read_table(path, ["item", "points"], _COMMENT_HEADINGS)
     read = ("student", "item", "points", *_COMMENT_HEADINGS)
     unread = {

@@ -65,13 +65,13 @@ def aliases(keys: Sequence[str]) -> frozenset[str]:
 
 
 def words_of(name: str) -> frozenset[str]:
-    """With the runs of a to z in them, which survive a sheet that is not in UTF-8."""
+    """Müller gives müller and ller, since only a to z survive in a sheet that is not UTF-8."""
     text = unicodedata.normalize("NFC", name).casefold()
     return frozenset(re.findall(r"[^\W\d_]{2,}", text) + re.findall(r"[a-z]{3,}", text))
 
 
 def team_key(name: str) -> str:
-    """A team's name without what Moodle drops from a file's name or changes in it."""
+    """A team's name, without the characters that Moodle drops or changes in a file's name."""
     kept = re.sub(r"""amp;|[&<>"`|':\\/_\s]""", "", unicodedata.normalize("NFC", name))
     return kept.casefold()
 
@@ -110,10 +110,8 @@ def _may_be(author: Author, person: Person, named: Sequence[Person]) -> bool:
     if person.team:
         # Older versions give each member a copy, named "Team-Full name".
         return team_key(author.name).startswith(team_key(person.team) + "-")
-    is_unreadable = person.name != person.name.encode(errors="replace").decode()
-    return bool(words_of(author.name) & person.words) or (
-        is_unreadable and not author.name.isascii()
-    )
+    is_unreadable = person.name != printable(person.name) and not author.name.isascii()
+    return bool(words_of(author.name) & person.words) or is_unreadable
 
 
 def _grouped(pairs: Iterable[tuple[str, Person]]) -> dict[str, list[Person]]:

@@ -7,12 +7,13 @@ from pathlib import Path
 from missrate.grading.returning.people import Match, Person, aliases, folded, printable
 from missrate.host.csv_file import Sheet, read_sheet
 from missrate.model.errors import InputError
+from missrate.model.units import first_few
 
 MOST_NAMED = 20
 
 
 class Directory:
-    """Finds a submission by its name or id, or by what a gradebook calls any of its authors."""
+    """Finds a submission by its name or id, or by an author's name, id or login in a gradebook."""
 
     def __init__(self, matches: Sequence[Match], people: Sequence[Person] = ()) -> None:
         self.knows_logins = bool(people)
@@ -65,7 +66,7 @@ class Directory:
 
 
 def keys_of(who: str) -> list[frozenset[str]]:
-    """As it is written, and then more loosely. Spreadsheets write ids like 101.0."""
+    """The exact key first, and then looser ones. A spreadsheet may write the id 101 as 101.0."""
     return [frozenset([folded(who.removesuffix(".0"))]), aliases([who])]
 
 
@@ -85,9 +86,9 @@ class Row:
     member: Person | None = None
     """Whom it names, if that is one of a team."""
     may_be_title: bool = False
-    """Whether it stands above the header, and has no number or date where a row would."""
+    """True for a line like "Lab 4, late days": it is above the header, and holds no number."""
     quoted_rows: tuple[dict[str, str], ...] = ()
-    """The further lines of its cells that have the form of a row, as cells."""
+    """Lines inside its quoted cells that look like rows. A stray quote may have swallowed them."""
 
     @property
     def where(self) -> str:
@@ -165,8 +166,7 @@ def with_students(rows: Iterable[Row], directory: Directory) -> tuple[list[Row],
 
 
 def some_of(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return printable("; ".join(names[:MOST_NAMED]) + more)
+    return printable(first_few(names, MOST_NAMED, "; "))
 
 
 def _about_unknown(unknown: Sequence[Row], directory: Directory) -> str:

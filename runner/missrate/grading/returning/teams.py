@@ -163,7 +163,7 @@ def _about_list(teams: Sequence[_Team], entries: Sequence[Entry]) -> list[str]:
 def _as_one(
     team: _Team, entries: Sequence[Entry], authors: Sequence[Sequence[Person]], labels: set[str]
 ) -> Entry:
-    """`labels` are the names in use, and get this one's."""
+    """`labels` are the names in use. The team gets one that is free, which is added to them."""
     students = [entries[at][0] for at in sorted(team.handed_in)]
     everyone = [*team.people, *(person for at in team.handed_in for person in authors[at])]
     people = {person if person.row == NO_ROW else person.row: person for person in everyone}

@@ -44,8 +44,8 @@ def _is_header(row: Sequence[str]) -> bool:
 
 
 def read_teams(path: Path) -> tuple[list[Listed], list[str]]:
-    """And notes. The file has a row for each member, or one for each team with `student 1`,
-    `student 2` and so on."""
+    """The teams' members, and notes. The file has a row for each member, or else a row for each
+    team, with columns `student 1`, `student 2` and so on."""
     expected = "a CSV file with the columns `student` and `team`, or Canvas's export of its groups"
     sheet = read_sheet(path, lambda rows: _is_header(rows[0]), expected)
     header = _plain(sheet.headings())

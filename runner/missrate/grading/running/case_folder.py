@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from missrate.grading.building.workshop import make_parents
 from missrate.grading.setting import data_files
 from missrate.grading.setting.task import Task, Trial
 from missrate.host import files
@@ -39,9 +40,7 @@ def put_data(folder: Path, trial: Trial) -> None:
     """Copies, so that nothing which a program does can reach the cache."""
     copied: dict[Path, Path] = {}
     for name, content in data_files.contents(trial.data).items():
-        for parent in reversed(Path(name).parents[:-1]):
-            (folder / parent).mkdir(exist_ok=True)
-            (folder / parent).chmod(0o755)
+        make_parents(folder, name)
         if content in copied:
             os.link(copied[content], folder / name)
         else:

@@ -6,16 +6,15 @@ its own, whatever status that gives, can pass for a verdict.
 """
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from missrate.grading.running import case_folder, figures
 from missrate.grading.setting.judging import COMPILED, Judging
 from missrate.grading.setting.keys import Files
-from missrate.grading.setting.task import Trial, fingerprint
+from missrate.grading.setting.task import Outcome, Trial, fingerprint
 from missrate.host import files, resources
 from missrate.host.sandbox import Caps, Sandbox, put
-from missrate.model.errors import InputError, ToolError
+from missrate.model.errors import ToolError
 from missrate.model.grades import Failure
 
 CAPS = Caps(seconds=60, memory=2 << 30, output=1 << 20, file_size=64 << 20)
@@ -26,16 +25,12 @@ _PROGRAM = "program"
 class CheckerError(ToolError):
     """Students may read the message, so what the checker said is kept apart."""
 
-    said = ""
+    def __init__(self, message: str, said: str = "") -> None:
+        super().__init__(message)
+        self.said = said
 
 
-@dataclass(frozen=True)
-class Verdict:
-    failure: Failure | None
-    figures: dict[str, str]
-
-
-def ask(judging: Judging, trial: Trial, printed: bytes, sandbox: Sandbox) -> Verdict:
+def ask(judging: Judging, trial: Trial, printed: bytes, sandbox: Sandbox) -> Outcome:
     with files.scratch_folder() as folder:
         case_folder.put_data(folder, trial)
         for name, content in judging.checker.items():
@@ -50,14 +45,15 @@ def ask(judging: Judging, trial: Trial, printed: bytes, sandbox: Sandbox) -> Ver
     verdict = re.match(r"(?is)\s*(pass|fail)\b[\s:,.]*(.*)", finished.text)
     if finished.status or finished.flooded or not verdict:
         how = f"ended with status {finished.status}" if finished.status else "gave no verdict"
-        error = CheckerError(f"The assignment's checker {how}.")
-        error.said = (finished.errors or finished.text)[-LONGEST_MESSAGE:]
-        raise error
+        said = (finished.errors or finished.text)[-LONGEST_MESSAGE:]
+        raise CheckerError(f"The assignment's checker {how}.", said)
     failure = None
     if verdict[1].lower() == "fail":
         reason = verdict[2].strip()[:LONGEST_MESSAGE] or "The checker finds the answer wrong."
         failure = Failure(status="wrong-answer", reason=reason)
-    return Verdict(failure, figures.picked(finished.stdout, judging.checker_figures))
+    return Outcome(
+        failure=failure, figures=figures.picked(finished.stdout, judging.checker_figures)
+    )
 
 
 def _program(checker: Files, sandbox: Sandbox) -> bytes | Path:
@@ -75,15 +71,8 @@ def _program(checker: Files, sandbox: Sandbox) -> bytes | Path:
                 put(folder, name, files.without_mark(text))
             built = sandbox.run([compiler, "-O2", *sources, "-lm", "-o", _PROGRAM], folder, CAPS)
             if built.status:
-                error = CheckerError("The assignment's checker does not build.")
-                error.said = built.errors[:LONGEST_MESSAGE]
-                raise error
+                said = built.errors[:LONGEST_MESSAGE]
+                raise CheckerError("The assignment's checker does not build.", said)
             (cached / _PROGRAM).write_bytes((folder / _PROGRAM).read_bytes())
 
     return resources.cached_folder("checkers", [repr([checker, fingerprint()])], fill) / _PROGRAM
-
-
-def for_the_instructor(error: CheckerError) -> InputError:
-    return InputError(
-        f"{error} It must print `pass` or `fail`, and end with status 0.\n{error.said}".strip()
-    )

@@ -6,10 +6,11 @@ from pathlib import PurePath
 
 from missrate.grading.building.build import PROGRAM, Built
 from missrate.grading.building.workshop import OutOfTime, Workshop
+from missrate.grading.faults import violation
 from missrate.grading.running import guarded
 from missrate.grading.setting.task import Task, Trial
 from missrate.host.sandbox import ending_signal, put
-from missrate.model.errors import TargetError, ToolError
+from missrate.model.errors import ToolError
 from missrate.targets.elf import open_elf
 from missrate.tools import memcheck, valgrind
 
@@ -36,10 +37,9 @@ def check(shop: Workshop, task: Task, built: Built, trial: Trial) -> None:
         raise ToolError(f"Memcheck did not finish: {outcome.finished.last_errors}")
     if leaks := memcheck.parse(outcome.log).leaks:
         places = [f"{each.kind} at {PurePath(each.file).name}:{each.line}" for each in leaks]
-        raise TargetError(
+        raise violation(
             f"The code must take constant time, but these depend on "
-            f"{' or '.join(task.rules.secret)}: {', '.join(places[:MOST_LISTED])}.",
-            "rule-violation",
+            f"{' or '.join(task.rules.secret)}: {', '.join(places[:MOST_LISTED])}."
         )
 
 

@@ -1,7 +1,9 @@
 """Fills the blanks of a case's arguments and input, such as {1..6}, with data from a seed."""
 
 import hashlib
+import os
 import re
+from collections.abc import Sequence
 
 LARGEST_DRAWN = 16 << 20
 MOST_NUMBERS = 1_000_000
@@ -15,11 +17,15 @@ _BLANK = re.compile(
 _NEARLY_A_BLANK = re.compile(rb"\{ *(?:[A-Za-z]+ *: *\d\w*|-?\d[\d_]* *(?:\.{2,}|-)[-\w :]+) *\}")
 
 
-def has_blanks(text: str) -> bool:
-    return bool(_BLANK.search(text.encode()))
+def find_blanks(arguments: Sequence[str], stdin: str) -> bool:
+    """Raises ValueError for a blank that is written wrongly. Returns whether there is any blank."""
+    for word in arguments:
+        _check_blanks(word, is_argument=True)
+    _check_blanks(stdin, is_argument=False)
+    return any(_BLANK.search(text.encode()) for text in (*arguments, stdin))
 
 
-def check_blanks(text: str, is_argument: bool) -> None:
+def _check_blanks(text: str, is_argument: bool) -> None:
     if wrong := _NEARLY_A_BLANK.search(_BLANK.sub(b"", text.encode())):
         raise ValueError(
             f"{wrong[0].decode()} is not one of {{1..6}}, {{1..6:100}}, {{hex:8}} and {{bytes:8}}"
@@ -34,6 +40,11 @@ def check_blanks(text: str, is_argument: bool) -> None:
         raise ValueError(f"a case can draw at most {MOST_NUMBERS:,} numbers")
     if sum(int(each["length"] or 0) for each in blanks) > LARGEST_DRAWN:
         raise ValueError(f"a case can draw at most {LARGEST_DRAWN:,} bytes")
+
+
+def filled_arguments(words: Sequence[str], seed: bytes, student: str) -> tuple[str, ...]:
+    drawn = (filled(word, b"%b argument %d" % (seed, at), student) for at, word in enumerate(words))
+    return tuple(map(os.fsdecode, drawn))
 
 
 def filled(text: str, seed: bytes, student: str = "") -> bytes:

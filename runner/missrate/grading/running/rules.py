@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 
 from missrate.grading.building.build import FUNCTION_STACK, PROGRAM, Built
 from missrate.grading.building.workshop import Workshop
+from missrate.grading.faults import forbidden, violation
 from missrate.grading.running.variable_rules import Run
 from missrate.grading.running.variables import Declared, read_declared
 from missrate.grading.setting.task import Task
-from missrate.model.errors import TargetError
 from missrate.model.program import Instruction
 from missrate.tools import objdump
 
@@ -42,7 +42,7 @@ def check_memory(task: Task, used: dict[str, Use]) -> None:
     rules = task.rules
     for name in rules.read_only:
         if name in used and used[name].written:
-            raise _violation(f"The code writes to {name}, which it may only read.")
+            raise violation(f"The code writes to {name}, which it may only read.")
     own_stack = FUNCTION_STACK if task.functions else "stack"
     stack = max((use := used.get(own_stack, Use())).depth, use.touched)
     stacks = {own_stack}
@@ -51,14 +51,14 @@ def check_memory(task: Task, used: dict[str, Use]) -> None:
         stacks.add("stack")
         stack += used.get("stack", Use()).touched
     if rules.stack_bytes is not None and stack > rules.stack_bytes:
-        raise _violation(
+        raise violation(
             f"The code uses {stack:,} bytes of stack, and the limit is {rules.stack_bytes:,}. "
             "Local arrays, local variables and calls all count."
         )
     buffers = [*(rules.buffers or task.only), *rules.read_only]
     outside = {name: use.touched for name, use in used.items() if name not in (*buffers, *stacks)}
     if rules.outside_bytes is not None and sum(outside.values()) > rules.outside_bytes:
-        raise _violation(
+        raise violation(
             f"The code uses {sum(outside.values()):,} bytes outside "
             f"{' and '.join(dict.fromkeys(buffers))}, most of them in "
             f"{max(outside, key=lambda name: outside[name])}. The limit is {rules.outside_bytes:,}."
@@ -110,22 +110,17 @@ def check_executed(
     for address, counted, uncounted in addresses:
         if address not in built.own_code:
             if counted and self_contained:
-                raise _violation("The code jumps out of the submission, into code that it lacks.")
+                raise violation("The code jumps out of the submission, into code that it lacks.")
         elif uncounted:
-            raise TargetError(
+            raise forbidden(
                 f"Some of the code ran outside the call of {' or '.join(task.functions)}, where "
-                "it would not be counted.",
-                "forbidden",
+                "it would not be counted."
             )
         elif patterns or task.rules.limit_variables:
             found = instructions.get(address)
             if not found or found.text.startswith("."):
-                raise _violation("The code runs bytes that are hidden in data or an instruction.")
+                raise violation("The code runs bytes that are hidden in data or an instruction.")
             for word in re.findall(r"\b[a-z]\w*", found.text.lower()):
                 if rule := next((each for each in patterns if fnmatchcase(word, each)), None):
                     place = f" ({found.place})" if found.place else ""
-                    raise _violation(f"The code runs `{found.text}`{place}; `{rule}` is forbidden.")
-
-
-def _violation(message: str) -> TargetError:
-    return TargetError(message, "rule-violation")
+                    raise violation(f"The code runs `{found.text}`{place}; `{rule}` is forbidden.")

@@ -6,10 +6,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from missrate.grading.faults import violation
 from missrate.grading.running.variables import Declared, Function, Variable
 from missrate.grading.setting.assignment_file import Rules
 from missrate.model.errors import TargetError
 from missrate.model.program import Instruction
+from missrate.model.units import first_few
 from missrate.tools import objdump
 
 DEEPEST_CHAIN = 100
@@ -75,7 +77,7 @@ class Run:
                     (f for f in declared.functions if f.scopes[0].holds(each.address)), None
                 )
             if not owner:
-                raise _violation(
+                raise violation(
                     "Some of the code is not written in C, so its variables cannot be counted."
                 )
             if owner not in self._ran:
@@ -109,7 +111,7 @@ class Run:
         if rules.helper_parameters is not None:
             for ran in self._ran.values():
                 if ran.function.is_variadic and ran not in tops:
-                    raise _violation(
+                    raise violation(
                         f"{ran.function.name} takes any number of parameters, and helpers may "
                         f"have only {rules.helper_parameters:,}."
                     )
@@ -121,7 +123,7 @@ class Run:
         if not rules.arrays and rules.local_variables is not None:
             known: dict[_Ran, int] = {}
             if (more := stack_touched - sum(self._stack(top, known) for top in tops)) > 0:
-                raise _violation(
+                raise violation(
                     f"The code keeps at least {more:,} bytes on the stack that belong to no "
                     "variable. That is an array in all but name, and arrays are not allowed."
                 )
@@ -175,7 +177,7 @@ class Run:
         if (ran, parameters) in self._chains:
             return self._chains[ran, parameters]
         if len(above) > DEEPEST_CHAIN:
-            raise _violation(f"Calls are nested more than {DEEPEST_CHAIN} deep.")
+            raise violation(f"Calls are nested more than {DEEPEST_CHAIN} deep.")
         name, above, chains = ran.function.name, (*above, ran), []
         for at in self._moments(ran):
             here = (name, ran.alive(at, parameters))
@@ -186,7 +188,7 @@ class Run:
                     passed = [(callee.function.name, given)] if parameters else []
                     chains.append([here, *passed, *self._longest(callee, parameters, above)])
                 elif at.address not in self._guessed:
-                    raise _violation(
+                    raise violation(
                         f"{callee.function.name} is called ({at.place}) while it is running. "
                         "Recursion is not allowed, as each level has variables of its own."
                     )
@@ -247,14 +249,9 @@ def _check_chain(chain: Chain, limit: int, what: str) -> None:
             names = [
                 f"{v.name} (counts as {v.ints:,})" if v.ints > 1 else v.name for v in variables
             ]
-            listed = ", ".join(names[:MOST_NAMED]) + (", ..." if len(names) > MOST_NAMED else "")
-            parts.append(f"In {name} ({variables[0].place}): {listed}.")
-    raise _violation(f"{_count(chain):,} {what}, and the limit is {limit:,}. {' '.join(parts)}")
+            parts.append(f"In {name} ({variables[0].place}): {first_few(names, MOST_NAMED)}.")
+    raise violation(f"{_count(chain):,} {what}, and the limit is {limit:,}. {' '.join(parts)}")
 
 
 def _no_arrays(fact: str) -> TargetError:
-    return _violation(f"{fact}. Arrays are not allowed.")
-
-
-def _violation(message: str) -> TargetError:
-    return TargetError(message, "rule-violation")
+    return violation(f"{fact}. Arrays are not allowed.")

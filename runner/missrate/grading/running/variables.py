@@ -7,14 +7,14 @@ from typing import Any
 
 from elftools.dwarf.dwarf_expr import DWARFExprParser
 
-from missrate.model.errors import TargetError
+from missrate.grading.faults import violation
+from missrate.targets.dwarf import ALIASES, code_of, described, name_of, value_of
 from missrate.targets.elf import open_elf
 
 INT_BYTES = 4
 LARGEST_DESCRIPTION = 1 << 20
 # The compiler measures from above the return address and the saved rbp.
 _FRAME_BASE = 16
-_ALIASES = ("typedef", "const_type", "volatile_type", "restrict_type", "atomic_type")
 
 
 @dataclass(frozen=True)
@@ -72,20 +72,18 @@ def read_declared(program: Path, own_code: range, harness: Collection[str]) -> D
         with open_elf(program) as elf:
             for unit in elf.get_dwarf_info(relocate_dwarf_sections=False).iter_CUs():
                 top = unit.get_top_DIE()
-                code = _code(top)
-                if any(part.start in own_code for part in code) or not (
-                    code or _text(top, "name") in harness
-                ):
+                code = code_of(top)
+                is_own_data = not code and name_of(top) not in harness
+                if is_own_data or any(part.start in own_code for part in code):
                     if unit.size > LARGEST_DESCRIPTION:
                         raise OverflowError
                     _Reader(unit, declared).read(top, None)
     except OSError:
         raise
     except Exception as error:  # Assembly in the source can put anything there.
-        raise TargetError(
+        raise violation(
             "The code's variables cannot be counted: there are far too many, or its debugging "
-            "information was changed.",
-            "rule-violation",
+            "information was changed."
         ) from error
     return declared
 
@@ -100,10 +98,10 @@ class _Reader:
         self._files = {n: each.name.decode(errors="replace") for n, each in enumerate(files, first)}
 
     def read(self, entry: Any, function: Function | None) -> None:
-        code = _code(entry)
+        code = code_of(entry)
         if entry.tag == "DW_TAG_subprogram":
             kinds = map(_kind, entry.iter_children())
-            function = Function(_text(entry, "name"), [], "unspecified_parameters" in kinds)
+            function = Function(name_of(entry), [], "unspecified_parameters" in kinds)
             if code:
                 self._declared.functions.append(function)
         variables = list(self._variables(entry))
@@ -120,7 +118,7 @@ class _Reader:
             if _kind(entry) not in ("variable", "formal_parameter"):
                 continue
             is_extern = "DW_AT_declaration" in entry.attributes
-            if is_extern or _value(entry, "artificial") or not _text(entry, "name"):
+            if is_extern or _value(entry, "artificial") or not name_of(entry):
                 continue
             location = entry.attributes.get("DW_AT_location")
             is_fixed = location and location.form == "DW_FORM_exprloc"
@@ -129,7 +127,7 @@ class _Reader:
             declared_type = _type(entry)
             size, ints, has_array = _measure(declared_type)
             yield Variable(
-                name=_text(entry, "name"),
+                name=name_of(entry),
                 file=self._files.get(_value(entry, "decl_file"), ""),
                 line=_value(entry, "decl_line") or 0,
                 size=size,
@@ -144,7 +142,7 @@ class _Reader:
 
 def _measure(kind: Any) -> tuple[int, int, bool]:
     """A type's bytes, how many ints it counts as, and whether it is or holds an array."""
-    while _kind(kind) in _ALIASES:
+    while kind.tag in ALIASES:
         kind = _type(kind)
     if _kind(kind) == "pointer_type":
         return 8, 1, False
@@ -167,41 +165,9 @@ def _kind(entry: Any) -> str:
     return str(entry.tag).removeprefix("DW_TAG_")
 
 
-def _owner(entry: Any, name: str) -> Any:
-    """An inlined or redeclared thing leaves most of its description with the original."""
-    for link in ("DW_AT_abstract_origin", "DW_AT_specification"):
-        if f"DW_AT_{name}" not in entry.attributes and link in entry.attributes:
-            return _owner(entry.get_DIE_from_attribute(link), name)
-    return entry
-
-
 def _value(entry: Any, name: str) -> Any:
-    attribute = _owner(entry, name).attributes.get(f"DW_AT_{name}")
-    return attribute.value if attribute else None
-
-
-def _text(entry: Any, name: str) -> str:
-    return bytes(_value(entry, name) or b"").decode(errors="replace")
+    return value_of(described(entry, name), name)
 
 
 def _type(entry: Any) -> Any:
-    return _owner(entry, "type").get_DIE_from_attribute("DW_AT_type")
-
-
-def _code(entry: Any) -> list[range]:
-    attributes = entry.attributes
-    if "DW_AT_high_pc" in attributes:
-        low, high = attributes["DW_AT_low_pc"].value, attributes["DW_AT_high_pc"]
-        return [range(low, high.value if high.form == "DW_FORM_addr" else low + high.value)]
-    if "DW_AT_ranges" not in attributes:
-        return []
-    start = entry.cu.get_top_DIE().attributes.get("DW_AT_low_pc")
-    base, found = start.value if start else 0, []
-    lists = entry.dwarfinfo.range_lists()
-    for part in lists.get_range_list_at_offset(attributes["DW_AT_ranges"].value, entry.cu):
-        if hasattr(part, "base_address"):
-            base = part.base_address
-        else:
-            offset = 0 if part.is_absolute else base
-            found.append(range(offset + part.begin_offset, offset + part.end_offset))
-    return found
+    return described(entry, "type").get_DIE_from_attribute("DW_AT_type")

@@ -10,7 +10,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from missrate.analysis import metric as metrics
 from missrate.grading.running import drawing
 from missrate.grading.setting.answer_key import Simulated
-from missrate.grading.setting.build_keys import BuildKeys, is_source
+from missrate.grading.setting.build_keys import BuildKeys
+from missrate.grading.setting.file_names import is_source
 from missrate.grading.setting.judging import JudgingKeys
 from missrate.grading.setting.keys import Names, Size, Symbols, Words, check_distinct
 from missrate.grading.setting.rubric import Item, of_counts_alone
@@ -52,18 +53,18 @@ class CaseData(Record):
             raise ValueError("an argument cannot hold a NUL")
         return self
 
+    def check_unanswered(self) -> None:
+        if self.expected is not None or self.expected_file is not None:
+            raise ValueError("the reference gives the answer to drawn data, so drop `expected`")
+
 
 class TwinData(CaseData):
     """It has its case's arguments and input, unless it gives others."""
 
     @model_validator(mode="after")
     def _blanks_fit(self) -> "TwinData":
-        for word in self.args:
-            drawing.check_blanks(word, is_argument=True)
-        drawing.check_blanks(self.input or "", is_argument=False)
-        is_answered = self.expected is not None or self.expected_file is not None
-        if is_answered and any(map(drawing.has_blanks, [*self.args, self.input or ""])):
-            raise ValueError("the reference gives the answer to drawn data, so drop `expected`")
+        if drawing.find_blanks(self.args, self.input or ""):
+            self.check_unanswered()
         return self
 
 
@@ -83,15 +84,12 @@ class Case(CaseData):
             raise ValueError('with `simulate`, write `expected` like "misses:{misses}"')
         if not self.per_student:
             return self
-        texts = [*self.args, self.input or ""]
-        for at, text in enumerate(texts):
-            drawing.check_blanks(text, is_argument=at < len(self.args))
-        if not any(drawing.has_blanks(text) or drawing.STUDENT in text for text in texts):
+        names_student = any(drawing.STUDENT in text for text in (*self.args, self.input or ""))
+        if not (drawing.find_blanks(self.args, self.input or "") or names_student):
             raise ValueError(
                 "`per_student` needs a blank such as {1..1000000} in `args` or `input`"
             )
-        if self.expected is not None or self.expected_file is not None:
-            raise ValueError("the reference gives the answer to drawn data, so drop `expected`")
+        self.check_unanswered()
         return self
 
 
@@ -206,9 +204,8 @@ class AssignmentFile(MachineChanges, BuildKeys, JudgingKeys):
                 if item.metric and item.within is None:
                     metrics.check(of_counts_alone(item.metric, self.figure_names))
             except ValueError as error:
-                own = (
-                    f" The figures are {', '.join(self.figure_names)}" if self.figure_names else ""
-                )
+                names = ", ".join(self.figure_names)
+                own = f" The figures are {names}" if names else ""
                 raise ValueError(f"rubric item {item.name}: {error}{own}") from error
             drawn = [c.name for c in self.case if c.name in item.case and c.per_student]
             if drawn and item.over == "starter":
@@ -260,7 +257,7 @@ class AssignmentFile(MachineChanges, BuildKeys, JudgingKeys):
         return self.measure if case.measure is None else case.measure
 
     def counts_in(self, item: Item) -> set[str]:
-        """A printed figure goes before a count of the same name."""
+        """The counts that its metric names. A printed figure hides a count of the same name."""
         return item.names - {name.lower() for name in self.figure_names}
 
     @property

@@ -18,8 +18,6 @@ from missrate.model.record import Record
 from missrate.targets.compilers import CPP_SUFFIXES, USUAL, is_clang, is_compiler
 from missrate.targets.user_build import ALL_SUFFIXES
 
-__all__ = ["HEADER_SUFFIXES", "BuildKeys", "Make", "is_source"]
-
 _NOT_64_BIT = r"(?<!\S)(-m(16|x?32)|-f ?elf(x?32)?)(?!.* (-m|-f ?elf)64)(?!\S)"
 _USUAL_OPT = "O2"
 

@@ -17,7 +17,11 @@ def read_trial(case: Case, folder: Path, scored: bool, measured: bool) -> Trial:
     if case.kernel:
         return Trial(case.name, (), b"", b"", case.hidden, scored, kernel=tuple(case.kernel))
     try:
-        trial = replace(_plain(case, folder, scored), measured=measured)
+        data = data_files.read_data(case.data, folder)
+        stdin, stdin_name = _input(case, data, folder)
+        expected = _content(case.expected, case.expected_file, folder)
+        trial = Trial(case.name, tuple(case.args), stdin or b"", expected, case.hidden, scored)
+        trial = replace(trial, data=data, stdin_name=stdin_name, measured=measured)
         trial = replace(trial, twin=_twin(case, trial, folder))
     except InputError as error:
         raise InputError(f"case {case.name}: {error}") from error
@@ -33,7 +37,7 @@ def _content(text: str | None, file: str | None, folder: Path) -> bytes | None:
 
 
 def _input(given: CaseData, data: Sequence[DataFile], folder: Path) -> tuple[bytes | None, str]:
-    """Its bytes, or the name of the data file that holds them. That is never left compressed."""
+    """The input's bytes. For a data file, no bytes but the name that it has once unpacked."""
     if given.input_file is None:
         return _content(given.input, None, folder), ""
     path = folder / given.input_file
@@ -43,14 +47,6 @@ def _input(given: CaseData, data: Sequence[DataFile], folder: Path) -> tuple[byt
     if path.is_file() and path.stat().st_size > LARGEST_FILE:
         raise InputError(f"{given.input_file} is large, so list it in `data` too.")
     return _content(None, given.input_file, folder), ""
-
-
-def _plain(case: Case, folder: Path, scored: bool) -> Trial:
-    data = data_files.read_data(case.data, folder)
-    stdin, stdin_name = _input(case, data, folder)
-    expected = _content(case.expected, case.expected_file, folder)
-    trial = Trial(case.name, tuple(case.args), stdin or b"", expected, case.hidden, scored)
-    return replace(trial, data=data, stdin_name=stdin_name)
 
 
 def _twin(case: Case, trial: Trial, folder: Path) -> Twin | None:

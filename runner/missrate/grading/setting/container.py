@@ -3,7 +3,7 @@
 import json
 import platform
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib import metadata
 from pathlib import Path
 
@@ -24,9 +24,8 @@ _IMAGES = {
 _COMPILER = re.compile(r"(gcc|g\+\+|clang|clang\+\+)(-\d+)?")
 _NEEDED = (
     *("c/flags.mk", "c/guard", "c/own", "asm/guard", "asm/data_anchor.asm"),
-    *("c/record", "c/support", "c/trace", "c/simulate"),
+    *("c/record", "c/support", "c/trace", "c/simulate", "templates", "profiles/machines"),
 )
-_NEEDED_TOO = ("templates", "profiles/machines")
 # Some kernels come close to solving an assignment, so they go only where a case runs one.
 _KERNELS = ("asm", "c", "profiles/kernels")
 _NEVER = ("templates/assignments", "templates/devcontainer", "templates/gradescope")
@@ -51,12 +50,14 @@ def files(tools: Mapping[str, str], task: Task, zipped: Callable[[Files], bytes]
     expected = {name: version for name, version in tools.items() if name != "missrate"}
     expected["AVX2"] = fingerprint()["AVX2"]
     packed["grader.json"] = json.dumps(expected, indent=2).encode() + b"\n"
-    packed["missrate.zip"] = zipped(_own_copy(any(t.kernel and not t.hidden for t in task.trials)))
+    has_kernels = any(trial.kernel and not trial.hidden for trial in task.trials)
+    own = own_copy([*_NEEDED, *(_KERNELS if has_kernels else ())], without=_NEVER)
+    packed["missrate.zip"] = zipped(own)
     return {f"{FOLDER}/{name}": content for name, content in packed.items()}
 
 
 def choose_image(glibc: str, system: Mapping[str, str]) -> tuple[str, str]:
-    """And a sentence on how well it fits. `system` is the grader's /etc/os-release."""
+    """The image, and a sentence on its fit. `system` is the grader's /etc/os-release."""
     version = tuple(map(int, re.findall(r"\d+", glibc)[:2]))
     name, release = system.get("ID"), system.get("VERSION_ID")
     if name in ("debian", "ubuntu") and release and version >= min(_IMAGES):
@@ -79,14 +80,14 @@ def _template(name: str) -> str:
     return (_TEMPLATES / name).read_text(encoding="utf-8")
 
 
-def _own_copy(with_kernels: bool) -> Files:
-    """missrate is on no package index. No assignment goes along, so no reference does."""
+def own_copy(folders: Iterable[str], without: tuple[str, ...] = ()) -> Files:
+    """missrate is on no package index, so each export brings a copy, with these data folders."""
     package = Path(missrate.__file__).parent
     packed = {f"missrate/{p.relative_to(package)}": p.read_bytes() for p in package.rglob("*.py")}
-    for top in (*_NEEDED, *_NEEDED_TOO, *(_KERNELS if with_kernels else ())):
+    for top in folders:
         for path in (DATA / top, *(DATA / top).rglob("*")):
             name = str(path.relative_to(DATA))
-            if path.is_file() and not name.startswith(_NEVER):
+            if path.is_file() and not name.startswith(without):
                 packed[f"missrate/data/{name}"] = path.read_bytes()
     needed = [line for line in metadata.requires("missrate") or () if "extra ==" not in line]
     return packed | {"requirements.txt": "\n".join([*needed, ""]).encode()}

@@ -6,13 +6,11 @@ import shlex
 import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-import missrate
 from missrate.grading.assignment import FILE_NAME, Assignment
 from missrate.grading.grader import Grader
 from missrate.grading.marking.scoring import ValuesByCase
@@ -134,13 +132,7 @@ def gradescope(grader: Grader, minutes: int = USUAL_MINUTES) -> Files:
     own |= {f"reference/{name}": content for name, content in assignment.reference.items()}
     own |= {f"starter/{name}": content for name, content in assignment.starter.items()}
     packed = {f"assignment/{name}": content for name, content in own.items()}
-    package = Path(missrate.__file__).parent
-    packed |= {f"missrate/{p.relative_to(package)}": p.read_bytes() for p in package.rglob("*.py")}
-    for top in ("asm", "c", "templates", "profiles/kernels", "profiles/machines"):
-        paths = [path for path in (DATA / top).rglob("*") if path.is_file()]
-        packed |= {f"missrate/data/{p.relative_to(DATA)}": p.read_bytes() for p in paths}
-    needed = [line for line in metadata.requires("missrate") or () if "extra ==" not in line]
-    packed["requirements.txt"] = "\n".join([*needed, ""]).encode()
+    packed |= container.own_copy(["asm", "c", "templates", "profiles/kernels", "profiles/machines"])
     for name in SCRIPTS:
         script = (DATA / "templates/gradescope" / name).read_bytes()
         packed[name] = re.sub(rb"(?m)^minutes=\d+$", b"minutes=%d" % minutes, script)
@@ -174,9 +166,8 @@ def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[
             content = each.origin.read_bytes()
             if packed.setdefault(each.name, content) != content:
                 raise InputError(f"Two different files would both be {each.name}. Rename one.")
-        return {"data": [each.name for each in data]} | (
-            {"input_file": stdin_name} if stdin_name else {}
-        )
+        given = {"input_file": stdin_name} if stdin_name else {}
+        return {"data": [file.name for file in data]} | given
 
     for number, trial in enumerate(trials, 1):
         case = {"name": trial.name, "args": list(trial.arguments), "hidden": trial.hidden}
@@ -195,9 +186,8 @@ def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[
             given = None if twin.stdin_name else twin.stdin
             keys = stored(f"{number}-twin", input=given, expected=twin.expected)
             keys |= listed(trial.data if twin.data is None else twin.data, twin.stdin_name)
-            case["twin"] = (
-                keys if twin.arguments is None else {"args": list(twin.arguments), **keys}
-            )
+            arguments = {} if twin.arguments is None else {"args": list(twin.arguments)}
+            case["twin"] = arguments | keys
         table["case"].append(case)
     return packed | {FILE_NAME: tomli_w.dumps(table).encode()}
 

@@ -12,6 +12,10 @@ PLAIN_NAME = re.compile(r"\w[\w.+-]{0,99}")
 Files = dict[str, bytes]
 
 
+def as_text(files: Files) -> dict[str, str]:
+    return {name: text.decode("utf-8-sig", errors="replace") for name, text in files.items()}
+
+
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 

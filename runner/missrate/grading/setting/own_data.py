@@ -1,6 +1,5 @@
 """Cases whose data each student draws from their own id."""
 
-import os
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
@@ -34,7 +33,7 @@ class OwnAnswer(Record):
 
 
 class OwnAnswers(Record):
-    """In a handout, which has no reference to work them out: by `key_of` a student, and by case."""
+    """A handout has no reference, so it stores the answers: `students[key_of(student)][case]`."""
 
     students: dict[str, dict[str, OwnAnswer]] = {}
 
@@ -49,7 +48,7 @@ def read_own_answers(folder: Path) -> OwnAnswers:
 
 
 def plain_id(text: str) -> str:
-    """As the same student may type it on another day."""
+    """One spelling for " Ann  Lee" and "ann lee", since a student may type either."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
@@ -66,13 +65,9 @@ def drawn_trial(trial: Trial, student: str) -> Trial:
         return trial
     seed = f"{key_of(student)} {trial.name}".encode()
     student, text = plain_id(student), trial.template.stdin
-    words = enumerate(trial.template.arguments)
     return replace(
         trial,
-        arguments=tuple(
-            os.fsdecode(drawing.filled(word, b"%b argument %d" % (seed, at), student))
-            for at, word in words
-        ),
+        arguments=drawing.filled_arguments(trial.template.arguments, seed, student),
         stdin=trial.stdin if text is None else drawing.filled(text, seed, student),
         expected=None,
         student=student,

@@ -174,9 +174,6 @@ class Evaluation(Record):
         found = [outcome.failure for outcome in self.outcomes.values() if outcome.failure]
         return [self.unbuilt] if self.unbuilt else sorted(found, key=lambda each: not each.case)
 
-    def first_failure(self) -> Failure | None:
-        return next(iter(self.failures()), None)
-
 
 @for_one_command
 def fingerprint() -> dict[str, str]:

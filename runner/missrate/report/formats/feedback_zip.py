@@ -1,7 +1,6 @@
 """The zip that Moodle's and Canvas's bulk upload take: each student's page, under their id."""
 
 import html
-import secrets
 import zipfile
 from pathlib import Path
 
@@ -29,12 +28,11 @@ def is_ours(path: Path) -> bool:
 
 
 def write(folder: Path, grading: Grading) -> None:
-    """From the pages in the folder, one at a time, so that memory stays flat."""
+    """The folder is a draft. Its pages are read one at a time, so that memory stays flat."""
     if not (grades := returned(grading)):
         return
-    partial = folder / f".{secrets.token_hex(6)}.partial"
     try:
-        with zipfile.ZipFile(partial, "w") as archive:
+        with zipfile.ZipFile(folder / FEEDBACK_ZIP, "w") as archive:
             archive.comment = _SIGNATURE
             for grade in grades:
                 page = (folder / grade.page).read_bytes()
@@ -45,11 +43,8 @@ def write(folder: Path, grading: Grading) -> None:
                     entry = zipfile.ZipInfo(name)
                     entry.external_attr = 0o100644 << 16
                     archive.writestr(entry, page, zipfile.ZIP_DEFLATED, compresslevel=3)
-        partial.replace(folder / FEEDBACK_ZIP)
     except OSError as error:
         raise InputError(f"Cannot write {folder / FEEDBACK_ZIP}: {error.strerror}.") from error
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _as_text(grade: Grade, max_score: float) -> bytes:
