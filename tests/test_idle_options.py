@@ -13,7 +13,7 @@ from missrate.targets.catalogue import kernel_parameters
 from support import example, profile, write
 
 # Each of these acts, or is refused where it cannot.
-NEVER_IDLE = """out jobs timeout engine machine cores seed key input output arch function only explain
+NEVER_IDLE = """out jobs timeout engine machine seed key input output arch function only explain
     calls pipeline pipeline_cpu no_perf save_trace addresses word first count branches worksheet
     verify"""
 OPTIONS = {

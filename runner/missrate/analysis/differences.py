@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from missrate.analysis import labels
+from missrate.machine.table import OF_BRANCHES
 from missrate.model.geometry import ALL_LEVELS
 from missrate.model.machine import Machine
 from missrate.model.predictor import Predictor
@@ -128,7 +129,7 @@ def _part(measurement: Measurement) -> str:
 
 
 def _without_its_caches(machine: Machine) -> Machine:
-    return Machine(predictor=machine.predictor, btb=machine.btb, return_stack=machine.return_stack)
+    return Machine(**{name: getattr(machine, name) for name in OF_BRANCHES})
 
 
 def _unlike_machines(one: Machine, other: Machine) -> Iterator[str]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from missrate.analysis import labels, rates, target_curves, words
 from missrate.analysis.rates import Rate
 from missrate.analysis.weights import ASKED, Finding, share_saved
-from missrate.model.counts import BRANCH_UNIT_EVENTS
+from missrate.machine import table
+from missrate.model.counts import BRANCH_UNIT_EVENTS, total
 from missrate.model.identity import Identity
 from missrate.model.predictor import Predictor
 from missrate.model.result import Measurement
@@ -38,7 +39,7 @@ class Score:
     def per_thousand(self) -> float | None:
         """Instructions, or branches where there is no count of instructions."""
         whole = self.rate.whole if self.instructions is None else self.instructions
-        return 1000 * self.mispredicts / whole if whole else None
+        return rates.MPKI.per * self.mispredicts / whole if whole else None
 
     @property
     def unit(self) -> str:
@@ -48,11 +49,10 @@ class Score:
 
 def score(measurement: Measurement) -> Score | None:
     counts, machine = measurement.counts, measurement.machine
-    if not machine or "Bcm" not in counts or "Bc" not in counts:
+    if not (machine and (rate := rates.CONDITIONAL.of(counts))):
         return None
-    rate = Rate(counts["Bcm"], counts["Bc"])
     predictor = machine.predictor or Predictor()
-    return Score(predictor, counts.get("predictor_bits"), rate, counts.get("Ir"))
+    return Score(predictor, counts.get("predictor_bits"), rate, total(counts, rates.MPKI.whole))
 
 
 def scores(measurements: Sequence[Measurement]) -> list[Score]:
@@ -63,8 +63,7 @@ def scores(measurements: Sequence[Measurement]) -> list[Score]:
 def is_chosen(measurement: Measurement) -> bool:
     """Whether the user named a predictor, a target buffer, a return stack or a trace for them."""
     machine = measurement.machine
-    is_named = machine and (machine.predictor or machine.btb or machine.return_stack)
-    return bool(is_named) or labels.has_only_branches(measurement)
+    return bool(machine and table.has_branch_unit(machine)) or labels.has_only_branches(measurement)
 
 
 def shared_part(measurement: Measurement) -> Measurement:
@@ -75,8 +74,7 @@ def shared_part(measurement: Measurement) -> Measurement:
 
 
 def _without_the_unit(measurement: Measurement) -> Measurement:
-    unset = {"predictor": None, "btb": None, "return_stack": 0}
-    machine = measurement.machine.model_copy(update=unset) if measurement.machine else None
+    machine = measurement.machine and table.without_branch_unit(measurement.machine)
     return measurement.model_copy(update={"machine": machine})
 
 

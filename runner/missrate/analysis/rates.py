@@ -30,6 +30,11 @@ class RateKind:
     whole: tuple[str, ...]
     part_noun: tuple[str, str]
     whole_noun: str
+    per: int = 100
+
+    @property
+    def formula(self) -> str:
+        return f"{self.per} * ({' + '.join(self.part)}) / ({' + '.join(self.whole)})"
 
     def of(self, counts: Counts) -> Rate | None:
         part, whole = total(counts, self.part), total(counts, self.whole)
@@ -44,6 +49,14 @@ MISPREDICT = RateKind(
 )
 CONDITIONAL = RateKind(
     "Conditional mispredict rate", ("Bcm",), ("Bc",), _MISPREDICT, "conditional branches"
+)
+MPKI = RateKind(
+    "Mispredicts per 1,000 instructions",
+    CONDITIONAL.part,
+    events.INSTRUCTIONS,
+    _MISPREDICT,
+    "instructions",
+    per=1000,
 )
 BTB = RateKind("Target buffer miss rate", ("btb_misses",), ("btb_lookups",), _MISS, "lookups")
 RETURNS = RateKind(

@@ -36,7 +36,7 @@ def _percent(name: str, label: str, *shares: tuple[str, str]) -> Figure:
 
 
 def _rate(name: str, label: str, *kinds: rates.RateKind) -> Figure:
-    return _percent(name, label, *((" + ".join(k.part), " + ".join(k.whole)) for k in kinds))
+    return Figure(name, label, "%", tuple(kind.formula for kind in kinds))
 
 
 def _of_lower_level(level: str) -> Iterator[Figure]:
@@ -74,7 +74,7 @@ _FIGURES = (
     _percent("hit_rate", "hit rate", ("hits", "accesses")),
     _percent("mispredict_rate", "mispredict rate", ("mispredicts", "branches")),
     _percent("Bcm_rate", "conditional mispredict rate", ("Bcm", "Bc")),
-    Figure("mpki", "mispredicts per thousand instructions", "MPKI", ("1000 * Bcm / Ir",)),
+    Figure("mpki", "mispredicts per thousand instructions", "MPKI", (rates.MPKI.formula,)),
     _rate("I1_miss_rate", "I1 miss rate", rates.I1),
     _rate("TLB_miss_rate", "TLB miss rate", rates.TLB),
     *(figure for level in LOWER_LEVELS for figure in _of_lower_level(level)),

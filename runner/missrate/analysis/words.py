@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from missrate.analysis import labels, registry
 from missrate.analysis.rates import Rate
+from missrate.machine.table import KEYS
 from missrate.model.geometry import ALL_LEVELS, LEVELS, Geometry, parse_geometry, parse_tlb
 from missrate.model.result import Measurement, Value
 from missrate.model.units import format_bytes, plural
@@ -28,13 +29,10 @@ _NOUNS = {
 }
 _SETTINGS = {
     "machine": "the {} machine",
-    "replacement": "{} replacement",
-    "prefetch": "the {} prefetcher",
-    "inclusion": "an {} LL",
     "tables": "{} tables",
-    "victim": "a {}-line victim buffer",
     "increments": "{} increments",
     "nodes": "{} nodes",
+    **{name: key.in_sentence for name, key in KEYS.items() if key.in_sentence},
 }
 
 

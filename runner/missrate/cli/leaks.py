@@ -9,7 +9,7 @@ from missrate.library.keywords import LeaksKeywords
 from missrate.library.leaks import carry_out
 
 
-@click.command("leaks", cls=options.TargetCommand)
+@click.command("leaks", cls=options.TargetCommand, usual=("secret", "function", "out"))
 @options.target_options
 @click.option("--secret", multiple=True, metavar="SYMBOL,..", help="Your program's secret data.")
 @click.option("--function", default="", metavar="NAME", help="List only it and its callees.")

@@ -2,13 +2,25 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
 
+from missrate.cli.help import (
+    COUNTING,
+    KERNELS,
+    OUTPUT,
+    PROGRAM,
+    RUNNING,
+    USUAL,
+    GroupedCommand,
+    Option,
+)
 from missrate.experiment.prepared import DEFAULT_TIMEOUT
-from missrate.machine.keys import Key, machine_keys
+from missrate.machine.key import Key
+from missrate.machine.table import TOPICS
 from missrate.model.program import TraceFormat
 from missrate.targets.catalogue import Parameter, kernel_parameters
 from missrate.tools.llvm_mca import DEFAULT_CPU
@@ -28,7 +40,7 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function
     return apply
 
 
-class TargetCommand(click.Command):
+class TargetCommand(GroupedCommand):
     """Keeps the words after -- apart from the target's files."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -44,17 +56,26 @@ def _seconds(_context: click.Context, _option: click.Parameter, value: float) ->
     return value
 
 
+def option(*names: str, topic: str = USUAL, **more: Any) -> Callable[[Any], Any]:
+    return click.option(*names, cls=Option, topic=topic, **more)
+
+
 def list_option(*names: str, metavar: str = "LIST", **more: Any) -> Callable[[Any], Any]:
     """Given twice, it takes both, as if a comma stood between them."""
 
     def joined(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> Any:
         return ",".join(texts) if texts else None
 
-    return click.option(*names, multiple=True, callback=joined, metavar=metavar, **more)
+    return option(*names, multiple=True, callback=joined, metavar=metavar, **more)
+
+
+_kernel_option = partial(option, topic=KERNELS)
+_program_option = partial(option, topic=PROGRAM)
+_counting_option = partial(option, topic=COUNTING)
 
 
 def _flags_option(name: str, help_text: str) -> Callable[[Any], Any]:
-    return click.option(
+    return _program_option(
         name,
         multiple=True,
         callback=lambda _c, _o, texts: " ".join(texts),
@@ -69,39 +90,46 @@ def _parameter_option(name: str, by_kernel: dict[str, Parameter]) -> Callable[[A
         text = ", ".join(filter(None, (parameter.about, parameter.allowed())))
         kernels.setdefault(text, []).append(kernel)
     parts = [f"{' and '.join(names)}: {text}." for text, names in kernels.items()]
-    return list_option(f"--{name.replace('_', '-')}", help=" ".join(parts))
+    return list_option(f"--{name.replace('_', '-')}", topic=KERNELS, help=" ".join(parts))
 
 
 kernel_options = together(
-    list_option("--impl", help="Implementations, or `all`; see `profile list`."),
+    list_option("--impl", topic=KERNELS, help="Implementations, or `all`."),
     *(_parameter_option(name, kernels) for name, kernels in kernel_parameters().items()),
-    list_option("--opt", help="Optimisation of C: O0 to O3, Os, Og.  [O2]"),
-    list_option("--seed", help="Keys and data come from this.  [1]"),
-    click.option("--key", help="Hex digits, or for RSA a PEM file."),
-    click.option("--iv", metavar="HEX", help="AES's IV or first counter; Salsa20's nonce."),
-    click.option("--input", type=FILE, help="A kernel works on this file."),
-    click.option("--output", type=FILE, help="A kernel's answer goes to this file."),
+    list_option(
+        "--opt", topic=PROGRAM, help="Optimisation of C: O0 to O3, Os, Og.  [O2]"
+    ),
+    list_option("--seed", topic=KERNELS, help="Keys and data come from this.  [1]"),
+    _kernel_option("--key", help="Hex digits, or for RSA a PEM file."),
+    _kernel_option("--iv", metavar="HEX", help="AES's IV or first counter; Salsa20's nonce."),
+    _kernel_option("--input", type=FILE, help="A kernel works on this file."),
+    _kernel_option("--output", type=FILE, help="A kernel's answer goes to this file."),
 )
 
 program_options = together(
     _flags_option("--cflags", "More flags for the compiler."),
-    list_option("--cc", help="gcc or clang, for C and C++.  [gcc]"),
+    list_option("--cc", topic=PROGRAM, help="gcc or clang, for C and C++.  [gcc]"),
     _flags_option("--nasmflags", "More flags for NASM."),
-    click.option("--arch", type=click.Choice([64, 32]), help="Otherwise read from the source."),
-    click.option("--stdin", type=FILE, help="A program's standard input."),
-    click.option(
+    _program_option("--arch", type=click.Choice([64, 32]), help="In bits.  [read from the source]"),
+    _program_option("--stdin", type=FILE, help="A program's standard input."),
+    _program_option(
         "--param",
         multiple=True,
         metavar="N=LIST",
         help="Measure each value in place of {N} in the arguments and flags.",
     ),
-    click.option("--env", multiple=True, metavar="NAME=VALUE", help="A variable for the program."),
-    click.option("--prepare", default="", metavar="COMMAND", help="Run this before each run."),
-    click.option("--any-status", is_flag=True, help="An exit status other than 0 is no failure."),
+    _program_option(
+        "--env", multiple=True, metavar="NAME=VALUE", help="A variable for the program."
+    ),
+    _program_option("--prepare", default="", metavar="COMMAND", help="Run this before each run."),
+    _program_option(
+        "--any-status", is_flag=True, help="An exit status other than 0 is no failure."
+    ),
 )
 
-timeout_option = click.option(
+timeout_option = option(
     "--timeout",
+    topic=RUNNING,
     type=float,
     default=DEFAULT_TIMEOUT,
     callback=_seconds,
@@ -117,51 +145,58 @@ target_options = together(
 )
 
 
-def _machine_option(name: str, key: Key) -> Callable[[Any], Any]:
-    option = f"--{name.replace('_', '-')}"
+def _machine_option(key: Key, topic: str) -> Callable[[Any], Any]:
+    text = f"{key.help}  [{key.default}]"
     if not key.metavar:
-        on_and_off = key.spellings or (f"{option}/--no-{option[2:]}",)
-        return click.option(*on_and_off, name, default=None, help=key.help)
-    spellings = key.spellings or dict.fromkeys((option, option.lower()))
-    return click.option(*spellings, name, multiple=True, metavar=key.metavar, help=key.help)
+        return option("/".join(key.options), key.name, topic=topic, default=None, help=text)
+    return option(
+        *key.options, key.name, topic=topic, multiple=True, metavar=key.metavar, help=text
+    )
 
 
 machine_options = together(
-    list_option("--machine", help="Machines by name, or TOML files."),
-    *(_machine_option(name, key) for name, key in machine_keys()),
+    list_option("--machine", help="Machines by name, or TOML files; see `profile list`."),
+    *(_machine_option(key, topic) for topic, keys in TOPICS.items() for key in keys),
 )
 
 simulation_options = together(
-    list_option("--function", metavar="NAME", help="Count only it and its callees."),
-    list_option("--only", metavar="SYMBOL,..", help="Only these data reach the cache."),
-    click.option(
+    list_option("--function", metavar="NAME", help="Count only this function and its callees."),
+    list_option(
+        "--only", topic=COUNTING, metavar="SYMBOL,..", help="Only these data reach the cache."
+    ),
+    _counting_option(
         "--trace",
         type=click.Choice(get_args(TraceFormat), case_sensitive=False),
         help="The trace's format, if TARGET is one or with --save-trace.",
     ),
-    click.option(
+    _counting_option(
         "--engine",
         type=click.Choice(["auto", "tracer", "cachegrind"], case_sensitive=False),
         default="auto",
-        help="Who simulates.",
+        help="Which simulator counts.  [auto]",
     ),
 )
 
 run_options = together(
-    click.option("--explain", is_flag=True, help="Say why each miss and mispredict happened."),
-    click.option(
+    _counting_option("--explain", is_flag=True, help="Say why each miss and mispredict happened."),
+    _counting_option(
         "--calls", is_flag=True, help="Callers, callees, inclusive costs and flame graphs."
     ),
-    click.option("--pipeline", is_flag=True, help="Draw the hottest loop cycle by cycle."),
-    click.option("--pipeline-cpu", metavar="NAME", help=f"llvm-mca's processor.  [{DEFAULT_CPU}]"),
-    click.option("--no-perf", is_flag=True, help="Simulate only."),
-    click.option("--save-trace", type=FILE, metavar="FILE", help="Write the accesses there."),
+    _counting_option("--pipeline", is_flag=True, help="Draw the hottest loop cycle by cycle."),
+    _counting_option(
+        "--pipeline-cpu", metavar="NAME", help=f"llvm-mca's processor.  [{DEFAULT_CPU}]"
+    ),
+    option("--no-perf", topic=RUNNING, is_flag=True, help="Simulate only, with no native runs."),
+    option(
+        "--save-trace", topic=OUTPUT, type=FILE, metavar="FILE", help="Write the accesses there."
+    ),
 )
 
 
 def repeat_option(default: int | None) -> Callable[[Any], Any]:
-    return click.option(
+    return option(
         "--repeat",
+        topic=RUNNING,
         type=click.IntRange(1, 1000),
         default=default,
         metavar="N",

@@ -5,16 +5,21 @@ from typing import Any
 import click
 
 from missrate.cli import options, output
+from missrate.experiment.run import RunRequest
 from missrate.library.keywords import RunKeywords
 from missrate.library.run import carry_out
 
 
-@click.command("run", cls=options.TargetCommand)
+@click.command(
+    "run",
+    cls=options.TargetCommand,
+    usual=("D1", "machine", "function", "explain", "calls", "no_perf", "out"),
+)
 @options.target_options
 @options.machine_options
 @options.simulation_options
 @options.run_options
-@options.repeat_option(5)
+@options.repeat_option(RunRequest.repeat)
 @output.jobs_option
 @output.output_options
 def command(**given: Any) -> None:

@@ -15,7 +15,22 @@ from missrate.report.formats.spreadsheet import side_tables
 from missrate.report.step import worksheet
 
 
-@click.command("step", cls=options.TargetCommand)
+@click.command(
+    "step",
+    cls=options.TargetCommand,
+    usual=(
+        "addresses",
+        "word",
+        "D1",
+        "function",
+        "only",
+        "first",
+        "count",
+        "branches",
+        "worksheet",
+        "out",
+    ),
+)
 @click.argument("words", metavar="[TARGET...] [-- ARGS]", nargs=-1)
 @options.list_option("--addresses", help="In place of TARGET: 3,180,0x2b; w180 is a write.")
 @click.option(

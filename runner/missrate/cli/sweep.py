@@ -10,10 +10,14 @@ from missrate.library.sweep import USUAL_LINES, USUAL_WAYS, UnverifiedError, car
 from missrate.model.geometry import ALL_LEVELS
 
 
-@click.command("sweep", cls=options.TargetCommand)
+@click.command(
+    "sweep",
+    cls=options.TargetCommand,
+    usual=("size", "assoc", "line", "cache", "machine", "function", "verify", "out"),
+)
 @options.target_options
-@options.list_option("--size", help="A..B doubles.  [64..64K; L2 16K..2M; LL 64K..16M]")
-@options.list_option("--assoc", "--ways", help=f"Or `full`.  [{USUAL_WAYS}]")
+@options.list_option("--size", help="In bytes; A..B doubles.  [64..64K; L2 16K..2M; LL 64K..16M]")
+@options.list_option("--assoc", "--ways", help=f"Ways, or `full`.  [{USUAL_WAYS}]")
 @options.list_option("--line", help=f"In bytes.  [{USUAL_LINES}]")
 @click.option(
     "--cache",

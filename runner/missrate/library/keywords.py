@@ -78,7 +78,7 @@ class SimulationKeywords(TargetKeywords, Working, total=False):
     trace: Annotated[str | None, one_of(*get_args(TraceFormat))]
     engine: Annotated[str | None, one_of("auto", "tracer", "cachegrind")]
     machine: List
-    # The keys in machine/keys.py.
+    # The keys in machine/table.py. mypy can check a keyword only if it is written out.
     I1: Shape
     D1: Shape
     L2: Shape

@@ -14,6 +14,7 @@ from missrate.library.call import Call, from_python
 from missrate.library.keywords import SweepKeywords
 from missrate.library.report import Report
 from missrate.library.values import Name
+from missrate.machine.table import OF_BRANCHES
 from missrate.model.errors import InputError
 from missrate.model.geometry import FULLY_ASSOCIATIVE, Level, parse_ways
 from missrate.model.grid import Grid
@@ -48,7 +49,7 @@ def sweep(*target: Name | Sequence[Name], **options: Unpack[SweepKeywords]) -> R
 
 
 def carry_out(call: Call) -> Report:
-    if call.given("predictor", "btb", "return_stack") and not call.given(*_OF_A_GRID):
+    if call.given(*OF_BRANCHES) and not call.given(*_OF_A_GRID):
         return _sweep_predictors(call)
     level = call.options.get("cache", "D1")
     (machine, *others), notes = requests.machines(call, level)

@@ -6,12 +6,11 @@ from typing import Any
 
 from missrate.host import probe, resources
 from missrate.host.toml_file import load_toml
-from missrate.machine.keys import MachineKeys
+from missrate.machine.keys import MachineKeys, read_value
+from missrate.machine.table import KEYS
 from missrate.model.errors import InputError
 from missrate.model.geometry import ALL_LEVELS, Policy
 from missrate.model.machine import Latencies, Machine
-from missrate.model.own_part import Role, is_own
-from missrate.targets.own_parts import build_part
 
 
 class Policies(Policy):
@@ -36,11 +35,11 @@ class Policies(Policy):
 
 def _with_parts(policy: Policy, folder: Path) -> Policy:
     """Builds the C files that it names."""
-    roles: dict[str, Role] = {"replacement": "replacement", "prefetch": "prefetcher"}
-    for key, role in roles.items():
-        if is_own(name := getattr(policy, key)):
-            policy = policy.model_copy(update={key: build_part(folder / name, role)})
-    return policy
+    built = {
+        name: read_value(KEYS[name], getattr(policy, name), name, folder)
+        for name in ("replacement", "prefetch")
+    }
+    return policy.model_copy(update=built)
 
 
 class MachineChanges(MachineKeys):
@@ -107,19 +106,13 @@ def as_table(machine: Machine) -> dict[str, Any]:
         for level in machine.levels
         if (changed := level.policy.model_dump(exclude_defaults=True))
     }
-    others = {
-        "policy": policies.pop("D1", {}) | policies,
-        "pass_writes": machine.pass_writes,
-        "victim": machine.victim,
-        "TLB": machine.TLB and str(machine.TLB),
-        "hints": machine.hints,
-        "LL": None if machine.has_LL else "none",
-        "predictor": machine.predictor and str(machine.predictor),
-        "btb": machine.btb and str(machine.btb),
-        "return_stack": machine.return_stack,
-        "cores": machine.cores,
-        "protocol": machine.protocol if machine.cores else None,
-        "timing": machine.timing and machine.timing.model_dump(exclude_none=True),
-    }
-    shapes: dict[str, Any] = {level.name: str(level.shape) for level in machine.levels}
-    return {**shapes, **{key: value for key, value in others.items() if value}}
+    table: dict[str, Any] = {level.name: str(level.shape) for level in machine.levels}
+    if policies:
+        table["policy"] = policies.pop("D1", {}) | policies
+    for key in KEYS.values():
+        if not key.stored and key.is_changed(machine):
+            value = key.value(machine)
+            table[key.name] = value if isinstance(value, bool) else key.written(value)
+    if machine.timing:
+        table["timing"] = machine.timing.model_dump(exclude_none=True)
+    return table

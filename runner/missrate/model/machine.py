@@ -51,7 +51,8 @@ ROUGH_PRICES: dict[tuple[str, ...], float] = {
 
 class Machine(Record):
     """As it is stored. `levels` is what is simulated; with no more than I1, D1 and LL, that is
-    cachegrind's machine."""
+    cachegrind's machine. A field that has a title needs the tracer once it is set, and a message
+    then calls it by that title."""
 
     name: str = "default"
     I1: Geometry = Geometry(size=32 << 10, ways=8, line=64)
@@ -64,22 +65,22 @@ class Machine(Record):
     """If not, the geometries mean nothing, and no misses are reported."""
     timing: Latencies | None = None
 
-    L2: Geometry | None = None
+    L2: Geometry | None = Field(default=None, title="a middle cache")
     other_policies: dict[Level, Policy] = {}
     pass_writes: bool = False
     victim: int = Field(default=0, ge=0)
     """The lines of D1's victim buffer."""
-    TLB: Tlb | None = None
+    TLB: Tlb | None = Field(default=None, title="a TLB")
     hints: bool = False
     """Whether prefetch and flush instructions act even if no level has a prefetcher."""
-    has_LL: bool = True
-    cores: int = Field(default=0, ge=0, le=MOST_CORES)
+    has_LL: bool = Field(default=True, title="a machine without LL")
+    cores: int = Field(default=0, ge=0, le=MOST_CORES, title="--cores")
     """Each has all but LL to itself. With 0 there is one, and Valgrind schedules the threads."""
     protocol: Protocol = "mesi"
-    predictor: Predictor | None = None
+    predictor: Predictor | None = Field(default=None, title="another predictor")
     """None is cachegrind's, without a word about it."""
-    btb: TargetBuffer | None = None
-    return_stack: int = Field(default=0, ge=0)
+    btb: TargetBuffer | None = Field(default=None, title="a target buffer")
+    return_stack: int = Field(default=0, ge=0, title="a return stack")
 
     @property
     def levels(self) -> list[CacheLevel]:
@@ -106,10 +107,12 @@ class Machine(Record):
 
     def levels_below(self, level: Level) -> list[CacheLevel]:
         later = ALL_LEVELS[ALL_LEVELS.index(level) + 1 :]
-        return [each for each in self.levels if each.name in later and each.name in LOWER_LEVELS]
+        return [
+            below for below in self.levels if below.name in later and below.name in LOWER_LEVELS
+        ]
 
     def cache(self, level: Level) -> Geometry:
-        found = {"I1": self.I1, "D1": self.D1, "L2": self.L2, "LL": self.LL}[level]
+        found: Geometry | None = getattr(self, level)
         if found is None or (level == "LL" and not self.has_LL):
             raise InputError(f"The machine has no {level}. Add one, like --{level} 256K,8,64.")
         return found
@@ -128,7 +131,7 @@ class Machine(Record):
         if level == self.policy_level:
             return self.model_copy(update={"policy": policy})
         others = {**self.other_policies, level: policy}
-        differing = {name: each for name, each in others.items() if each != Policy()}
+        differing = {name: own for name, own in others.items() if own != Policy()}
         return self.model_copy(update={"other_policies": differing})
 
     def studying(self, level: Level) -> "Machine":
@@ -167,17 +170,14 @@ class Machine(Record):
 
     def beyond_cachegrind(self) -> list[str]:
         shapes = [reason for level in self.levels for reason in level.shape.beyond_cachegrind()]
-        parts = {
-            "a middle cache": self.L2,
-            "a TLB": self.TLB,
-            "a machine without LL": not self.has_LL,
-            "--cores": self.cores,
-            "another predictor": self.predictor not in (None, Predictor()),
-            "a target buffer": self.btb,
-            "a return stack": self.return_stack,
-        }
+        plain = Machine(predictor=self.predictor and Predictor())
+        parts = [
+            field.title
+            for name, field in Machine.model_fields.items()
+            if field.title and getattr(self, name) != getattr(plain, name)
+        ]
         others = self.model_copy(update={"cores": 0}).features()
-        return list(dict.fromkeys([*shapes, *(text for text, so in parts.items() if so), *others]))
+        return list(dict.fromkeys([*shapes, *parts, *others]))
 
     def check_policy(self) -> None:
         """Raises an error if the parts do not go together."""

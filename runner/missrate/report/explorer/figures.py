@@ -1,10 +1,10 @@
 """The figures that a reader may plot: those that the sweep counted, and no others."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from missrate.analysis import rates
-from missrate.model.counts import ALL_EVENTS, INSTRUCTIONS, LEVEL_EVENTS, level_event, total
+from missrate.model.counts import ALL_EVENTS, LEVEL_EVENTS, level_event, total
 from missrate.model.result import Measurement
 
 
@@ -25,18 +25,14 @@ class Figure:
 
 
 def _rate(kind: rates.RateKind, name: str = "") -> Figure:
-    return Figure(name or kind.name, kind.part, kind.whole, kind.whole_noun, 100)
-
-
-def _per_thousand(what: str, part: tuple[str, ...]) -> Figure:
-    return Figure(f"{what} per 1,000 instructions", part, INSTRUCTIONS, "instructions", 1000)
+    return Figure(name or kind.name, kind.part, kind.whole, kind.whole_noun, kind.per)
 
 
 def of_cache(level: str, measurement: Measurement) -> Iterator[Figure]:
     kind = rates.local_kind(level, measurement)
     yield _rate(kind)
     yield Figure(f"{level} misses", kind.part)
-    yield _per_thousand(f"{level} misses", kind.part)
+    yield _rate(replace(rates.MPKI, part=kind.part), f"{level} misses per 1,000 instructions")
     yield _rate(rates.global_kind(level, measurement), f"{level} global miss rate")
     if level == "D1":
         yield from map(_rate, (rates.READS, rates.WRITES))
@@ -44,8 +40,7 @@ def of_cache(level: str, measurement: Measurement) -> Iterator[Figure]:
 
 
 def of_predictor() -> Iterator[Figure]:
-    yield _per_thousand("Mispredicts", rates.CONDITIONAL.part)
-    yield from map(_rate, (rates.CONDITIONAL, rates.BTB, rates.RETURNS))
+    yield from map(_rate, (rates.MPKI, rates.CONDITIONAL, rates.BTB, rates.RETURNS))
     yield Figure("Mispredicts", rates.CONDITIONAL.part)
 
 

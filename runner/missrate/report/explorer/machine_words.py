@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from missrate.analysis.labels import machine_traits
+from missrate.machine.table import KEYS, machine_traits
 from missrate.model.counts import EVENTS
 from missrate.model.geometry import LEVELS, Policy
 from missrate.model.machine import Machine
@@ -14,7 +14,7 @@ from missrate.model.units import format_size
 from missrate.report.explorer import asked
 from missrate.report.explorer.asked import NoCommandError, option
 
-_OF_A_POLICY = {"replacement", "random_seed", "write_through", "write_allocate"}
+_OF_A_POLICY = {name for name, key in KEYS.items() if key.stored and not key.stored.level}
 
 
 class MachineWords:
@@ -58,10 +58,8 @@ class MachineWords:
     def _setting(self, name: str, value: Value) -> list[str]:
         if name == "machine":
             return option(name, self._machine_file(str(value)))
-        if (name, value) == ("write_through", "false"):
-            return ["--write-back"]
-        if value in ("true", "false"):
-            return [("--" if value == "true" else "--no-") + name.replace("_", "-")]
+        if not KEYS[name].metavar:
+            return [KEYS[name].options[value == "false"]]
         if is_own(value):
             files = set(asked.items(self.request[name]))
             value = _the_one([each for each in files if PurePath(each).name == file_of(str(value))])

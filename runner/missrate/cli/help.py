@@ -1,0 +1,45 @@
+"""Lays out a long --help: the usual options first, and then the others by their purpose."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from missrate.machine import table
+
+USUAL = "The usual options"
+COUNTING = "What is counted and explained"
+RUNNING = "Native runs and limits"
+PROGRAM = "Building and starting your program"
+OUTPUT = "Output"
+KERNELS = "The kernels (see `profile list`)"
+_ORDER = (USUAL, COUNTING, PROGRAM, *table.TOPICS, RUNNING, OUTPUT, KERNELS)
+
+
+class Option(click.Option):
+    """With the heading that it stands under."""
+
+    def __init__(self, *names: Any, topic: str, **more: Any) -> None:
+        super().__init__(*names, **more)
+        self.topic = topic
+
+
+class GroupedCommand(click.Command):
+    def __init__(self, *arguments: Any, usual: Sequence[str], **more: Any) -> None:
+        super().__init__(*arguments, **more)
+        self.usual = usual
+
+    def groups(self, ctx: click.Context) -> dict[str, list[click.Option]]:
+        options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        named = {option.name: option for option in options}
+        groups: dict[str, list[click.Option]] = {topic: [] for topic in _ORDER}
+        groups[USUAL] = [named.pop(name) for name in self.usual]
+        for option in named.values():
+            groups[option.topic if isinstance(option, Option) else OUTPUT].append(option)
+        return groups
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for topic, options in self.groups(ctx).items():
+            if rows := [row for option in options if (row := option.get_help_record(ctx))]:
+                with formatter.section(topic):
+                    formatter.write_dl(rows)
