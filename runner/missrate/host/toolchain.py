@@ -15,8 +15,8 @@ NO_STATIC_LIBRARY = (
 
 @for_one_command
 def own_sources_digest() -> str:
-    paths = sorted(path for top in ("asm", "c") for path in (resources.DATA / top).rglob("*.*"))
-    return resources.digest(path.read_bytes() for path in paths)
+    paths = [path for top in ("asm", "c") for path in (resources.DATA / top).rglob("*.*")]
+    return resources.digest(path.read_bytes() for path in sorted(paths, key=str))
 
 
 def build_own(kind: str, steps: Sequence[Sequence[str]], *also_keyed_by: str) -> Path:

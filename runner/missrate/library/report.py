@@ -21,8 +21,7 @@ from missrate.report.document import Page
 from missrate.report.earlier import read_earlier
 from missrate.report.formats import spreadsheet
 from missrate.report.formats.grade_sheets import grades_table
-from missrate.report.kinds import page_for
-from missrate.report.pages.feedback_page import feedback_page
+from missrate.report.kinds import page_for, page_for_student
 
 _FRAME = (
     'sandbox="allow-same-origin allow-downloads" '
@@ -130,7 +129,7 @@ class Report:
     def _draw_feedback(self, draft: Path) -> None:
         for packed_one in self.packed_feedback:
             feedback: Feedback = pickle.loads(zlib.decompress(packed_one))
-            folder.write_page(draft / feedback.grade.page, feedback_page(feedback, []))
+            folder.write_page(draft / feedback.grade.page, page_for_student(feedback, []))
         for name, page in self.kept_pages.items():
             files.write_atomically(draft / name, zlib.decompress(page))
 
@@ -145,7 +144,7 @@ class Report:
 
     def html(self) -> str:
         """The report as one page that needs no other file."""
-        page = feedback_page(self.feedback, self.notes) if self.feedback else self.page
+        page = page_for_student(self.feedback, self.notes) if self.feedback else self.page
         with only_our_errors(), tempfile.TemporaryDirectory() as scratch:
             folder.write_page(path := Path(scratch, "report.html"), page)
             return path.read_text(encoding="utf-8")

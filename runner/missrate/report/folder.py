@@ -1,4 +1,4 @@
-"""Writes the files of a report's folder."""
+"""Writes the files of a report's folder. What only some results need is imported for those."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,6 @@ from missrate.host import files
 from missrate.host.csv_file import to_csv
 from missrate.model.grades import Grading
 from missrate.model.result import Result
-from missrate.report.charts.draw import draw
 from missrate.report.document import Page, charts_in
 from missrate.report.earlier import ADJUST, GRADES
 from missrate.report.formats import feedback_zip, html
@@ -15,7 +14,6 @@ from missrate.report.formats.callgrind import callgrind_files
 from missrate.report.formats.grade_sheets import blank_adjustments, grades_csv
 from missrate.report.formats.spreadsheet import result_csv, side_tables
 from missrate.report.replacing import FEEDBACK, FIGURES, list_as_ours
-from missrate.report.step.worksheet import worksheet_files
 
 
 def slug(text: str) -> str:
@@ -32,7 +30,11 @@ def result_json(result: Result) -> str:
 def draw_result(draft: Path, result: Result, page: Page, keep_json: bool = False) -> None:
     """All but the feedback, into a draft. `keep_json` redraws a result where it is saved."""
     beside = {f"{name}.csv": to_csv(table) for name, table in side_tables(result).items()}
-    beside |= callgrind_files(result) | worksheet_files(result)
+    beside |= callgrind_files(result)
+    if result.kind == "step":
+        from missrate.report.step.worksheet import worksheet_files
+
+        beside |= worksheet_files(result)
     list_as_ours(draft, beside)
     beside["result.csv"] = result_csv(result)
     if not keep_json:
@@ -54,10 +56,12 @@ def pack_feedback(draft: Path, grading: Grading) -> None:
 
 
 def write_page(path: Path, page: Page, figures: Path | None = None) -> None:
-    if figures:
+    if figures and (charts := list(charts_in(page.sections))):
+        from missrate.report.charts.draw import draw
+
         drawn = {
             f"{index:02}-{slug(chart.title).lower()[:60]}.{suffix}": content
-            for index, chart in enumerate(charts_in(page.sections), 1)
+            for index, chart in enumerate(charts, 1)
             for suffix, content in draw(chart).items()
         }
         for name, content in drawn.items():

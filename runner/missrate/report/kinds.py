@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 
 from missrate.analysis.predictors import is_chosen
+from missrate.model.feedback import Feedback
 from missrate.model.result import Result
 from missrate.report.document import Page
 
@@ -24,3 +25,9 @@ def page_for(result: Result) -> Page:
         name = "pages.predictors_page:predictors_page"
     page: Page = resolve_name(f"missrate.report.{name}")(result)
     return page
+
+
+def page_for_student(feedback: Feedback, notes: list[str]) -> Page:
+    from missrate.report.pages.feedback_page import feedback_page
+
+    return feedback_page(feedback, notes)

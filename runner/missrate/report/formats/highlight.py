@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 
+import pygments
 from markupsafe import Markup
-from pygments import highlight
-from pygments.formatters.html import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
 
+from missrate.host.resources import keep, kept, memo
 from missrate.report.document import Cell, Listing
 
 SHOWN_WHOLE = 150
@@ -19,12 +19,10 @@ ROWS_A_PART = 250
 LONGEST_LINE = 240
 _LEXERS = {"asm": "nasm", "nasm": "nasm", "inc": "nasm", "s": "gas", "rs": "rust", "go": "go"}
 _LEXERS |= dict.fromkeys(("cpp", "cc", "cxx", "hpp", "tcc"), "cpp")
-
+_KERNELS_FOLDERS = ("asm/", "c/")
 
 # Names, operators, punctuation and space keep the text's colour.
 _UNCOLOURED = re.compile(r'<span class="(?:n|nv|o|p|w)">([^<]*)</span>')
-
-_FORMATTER = HtmlFormatter(nowrap=True)
 
 Row = tuple[int, Sequence[Cell], Markup]
 """A line's number, cells and HTML."""
@@ -70,7 +68,8 @@ def _rows(listing: Listing) -> Iterator[Row | None]:
         (line[:LONGEST_LINE] if at in wanted else "".join(re.findall(r"/\*|\*/|//", line))) + "\n"
         for at, line in enumerate(lines[: max(shown, default=0)], 1)
     )
-    coloured = _coloured(text, language)
+    colour = _coloured_once if listing.file.startswith(_KERNELS_FOLDERS) else _coloured
+    coloured = colour(text, language).split("\n")
     previous = 0
     for at in shown:
         if at > previous + 1:
@@ -81,8 +80,20 @@ def _rows(listing: Listing) -> Iterator[Row | None]:
         yield None
 
 
+def _coloured_once(text: str, language: str) -> str:
+    """A kernel's sources are the same in every run, so the build cache keeps their colours."""
+    makers = [pygments.__version__, Path(__file__).read_bytes()]
+    path = memo("colours", [*makers, language, text.encode(errors="replace")])
+    if not (html := kept(path)):
+        keep(path, html := _coloured(text, language).encode(errors="replace"))
+    return html.decode()
+
+
 # A page lists the same file for each case or machine.
 @lru_cache(maxsize=32)
-def _coloured(text: str, language: str) -> list[str]:
-    html = highlight(text, get_lexer_by_name(language, stripnl=False), _FORMATTER)
-    return _UNCOLOURED.sub(r"\1", html).split("\n")
+def _coloured(text: str, language: str) -> str:
+    from pygments.formatters.html import HtmlFormatter
+    from pygments.lexers import get_lexer_by_name
+
+    lexer = get_lexer_by_name(language, stripnl=False)
+    return _UNCOLOURED.sub(r"\1", pygments.highlight(text, lexer, HtmlFormatter(nowrap=True)))

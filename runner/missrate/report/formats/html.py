@@ -8,8 +8,7 @@ import jinja2
 from jinja2.bccache import Bucket
 
 from missrate.host.resources import DATA, keep, kept, memo
-from missrate.report.document import Cell, Page, Widget, all_blocks, charts_in
-from missrate.report.formats import pictures
+from missrate.report.document import ByteMap, Cell, Chart, Page, Widget, all_blocks, charts_in
 from missrate.report.formats.anchors import Anchors
 from missrate.report.formats.highlight import listing_parts
 from missrate.report.formats.script import script_for
@@ -50,6 +49,13 @@ def _template() -> jinja2.Template:
     return environment.get_template("page.html")
 
 
+def _picture_of(chart: Chart | ByteMap) -> object:
+    """A plain run's page has no chart, and is spared importing all that draws one."""
+    from missrate.report.formats import pictures
+
+    return pictures.of(chart)
+
+
 def render(page: Page, has_figures: bool = False) -> str:
     """`has_figures` says that its charts are files in figures/ too."""
     blocks = all_blocks(page.sections)
@@ -60,7 +66,7 @@ def render(page: Page, has_figures: bool = False) -> str:
         contents=[section for section in page.sections if section.blocks],
         anchors=anchors,
         links_of=source_links(page, anchors),
-        pictures=pictures,
+        picture_of=_picture_of,
         has_figures=has_figures and any(charts_in(page.sections)),
         styles=["page", "tables", "source", "figure", *widgets],
         script=script_for(tuple(widgets)),
