@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import missrate
+from missrate.analyses.branches import section as why_branches
 from missrate.analysis.knees import _needs
 from missrate.model.machine import Machine
 from missrate.model.result import Measurement, Result
@@ -10,7 +11,7 @@ from missrate.model.study import Study, View
 from missrate.report.document import Note, all_blocks
 from missrate.report.folder import write_page
 from missrate.report.kinds import page_for
-from missrate.report.sections import costs, trends, why_branches
+from missrate.report.sections import costs, trends
 from support import ROOT, write
 
 # Line 5 is always taken but for its exit, and line 6 goes each way in turn.

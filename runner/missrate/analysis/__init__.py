@@ -1,1 +1,1 @@
-"""Rates, statistics and findings; no I/O."""
+"""The arithmetic that all pages share, without I/O. What a run can find out is in `analyses`."""

@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from missrate import analyses
 from missrate.analysis import (
-    branch_findings,
-    causes,
     labels,
     predictors,
     rates,
-    sharing,
     timing_model,
     words,
 )
@@ -40,7 +38,8 @@ class Place:
 def about_one(measurement: Measurement) -> list[Finding]:
     shares = cost_shares(measurement)
     return [
-        *about_sharing(measurement),
+        *of_analyses("about_sharing", measurement),
+        *of_analyses("about_run", measurement),
         *_misses(measurement, shares),
         *_branches(measurement, shares["mispredicts"]),
         *_instructions(measurement, shares["instructions"]),
@@ -49,6 +48,13 @@ def about_one(measurement: Measurement) -> list[Finding]:
         *_reads_and_writes(measurement),
         *_traffic(measurement),
     ]
+
+
+def of_analyses(subject: str, measurement: Measurement) -> list[Finding]:
+    """What the analyses say. A findings.py has a function for each subject that it speaks on:
+    `why_misses`, `why_mispredicts`, `about_sharing`, and `about_run` for anything else."""
+    speakers = analyses.offering("findings", subject, [measurement]).values()
+    return [finding for speak in speakers for finding in speak(measurement)]
 
 
 def limits(measurement: Measurement) -> list[str]:
@@ -95,28 +101,6 @@ def about_costliest(measurement: Measurement, noun: str) -> list[str]:
     return [place.sentence] if place else []
 
 
-def about_sharing(measurement: Measurement) -> Iterator[Finding]:
-    if not measurement.multicore or len(measurement.multicore.cores) == 1:
-        return
-    shared, data = sharing.misses(measurement.counts), sharing.contended_data(measurement)
-    if not sharing.is_contended(measurement):
-        yield Finding(sharing.why_not_contended(measurement), ASKED)
-        return
-    name, counts = next(iter(data.items()), ("", measurement.counts))
-    kind, misses = sharing.kind_of(counts), sharing.misses(counts)
-    how = {
-        "false": "use different bytes of one cache line, and keep taking it from each other",
-        "true": "use the same bytes, and keep taking their cache line from each other",
-        "false and true": "keep taking its cache lines from each other",
-    }[kind]
-    where = f" in {name}" if name else ""
-    yield Finding(
-        f"{kind.capitalize()} sharing{where} causes {plural(misses, 'miss', 'misses')}: the cores "
-        f"{how}.",
-        ASKED + misses / shared,
-    )
-
-
 def _misses(measurement: Measurement, shares: dict[str, float]) -> Iterator[Finding]:
     rate, weight = rates.D1.of(measurement.counts), shares["misses"]
     if not rate or rate.percent is None:
@@ -126,12 +110,13 @@ def _misses(measurement: Measurement, shares: dict[str, float]) -> Iterator[Find
         return
     often, is_one = words.how_often(rate, "data access", "data accesses")
     often += " misses D1" if is_one else " miss D1"
+    causes = of_analyses("why_misses", measurement)
     is_rare = rate.percent < NOTABLE_PERCENT
     if is_rare and weight + shares["LL_misses"] < NOTABLE_SHARE:
         yield Finding(f"The data cache copes well: only {often}.", weight)
-        yield from (each.scaled(0) for each in causes.findings(measurement))
+        yield from (cause.scaled(0) for cause in causes)
         return
-    reasons = [each.scaled(weight).asked_for() for each in causes.findings(measurement)]
+    reasons = [cause.scaled(weight).asked_for() for cause in causes]
     if not is_rare:
         reasons += [Finding(text, weight) for text in _room(measurement, bool(reasons))]
     yield from reasons
@@ -192,8 +177,8 @@ def _branches(measurement: Measurement, weight: float) -> Iterator[Finding]:
         return
     often, is_one = words.how_often(rate, "branch", "branches")
     sentences = [f"{words.capitalised(often)} {'is' if is_one else 'are'} mispredicted."]
-    if cause := branch_findings.main_cause(measurement):
-        sentences.append(cause)
+    if causes := of_analyses("why_mispredicts", measurement):
+        sentences += [cause.text for cause in causes]
     elif (place := _place(measurement, MISPREDICTS, "mispredicts")) and place.share >= MAIN_PLACE:
         sentences.append(place.sentence)
     yield Finding(" ".join(sentences), asked + weight)

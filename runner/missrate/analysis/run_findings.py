@@ -61,8 +61,8 @@ def _sharing(measurements: Sequence[Measurement], is_told: bool) -> Iterator[Fin
         yield Finding("No line is contended in any of these runs.", ASKED)
     elif contended and not is_told:
         worst, name = max(contended, key=lambda pair: sharing.misses(pair[0].counts))
-        for each in findings.about_sharing(worst):
-            yield Finding(words.in_case(name, each.text), each.weight)
+        for finding in findings.of_analyses("about_sharing", worst):
+            yield Finding(words.in_case(name, finding.text), finding.weight)
 
 
 def _about_trait(experiment: Experiment, trait: str) -> list[Finding]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from missrate.analysis import (
-    branch_findings,
     figures,
     labels,
     predictors,
@@ -14,7 +13,7 @@ from missrate.analysis import (
     words,
 )
 from missrate.analysis.effects import Effects, Pair
-from missrate.analysis.findings import why_not_ranked
+from missrate.analysis.findings import of_analyses, why_not_ranked
 from missrate.analysis.speeds import WITHIN_NOISE, significant, some
 from missrate.analysis.study_columns import Column, Experiment, describe, selects
 from missrate.analysis.weights import ASKED, Finding
@@ -177,8 +176,8 @@ def _predictions(experiment: Experiment, study: Mapping[str, Experiment]) -> Ite
 def _causes(experiment: Experiment) -> Iterator[Finding]:
     rows = experiment.rows
     for row, name in zip(rows, words.names(rows, labels.varying(rows)), strict=True):
-        if cause := branch_findings.main_cause(row):
-            yield Finding(words.in_case(name, cause), 2 * ASKED)
+        for cause in of_analyses("why_mispredicts", row):
+            yield Finding(words.in_case(name, cause.text), 2 * ASKED)
             return
 
 

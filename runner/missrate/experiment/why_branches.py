@@ -1,6 +1,6 @@
 """Gives the costliest branches their causes and their source lines."""
 
-from missrate.analysis.branch_causes import name_causes
+from missrate.analyses.branches.causes import name_causes
 from missrate.experiment.prepared import SourceFiles, short_name
 from missrate.model.branches import Branches
 from missrate.model.machine import Machine

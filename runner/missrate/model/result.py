@@ -165,6 +165,8 @@ class Measurement(Record):
     advice: list[Advice] = []
     code: list[LineCode] = []
     steps: Steps | None = None
+    analyses: dict[str, Any] = Field(default={}, exclude_if=lambda results: not results)
+    """The results of the analyses that have no field above, by name. Every new one goes here."""
 
 
 class Result(Record):
@@ -184,3 +186,5 @@ class Result(Record):
     grading: Grading | None = None
     study: Study | None = None
     comparison: Comparison | None = None
+    starts: dict[str, int] = {}
+    """How often each tool, such as cachegrind or perf, started a program for this result."""

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from missrate.analysis import causes
+from missrate.analyses.causes import findings as causes
 from missrate.analysis.marks import marks_in_words
 from missrate.model.feedback import Feedback
 from missrate.model.grades import NOT_GRADED, OK, Grade, ItemScore

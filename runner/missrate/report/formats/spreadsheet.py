@@ -1,17 +1,15 @@
 """Results and grades as CSV."""
 
+from itertools import product
 from statistics import median
 
+from missrate import analyses
 from missrate.analysis import figures, labels, predictors, speeds
-from missrate.analysis.causes import misses_by_cause
 from missrate.host.csv_file import Field, to_csv
 from missrate.model.advice import Advice
 from missrate.model.counts import EVENTS
 from missrate.model.geometry import Level
 from missrate.model.result import Measurement, Result
-from missrate.model.usage import SITE
-from missrate.report.formats.branch_table import branch_rows
-from missrate.report.step.spreadsheet import step_rows
 
 
 def result_csv(result: Result) -> str:
@@ -30,10 +28,15 @@ def result_table(result: Result) -> list[list[Field]]:
 
 def side_tables(result: Result) -> dict[str, list[list[Field]]]:
     """The tables that stand beside result.csv, by the stems of their files."""
+    makers = [*analyses.offering("table", "tables", result.measurements).values(), _advice_table]
+    by_stem: dict[str, list[tuple[Measurement, list[dict[str, Field]]]]] = {}
+    for make, measurement in product(makers, result.measurements):
+        for stem, rows in make(measurement).items():
+            if rows:
+                by_stem.setdefault(stem, []).append((measurement, rows))
     tables: dict[str, list[list[Field]]] = {}
-    for stem, rows_of in _SIDE_TABLES.items():
-        found = [(each, rows) for each in result.measurements if (rows := rows_of(each))]
-        traits = [{"group": each.group, **labels.traits(each)} for each, _ in found]
+    for stem, found in by_stem.items():
+        traits = [{"group": run.group, **labels.traits(run)} for run, _ in found]
         names = dict.fromkeys(name for row in traits for name in row)
         differing = [name for name in names if len({row.get(name) for row in traits}) > 1]
         rows = [
@@ -41,76 +44,15 @@ def side_tables(result: Result) -> dict[str, list[list[Field]]]:
             for own, (_, some) in zip(traits, found, strict=True)
             for row in some
         ]
-        if columns := list(dict.fromkeys(name for row in rows for name in row)):
-            tables[stem] = [[*columns], *([row.get(name) for name in columns] for row in rows)]
+        columns = list(dict.fromkeys(name for row in rows for name in row))
+        tables[stem] = [[*columns], *([row.get(name) for name in columns] for row in rows)]
     if "data" in tables:
         tables.setdefault("advice", [[*Advice.model_fields]])
     return tables
 
 
-def _core_rows(measurement: Measurement) -> list[dict[str, Field]]:
-    return [
-        {
-            "core": at,
-            **core.counts,
-            "modelled_cycles": _whole(core.ends),
-            "modelled_working": _whole(core.works),
-            "modelled_waiting": _whole(core.waits),
-        }
-        for at, core in enumerate(measurement.multicore.cores if measurement.multicore else ())
-    ]
-
-
-def _function_rows(measurement: Measurement) -> list[dict[str, Field]]:
-    if not (graph := measurement.calls):
-        return []
-    inclusive = [f"inclusive_{event}" for event in graph.events]
-    return [
-        {
-            "function": each.name,
-            "file": each.file,
-            "calls": each.calls,
-            **dict(zip(graph.events + inclusive, each.own + each.inclusive, strict=True)),
-        }
-        for each in sorted(graph.functions, key=lambda each: -each.inclusive[0])
-    ]
-
-
-def _data_rows(measurement: Measurement) -> list[dict[str, Field]]:
-    """`file` and `line` are where heap blocks were allocated."""
-    if not (explanation := measurement.explanation):
-        return []
-    rows: list[dict[str, Field]] = []
-    for name, outcomes in sorted(explanation.symbols.items(), key=lambda pair: -pair[1].misses):
-        site, usage = SITE.fullmatch(name), explanation.usage.get(name)
-        rows.append(
-            {
-                "data": name,
-                "file": site[1] if site else None,
-                "line": int(site[2]) if site else None,
-                "accesses": outcomes.accesses,
-                "misses": outcomes.misses,
-                **{cause: getattr(outcomes, cause) for cause in misses_by_cause(measurement)},
-                "loaded_bytes": usage.loaded_bytes if usage else None,
-                "used_bytes": usage.used_bytes if usage else None,
-                "stride": usage.stride if usage else None,
-            }
-        )
-    return rows
-
-
-def _advice_rows(measurement: Measurement) -> list[dict[str, Field]]:
-    return [each.model_dump() for each in measurement.advice]
-
-
-_SIDE_TABLES = {
-    "steps": step_rows,
-    "branches": branch_rows,
-    "advice": _advice_rows,
-    "data": _data_rows,
-    "cores": _core_rows,
-    "functions": _function_rows,
-}
+def _advice_table(measurement: Measurement) -> dict[str, list[dict[str, Field]]]:
+    return {"advice": [advice.model_dump() for advice in measurement.advice]}
 
 
 def _groups(measurement: Measurement) -> list[dict[str, Field]]:
@@ -118,7 +60,7 @@ def _groups(measurement: Measurement) -> list[dict[str, Field]]:
     machine = measurement.machine
     policy = machine.features() if machine and not labels.has_only_branches(measurement) else []
     perf = {
-        f"perf_{event}": _whole(median(counter.samples)) if counter.samples else None
+        f"perf_{event}": whole(median(counter.samples)) if counter.samples else None
         for event, counter in measurement.perf.items()
     }
     reasons = [measurement.missing, *(counter.missing for counter in measurement.perf.values())]
@@ -196,10 +138,10 @@ def _timing(measurement: Measurement) -> dict[str, Field]:
     speed, name = speeds.speed(timing), "byte" if timing.unit == "byte" else "op"
     rate = ("MB_per_s", 1e6) if name == "byte" else ("ops_per_s", 1)
     return {
-        f"cycles_per_{name}": _whole(speed.ticks),
-        "ci95_low": _whole(speed.low),
-        "ci95_high": _whole(speed.high),
-        rate[0]: _whole(speed.per_second / rate[1]),
+        f"cycles_per_{name}": whole(speed.ticks),
+        "ci95_low": whole(speed.low),
+        "ci95_high": whole(speed.high),
+        rate[0]: whole(speed.per_second / rate[1]),
         "samples": len(timing.ticks),
     }
 
@@ -207,7 +149,7 @@ def _timing(measurement: Measurement) -> dict[str, Field]:
 def _modelled(measurement: Measurement) -> dict[str, Field]:
     found = {f"modelled_{name}": figures.value(name, measurement) for name in figures.MODELLED}
     found |= {"modelled_loop_cycles": measurement.pipeline.cycles} if measurement.pipeline else {}
-    return {name: _whole(value) for name, value in found.items() if value is not None}
+    return {name: whole(value) for name, value in found.items() if value is not None}
 
 
 def _leaks(measurement: Measurement) -> dict[str, Field]:
@@ -216,5 +158,5 @@ def _leaks(measurement: Measurement) -> dict[str, Field]:
     return dict(found) if measurement.secret else {}
 
 
-def _whole(value: float) -> int | float:
+def whole(value: float) -> int | float:
     return int(value) if value == int(value) else round(value, 6)

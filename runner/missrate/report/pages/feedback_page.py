@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from missrate.analysis import causes, findings, grade_findings
+from missrate.analyses.causes import findings as causes
+from missrate.analyses.causes import section as explain
+from missrate.analysis import findings, grade_findings
 from missrate.analysis.marks import marks_in_words
 from missrate.analysis.weights import Finding
 from missrate.model.feedback import Feedback
@@ -24,7 +26,7 @@ from missrate.report.document import (
 )
 from missrate.report.pages.predictor_evidence import predictor_evidence
 from missrate.report.pages.sharing_evidence import sharing_evidence
-from missrate.report.sections import advice, answer, costs, explain, one_run
+from missrate.report.sections import advice, answer, costs, one_run
 from missrate.report.sections.method import describe_caches
 from missrate.report.sections.points import (
     awaited_text,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from missrate import analyses
 from missrate.analysis import (
     figures,
     findings,
@@ -32,14 +33,12 @@ from missrate.report.document import (
     number,
 )
 from missrate.report.sections import (
-    across_cores,
     answer,
     modelled,
     native,
     one_run,
     rival_predictors,
     trends,
-    why_branches,
 )
 from missrate.report.sections.method import describe_machine, method_section
 
@@ -75,14 +74,14 @@ def run_page(result: Result) -> Page:
     each += answer.left_out(MOST_IN_DETAIL, len(measurements), "runs", "result.json has them all.")
     if len(measurements) > MOST_CHARTED:
         each.append(Note(f"Only the first {MOST_CHARTED} runs have charts of their own."))
+    comparisons = analyses.offering("comparison", "sections", measurements).values()
+    summaries = analyses.offering("section", "of_several", measurements).values()
     sections = [
         _answer(measurements),
-        across_cores.worst_contention(measurements),
-        across_cores.speed_up(measurements),
-        across_cores.bus(shared),
+        *(section for compare in comparisons for section in compare(measurements, shared)),
         *(rival_predictors.sections(groups, result.sources) if has_rivals else []),
         _rates(shared, "Rates, whatever the predictor" if has_rivals else "Rates"),
-        why_branches.of_several(measurements),
+        *(summarise(measurements) for summarise in summaries),
         Section("Timing model", _timing_model(measurements), "modelled", in_terminal=True),
         Section("Charts", rate_charts(shared), "simulated"),
         Section("Each in detail", each),

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from missrate.analyses.branches import section as why_branches
 from missrate.analysis import (
     figures,
     labels,
@@ -42,7 +43,6 @@ from missrate.report.sections import (
     native,
     rival_predictors,
     trends,
-    why_branches,
 )
 from missrate.report.sections import predictors as compared
 from missrate.report.sections.method import method_section

@@ -1,7 +1,9 @@
 """The sections about a single measurement."""
 
 from collections.abc import Mapping
+from itertools import chain
 
+from missrate import analyses
 from missrate.analysis import findings, labels, predictors, rates
 from missrate.model.counts import ALL_EVENTS, total
 from missrate.model.result import Measurement
@@ -18,15 +20,10 @@ from missrate.report.document import (
 from missrate.report.sections import (
     advice,
     answer,
-    calls,
-    contention,
-    cores,
     costs,
-    explain,
     hierarchy,
     modelled,
     native,
-    usage,
 )
 from missrate.report.sections import predictors as compared
 
@@ -44,19 +41,20 @@ def sections(
     levels = hierarchy.levels_section(measurement)
     output = [Code(measurement.output)] if measurement.output else []
     raw_title = "Raw counts" if labels.has_only_branches(measurement) else "Caches and raw counts"
+    leading = _of_analyses("leading_sections", measurement, charts)
+    shown = _of_analyses("sections", measurement, charts)
     return [
         short,
         advice.section(measurement),
-        contention.section(measurement, contention.MOST_LINES if charts else 1),
+        *chain(*leading.values()),
         Section("Rates of the processor", measured, "measured", in_terminal=True),
         *(compared.of_one(measurement) if predictors.is_chosen(measurement) else []),
-        *calls.sections(measurement, charts),
-        *cores.sections(measurement, charts),
+        *shown.pop("calls", []),
+        *shown.pop("cores", []),
         *([] if levels.folded else [levels]),
         modelled.timing_section(measurement, charts),
         modelled.pipeline_section(measurement, "Pipeline", charts),
-        *explain.sections(measurement, charts),
-        usage.section(measurement),
+        *chain(*shown.values()),
         costs.functions_section(measurement),
         costs.source_section(measurement, sources),
         native.summary_section(measurement),
@@ -66,6 +64,12 @@ def sections(
         Section("Reads against writes", _reads_and_writes(measurement), "simulated", folded=True),
         Section(raw_title, _raw(measurement), "simulated", folded=True),
     ]
+
+
+def _of_analyses(function: str, measurement: Measurement, charts: bool) -> dict[str, list[Section]]:
+    """A section.py has `sections`, and `leading_sections` for what belongs under the answer."""
+    makers = analyses.offering("section", function, [measurement])
+    return {name: make(measurement, charts) for name, make in makers.items()}
 
 
 def rate_cards(measurement: Measurement) -> list[Block]:

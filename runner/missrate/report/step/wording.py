@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from missrate.analyses.causes.findings import is_plain_lru
 from missrate.analysis import words
-from missrate.analysis.causes import is_plain_lru
 from missrate.analysis.steps import accesses, window_counts
 from missrate.model.counts import Counts
 from missrate.model.explanation import CAUSES, OTHER_CAUSES

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from missrate.model.counts import ALL_EVENTS, MISSES, Counts, level_event
 from missrate.model.explanation import OUTCOMES, Eviction, Explanation, Outcomes, Samples
@@ -15,6 +17,8 @@ from missrate.tools.tracer.plan import KINDS_OF_MISS, PIPE, Plan
 _OF_WRITES = ("writebacks", "writethroughs", "bytes_out")
 _ORDER = {event: at for at, event in enumerate(ALL_EVENTS)}
 
+Shape = TypeVar("Shape")
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -22,6 +26,11 @@ class Findings:
     document: Document
     predictor: int = 0
     """Whose mispredicts are Bcm: the machine's own, or counting from 1 a rival's."""
+
+    def answers(self, word: str, shape: type[Shape]) -> list[Shape]:
+        """What the simulator printed for an analysis: one answer each time its word is given."""
+        printed = self.document.model_dump(include={word})[word]
+        return list(map(TypeAdapter(shape).validate_python, printed))
 
     def points(self) -> list[Counts]:
         found = []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
+from missrate.analyses.base import Analysis
 from missrate.model.advice import Relayout
 from missrate.model.counts import LEVEL_EVENTS, MISSES
 from missrate.model.geometry import Geometry, Level
@@ -28,6 +29,8 @@ class Plan:
 
     machine: Machine
     layout: Layout = field(default_factory=Layout)
+    analyses: Sequence[Analysis] = ()
+    """They watch the machine in detail, so points and relayouts leave them out."""
     points: Sequence[Geometry] = ()
     threads: bool = False
     explained: Sequence[Level] = ()
@@ -63,6 +66,23 @@ class Plan:
         return own_among([*predictors, *(n for p in policies for n in (p.replacement, p.prefetch))])
 
     @property
+    def wants_names(self) -> bool:
+        """Whether a user's program should be recorded with `better_names`."""
+        is_needed = any(analysis.needs_names for analysis in self.analyses)
+        return self.better_names or is_needed or bool(self.machine.cores)
+
+    @property
+    def descriptors(self) -> dict[int, int]:
+        """The open files that the analyses lend to the simulator."""
+        return dict(pair for analysis in self.analyses for pair in analysis.descriptors().items())
+
+    @property
+    def _needs_data(self) -> bool:
+        return bool(self.explained or self.machine.cores) or any(
+            analysis.needs_data for analysis in self.analyses
+        )
+
+    @property
     def sweeps_whole_machines(self) -> bool:
         """Whether each point needs a machine of its own. Otherwise one pass serves them all: the
         levels above the swept one run once, and those below it not at all."""
@@ -90,6 +110,7 @@ class Plan:
             found.append("--places=yes")
         if self.better_names:
             found += self._naming_flags()
+        found += [flag for analysis in self.analyses for flag in analysis.tool_flags()]
         if self.calls:
             found.append("--calls=yes")
         if self.machine.btb or self.machine.return_stack:
@@ -104,11 +125,9 @@ class Plan:
         if (self.points or self.relayouts or self.only_branches) and not self.layout.chosen_sites:
             return []
         found = ["--names=yes", "--read-inline-info=yes", "--fullpath-after="]
-        if self.explained or self.machine.cores or self.layout.chosen_sites:
+        if self._needs_data or self.layout.chosen_sites:
             found.append("--allocations=yes")
-        if (
-            self.explained or self.machine.cores
-        ) and "shared libraries" not in self.layout.chosen_areas:
+        if self._needs_data and "shared libraries" not in self.layout.chosen_areas:
             found.append("--library-data=yes")
         return found
 
@@ -179,7 +198,7 @@ class Plan:
         if layout.chosen_areas or layout.chosen_sites or any(each.chosen for each in layout.data):
             yield word("only", areas=sum(1 << AREAS.index(n) for n in set(layout.chosen_areas)))
         for each in layout.data:
-            if self.explained or self.footprint or self.machine.cores or each.chosen:
+            if self._needs_data or self.footprint or each.chosen:
                 yield word(
                     "region", low=each.low, high=each.high, chosen=each.chosen, element=each.element
                 )
@@ -196,9 +215,11 @@ class Plan:
         yield word("costs")
         if self.machine.predictor or self.rivals:
             yield word("storage")
+        for analysis in self.analyses:
+            yield from analysis.words(self)
         for each in self.explained:
             yield word("causes", level=each, samples=self.samples and each == "D1")
-        if self.machine.cores:
+        if self.prices:
             yield word("cores", **{_counter(e): repr(cost) for e, cost in self.prices.items()})
             yield word("sharing")
         if self.explains_branches:

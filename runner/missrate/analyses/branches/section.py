@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from missrate.analysis import branch_findings as said
+from missrate.analyses.branches import findings as said
 from missrate.analysis import labels
 from missrate.analysis.rates import Rate
 from missrate.analysis.speeds import some
@@ -29,7 +29,7 @@ _COLUMNS = ["Branch", "Executions", "Mispredicts", "Taken", "Outcomes", "Cause"]
 _KEY = "t: taken; n: not taken; a, b, c: a jump's targets. Capitals were mispredicted."
 
 
-def sections(measurement: Measurement) -> list[Section]:
+def sections(measurement: Measurement, charts: bool = True) -> list[Section]:
     found = measurement.branches
     if not (found and found.costliest):
         return []

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from missrate.analyses.cores import contention
 from missrate.analysis import rates, sharing
 from missrate.model.counts import COHERENCE_EVENTS, DATA_ACCESSES, Counts, total
 from missrate.model.multicore import REASONS, STATES, Multicore
@@ -34,6 +35,10 @@ MOST_ROWS, MOST_CORES_IN_TERMINAL, MOST_CORES_UNFOLDED = 10, 8, 16
 _STATE_NAMES = dict(
     zip(STATES, ("Invalid", "Shared", "Exclusive", "Owned", "Modified"), strict=True)
 )
+
+
+def leading_sections(measurement: Measurement, charts: bool) -> list[Section]:
+    return [contention.section(measurement, contention.MOST_LINES if charts else 1)]
 
 
 def sections(measurement: Measurement, charts: bool) -> list[Section]:

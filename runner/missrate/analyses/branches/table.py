@@ -1,14 +1,14 @@
 """branches.csv: a row for each of the costliest branches of each measurement."""
 
-from missrate.analysis.branch_causes import period
+from missrate.analyses.branches.causes import period
 from missrate.host.csv_file import Field
 from missrate.model.branches import Branch
 from missrate.model.result import UNKNOWN, Measurement
 
 
-def branch_rows(measurement: Measurement) -> list[dict[str, Field]]:
+def tables(measurement: Measurement) -> dict[str, list[dict[str, Field]]]:
     costliest = measurement.branches.costliest if measurement.branches else []
-    return [_fields(branch) for branch in costliest]
+    return {"branches": [_fields(branch) for branch in costliest]}
 
 
 def _fields(branch: Branch) -> dict[str, Field]:

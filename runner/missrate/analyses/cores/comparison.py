@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from missrate.analyses.cores import contention
+from missrate.analyses.cores.section import SHARING_COLUMNS
 from missrate.analysis import labels, scaling, sharing
 from missrate.analysis.scaling import Point
 from missrate.model.result import Measurement
 from missrate.model.units import plural
 from missrate.report.document import Block, Chart, Section, Sentences, Series, Table, number
-from missrate.report.sections import answer, contention, modelled
-from missrate.report.sections.cores import SHARING_COLUMNS
+from missrate.report.sections import answer, modelled
 
 MOST_CURVES, MOST_BARS = 7, 24
 MORE_WORK = 1.1
@@ -21,11 +22,15 @@ _TRANSACTIONS = {
 }
 
 
-def worst_contention(measurements: Sequence[Measurement]) -> Section:
+def sections(measurements: Sequence[Measurement], shared: Sequence[Measurement]) -> list[Section]:
+    return [_worst_contention(measurements), _speed_up(measurements), _bus(shared)]
+
+
+def _worst_contention(measurements: Sequence[Measurement]) -> Section:
     contended = list(filter(sharing.is_contended, measurements))
     if not contended:
         return Section("", [])
-    worst = max(contended, key=lambda each: sharing.misses(each.counts))
+    worst = max(contended, key=lambda run: sharing.misses(run.counts))
     label = labels.label(worst, labels.varying(measurements))
     section = contention.section(
         worst, contention.MOST_IN_TERMINAL, f"Contended lines with {label}"
@@ -33,7 +38,7 @@ def worst_contention(measurements: Sequence[Measurement]) -> Section:
     return replace(section, run=labels.in_full(worst))
 
 
-def speed_up(measurements: Sequence[Measurement]) -> Section:
+def _speed_up(measurements: Sequence[Measurement]) -> Section:
     if not (curves := scaling.curves(measurements)):
         return Section("", [])
     names = labels.varying([curve[0].measurement for curve in curves])
@@ -70,7 +75,7 @@ def _doubts(curve: Sequence[Point]) -> Iterator[str]:
         yield f"The program runs {plural(threads, 'thread')} in all, so further cores stay idle."
 
 
-def bus(measurements: Sequence[Measurement]) -> Section:
+def _bus(measurements: Sequence[Measurement]) -> Section:
     names = labels.varying(measurements)
     if not (found := [each for each in measurements if each.multicore]):
         return Section("", [])

@@ -12,18 +12,18 @@ _EVENTS = (
 )
 
 
-def step_rows(measurement: Measurement) -> list[dict[str, Field]]:
+def tables(measurement: Measurement) -> dict[str, list[dict[str, Field]]]:
     if not (steps := measurement.steps):
-        return []
+        return {}
     if steps.of_branches:
-        rows = [_branch_row(each, steps) for each in branches(steps)]
+        rows = [_branch_row(branch, steps) for branch in branches(steps)]
     else:
         events = [event for event in _EVENTS if event in measurement.counts]
-        rows = [_access_row(each, steps, events) for each in accesses(steps)]
+        rows = [_access_row(access, steps, events) for access in accesses(steps)]
     if not measurement.trace:
         for row, step in zip(rows, steps.steps, strict=True):
             row |= _origin(step, steps)
-    return rows
+    return {"steps": rows}
 
 
 def _access_row(access: Access, steps: Steps, events: list[str]) -> dict[str, Field]:

@@ -1,9 +1,10 @@
-"""The sections of `--explain`."""
+"""The sections of `--explain` about misses."""
 
 from collections.abc import Mapping, Sequence
 
+from missrate.analyses.causes.findings import misses_by_cause
+from missrate.analyses.usage import section as usage
 from missrate.analysis import sharing
-from missrate.analysis.causes import misses_by_cause
 from missrate.analysis.rates import Rate
 from missrate.model.counts import Counts
 from missrate.model.explanation import CAUSES, OTHER_CAUSES, OUTCOMES, Explanation, Outcomes
@@ -23,7 +24,6 @@ from missrate.report.document import (
     number,
     share,
 )
-from missrate.report.sections import usage, why_branches
 
 MOST_SYMBOLS = 12
 MOST_PAIRS = 10
@@ -35,10 +35,6 @@ _SHARING = {"True sharing": "true_sharing", "False sharing": "false_sharing"}
 
 
 def sections(measurement: Measurement, charts: bool) -> list[Section]:
-    return [*_of_misses(measurement, charts), *why_branches.sections(measurement)]
-
-
-def _of_misses(measurement: Measurement, charts: bool) -> list[Section]:
     explanation = measurement.explanation
     if not (explanation and measurement.machine):
         return []

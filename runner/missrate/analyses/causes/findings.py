@@ -43,10 +43,10 @@ def is_plain_lru(machine: Machine) -> bool:
 
 def about_misses(measurement: Measurement) -> list[str]:
     """For a student's feedback. The assignment fixes the cache, so only the code can change."""
-    return [finding.text for finding in findings(measurement, _CURES_IN_CODE)]
+    return [finding.text for finding in why_misses(measurement, _CURES_IN_CODE)]
 
 
-def findings(measurement: Measurement, cures: Mapping[str, str] = _CURES) -> list[Finding]:
+def why_misses(measurement: Measurement, cures: Mapping[str, str] = _CURES) -> list[Finding]:
     """Each weighs the share of the misses that it explains."""
     if not (measurement.explanation and measurement.machine):
         return []
@@ -98,7 +98,7 @@ def _conflicts(explanation: Explanation, cache: Geometry) -> Iterator[str]:
         return
     span = cache.sets * cache.line
     sentence = f"Addresses a multiple of {format_bytes(span)} apart compete for the same set."
-    for pair in (each for each in explanation.evictions[:4] if each.conflict_misses >= whole / 4):
+    for pair in (pair for pair in explanation.evictions[:4] if pair.conflict_misses >= whole / 4):
         starts = [explanation.addresses.get(name) for name in (pair.evictor, pair.victim)]
         if starts[0] and starts[1] and (gap := abs(starts[0] - starts[1])) and gap % span == 0:
             sentence += (

@@ -23,11 +23,11 @@ def named(name: str, explanation: Explanation) -> Cell:
     return Cell(name)
 
 
-def section(measurement: Measurement) -> Section:
+def sections(measurement: Measurement, charts: bool) -> list[Section]:
     explanation = measurement.explanation
     if not explanation:
-        return Section(TITLE, [])
-    misses = {name: each.misses for name, each in explanation.symbols.items()}
+        return []
+    misses = {name: outcomes.misses for name, outcomes in explanation.symbols.items()}
     least = LEAST_SHARE * sum(misses.values())
     usage = explanation.usage
     names = sorted((n for n in usage if misses.get(n, 0) > least), key=lambda n: -misses[n])
@@ -49,7 +49,7 @@ def section(measurement: Measurement) -> Section:
         ),
     ]
     is_wasteful = any(2 * usage[name].used_bytes < usage[name].loaded_bytes for name in names)
-    return Section(TITLE, blocks if rows else [], "simulated", is_wasteful)
+    return [Section(TITLE, blocks, "simulated", is_wasteful)] if rows else []
 
 
 def _cells(usage: Usage) -> list[str]:

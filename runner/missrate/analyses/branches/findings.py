@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from missrate.analysis import branch_causes as causes
+from missrate.analyses.branches import causes
 from missrate.analysis import words
 from missrate.analysis.rates import NOTABLE_PERCENT
+from missrate.analysis.weights import Finding
 from missrate.model.branches import LONE_COUNTER, OWN_HISTORY, SECOND_RUN, UNSHARED, Branch, Cause
 from missrate.model.counts import MISPREDICTS
 from missrate.model.predictor import Predictor
@@ -45,21 +46,22 @@ _BRANCHES_THAT: dict[Cause, str] = {
 }
 
 
-def main_cause(measurement: Measurement) -> str:
+def why_mispredicts(measurement: Measurement) -> list[Finding]:
     """Empty unless one cause has a good part of the mispredicts."""
     if not (measurement.branches and notable(measurement)):
-        return ""
+        return []
     by_cause: Counter[Cause] = Counter()
     for branch in measurement.branches.costliest:
         by_cause[branch.cause] += branch.mispredicts
     ((cause, count),), whole = by_cause.most_common(1), all_mispredicts(measurement)
     if cause not in _BRANCHES_THAT or 3 * count < whole:
-        return ""
-    worst = next(each for each in measurement.branches.costliest if each.cause == cause)
-    return (
+        return []
+    worst = next(branch for branch in measurement.branches.costliest if branch.cause == cause)
+    text = (
         f"{words.capitalised(words.part(count, whole))} of the mispredicts are at branches that "
         f"{_BRANCHES_THAT[cause]}, above all {place(worst)}."
     )
+    return [Finding(text)]
 
 
 def place(branch: Branch) -> str:

@@ -1,0 +1,89 @@
+"""The analyses: what a run can find out beyond its counts. Each is a folder here, and a line below.
+
+The package `analysis`, without the plural, is something else: the arithmetic that all pages share.
+
+A folder has those of these files that it needs:
+
+    request.py     what to ask of the recorder and the simulator, and where to store the answer
+    reading.py     the shape of the simulator's answer, and the result that is made of it
+    findings.py    sentences about the result
+    section.py     its sections of the page
+    comparison.py  its sections that compare several runs
+    table.py       its CSV files
+    files.py       its files of other kinds
+
+Nothing of a folder is imported until its analysis is asked for, or its result is there to be shown.
+"""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from missrate.model.machine import Machine
+from missrate.model.result import Measurement, Result
+
+if TYPE_CHECKING:
+    from missrate.analyses.base import Analysis
+    from missrate.experiment.subjects import Subject
+
+
+class Listed(NamedTuple):
+    name: str
+    """That of its folder."""
+    asked_by: str = ""
+    """The option that asks for it. Without one, the code that needs it puts it in a plan."""
+    field: str = ""
+    """The field of Measurement that holds its result. Without one, `Measurement.analyses` does."""
+
+    def is_in(self, measurement: Measurement) -> bool:
+        if self.field:
+            return getattr(measurement, self.field) is not None
+        return self.name in measurement.analyses
+
+
+# The simulator runs them in this order, so one that builds on another stands after it.
+ANALYSES = [
+    Listed("causes", "--explain", field="explanation"),
+    Listed("cores", "--cores", field="multicore"),
+    Listed("branches", "--explain", field="branches"),
+    Listed("usage", "--explain", field="explanation"),
+    Listed("steps", "`profile step`", field="steps"),
+    Listed("calls", "--calls", field="calls"),
+    Listed("footprint"),
+    Listed("executed"),
+    Listed("saving", field="saved_trace"),
+]
+
+
+def asked_for(subject: "Subject", machine: Machine) -> list["Analysis"]:
+    """The analyses for the plan that runs this subject on this machine."""
+    options = subject.focus.needs() + (["--cores"] if machine.cores else [])
+    found = [
+        analysis
+        for listed in ANALYSES
+        if listed.asked_by in options
+        for analysis in import_module(f"{__name__}.{listed.name}.request").wanted(subject, machine)
+    ]
+    names = [listed.name for listed in ANALYSES]
+    return sorted(found, key=lambda analysis: names.index(analysis.name))
+
+
+def offering(
+    file: str, function: str, measurements: Sequence[Measurement]
+) -> dict[str, Callable[..., Any]]:
+    """`offering("table", "tables", measurements)` gives the function `tables` of each table.py, by
+    the name of its analysis. It leaves out the analyses that none of the measurements holds."""
+    found = {}
+    for listed in ANALYSES:
+        path = f"{__name__}.{listed.name}.{file}"
+        is_there = any(map(listed.is_in, measurements)) and find_spec(path)
+        if is_there and hasattr(module := import_module(path), function):
+            found[listed.name] = getattr(module, function)
+    return found
+
+
+def files(result: Result) -> dict[str, str]:
+    """The text of each file that an analysis adds to the report's folder, apart from its CSVs."""
+    writers = offering("files", "files", result.measurements).values()
+    return {name: text for write in writers for name, text in write(result).items()}

@@ -1,0 +1,1 @@
+"""Why the costliest branches are mispredicted."""

@@ -1,0 +1,151 @@
+"""The trials that `--explain` asks of the simulator, and its answers about branches."""
+
+from string import ascii_lowercase
+
+from missrate.model.branches import (
+    LONE_COUNTER,
+    OWN_HISTORY,
+    SECOND_RUN,
+    UNSHARED,
+    Branch,
+    Branches,
+    Period,
+    Score,
+    Streaks,
+)
+from missrate.model.machine import Machine
+from missrate.model.predictor import Predictor, parse_predictor
+from missrate.model.record import Record
+from missrate.tools.tracer.document import Row
+from missrate.tools.tracer.findings import Findings
+
+Settings = dict[str, int | str]
+
+OTHER_PREDICTORS = ("gshare:16", "local:16:12", "perceptron:32", "tage:64")
+MOST_BYTES_AGAIN = 1 << 26
+
+
+class CostlyBranch(Record):
+    """The rows are in the order of the fields in model/branches.py."""
+
+    address: int
+    core: int
+    is_jump: int
+    file: str
+    function: str
+    line: int
+    executions: int
+    mispredicts: int
+    taken: int
+    streaks: Row
+    sampled: int
+    period: Row
+    different_outcomes: int
+    score: Row
+    strip: list[tuple[int, int]]
+    """An outcome, and whether it was mispredicted."""
+
+
+class BranchCosts(Record):
+    seen: int
+    sampled: int
+    different: int
+    forgot_some: int
+    costliest: list[CostlyBranch]
+    trials: list[list[tuple[int, int, int, int]]]
+    """For each trial, the branches that it suits: an index of `costliest`, then a score."""
+
+
+def trials(machine: Machine) -> list[tuple[str, Settings]]:
+    """Names, and settings as c/simulate/analyses/branch_trials.h lists them."""
+    own = machine.predictor or Predictor()
+    # The first is for jumps alone.
+    found: list[tuple[str, Settings]] = [(UNSHARED, {"tables": "last"})]
+    others = [parse_predictor(name, "") for name in OTHER_PREDICTORS]
+    if own.kind == "tage":
+        others.append(Predictor(kind="tage", numbers=(1024,)))
+    unshared = _unshared(own)
+    if unshared:
+        found.append((UNSHARED, unshared))
+    learns = unshared is not None or own.kind == "tage"
+    if learns and own.most_bytes * max(machine.cores, 1) <= MOST_BYTES_AGAIN:
+        found.append((SECOND_RUN, {**_settings(own), "twice": 1}))
+    found.append((LONE_COUNTER, {"tables": "global"}))
+    if own.kind == "local":
+        found.append((OWN_HISTORY, {"tables": "local", "n1": 16}))
+    found += [(str(other), _settings(other)) for other in others if other != own]
+    found.append(("last target", {"tables": "targets", "n0": 1}))
+    found += [(f"last {n} targets", {"tables": "targets", "n0": n}) for n in (4, 16)]
+    return [*found, ("last 12 outcomes", {"tables": "targets", "n1": 12})]
+
+
+def _settings(predictor: Predictor) -> Settings:
+    return {"kind": predictor.kind, **{f"n{at}": n for at, n in enumerate(predictor.numbers)}}
+
+
+def _unshared(predictor: Predictor) -> Settings | None:
+    """The same predictor with a table for each branch. TAGE's tags already keep them apart."""
+    match predictor.kind, predictor.numbers:
+        case "cachegrind", _:
+            return {"tables": "global", "n0": 7, "firm": 1}
+        case "onebit", _:
+            return {"tables": "last"}
+        case "bimodal", _:
+            return {"tables": "global"}
+        case "gshare", (_, history):
+            return {"tables": "global", "n0": history}
+        case "local", (history, _):
+            return {"tables": "local", "n1": history}
+        case "tournament", (of_all, own, _):
+            return {"tables": "both", "n0": of_all, "n1": own}
+        case "perceptron", _:
+            return {**_settings(predictor), "apart": 1}
+    return None
+
+
+def branches(findings: Findings) -> Branches:
+    """The costliest branches, which have no causes yet."""
+    (costs,), machine = findings.answers("branches", BranchCosts), findings.plan.machine
+    scores: list[dict[str, Score]] = [{} for _ in costs.costliest]
+    for number, ((name, _), rows) in enumerate(zip(trials(machine), costs.trials, strict=True)):
+        for at, every, late, early in rows:
+            if number or costs.costliest[at].is_jump:
+                scores[at][name] = Score(all=every, late=late, early=early)
+    return Branches(
+        costliest=list(map(_branch, costs.costliest, scores)),
+        different=costs.different,
+        forgot_some=bool(costs.forgot_some),
+        seen=costs.seen,
+        sampled=costs.sampled,
+    )
+
+
+def _branch(found: CostlyBranch, scores: dict[str, Score]) -> Branch:
+    period = Period(**dict(zip(Period.model_fields, found.period, strict=True)))
+    return Branch(
+        address=found.address,
+        kind="indirect" if found.is_jump else "conditional",
+        file=found.file,
+        function=found.function,
+        line=found.line,
+        executions=found.executions,
+        mispredicts=found.mispredicts,
+        taken=None if found.is_jump else found.taken,
+        streaks=Streaks(**dict(zip(Streaks.model_fields, found.streaks, strict=True))),
+        core=found.core,
+        sampled=found.sampled,
+        different_outcomes=found.different_outcomes,
+        strip=_strip(found),
+        period=period if period.length else None,
+        score=Score(**dict(zip(Score.model_fields, found.score, strict=True))),
+        trials=scores,
+    )
+
+
+def _strip(found: CostlyBranch) -> str:
+    """z stands for the 26th target and for any after it."""
+    letters = {0: "n", 1: "t"}
+    if found.is_jump:
+        letters = dict(zip(dict.fromkeys(t for t, _ in found.strip), ascii_lowercase, strict=False))
+    marked = ((letters.get(outcome, "z"), wrong) for outcome, wrong in found.strip)
+    return "".join(letter.upper() if wrong else letter for letter, wrong in marked)

@@ -1,0 +1,1 @@
+"""Why each miss happened: cold, capacity, conflict and the rest."""

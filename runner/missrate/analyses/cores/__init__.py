@@ -1,0 +1,1 @@
+"""Each core's work, and the lines that cores share."""

@@ -1,0 +1,129 @@
+"""Turns the simulator's `cores` and `sharing` into a Multicore."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from missrate.model.multicore import (
+    REASONS,
+    STATES,
+    ContendedLine,
+    Core,
+    Multicore,
+    Transition,
+    User,
+)
+from missrate.model.program import AREAS
+from missrate.model.record import Record
+from missrate.tools.tracer.document import Row
+from missrate.tools.tracer.findings import Findings
+
+_THOUSANDTHS = 1000
+
+
+class TimedCore(Record):
+    """Times are in thousandths of a cycle."""
+
+    counts: dict[str, int]
+    ends: int
+    waits: int
+    bins: Row
+
+
+class TimedCores(Record):
+    bin_width: int
+    cores: list[TimedCore]
+    transitions: list[tuple[int, int, int, int]]
+
+
+class LineUser(Record):
+    core: int
+    writes: int
+    times: int
+    file: str
+    function: str
+    line: int
+    bytes: Row
+    """A bit a byte, 64 in each."""
+
+
+class SharedLine(Record):
+    address: int
+    region: int
+    counts: Row
+    users: list[LineUser]
+
+
+class Sharing(Record):
+    columns: list[str]
+    load_offset: int
+    dropped_some: int
+    by_region: list[Row]
+    lines: list[SharedLine]
+
+
+def multicore(findings: Findings, threads: int, names: Sequence[str] = ()) -> Multicore:
+    """`names` may stand in for the regions' own."""
+    (timed,), (sharing,) = (
+        findings.answers("cores", TimedCores),
+        findings.answers("sharing", Sharing),
+    )
+    names = names or findings.region_names()
+    events = findings.events(sum_of([core.counts for core in timed.cores]))
+    stretches = -(-max(core.ends for core in timed.cores) // timed.bin_width)
+    rows: dict[str, list[dict[str, int]]] = {}
+    for region, row in enumerate(sharing.by_region):
+        if any(row):
+            rows.setdefault(names[region], []).append(dict(zip(sharing.columns, row, strict=True)))
+    own_data = range(len(AREAS) - 1, len(AREAS) + len(findings.plan.layout.data))
+    return Multicore(
+        cores=[
+            Core(
+                counts={event: core.counts[counter] for event, counter in events.items()},
+                ends=core.ends / _THOUSANDTHS,
+                waits=core.waits / _THOUSANDTHS,
+                busy=[share / _THOUSANDTHS for share in core.bins[:stretches]],
+            )
+            for core in timed.cores
+        ],
+        threads=threads,
+        stretch_cycles=timed.bin_width / _THOUSANDTHS,
+        transitions=[
+            Transition(before=STATES[old], after=STATES[new], reason=REASONS[why], times=times)
+            for old, new, why, times in timed.transitions
+        ],
+        lines=[
+            _line(line, sharing, names[line.region], line.region in own_data)
+            for line in sharing.lines
+        ],
+        dropped_lines=bool(sharing.dropped_some),
+        data={name: sum_of(parts) for name, parts in rows.items()},
+    )
+
+
+def sum_of(rows: Sequence[dict[str, int]]) -> dict[str, int]:
+    found: Counter[str] = Counter()
+    for row in rows:
+        found.update(row)
+    return dict(found)
+
+
+def _line(line: SharedLine, sharing: Sharing, name: str, is_own_data: bool) -> ContendedLine:
+    users = [
+        User(
+            **user.model_dump(exclude={"bytes"}),
+            offsets=[
+                64 * word + bit
+                for word, mask in enumerate(user.bytes)
+                for bit in range(64)
+                if mask >> bit & 1
+            ],
+        )
+        for user in line.users
+    ]
+    return ContendedLine(
+        address=line.address - sharing.load_offset if is_own_data else line.address,
+        data=name,
+        region=name,
+        counts=dict(zip(sharing.columns, line.counts, strict=True)),
+        users=sorted(users, key=lambda user: (user.core, -user.times)),
+    )

@@ -1,0 +1,1 @@
+"""How often each instruction ran, for an assignment's rules and for --pipeline."""

@@ -1,0 +1,1 @@
+"""Which bytes of each variable were touched, for an assignment's rules."""

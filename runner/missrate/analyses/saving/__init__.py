@@ -1,0 +1,1 @@
+"""--save-trace: the run's accesses or branches, in a file."""

@@ -1,0 +1,1 @@
+"""A window of accesses or branches, one by one, for `profile step`."""

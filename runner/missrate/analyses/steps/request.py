@@ -1,0 +1,113 @@
+"""What is followed through a window, and what was found there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from missrate.analyses.base import Analysis
+from missrate.analyses.causes.request import Causes
+from missrate.analyses.steps.reading import read_steps
+from missrate.experiment.subjects import Subject
+from missrate.model.counts import Counts
+from missrate.model.errors import InputError
+from missrate.model.geometry import Level, Policy
+from missrate.model.machine import Machine
+from missrate.model.program import Layout
+from missrate.model.result import Measurement
+from missrate.model.steps import Datum, Steps, Window
+from missrate.model.units import plural
+from missrate.targets.data_types import open_variables
+from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.notices import Notices
+from missrate.tools.tracer.plan import Plan, word
+
+MOST_WAYS = 1024
+MOST_LINES = 1 << 22
+
+
+@dataclass(frozen=True)
+class Stepping(Analysis):
+    name = "steps"
+
+    window: Window
+    levels: Sequence[Level]
+    """The levels that are followed through the window. With none, the predictor is."""
+
+    def words(self, plan: Plan) -> list[str]:
+        window = self.window
+        return [word("steps", first=window.first, count=window.count, levels=len(self.levels))]
+
+    def add_to(
+        self, measurement: Measurement, findings: Findings, subject: Subject, notices: Notices
+    ) -> None:
+        steps = read_steps(findings, self.window.first, of_branches=not self.levels)
+        if not steps.steps:
+            raise _empty_window(subject, steps, measurement.counts)
+        if not (subject.trace or steps.of_branches):
+            _add_types(steps.data, findings.plan.layout, subject.variant.build().executable)
+        measurement.steps = steps
+
+
+def wanted(subject: Subject, machine: Machine) -> list[Analysis]:
+    window = subject.focus.window
+    assert window
+    levels = _stepped_levels(subject, window, machine)
+    lacks_causes = levels and not subject.focus.explain
+    return [*([Causes(levels)] if lacks_causes else []), Stepping(window, levels)]
+
+
+def _stepped_levels(subject: Subject, window: Window, machine: Machine) -> list[Level]:
+    """There are none if the steps are branches."""
+    if subject.trace and subject.trace.format == "branches":
+        return []
+    if window.of_branches and subject.trace:
+        raise InputError(f"{subject.trace.name} holds no branches. Leave out --branches.")
+    if window.of_branches and machine.cores:
+        raise InputError("--branches follows one core's predictor. Leave out --cores.")
+    if window.of_branches:
+        return []
+    if not machine.has_caches:
+        raise InputError(f"{machine.name} has no caches. Step through its --branches instead.")
+    # The default LL would add thousands of empty sets to an exercise about D1.
+    is_plain = machine.LL == Machine().LL and machine.policy_of("LL") == Policy()
+    shows_LL = window.shows_LL or machine.L2 or machine.pass_writes or not is_plain
+    levels: list[Level] = [level.name for level in machine.levels if level.name != "I1"]
+    levels = levels if shows_LL else ["D1"]
+    _check_size(machine, levels)
+    return levels
+
+
+def _check_size(machine: Machine, levels: list[Level]) -> None:
+    shapes = [level.shape for level in machine.every_cores_levels if level.name in levels]
+    if (ways := max(machine.victim, *(shape.ways for shape in shapes))) > MOST_WAYS:
+        raise InputError(f"`profile step` draws sets of up to {MOST_WAYS:,} ways, not {ways:,}.")
+    if (lines := sum(shape.lines for shape in shapes)) > MOST_LINES:
+        raise InputError(f"`profile step` follows up to {MOST_LINES:,} lines, not {lines:,}.")
+
+
+def _empty_window(subject: Subject, steps: Steps, counts: Counts) -> InputError:
+    noun = "conditional branch" if steps.of_branches else "data access"
+    if steps.first == 1:
+        advice = " Check --function and --only." if subject.focus.only else ""
+        return InputError(f"There is no {noun} to step through.{advice}")
+    return InputError(f"--first {steps.first} is past the end: the run has {_all(steps, counts)}.")
+
+
+def _all(steps: Steps, counts: Counts) -> str:
+    if steps.of_branches:
+        return plural(counts["Bc"], "conditional branch", "conditional branches")
+    return plural(counts["Dr"] + counts["Dw"], "data access", "data accesses")
+
+
+def _add_types(data: list[Datum], layout: Layout, executable: Path) -> None:
+    with open_variables(executable) as variables:
+        for datum in data:
+            size = datum.high - datum.low
+            symbols = [s for s in layout.data if s.name == datum.name and s.high - s.low == size]
+            if len(symbols) != 1:
+                continue
+            found = variables.of(symbols[0]).type
+            while found.element and found.element.size:
+                datum.dimensions.append(found.size // found.element.size)
+                found = found.element
+                datum.element = found.size

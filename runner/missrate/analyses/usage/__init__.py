@@ -1,0 +1,1 @@
+"""How well each variable and heap block uses the lines that it loads."""
