@@ -9,8 +9,9 @@ import numpy as np
 
 from missrate.model.errors import InputError
 from missrate.model.geometry import Geometry, Level
+from missrate.model.profile import Profile
 from missrate.model.result import UNKNOWN
-from missrate.tools.cost_table import CostTable, Numbers, Profile
+from missrate.tools.cost_table import CostTable, Numbers
 
 LARGEST_PROFILE = 256 << 20
 MOST_EVENTS = 32

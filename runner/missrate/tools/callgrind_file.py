@@ -9,10 +9,11 @@ import numpy as np
 
 from missrate.model.calls import CallGraph
 from missrate.model.errors import InputError
+from missrate.model.profile import Profile
 from missrate.model.result import UNKNOWN
 from missrate.tools.cachegrind_file import MOST_EVENTS, described_caches
 from missrate.tools.call_table import CallTable
-from missrate.tools.cost_table import CostTable, Profile
+from missrate.tools.cost_table import CostTable
 
 _NAME = re.compile(r"(?:\((\d+)\)\s*)?(.*)")
 _NUMBER = re.compile(r"0x[0-9a-fA-F]{1,16}|[0-9]{1,18}")

@@ -1,14 +1,14 @@
 """Adds up rows of counts by function and by line, and keeps the costliest."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from missrate.model.counts import D1_MISSES, INSTRUCTIONS, MISPREDICTS, Counts, total
-from missrate.model.geometry import Geometry, Level
 from missrate.model.machine import ROUGH_PRICES
+from missrate.model.profile import Profile as Profile
 from missrate.model.result import UNKNOWN, FunctionCost, HotLine, LineCost
 
 # The costliest by instructions, by misses and by mispredicts are kept, this many of each.
@@ -16,16 +16,6 @@ MOST_FUNCTIONS = 10_000
 MOST_LINES = 2000
 
 Numbers = NDArray[np.int64]
-
-
-@dataclass(frozen=True)
-class Profile:
-    counts: Counts
-    functions: list[FunctionCost] = field(default_factory=list)
-    lines: list[LineCost] = field(default_factory=list)
-    caches: dict[Level, Geometry] = field(default_factory=dict)
-    command: str = ""
-    trimmed: bool = False
 
 
 @dataclass(frozen=True)
