@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from missrate import analyses
 from missrate.host import files
 from missrate.host.csv_file import to_csv
 from missrate.model.grades import Grading
@@ -10,7 +11,6 @@ from missrate.model.result import Result
 from missrate.report.document import Page, charts_in
 from missrate.report.earlier import ADJUST, GRADES
 from missrate.report.formats import feedback_zip, html
-from missrate.report.formats.callgrind import callgrind_files
 from missrate.report.formats.grade_sheets import blank_adjustments, grades_csv
 from missrate.report.formats.spreadsheet import result_csv, side_tables
 from missrate.report.replacing import FEEDBACK, FIGURES, list_as_ours
@@ -22,7 +22,8 @@ def slug(text: str) -> str:
 
 def result_json(result: Result) -> str:
     is_long = len(result.measurements) > 50 or any(
-        m.explanation or m.calls or m.steps for m in result.measurements
+        measurement.explanation or measurement.calls or measurement.steps or measurement.analyses
+        for measurement in result.measurements
     )
     return result.model_dump_json(indent=None if is_long else 1) + "\n"
 
@@ -30,7 +31,7 @@ def result_json(result: Result) -> str:
 def draw_result(draft: Path, result: Result, page: Page, keep_json: bool = False) -> None:
     """All but the feedback, into a draft. `keep_json` redraws a result where it is saved."""
     beside = {f"{name}.csv": to_csv(table) for name, table in side_tables(result).items()}
-    beside |= callgrind_files(result)
+    beside |= analyses.files(result)
     if result.kind == "step":
         from missrate.report.step.worksheet import worksheet_files
 
