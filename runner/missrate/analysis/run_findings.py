@@ -16,6 +16,7 @@ from missrate.analysis import (
 from missrate.analysis.effects import Effects
 from missrate.analysis.study_columns import Experiment
 from missrate.analysis.weights import ASKED, Finding, rough_cycles
+from missrate.machine import table
 from missrate.model.multicore import MOST_CORES
 from missrate.model.result import Measurement
 from missrate.model.study import View
@@ -24,7 +25,6 @@ from missrate.model.study import View
 _RATES = {"misses": "miss_rate", "mispredicts": "mispredict_rate", "TLB_misses": "TLB_miss_rate"}
 _OWN_FIGURES = {"I1": "I1mr", "L2": "L2_misses", "LL": "LL_misses", "inclusion": "LL_misses"}
 _OWN_FIGURES |= {"TLB": "TLB_misses", "victim": "cycles"}
-_BRANCH_UNIT = ("predictor", "btb", "return_stack")
 # A difference of less than this share of the costliest run is not told.
 LEAST_WEIGHT = 0.005
 MOST_COMPARED = 40
@@ -40,10 +40,10 @@ def about_several(measurements: Sequence[Measurement]) -> list[Finding]:
         found += study_cores.about_scaling(experiment, scaling, MOST_CORES)
         traits = [trait for trait in traits if trait != "cores"]
     found += study_cores.about_protocols(experiment)
-    if set(traits) & set(_BRANCH_UNIT):
+    if set(traits) & set(table.OF_BRANCHES):
         found += predictors.findings_of_groups(predictors.alike_groups(measurements))
     for trait in traits:
-        if trait not in _BRANCH_UNIT:
+        if trait not in table.OF_BRANCHES:
             found += _about_trait(experiment, trait)
     return [*found, *_rate_misleads(measurements), *_sharing(measurements, bool(scaling))]
 

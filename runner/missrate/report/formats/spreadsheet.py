@@ -4,8 +4,9 @@ from itertools import product
 from statistics import median
 
 from missrate import analyses
-from missrate.analysis import figures, labels, predictors, speeds
+from missrate.analysis import figures, labels, speeds
 from missrate.host.csv_file import Field, to_csv
+from missrate.machine import table
 from missrate.model.advice import Advice
 from missrate.model.counts import EVENTS
 from missrate.model.geometry import Level
@@ -90,24 +91,7 @@ def _groups(measurement: Measurement) -> list[dict[str, Field]]:
 def _hierarchy(measurement: Measurement) -> dict[str, Field]:
     """A program's own parameter keeps its column."""
     machine = measurement.machine
-    found: dict[str, Field] = {}
-    if machine and machine.L2:
-        found |= _cache(measurement, "L2")
-    if machine and (tlb := machine.TLB):
-        found |= {"TLB_entries": tlb.entries, "TLB_assoc": tlb.ways, "TLB_page": tlb.page}
-    if machine and machine.is_hierarchy:
-        traits = labels.machine_traits(machine)
-        found |= {name: traits[name] for name in ("prefetch", "inclusion", "victim", "pass_writes")}
-    if machine and labels.has_only_branches(measurement):
-        found = {}
-    if machine and predictors.is_chosen(measurement):
-        found["predictor"] = labels.machine_traits(machine)["predictor"]
-    if machine and machine.btb:
-        found |= {"btb_entries": machine.btb.entries, "btb_assoc": machine.btb.ways}
-    if machine and machine.return_stack:
-        found["return_stack"] = machine.return_stack
-    if machine and machine.cores:
-        found |= {"cores": machine.cores, "protocol": machine.protocol}
+    found = table.columns(machine, labels.has_only_branches(measurement)) if machine else {}
     return {name: value for name, value in found.items() if name not in measurement.parameters}
 
 

@@ -9,8 +9,9 @@ from pydantic import TypeAdapter
 
 from missrate.model.counts import ALL_EVENTS, MISSES, Counts, level_event
 from missrate.model.explanation import OUTCOMES, Eviction, Explanation, Outcomes, Samples
+from missrate.model.profile import Profile
 from missrate.model.program import AREAS
-from missrate.tools.cost_table import CostTable, Profile
+from missrate.tools.cost_table import CostTable
 from missrate.tools.tracer.document import Causes, Document
 from missrate.tools.tracer.plan import KINDS_OF_MISS, PIPE, Plan
 

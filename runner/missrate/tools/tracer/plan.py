@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
 from missrate.analyses.base import Analysis
+from missrate.machine import table
 from missrate.model.advice import Relayout
 from missrate.model.counts import LEVEL_EVENTS, MISSES
 from missrate.model.geometry import Geometry, Level
@@ -113,7 +114,7 @@ class Plan:
         found += [flag for analysis in self.analyses for flag in analysis.tool_flags()]
         if self.calls:
             found.append("--calls=yes")
-        if self.machine.btb or self.machine.return_stack:
+        if table.settings("targets", self.machine):
             found.append("--transfers=yes")
         if self.machine.cores:
             found.append(f"--cores={self.machine.cores}")
@@ -139,12 +140,12 @@ class Plan:
 
     def _machine_words(self) -> Iterator[str]:
         machine = self.machine
-        yield word("machine", pass_writes=machine.pass_writes, hints=machine.obeys_hints)
+        yield word("machine", **table.settings("machine", machine), hints=machine.obeys_hints)
         if self.only_branches or self.source == "branches":
             yield from self._branch_words()
             return
         if machine.cores:
-            yield word("bus", protocol=machine.protocol, cores=machine.cores)
+            yield word("bus", **table.settings("bus", machine))
         levels = machine.levels
         # Only D1's misses are wanted of them, and no plain level below can change those.
         if self.relayouts and not machine.is_hierarchy:
@@ -152,8 +153,8 @@ class Plan:
         yield from map(self._cache_word, levels)
         if self.relayouts or (self.points and not self.sweeps_whole_machines):
             return
-        if tlb := machine.TLB:
-            yield word("tlb", entries=tlb.entries, ways=tlb.ways, page=tlb.page)
+        if tlb := table.settings("tlb", machine):
+            yield word("tlb", **tlb)
         yield from self._branch_words()
 
     def _branch_words(self) -> Iterator[str]:
@@ -161,9 +162,8 @@ class Plan:
         for each in (machine.predictor or Predictor(), *self.rivals):
             numbers = {f"n{at}": number for at, number in enumerate(each.numbers)}
             yield word("predictor", kind=kind_name(each.kind), **numbers)
-        if machine.btb or machine.return_stack:
-            buffer = machine.btb.model_dump() if machine.btb else {}
-            yield word("targets", **buffer, stack=machine.return_stack)
+        if targets := table.settings("targets", machine):
+            yield word("targets", **targets)
 
     def _cache_word(self, level: CacheLevel) -> str:
         policy, machine = level.policy, self.machine
