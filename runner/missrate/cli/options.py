@@ -96,9 +96,7 @@ def _parameter_option(name: str, by_kernel: dict[str, Parameter]) -> Callable[[A
 kernel_options = together(
     list_option("--impl", topic=KERNELS, help="Implementations, or `all`."),
     *(_parameter_option(name, kernels) for name, kernels in kernel_parameters().items()),
-    list_option(
-        "--opt", topic=PROGRAM, help="Optimisation of C: O0 to O3, Os, Og.  [O2]"
-    ),
+    list_option("--opt", topic=PROGRAM, help="Optimisation of C: O0 to O3, Os, Og.  [O2]"),
     list_option("--seed", topic=KERNELS, help="Keys and data come from this.  [1]"),
     _kernel_option("--key", help="Hex digits, or for RSA a PEM file."),
     _kernel_option("--iv", metavar="HEX", help="AES's IV or first counter; Salsa20's nonce."),

@@ -9,7 +9,6 @@ from missrate.library import requests
 from missrate.library.call import Call, from_python
 from missrate.library.keywords import BenchKeywords
 from missrate.library.report import Report
-from missrate.model.units import parse_numbers, split_list
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -27,8 +26,8 @@ def bench(kernel: str, /, **options: Unpack[BenchKeywords]) -> Report:
 def carry_out(call: Call) -> Report:
     request = experiment.BenchRequest(
         target=requests.target(call),
-        parts=split_list(call.options.get("part", "message").lower(), "--part"),
-        threads=parse_numbers(call.options.get("threads", "1"), "--threads"),
+        parts=call.options.get("part", ["message"]),
+        threads=call.options.get("threads", [1]),
         **call.given("peers", "samples", "cpu", "timeout"),
     )
     out = call.folder(inputs := request.target.input_files())

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from missrate.analysis import changes
 from missrate.experiment import saved
-from missrate.library import requests
 from missrate.library.call import Call, from_python
 from missrate.library.keywords import CompareKeywords
 from missrate.library.report import Report
@@ -34,7 +33,7 @@ def compare(
 
 def carry_out(call: Call, sides: Sequence[object] = (None, None)) -> Report:
     """A side that is not a report is read from the file that the call names."""
-    gates = [changes.parse_gate(each) for each in requests.listed(call, "fail_above")]
+    gates = [changes.parse_gate(gate) for gate in call.options.get("fail_above", [])]
     named = [
         side if isinstance(side, Report) else Path(word)
         for side, word in zip(sides, call.words, strict=True)

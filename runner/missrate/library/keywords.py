@@ -1,30 +1,37 @@
 """The keywords of each function: its command's options, a line each."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any, TypedDict, get_args, get_type_hints
 
 from missrate.library import values
 from missrate.library.values import (
     Arguments,
+    Choices,
     File,
     Flags,
     Hex,
     List,
     Moment,
+    Numbers,
     Pairs,
+    Parameter,
     Seconds,
     Setting,
     Shape,
     Switch,
     Text,
     Whole,
+    Words,
+    listed,
     one_of,
     whole,
 )
 from missrate.model.errors import InputError, suggestion
-from missrate.model.geometry import ALL_LEVELS
+from missrate.model.geometry import ALL_LEVELS, parse_ways
 from missrate.model.program import TraceFormat
 from missrate.model.steps import MOST_STEPS
+from missrate.model.units import parse_numbers, split_list
 
 _OTHER_SPELLINGS = {"ways": "assoc", "level": "cache", "policy": "replacement"}
 
@@ -38,32 +45,32 @@ class Working(Saving, total=False):
 
 
 class KernelKeywords(TypedDict, total=False):
-    impl: List
-    opt: List
-    seed: List
+    impl: Choices
+    opt: Choices
+    seed: Annotated[Words | None, values.comma_list]
     key: Hex
     iv: Hex
     input: File
     output: File
     timeout: Seconds
     # The parameters in profiles/kernels.
-    bits: List
-    mode: List
-    op: List
-    rounds: List
-    bytes: List
-    n: List
-    nodes: List
-    tables: List
-    increments: List
-    workers: List
+    bits: Parameter
+    mode: Parameter
+    op: Parameter
+    rounds: Parameter
+    bytes: Parameter
+    n: Parameter
+    nodes: Parameter
+    tables: Parameter
+    increments: Parameter
+    workers: Parameter
 
 
 class TargetKeywords(KernelKeywords, total=False):
     args: Arguments
     cflags: Flags
     nasmflags: Flags
-    cc: List
+    cc: Choices
     arch: Annotated[Whole, one_of(64, 32)]
     stdin: File
     param: Pairs
@@ -73,11 +80,11 @@ class TargetKeywords(KernelKeywords, total=False):
 
 
 class SimulationKeywords(TargetKeywords, Working, total=False):
-    function: List
-    only: List
+    function: Annotated[Words | None, listed(values.names, may_be_blank=True)]
+    only: Annotated[Words | None, listed(values.names)]
     trace: Annotated[str | None, one_of(*get_args(TraceFormat))]
     engine: Annotated[str | None, one_of("auto", "tracer", "cachegrind")]
-    machine: List
+    machine: Annotated[Words | None, listed(values.files, may_be_blank=True)]
     # The keys in machine/table.py. mypy can check a keyword only if it is written out.
     I1: Shape
     D1: Shape
@@ -111,7 +118,7 @@ class RunKeywords(SimulationKeywords, total=False):
 
 
 class StepKeywords(RunKeywords, total=False):
-    addresses: List
+    addresses: Annotated[Words | None, values.comma_list]
     word: Annotated[Whole, one_of(1, 2, 4, 8, 16)]
     first: Annotated[Whole, whole(1, 10**18)]
     count: Annotated[Whole, whole(1, MOST_STEPS)]
@@ -120,17 +127,17 @@ class StepKeywords(RunKeywords, total=False):
 
 
 class SweepKeywords(SimulationKeywords, total=False):
-    size: List
-    assoc: List
-    line: List
+    size: Annotated[Words | None, listed(parse_numbers, may_be_blank=True)]
+    assoc: Annotated[Words | None, listed(partial(parse_numbers, parse=parse_ways))]
+    line: Numbers
     cache: Annotated[str | None, one_of(*ALL_LEVELS)]
     verify: Annotated[Whole, whole(0, 10**18)]
 
 
 class BenchKeywords(KernelKeywords, Saving, total=False):
     peers: Switch
-    part: List
-    threads: List
+    part: Annotated[Words | None, listed(lambda text, what: split_list(text.lower(), what))]
+    threads: Numbers
     samples: Annotated[Whole, whole(7, 10_000)]
     cpu: Annotated[Whole, whole(0, 1023)]
 

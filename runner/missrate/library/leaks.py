@@ -28,7 +28,7 @@ def leaks(*target: Name | Sequence[Name], **options: Unpack[LeaksKeywords]) -> R
 def carry_out(call: Call) -> Report:
     request = experiment.LeaksRequest(
         target=requests.target(call),
-        secrets=requests.listed(call, "secret"),
+        secrets=call.options.get("secret", []),
         **call.given("function", "timeout"),
     )
     out = call.folder(inputs := request.target.input_files())

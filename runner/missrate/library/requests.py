@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from missrate.experiment.focus import Focus
 from missrate.library.call import Call
@@ -12,27 +11,19 @@ from missrate.model.counts import EVENTS, TRACER_EVENTS
 from missrate.model.errors import InputError
 from missrate.model.geometry import LEVELS, Level
 from missrate.model.machine import Machine
-from missrate.model.names import split_names
-from missrate.model.units import split_list
+from missrate.model.result import Value
 from missrate.targets.catalogue import kernel_parameters
-from missrate.targets.request import TargetRequest
+from missrate.targets.request import TargetRequest, parse_variable
 
 _COLUMN_NAMES = {"target", "impl", "opt", "args", "machine", "engine", "missing"}
 _COLUMN_NAMES |= {"function", "only", "policy", "group"}
 
 
-def listed(call: Call, name: str) -> list[str]:
-    if name not in call.options:
-        return []
-    items = split_list(call.options[name], f"--{name.replace('_', '-')}")
-    return split_names(call.options[name]) if name in ("function", "only") else items
-
-
 def focus(call: Call) -> Focus:
-    first, *more = listed(call, "function") if call.options.get("function") else [""]
+    first, *more = call.options.get("function") or [""]
     return Focus(
         first,
-        tuple(listed(call, "only")),
+        tuple(call.options.get("only", ())),
         more_functions=tuple(more),
         **call.given("explain", "calls"),
     )
@@ -51,11 +42,13 @@ def target(call: Call) -> TargetRequest:
     )
 
 
-def _variables(texts: Sequence[str]) -> dict[str, str]:
+def _variables(texts: Sequence[str]) -> dict[str, list[Value]]:
     lists: dict[str, list[str]] = {}
     for name, values in map(_variable, texts):
         lists.setdefault(name, []).append(values)
-    return {name: ",".join(values) for name, values in lists.items()}
+    return {
+        name: parse_variable(",".join(values), f"--param {name}") for name, values in lists.items()
+    }
 
 
 def _variable(text: str) -> tuple[str, str]:
@@ -69,9 +62,7 @@ def _variable(text: str) -> tuple[str, str]:
 
 def machines(call: Call, studied: Level = "D1") -> tuple[list[Machine], list[str]]:
     """With notes. The options of a policy apply to the studied level."""
-    names = [text] if (text := call.options.get("machine")) else []
-    if text and not Path(text).exists():
-        names = split_list(text, "--machine")
+    names = call.options.get("machine", [])
     loaded, notes = load_machines(names)
     keys = MachineKeys(**call.given(*MachineKeys.model_fields))
     bases = [machine.studying(studied) for machine in loaded]

@@ -16,12 +16,12 @@ from missrate.library.report import Report
 from missrate.library.values import Name
 from missrate.machine.table import OF_BRANCHES
 from missrate.model.errors import InputError
-from missrate.model.geometry import FULLY_ASSOCIATIVE, Level, parse_ways
+from missrate.model.geometry import FULLY_ASSOCIATIVE, Level
 from missrate.model.grid import Grid
 from missrate.model.predictor import Predictor
 from missrate.model.units import parse_numbers
 from missrate.report.explorer.target_words import SWEPT
-from missrate.targets.request import TargetRequest
+from missrate.targets.request import TargetRequest, parse_variable
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -53,7 +53,7 @@ def carry_out(call: Call) -> Report:
         return _sweep_predictors(call)
     level = call.options.get("cache", "D1")
     (machine, *others), notes = requests.machines(call, level)
-    if any(each.predictor != machine.predictor for each in others):
+    if any(other.predictor != machine.predictor for other in others):
         raise InputError("Sweep caches or predictors: they do not change each other's counts.")
     if others or level in call.options:
         raise InputError(
@@ -92,13 +92,13 @@ def _sweep_predictors(call: Call) -> Report:
 
 
 def _grid(call: Call, level: Level) -> Grid:
-    sizes = call.options.get("size") or _USUAL_SIZES.get(level, "64..64K")
-    ways = parse_numbers(call.options.get("assoc", USUAL_WAYS), "--assoc", parse_ways)
+    sizes = call.options.get("size") or parse_numbers(_USUAL_SIZES.get(level, "64..64K"), "")
+    ways = call.options.get("assoc") or parse_numbers(USUAL_WAYS, "")
     return Grid(
         level=level,
-        sizes=sorted(parse_numbers(sizes, "--size")),
-        ways=sorted(ways, key=lambda each: (each == FULLY_ASSOCIATIVE, each)),
-        lines=sorted(parse_numbers(call.options.get("line", USUAL_LINES), "--line")),
+        sizes=sorted(sizes),
+        ways=sorted(ways, key=lambda count: (count == FULLY_ASSOCIATIVE, count)),
+        lines=sorted(call.options.get("line") or parse_numbers(USUAL_LINES, "")),
     )
 
 
@@ -109,5 +109,7 @@ def _with_swept_arguments(request: TargetRequest) -> TargetRequest:
         return request
     names = {at: "N" if len(lists) == 1 else f"arg{at + 1}" for at in lists}
     arguments = [f"{{{names[at]}}}" if at in lists else w for at, w in enumerate(request.arguments)]
-    variables = {names[at]: word for at, word in lists.items()}
+    variables = {
+        names[at]: parse_variable(word, f"--param {names[at]}") for at, word in lists.items()
+    }
     return replace(request, arguments=tuple(arguments), variables=variables)

@@ -1,5 +1,5 @@
 """The kinds of value that a keyword takes. Each has its type, and a reader that is given the
-value and the keyword's name and returns what the command line would hold."""
+value and the keyword's name and returns it checked and typed: a list is never text."""
 
 import math
 import os
@@ -11,6 +11,9 @@ from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 from missrate.model.errors import InputError, suggestion
+from missrate.model.names import split_names
+from missrate.model.units import parse_numbers, split_list
+from missrate.targets.request import parse_parameter
 
 Reader = Callable[[Any, str], Any]
 Name = str | os.PathLike[str]
@@ -34,11 +37,11 @@ def plain(value: object, name: str, depth: int = 0) -> Any:
     if isinstance(value, bytes):
         return value.hex() if name in ("key", "iv") else _refuse(value, name, "no bytes")
     if depth < _DEEPEST and isinstance(value, Mapping):
-        return {str(key): plain(each, name, depth + 1) for key, each in value.items()}
+        return {str(key): plain(item, name, depth + 1) for key, item in value.items()}
     if depth < _DEEPEST and hasattr(value, "tolist"):
         return plain(value.tolist(), name, depth + 1)
     if depth < _DEEPEST and isinstance(value, Iterable):
-        items = [plain(each, name, depth + 1) for each in value]
+        items = [plain(item, name, depth + 1) for item in value]
         return sorted(items, key=str) if isinstance(value, set | frozenset) else items
     _refuse(value, name, "text, numbers, paths or lists of them")
 
@@ -54,7 +57,7 @@ def text(value: Any, name: str) -> str:
 
 
 def _texts(value: Any, name: str) -> list[str]:
-    return [text(each, name) for each in (value if isinstance(value, list) else [value])]
+    return [text(item, name) for item in (value if isinstance(value, list) else [value])]
 
 
 def not_empty(value: Any, name: str) -> Any:
@@ -63,6 +66,25 @@ def not_empty(value: Any, name: str) -> Any:
 
 def comma_list(value: Any, name: str) -> str:
     return ",".join(_texts(not_empty(value, name), name))
+
+
+def listed(parse: Callable[[str, str], list[Any]], may_be_blank: bool = False) -> Reader:
+    """A list's items may themselves have commas. If it may be blank, "" asks for the default."""
+
+    def read(value: Any, name: str) -> list[Any]:
+        joined = comma_list(value, name)
+        return parse(joined, f"--{name.replace('_', '-')}") if joined or not may_be_blank else []
+
+    return read
+
+
+def names(joined: str, what: str) -> list[str]:
+    """A C++ name may have commas in it."""
+    return split_list(joined, what) and split_names(joined)
+
+
+def files(joined: str, what: str) -> list[str]:
+    return [joined] if Path(joined).exists() else split_list(joined, what)
 
 
 def path(value: Any, name: str) -> Path:
@@ -79,7 +101,7 @@ def _flags(value: Any, name: str) -> str:
 
 def _arguments(value: Any, name: str) -> tuple[str, ...]:
     if isinstance(value, list):
-        return tuple(comma_list(each, name) for each in value)
+        return tuple(comma_list(item, name) for item in value)
     try:
         return tuple(shlex.split(text(value, name)))
     except ValueError as error:
@@ -90,7 +112,7 @@ def _pairs(value: Any, name: str) -> tuple[str, ...]:
     if not isinstance(value, dict):
         return tuple(_texts(value, name))
     read = comma_list if name == "param" else text
-    return tuple(f"{key}={read(each, name)}" for key, each in value.items())
+    return tuple(f"{key}={read(item, name)}" for key, item in value.items())
 
 
 def _seconds(value: Any, name: str) -> float:
@@ -135,7 +157,10 @@ Text = Annotated[Name | None, text]
 Hex = Annotated[Name | bytes | None, text]
 File = Annotated[Name | None, path]
 Switch = Annotated[bool | None, _switch]
-List = Annotated[Words | None, comma_list]
+List = Annotated[Words | None, listed(split_list)]
+Choices = Annotated[Words | None, listed(split_list, may_be_blank=True)]
+Numbers = Annotated[Words | None, listed(parse_numbers)]
+Parameter = Annotated[Words | None, listed(parse_parameter)]
 Flags = Annotated[Words | None, _flags]
 Arguments = Annotated[str | Iterable[Words] | None, _arguments]
 Pairs = Annotated[Mapping[str, Words] | str | Iterable[str] | None, _pairs]

@@ -1,5 +1,6 @@
 """The kernels that ship, from profiles/kernels."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -9,7 +10,7 @@ from missrate.host.toml_file import load_toml
 from missrate.model.errors import InputError, suggestion
 from missrate.model.record import Record
 from missrate.model.result import Value
-from missrate.model.units import format_size, parse_numbers, split_list
+from missrate.model.units import format_size
 
 
 class Parameter(Record):
@@ -28,19 +29,19 @@ class Parameter(Record):
         numbers = f"{self.least} to {self.most if self.most <= 8192 else format_size(self.most)}"
         return f"{choices} or {numbers}" if choices else numbers
 
-    def parse(self, text: str, what: str) -> list[Value]:
-        if not self.most and text.lower() == "all":
+    def parse(self, text: Sequence[Value], what: str) -> list[Value]:
+        from missrate.targets.request import parse_parameter
+
+        return self.check(parse_parameter(text, what) if isinstance(text, str) else text, what)
+
+    def check(self, values: Sequence[Value], what: str) -> list[Value]:
+        """Returns the values, or every choice for `all`."""
+        if not self.most and [*values] == ["all"]:
             return self.choices
-        values: list[Value] = []
-        if isinstance(self.default, int):
-            values += parse_numbers(text, what)
-        else:
-            for word in split_list(text.lower(), what):
-                values += parse_numbers(word, what) if self.most and word[0].isdigit() else [word]
         for value in values:
             if not (value in self.choices or self._in_range(value)):
                 raise InputError(f"{what} {value} is not possible. It takes {self.allowed()}.")
-        return values
+        return [*values]
 
     def _in_range(self, value: Value) -> bool:
         return self.most > 0 and isinstance(value, int) and self.least <= value <= self.most
@@ -100,9 +101,9 @@ class Kernel(Record):
         patterns = self.sources + self.impl[impl].sources
         return [path for pattern in patterns for path in sorted(resources.DATA.glob(pattern))]
 
-    def choose(self, text: str | None, simulated: bool) -> tuple[list[str], list[str]]:
+    def choose(self, given: Sequence[str] | None, simulated: bool) -> tuple[list[str], list[str]]:
         """The implementations that --impl names, and a note for each that `all` leaves out."""
-        names = split_list((text or self.default_impl).lower(), "--impl")
+        names = list(dict.fromkeys(name.lower() for name in given or [self.default_impl]))
         chosen, notes = [], []
         for name in self.impl if names == ["all"] else names:
             if name not in self.impl:

@@ -1,6 +1,6 @@
-"""What a user asks to have measured, still as typed, and what it becomes."""
+"""What a user asks to have measured, and what it becomes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,21 +8,43 @@ from missrate.model.errors import InputError
 from missrate.model.identity import Identity
 from missrate.model.program import TraceFile
 from missrate.model.result import Measurement, Value
-from missrate.model.units import split_list
+from missrate.model.units import parse_numbers, split_list
 from missrate.targets.job import Job
 
 MOST_VARIANTS = 1000
 OPT_LEVELS = ("O0", "O1", "O2", "O3", "Os", "Og")
 
 
+def parse_parameter(text: str, what: str) -> list[Value]:
+    """The values of a kernel's parameter: `1K..2K,ECB` gives 1024, 2048 and "ecb"."""
+    values: list[Value] = []
+    for item in split_list(text.lower(), what):
+        values += parse_numbers(item, what) if item[0].isdigit() else [item]
+    return list(dict.fromkeys(values))
+
+
+def parse_variable(text: str, what: str) -> list[Value]:
+    """The values of a --param. They go to the user's program, so `007` and `1K` stay as typed."""
+    values: list[Value] = []
+    for item in split_list(text, what):
+        if ".." in item and item[0].isdigit():
+            values += parse_numbers(item, what)
+        else:
+            is_number = item.isascii() and item.isdigit() and len(item) < 19
+            values.append(int(item) if is_number and str(int(item)) == item else item)
+    return values
+
+
 @dataclass(frozen=True)
 class TargetRequest:
+    """A list may also be given as text with commas, like opt="O0,O2", which is read at once."""
+
     words: tuple[str, ...]
     """A kernel's name, source files, an executable or a trace."""
-    impl: str | None = None
-    parameters: dict[str, str] = field(default_factory=dict)
-    """A kernel's parameters, such as bits, each a comma list."""
-    opt: str | None = None
+    impl: Sequence[str] | None = None
+    parameters: Mapping[str, Sequence[Value]] = field(default_factory=dict)
+    """A kernel's parameters, such as bits."""
+    opt: Sequence[str] | None = None
     seed: str | None = None
     key: str | None = None
     iv: str | None = None
@@ -30,8 +52,8 @@ class TargetRequest:
     output: Path | None = None
 
     arguments: tuple[str, ...] = ()
-    variables: dict[str, str] = field(default_factory=dict)
-    """Comma lists whose values replace {NAME} in the arguments and flags."""
+    variables: Mapping[str, Sequence[Value]] = field(default_factory=dict)
+    """Their values replace {NAME} in the arguments and flags."""
     cflags: str = ""
     nasmflags: str = ""
     arch: int | None = None
@@ -41,7 +63,14 @@ class TargetRequest:
     """Each is NAME=VALUE."""
     prepare: str = ""
     trace_format: str = ""
-    cc: str = ""
+    cc: Sequence[str] = ""
+
+    def __post_init__(self) -> None:
+        for name in ("impl", "opt", "cc"):
+            if isinstance(text := getattr(self, name), str) and text:
+                object.__setattr__(self, name, split_list(text, f"--{name}"))
+        object.__setattr__(self, "parameters", _read(self.parameters, parse_parameter, "--"))
+        object.__setattr__(self, "variables", _read(self.variables, parse_variable, "--param "))
 
     def input_files(self) -> list[Path]:
         names = [*(part for word in self.words for part in word.split(",")), *self.arguments]
@@ -49,14 +78,26 @@ class TargetRequest:
         paths = [Path(name) for name in names if name and len(name) < 250]
         return paths + [path for path in (self.input, self.stdin) if path]
 
+    def seeds(self) -> list[Value]:
+        return [*parse_numbers(self.seed or "1", "--seed")]
+
     def opt_levels(self) -> list[str]:
         by_suffix = {level[1:]: level for level in OPT_LEVELS}
         levels = []
-        for text in split_list(self.opt or "O2", "--opt"):
+        for text in self.opt or ["O2"]:
             if (suffix := text.lower().lstrip("-").removeprefix("o")) not in by_suffix:
                 raise InputError(f"--opt {text} is not possible. It takes {'/'.join(OPT_LEVELS)}.")
             levels.append(by_suffix[suffix])
         return levels
+
+
+def _read(
+    lists: Mapping[str, Sequence[Value]], parse: Callable[[str, str], list[Value]], option: str
+) -> dict[str, Sequence[Value]]:
+    return {
+        name: parse(values, option + name) if isinstance(values, str) else values
+        for name, values in lists.items()
+    }
 
 
 @dataclass(frozen=True)

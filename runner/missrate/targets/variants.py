@@ -15,7 +15,7 @@ from missrate.host import files
 from missrate.model.errors import InputError, suggestion
 from missrate.model.program import STANDARD_INPUT, TraceFile
 from missrate.model.result import Value
-from missrate.model.units import parse_numbers, split_list
+from missrate.model.units import split_list
 from missrate.targets import elf
 from missrate.targets.catalogue import kernel_names
 from missrate.targets.compilers import USUAL, is_gnu_assembly, parse_compiler
@@ -59,10 +59,10 @@ def _may_be_trace(word: str, request: TargetRequest) -> bool:
 
 def _trace_variant(word: str, request: TargetRequest) -> Variant:
     usual = TargetRequest(request.words, trace_format=request.trace_format)
-    for each in fields(request):
-        if getattr(request, each.name) != getattr(usual, each.name):
-            option = _OPTIONS.get(each.name, f"--{each.name.replace('_', '-')}")
-            option = f"--{next(iter(request.parameters))}" if each.name == "parameters" else option
+    for field in fields(request):
+        if getattr(request, field.name) not in (getattr(usual, field.name), []):
+            option = _OPTIONS.get(field.name, f"--{field.name.replace('_', '-')}")
+            option = f"--{next(iter(request.parameters))}" if field.name == "parameters" else option
             raise InputError(f"{word} is read as a trace, which takes no {option}.")
 
     def nothing() -> NoReturn:
@@ -88,11 +88,13 @@ def _program_variants(words: Sequence[str], request: TargetRequest) -> list[Vari
         _check_executable(paths, request)
     job = Job(files.read_bytes(request.stdin, LARGEST_INPUT) if request.stdin else b"")
 
-    lists = {name: _values(name, text, request) for name, text in request.variables.items()}
+    for name in request.variables:
+        _check_used(name, request)
+    lists = dict(request.variables)
     if from_source and not all(is_nasm(path) or is_gnu_assembly(path) for path in paths):
-        lists["opt"] = [*request.opt_levels()]
+        lists["opt"] = request.opt_levels()
     if request.cc:
-        lists["cc"] = [*map(parse_compiler, split_list(request.cc, "--cc"))]
+        lists["cc"] = [*map(parse_compiler, request.cc)]
     check_variant_count(math.prod(map(len, lists.values())))
 
     variants = []
@@ -165,23 +167,15 @@ def _refuse_kernel_options(request: TargetRequest) -> None:
     if request.input:
         raise InputError("--input is for kernels. Give a program its input with --stdin FILE.")
     given = {"impl": request.impl, "seed": request.seed, "key": request.key, "iv": request.iv}
-    for option, value in (given | request.parameters | {"output": request.output}).items():
+    for option, value in {**given, **request.parameters, "output": request.output}.items():
         if value is not None:
             raise InputError(f"--{option} is for kernels. A program's arguments go after --.")
 
 
-def _values(name: str, text: str, request: TargetRequest) -> list[Value]:
+def _check_used(name: str, request: TargetRequest) -> None:
     flags = [request.cflags, request.nasmflags]
     if f"{{{name}}}" not in " ".join([*flags, *request.arguments, *request.environment]):
         raise InputError(f"--param {name} is not used. Write {{{name}}} after -- or in --cflags.")
-    values: list[Value] = []
-    for item in split_list(text, f"--param {name}"):
-        if ".." in item and item[0].isdigit():
-            values += parse_numbers(item, f"--param {name}")
-        else:
-            is_number = item.isascii() and item.isdigit() and len(item) < 19
-            values.append(int(item) if is_number and str(int(item)) == item else item)
-    return values
 
 
 def _filled(words: Iterable[str], parameters: dict[str, Value]) -> tuple[str, ...]:

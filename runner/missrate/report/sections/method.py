@@ -1,6 +1,7 @@
 """How a result was obtained, and how to obtain it again."""
 
 from missrate.analysis import labels, predictors, words
+from missrate.machine.table import BRANCH_UNIT, machine_traits
 from missrate.model.geometry import LEVELS
 from missrate.model.machine import Machine
 from missrate.model.result import Measurement, Result
@@ -40,12 +41,13 @@ def describe_machine(measurement: Measurement) -> str:
     if not (machine := measurement.machine):
         return ""
     parts = [] if labels.has_only_branches(measurement) else [describe_caches(machine)]
+    traits = machine_traits(machine)
     if predictors.is_chosen(measurement):
-        parts.append(f"predictor {labels.machine_traits(machine)['predictor']}")
-    if machine.btb:
-        parts.append(f"target buffer {machine.btb} (entries, ways)")
-    if machine.return_stack:
-        parts.append(f"return stack {machine.return_stack}")
+        parts.append(f"predictor {traits['predictor']}")
+    for key in BRANCH_UNIT:
+        if key.name != "predictor" and key.is_changed(machine):
+            fields = f" ({key.metavar.lower().replace(',', ', ')})" if key.is_shape else ""
+            parts.append(key.phrase(traits[key.name]) + fields)
     return "; ".join(parts)
 
 
