@@ -64,8 +64,8 @@ def limits(measurement: Measurement) -> list[str]:
 
 def why_not_ranked(measurements: Sequence[Measurement]) -> str:
     # The same `rep` strings add the same to every row, which leaves their order alone.
-    kinds = {caveat.kind for each in measurements for caveat in each.caveats}
-    if kinds <= {"rep"} and all(each.caveats == measurements[0].caveats for each in measurements):
+    kinds = {caveat.kind for run in measurements for caveat in run.caveats}
+    if kinds <= {"rep"} and all(run.caveats == measurements[0].caveats for run in measurements):
         return ""
     return (
         "These are not ranked: the runs did something that the simulation does not model, and "
@@ -75,7 +75,7 @@ def why_not_ranked(measurements: Sequence[Measurement]) -> str:
 
 def about_shared_focus(measurements: Sequence[Measurement]) -> Iterator[str]:
     first = measurements[0]
-    if any(each.function != first.function for each in measurements):
+    if any(run.function != first.function for run in measurements):
         yield f"Each function is counted with what it calls, starting with {_cold(first)}."
         first = first.model_copy(update={"function": ""})
     yield from about_focus(first)
@@ -265,7 +265,7 @@ def _place(measurement: Measurement, events: tuple[str, ...], noun: str) -> Plac
     by_name: dict[str, int] = {}
     for cost in measurement.functions:
         by_name[cost.name] = by_name.get(cost.name, 0) + (total(cost.counts, events) or 0)
-    name = max(by_name, key=lambda each: by_name[each], default=UNKNOWN)
+    name = max(by_name, key=lambda function: by_name[function], default=UNKNOWN)
     if not whole or name == UNKNOWN:
         return None
     listed = {cost.file for cost in measurement.lines}

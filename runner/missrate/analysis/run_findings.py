@@ -52,11 +52,11 @@ def _sharing(measurements: Sequence[Measurement], is_told: bool) -> Iterator[Fin
     """Of the run that has the most. A speed-up's finding names the sharing behind it itself."""
     names = words.names(measurements, labels.varying(measurements))
     several = [
-        (each, name)
-        for each, name in zip(measurements, names, strict=True)
-        if each.multicore and len(each.multicore.cores) > 1
+        (run, name)
+        for run, name in zip(measurements, names, strict=True)
+        if run.multicore and len(run.multicore.cores) > 1
     ]
-    contended = [(each, name) for each, name in several if sharing.is_contended(each)]
+    contended = [(run, name) for run, name in several if sharing.is_contended(run)]
     if several and not contended:
         yield Finding("No line is contended in any of these runs.", ASKED)
     elif contended and not is_told:
@@ -68,17 +68,19 @@ def _sharing(measurements: Sequence[Measurement], is_told: bool) -> Iterator[Fin
 def _about_trait(experiment: Experiment, trait: str) -> list[Finding]:
     rows = experiment.rows
     costs = [rough_cycles(row) for row in rows]
-    dearest = max(sum(each.values()) for each in costs) or 1
+    dearest = max(sum(cost.values()) for cost in costs) or 1
     is_unlike = settings.is_size(rows, trait) or (trait == "target" and _are_kernels(rows))
     found: dict[str, list[Finding]] = {}
     for total in _RATES if is_unlike else ("cycles", *costs[0]):
         figure = _RATES[total] if is_unlike else total
         column = experiment.raw(figure)
         if set(column.values) != {None}:
-            share = ASKED if total == "cycles" else max(each[total] for each in costs) / dearest
+            share = ASKED if total == "cycles" else max(cost[total] for cost in costs) / dearest
             effects = Effects.of(rows, column, words.noun(figure), [trait])
-            found[total] = [each.scaled(share) for each in settings.findings(effects)]
-    weighty = [each for some in found.values() for each in some if each.weight >= LEAST_WEIGHT]
+            found[total] = [finding.scaled(share) for finding in settings.findings(effects)]
+    weighty = [
+        finding for some in found.values() for finding in some if finding.weight >= LEAST_WEIGHT
+    ]
     # If little changes, that is the finding: of a figure that the setting could have changed.
     return weighty or found.get(_OWN_FIGURES.get(trait, "misses"), [])[:1]
 
@@ -94,7 +96,7 @@ def _rate_misleads(measurements: Sequence[Measurement]) -> Iterator[Finding]:
     if traits not in (["impl"], ["opt"]) or len(measurements) > MOST_COMPARED:
         return
     named = zip(words.names(measurements, traits), measurements, strict=True)
-    known = [(name, r) for name, each in named if (r := rates.D1.of(each.counts)) and r.whole]
+    known = [(name, r) for name, run in named if (r := rates.D1.of(run.counts)) and r.whole]
     upsets = [
         (other.part - one.part, name, one, other_name, other)
         for (name, one), (other_name, other) in permutations(known, 2)

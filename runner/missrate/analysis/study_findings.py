@@ -37,14 +37,14 @@ def findings(
         found += study_cores.about_scaling(experiment, scaling, real_cores)
     if "predictor" in traits and view.show[0].lower() in _OF_PREDICTORS:
         groups = predictors.alike_groups(experiment.rows)
-        found += [each.asked_for() for each in predictors.findings_of_groups(groups)]
+        found += [finding.asked_for() for finding in predictors.findings_of_groups(groups)]
         traits.remove("predictor")
     found += _what_is_left(experiment)
     for at, figure in enumerate(view.show[:2]):
         asked, others = _about_figure(experiment, figure, traits, real_cores)
         # What was asked goes before any other setting, even of the second figure.
         found += [finding.asked_for().scaled(BESIDE if at else 1) for finding in asked]
-        found += [each.scaled(BESIDE**2 if at else BESIDE) for each in others]
+        found += [finding.scaled(BESIDE**2 if at else BESIDE) for finding in others]
     found += [*study_cores.about_protocols(experiment), *_causes(experiment)]
     return found or list(_only_value(experiment))
 
@@ -158,17 +158,17 @@ def _predictions(experiment: Experiment, study: Mapping[str, Experiment]) -> Ite
         return
     figure, rows = experiment.view.show[0], experiment.rows
     found, names = experiment.net(figure), words.names(rows, labels.varying(rows))
-    each = [
+    shares = [
         f"{guess / value:.0%}{f' with {name}' if name else ''} "
         f"({found.text(guess)} of {found.text(value)})"
         for name, guess, value in zip(names, predicted.values, found.values, strict=True)
         if guess is not None and value
     ]
-    if each:
+    if shares:
         noun = _noun(experiment, figure)
         source = experiment.view.predict.experiment if experiment.view.predict else ""
         text = (
-            f'The prediction from "{source}" explains this much of the {noun}: {"; ".join(each)}.'
+            f'The prediction from "{source}" explains this much of the {noun}: {"; ".join(shares)}.'
         )
         yield Finding(text, 2 * ASKED)
 
@@ -212,5 +212,5 @@ def without_a_cost(experiment: Experiment) -> Iterator[str]:
 def why_empty(columns: Sequence[Column], names: Sequence[str]) -> Iterator[str]:
     for column in columns:
         for reason in dict.fromkeys(column.reasons.values()):
-            rows = [names[at] for at, each in column.reasons.items() if each == reason]
+            rows = [names[at] for at, given in column.reasons.items() if given == reason]
             yield f"{column.name} has no value for {some(rows)}: {reason}."

@@ -41,16 +41,16 @@ def sections(measurement: Measurement, charts: bool = True) -> list[Section]:
             _table(notable, measurement),
             Sentences(sentences + said.advice(notable, measurement)),
         ]
-    each = [_in_full(branch, measurement) for branch in found.costliest]
+    in_full = [_in_full(branch, measurement) for branch in found.costliest]
     shown = MOST_IN_FULL if notable else 0
     listed = Rate(sum(b.mispredicts for b in found.costliest), said.all_mispredicts(measurement))
     blocks: list[Block] = [
         _table(found.costliest, measurement),
         Note(f"These have {listed} of the mispredicts. {_method(found, measurement)}"),
-        *each[:shown],
+        *in_full[:shown],
     ]
-    if each[shown:]:
-        blocks.append(Details("The others in full" if shown else "Each in full", each[shown:]))
+    if in_full[shown:]:
+        blocks.append(Details("The others in full" if shown else "Each in full", in_full[shown:]))
     return [
         Section("Why branches mispredict", summary, "simulated", in_terminal=True),
         Section("The costliest branches", blocks, "simulated"),
@@ -74,7 +74,7 @@ def of_several(measurements: Sequence[Measurement]) -> Section:
 
 
 def _table(branches: Sequence[Branch], measurement: Measurement) -> Table:
-    return Table(_COLUMNS, [_row(each, measurement) for each in branches], _KEY, (0, 4, 5))
+    return Table(_COLUMNS, [_row(branch, measurement) for branch in branches], _KEY, (0, 4, 5))
 
 
 def _row(branch: Branch, measurement: Measurement) -> list[Cell | str]:

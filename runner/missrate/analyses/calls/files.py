@@ -17,7 +17,9 @@ def files(result: Result) -> dict[str, str]:
 
 def _text(measurement: Measurement, graph: CallGraph) -> str:
     levels = measurement.machine.levels if measurement.machine else []
-    totals = [sum(column) for column in zip(*(each.own for each in graph.functions), strict=True)]
+    totals = [
+        sum(column) for column in zip(*(function.own for function in graph.functions), strict=True)
+    ]
     lines = [
         "# callgrind format",
         "version: 1",

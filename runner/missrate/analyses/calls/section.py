@@ -46,7 +46,7 @@ class _Reading:
         short = cut_apart((function.name for function in graph.functions), LONGEST_NAME)
         self.names = [short[function.name] for function in graph.functions]
         places = costs.places_of_functions(measurement)
-        self.places = [places.get(each.name, "") for each in graph.functions]
+        self.places = [places.get(function.name, "") for function in graph.functions]
 
     def named(self, at: int) -> Cell:
         shown, name = self.names[at], self.graph.functions[at].name
@@ -93,7 +93,7 @@ def sections(measurement: Measurement, with_flames: bool) -> list[Section]:
 
 
 def _above(read: _Reading, name: str) -> set[int]:
-    found = {at for at, each in enumerate(read.graph.functions) if each.name == name}
+    found = {at for at, function in enumerate(read.graph.functions) if function.name == name}
     start = set(found)
     for _ in range(5):
         found |= {call.caller for call in read.graph.calls if call.callee in found}
@@ -104,9 +104,13 @@ def _table(read: _Reading, chosen: Sequence[int], columns: costs.Columns) -> Tab
     headings = [heading for name in columns for heading in (name, "with callees")]
     rows: list[list[Cell | str]] = []
     for at in chosen:
-        each = read.graph.functions[at]
-        cells = [read.cell(row, g) for g in columns.values() for row in (each.own, each.inclusive)]
-        rows.append([read.named(at), number(each.calls or None), *cells])
+        function = read.graph.functions[at]
+        cells = [
+            read.cell(row, g)
+            for g in columns.values()
+            for row in (function.own, function.inclusive)
+        ]
+        rows.append([read.named(at), number(function.calls or None), *cells])
     return Table(["Function", "Calls", *headings], rows)
 
 
@@ -145,7 +149,7 @@ def _flame_graphs(read: _Reading) -> list[Block]:
         "left to right is not time. Point at a bar for its count, and choose it for its source. "
         f"Bars under {NARROWEST:.1%} of the whole, or over {MOST_DEPTH} calls deep, are left out."
     )
-    return [first, *(Details(each.title, [each]) for each in others), note]
+    return [first, *(Details(graph.title, [graph]) for graph in others), note]
 
 
 def _flames(read: _Reading, group: tuple[str, ...]) -> Iterator[Flame]:

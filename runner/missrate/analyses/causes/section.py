@@ -122,7 +122,9 @@ def _by_symbol(
     split = _SHARING if by_data is not None else {}
 
     def row(title: Cell, members: Sequence[tuple[str, Outcomes]]) -> list[Cell | str]:
-        sums = Outcomes(**{n: sum(getattr(each, n) for _, each in members) for n in OUTCOMES})
+        sums = Outcomes(
+            **{n: sum(getattr(outcomes, n) for _, outcomes in members) for n in OUTCOMES}
+        )
         on_bus = [(by_data or {}).get(name, {}) for name, _ in members]
         return [
             title,
@@ -130,11 +132,11 @@ def _by_symbol(
             number(sums.misses),
             str(Rate(sums.misses, sums.accesses)),
             *(share(getattr(sums, cause), misses) for cause in by_cause),
-            *(share(sum(each.get(e, 0) for each in on_bus), misses) for e in split.values()),
+            *(share(sum(counts.get(e, 0) for counts in on_bus), misses) for e in split.values()),
         ]
 
     columns = ["Data", "Accesses", "Misses", "Miss rate", *map(str.title, by_cause), *split]
-    rows = [row(usage.named(each[0], explanation), [each]) for each in ranked]
+    rows = [row(usage.named(member[0], explanation), [member]) for member in ranked]
     notable = sum(outcomes.misses >= LEAST_SHARE * misses > 0 for _, outcomes in ranked)
     shown = min(max(notable, FEW_ROWS), MOST_SYMBOLS)
     if len(rows) <= shown + 1:

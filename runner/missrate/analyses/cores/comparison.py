@@ -77,17 +77,17 @@ def _doubts(curve: Sequence[Point]) -> Iterator[str]:
 
 def _bus(measurements: Sequence[Measurement]) -> Section:
     names = labels.varying(measurements)
-    if not (found := [each for each in measurements if each.multicore]):
+    if not (found := [run for run in measurements if run.multicore]):
         return Section("", [])
-    titles = [labels.label(each, names) for each in found]
+    titles = [labels.label(run, names) for run in found]
     columns = SHARING_COLUMNS | {"Write-backs": "bus_writebacks", "Bus bytes": "bus_bytes"}
     rows = [
-        [title, *(number(each.counts[event]) for event in columns.values())]
-        for title, each in zip(titles, found, strict=True)
+        [title, *(number(run.counts[event]) for event in columns.values())]
+        for title, run in zip(titles, found, strict=True)
     ]
     drawn = found[:MOST_BARS]
     series = [
-        Series(name, range(len(drawn)), [each.counts[event] for each in drawn])
+        Series(name, range(len(drawn)), [run.counts[event] for run in drawn])
         for name, event in _TRANSACTIONS.items()
     ]
     chart = Chart("Transactions on the bus", "stacked", "", "count", series, titles[:MOST_BARS])

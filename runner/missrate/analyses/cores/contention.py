@@ -110,7 +110,7 @@ def _bands(line: ContendedLine, users: Sequence[User], size: int) -> Iterator[Ba
             for text, cores in alike.items()
         ]
         if rows:
-            yield Band(range(start, stop), [each for each in spans if each[0]], rows)
+            yield Band(range(start, stop), [span for span in spans if span[0]], rows)
 
 
 def _users(line: ContendedLine, users: Sequence[User], most: int) -> Table:
@@ -133,7 +133,7 @@ def _users(line: ContendedLine, users: Sequence[User], most: int) -> Table:
         }
         for (place, offsets), group in sorted(ranked[:most], key=lambda pair: pair[0][1])
     ]
-    columns = [name for row in rows[:1] for name in row if any(each[name] for each in rows)]
+    columns = [name for row in rows[:1] for name in row if any(other[name] for other in rows)]
     cells = [[row[name] for name in columns] for row in rows]
     return Table(columns, cells, text_columns=range(len(columns) - 2))
 

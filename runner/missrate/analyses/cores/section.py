@@ -124,13 +124,13 @@ def _bus(counts: Counts) -> Table:
 
 
 def _transitions(found: Multicore) -> list[Block]:
-    whole = sum(each.times for each in found.transitions)
+    whole = sum(move.times for move in found.transitions)
     ordered = sorted(
-        found.transitions, key=lambda each: (STATES.index(each.before), REASONS.index(each.reason))
+        found.transitions, key=lambda move: (STATES.index(move.before), REASONS.index(move.reason))
     )
     rows: list[list[Cell | str]] = [
-        [_STATE_NAMES[each.before], _STATE_NAMES[each.after], each.reason, share(each.times, whole)]
-        for each in ordered
+        [_STATE_NAMES[move.before], _STATE_NAMES[move.after], move.reason, share(move.times, whole)]
+        for move in ordered
     ]
     note = Note("Of all cores together. An access that leaves a line's state alone is not listed.")
     return [Table(["From", "To", "On", "Times"], rows, "", range(3)), note] if rows else []

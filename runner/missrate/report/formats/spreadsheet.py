@@ -23,7 +23,7 @@ def result_table(result: Result) -> list[list[Field]]:
     columns = list(
         dict.fromkeys(name for same in zip(*groups, strict=True) for row in same for name in row)
     )
-    rows = [{name: field for group in each for name, field in group.items()} for each in groups]
+    rows = [{name: field for group in parts for name, field in group.items()} for parts in groups]
     return [[*columns], *([row.get(name) for name in columns] for row in rows)]
 
 
@@ -111,7 +111,7 @@ def _cache(measurement: Measurement, level: Level) -> dict[str, Field]:
     levels = machine.levels if machine and machine.has_caches else []
     if labels.has_only_branches(measurement):
         levels = []
-    cache = next((each.shape for each in levels if each.name == level), None)
+    cache = next((own.shape for own in levels if own.name == level), None)
     values = (cache.size, cache.ways, cache.line) if cache else (None, None, None)
     return dict(zip((f"{level}_size", f"{level}_assoc", f"{level}_line"), values, strict=True))
 

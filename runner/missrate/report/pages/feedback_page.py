@@ -62,9 +62,9 @@ def feedback_page(feedback: Feedback, notes: list[str]) -> Page:
     # Where a failure cost all that was lost, the counts of the cases that passed can wait.
     is_cost_at_stake = not feedback.failure or bool(_lost_by_counts(feedback))
     costliest = _costliest_first(feedback)[:1] if is_cost_at_stake and not is_predictor else []
-    for each in costliest:
-        case = each.parameters["case"]
-        found += [Finding(f"In case {case}: {text}") for text in _about_losses(feedback, each)]
+    for run in costliest:
+        case = run.parameters["case"]
+        found += [Finding(f"In case {case}: {text}") for text in _about_losses(feedback, run)]
     wrong = [Code(failure_text(feedback.failure))] if feedback.failure else []
     cases = predictor_evidence(feedback) if is_predictor else _cases(feedback, bool(costliest))
     told = [*awaited_text(grade), *lateness_text(grade), *bonus_text(grade), *grade.remarks]
@@ -129,7 +129,7 @@ def _about_losses(feedback: Feedback, measurement: Measurement) -> Iterator[str]
     """Only of the counts that cost points in this case, and only of the student's own functions."""
     case = measurement.parameters["case"]
     metrics = [item.metric for item in _lost_by_counts(feedback) if case in item.cases]
-    functions = [each for each in measurement.functions if each.file in feedback.sources]
+    functions = [cost for cost in measurement.functions if cost.file in feedback.sources]
     own = _in_own_code(feedback, measurement).model_copy(update={"functions": functions})
     if any(map(_OF_MISSES.search, metrics)):
         yield from _about_misses(own)
@@ -153,7 +153,7 @@ def _method(feedback: Feedback) -> list[Block]:
     basis = "The grader's points rest on answers and simulated counts alone, never on time."
     if not feedback.measurements:
         basis = "The grader's points never rest on time."
-    if any(each.multicore for each in feedback.measurements):
+    if any(run.multicore for run in feedback.measurements):
         basis += " Cycles are modelled from those counts, for in-order cores."
     blocks: list[Block] = [Note(f"{basis} Tools: {tools}.")]
     for first in feedback.measurements[:1]:

@@ -63,7 +63,7 @@ def run_page(result: Result) -> Page:
     has_rivals = len(groups) < len(measurements) and any(map(predictors.is_chosen, measurements))
     # What predictors share is told once.
     shared = [predictors.shared_part(group[0]) for group in groups] if has_rivals else measurements
-    each: list[Block] = [
+    details: list[Block] = [
         Details(
             labels.label(one, names),
             one_run.sections(one, result.sources, at < MOST_CHARTED),
@@ -71,9 +71,11 @@ def run_page(result: Result) -> Page:
         )
         for at, one in enumerate(measurements[:MOST_IN_DETAIL])
     ]
-    each += answer.left_out(MOST_IN_DETAIL, len(measurements), "runs", "result.json has them all.")
+    details += answer.left_out(
+        MOST_IN_DETAIL, len(measurements), "runs", "result.json has them all."
+    )
     if len(measurements) > MOST_CHARTED:
-        each.append(Note(f"Only the first {MOST_CHARTED} runs have charts of their own."))
+        details.append(Note(f"Only the first {MOST_CHARTED} runs have charts of their own."))
     comparisons = analyses.offering("comparison", "sections", measurements).values()
     summaries = analyses.offering("section", "of_several", measurements).values()
     sections = [
@@ -84,7 +86,7 @@ def run_page(result: Result) -> Page:
         *(summarise(measurements) for summarise in summaries),
         Section("Timing model", _timing_model(measurements), "modelled", in_terminal=True),
         Section("Charts", rate_charts(shared), "simulated"),
-        Section("Each in detail", each),
+        Section("Each in detail", details),
         _native_runs(shared),
         method_section(result),
     ]
@@ -102,7 +104,7 @@ def _answer(measurements: Sequence[Measurement]) -> Section:
     if scaling.curves(measurements):
         limits.insert(0, "Times and speed-ups are modelled from the counts, and not measured.")
     found = run_findings.about_several(measurements)
-    basis: Basis = "simulated" if any(each.counts for each in measurements) else "measured"
+    basis: Basis = "simulated" if any(run.counts for run in measurements) else "measured"
     return answer.section([], found, limits, basis)
 
 
@@ -116,9 +118,9 @@ def _rates(measurements: Sequence[Measurement], title: str) -> Section:
 def overview(measurements: Sequence[Measurement]) -> Table:
     """A column that no row has is left out."""
     names = labels.varying(measurements)
-    any_hierarchy = any(each.machine and each.machine.is_hierarchy for each in measurements)
-    cells = [_overview_figures(each, any_hierarchy) for each in measurements]
-    columns = [name for name in cells[0] if any(each[name] != "-" for each in cells)]
+    any_hierarchy = any(run.machine and run.machine.is_hierarchy for run in measurements)
+    cells = [_overview_figures(run, any_hierarchy) for run in measurements]
+    columns = [name for name in cells[0] if any(row[name] != "-" for row in cells)]
     rows = [
         [labels.label(measurement, names), *(found[name] for name in columns)]
         for measurement, found in zip(measurements, cells, strict=True)
@@ -171,25 +173,22 @@ def _timing_model(measurements: Sequence[Measurement]) -> list[Block]:
 def _native_runs(measurements: Sequence[Measurement]) -> Section:
     names = labels.varying(measurements)
     had = [
-        event
-        for each in measurements
-        for event, got in native.each_once(each).items()
-        if got.samples
+        event for run in measurements for event, got in native.each_once(run).items() if got.samples
     ]
     columns = list(dict.fromkeys(had))
     rows = [
-        [labels.label(each, names)]
+        [labels.label(run, names)]
         + [
             f"{native.median_text(got)} {native.spread_text(got)}"
-            if (got := each.perf.get(event))
+            if (got := run.perf.get(event))
             else "-"
             for event in columns
         ]
-        for each in measurements
+        for run in measurements
     ]
     title, missing = native.TITLE, native.why_missing(measurements[0])
     if not columns:
         return Section(title, [], in_terminal=True, instead=" ".join(missing))
     blocks: list[Block] = [Table(["", *columns], rows), *answer.told([], missing)]
-    is_all_there_is = not any(each.counts for each in measurements)
+    is_all_there_is = not any(run.counts for run in measurements)
     return Section(title, blocks, "measured", is_all_there_is, folded=not is_all_there_is)

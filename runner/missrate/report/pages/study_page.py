@@ -68,13 +68,16 @@ def _experiments(result: Result) -> dict[str, Experiment]:
 def study_page(result: Result) -> Page:
     study = _experiments(result)
     real_cores = int(result.host.get("cores", MOST_CORES))
-    found = {name: study_findings.findings(each, study, real_cores) for name, each in study.items()}
+    found = {
+        name: study_findings.findings(experiment, study, real_cores)
+        for name, experiment in study.items()
+    }
     timed = [row for row in result.measurements if row.timing]
     sections = [_answer(study, found, real_cores, bench_page.cautions(timed) if timed else [])]
-    for title, each in study.items():
+    for title, experiment in study.items():
         # A study of one experiment has said it all already.
-        told = answer.told(found[title], _limits(each, real_cores)) if len(study) > 1 else []
-        sections.append(_section(each, study, told, real_cores, result.sources))
+        told = answer.told(found[title], _limits(experiment, real_cores)) if len(study) > 1 else []
+        sections.append(_section(experiment, study, told, real_cores, result.sources))
     if timed:
         how = [bench_page.how_timed(timed), *answer.told([], native.why_missing(timed[0]))]
         sections.append(Section("How it was timed", how, folded=True))
@@ -90,21 +93,21 @@ def _answer(
 ) -> Section:
     """Each experiment's weightiest finding, with the limits of those that lead. They keep the
     study's order, since only its author knows which answers its question."""
-    bases = {title: figures.basis(each.view.show[0]) for title, each in study.items()}
+    bases = {title: figures.basis(experiment.view.show[0]) for title, experiment in study.items()}
     basis: Basis = next(iter(bases.values())) if len(set(bases.values())) == 1 else ""
     if len(study) == 1:
         ((title, only),) = study.items()
         return answer.section([], found[title], [*_limits(only, real_cores), *cautions], basis)
     leads: dict[str, Finding] = {}
     told: set[str] = set()
-    for title, each in found.items():
+    for title, some in found.items():
         # Two experiments may make the same change, and differ only in their numbers.
-        fresh = [finding for finding in each if _wording(finding) not in told] or each
+        fresh = [finding for finding in some if _wording(finding) not in told] or some
         if lead := max(fresh, key=lambda finding: finding.weight, default=None):
             leads[title] = lead
             told.add(_wording(lead))
     leading = list(leads)[:MOST_FINDINGS]
-    limits = [why_not_ranked(each.rows) for each in study.values()]
+    limits = [why_not_ranked(experiment.rows) for experiment in study.values()]
     # No finding rests on threads that lacked a core, so that limit need not be told here.
     limits += [
         text for title in leading for text in study_findings.limits(study[title], MOST_CORES)
@@ -144,10 +147,10 @@ def _section(
         used = [min(count, real_cores) for count in scaling.counts]
         columns.append(Column("real cores", "cores", [*used]))
     headings = [
-        f"{each.name} ({figures.basis(each.figure)})"
-        if len(bases) > 1 and each.figure in view.show
-        else each.name
-        for each in columns
+        f"{column.name} ({figures.basis(column.figure)})"
+        if len(bases) > 1 and column.figure in view.show
+        else column.name
+        for column in columns
     ]
     marks = [" *" if row.timing and speeds.speed(row.timing).unstable else "" for row in rows]
     cells = [
@@ -184,7 +187,7 @@ def _section(
     charted = view.show[:MOST_CHARTED]
     if _sweeps_predictors(experiment):
         blocks += compared.charts(groups)
-        charted = [each for each in charted if each.lower() not in _AGAINST_STORAGE]
+        charted = [name for name in charted if name.lower() not in _AGAINST_STORAGE]
     for figure in charted:
         blocks += _chart(experiment, figure)
     if "modelled" in bases:
@@ -202,7 +205,7 @@ def _section(
 def _sweeps_predictors(experiment: Experiment) -> bool:
     """Whether a kind of predictor comes in several sizes, and its mispredicts are shown."""
     curves = predictors.curves(predictors.scores(predictors.alike_groups(experiment.rows)[0]))
-    is_shown = any(each.lower() in _AGAINST_STORAGE for each in experiment.view.show)
+    is_shown = any(name.lower() in _AGAINST_STORAGE for name in experiment.view.show)
     return is_shown and any(len(curve) > 2 for curve in curves.values())
 
 
@@ -277,7 +280,7 @@ def _columns(experiment: Experiment, study: Mapping[str, Experiment]) -> list[Co
         if at == 0 and (predicted := experiment.predicted(study)):
             columns.append(predicted)
         ratios = [experiment.ratio(figure, baseline) for baseline in view.baselines]
-        columns += [each for each in ratios if each.reasons or set(each.values) != {None}]
+        columns += [column for column in ratios if column.reasons or set(column.values) != {None}]
     return columns
 
 

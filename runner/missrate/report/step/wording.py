@@ -115,7 +115,7 @@ def findings(steps: Steps, machine: Machine) -> list[str]:
 def _crowded_set(steps: Steps, conflicts: int) -> list[str]:
     if conflicts < 2 or steps.caches[0].shape.sets == 1:
         return []
-    by_set = Counter(each.set for each in accesses(steps) if each.cause == "conflict")
+    by_set = Counter(access.set for access in accesses(steps) if access.cause == "conflict")
     ((worst, times),) = by_set.most_common(1)
     if 2 * times <= conflicts:
         return []

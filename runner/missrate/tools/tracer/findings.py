@@ -102,7 +102,7 @@ class Findings:
         areas = AREAS if self.plan.source == PIPE else ("the trace's data", *AREAS[1:])
         return [
             *areas,
-            *(each.name for each in self.plan.layout.data),
+            *(symbol.name for symbol in self.plan.layout.data),
             *self.document.later_regions,
         ]
 

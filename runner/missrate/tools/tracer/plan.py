@@ -63,7 +63,7 @@ class Plan:
     @property
     def own_parts(self) -> dict[str, OwnPart]:
         policies = [level.policy for level in self.machine.levels]
-        predictors = [each.kind for each in (self.machine.predictor, *self.rivals) if each]
+        predictors = [unit.kind for unit in (self.machine.predictor, *self.rivals) if unit]
         return own_among([*predictors, *(n for p in policies for n in (p.replacement, p.prefetch))])
 
     @property
@@ -92,7 +92,7 @@ class Plan:
         # The one pass skips uses that none of our policies would notice.
         if machine.cores or is_own(policy.replacement):
             return True
-        if any(each.inclusion != "none" or each.replacement == "opt" for each in policies):
+        if any(other.inclusion != "none" or other.replacement == "opt" for other in policies):
             return True
         if machine.policy_level == "D1":
             return bool(machine.victim or policy.prefetch != "none" or machine.obeys_hints)
@@ -135,7 +135,7 @@ class Plan:
     def simulator_words(self) -> list[str]:
         """As c/support/plan.h lists them."""
         parts = [*self._machine_words(), *self._region_words(), *self._analysis_words()]
-        parts += [word("own", **settings(each)) for each in self.own_parts.values()]
+        parts += [word("own", **settings(part)) for part in self.own_parts.values()]
         return [word("source", format=self.source), *parts]
 
     def _machine_words(self) -> Iterator[str]:
@@ -159,9 +159,9 @@ class Plan:
 
     def _branch_words(self) -> Iterator[str]:
         machine = self.machine
-        for each in (machine.predictor or Predictor(), *self.rivals):
-            numbers = {f"n{at}": number for at, number in enumerate(each.numbers)}
-            yield word("predictor", kind=kind_name(each.kind), **numbers)
+        for predictor in (machine.predictor or Predictor(), *self.rivals):
+            numbers = {f"n{at}": number for at, number in enumerate(predictor.numbers)}
+            yield word("predictor", kind=kind_name(predictor.kind), **numbers)
         if targets := table.settings("targets", machine):
             yield word("targets", **targets)
 
@@ -195,12 +195,12 @@ class Plan:
         if layout.high:
             yield word("image", low=layout.low, high=layout.high, entry=layout.entry)
         yield from (word("site", name=name) for name in layout.chosen_sites)
-        if layout.chosen_areas or layout.chosen_sites or any(each.chosen for each in layout.data):
+        if layout.chosen_areas or layout.chosen_sites or any(data.chosen for data in layout.data):
             yield word("only", areas=sum(1 << AREAS.index(n) for n in set(layout.chosen_areas)))
-        for each in layout.data:
-            if self._needs_data or self.footprint or each.chosen:
+        for data in layout.data:
+            if self._needs_data or self.footprint or data.chosen:
                 yield word(
-                    "region", low=each.low, high=each.high, chosen=each.chosen, element=each.element
+                    "region", low=data.low, high=data.high, chosen=data.chosen, element=data.element
                 )
 
     def _analysis_words(self) -> Iterator[str]:
@@ -210,7 +210,7 @@ class Plan:
             yield from (word("point", **_shape(cache)) for cache in self.points)
             return
         if self.relayouts:
-            yield from (word("layout", **asdict(each)) for each in self.relayouts)
+            yield from (word("layout", **asdict(relayout)) for relayout in self.relayouts)
             return
         yield word("costs")
         if self.machine.predictor or self.rivals:
