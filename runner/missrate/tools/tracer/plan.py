@@ -67,6 +67,11 @@ class Plan:
         return own_among([*predictors, *(n for p in policies for n in (p.replacement, p.prefetch))])
 
     @property
+    def shapes(self) -> list[Geometry]:
+        """Those of all the caches that are simulated."""
+        return [*(level.shape for level in self.machine.levels), *self.points]
+
+    @property
     def wants_names(self) -> bool:
         """Whether a user's program should be recorded with `better_names`."""
         is_needed = any(analysis.needs_names for analysis in self.analyses)
