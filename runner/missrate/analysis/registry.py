@@ -21,6 +21,8 @@ class Figure:
     formulas: tuple[str, ...] = ()
     """Arithmetic on other figures. The first whose counts are all there applies."""
     basis: Basis = "simulated"
+    about: str = ""
+    """What the reference says of it, if its label is not enough."""
 
     @property
     def is_ratio(self) -> bool:
@@ -52,7 +54,7 @@ def _of_lower_level(level: str) -> Iterator[Figure]:
 
 
 def _of_prefetcher(level: str) -> Iterator[Figure]:
-    used, fills = (level_event(level, each) for each in ("prefetches_used", "prefetch_fills"))
+    used, fills = (level_event(level, event) for event in ("prefetches_used", "prefetch_fills"))
     name, label = ("", "") if level == "D1" else (f"{level}_", f"{level} ")
     misses = {"I1": "I1mr", "D1": "misses"}.get(level, f"{level}_misses")
     yield _percent(f"{name}prefetch_accuracy", f"{label}prefetch accuracy", (used, fills))
@@ -60,6 +62,11 @@ def _of_prefetcher(level: str) -> Iterator[Figure]:
     yield _percent(f"{name}prefetch_coverage", f"{label}prefetch coverage", covered)
 
 
+_ABOUT_CYCLES = (
+    "the counts times the latencies of the machine's `[timing]`. With cores it is the length of "
+    "the run, waits included. Without a `[timing]`, cores and rubrics assume typical latencies, "
+    "and otherwise it is absent"
+)
 _FIGURES = (
     *(Figure(event, event.replace("_", " ")) for event in ALL_EVENTS),
     _sum("instructions", "instructions", "Ir"),
@@ -81,10 +88,12 @@ _FIGURES = (
     *(figure for level in ALL_LEVELS for figure in _of_prefetcher(level)),
     _sum("memory_bytes", "bytes to and from memory", "LL_bytes_in + LL_bytes_out", "LL_bytes_in"),
     _sum("coherence_misses", "coherence misses", "true_sharing + false_sharing"),
-    Figure("cycles", "cycles", "cycles", basis="modelled"),
-    Figure("amat", "average access time", "cycles an access", basis="modelled"),
-    Figure("microseconds", "microseconds", "µs", basis="modelled"),
-    Figure("ticks", "ticks", "cycles", basis="measured"),
+    Figure("cycles", "cycles", "cycles", (), "modelled", _ABOUT_CYCLES),
+    Figure(
+        "amat", "average access time", "cycles an access", (), "modelled", "the mean wait for data"
+    ),
+    Figure("microseconds", "microseconds", "µs", (), "modelled", "`cycles` at the machine's clock"),
+    Figure("ticks", "ticks", "cycles", (), "measured", "the median time of a call"),
     Figure("cycles_per_byte", "cycles per byte", "cycles a byte", basis="measured"),
     Figure("cycles_per_op", "cycles per op", "cycles an operation", basis="measured"),
 )
@@ -97,7 +106,7 @@ def figure(name: str) -> Figure:
         return known
     if name.startswith("perf_"):
         return Figure(name, name.replace("_", " "), basis="measured")
-    is_ratio = "/" in name or any(each.is_ratio for each in figures_in(name))
+    is_ratio = "/" in name or any(part.is_ratio for part in figures_in(name))
     return Figure(name, name, "ratio" if is_ratio else "", (name,))
 
 
@@ -106,4 +115,4 @@ def figures_in(formula: str) -> list[Figure]:
 
 
 def named(basis: Basis) -> tuple[str, ...]:
-    return tuple(each.name for each in _FIGURES if each.basis == basis)
+    return tuple(known.name for known in _FIGURES if known.basis == basis)

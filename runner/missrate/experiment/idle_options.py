@@ -18,7 +18,6 @@ from missrate.machine.table import KEYS
 from missrate.model.machine import Machine
 from missrate.model.result import Result
 from missrate.targets.catalogue import kernel_parameters
-from missrate.tools.tracer.plan import Plan
 
 if TYPE_CHECKING:
     from missrate.experiment.study_file import StudyFile
@@ -120,13 +119,19 @@ def _reason(name: str, options: Mapping[str, Any], results: Sequence[Result]) ->
     for result in results:
         for measurement in result.measurements:
             machine = measurement.machine or Machine()
-            is_traced_sweep = bool(result.grid) and measurement.engine == "tracer"
-            is_one_pass = is_traced_sweep and not Plan(machine).sweeps_whole_machines
-            case = Case(result, measurement, machine, is_one_pass, options)
+            case = Case(result, measurement, machine, _is_one_pass(result, measurement), options)
             if not (reason := case.no_parameter(name) if is_parameter else REASONS[name](case)):
                 return ""
             reasons[reason] = None
     return ", or ".join(reasons)
+
+
+def _is_one_pass(result: Result, measurement: Measurement) -> bool:
+    if not (result.grid and measurement.engine == "tracer"):
+        return False
+    from missrate.tools.tracer.plans import sweeps_whole_machines
+
+    return not sweeps_whole_machines(measurement.machine or Machine())
 
 
 def _spelling(name: str, value: Any) -> str:

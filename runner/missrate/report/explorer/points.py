@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from missrate.analysis import labels, predictors
+from missrate.machine.table import BRANCH_UNIT, machine_traits
 from missrate.model.geometry import FULLY_ASSOCIATIVE, is_power_of_two, resolve_ways
 from missrate.model.grid import Grid
 from missrate.model.predictor import Predictor
@@ -90,13 +91,16 @@ def of_predictors(measurements: Sequence[Measurement]) -> Iterator[Point]:
         for each in group:
             if not (each.machine and (score := predictors.score(each))):
                 continue
-            bits, btb, stack = score.bits or 0, each.machine.btb, each.machine.return_stack
+            bits, traits = score.bits or 0, machine_traits(each.machine)
             tick = format_size(bits) if is_power_of_two(bits) else f"{bits:,}"
             unit = {
                 KIND: Choice(curves[score.name]),
                 STORAGE: Choice(f"{bits:,} bits of storage", bits, tick),
-                "Target buffer": _trait("btb", str(btb or "none")),
-                "Return stack": _trait("return_stack", stack),
+                **{
+                    key.label.format("").strip().capitalize(): _trait(key.name, traits[key.name])
+                    for key in BRANCH_UNIT
+                    if key.name != "predictor"
+                },
             }
             yield Point(each, variant, score.name, unit | place)
 
