@@ -1,6 +1,7 @@
 """Writes docs/reference.md from the product's own tables. Run it after changing an option, a
 machine key, a figure or a column; tests/test_reference.py fails until then."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -81,7 +82,7 @@ def options_section() -> Iterator[str]:
     yield f"{COMMANDS['run']} It also takes every [machine key](#machine-keys)."
     for topic, options in run.groups(click.Context(run)).items():
         if topic not in TOPICS:
-            yield table([topic, "Means"], option_rows(o for o in options if o.name != "help"))
+            yield table([topic, "Means"], option_rows(options))
     of_run = option_rows(run.params)
     for name, command in every_command.items():
         yield f"### profile {name}"
@@ -129,8 +130,8 @@ def keys_section() -> Iterator[str]:
 
 def figure_row(figure: Figure) -> tuple[str, ...]:
     formulas = ", or else ".join(code([formula]) for formula in figure.formulas)
-    meaning = f"{figure.label}: {figure.about}" if figure.about else figure.label
-    return code([figure.name]), meaning, figure.unit, formulas or figure.basis
+    formulas = re.sub(r"\((\w+)\)", r"\1", formulas)
+    return code([figure.name]), figure.about or figure.label, figure.unit, formulas or figure.basis
 
 
 def figures_section() -> Iterator[str]:
@@ -182,15 +183,19 @@ def columns_section(results: Sequence[Result]) -> Iterator[str]:
     check_described({name for names, _ in described for name in names}, results)
     rows = [
         ("`Ir`, `D1mr`, ...", "every [count](#counts) that was taken"),
-        ("`perf_cycles`, ...", "medians of the native runs"),
+        (
+            "`perf_cycles`, ...",
+            "medians of the native runs; clocks are in ms, in `bench` ns a call",
+        ),
         *((code(names), meaning) for names, meaning in described),
     ]
     yield table(["Columns", "Are"], rows)
     yield "### The other files"
     yield (
         "If a result has several measurements, the columns that tell them apart come first. "
-        "Some columns depend on the machine: `counters_index` names a predictor's table, and "
-        "`trial_tage:64` a predictor that was tried."
+        "The rest depend on the machine, and these are the columns of some typical runs: "
+        "`counters_index` names a predictor's table, and `trial_tage:64` a predictor that was "
+        "tried. Teams and marks by hand add columns to `grades.csv`."
     )
     grades = f"{code(FIRST_COLUMNS)}, one for each item of the rubric, {code(LAST_COLUMNS)}"
     files = [(f"`{stem}.csv`", code(names)) for stem, names in side_columns(results).items()]
