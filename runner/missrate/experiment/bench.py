@@ -145,7 +145,7 @@ def _check_own_threads(name: str, request: BenchRequest) -> None:
         raise InputError(f"To time {name}, give its threads with --threads, not --workers.")
     if request.cpu is not None:
         raise InputError(f"{name} starts its own threads, and is not pinned. Leave out --cpu.")
-    load_kernel(name).parameters["workers"].parse(",".join(map(str, request.threads)), "--threads")
+    load_kernel(name).parameters["workers"].check(request.threads, "--threads")
 
 
 def _for_its_threads(entry: Entry, job: Job) -> bytes:

@@ -8,7 +8,6 @@ from pkgutil import resolve_name
 from missrate.host import files, resources
 from missrate.model.errors import InputError
 from missrate.model.result import Value
-from missrate.model.units import parse_numbers
 from missrate.targets.catalogue import load_kernel
 from missrate.targets.job import LARGEST_INPUT, KernelInput, Recipe
 from missrate.targets.kernel_build import build_library, build_target
@@ -104,13 +103,14 @@ def _parameter_lists(
 
     lists: dict[str, list[Value]] = {}
     for option, parameter in load_kernel(name).parameters.items():
-        text = request.parameters.get(option, str(parameter.default))
-        lists[option] = parameter.parse(text, f"--{option}")
+        values = request.parameters.get(option, [parameter.default])
+        lists[option] = parameter.check(values, f"--{option}")
         if option in implied:
             value, origin = implied[option]
             if option in request.parameters and lists[option] != [value]:
+                text = ",".join(map(str, values))
                 raise InputError(f"{origin} has {value} {option}. Leave out --{option} {text}.")
-            lists[option] = parameter.parse(str(value), f"{origin} with {option}")
+            lists[option] = parameter.check([value], f"{origin} with {option}")
     lists["opt"] = [*request.opt_levels()]
-    lists["seed"] = [*parse_numbers(request.seed or "1", "--seed")]
+    lists["seed"] = request.seeds()
     return lists
