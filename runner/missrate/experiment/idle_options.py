@@ -16,7 +16,7 @@ from missrate.experiment.run import RunRequest
 from missrate.machine import idle
 from missrate.machine.table import KEYS
 from missrate.model.machine import Machine
-from missrate.model.result import Result
+from missrate.model.result import Measurement, Result
 from missrate.targets.catalogue import kernel_parameters
 
 if TYPE_CHECKING:

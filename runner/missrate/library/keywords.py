@@ -47,7 +47,7 @@ class Working(Saving, total=False):
 class KernelKeywords(TypedDict, total=False):
     impl: Choices
     opt: Choices
-    seed: Annotated[Words | None, values.comma_list]
+    seed: Annotated[Words | None, listed(parse_numbers, may_be_blank=True)]
     key: Hex
     iv: Hex
     input: File

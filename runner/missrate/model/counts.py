@@ -117,6 +117,6 @@ def level_event(level: str, event: str, studied: str = "D1") -> str:
 
 def total(counts: Counts, events: Iterable[str]) -> int | None:
     try:
-        return sum(counts[event] for event in events)
+        return sum(map(counts.__getitem__, events))
     except KeyError:
         return None

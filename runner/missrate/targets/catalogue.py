@@ -29,11 +29,6 @@ class Parameter(Record):
         numbers = f"{self.least} to {self.most if self.most <= 8192 else format_size(self.most)}"
         return f"{choices} or {numbers}" if choices else numbers
 
-    def parse(self, text: Sequence[Value], what: str) -> list[Value]:
-        from missrate.targets.request import parse_parameter
-
-        return self.check(parse_parameter(text, what) if isinstance(text, str) else text, what)
-
     def check(self, values: Sequence[Value], what: str) -> list[Value]:
         """Returns the values, or every choice for `all`."""
         if not self.most and [*values] == ["all"]:

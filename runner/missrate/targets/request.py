@@ -45,7 +45,7 @@ class TargetRequest:
     parameters: Mapping[str, Sequence[Value]] = field(default_factory=dict)
     """A kernel's parameters, such as bits."""
     opt: Sequence[str] | None = None
-    seed: str | None = None
+    seed: Sequence[Value] | None = None
     key: str | None = None
     iv: str | None = None
     input: Path | None = None
@@ -66,9 +66,10 @@ class TargetRequest:
     cc: Sequence[str] = ""
 
     def __post_init__(self) -> None:
-        for name in ("impl", "opt", "cc"):
+        for name in ("impl", "opt", "cc", "seed"):
             if isinstance(text := getattr(self, name), str) and text:
-                object.__setattr__(self, name, split_list(text, f"--{name}"))
+                parse = parse_numbers if name == "seed" else split_list
+                object.__setattr__(self, name, parse(text, f"--{name}"))
         object.__setattr__(self, "parameters", _read(self.parameters, parse_parameter, "--"))
         object.__setattr__(self, "variables", _read(self.variables, parse_variable, "--param "))
 
@@ -79,7 +80,7 @@ class TargetRequest:
         return paths + [path for path in (self.input, self.stdin) if path]
 
     def seeds(self) -> list[Value]:
-        return [*parse_numbers(self.seed or "1", "--seed")]
+        return [*(self.seed or [1])]
 
     def opt_levels(self) -> list[str]:
         by_suffix = {level[1:]: level for level in OPT_LEVELS}
