@@ -50,7 +50,7 @@ def test_the_manuals_new_key_is_one_entry_and_one_line():
     for top in ("c", "asm", "profiles", "templates"):
         Path(top).symlink_to(ROOT / top)
     manual = (ROOT / "docs/development.md").read_text()
-    entry = re.search(r"(?s)```python\n(Key\(.*?)```", manual)[1]
+    entry = re.search(r"(?s)```\w*\n(Key\(.*?)```", manual)[1]
     line = re.search(r"`(\w+: Setting)`", manual)[1]
     insert("runner/missrate/machine/table.py", "HIERARCHY = (\n", entry)
     insert("runner/missrate/library/keywords.py", "    hints: Setting\n", f"    {line}\n")

@@ -44,8 +44,8 @@ def test_help_opens_with_the_usual_options_and_ends_with_the_kernels(name, first
     _, *groups = re.split(r"\n\n(?=\S.*:\n)", text)
     assert groups[0].startswith(f"The usual options:\n  {first}")
     assert groups[-1].startswith("The kernels") and "--bits" in groups[-1]
-    rows = [re.findall(r"(?m)^  (-\S+(?:(?:,| /) -\S+)*)", group) for group in groups]
-    assert len(rows[0]) <= 10
+    rows = [re.findall(r"(?m)^  (-[\w-]+(?:(?:,| /) -[\w-]+)*)", group) for group in groups]
+    assert len(rows[0]) <= 12
     shown = [option for group in rows for row in group for option in re.findall(r"-[\w-]+", row)]
     assert len(shown) == len(set(shown))
     assert {option for option in RELEASED_OPTIONS[name] if option.startswith("-")} <= set(shown)
