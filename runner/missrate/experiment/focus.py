@@ -8,8 +8,6 @@ from missrate.model.errors import InputError, TargetError
 from missrate.model.program import Layout
 from missrate.model.result import Measurement
 from missrate.model.steps import Window
-from missrate.targets import symbols
-from missrate.targets.fields import with_fields
 from missrate.targets.request import Variant
 
 
@@ -41,6 +39,9 @@ class Focus:
     def layout(self, ready: Prepared, names_data: bool = False) -> Layout:
         if not (self.needs() or names_data):
             return Layout()
+        from missrate.targets import symbols
+        from missrate.targets.fields import with_fields
+
         parts = ready.job.message_parts
         found = symbols.layout(ready.program.executable, self.function, self.only, parts)
         has_types = self.explain and not ready.variant.impl
@@ -51,6 +52,8 @@ class Focus:
         again, with a note that says so."""
         notes = []
         for name in self.functions():
+            from missrate.targets import symbols
+
             if not symbols.is_inlined(variant.build().executable, name):
                 continue
             rebuild = variant.build_without_inlining

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from missrate.analyses.causes import advice
 from missrate.analyses.causes.findings import misses_by_cause
 from missrate.analyses.usage import section as usage
 from missrate.analysis import sharing
@@ -32,6 +33,10 @@ FEW_ROWS = 4
 LEAST_SHARE = 0.005
 MOST_BANDS = 6
 _SHARING = {"True sharing": "true_sharing", "False sharing": "false_sharing"}
+
+
+def leading_sections(measurement: Measurement, charts: bool) -> list[Section]:
+    return [advice.section(measurement)]
 
 
 def sections(measurement: Measurement, charts: bool) -> list[Section]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from missrate.analyses.causes import advice
 from missrate.analyses.causes import findings as causes
 from missrate.analyses.causes import section as explain
 from missrate.analysis import findings, grade_findings
@@ -26,7 +27,7 @@ from missrate.report.document import (
 )
 from missrate.report.pages.predictor_evidence import predictor_evidence
 from missrate.report.pages.sharing_evidence import sharing_evidence
-from missrate.report.sections import advice, answer, costs, one_run
+from missrate.report.sections import answer, costs, one_run
 from missrate.report.sections.method import describe_caches
 from missrate.report.sections.points import (
     awaited_text,

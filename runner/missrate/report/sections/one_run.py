@@ -18,14 +18,12 @@ from missrate.report.document import (
     number,
 )
 from missrate.report.sections import (
-    advice,
     answer,
     costs,
     hierarchy,
     modelled,
     native,
 )
-from missrate.report.sections import predictors as compared
 
 
 def sections(
@@ -45,10 +43,9 @@ def sections(
     shown = _of_analyses("sections", measurement, charts)
     return [
         short,
-        advice.section(measurement),
         *chain(*leading.values()),
         Section("Rates of the processor", measured, "measured", in_terminal=True),
-        *(compared.of_one(measurement) if predictors.is_chosen(measurement) else []),
+        *_predictor(measurement),
         *shown.pop("calls", []),
         *shown.pop("cores", []),
         *([] if levels.folded else [levels]),
@@ -70,6 +67,14 @@ def _of_analyses(function: str, measurement: Measurement, charts: bool) -> dict[
     """A section.py has `sections`, and `leading_sections` for what belongs under the answer."""
     makers = analyses.offering("section", function, [measurement])
     return {name: make(measurement, charts) for name, make in makers.items()}
+
+
+def _predictor(measurement: Measurement) -> list[Section]:
+    if not predictors.is_chosen(measurement):
+        return []
+    from missrate.report.sections.predictors import of_one
+
+    return of_one(measurement)
 
 
 def rate_cards(measurement: Measurement) -> list[Block]:

@@ -1,0 +1,188 @@
+"""The page of a `profile run` that has several measurements."""
+
+from collections.abc import Sequence
+
+from missrate import analyses
+from missrate.analysis import (
+    figures,
+    findings,
+    labels,
+    predictors,
+    rates,
+    registry,
+    run_findings,
+    scaling,
+    study_findings,
+    words,
+)
+from missrate.analysis.rates import format_percent
+from missrate.analysis.study_columns import Experiment
+from missrate.model.explanation import CAUSES, OTHER_CAUSES
+from missrate.model.geometry import ALL_LEVELS
+from missrate.model.multicore import MOST_CORES
+from missrate.model.result import Measurement, Result
+from missrate.model.study import View
+from missrate.report.document import (
+    Basis,
+    Block,
+    Details,
+    Note,
+    Page,
+    Section,
+    Table,
+    number,
+)
+from missrate.report.sections import (
+    answer,
+    modelled,
+    native,
+    one_run,
+    rival_predictors,
+    trends,
+)
+from missrate.report.sections.method import method_section
+
+MOST_IN_DETAIL = 12
+MOST_CHARTED = 4
+_OF_A_HIERARCHY = (
+    *("victim_hits", "prefetch_accuracy", "prefetch_coverage"),
+    *("L2_misses", "LL_misses", "TLB_misses"),
+)
+
+
+def runs_page(result: Result) -> Page:
+    measurements = result.measurements
+    names = labels.varying(measurements)
+    groups = predictors.alike_groups(measurements)
+    has_rivals = len(groups) < len(measurements) and any(map(predictors.is_chosen, measurements))
+    # What predictors share is told once.
+    shared = [predictors.shared_part(group[0]) for group in groups] if has_rivals else measurements
+    details: list[Block] = [
+        Details(
+            labels.label(one, names),
+            one_run.sections(one, result.sources, at < MOST_CHARTED),
+            run=labels.in_full(one),
+        )
+        for at, one in enumerate(measurements[:MOST_IN_DETAIL])
+    ]
+    details += answer.left_out(
+        MOST_IN_DETAIL, len(measurements), "runs", "result.json has them all."
+    )
+    if len(measurements) > MOST_CHARTED:
+        details.append(Note(f"Only the first {MOST_CHARTED} runs have charts of their own."))
+    comparisons = analyses.offering("comparison", "sections", measurements).values()
+    summaries = analyses.offering("section", "of_several", measurements).values()
+    sections = [
+        _answer(measurements),
+        *(section for compare in comparisons for section in compare(measurements, shared)),
+        *(rival_predictors.sections(groups, result.sources) if has_rivals else []),
+        _rates(shared, "Rates, whatever the predictor" if has_rivals else "Rates"),
+        *(summarise(measurements) for summarise in summaries),
+        Section("Timing model", _timing_model(measurements), "modelled", in_terminal=True),
+        Section("Charts", rate_charts(shared), "simulated"),
+        Section("Each in detail", details),
+        _native_runs(shared),
+        method_section(result),
+    ]
+    return Page(result.title, words.in_common(measurements), sections, result.notes)
+
+
+def _answer(measurements: Sequence[Measurement]) -> Section:
+    first = measurements[0]
+    limits = list(findings.about_shared_focus(measurements))
+    if set(labels.varying(measurements)) & set(ALL_LEVELS) and first.trace == "branches":
+        limits.append("A trace of branches has no accesses, so its caches make no difference.")
+    limits += modelled.why_no_cycles(first)
+    experiment = Experiment(View(title="", show=["cycles"]), measurements)
+    limits += study_findings.limits(experiment, MOST_CORES)
+    if scaling.curves(measurements):
+        limits.insert(0, "Times and speed-ups are modelled from the counts, and not measured.")
+    found = run_findings.about_several(measurements)
+    basis: Basis = "simulated" if any(run.counts for run in measurements) else "measured"
+    return answer.section([], found, limits, basis)
+
+
+def _rates(measurements: Sequence[Measurement], title: str) -> Section:
+    if len(measurements) == 1:
+        return Section(title, one_run.rate_cards(measurements[0]), "simulated", in_terminal=True)
+    table = overview(measurements)
+    return Section(title, [table] if len(table.columns) > 1 else [], "simulated", in_terminal=True)
+
+
+def overview(measurements: Sequence[Measurement]) -> Table:
+    """A column that no row has is left out."""
+    names = labels.varying(measurements)
+    any_hierarchy = any(run.machine and run.machine.is_hierarchy for run in measurements)
+    cells = [_overview_figures(run, any_hierarchy) for run in measurements]
+    columns = [name for name in cells[0] if any(row[name] != "-" for row in cells)]
+    rows = [
+        [labels.label(measurement, names), *(found[name] for name in columns)]
+        for measurement, found in zip(measurements, cells, strict=True)
+    ]
+    caption = "A cache is written as size,ways,line" if set(names) & set(ALL_LEVELS) else ""
+    return Table(["", *columns], rows, caption)
+
+
+def _overview_figures(measurement: Measurement, any_hierarchy: bool) -> dict[str, str]:
+    counts = measurement.counts
+    found = {"Instructions": number(counts.get("Ir"))}
+    for kind, fraction in (
+        (rates.D1, "Misses / accesses"),
+        (rates.MISPREDICT, "Mispredicts / branches"),
+    ):
+        rate = (kind if kind is rates.D1 else rates.mispredict_kind(counts)).of(counts)
+        found[kind.name] = str(rate) if rate else "-"
+        found[fraction] = f"{rate.part:,} / {rate.whole:,}" if rate else "-"
+        if kind is rates.D1:
+            found |= {cause.title(): number(counts.get(cause)) for cause in CAUSES + OTHER_CAUSES}
+            for event in ("true_sharing", "false_sharing"):
+                split = counts.get(event) if "coherence" in counts else None
+                found[words.capitalised(registry.figure(event).label)] = number(split)
+    found["Predictor"] = "-"
+    if predictors.is_chosen(measurement) and (score := predictors.score(measurement)):
+        found["Predictor"] = score.name
+    found["Its bits"] = number(counts.get("predictor_bits"))
+    found["Target buffer misses"] = number(counts.get("btb_misses"))
+    found["Return mispredicts"] = number(counts.get("return_mispredicts"))
+    for name in _OF_A_HIERARCHY if any_hierarchy else ():
+        value = figures.value_or_none(name, measurement)
+        text = format_percent(value) if registry.figure(name).unit == "%" else number(value)
+        found[words.capitalised(registry.figure(name).label)] = "-" if value is None else text
+    return found
+
+
+def rate_charts(measurements: Sequence[Measurement]) -> list[Block]:
+    charts: list[Block] = []
+    for kind in (rates.D1, rates.mispredict_kind(measurements[0].counts)):
+        values = [rate.percent if (rate := kind.of(m.counts)) else None for m in measurements]
+        charts += trends.chart(kind.name, f"% of {kind.whole_noun}", measurements, values)
+    return charts
+
+
+def _timing_model(measurements: Sequence[Measurement]) -> list[Block]:
+    chart = modelled.where_cycles_go(measurements, "Where the cycles go")
+    return [*modelled.timing_table(measurements), *chart]
+
+
+def _native_runs(measurements: Sequence[Measurement]) -> Section:
+    names = labels.varying(measurements)
+    had = [
+        event for run in measurements for event, got in native.each_once(run).items() if got.samples
+    ]
+    columns = list(dict.fromkeys(had))
+    rows = [
+        [labels.label(run, names)]
+        + [
+            f"{native.median_text(got)} {native.spread_text(got)}"
+            if (got := run.perf.get(event))
+            else "-"
+            for event in columns
+        ]
+        for run in measurements
+    ]
+    title, missing = native.TITLE, native.why_missing(measurements[0])
+    if not columns:
+        return Section(title, [], in_terminal=True, instead=" ".join(missing))
+    blocks: list[Block] = [Table(["", *columns], rows), *answer.told([], missing)]
+    is_all_there_is = not any(run.counts for run in measurements)
+    return Section(title, blocks, "measured", is_all_there_is, folded=not is_all_there_is)
