@@ -4,8 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from missrate.host.files import read_bytes
 from missrate.model.errors import InputError
@@ -18,8 +18,7 @@ MOST_ROWS_ABOVE_HEADER = 20
 _FORMULA = re.compile(r"(?![+-](\d+([.,]\d+)?)?\Z)(\s*[=+\-@]|[\t\r])")
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(NamedTuple):
     rows: list[list[str]]
     header: int
     """The index of the header among the rows."""

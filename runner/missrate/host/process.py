@@ -19,6 +19,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from missrate.host.remembered import for_one_command
 from missrate.model.errors import ToolError
@@ -94,8 +95,7 @@ class Command:
         return shlex.join(words) + "".join(opened)
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(NamedTuple):
     status: int
     """The exit status, or minus the signal that ended the program."""
     stdout: bytes

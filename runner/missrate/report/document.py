@@ -1,15 +1,18 @@
-"""What a report is made of. Pages are built once from these, then drawn as HTML or as text."""
+"""What a report is made of. Pages are built once from these, then drawn as HTML or as text.
+
+Every command defines them all, and a named tuple is defined in a quarter of a dataclass's time. So
+only the parts that pages copy with `dataclasses.replace` are dataclasses.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 Basis = Literal["", "simulated", "measured", "modelled"]
 MOST_FINDINGS = 3
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     text: str
     heat: float = 0
     """From 0 to 1: how strongly the cell is shaded. Below 0, in the colour of a saving."""
@@ -36,25 +39,21 @@ class Table:
     """On the page only, below the rows however they are sorted."""
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(NamedTuple):
     title: str
     value: str
     detail: str
 
 
-@dataclass(frozen=True)
-class Cards:
+class Cards(NamedTuple):
     cards: Sequence[Card]
 
 
-@dataclass(frozen=True)
-class Sentences:
+class Sentences(NamedTuple):
     sentences: Sequence[str]
 
 
-@dataclass(frozen=True)
-class Findings:
+class Findings(NamedTuple):
     """Weightiest first. The terminal prints those that lead, and the page folds the rest away."""
 
     sentences: Sequence[str]
@@ -68,8 +67,7 @@ class Findings:
         return self.sentences[MOST_FINDINGS:]
 
 
-@dataclass(frozen=True)
-class Tip:
+class Tip(NamedTuple):
     """A change to make, what it would save, and why."""
 
     change: str
@@ -77,27 +75,23 @@ class Tip:
     reason: str
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(NamedTuple):
     """Small print: a method or a limit."""
 
     text: str
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Strip:
+class Strip(NamedTuple):
     """A branch's outcomes, a letter each. Capitals were mispredicted."""
 
     letters: str
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(NamedTuple):
     """A source file with cells beside some of its lines."""
 
     file: str
@@ -106,13 +100,12 @@ class Listing:
     cells: dict[int, Sequence[Cell]]
     shaded_by: str = ""
     """The column that shades the lines, until the reader chooses another."""
-    instructions: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    instructions: Mapping[int, Sequence[str]] = {}
     is_linked: bool = True
     """Whether FILE:LINE elsewhere on the page means this file, and not another of its name."""
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(NamedTuple):
     label: str
     x: Sequence[float]
     y: Sequence[float]
@@ -137,8 +130,7 @@ class Chart:
     """For sizes that fall anywhere: the powers of two are named, and not the sizes."""
 
 
-@dataclass(frozen=True)
-class Band:
+class Band(NamedTuple):
     """As much of a cache line as is drawn side by side."""
 
     offsets: range
@@ -147,14 +139,12 @@ class Band:
     """Who uses it, and a letter for each byte: R is read, W is written, and a dot is neither."""
 
 
-@dataclass(frozen=True)
-class ByteMap:
+class ByteMap(NamedTuple):
     title: str
     bands: Sequence[Band]
 
 
-@dataclass(frozen=True)
-class Flame:
+class Flame(NamedTuple):
     name: str
     depth: int
     left: float
@@ -164,14 +154,12 @@ class Flame:
     place: str = ""
 
 
-@dataclass(frozen=True)
-class FlameGraph:
+class FlameGraph(NamedTuple):
     title: str
     flames: Sequence[Flame]
 
 
-@dataclass(frozen=True)
-class Widget:
+class Widget(NamedTuple):
     """A part that a script brings to life. Its name is that of its files under templates/."""
 
     name: str
@@ -181,8 +169,7 @@ class Widget:
     """Drawn below it, with or without scripts."""
 
 
-@dataclass(frozen=True)
-class Details:
+class Details(NamedTuple):
     summary: str
     blocks: Sequence["Block"]
     run: str = ""
@@ -221,12 +208,11 @@ Block = (
 )
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(NamedTuple):
     title: str
     subtitle: str
     sections: Sequence[Section]
-    notes: Sequence[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
 
 
 def all_blocks(blocks: Sequence[Block]) -> Iterator[Block]:

@@ -10,9 +10,8 @@ import contextlib
 import os
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from elftools.common.exceptions import ELFError
 
@@ -30,8 +29,7 @@ _PT_INTERP = 3
 _OTHER_LANGUAGES = (".h", ".cpp", ".cc", ".s", ".py", ".sh", ".rs", ".go", ".java")
 
 
-@dataclass(frozen=True)
-class Executable:
+class Executable(NamedTuple):
     bits: int
     static: bool
     entry: int

@@ -6,6 +6,7 @@ import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from missrate.model.errors import InputError, TargetError
 from missrate.model.program import Symbol
@@ -74,8 +75,7 @@ class KernelInput:
         return parse_hex(text, f"--{option}", [length])
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(NamedTuple):
     """What a kernel needs code for. All else about it is in profiles/kernels."""
 
     make_job: Callable[[KernelInput], Job]

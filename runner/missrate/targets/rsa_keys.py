@@ -5,8 +5,8 @@ A seeded key that is in the cache needs no pycryptodome, so that is imported whe
 
 import itertools
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from missrate.host import files, resources
 from missrate.model.errors import InputError
@@ -16,8 +16,7 @@ PUBLIC_EXPONENT = 65537
 _PEM_KEY = re.compile(rb"-----BEGIN ([A-Z ]*KEY)-----.*?-----END \1-----", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class RsaKey:
+class RsaKey(NamedTuple):
     n: int
     e: int
     d: int | None

@@ -1,7 +1,7 @@
 """Adds up rows of counts by function and by line, and keeps the costliest."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,7 @@ MOST_LINES = 2000
 Numbers = NDArray[np.int64]
 
 
-@dataclass(frozen=True)
-class CostTable:
+class CostTable(NamedTuple):
     """An owner is the part of a function that lies in one file."""
 
     events: list[str]

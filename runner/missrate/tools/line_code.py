@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from missrate.host import process
 
@@ -16,8 +16,7 @@ SECONDS = 20
 Place = tuple[str, int]
 
 
-@dataclass(frozen=True)
-class PlacedInstruction:
+class PlacedInstruction(NamedTuple):
     address: int
     text: str
     function: str

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import pygments
 from markupsafe import Markup
@@ -28,8 +28,7 @@ Row = tuple[int, Sequence[Cell], Markup]
 """A line's number, cells and HTML."""
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     rows: Sequence[Row | None]
     """None stands for lines that are left out."""
     lines: Sequence[int]
@@ -82,7 +81,7 @@ def _rows(listing: Listing) -> Iterator[Row | None]:
 
 def _coloured_once(text: str, language: str) -> str:
     """A kernel's sources are the same in every run, so the build cache keeps their colours."""
-    makers = [pygments.__version__, Path(__file__).read_bytes()]
+    makers: list[str | bytes] = [pygments.__version__, Path(__file__).read_bytes()]
     path = memo("colours", [*makers, language, text.encode(errors="replace")])
     if not (html := kept(path)):
         keep(path, html := _coloured(text, language).encode(errors="replace"))

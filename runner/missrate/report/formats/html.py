@@ -20,7 +20,7 @@ class _CompiledTemplates(jinja2.BytecodeCache):
 
     def _path(self, bucket: Bucket) -> Path:
         # The code depends on the environment's settings too, which are in this file.
-        makers = [sys.version, jinja2.__version__, Path(__file__).read_bytes()]
+        makers: list[str | bytes] = [sys.version, jinja2.__version__, Path(__file__).read_bytes()]
         return memo("templates", [bucket.key, bucket.checksum, *makers])
 
     def load_bytecode(self, bucket: Bucket) -> None:

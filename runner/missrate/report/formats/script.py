@@ -2,16 +2,15 @@
 
 import base64
 import hashlib
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from markupsafe import Markup
 
 from missrate.host.resources import DATA
 
 
-@dataclass(frozen=True)
-class Script:
+class Script(NamedTuple):
     text: Markup
     hash: str
     """By this the content security policy lets it run, and no other."""
