@@ -1,55 +1,85 @@
 """Tries changes of layout in one more run of the program, and then gives the advice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from missrate.analysis.advice import choice, layouts
-from missrate.experiment.simulation import traced
-from missrate.experiment.subjects import Subject
+from missrate.experiment import recording
+from missrate.experiment.executor import Executor
+from missrate.experiment.subjects import Measured, Subject
 from missrate.model.advice import Advice, Relayout
 from missrate.model.counts import Counts
-from missrate.model.errors import MissrateError, TargetError
+from missrate.model.errors import MissrateError
 from missrate.model.multicore import Holder
 from missrate.model.result import Measurement
 from missrate.model.usage import SITE
 from missrate.tools.tracer.plan import Plan
+from missrate.tools.tracer.plans import LayoutsPlan
 
 # Threads may make a run differ a little from the one before.
 TOLERANCE = 0.01
+_UNTRIED = "No change of layout was tried, as that takes a second run."
 
-Trier = Callable[[Sequence[Relayout]], list[Counts]]
 
+def advise_all(
+    measured: Measured, may_run_again: bool, executor: Executor, timeout: float
+) -> list[str]:
+    """Returns notes. A program's trials share a recording, whatever machines they are for."""
+    trials, wanted = [], []
+    for subject, measurement in measured:
+        if subject.is_own_program and measurement.explanation and measurement.machine:
+            trials.append(trial := Trial(measurement))
+            if trial.candidates:
+                plan = LayoutsPlan(measurement.machine, relayouts=trial.relayouts)
+                wanted.append((subject, plan))
 
-def advise_on(
-    subject: Subject, measurement: Measurement, may_run_again: bool, timeout: float
-) -> str:
-    """Returns a note, if any is due."""
-    machine = measurement.machine
-    if not (subject.is_own_program and measurement.explanation and machine):
-        return ""
-
-    def try_out(relayouts: Sequence[Relayout]) -> list[Counts]:
+    def try_out(subject: Subject, plans: list[Plan]) -> Sequence[recording.Traced | str]:
         if not may_run_again:
-            raise TargetError("The first changed its folder.")
-        plain = replace(subject, focus=replace(subject.focus, explain=False))
-        again, findings = traced(plain, Plan(machine, relayouts=relayouts), timeout)
-        measurement.commands += again.commands[-1:]
-        return findings.points()
+            return ["The first changed its folder."] * len(plans)
+        try:
+            plain = replace(subject, focus=replace(subject.focus, explain=False))
+            return recording.record(plain, plans, timeout)
+        except MissrateError as error:
+            return [str(error)] * len(plans)
 
-    return advise(measurement, try_out)
+    outcomes = iter(recording.shared("Trying cures", try_out, wanted, executor))
+    reasons = []
+    for trial in trials:
+        outcome = next(outcomes) if trial.candidates else ""
+        if isinstance(outcome, str):
+            trial.advise([])
+            reasons.append(outcome)
+        else:
+            trial.measurement.commands += outcome.measurement.commands[-1:]
+            reasons.append(trial.advise(outcome.findings.points()))
+    return [f"{_UNTRIED} {reason}" for reason in reasons if reason]
 
 
-def advise(measurement: Measurement, try_out: Trier) -> str:
-    assert measurement.machine
-    sees_future = any(level.policy.replacement == "opt" for level in measurement.machine.levels)
-    _add_untyped_holders(measurement)
-    candidates = [] if sees_future else layouts.candidates(measurement)
-    try:
-        tried, note = _tried(candidates, try_out) if candidates else [], ""
-    except MissrateError as error:
-        tried, note = [], f"No change of layout was tried, as that takes a second run. {error}"
-    measurement.advice = choice.best(measurement, tried)
-    return note
+class Trial:
+    """The changes of layout that are worth trying for one measurement."""
+
+    def __init__(self, measurement: Measurement) -> None:
+        assert measurement.machine
+        policies = [level.policy.replacement for level in measurement.machine.levels]
+        _add_untyped_holders(measurement)
+        self.measurement = measurement
+        self.candidates = [] if "opt" in policies else layouts.candidates(measurement)
+        # The first changes nothing. It shows whether the program did the same work again.
+        self.relayouts = [Relayout(), *(candidate.relayout for candidate in self.candidates)]
+
+    def advise(self, points: Sequence[Counts]) -> str:
+        """Gives the measurement its advice. `points` has the counts of each relayout, or nothing if
+        none was tried. If they are of no use, returns the reason."""
+        tried: list[Advice] = []
+        if points:
+            unchanged, *misses = (counts["D1mr"] + counts["D1mw"] for counts in points)
+            if abs(unchanged - self.candidates[0].advice.misses_now) <= TOLERANCE * unchanged:
+                tried = [
+                    candidate.advice.model_copy(update={"misses_predicted": count})
+                    for candidate, count in zip(self.candidates, misses, strict=True)
+                ]
+        self.measurement.advice = choice.best(self.measurement, tried)
+        return "It had other misses than the first." if points and not tried else ""
 
 
 def _add_untyped_holders(measurement: Measurement) -> None:
@@ -61,14 +91,3 @@ def _add_untyped_holders(measurement: Measurement) -> None:
             line.holder = Holder(
                 kind="array", name=line.region, address=usage.address, size=usage.size
             )
-
-
-def _tried(candidates: Sequence[layouts.Candidate], try_out: Trier) -> list[Advice]:
-    points = try_out([Relayout(), *(each.relayout for each in candidates)])
-    unchanged, *misses = (counts["D1mr"] + counts["D1mw"] for counts in points)
-    if abs(unchanged - candidates[0].advice.misses_now) > TOLERANCE * unchanged:
-        raise TargetError("It had other misses than the first.")
-    return [
-        each.advice.model_copy(update={"misses_predicted": count})
-        for each, count in zip(candidates, misses, strict=True)
-    ]

@@ -2,26 +2,50 @@
 name. Where that is much of a run, the tracer takes the same counts again and places them better."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from missrate.experiment import recording, tracing
 from missrate.experiment.executor import Executor
-from missrate.experiment.simulation import simulate_with_better_names
-from missrate.experiment.subjects import Subject
+from missrate.experiment.subjects import Measured, Subject
 from missrate.model.errors import MissrateError
 from missrate.model.names import is_library_file
 from missrate.model.result import UNKNOWN, FunctionCost, LineCost, Measurement
+from missrate.tools.tracer.plan import Plan
 
 NOTABLE_SHARE = 0.05
 
+Placed = list[tuple[Measurement, Measurement | None]]
+"""Each measurement, and the same with better places, unless that run failed."""
 
-def improve_places(
-    measured: Sequence[tuple[Subject, Measurement]], executor: Executor, timeout: float
-) -> list[str]:
-    """Returns notes."""
-    own = [pair for pair in measured if pair[0].is_own_program and not pair[0].focus.explain]
-    if not any(_is_poorly_placed(measurement) for _, measurement in own):
-        return []
+
+def measure_again(measured: Measured, executor: Executor, timeout: float) -> Placed:
+    """A recording names its places in one way, so this one cannot be shared with the first."""
+    own = [
+        (subject, measurement, plan)
+        for subject, measurement in measured
+        if subject.is_own_program and measurement.machine
+        if not (plan := tracing.plan_for(subject, measurement.machine)).wants_names
+    ]
     # Runs that stand side by side are all placed in the same way.
-    if all(executor.map("Placing", lambda pair: _improve(*pair, timeout), own)):
+    if not any(_is_poorly_placed(measurement) for _, measurement, _ in own):
+        return []
+
+    def simulate(subject: Subject, plans: list[Plan]) -> Sequence[Measurement | None]:
+        try:
+            return [again for (again,) in tracing.simulate(subject, plans, timeout)]
+        except MissrateError as error:
+            subject.seen.failure = error
+            return [None] * len(plans)
+
+    wanted = [(subject, replace(plan, better_names=True)) for subject, _, plan in own]
+    found = recording.shared("Placing", simulate, wanted, executor)
+    return [(first, again) for (_, first, _), again in zip(own, found, strict=True)]
+
+
+def adopt(placed: Placed) -> list[str]:
+    """Returns a note if some measurement has to keep its places."""
+    adopted = [again is not None and _adopt(first, again) for first, again in placed]
+    if all(adopted):
         return []
     return [
         "Inlined library code is charged to the library's lines, and stripped code has no name: "
@@ -40,12 +64,7 @@ def _is_poorly_placed(measurement: Measurement) -> bool:
     return misplaced >= NOTABLE_SHARE * measurement.counts["Ir"]
 
 
-def _improve(subject: Subject, measurement: Measurement, timeout: float) -> bool:
-    assert measurement.machine
-    try:
-        again = simulate_with_better_names(subject, measurement.machine, timeout)
-    except MissrateError:
-        return False
+def _adopt(measurement: Measurement, again: Measurement) -> bool:
     counts = measurement.counts
     if any(again.counts[event] != count for event, count in counts.items()):
         return False

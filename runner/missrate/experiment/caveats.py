@@ -1,22 +1,24 @@
 """Finds what programs did that the simulation does not model, and words the notes."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from missrate.analysis import labels
 from missrate.experiment.executor import Executor
-from missrate.experiment.prepared import prepare
-from missrate.experiment.subjects import Subject
+from missrate.experiment.subjects import Measured, Subject
 from missrate.host.folder_watch import FolderWatch
 from missrate.model.errors import MissrateError, TargetError
-from missrate.model.program import Layout
 from missrate.model.result import Caveat, Measurement
 from missrate.targets.request import TargetRequest
-from missrate.tools.tracer.notices import Notices, read_notices
-from missrate.tools.tracer.simulate import watch
+
+if TYPE_CHECKING:
+    from missrate.tools.tracer.notices import Notices
 
 MOST_NAMED = 3
 _UNCHECKED = "Whether the program uses threads, prefetches or `rep` strings was not checked"
@@ -72,7 +74,7 @@ def folder_watched(
 ) -> Iterator[FolderChanges]:
     """The changes are known once the block has ended. A failure within it is told of them."""
     changes = FolderChanges()
-    if target.prepare or not any(each.is_own_program for each in subjects):
+    if target.prepare or not any(subject.is_own_program for subject in subjects):
         yield changes
         return
     folder = FolderWatch(target.input_files(), ours)
@@ -87,57 +89,61 @@ def folder_watched(
 
 
 def add_caveats(
-    measured: Sequence[tuple[Subject, Measurement]],
+    measured: Measured,
     changes: FolderChanges,
     may_run_again: bool,
     executor: Executor,
     timeout: float,
 ) -> list[str]:
-    """Returns the notes. Cachegrind cannot tell what it met, so the tracer's tool runs each of its
-    programs once more, simulating nothing."""
-    own = [(subject, each) for subject, each in measured if subject.may_need_caveats]
-    unwatched = {id(s): s for s, each in own if each.engine == "cachegrind"}
+    """Returns the notes. Cachegrind cannot tell what it met, so the recorder runs each of its
+    programs once more, unless it has done so already."""
+    own = [pair for pair in measured if pair[0].may_need_caveats]
+    subjects = list({id(subject): subject for subject, _ in own}.values())
+    by_cachegrind = any(measurement.engine == "cachegrind" for _, measurement in own)
     notes = []
-    runs = [run for subject, _ in own for run in subject.notices]
-    if not unwatched:
-        changes.narrow(runs, are_all_runs=True)
-    elif changes.names and not may_run_again:
+    if by_cachegrind and changes.names and not may_run_again:
         notes.append(f"{_UNCHECKED}: that takes another run, and the folder changed.")
-    else:
-        found = executor.map("Checking", lambda s: _watched(s, timeout), [*unwatched.values()])
-        by_subject = dict(zip(unwatched, found, strict=True))
-        notes += [each for each in found if isinstance(each, str)]
-        if not notes:
-            later = [run for run in found if isinstance(run, Notices)]
-            changes.narrow([*runs, *later], are_all_runs=False)
+    elif by_cachegrind:
+        notes += filter(None, executor.map("Checking", lambda s: _watch(s, timeout), subjects))
         for subject, measurement in own:
-            if isinstance(notices := by_subject.get(id(subject)), Notices) and measurement.machine:
-                measurement.caveats = notices.caveats(measurement.machine, "")
+            if subject.seen.notices and measurement.machine:
+                measurement.caveats = subject.seen.notices[0].caveats(measurement.machine, "")
+    if not notes:
+        runs = [run for subject in subjects for run in subject.seen.notices]
+        changes.narrow(runs, are_all_runs=not by_cachegrind)
     for _, measurement in own if changes.names else ():
         measurement.caveats = [*measurement.caveats, changes.caveat()]
-    return notes_on([each for _, each in measured]) + notes
+    return notes_on([measurement for _, measurement in measured]) + notes
 
 
-def _watched(subject: Subject, timeout: float) -> Notices | str:
-    """Or a note on why not."""
-    try:
-        return read_notices(watch(prepare(subject.variant, timeout).program, Layout()).log)
-    except TargetError:
+def _watch(subject: Subject, timeout: float) -> str:
+    """Returns a note if the recorder could not run the program."""
+    from missrate.experiment import recording
+
+    seen = subject.seen
+    if not (seen.notices or seen.failure):
+        try:
+            recording.watch(subject, timeout)
+        except MissrateError as error:
+            seen.failure = error
+    if seen.notices:
+        return ""
+    if isinstance(seen.failure, TargetError):
         return f"{_UNCHECKED}: that takes another run, which failed."
-    except MissrateError as error:
-        return f"{_UNCHECKED}. {error}"
+    return f"{_UNCHECKED}. {seen.failure}"
 
 
 def notes_on(measurements: Sequence[Measurement]) -> list[str]:
     """One for each kind of caveat, with the first measurement's figures."""
-    if not any(each.caveats for each in measurements):
+    if not any(measurement.caveats for measurement in measurements):
         return []
     names = [name for name in labels.varying(measurements) if name not in labels.MACHINE_TRAITS]
-    everyone = {labels.label(each, names) for each in measurements}
+    everyone = {labels.label(measurement, names) for measurement in measurements}
     by_kind: dict[str, dict[str, str]] = {}
-    for each in measurements:
-        for caveat in each.caveats:
-            by_kind.setdefault(caveat.kind, {}).setdefault(labels.label(each, names), caveat.text)
+    for measurement in measurements:
+        label = labels.label(measurement, names)
+        for caveat in measurement.caveats:
+            by_kind.setdefault(caveat.kind, {}).setdefault(label, caveat.text)
     notes = []
     for texts in by_kind.values():
         (first, text), *others = texts.items()

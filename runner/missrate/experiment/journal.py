@@ -1,12 +1,33 @@
 """Keeps each finished piece of a long command, so that an interrupted one resumes."""
 
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from missrate.experiment.focus import Focus
+from missrate.experiment.prepared import DEFAULT_TIMEOUT, prepare
+from missrate.experiment.subjects import Subject
 from missrate.host import resources
 from missrate.host.resources import Kept
+from missrate.model.machine import Machine
+from missrate.model.record import Record
+from missrate.model.result import Measurement
+
+
+class Asked(Record):
+    """With the program's code and input, all that a simulation's counts depend on."""
+
+    start: Measurement
+    machines: Sequence[Machine]
+    focus: Focus
+    arguments: tuple[str, ...]
+    environment: tuple[tuple[str, str], ...]
+    tools: dict[str, str]
+
+
+class Simulated(Record):
+    passes: list[list[Measurement]]
 
 
 @dataclass(frozen=True)
@@ -25,6 +46,25 @@ class Journal:
         done = work()
         resources.remember(path, done)
         return done
+
+    def simulated_once(
+        self,
+        subject: Subject,
+        machines: Sequence[Machine],
+        tools: dict[str, str],
+        work: Callable[[], list[list[Measurement]]],
+    ) -> list[list[Measurement]]:
+        program = prepare(subject.variant, DEFAULT_TIMEOUT).program
+        asked = Asked(
+            start=subject.variant.measurement(),
+            machines=machines,
+            focus=subject.focus,
+            arguments=program.arguments,
+            environment=program.environment,
+            tools=tools,
+        )
+        key = program.executable.read_bytes(), program.stdin, asked.model_dump_json()
+        return self.once(key, Simulated, lambda: Simulated(passes=work())).passes
 
     def discard(self) -> None:
         """Once all is reported. The next run measures anew."""

@@ -1,43 +1,57 @@
 """`--pipeline`: the tracer finds the hottest loop, and llvm-mca models it."""
 
+from functools import partial
+
+from missrate.analyses.executed import reading
 from missrate.analysis import hot_loop
-from missrate.experiment.focus import Focus
-from missrate.experiment.prepared import prepare
+from missrate.experiment import recording
+from missrate.experiment.executor import Executor
+from missrate.experiment.subjects import Measured, Subject
 from missrate.host import process
-from missrate.model.machine import Machine
 from missrate.model.pipeline import Pipeline
-from missrate.targets import symbols
-from missrate.targets.request import Variant
+from missrate.targets import elf
 from missrate.tools import llvm_mca, objdump
-from missrate.tools.tracer.plan import Plan
-from missrate.tools.tracer.simulate import trace
 
 
-def model_hottest_loop(
-    variant: Variant, focus: Focus, cpu: str, timeout: float
+def add_pipelines(measured: Measured, cpu: str, executor: Executor, timeout: float) -> list[str]:
+    """Returns notes."""
+    subjects = {id(subject): subject for subject, _ in measured}
+    model = partial(_model_hottest_loop, cpu=cpu, timeout=timeout)
+    found = executor.map("Modelling the hottest loop", model, [*subjects.values()])
+    by_subject = dict(zip(subjects, found, strict=True))
+    for subject, measurement in measured:
+        measurement.pipeline, commands = by_subject[id(subject)]
+        measurement.commands += commands
+    none = "There is no pipeline view where the program's own code has no loop to model."
+    return [] if all(pipeline for pipeline, _ in found) else [none]
+
+
+def _model_hottest_loop(
+    subject: Subject, cpu: str, timeout: float
 ) -> tuple[Pipeline | None, list[str]]:
     """None if the program's own code has no loop of a length to model. Also the commands."""
-    ready = prepare(variant, timeout)
-    executable = ready.program.executable
-    layout = symbols.layout(executable, focus.function)
-    traced = trace(ready.program, Plan(Machine(), layout, executed=True))
-    ready.job.check(traced.outcome.finished.stdout)
-    rows = traced.findings.document.executed[0].instructions
+    if not subject.seen.loop_findings:
+        recording.watch(subject, timeout)
+    findings, executable = subject.seen.loop_findings, subject.variant.build().executable
+    assert findings
+    layout, rows = findings.plan.layout, reading.executed(findings)
     executed = {at: times for at, times, _ in rows if times and layout.low <= at < layout.high}
     code = []
-    for stretch in sorted(hot_loop.hot_stretches(executed), key=lambda each: each.start):
+    for stretch in sorted(hot_loop.hot_stretches(executed), key=lambda stretch: stretch.start):
         disassemble = process.Command([*objdump.arguments(stretch), str(executable)])
         code += objdump.parse(process.run(disassemble).text)
     loop = hot_loop.hottest_loop(code, executed)
     if not 0 < len(loop) <= llvm_mca.LONGEST_LOOP:
         return None, []
-    analysis = llvm_mca.analyse([each.text for each in loop], cpu, ready.program.bits)
+    texts = [instruction.text for instruction in loop]
+    analysis = llvm_mca.analyse(texts, cpu, elf.inspect(executable).bits)
+    runs = sum(executed[instruction.address] for instruction in loop)
     pipeline = Pipeline(
         cpu=cpu,
         place=loop[0].function + (f" ({loop[0].place})" if loop[0].place else ""),
-        share=sum(executed[each.address] for each in loop) / traced.findings.document.instructions,
+        share=runs / findings.document.instructions,
         instructions=len(loop),
-        has_calls=any(each.text.startswith("call") for each in loop),
+        has_calls=any(text.startswith("call") for text in texts),
         cycles=analysis.cycles,
         pressure=analysis.pressure,
         steps=analysis.steps,

@@ -1,19 +1,23 @@
-"""`profile sweep --predictor`: every predictor in one pass, without the caches."""
+"""`profile sweep --predictor`: every predictor in one recording, without the caches."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
-from missrate.experiment import caveats, prepared
+from missrate.experiment import caveats, prepared, recording, tracing
 from missrate.experiment.distinct import distinct_machines
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
-from missrate.experiment.simulation import choose_engine, in_passes, simulate_predictors
-from missrate.experiment.subjects import in_order_if_prepared, made_ready, variants_of
+from missrate.experiment.simulation import choose_engine
+from missrate.experiment.subjects import Subject, in_order_if_prepared, made_ready, variants_of
 from missrate.experiment.sweep import MOST_MEASUREMENTS
 from missrate.model.errors import InputError
 from missrate.model.machine import Machine
-from missrate.model.result import Result
+from missrate.model.result import Measurement, Result
 from missrate.targets.request import TargetRequest
+from missrate.tools.launch import counting_starts
+from missrate.tools.tracer.plan import Plan
+from missrate.tools.tracer.plans import BranchesPlan
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class PredictorSweepRequest:
     timeout: float = prepared.DEFAULT_TIMEOUT
 
 
+@counting_starts
 def sweep_predictors(request: PredictorSweepRequest, executor: Executor) -> Result:
     """Its result is a sweep without a grid."""
     machines = distinct_machines(request.machines)
@@ -38,15 +43,33 @@ def sweep_predictors(request: PredictorSweepRequest, executor: Executor) -> Resu
         machines = [subjects.fitted(machine) for machine in machines]
         choose_engine(request.engine, "tracer", ["a sweep of predictors"], subjects.each)
         executor = in_order_if_prepared(request.target, executor)
-        passes = [(subject, some) for subject in subjects.each for some in in_passes(machines)]
+        passes = tracing.in_passes(machines)
+        wanted = [(subject, _plan(subject, *some)) for subject in subjects.each for some in passes]
+        simulate = partial(tracing.simulate, timeout=request.timeout)
         with caveats.folder_watched(subjects.each, request.target) as changes:
-            found = executor.map(
-                "Tracing",
-                lambda one: simulate_predictors(*one, request.timeout),
-                passes,
-            )
-    measured = [(s, each) for (s, _), some in zip(passes, found, strict=True) for each in some]
+            found = recording.shared("Tracing", simulate, wanted, executor)
+    measured = []
+    for (subject, plan), rivals in zip(wanted, found, strict=True):
+        _keep_totals(rivals, lacks_caches=plan.only_branches and not subject.trace)
+        measured += [(subject, measurement) for measurement in rivals]
     warnings = caveats.add_caveats(measured, changes, False, executor, request.timeout)
     subjects.notes = notes + subjects.notes + warnings
     prepared.write_output_file(request.target, variants)
-    return subjects.result("sweep", [each for _, each in measured])
+    return subjects.result("sweep", [measurement for _, measurement in measured])
+
+
+def _plan(subject: Subject, *machines: Machine) -> Plan:
+    """The time of cores depends on their caches, so those are left out only without cores."""
+    plan = tracing.plan_for(subject, *machines)
+    return plan if plan.machine.cores else BranchesPlan(plan.machine, rivals=plan.rivals)
+
+
+def _keep_totals(rivals: Sequence[Measurement], lacks_caches: bool) -> None:
+    for measurement in rivals:
+        measurement.functions, measurement.lines = [], []
+        if lacks_caches:
+            measurement.missing = (
+                "A sweep of predictors leaves the caches out; `profile run` has them."
+            )
+    for measurement in rivals[1:]:
+        measurement.commands, measurement.output = [], ""

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from missrate.experiment.executor import Executor
@@ -134,6 +135,7 @@ def _true_path(name: str) -> Path:
     return Path(os.path.normpath(name[name.rfind("//") + 1 :]))
 
 
+@lru_cache(maxsize=4096)
 def short_name(name: str, root: Path) -> str:
     path = _true_path(name)
     return str(path.relative_to(root)) if path.is_relative_to(root) else str(path)

@@ -1,29 +1,23 @@
 """`profile run`: every variant on every machine, simulated and then natively."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from missrate.experiment import caveats, prepared, saved_trace
-from missrate.experiment.advice import advise_on
-from missrate.experiment.attribution import improve_places
+from missrate.experiment import caveats, prepared
 from missrate.experiment.disassembly import add_code
 from missrate.experiment.distinct import distinct_machines
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
-from missrate.experiment.journal import Journal
-from missrate.experiment.pipeline import model_hottest_loop
 from missrate.experiment.prepared import SourceFiles, prepare
-from missrate.experiment.simulation import (
-    Saving,
-    choose_engine,
-    in_passes,
-    simulate,
-    simulate_together,
-    usual_engine,
-)
+from missrate.experiment.simulation import choose_engine, usual_engine, with_cachegrind
 from missrate.experiment.subjects import (
+    Measured,
     Subject,
     Subjects,
     in_order_if_prepared,
@@ -31,23 +25,28 @@ from missrate.experiment.subjects import (
     variants_of,
 )
 from missrate.host import probe
+from missrate.host.pool import Pool
 from missrate.model.errors import InputError, TargetError
 from missrate.model.machine import Machine
-from missrate.model.pipeline import Pipeline
-from missrate.model.record import Record
 from missrate.model.result import Counter, Measurement, Result
 from missrate.targets.request import TargetRequest, Variant, check_variant_count
 from missrate.tools import perf
+from missrate.tools.launch import counting_starts
 
-Measured = list[tuple[Subject, Measurement]]
+if TYPE_CHECKING:
+    from missrate.experiment.journal import Journal
+    from missrate.tools.tracer.plan import Plan
+
+Passes = list[list[Measurement]]
 
 
 @dataclass(frozen=True)
 class RunRequest:
     target: TargetRequest
     machines: Sequence[Machine] = field(default_factory=lambda: [Machine()])
-    repeat: int = 5
-    """Native runs under perf; 0 for none."""
+    repeat: int = 4
+    """Native runs under perf; 0 for none. With fewer than four, `compare` could not tell a change
+    from chance."""
     timeout: float = prepared.DEFAULT_TIMEOUT
     focus: Focus = field(default_factory=Focus)
     engine: str = "auto"
@@ -59,35 +58,20 @@ class RunRequest:
     """Whether the result holds the instructions of the costliest lines."""
 
 
-class Asked(Record):
-    """With the program's code and input, all that a simulation's counts depend on."""
-
-    start: Measurement
-    machine: Machine
-    focus: Focus
-    arguments: tuple[str, ...]
-    environment: tuple[tuple[str, str], ...]
-    tools: dict[str, str]
-
-
+@counting_starts
 def run(request: RunRequest, executor: Executor, journal: Journal | None = None) -> Result:
     variants, notes = variants_of(request.target, saves_trace=bool(request.save_trace))
     machines = distinct_machines(request.machines)
-    check_variant_count(len(variants) * len(machines) * len(request.focus.each()))
-    for machine in machines:
-        machine.check_policy()
-    if request.pipeline_cpu and any(variant.trace for variant in variants):
-        raise InputError("A trace holds no instructions for --pipeline to model.")
-    saved_trace.check(request.save_trace, request.target, len(variants) * len(request.focus.each()))
-
-    with made_ready(variants, request.focus, executor) as subjects:
-        subjects.notes = notes + subjects.notes
-        subjects.tools |= probe.versions("llvm-mca") if request.pipeline_cpu else {}
-        executor = in_order_if_prepared(request.target, executor)
-        machines = [subjects.fitted(machine) for machine in machines]
-        measured = _simulate_all(subjects, machines, request, executor, journal)
-    if request.pipeline_cpu:
-        subjects.notes += _add_pipelines(measured, request, executor)
+    _check(request, variants, machines)
+    with Pool(1) as aside:
+        # Asking perf what it can count is mostly waiting, so it is done meanwhile.
+        if request.repeat and not all(variant.trace for variant in variants):
+            aside.submit(perf.unavailable)
+        with made_ready(variants, request.focus, executor) as subjects:
+            subjects.notes = notes + subjects.notes
+            executor = in_order_if_prepared(request.target, executor)
+            machines = [subjects.fitted(machine) for machine in machines]
+            measured = _Simulation(request, subjects, executor, journal).carry_out(machines)
     _add_native_runs(measured, subjects, request, executor)
     sources = SourceFiles()
     for subject, measurement in measured:
@@ -100,83 +84,133 @@ def run(request: RunRequest, executor: Executor, journal: Journal | None = None)
     return result
 
 
-def _simulate_all(
-    subjects: Subjects,
-    machines: Sequence[Machine],
-    request: RunRequest,
-    executor: Executor,
-    journal: Journal | None,
-) -> Measured:
-    needs = request.focus.needs() + [need for each in machines for need in each.beyond_cachegrind()]
-    needs += ["--save-trace"] if request.save_trace else []
-    engine, why = choose_engine(request.engine, usual_engine(machines), needs, subjects.each)
-    together = engine == "tracer" and not (journal or request.focus.explain)
-    groups = in_passes(machines) if together else [[machine] for machine in machines]
-    passes = [(subject, some) for subject in subjects.each for some in groups]
+def _check(request: RunRequest, variants: Sequence[Variant], machines: Sequence[Machine]) -> None:
+    subjects = len(variants) * len(request.focus.each())
+    check_variant_count(subjects * len(machines))
+    for machine in machines:
+        machine.check_policy()
+    if request.pipeline_cpu and any(variant.trace for variant in variants):
+        raise InputError("A trace holds no instructions for --pipeline to model.")
+    if request.save_trace:
+        from missrate.analyses.saving import file
 
-    def simulated(saving: Saving | None, at: int) -> list[Measurement]:
-        (subject, some), saving = passes[at], None if at else saving
-        if len(some) > 1:
-            return simulate_together(subject, some, request.timeout, saving)
-        work = partial(simulate, subject, some[0], engine, request.timeout, saving)
-        if not journal or subject.trace:
-            return [work()]
-        return [journal.once(_key(subject, some[0], subjects.tools), Measurement, work)]
-
-    ours = [request.save_trace] if request.save_trace else []
-    with (
-        caveats.folder_watched(subjects.each, request.target, ours) as changes,
-        saved_trace.saving(
-            request.save_trace, request.target.trace_format, subjects.each[0], machines[0]
-        ) as saving,
-    ):
-        found = executor.map("Simulating", partial(simulated, saving), range(len(passes)))
-    measured = [(s, each) for (s, _), some in zip(passes, found, strict=True) for each in some]
-    warnings = caveats.add_caveats(measured, changes, request.repeat > 0, executor, request.timeout)
-    if not changes.names:
-        warnings += improve_places(measured, executor, request.timeout)
-    if request.focus.explain:
-        again = partial(advise_on, may_run_again=not changes.names, timeout=request.timeout)
-        warnings += filter(None, executor.map("Trying cures", lambda pair: again(*pair), measured))
-    subjects.notes += (
-        warnings + why + saved_trace.notes(request.save_trace, [m for _, m in measured])
-    )
-    return measured
+        file.check(request.save_trace, request.target, subjects)
 
 
-def _key(subject: Subject, machine: Machine, tools: dict[str, str]) -> list[str | bytes]:
-    program = prepare(subject.variant, prepared.DEFAULT_TIMEOUT).program
-    asked = Asked(
-        start=subject.variant.measurement(),
-        machine=machine,
-        focus=subject.focus,
-        arguments=program.arguments,
-        environment=program.environment,
-        tools=tools,
-    )
-    return [program.executable.read_bytes(), program.stdin, asked.model_dump_json()]
+class _Simulation:
+    """All of a request's runs under Valgrind. A stage is imported only if it is asked for, which
+    keeps a plain run quick to start."""
 
+    def __init__(
+        self, request: RunRequest, subjects: Subjects, executor: Executor, journal: Journal | None
+    ) -> None:
+        self.request, self.subjects = request, subjects
+        self.executor, self.journal = executor, journal
 
-def _add_pipelines(measured: Measured, request: RunRequest, executor: Executor) -> list[str]:
-    subjects = {id(subject): subject for subject, _ in measured}
+    def carry_out(self, machines: Sequence[Machine]) -> Measured:
+        request, subjects = self.request, self.subjects
+        if request.pipeline_cpu:
+            subjects.tools |= probe.versions("llvm-mca")
+            subjects.each = [replace(subject, models_loop=True) for subject in subjects.each]
+        needs = request.focus.needs()
+        needs += [need for machine in machines for need in machine.beyond_cachegrind()]
+        needs += ["--save-trace"] if request.save_trace else []
+        engine, why = choose_engine(request.engine, usual_engine(machines), needs, subjects.each)
+        simulate = self._by_cachegrind if engine == "cachegrind" else self._by_tracer
+        ours = [request.save_trace] if request.save_trace else []
+        with caveats.folder_watched(subjects.each, request.target, ours) as changes:
+            measured = simulate(machines)
+        subjects.notes += self._second_runs(measured, changes, engine) + why
+        if request.save_trace:
+            from missrate.analyses.saving import file
 
-    def model(subject: Subject) -> tuple[Pipeline | None, list[str]]:
-        cpu = request.pipeline_cpu
-        return model_hottest_loop(subject.variant, subject.focus, cpu, request.timeout)
+            subjects.notes += file.notes(request.save_trace, [pair[1] for pair in measured])
+        if cpu := request.pipeline_cpu:
+            from missrate.experiment.pipeline import add_pipelines
 
-    found = executor.map("Modelling the hottest loop", model, [*subjects.values()])
-    by_subject = dict(zip(subjects, found, strict=True))
-    for subject, measurement in measured:
-        measurement.pipeline, commands = by_subject[id(subject)]
-        measurement.commands += commands
-    none = "There is no pipeline view where the program's own code has no loop to model."
-    return [] if all(pipeline for pipeline, _ in found) else [none]
+            subjects.notes += add_pipelines(measured, cpu, self.executor, request.timeout)
+        return measured
+
+    def _by_cachegrind(self, machines: Sequence[Machine]) -> Measured:
+        def simulate(pair: tuple[Subject, Machine]) -> tuple[Subject, Measurement]:
+            subject, machine = pair
+            ((measurement,),) = self._once(
+                subject, [machine], lambda: [[with_cachegrind(*pair, self.request.timeout)]]
+            )
+            return subject, measurement
+
+        pairs = [(subject, machine) for subject in self.subjects.each for machine in machines]
+        return self.executor.map("Simulating", simulate, pairs)
+
+    def _by_tracer(self, machines: Sequence[Machine]) -> Measured:
+        from missrate.experiment import recording, tracing
+
+        def simulate(subject: Subject, plans: list[Plan]) -> Passes:
+            work = partial(tracing.simulate, subject, plans, request.timeout)
+            return self._once(subject, [plan.machine for plan in plans], work)
+
+        request = self.request
+        # An explanation is of one predictor, and a journal knows a plan by its machine alone.
+        is_alone = request.focus.explain or self.journal
+        passes = [[machine] for machine in machines] if is_alone else tracing.in_passes(machines)
+        wanted = [
+            (subject, tracing.plan_for(subject, *some))
+            for subject in self.subjects.each
+            for some in passes
+        ]
+        with ExitStack() as opened:
+            if path := request.save_trace:
+                from missrate.analyses.saving import file
+
+                subject, plan = wanted[0]
+                saving = file.saving(path, request.target.trace_format, subject, plan.machine)
+                analyses = [*plan.analyses, opened.enter_context(saving)]
+                wanted[0] = subject, replace(plan, analyses=analyses)
+            found = recording.shared("Simulating", simulate, wanted, self.executor)
+        return [
+            (subject, measurement)
+            for (subject, _), measurements in zip(wanted, found, strict=True)
+            for measurement in measurements
+        ]
+
+    def _once(
+        self, subject: Subject, machines: list[Machine], work: Callable[[], Passes]
+    ) -> Passes:
+        if self.journal and not subject.trace:
+            return self.journal.simulated_once(subject, machines, self.subjects.tools, work)
+        return work()
+
+    def _second_runs(
+        self, measured: Measured, changes: caveats.FolderChanges, engine: str
+    ) -> list[str]:
+        """Adds caveats, better places and advice. Returns notes."""
+        executor, timeout = self.executor, self.request.timeout
+        # Native runs would change the folder again anyway.
+        may_run_again = self.request.repeat > 0
+        check = partial(caveats.add_caveats, measured, changes, may_run_again, executor, timeout)
+        if not any(subject.is_own_program for subject in self.subjects.each):
+            return check()
+        from missrate.experiment import attribution
+
+        if engine == "cachegrind" and (may_run_again or not changes.names):
+            # The check would take a run, and this one serves for that too.
+            placed = attribution.measure_again(measured, executor, timeout)
+            notes = check()
+        else:
+            notes = check()
+            placed = [] if changes.names else attribution.measure_again(measured, executor, timeout)
+        notes += [] if changes.names else attribution.adopt(placed)
+        if self.request.focus.explain:
+            from missrate.experiment.advice import advise_all
+
+            notes += advise_all(measured, not changes.names, executor, timeout)
+        return notes
 
 
 def _add_native_runs(
     measured: Measured, subjects: Subjects, request: RunRequest, executor: Executor
 ) -> None:
-    variants = {id(each.variant): each.variant for each in subjects.each if not each.trace}
+    variants = {id(one.variant): one.variant for one in subjects.each if not one.trace}
     natively = partial(_run_natively, request=request, notes=subjects.notes)
     found = executor.one_at_a_time().map("Running natively", natively, [*variants.values()])
     by_variant = dict(zip(variants, found, strict=True))

@@ -18,12 +18,12 @@ from missrate.experiment.study_file import Settings, StudyFile
 from missrate.host import probe
 from missrate.host.toolchain import own_sources_digest
 from missrate.machine.files import load_machines
+from missrate.machine.table import KEYS
 from missrate.model.errors import InputError, MissrateError, ToolError
-from missrate.model.geometry import ALL_LEVELS, parse_geometry, parse_tlb
 from missrate.model.identity import Identity
 from missrate.model.machine import Machine
 from missrate.model.multicore import Core, Multicore
-from missrate.model.predictor import parse_predictor
+from missrate.model.own_part import is_own
 from missrate.model.program import parse_trace_format
 from missrate.model.record import Record
 from missrate.model.result import Measurement, Result
@@ -180,17 +180,12 @@ def _selector(given: Selector, rows: Sequence[Measurement], key: str) -> Selecto
     selector: Selector = {}
     for typed, value in given.items():
         name = known.get(typed.lower(), typed)
-        if name in ALL_LEVELS and str(value).lower() != "none":
-            value = str(parse_geometry(str(value), name))
-        elif name == "TLB" and str(value).lower() != "none":
-            value = str(parse_tlb(str(value), name))
-        elif name == "predictor" and not str(value).lower().endswith(".c"):
-            value = str(parse_predictor(str(value), name))
-        elif name in ("cores", "return_stack") and str(value).lower() == "none":
-            value = 0
+        is_key = name in KEYS and not any(name in row.parameters for row in rows)
+        if is_key and isinstance(value, str) and not is_own(value):
+            value = KEYS[name].written(KEYS[name].check(value, name))
         elif isinstance(value, bool):
             value = str(value).lower()
-        elif any(not each.choices for each in kernel_parameters().get(name, {}).values()):
+        elif any(not taken.choices for taken in kernel_parameters().get(name, {}).values()):
             value = parse_size(str(value), name)
         selector[name] = str(value).lstrip("-") if name == "opt" else value
     if not any(study_columns.selects(selector, row) for row in rows):

@@ -13,7 +13,8 @@ from missrate.experiment.distinct import distinct_variants
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
 from missrate.host import probe
-from missrate.model.errors import InputError
+from missrate.machine import table
+from missrate.model.errors import InputError, MissrateError
 from missrate.model.machine import Machine
 from missrate.model.predictor import Predictor
 from missrate.model.result import Measurement, Result
@@ -21,10 +22,23 @@ from missrate.targets.catalogue import load_kernel
 from missrate.targets.job import PER_CORE
 from missrate.targets.request import TargetRequest, Variant
 from missrate.targets.variants import expand
-from missrate.tools.tracer.notices import Notices
 
 if TYPE_CHECKING:
-    from missrate.tools.tracer.trace_file import OpenTrace
+    from missrate.recorders.trace_file import OpenTrace
+    from missrate.tools.tracer.findings import Findings
+    from missrate.tools.tracer.notices import Notices
+
+
+class Seen:
+    """What the recorder has seen of a subject so far, so that nobody runs it again to find out."""
+
+    def __init__(self) -> None:
+        self.notices: list[Notices] = []
+        """One for each run."""
+        self.loop_findings: Findings | None = None
+        """With how often each instruction ran, if the subject `models_loop`."""
+        self.failure: MissrateError | None = None
+        """Of a second run, which a result can do without."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +47,9 @@ class Subject:
     focus: Focus
     trace: OpenTrace | None = None
     """If the variant is a trace file, and not a program."""
-    notices: list[Notices] = field(default_factory=list, compare=False)
-    """What the tracer's tool met, in each run so far."""
+    models_loop: bool = False
+    """Whether --pipeline will look for its hottest loop."""
+    seen: Seen = field(default_factory=Seen, compare=False)
 
     @property
     def is_own_program(self) -> bool:
@@ -48,6 +63,9 @@ class Subject:
         return self.is_own_program
 
 
+Measured = list[tuple[Subject, Measurement]]
+
+
 @dataclass
 class Subjects:
     each: list[Subject] = field(default_factory=list)
@@ -56,10 +74,9 @@ class Subjects:
 
     def fitted(self, machine: Machine) -> Machine:
         """A trace of cores needs no --cores, and one of branches no --predictor."""
-        for each in self.each:
-            if each.trace:
-                machine = _for_trace(machine, each.trace)
         traces = [subject.trace for subject in self.each if subject.trace]
+        for trace in traces:
+            machine = _for_trace(machine, trace)
         if not machine.cores and (named := max((trace.cores for trace in traces), default=0)):
             machine = machine.model_copy(update={"cores": named})
             machine.check_policy()
@@ -70,7 +87,7 @@ class Subjects:
     def result(self, kind: str, measurements: list[Measurement]) -> Result:
         return Result(
             kind=kind,
-            title=" and ".join(dict.fromkeys(each.variant.target for each in self.each)),
+            title=" and ".join(dict.fromkeys(subject.variant.target for subject in self.each)),
             tools=self.tools,
             host=probe.describe_host(),
             notes=list(dict.fromkeys(self.notes)),
@@ -82,9 +99,9 @@ def _for_trace(machine: Machine, trace: OpenTrace) -> Machine:
     if trace.format != "branches":
         if machine.predictor and machine.name in ("default", "custom"):
             raise InputError(f"{trace.name} holds no branches for a predictor to guess.")
-        return machine.model_copy(update={"predictor": None, "btb": None, "return_stack": 0})
+        return table.without_branch_unit(machine)
     is_backward = machine.predictor and machine.predictor.kind == "backward"
-    if is_backward or machine.btb or machine.return_stack:
+    if is_backward or table.settings("targets", machine):
         part = "--predictor backward" if is_backward else "a target buffer or a return stack"
         raise InputError(
             f"{trace.name} does not say where its branches go, so it cannot try {part}."
@@ -98,7 +115,7 @@ def variants_of(
     target: TargetRequest, saves_trace: bool = False
 ) -> tuple[list[Variant], list[str]]:
     variants, notes = expand(target, traces=True)
-    if target.trace_format and not saves_trace and not all(each.trace for each in variants):
+    if target.trace_format and not saves_trace and not all(variant.trace for variant in variants):
         raise InputError(
             f"--trace {target.trace_format} says that the target is a trace, and this one is a "
             "program. To make a trace of it, add --save-trace FILE to `profile run`."
@@ -119,7 +136,7 @@ def made_ready(variants: Sequence[Variant], focus: Focus, executor: Executor) ->
     with contextlib.ExitStack() as open_traces:
         for variant in variants:
             if variant.trace:
-                from missrate.tools.tracer import trace_file
+                from missrate.recorders import trace_file
 
                 trace = open_traces.enter_context(trace_file.opened(variant.trace))
                 subjects.each.append(Subject(variant, focus, trace))

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from missrate.experiment import caveats, prepared
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
-from missrate.experiment.simulation import choose_engine, simulate, traced
+from missrate.experiment.recording import record
+from missrate.experiment.simulation import choose_engine, with_cachegrind
 from missrate.experiment.subjects import Subject, in_order_if_prepared, made_ready, variants_of
 from missrate.model.errors import InputError, TargetError
 from missrate.model.geometry import Policy
@@ -16,7 +17,8 @@ from missrate.model.machine import Machine
 from missrate.model.result import Caveat, Measurement, Result
 from missrate.model.units import plural
 from missrate.targets.request import TargetRequest
-from missrate.tools.tracer.plan import Plan
+from missrate.tools.launch import counting_starts
+from missrate.tools.tracer.plans import SweepPlan, sweeps_whole_machines
 
 MOST_MEASUREMENTS = 50_000
 # A machine for each point holds the other levels too.
@@ -45,13 +47,15 @@ class UnverifiedError(TargetError):
         self.result = result
 
 
+@counting_starts
 def sweep(request: SweepRequest, executor: Executor) -> Result:
     machines, left_out = _machines(request)
     variants, notes = variants_of(request.target)
     count = len(variants) * len(request.focus.each()) * len(machines)
     if count > MOST_MEASUREMENTS:
         raise InputError(f"That is {count:,} measurements; the limit is {MOST_MEASUREMENTS:,}.")
-    needs = request.focus.needs() + [need for each in machines for need in each.beyond_cachegrind()]
+    needs = request.focus.needs()
+    needs += [need for machine in machines for need in machine.beyond_cachegrind()]
     if request.verify and any(variant.trace for variant in variants):
         raise InputError("--verify runs cachegrind, which cannot read a trace. Leave it out.")
     if request.verify and (request.focus.needs() or all(m.beyond_cachegrind() for m in machines)):
@@ -71,7 +75,7 @@ def sweep(request: SweepRequest, executor: Executor) -> Result:
         pairs = [(subject, machine) for subject in subjects.each for machine in machines]
         with caveats.folder_watched(subjects.each, request.target) as changes:
             measurements = _measure(subjects.each, machines, engine, request, executor)
-    measured = [(subject, each) for (subject, _), each in zip(pairs, measurements, strict=True)]
+    measured = list(zip((subject for subject, _ in pairs), measurements, strict=True))
     warnings = caveats.add_caveats(measured, changes, len(pairs) > 1, executor, request.timeout)
     subjects.notes = notes + subjects.notes + warnings + why
     verified, verdict = _verify(measurements, pairs, request, executor)
@@ -104,11 +108,11 @@ def _machines(request: SweepRequest) -> tuple[list[Machine], int]:
             )
     points, left_out = request.grid.points(base.policy)
     machines = [base.with_cache(level, cache) for cache in points]
-    possible = [each for each in machines if not any(each.faults())]
+    possible = [machine for machine in machines if not any(machine.faults())]
     if not possible:
         machines[0].check_policy()
-    lines = sum(each.shape.lines for machine in possible for each in machine.every_cores_levels)
-    if Plan(possible[0]).sweeps_whole_machines and lines > MOST_LINES_IN_MACHINES:
+    lines = sum(level.shape.lines for machine in possible for level in machine.every_cores_levels)
+    if sweeps_whole_machines(possible[0]) and lines > MOST_LINES_IN_MACHINES:
         raise InputError(
             f"This sweep needs a whole machine for each point, and those hold over "
             f"{MOST_LINES_IN_MACHINES:,} lines, which is the limit. Sweep fewer points."
@@ -127,16 +131,16 @@ def _measure(
         pairs = [(subject, machine) for subject in subjects for machine in machines]
         return executor.map("Simulating", lambda pair: _one_point(pair, request), pairs)
     points = [machine.cache(request.grid.level) for machine in machines]
-    plan = Plan(machines[0], points=points, threads=executor.jobs > len(subjects))
+    plan = SweepPlan(machines[0], points=points, threads=executor.jobs > len(subjects))
     passes = executor.map("Tracing", lambda s: _one_pass(s, machines, plan, request), subjects)
     return [measurement for one in passes for measurement in one]
 
 
 def _one_pass(
-    subject: Subject, machines: Sequence[Machine], plan: Plan, request: SweepRequest
+    subject: Subject, machines: Sequence[Machine], plan: SweepPlan, request: SweepRequest
 ) -> list[Measurement]:
-    first, findings = traced(subject, plan, request.timeout)
-    if not plan.sweeps_whole_machines:
+    ((first, findings, _),) = record(subject, [plan], request.timeout)
+    if not sweeps_whole_machines(plan.machine):
         beyond = subject.trace or subject.focus.needs() or plan.machine.beyond_cachegrind()
         remedy = "`profile run`" if beyond else "--engine cachegrind"
         first.missing = f"One pass leaves the other counts out; {remedy} has them."
@@ -151,7 +155,7 @@ def _one_pass(
 
 
 def _one_point(pair: Pair, request: SweepRequest) -> Measurement:
-    measurement = simulate(*pair, "cachegrind", request.timeout)
+    measurement = with_cachegrind(*pair, request.timeout)
     measurement.functions, measurement.lines, measurement.output = [], [], ""
     return measurement
 
@@ -184,6 +188,6 @@ def _verify(
             f"Verified: cachegrind measured {len(chosen):,} of the {plural(len(pairs), 'point')} "
             "again, and every count was the same."
         )
-    for each in measurements:
-        each.caveats = [*each.caveats, Caveat(kind="unverified", text=failures[0])]
+    for measurement in measurements:
+        measurement.caveats = [*measurement.caveats, Caveat(kind="unverified", text=failures[0])]
     return False, failures[0]

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from missrate.host import files
+from missrate.host import files, pool
 from missrate.model.geometry import LEVELS
 from missrate.model.machine import Machine
+from missrate.model.profile import Profile
 from missrate.model.program import Program
 from missrate.tools import valgrind
-from missrate.tools.cachegrind_file import LARGEST_PROFILE, parse_profile
-from missrate.tools.cost_table import Profile
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,12 @@ def simulate(program: Program, machine: Machine) -> Simulated:
             *(f"--{level}={c.size},{c.ways},{c.line}" for level, c in caches.items()),
             f"--cachegrind-out-file={scratch}/cachegrind.out",
         ]
-        outcome = valgrind.run(program, "cachegrind", flags, scratch)
+        with pool.Pool(1) as aside:
+            running = aside.submit(valgrind.run, program, "cachegrind", flags, scratch)
+            # The reader needs numpy, which takes as long to import as a small program to run.
+            from missrate.tools.cachegrind_file import LARGEST_PROFILE, parse_profile
+
+            outcome = pool.result(running)
         content = files.read_left_behind(scratch / "cachegrind.out", LARGEST_PROFILE)
     if not content:
         raise valgrind.replaced_itself()

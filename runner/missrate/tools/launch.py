@@ -8,12 +8,18 @@ every user and leaves the working folder alone.
 import os
 import shlex
 import shutil
+from collections import Counter
+from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
+from typing import ParamSpec
 
 from missrate.host import process
 from missrate.model.errors import InputError
 from missrate.model.program import LIBRARIES_DESCRIPTOR, Program
+from missrate.model.result import Result
 
 VALGRIND_DESCRIPTOR = 8
 PROGRAM_DESCRIPTOR = 9
@@ -21,6 +27,9 @@ PAGE_BYTES = 4096
 PADDING = "STACK_PADDING"
 # The stack holds the program's path and Valgrind's twice each. Together they have this length.
 _BOTH_PATHS = len("/proc/self/fd/8/proc/self/fd/9")
+_started: ContextVar[list[str]] = ContextVar("started")
+
+Arguments = ParamSpec("Arguments")
 
 
 @dataclass(frozen=True)
@@ -34,9 +43,29 @@ class Launch:
     """In place of `opened`, for a command that a user can repeat."""
 
 
-def launch(program: Program, scratch: Path) -> Launch:
+def counting_starts(measure: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Makes `measure` note in its result how often each tool started a program meanwhile."""
+
+    @wraps(measure)
+    def counted(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        tools: list[str] = []
+        token = _started.set(tools)
+        try:
+            result = measure(*args, **kwargs)
+        finally:
+            _started.reset(token)
+            # `step` calls `run`, and counts its starts too.
+            _started.get([]).extend(tools)
+        result.starts = dict(Counter(sorted(tools)))
+        return result
+
+    return counted
+
+
+def launch(program: Program, scratch: Path, tool: str) -> Launch:
     """Runs the program's --prepare command too."""
     _prepare(program)
+    _started.get([]).append(tool)
     path, valgrind_path = _paths(program.name)
     environment = {"VALGRIND_LIB": valgrind_path, **dict(program.environment)}
     if padding := _padding(program, len(path.encode()) + len(valgrind_path) - _BOTH_PATHS):

@@ -43,7 +43,7 @@ def unavailable() -> dict[str, str]:
         readings = read_output(scratch / "out")
     if not readings:
         return dict.fromkeys(EVENTS, _refusal(finished.errors))
-    supported = {usual_name(each.event) for each in readings if each.absent != "not supported"}
+    supported = {usual_name(got.event) for got in readings if got.absent != "not supported"}
     if "cycles" in supported:
         reason = "This processor has no such counter."
     elif "hypervisor" in probe.cpu_features():
@@ -102,7 +102,7 @@ def gather(readings: Sequence[Reading], vendor: str = "") -> dict[str, Counter]:
 
 def _run_once(program: Program, events: Sequence[str]) -> tuple[list[Reading], bytes, str]:
     with files.scratch_folder() as scratch:
-        start = launch(program, scratch)
+        start = launch(program, scratch, "perf")
         argv = stat_command(events, scratch / "perf.csv", "--", start.path, *program.arguments)
         # perf needs a PATH, and other locales break its CSV.
         env = {"PATH": "/usr/bin:/bin", **dict(program.environment), "LC_ALL": "C"}

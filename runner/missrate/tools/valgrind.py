@@ -78,7 +78,7 @@ def run(
     lend: Mapping[int, int] | None = None,
 ) -> Outcome:
     """Runs a program to a clean end under a tool, or raises an error that says why not."""
-    start = launch(program, scratch)
+    start = launch(program, scratch, tool)
     argv = [str(installation().launcher), f"--tool={tool}", *COMMON_FLAGS]
     argv += [f"--log-file={scratch}/log.%p", *tool_flags, start.path, *program.arguments]
     tools = {VALGRIND_DESCRIPTOR: library or installation().library}
@@ -219,7 +219,7 @@ def _fault_of_threads(log: str) -> str:
 
 
 def _describe_crash(number: int, log: str, errors: str = "") -> str:
-    name = next((each.name for each in signal.Signals if each == number), f"signal {number}")
+    name = next((known.name for known in signal.Signals if known == number), f"signal {number}")
     cause = re.search(r"Process terminating.*\n (\w.*)", log)
     detail = cause[1] if cause else errors[-300:] or signal.strsignal(number)
     return f"The program crashed with {name}{where(log)}: {detail}."

@@ -10,7 +10,7 @@ from missrate.model.errors import MissrateError
 from missrate.model.result import Measurement
 from missrate.model.steps import Step, Steps, Window
 
-# Checking takes two more runs, so it is for short programs.
+# Checking takes a run at -O0, and one more if that shows a change, so it is for short programs.
 MOST_INSTRUCTIONS, MOST_SECONDS = 20_000_000, 30
 _CURE = "Add --opt O0 to step in the source's order."
 

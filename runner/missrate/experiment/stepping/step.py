@@ -17,6 +17,7 @@ from missrate.model.machine import Machine
 from missrate.model.result import Result
 from missrate.model.steps import Window
 from missrate.model.units import plural
+from missrate.tools.launch import counting_starts
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class StepRequest:
     worksheet: bool = False
 
 
+@counting_starts
 def step(request: StepRequest, executor: Executor) -> Result:
     asked = replace(request.run, focus=replace(request.run.focus, window=request.window))
     machine, *others = distinct_machines(asked.machines)
@@ -86,5 +88,5 @@ def _run_addresses(
     result.title = measurement.target = plural(len(lines), "address", "addresses")
     printing = shlex.join(["printf", r"%s\n", *lines])
     reading = f"cat {shlex.quote(str(path))}"
-    measurement.commands = [each.replace(reading, printing) for each in measurement.commands]
+    measurement.commands = [line.replace(reading, printing) for line in measurement.commands]
     return result

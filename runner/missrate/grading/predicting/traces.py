@@ -4,11 +4,12 @@ import hashlib
 import os
 from dataclasses import replace
 
+from missrate.analyses.saving.request import Saving
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
 from missrate.experiment.prepared import DEFAULT_TIMEOUT
-from missrate.experiment.simulation import Saving, simulate
 from missrate.experiment.subjects import made_ready, variants_of
+from missrate.experiment.tracing import simulate
 from missrate.grading.setting.task import Task, Trial
 from missrate.host import process
 from missrate.model.errors import InputError, suggestion
@@ -16,6 +17,7 @@ from missrate.model.machine import Machine
 from missrate.model.predictor import Predictor
 from missrate.targets.catalogue import kernel_names
 from missrate.targets.request import TargetRequest
+from missrate.tools.tracer.plan import Plan
 
 MOST_BRANCHES = 2_000_000
 TOSSES = 10_000
@@ -49,8 +51,8 @@ def _traced(trial: Trial) -> Trial:
         made_ready(variants, Focus(), Executor(1)) as subjects,
         os.fdopen(process.memory_file(), "rb") as saved,
     ):
-        machine, saving = Machine(predictor=YARDSTICK), Saving("branches", saved.fileno())
-        counts = simulate(subjects.each[0], machine, "tracer", DEFAULT_TIMEOUT, saving).counts
+        plan = Plan(Machine(predictor=YARDSTICK), analyses=[Saving("branches", saved.fileno())])
+        counts = simulate(subjects.each[0], [plan], DEFAULT_TIMEOUT)[0][0].counts
         if counts["Bc"] > MOST_BRANCHES:
             raise InputError(
                 f"Case {trial.name} has {counts['Bc']:,} branches, and the limit is "

@@ -1,11 +1,19 @@
 """Builds one submission and runs its cases. This is the job that a cluster's workers run too."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import PurePath
 
-from missrate.analysis import timing_model
-from missrate.experiment.advice import advise
+from missrate.analyses.causes.reading import explanation
+from missrate.analyses.causes.request import Causes
+from missrate.analyses.cores.reading import multicore
+from missrate.analyses.cores.request import Cores
+from missrate.analyses.executed.reading import executed
+from missrate.analyses.executed.request import Executed
+from missrate.analyses.footprint.reading import footprint
+from missrate.analyses.footprint.request import Footprint
+from missrate.analyses.usage.reading import usage_by_data
+from missrate.analyses.usage.request import Usage
+from missrate.experiment import advice
 from missrate.grading.building.build import FUNCTION_STACK, Built, build
 from missrate.grading.building.workshop import OutOfTime, Workshop
 from missrate.grading.predicting.evaluate import evaluate_predictor
@@ -15,18 +23,18 @@ from missrate.grading.running.twins import twins_for
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Evaluation, Outcome, Task, Trial
 from missrate.host import files
-from missrate.host.sandbox import Sandbox, StarvedError
-from missrate.model.errors import TargetError, ToolError
+from missrate.host.sandbox import Sandbox
+from missrate.model.errors import MissrateError, TargetError, ToolError
 from missrate.model.geometry import Level
 from missrate.model.grades import Failure
 from missrate.model.multicore import Multicore
 from missrate.model.result import Measurement
-from missrate.tools import valgrind
-from missrate.tools.tracer.multicore import multicore
+from missrate.recorders.feeding import feed
+from missrate.recorders.protocol import Recording
+from missrate.tools.tracer.findings import Findings
 from missrate.tools.tracer.notices import read_notices
 from missrate.tools.tracer.plan import Plan
-from missrate.tools.tracer.simulate import Traced, pipe_into_simulator
-from missrate.tools.tracer.usage import usage_by_data
+from missrate.tools.tracer.plans import LayoutsPlan
 
 
 def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
@@ -84,49 +92,34 @@ def _failure(error: TargetError, crash_hint: str = "") -> Failure:
     return Failure(status=error.status, reason=f"{error} {hint}".rstrip())
 
 
-def _trace(shop: Workshop, task: Task, trial: Trial, plan: Plan) -> Traced:
-    def record(pipe: Mapping[int, int]) -> valgrind.Outcome:
-        outcome = guarded.run_tool(shop, task, trial, "tracer", plan.tool_flags(), pipe)
-        guarded.check_ending(task, outcome)
-        return outcome
-
-    partial = ToolError("The trace is incomplete.")
-    try:
-        return pipe_into_simulator(plan, guarded.caps_of(task).clock_seconds, record, partial)
-    except StarvedError as error:
-        # A tight loop is recorded far faster than it is simulated.
-        if error.reader_seconds < (limit := task.limits.seconds):
-            raise
-        raise OutOfTime(f"The program was still running after {limit:g} s.", "timeout") from None
+def _plan(task: Task, built: Built, trial: Trial) -> Plan:
+    levels = _explained(task, trial)
+    analyses = [
+        *([Causes(levels, samples=task.pictures)] if levels else []),
+        *([Cores()] if task.machine.cores else []),
+        *([Usage()] if task.advice and trial.scored and not trial.hidden else []),
+        Footprint(),
+        Executed(),
+    ]
+    limit = task.limits.instructions
+    return Plan(task.machine, built.layout, analyses=analyses, most_instructions=limit)
 
 
 def _run(shop: Workshop, task: Task, built: Built, code: rules.Code, trial: Trial) -> Outcome:
-    plan = Plan(
-        task.machine,
-        built.layout,
-        explained=_explained(task, trial),
-        samples=task.pictures,
-        usage=task.advice and trial.scored and not trial.hidden,
-        footprint=True,
-        executed=True,
-        most_instructions=task.limits.instructions,
-        prices=timing_model.prices(task.machine) if task.machine.cores else {},
-    )
-
-    traced = _trace(shop, task, trial, plan)
-    document = traced.findings.document
-    executed = document.executed[0].instructions
-    used = rules.uses(document.footprint[0].regions, traced.findings.region_names(), built)
-    outcome = answers.judged(task.judging, trial, traced.outcome.finished.stdout, shop.sandbox)
+    recorder = guarded.GuardedRecorder(shop, task, trial)
+    recording, (findings,) = feed(recorder, [_plan(task, built, trial)])
+    instructions = executed(findings)
+    used = rules.uses(footprint(findings), findings.region_names(), built)
+    outcome = answers.judged(task.judging, trial, recording.stdout, shop.sandbox)
     if outcome.failure:
         return outcome
-    rules.check_executed(task, built, executed, code.instructions)
+    rules.check_executed(task, built, instructions, code.instructions)
     rules.check_memory(task, used)
-    rules.check_variables(task, built, code, executed, used)
+    rules.check_variables(task, built, code, instructions, used)
     if task.rules.secret:
         constant_time.check(shop, task, built, trial)
     named = {*task.only, *task.rules.buffers, *task.rules.read_only}
-    outcome.measurement = _measurement(shop, task, trial, traced) if trial.scored else None
+    outcome.measurement = _measurement(recorder, recording, findings) if trial.scored else None
     outcome.touched = {name: use.touched for name, use in used.items() if name in named}
     return outcome
 
@@ -138,9 +131,9 @@ def _explained(task: Task, trial: Trial) -> list[Level]:
     return list(dict.fromkeys(["D1", *task.scored_causes]))
 
 
-def _multicore(traced: Traced, names: list[str], hidden: bool) -> Multicore:
-    threads = read_notices(traced.outcome.log).times("threads")
-    found = multicore(traced.findings, threads, names)
+def _multicore(findings: Findings, log: str, names: list[str], hidden: bool) -> Multicore:
+    threads = read_notices(log).times("threads")
+    found = multicore(findings, threads, names)
     if hidden:
         found.lines, found.data = [], {}
     for line in found.lines:
@@ -149,8 +142,10 @@ def _multicore(traced: Traced, names: list[str], hidden: bool) -> Multicore:
     return found
 
 
-def _measurement(shop: Workshop, task: Task, trial: Trial, traced: Traced) -> Measurement:
-    profile = traced.findings.profile()
+def _measurement(
+    recorder: guarded.GuardedRecorder, recording: Recording, findings: Findings
+) -> Measurement:
+    task, trial, profile = recorder.task, recorder.trial, findings.profile()
     measurement = Measurement(
         target="",
         parameters={"case": trial.name},
@@ -160,24 +155,31 @@ def _measurement(shop: Workshop, task: Task, trial: Trial, traced: Traced) -> Me
         only=list(task.only),
         counts=profile.counts,
     )
-    names = ["stack" if name == FUNCTION_STACK else name for name in traced.findings.region_names()]
+    names = ["stack" if name == FUNCTION_STACK else name for name in findings.region_names()]
     if task.machine.cores:
-        measurement.multicore = _multicore(traced, names, trial.hidden)
+        measurement.multicore = _multicore(findings, recording.log, names, trial.hidden)
     if trial.hidden:
         return measurement
-    measurement.commands = [*shop.commands, traced.outcome.command]
+    measurement.commands = [*recorder.shop.commands, recording.command]
     measurement.functions, measurement.lines = profile.functions, profile.lines
     for function in measurement.functions:
         function.file = PurePath(function.file).name
     for line in measurement.lines:
         line.file = PurePath(line.file).name
-    measurement.explanation = traced.findings.explanation(names)
-    if (plan := traced.findings.plan).usage:
-        measurement.explanation.usage = usage_by_data(traced.findings)
+    measurement.explanation = explanation(findings, names)
+    if task.advice:
+        measurement.explanation.usage = usage_by_data(findings)
         for usage in measurement.explanation.usage.values():
             usage.file = PurePath(usage.file).name
-        advise(
-            measurement,
-            lambda each: _trace(shop, task, trial, replace(plan, relayouts=each)).findings.points(),
-        )
+        tried, points = advice.Trial(measurement), []
+        if tried.candidates:
+            plan = LayoutsPlan(
+                task.machine,
+                findings.plan.layout,
+                most_instructions=task.limits.instructions,
+                relayouts=tried.relayouts,
+            )
+            with suppress(MissrateError):
+                points = feed(recorder, [plan])[1][0].points()
+        tried.advise(points)
     return measurement

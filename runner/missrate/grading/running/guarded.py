@@ -4,6 +4,7 @@ import os
 import re
 import signal
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -12,11 +13,21 @@ from missrate.grading.building.workshop import STACK_BYTES, OutOfTime, Workshop
 from missrate.grading.running import case_folder
 from missrate.grading.setting.task import Task, Trial
 from missrate.host import process
-from missrate.host.sandbox import FROM_OUTSIDE, Caps, check_memory_granted, ending_signal, put
-from missrate.model.errors import TargetError, ToolError
+from missrate.host.sandbox import (
+    FROM_OUTSIDE,
+    Caps,
+    StarvedError,
+    check_memory_granted,
+    ending_signal,
+    put,
+)
+from missrate.model.errors import MissrateError, TargetError, ToolError
 from missrate.model.units import format_bytes
+from missrate.recorders.program import recording_of
+from missrate.recorders.protocol import GRACE_SECONDS, Recording
 from missrate.tools import valgrind
 from missrate.tools.tracer import build as tracer_build
+from missrate.tools.tracer.plan import TRACE_DESCRIPTOR
 
 _TRACER = "tracer-amd64-linux"
 LOG_DESCRIPTOR = 6
@@ -69,6 +80,32 @@ def caps_of(task: Task, more_memory: int = 0) -> Caps:
 
 def put_tracer(folder: Path) -> None:
     put(folder, _TRACER, tracer_build.library(64) / _TRACER)
+
+
+@dataclass(frozen=True)
+class GuardedRecorder:
+    """Records one case of a submission in the sandbox. Its folder needs `put_tracer` first."""
+
+    shop: Workshop
+    task: Task
+    trial: Trial
+
+    @property
+    def seconds(self) -> float:
+        return caps_of(self.task).clock_seconds + GRACE_SECONDS
+
+    def record(self, flags: Sequence[str], stream: int) -> Recording:
+        lent = {TRACE_DESCRIPTOR: stream}
+        outcome = run_tool(self.shop, self.task, self.trial, "tracer", flags, lent)
+        check_ending(self.task, outcome)
+        return recording_of(outcome)
+
+    def reworded(self, error: MissrateError) -> MissrateError:
+        # A tight loop is recorded far faster than it is simulated.
+        limit = self.task.limits.seconds
+        if isinstance(error, StarvedError) and error.reader_seconds >= limit:
+            return OutOfTime(f"The program was still running after {limit:g} s.", "timeout")
+        return error
 
 
 def run_tool(

@@ -7,8 +7,8 @@ from missrate.analysis import metric
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
 from missrate.experiment.prepared import DEFAULT_TIMEOUT
-from missrate.experiment.simulation import simulate
 from missrate.experiment.subjects import made_ready, variants_of
+from missrate.experiment.tracing import plan_for, simulate
 from missrate.machine.files import MachineChanges
 from missrate.model.errors import InputError
 from missrate.model.machine import Machine
@@ -30,7 +30,8 @@ def answer(asked: Simulated, template: str, folder: Path) -> bytes:
     if not variants[0].trace:
         raise InputError(f"{asked.trace} is a program, and `simulate` takes a trace.")
     with made_ready(variants, Focus(), Executor(1)) as subjects:
-        counts = simulate(subjects.each[0], machine, "tracer", DEFAULT_TIMEOUT).counts
+        (subject,) = subjects.each
+        counts = simulate(subject, [plan_for(subject, machine)], DEFAULT_TIMEOUT)[0][0].counts
 
     def count(blank: re.Match[str]) -> str:
         try:

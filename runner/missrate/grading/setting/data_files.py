@@ -15,7 +15,7 @@ from missrate.host import resources
 from missrate.host.remembered import for_one_command
 from missrate.model.errors import InputError, suggestion
 from missrate.model.units import format_bytes
-from missrate.tools.tracer import trace_file
+from missrate.tools.tracer.compression import unpacked
 
 LARGEST_STORED = 512 << 20
 LARGEST_UNPACKED = 2 << 30
@@ -118,7 +118,7 @@ def _fill(data: DataFile, content: bytes | None, folder: Path) -> None:
         raise InputError(f"{data.name} changed while it was being read.")
     if not data.unpacked_name:
         return
-    with trace_file.unpacked(stored, data.name) as packed, (folder / "unpacked").open("wb") as out:
+    with unpacked(stored, data.name) as packed, (folder / "unpacked").open("wb") as out:
         while chunk := packed.read(_CHUNK):
             if out.write(chunk) and out.tell() > LARGEST_UNPACKED:
                 limit = format_bytes(LARGEST_UNPACKED)

@@ -9,7 +9,7 @@ from missrate.analysis.rates import format_percent
 from missrate.analysis.statistics import spread_percent
 from missrate.model import counts as events
 from missrate.model.counts import total
-from missrate.model.result import Counter, Measurement
+from missrate.model.result import Counter, Measurement, Result
 from missrate.report.document import Block, Card, Cards, Note, Section, Table, number
 from missrate.report.sections import answer
 
@@ -181,6 +181,16 @@ def summary_section(measurement: Measurement) -> Section:
     said = [f"{'; '.join(had)}."] if had else []
     line = " ".join(said + why_missing(measurement)) if measurement.counts else ""
     return Section(TITLE, [], in_terminal=True, instead=line)
+
+
+def how_often(result: Result) -> str:
+    """Like "The program ran 5 times: 1 simulated, 4 native." Empty if none was started."""
+    native, starts = result.starts.get("perf", 0), sum(result.starts.values())
+    if not starts:
+        return ""
+    times = "once" if starts == 1 else f"{starts:,} times"
+    kinds = f": {starts - native:,} simulated, {native:,} native" if native else ""
+    return f"The program ran {times}{kinds}."
 
 
 def about_kinds_of_core(measurement: Measurement) -> Iterator[str]:

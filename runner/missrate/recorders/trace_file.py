@@ -1,32 +1,32 @@
-"""Feeds trace files to the simulator: plain or compressed, named or on standard input."""
+"""Trace files, which are recordings made earlier: plain or compressed, named or piped in."""
 
 import contextlib
 import re
 import shlex
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from missrate.host import process
-from missrate.model.errors import InputError
+from missrate.model.errors import InputError, MissrateError
 from missrate.model.program import STANDARD_INPUT, TraceFile
 from missrate.model.result import Caveat
 from missrate.model.units import plural
-from missrate.tools.tracer import build
+from missrate.recorders.protocol import Recording
+from missrate.tools.tracer import build, simulate
 from missrate.tools.tracer.compression import (
     CHUNK_BYTES,
     COMPRESSIONS,
     UnreadableError,
     compression_of,
+    unpacked,
 )
-from missrate.tools.tracer.compression import unpacked as unpacked
 from missrate.tools.tracer.document import Detection
 from missrate.tools.tracer.findings import Findings
-from missrate.tools.tracer.plan import Plan, word
-from missrate.tools.tracer.simulate import check_simulator, simulate, simulator_command
+from missrate.tools.tracer.plan import word
 from missrate.tools.tracer.trace_formats import FORMATS, establish
 
 SCANNED_AT_ONCE = 1 << 24
@@ -65,30 +65,8 @@ class OpenTrace:
             note += " The addresses could be decimal, but were read as hexadecimal."
         return note
 
-    def simulate(self, plan: Plan, timeout: float, saved: int | None = None) -> Findings:
-        def feed(pipe: int) -> None:
-            with unpacked(self.path, self.name) as file, open(pipe, "wb", closefd=False) as sink:
-                while chunk := file.read(CHUNK_BYTES):
-                    process.raise_if_stopping()
-                    sink.write(chunk)
-
-        try:
-            findings = simulate(plan, timeout, feed, saved)[1]
-        except InputError as error:
-            # Where a damaged file breaks off, the simulator finds half a line.
-            if isinstance(error.__context__, UnreadableError):
-                raise error.__context__ from None
-            if str(error).startswith("line "):
-                example = f"Its lines look like `{FORMATS[self.format].example}`."
-                raise InputError(f"{self.name}, {error} {example}") from error
-            raise
-        assert findings
-        return findings
-
-    def command(self, plan: Plan) -> str:
-        compression = compression_of(self.path)
-        program = compression.program if compression else "cat"
-        return f"{program} {shlex.quote(self.name)} | {simulator_command(plan)}"
+    def recorder(self, seconds: float) -> "TraceRecorder":
+        return TraceRecorder(self, seconds)
 
     def caveats(self, findings: Findings) -> list[Caveat]:
         """What the file holds that was not simulated as it stands."""
@@ -100,8 +78,8 @@ class OpenTrace:
                 "effect on the simulated caches. With --hints they act."
             )
             found.append(Caveat(kind="flush", text=text))
-        shapes = [*(level.shape for level in machine.levels), *findings.plan.points]
-        if document.longest_access > max(NEVER_CUT_BYTES, min(shape.line for shape in shapes)):
+        shortest_line = min(shape.line for shape in findings.plan.shapes)
+        if document.longest_access > max(NEVER_CUT_BYTES, shortest_line):
             text = (
                 f"The trace has accesses of up to {document.longest_access:,} bytes. Those of over "
                 f"{NEVER_CUT_BYTES} were cut to the shortest line, as cachegrind does, so the "
@@ -109,6 +87,30 @@ class OpenTrace:
             )
             found.append(Caveat(kind="cut", text=text))
         return found
+
+
+@dataclass(frozen=True)
+class TraceRecorder:
+    trace: OpenTrace
+    seconds: float
+
+    def record(self, flags: Sequence[str], stream: int) -> Recording:
+        path, name = self.trace.path, self.trace.name
+        with unpacked(path, name) as file, open(stream, "wb", closefd=False) as sink:
+            while chunk := file.read(CHUNK_BYTES):
+                process.raise_if_stopping()
+                sink.write(chunk)
+        compression = compression_of(path)
+        return Recording(f"{compression.program if compression else 'cat'} {shlex.quote(name)}")
+
+    def reworded(self, error: MissrateError) -> MissrateError:
+        # Where a damaged file breaks off, the simulator finds half a line.
+        if isinstance(error, InputError) and isinstance(error.__context__, UnreadableError):
+            return error.__context__
+        if isinstance(error, InputError) and str(error).startswith("line "):
+            example = FORMATS[self.trace.format].example
+            return InputError(f"{self.trace.name}, {error} Its lines look like `{example}`.")
+        return error
 
 
 @contextlib.contextmanager
@@ -158,7 +160,7 @@ def _whole_lines(text: bytes) -> tuple[bytes, bytes]:
 
 def _detect(lines: bytes) -> Detection:
     command = process.Command([str(build.simulator()), word("source", format="detect")])
-    check_simulator(finished := process.run(command, stdin=lines))
+    simulate.check(finished := process.run(command, stdin=lines))
     return Detection.model_validate_json(finished.text)
 
 

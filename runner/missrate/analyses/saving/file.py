@@ -1,22 +1,22 @@
-"""--save-trace."""
+"""The file of --save-trace: its checks, its format and the note about it."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from missrate.experiment.simulation import Saving
+from missrate.analyses.saving.request import Saving
 from missrate.experiment.subjects import Subject
 from missrate.host import files
 from missrate.model.errors import InputError
 from missrate.model.machine import Machine
 from missrate.model.result import Measurement
 from missrate.model.units import plural
+from missrate.recorders import trace_file
 from missrate.targets.request import TargetRequest
+from missrate.tools.tracer.trace_formats import FORMATS
 
 
-def check(path: Path | None, target: TargetRequest, subjects: int) -> None:
-    if path is None:
-        return
+def check(path: Path, target: TargetRequest, subjects: int) -> None:
     if subjects > 1:
         raise InputError("--save-trace holds one run. Give no lists of targets or their options.")
     if path.is_dir() or (path.exists() and not path.is_file()):
@@ -26,14 +26,7 @@ def check(path: Path | None, target: TargetRequest, subjects: int) -> None:
 
 
 @contextlib.contextmanager
-def saving(
-    path: Path | None, asked_format: str, subject: Subject, machine: Machine
-) -> Iterator[Saving | None]:
-    if path is None:
-        yield None
-        return
-    from missrate.tools.tracer import trace_file
-
+def saving(path: Path, asked_format: str, subject: Subject, machine: Machine) -> Iterator[Saving]:
     with trace_file.saving(path) as descriptor:
         yield Saving(asked_format or _usual_format(subject, machine), descriptor)
 
@@ -45,12 +38,10 @@ def _usual_format(subject: Subject, machine: Machine) -> str:
     return "cores" if machine.cores > 1 else "lackey"
 
 
-def notes(path: Path | None, measurements: Sequence[Measurement]) -> list[str]:
+def notes(path: Path, measurements: Sequence[Measurement]) -> list[str]:
     measurement = measurements[0]
-    if not (saved := measurement.saved_trace):
-        return []
-    from missrate.tools.tracer.trace_formats import FORMATS
-
+    saved = measurement.saved_trace
+    assert saved
     sentences = [f"The trace is in {path}, in the format {saved.format}."]
     cores, *other_cores = (run.machine.cores for run in measurements if run.machine)
     if set(other_cores) - {cores}:

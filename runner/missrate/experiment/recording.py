@@ -1,0 +1,134 @@
+"""Records a subject as seldom as can be: the plans that can share a recording do so."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+from missrate.analyses.executed.request import Executed
+from missrate.experiment.executor import Executor
+from missrate.experiment.prepared import prepare
+from missrate.experiment.subjects import Subject
+from missrate.model.errors import InputError, suggestion
+from missrate.model.machine import Machine
+from missrate.model.result import Measurement
+from missrate.model.usage import SITE
+from missrate.recorders.feeding import feed
+from missrate.recorders.program import ProgramRecorder
+from missrate.recorders.protocol import Recording
+from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.notices import Notices, read_notices
+from missrate.tools.tracer.plan import Plan
+from missrate.tools.tracer.simulate import simulator_command
+
+# They are all in memory at once.
+MOST_SIMULATORS = 8
+
+Done = TypeVar("Done")
+
+
+class Traced(NamedTuple):
+    measurement: Measurement
+    """It has no counts yet."""
+    findings: Findings
+    notices: Notices
+
+
+def shared(
+    stage: str,
+    work: Callable[[Subject, list[Plan]], Sequence[Done]],
+    wanted: Sequence[tuple[Subject, Plan]],
+    executor: Executor,
+) -> list[Done]:
+    """Calls `work` once for each recording, with the plans that share it. Returns what it gave for
+    each plan, in the order of `wanted`.
+
+    Two subjects never share one: they are other programs, or the recorder counts other functions
+    in them. Nor do machines with other numbers of cores, since the recorder takes the threads'
+    turns.
+    """
+    alike: dict[tuple[int, int], list[int]] = {}
+    for index, (subject, plan) in enumerate(wanted):
+        alike.setdefault((id(subject), plan.machine.cores), []).append(index)
+    batches = [
+        indexes[start : start + MOST_SIMULATORS]
+        for indexes in alike.values()
+        for start in range(0, len(indexes), MOST_SIMULATORS)
+    ]
+
+    def carry_out(batch: list[int]) -> list[tuple[int, Done]]:
+        subject, plans = wanted[batch[0]][0], [wanted[index][1] for index in batch]
+        return list(zip(batch, work(subject, plans), strict=True))
+
+    done = dict(pair for pairs in executor.map(stage, carry_out, batches) for pair in pairs)
+    return [done[index] for index in range(len(wanted))]
+
+
+def record(subject: Subject, plans: Sequence[Plan], timeout: float) -> list[Traced]:
+    """Makes one recording. Each plan gets the subject's layout or format, and `timeout` seconds:
+    the simulators may have to take turns on one core."""
+    seconds = timeout * len(plans)
+    return (_replay if subject.trace else _run)(subject, plans, seconds)
+
+
+def watch(subject: Subject, timeout: float) -> None:
+    """Runs a program only for what the recorder sees of it, and adds that to `subject.seen`."""
+    if subject.models_loop:
+        record(subject, [Plan(Machine())], timeout)
+    else:
+        log = ProgramRecorder(prepare(subject.variant, timeout).program).watch()
+        subject.seen.notices.append(read_notices(log))
+
+
+def _replay(subject: Subject, plans: Sequence[Plan], seconds: float) -> list[Traced]:
+    trace = subject.trace
+    assert trace
+    plans = [replace(plan, source=trace.format) for plan in plans]
+    recording, found = feed(trace.recorder(seconds), plans)
+    traced = []
+    for findings in found:
+        measurement = subject.variant.measurement()
+        measurement.trace, measurement.caveats = trace.format, trace.caveats(findings)
+        traced.append(_finished(measurement, recording, findings, Notices({})))
+    return traced
+
+
+def _run(subject: Subject, plans: Sequence[Plan], seconds: float) -> list[Traced]:
+    ready, has_cores = prepare(subject.variant, seconds), bool(plans[0].machine.cores)
+    finds_loop = subject.models_loop and not (has_cores or subject.seen.loop_findings)
+    layout = subject.focus.layout(ready, names_data=has_cores or finds_loop)
+    # Otherwise the tracer places each cost just where cachegrind does.
+    names = subject.is_own_program and bool(plans[0].wants_names or layout.chosen_sites)
+    plans = [replace(plan, layout=layout, better_names=names) for plan in plans]
+    if finds_loop:
+        plans[0] = replace(plans[0], analyses=[*plans[0].analyses, Executed()])
+    recording, found = feed(ProgramRecorder(ready.program, has_cores), plans)
+    start, notices = ready.checked(recording.stdout, []), read_notices(recording.log)
+    _check_sites(layout.chosen_sites, found[0].document.later_regions)
+    subject.seen.notices.append(notices)
+    if finds_loop:
+        subject.seen.loop_findings = found[0]
+    traced = []
+    for findings in found:
+        measurement = start.model_copy(deep=True)
+        measurement.caveats = notices.caveats(findings.plan.machine, subject.focus.function)
+        traced.append(_finished(measurement, recording, findings, notices))
+    return traced
+
+
+def _finished(
+    start: Measurement, recording: Recording, findings: Findings, notices: Notices
+) -> Traced:
+    start.machine, start.engine = findings.plan.machine, "tracer"
+    simulator = simulator_command(findings.plan)
+    start.commands.append(f"{recording.command}{recording.redirection} | {simulator}")
+    return Traced(start, findings, notices)
+
+
+def _check_sites(chosen: Sequence[str], regions: Sequence[str]) -> None:
+    sites = [name for name in regions if SITE.fullmatch(name)]
+    for name in chosen:
+        if not any(name in (site, *site.split(" from ")) for site in sites):
+            advice = (
+                suggestion(name, sites) if sites else "No line did, or it was built without -g."
+            )
+            raise InputError(f"--only {name}: that line allocated nothing. {advice}")

@@ -1,0 +1,53 @@
+"""Machines in detail, by the tracer: from machines to plans, and from findings to measurements."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from missrate import analyses
+from missrate.experiment.recording import Traced, record
+from missrate.experiment.simulation import with_costs
+from missrate.experiment.subjects import Subject
+from missrate.model.machine import Machine
+from missrate.model.result import Measurement
+from missrate.tools.tracer.plan import Plan
+
+MOST_PREDICTOR_BYTES = 1 << 27
+
+
+def in_passes(machines: Sequence[Machine]) -> list[list[Machine]]:
+    """Machines that differ only in their predictor share a simulator, as far as memory allows."""
+    passes: list[list[Machine]] = []
+    for machine in machines:
+        for some in passes if machine.predictor and not machine.cores else ():
+            taken = sum(one.predictor.most_bytes for one in (*some, machine) if one.predictor)
+            is_alike = some[0].model_copy(update={"predictor": machine.predictor}) == machine
+            if some[0].predictor and is_alike and taken <= MOST_PREDICTOR_BYTES:
+                some.append(machine)
+                break
+        else:
+            passes.append([machine])
+    return passes
+
+
+def plan_for(subject: Subject, machine: Machine, *rivals: Machine) -> Plan:
+    """The machines are one of `in_passes`."""
+    predictors = [rival.predictor for rival in rivals if rival.predictor]
+    return Plan(machine, analyses=analyses.asked_for(subject, machine), rivals=predictors)
+
+
+def simulate(subject: Subject, plans: Sequence[Plan], timeout: float) -> list[list[Measurement]]:
+    """In one recording. For each plan, its machine's measurement and then its rivals'."""
+    return [_measurements(subject, traced) for traced in record(subject, plans, timeout)]
+
+
+def _measurements(subject: Subject, traced: Traced) -> list[Measurement]:
+    start, plan = traced.measurement, traced.findings.plan
+    rivals = [plan.machine.model_copy(update={"predictor": rival}) for rival in plan.rivals]
+    found = []
+    for number, machine in enumerate([plan.machine, *rivals]):
+        findings = replace(traced.findings, predictor=number)
+        measurement = start.model_copy(update={"machine": machine, "commands": [*start.commands]})
+        found.append(with_costs(measurement, subject, findings.profile()))
+        for analysis in plan.analyses:
+            analysis.add_to(measurement, findings, subject, traced.notices)
+    return found

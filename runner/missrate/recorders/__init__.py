@@ -1,0 +1,1 @@
+"""Recorders make the stream of what a program did, and simulators read it."""
