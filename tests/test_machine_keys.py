@@ -18,7 +18,10 @@ from releases import SECOND
 from support import ROOT, write
 
 USES_OF_THE_NEW_KEY = """
-import click, json, missrate
+import click, json, missrate, pathlib, sys
+from missrate.host import resources
+
+resources.DATA = pathlib.Path(sys.argv[1])  # So that the simulator need not be built again.
 from missrate.cli.run import command
 
 def refusal():
@@ -47,8 +50,6 @@ def insert(path, after, lines):
 
 def test_the_manuals_new_key_is_one_entry_and_one_line():
     shutil.copytree(ROOT / "runner", "runner")
-    for top in ("c", "asm", "profiles", "templates"):
-        Path(top).symlink_to(ROOT / top)
     manual = (ROOT / "docs/development.md").read_text()
     entry = re.search(r"(?s)```\w*\n(Key\(.*?)```", manual)[1]
     line = re.search(r"`(\w+: Setting)`", manual)[1]
@@ -58,7 +59,7 @@ def test_the_manuals_new_key_is_one_entry_and_one_line():
     # under FIFO, so only FIFO misses the last A.
     write("trace", "0x0\n0x40\n0x0\n0x80\n0x0\n")
     write("board.toml", 'D1 = "64,1,64"\nLL = "128,2,64"\nLL_replacement = "fifo"')
-    argv = [sys.executable, "-c", USES_OF_THE_NEW_KEY]
+    argv = [sys.executable, "-c", USES_OF_THE_NEW_KEY, ROOT]
     done = subprocess.run(argv, cwd="runner", capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     found = json.loads(done.stdout)
