@@ -17,6 +17,7 @@ from missrate.library.report import Report
 from missrate.report import folder
 from missrate.report.formats import terminal
 from missrate.report.formats.spreadsheet import result_csv
+from missrate.report.sections.native import how_often
 
 _NOT_PART_OF_THE_REQUEST = ("--out", "--format", "--jobs", "-j")
 
@@ -112,7 +113,8 @@ def show(report: Report, given: Options) -> None:
     assert report.folder
     if given["format"] == "table":
         terminal.show(report.page)
-        click.echo(f"\nReport: {report.folder / 'report.html'}")
+        lines = [how_often(report.result), f"Report: {report.folder / 'report.html'}"]
+        click.echo("\n" + "\n".join(filter(None, lines)))
         return
     as_text = folder.result_json if given["format"] == "json" else result_csv
     click.echo(as_text(report.result), nl=False)
