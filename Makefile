@@ -6,20 +6,40 @@ C_FILES = $(shell find c profiles templates tests benchmarks docs -name '*.[ch]'
 SIMULATOR_FILES = $(shell find c/support c/trace c/simulate -name '*.c')
 OTHER_C_FILES = $(filter-out $(SIMULATOR_FILES),$(wildcard c/*/*.c c/bench/*/*.c))
 
-.PHONY: demo test lint lint-scripts bench reports tools test-tools
+# For `make check`: files that take a few seconds each, and between them reach every layer.
+QUICK_TESTS = answers bad_input charts compare counters gradebook layouts library marks noise \
+	parsers perf_file pictures predictors released scoring source_lines submissions tage \
+	trace_formats
+PYTEST = $(BIN)/pytest -q -n auto --dist loadfile
+
+.PHONY: demo check test all-tests lint lint-quick lint-types lint-c lint-scripts
+.PHONY: bench reports tools test-tools
 
 demo: tools .venv/run-ready
 	$(BIN)/profile run rsa --bits 512 --D1 64,2,32
 
-test: lint .venv/newer-gcc
-	$(BIN)/pytest -q -n auto --dist loadfile
+check: lint-quick
+	KEPT_BUILDS="$(CURDIR)/.venv/kept-builds" $(PYTEST) $(QUICK_TESTS:%=tests/test_%.py)
 
-lint: test-tools .venv/test-ready lint-scripts
+# The downloads run side by side, and the slow linters beside them and the tests.
+test: test-tools
+	@$(MAKE) --no-print-directory --jobs lint all-tests
+
+all-tests: lint-quick .venv/newer-gcc
+	$(PYTEST)
+
+lint: lint-quick lint-types lint-c lint-scripts
+
+lint-quick: test-tools .venv/test-ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run -Werror $(C_FILES)
+
+lint-types: .venv/test-ready
+	$(BIN)/mypy
+
+lint-c: test-tools
 	gcc -fsyntax-only -O2 $(WARNINGS) $(KERNEL_CFLAGS) $(LINT_CFLAGS) $(OTHER_C_FILES)
 	gcc $(WARNINGS) $(SIMULATOR_CFLAGS) -iquote c $(SIMULATOR_FILES) -o /dev/null
 	gcc -fsyntax-only $(WARNINGS) $(TOOL_CFLAGS) -DVGA_amd64=1 -DVGP_amd64_linux=1 \
