@@ -17,7 +17,7 @@ def splitmix64(state):
 class Cache:
     def __init__(self, shape, policy):
         self.shape, self.policy = shape, policy
-        self.sets, self.dirty, self.clock = {}, set(), 0
+        self.sets, self.dirty, self.clock = [[] for _ in range(shape.sets)], set(), 0
         self.loaded_at, self.used_at = {}, {}
         self.random = splitmix64(policy.seed)
         self.counts = Counter()
@@ -42,7 +42,7 @@ class Cache:
         missed, passed = [], kind in (WRITE, MODIFY) and self.policy.write_through
         for line in self.lines_of(address, size):
             self.clock += 1
-            ways = self.sets.setdefault(line % self.shape.sets, [])
+            ways = self.sets[line % len(self.sets)]
             if line not in ways:
                 missed.append(line)
                 if kind == WRITE and not self.policy.write_allocate:

@@ -2,6 +2,7 @@
 
 from collections import Counter, OrderedDict
 from itertools import count
+from math import inf
 
 from cache_model import splitmix64
 from made_traces import FETCH, FLUSH, MODIFY, PREFETCH, READ, WRITE
@@ -21,7 +22,8 @@ class Level:
         self.name, self.shape, self.policy = described.name, described.shape, described.policy
         self.machine, self.size, self.room = machine, described.shape.line, described.victim_lines
         self.below, self.above = None, []
-        self.sets, self.buffer, self.clock = {}, OrderedDict(), count(1)
+        self.sets = [[None] * self.shape.ways for _ in range(self.shape.sets)]
+        self.buffer, self.clock = OrderedDict(), count(1)
         self.random, self.used_at = splitmix64(self.policy.seed), {}
         self.asked, self.future = [], []
         self.strides, self.streams = {}, []
@@ -30,14 +32,16 @@ class Level:
         self.machine.add(f"{self.name}.{name}", amount)
 
     def ways(self, number):
-        return self.sets.setdefault(number % self.shape.sets, [None] * self.shape.ways)
+        return self.sets[number % len(self.sets)]
 
     def find(self, number):
-        return next((line for line in self.ways(number) if line and line.number == number), None)
+        for line in self.ways(number):
+            if line and line.number == number:
+                return line
 
     def use(self, line):
         ways = self.ways(line.number)
-        line.used = self.used_at[line.number % self.shape.sets, ways.index(line)] = next(self.clock)
+        line.used = self.used_at[line.number % len(self.sets), ways.index(line)] = next(self.clock)
 
     def victim(self, number):
         ways, kind = self.ways(number), self.policy.replacement
@@ -53,10 +57,11 @@ class Level:
             return [line.guess for line in ways].index(3)
         if kind == "opt":
             later = self.future[len(self.asked) :]
-            return max(places, key=lambda way: [*later, ways[way].number].index(ways[way].number))
+            waits = [later.index(line.number) if line.number in later else inf for line in ways]
+            return waits.index(max(waits))
         while kind == "plru" and len(places) > 1:
             halves = places[: len(places) // 2], places[len(places) // 2 :]
-            at = number % self.shape.sets
+            at = number % len(self.sets)
             places = min(halves, key=lambda half: max(self.used_at[at, way] for way in half))
         return min(places, key=lambda way: ways[way].loaded if kind == "fifo" else ways[way].used)
 
@@ -85,7 +90,7 @@ class Level:
         return line
 
     def all_above(self):
-        return [each for upper in self.above for each in (*upper.all_above(), upper)]
+        return [level for upper in self.above for level in (*upper.all_above(), upper)]
 
     def all_below(self):
         return [self.below, *self.below.all_below()] if self.below else []
@@ -270,10 +275,11 @@ class Level:
 class Model:
     def __init__(self, machine):
         self.machine, self.pass_writes = machine, machine.pass_writes
-        self.levels = {each.name: Level(each, self) for each in machine.levels}
-        for each in machine.levels[:-1]:
-            self.levels[each.name].below = self.levels[each.next]
-            self.levels[each.next].above.append(self.levels[each.name])
+        self.obeys_hints = machine.obeys_hints
+        self.levels = {level.name: Level(level, self) for level in machine.levels}
+        for level in machine.levels[:-1]:
+            self.levels[level.name].below = self.levels[level.next]
+            self.levels[level.next].above.append(self.levels[level.name])
         self.counts, self.pages, self.instruction = Counter(), {}, 0
 
     def add(self, name, amount=1):
@@ -311,16 +317,16 @@ class Model:
             first.take(
                 address, size, "write" if kind == WRITE else "read", kind != WRITE, kind != READ
             )
-        elif kind == PREFETCH and self.machine.obeys_hints:
+        elif kind == PREFETCH and self.obeys_hints:
             first.prefetch(address // first.size)
-        elif kind == FLUSH and self.machine.obeys_hints:
+        elif kind == FLUSH and self.obeys_hints:
             self.flush(address)
 
 
 def counts_of(machine, steps):
     """By the simulator's own names. Belady's policy gets a run for each level to look ahead in."""
     futures = {}
-    for _ in range(1 + sum(each.policy.replacement == "opt" for each in machine.levels)):
+    for _ in range(1 + sum(level.policy.replacement == "opt" for level in machine.levels)):
         model = Model(machine)
         for name, future in futures.items():
             model.levels[name].future = future
@@ -328,3 +334,31 @@ def counts_of(machine, steps):
             model.step(step)
         futures = {name: level.asked for name, level in model.levels.items()}
     return model.counts
+
+
+def miss_counters(level):
+    kinds = {"I1": ["fetch"], "D1": ["read", "write"]}.get(level, DEMANDS)
+    return {f"{level}.{kind}_misses" for kind in kinds}
+
+
+def counters_of(machine):
+    """The names that a run of this machine must report, even where the count is 0."""
+    names = {"Ir", "Dr", "Dw"}
+    for level in machine.levels:
+        own = []
+        if machine.is_hierarchy or level.name == machine.policy_level:
+            own += ["evictions", "writebacks", "writethroughs"]
+        if machine.is_hierarchy:
+            own += ["bytes_in", "bytes_out"]
+        if machine.is_hierarchy and level.name in ("L2", "LL"):
+            own += ["fetches", "data_accesses", "passed_writes", "passed_write_misses"]
+            own += ["passed_prefetches", "passed_prefetch_misses"]
+        if level.victim_lines:
+            own += ["victim_hits"]
+        if level.policy.prefetch != "none" or (level.name == "D1" and machine.obeys_hints):
+            own += ["prefetches", "prefetch_fills", "prefetches_used"]
+        if level.policy.inclusion == "inclusive":
+            own += ["back_invalidations"]
+        names |= miss_counters(level.name) | {f"{level.name}.{name}" for name in own}
+    names |= {"TLB.misses"} if machine.TLB else set()
+    return names | ({"flushes"} if machine.obeys_hints else set())

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from missrate.model.errors import InputError
 from missrate.tools.callgrind_file import parse_callgrind
-from support import example, measured, profile, refused, result, run, write
+from support import EVENTS, example, measured, profile, refused, result, run, write
 
 # Callgrind keeps a signal's handler apart from the code that it interrupts, so main is left out.
 JUDGED = "spend fib even odd tail throws catches leaps lands copies worker".split()  # noqa: SIM905
@@ -66,6 +66,7 @@ def test_its_files_open_in_callgrinds_reader_and_in_ours():
         assert ours[name] == by_name(again)[name]
         assert ours[name] == tuple(int(rows[name][c]) for c in ("calls", "Ir", "inclusive_Ir"))
     graph = found["calls"]
+    assert set(EVENTS) <= set(graph["events"])
     roots = [frame["inclusive"] for frame in graph["frames"] if frame["parent"] == -1]
     assert [sum(column) for column in zip(*roots, strict=True)] == [
         found["counts"][e] for e in graph["events"]

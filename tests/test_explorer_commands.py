@@ -51,10 +51,19 @@ def counted_by(command):
     ]
 
 
+def check_holds(counts, again, command):
+    """A point has the counts of what was swept, and a run of its command has all of the point's."""
+    swept_by = {"--predictor": {"Bc", "Bcm"}, "--I1": {"Ir", "I1mr"}}
+    others = [events for option, events in swept_by.items() if option in command]
+    stated = others[0] if others else {"Dr", "Dw", "D1mr", "D1mw"}
+    assert stated <= counts.keys(), command
+    assert counts.items() <= again.items(), command
+
+
 def check(point):
     command, counts = point
     (again,) = counted_by(command)
-    assert {event: again.get(event) for event in counts} == counts, command
+    check_holds(counts, again, command)
     return command
 
 
@@ -136,7 +145,7 @@ def test_functions_stay_together_where_one_changed_the_build():
     write("a.c", WALK.replace("STEP", "3"))
     command, counts = swept("a.c --size 512 --assoc 1 --line 32 --function walk,helper -- 50")[0]
     again, _ = counted_by(command)
-    assert counts.items() <= again.items()
+    check_holds(counts, again, command)
 
 
 def test_a_trace_is_read_again_with_its_machine_file():
