@@ -1,27 +1,32 @@
 """Reports in the system's Chromium, driven by Playwright."""
 
+import contextlib
 import shutil
+from functools import cache
 from pathlib import Path
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 
 
-def started():
+running = contextlib.ExitStack()
+
+
+@cache
+def chromium():
+    """One for all tests. It starts when the first needs it, and ends when `running` is closed."""
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
-        chromium = playwright.chromium.launch(executable_path=path, args=OFFLINE)
-        yield chromium
-        chromium.close()
+    playwright = running.enter_context(sync_playwright())
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    return running.enter_context(playwright.chromium.launch(executable_path=path, args=OFFLINE))
 
 
 class Pages:
-    def __init__(self, chromium):
-        self.chromium, self.contexts, self.faults = chromium, [], []
+    def __init__(self):
+        self.contexts, self.faults = [], []
 
     def open(self, path, width=1280, scripts=True, dark=False, anchor=""):
-        context = self.chromium.new_context(
+        context = chromium().new_context(
             viewport={"width": width, "height": 800},
             java_script_enabled=scripts,
             color_scheme="dark" if dark else "light",

@@ -1,38 +1,42 @@
 """Runs the product as its users do."""
 
+import contextlib
 import csv
 import io
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 import textwrap
 import time
 from pathlib import Path
 
 import pytest
 
+import browser
 import warm_start
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests/programs"
 PROFILE = str(Path(sys.executable).parent / "profile")
 EVENTS = "Ir I1mr ILmr Dr D1mr DLmr Dw D1mw DLmw Bc Bcm Bi Bim".split()  # noqa: SIM905
+# For a simulator that a test builds to use once. It then takes a third of the time to build.
+UNOPTIMISED = ("-O0", "-fno-lto")
 
 
 def profile(line, *more, status=0, env=None, cwd=None, command=PROFILE):
-    """Another environment or installation starts from scratch, as a user's does."""
+    """Another installation, or a change to more than PATH, starts Python anew, as a user does."""
     words = [*shlex.split(line), *map(str, more)]
-    if env or command != PROFILE:
-        env = os.environ | (env or {})
-        done = subprocess.run(
-            [command, *words], capture_output=True, text=True, env=env, cwd=cwd, timeout=300
-        )
+    whole = os.environ | (env or {})
+    if command == PROFILE and set(env or ()) <= {"PATH"}:
+        done = warm_start.run(words, whole, cwd, timeout=300)
     else:
-        done = warm_start.run(words, cwd, timeout=300)
+        done = subprocess.run(
+            [command, *words], capture_output=True, text=True, env=whole, cwd=cwd, timeout=300
+        )
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stdout + done.stderr
     return done
@@ -84,6 +88,16 @@ def newer_compiler():
     return path.parent.resolve() / "gcc"
 
 
+def build_unoptimised(data):
+    """Has the copy of missrate whose C lies in `data` build its simulator quickly."""
+    flags = Path(data, "c/flags.mk")
+    text, count = re.subn(
+        "(?m)^SIMULATOR_CFLAGS = .*", rf"\g<0> {' '.join(UNOPTIMISED)}", flags.read_text()
+    )
+    assert count == 1
+    flags.write_text(text)
+
+
 def path_without(*programs):
     """A PATH on which these programs are not installed."""
     folder = Path("thin-path").absolute()
@@ -95,19 +109,10 @@ def path_without(*programs):
     return {"PATH": str(folder)}
 
 
-def in_browser(page, *flags):
+def in_browser(page):
     """The page as Chromium holds it once loaded."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as state:
-        return run(
-            shutil.which("chromium") or "chromium-browser",
-            *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
-            *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-            *(["--no-sandbox"] if os.getuid() == 0 else []),
-            f"--user-data-dir={state}",
-            *(flags or ["--dump-dom"]),
-            Path(page).absolute().as_uri(),
-            timeout=120,
-        ).decode()
+    with contextlib.closing(browser.Pages()) as pages:
+        return pages.open(page).content()
 
 
 def processes_naming(marker):

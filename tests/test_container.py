@@ -12,7 +12,7 @@ import pytest
 
 from classroom import ASSIGNMENTS, edit, tiled, values
 from missrate.grading.setting.container import choose_image
-from support import ROOT, profile, write
+from support import ROOT, build_unoptimised, profile, write
 
 
 def test_a_handout_brings_a_missrate_that_gives_the_counts_and_holds_no_solution():
@@ -29,6 +29,7 @@ def test_a_handout_brings_a_missrate_that_gives_the_counts_and_holds_no_solution
         assert not [n for n in archive.namelist() if re.search("/assignments/|salsa20/|rsa/", n)]
         contents = {archive.read(name) for name in archive.namelist()}
     assert not contents & {path.read_bytes() for path in ASSIGNMENTS.glob("*/reference/*")}
+    build_unoptimised("site/missrate/data")
 
     def python(*words):
         env = os.environ | {"PYTHONPATH": str(Path("site").resolve())}

@@ -16,6 +16,7 @@ from Crypto.Cipher import Salsa20
 from classroom import ASSIGNMENTS, REFERENCE, edit, grades, make_class, tiled, values, zipped
 from support import (
     PROFILE,
+    build_unoptimised,
     in_browser,
     processes_naming,
     profile,
@@ -225,6 +226,7 @@ def test_the_gradescope_zip_works_by_itself_and_always_writes_a_result():
     profile("assignment export transpose --format gradescope --out grader.zip")
     zipfile.ZipFile("grader.zip").extractall("autograder/source")
     assert not Path("autograder/source/missrate/data/profiles/assignments").exists()
+    build_unoptimised("autograder/source/missrate/data")
     env = os.environ | {"AUTOGRADER": str(Path("autograder").absolute()), "PIP_COMPILE": "false"}
     run("bash", "autograder/source/setup.sh", env=env)
 

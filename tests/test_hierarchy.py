@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, measured, profile, refused, result, rows, write
+from support import ROOT, build_unoptimised, measured, profile, refused, result, rows, write
 
 AES = "aes --bytes 512 --I1 256,2,32 --D1 512,2,32"
 
@@ -146,6 +146,7 @@ def test_a_rubric_scores_any_level_and_its_handout_has_the_same_machine():
 def test_the_manuals_new_policy_is_one_file_and_one_line():
     for top in ("runner", "c", "asm", "profiles", "templates"):
         shutil.copytree(ROOT / top, top)
+    build_unoptimised(".")
     source = re.search(r"(?s)```c\n(.*?)```", (ROOT / "docs/development.md").read_text())[1]
     Path("c/simulate/parts/replacement/mru.c").write_text(source)
     registry = Path("runner/missrate/model/geometry.py")

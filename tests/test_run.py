@@ -141,10 +141,9 @@ def test_users_text_stays_text():
     assert "&lt;script&gt;x()" in page
 
 
-def test_the_page_prints():
+def test_the_page_prints(open_page):
     profile("run aes --bytes 64 --no-perf --out out")
-    in_browser("out/report.html", f"--print-to-pdf={Path('out.pdf').absolute()}")
-    assert Path("out.pdf").read_bytes().startswith(b"%PDF")
+    assert open_page("out/report.html").pdf().startswith(b"%PDF")
 
 
 def test_list_and_doctor():

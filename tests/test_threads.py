@@ -41,7 +41,8 @@ def test_every_kind_of_wait_ends_on_one_core_and_on_several(threads, way, printe
 @pytest.mark.parametrize("way", ["locks", "races", "reads_seeds"])
 def test_counts_and_even_races_repeat_on_a_busy_machine(threads, way):
     def once(number):
-        found = measured(f"threads.c --cores 3 --out {number} -- {way}", env={"BUSY": "1"})
+        env = {"BUSY": "1"} if number == 0 else None
+        found = measured(f"threads.c --cores 3 --out {number} -- {way}", env=env)
         return [found[part] for part in ("output", "counts", "lines", "multicore")]
 
     with ThreadPoolExecutor(4) as pool:

@@ -6,8 +6,9 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 from functools import cache
-from multiprocessing import forkserver
+from multiprocessing import connection, forkserver
 from pathlib import Path
 from unittest import mock
 
@@ -15,6 +16,8 @@ from missrate.cli.main import main
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(["warmed_up", "warm_start"])
+# To start one process, multiprocessing reads the status of others, which can be read only once.
+_one_at_a_time = threading.Lock()
 
 
 @cache
@@ -34,16 +37,18 @@ def _become_profile(words, environment, folder, outputs):
     main()
 
 
-def run(words, cwd, timeout):
-    _start_server()
+def run(words, environment, cwd, timeout):
     with tempfile.TemporaryDirectory() as scratch:
         outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
-        given = (words, dict(os.environ), Path(cwd or ".").absolute(), outputs)
+        given = (words, environment, Path(cwd or ".").absolute(), outputs)
         process = _FORKS.Process(target=_become_profile, args=given)
-        process.start()
-        process.join(timeout)
-        if process.is_alive():
+        with _one_at_a_time:
+            _start_server()
+            process.start()
+        if not connection.wait([process.sentinel], timeout):
             process.terminate()
             raise subprocess.TimeoutExpired(words, timeout)
+        with _one_at_a_time:
+            process.join()
         printed = [path.read_text() for path in outputs]
     return subprocess.CompletedProcess(words, process.exitcode, *printed)

@@ -1,6 +1,7 @@
 """Imported once by the process that warm_start.py forks from. It does what each command would
 otherwise do again: compiling the templates, the lexers and the records' validators."""
 
+import gc
 import importlib
 
 from pygments.lexers import get_lexer_by_name
@@ -20,3 +21,5 @@ records = [Record]
 for record in records:
     record.model_rebuild(raise_errors=False)
     records += record.__subclasses__()
+# A fork that looked for garbage among all this would have to copy each page that holds some.
+gc.freeze()

@@ -148,8 +148,9 @@ static void cancels_a_loop(long id) {
     if (id == 0)
         usleep(10), pthread_cancel(handles[1]);
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
-    while (id == 1)
-        total++;
+    /* Two threads that contend take very short turns, and the scheduler gives up after so many. */
+    while (id <= 1)
+        __atomic_fetch_add(&total, 1, __ATOMIC_SEQ_CST);
 }
 
 static void add_signal(int number) {
