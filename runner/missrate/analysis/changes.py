@@ -42,6 +42,10 @@ def change_text(before: float, after: float) -> str:
     return f"{percent:+,.2f}%" if abs(percent) >= 0.01 else "under 0.01%"
 
 
+def rise_text(before: float, after: float) -> str:
+    return ("+" if after > before else "") + format_figure(after - before)
+
+
 def figure_change_text(figure: str, pair: Pair) -> str:
     """Of a measured figure, no change is claimed that the noise could explain."""
     before, after = (figures.value_or_none(figure, side) for side in pair)
@@ -89,7 +93,7 @@ def compare(before: Result, after: Result, names: tuple[str, str], gates: Sequen
 
 
 def paired(before: Sequence[Measurement], after: Sequence[Measurement]) -> list[Pair]:
-    """By what sets the measurements apart within either result."""
+    """Measurements pair up if they agree in every setting that varies within either result."""
     names = {*labels.varying(before), *labels.varying(after)}
 
     def key(measurement: Measurement) -> tuple[str, Identity]:

@@ -1,7 +1,7 @@
 """What changed in each function, and which changes matter most."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from missrate.analysis.differences import Pair
@@ -40,10 +40,8 @@ class Change:
     def size(self) -> float:
         return sum(map(abs, self.shares.values()))
 
-    def ends(self, events: Iterable[str]) -> tuple[int, int]:
-        was = now = 0
-        for event in events:
-            was, now = was + self.before.get(event, 0), now + self.after.get(event, 0)
+    def ends(self, events: Collection[str]) -> tuple[int, int]:
+        was, now = (sum(side.get(name, 0) for name in events) for side in (self.before, self.after))
         return was, now
 
 

@@ -36,7 +36,7 @@ class Effects:
     cases: Sequence[str]
     """By row, its other settings, in words."""
     scale: float
-    """Differences that are small beside this weigh little, however large their ratio."""
+    """From 1 miss to 3 weighs little beside a million: differences are weighed against this too."""
 
     @classmethod
     def of(

@@ -18,7 +18,7 @@ def compare(before: Grading, after: Grading) -> Regrade:
             reasons=reasons,
         )
         for name, old, new in pairs
-        if (reasons := list(_reasons(old, new)))
+        if (reasons := _reasons(old, new))
     ]
     return Regrade(students=len(pairs), changes=changes)
 
@@ -45,11 +45,10 @@ def _pairs(
     return [*pairs, *((name, old, None) for name, old in unpaired.items())]
 
 
-def _reasons(old: Grade | None, new: Grade | None) -> Iterator[str]:
+def _reasons(old: Grade | None, new: Grade | None) -> list[str]:
     """Nothing if the status and all the points are the same."""
     if not (old and new):
-        yield "Only in the earlier grading." if old else "Only in the later grading."
-        return
+        return ["Only in the earlier grading." if old else "Only in the later grading."]
     found = []
     if old.status != new.status:
         found.append(f"The status was {old.status}, and is {new.status}.")
@@ -73,7 +72,7 @@ def _reasons(old: Grade | None, new: Grade | None) -> Iterator[str]:
         found.append("The machine code differs.")
     elif found and old.files and new.files and old.files != new.files:
         found.append("The files differ.")
-    yield from found
+    return found
 
 
 def _about_item(name: str, old: ItemScore | None, new: ItemScore | None) -> Iterator[str]:
@@ -83,11 +82,8 @@ def _about_item(name: str, old: ItemScore | None, new: ItemScore | None) -> Iter
         elif not old.is_unmarked:
             yield f"{name}: gave {format_figure(old.points)}, and is not marked now."
     elif old and old.is_unmarked:
-        yield (
-            f"{name}: now gives {format_figure(new.points)}."
-            if new
-            else f"{name}: no longer an item."
-        )
+        now = f"now gives {format_figure(new.points)}" if new else "no longer an item"
+        yield f"{name}: {now}."
     elif old and new and old.points != new.points:
         cause = ""
         if new.marked or old.marked:

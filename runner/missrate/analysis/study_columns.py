@@ -142,7 +142,7 @@ def describe(selector: Selector) -> str:
 
 
 def counterpart(row: Measurement, rows: Sequence[Measurement], selector: Selector) -> int | None:
-    """The selected row that is like this one in all that sets the selected rows apart."""
+    """With the baseline impl = "naive", the naive row that has this row's size and cache."""
     chosen = [at for at, each in enumerate(rows) if selects(selector, each)]
     own = labels.traits(row)
     alike = {name: own.get(name, "") for name in labels.varying([rows[at] for at in chosen])}

@@ -12,17 +12,12 @@ Curves = dict[str, dict[int, Rate]]
 
 def buffers(alike: Sequence[Measurement]) -> dict[tuple[int, int, str], Rate]:
     """By entries, ways and where returns are: without a stack, the buffer takes those too."""
-    return {
-        (
-            buffer.entries,
-            buffer.ways,
-            f"in the {'stack' if machine.return_stack else 'buffer'}",
-        ): rate
-        for each in alike
-        if (machine := each.machine)
-        and (buffer := machine.btb)
-        and (rate := rates.BTB.of(each.counts))
-    }
+    found = {}
+    for run in alike:
+        if run.machine and (buffer := run.machine.btb) and (rate := rates.BTB.of(run.counts)):
+            returns = "in the stack" if run.machine.return_stack else "in the buffer"
+            found[buffer.entries, buffer.ways, returns] = rate
+    return found
 
 
 def of_buffers(alike: Sequence[Measurement]) -> Curves:

@@ -60,8 +60,8 @@ class Estimate:
 
 
 def estimate(measurement: Measurement) -> Estimate | None:
-    """None unless the machine has latencies and every count that they need was taken. Of a trace,
-    what it lacks costs nothing."""
+    """None if the machine has no latencies, or if a count that they need was not taken. A trace
+    may hold data accesses alone, and then its fetches and branches cost nothing."""
     machine, counts = measurement.machine, measurement.counts
     if not (machine and (timing := latencies_of(machine))):
         return None
@@ -69,7 +69,7 @@ def estimate(measurement: Measurement) -> Estimate | None:
         return None
     stages = _stages(machine, timing)
     terms = []
-    for part in _all_stages(machine, timing):
+    for part in stages:
         group = part.others + part.data
         if measurement.trace:
             group = tuple(event for event in group if event in part.data or event in counts)
@@ -86,7 +86,7 @@ def estimate(measurement: Measurement) -> Estimate | None:
     if rest:
         waits = " + ".join(f"{_grouped(stage.data)} x {stage.latency or 0:g}" for stage in rest)
         formula += f" + ({waits}) / (Dr + Dw)"
-    unpriced = [stage.name for stage in _all_stages(machine, timing) if stage.latency is None]
+    unpriced = [stage.name for stage in stages if stage.latency is None]
     length = measurement.multicore.cycles if measurement.multicore else None
     return Estimate(terms, timing.clock_mhz, amat, formula, unpriced, length, not machine.timing)
 
@@ -99,25 +99,25 @@ def prices(machine: Machine) -> dict[str, float]:
     """The cycles that each event costs on a machine with cores, and that a nanosecond lasts."""
     timing = machine.timing or ASSUMED
     found = {"nanosecond": timing.clock_mhz / 1000}
-    for stage in _all_stages(machine, timing):
+    for stage in _stages(machine, timing):
         for event in stage.others + stage.data:
             found[event] = found.get(event, 0) + (stage.latency or 0)
     return found
 
 
-def _all_stages(machine: Machine, timing: Latencies) -> list[Stage]:
+def _stages(machine: Machine, timing: Latencies) -> list[Stage]:
     returns = Stage("returns", ("return_mispredicts",), (), timing.mispredict)
     targets = Stage("target buffer", ("btb_misses",), (), timing.btb)
     return [
         Stage("executing", events.INSTRUCTIONS, (), timing.instruction),
-        *_stages(machine, timing),
+        *_memory_stages(machine, timing),
         Stage("mispredicts", events.MISPREDICTS, (), timing.mispredict),
         *([returns] if machine.return_stack else []),
         *([targets] if machine.btb else []),
     ]
 
 
-def _stages(machine: Machine, timing: Latencies) -> list[Stage]:
+def _memory_stages(machine: Machine, timing: Latencies) -> list[Stage]:
     if not machine.has_caches:
         return [Stage("memory", events.INSTRUCTIONS, events.DATA_ACCESSES, timing.memory)]
     stages = [

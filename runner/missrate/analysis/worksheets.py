@@ -17,7 +17,7 @@ def starts_warm(steps: Steps) -> bool:
 
 
 def obstacle(measurement: Measurement) -> str:
-    """Empty if there is none."""
+    """Why no worksheet can be made of this window, or an empty string if one can."""
     steps, machine = measurement.steps, measurement.machine
     assert steps and machine
     if len(steps.steps) > MOST_QUESTIONS:
@@ -32,16 +32,15 @@ def obstacle(measurement: Measurement) -> str:
     policy = machine.policy_of("D1")
     if policy.replacement == "random" or is_own(policy.replacement):
         return f"nobody can work out {policy.replacement} replacement by hand. Use lru or fifo."
-    if policy.replacement == "opt" and measurement.counts["Dr"] + measurement.counts["Dw"] > len(
-        steps.steps
-    ):
+    accesses = measurement.counts["Dr"] + measurement.counts["Dw"]
+    if policy.replacement == "opt" and accesses > len(steps.steps):
         return "Belady's optimum looks beyond the window. Give the whole of a short trace."
     if policy.prefetch == "stride" and not steps.typed:
         return "the stride prefetcher needs each access's instruction, which the sheet lacks."
-    return _with_warm_start(steps, machine) if starts_warm(steps) else ""
+    return _with_warm_start(machine) if starts_warm(steps) else ""
 
 
-def _with_warm_start(steps: Steps, machine: Machine) -> str:
+def _with_warm_start(machine: Machine) -> str:
     policy = machine.policy_of("D1")
     if machine.is_hierarchy or policy.replacement not in ("lru", "fifo"):
         return f"this machine's state at the start is more than a sheet can give. {_FROM_THE_START}"

@@ -13,6 +13,7 @@ from missrate.model.names import meant_by, shortened, shown_names
 from missrate.model.program import AREAS, Layout, Symbol
 from missrate.model.usage import SITE
 from missrate.targets.demangling import demangled, symbols_named
+from missrate.targets.dwarf import described, value_of
 from missrate.targets.elf import open_elf
 
 MOST_DATA_SYMBOLS = 2000
@@ -41,9 +42,8 @@ def read_symbols(executable: Path) -> tuple[list[Symbol], list[Symbol]]:
             if segment["p_flags"] & 1
         ]
     labels = [label for label in found["STT_NOTYPE"] if any(label.low in part for part in code)]
-    return found["STT_FUNC"] + labels, [
-        each for each in found["STT_OBJECT"] if each.high > each.low
-    ]
+    data = [symbol for symbol in found["STT_OBJECT"] if symbol.high > symbol.low]
+    return found["STT_FUNC"] + labels, data
 
 
 def layout(
@@ -57,9 +57,8 @@ def layout(
         (message,) = (each for each in data if each.name == "message")
         data.remove(message)
         data += [Symbol(p.name, message.low + p.low, message.low + p.high) for p in message_parts]
-    entries = (
-        sorted({each.low for each in _named(function, functions, "--function")}) if function else []
-    )
+    named = _named(function, functions, "--function") if function else []
+    entries = sorted({symbol.low for symbol in named})
     sites = tuple(Path(name).name for name in only if SITE.fullmatch(name))
     variables = [name for name in only if name not in AREAS and not SITE.fullmatch(name)]
     chosen = {each.name for name in variables for each in _named(name, data, "--only")}
@@ -127,16 +126,15 @@ def _not_found(option: str, noun: str, name: str, known: Iterable[str]) -> str:
 
 
 def is_inlined(executable: Path, function: str) -> bool:
-    """Whether some call has no entry to watch for, as far as debugging information tells."""
+    """Whether the debugging information shows an inlined call, which has no entry to watch for."""
     with open_elf(executable) as elf:
         if not elf.get_section_by_name(".debug_info"):
             return False
         try:
             units = list(elf.get_dwarf_info().iter_CUs())
             cpp = [u for u in units if u.get_top_DIE().attributes["DW_AT_language"].value in _CPP]
-            return any(_inlines(unit, function.encode()) for unit in units) or _cpp_inlines(
-                cpp, function
-            )
+            is_found = any(_inlines(unit, function.encode()) for unit in units)
+            return is_found or _cpp_inlines(cpp, function)
         except (DWARFError, KeyError):
             return False
 
@@ -145,8 +143,7 @@ def _inlines(unit: Any, name: bytes) -> bool:
     abstract = {
         entry.offset
         for entry in unit.get_top_DIE().iter_children()
-        if "DW_AT_inline" in entry.attributes
-        and getattr(entry.attributes.get("DW_AT_name"), "value", None) == name
+        if "DW_AT_inline" in entry.attributes and value_of(entry, "name") == name
     }
     return bool(abstract) and any(
         entry.tag == "DW_TAG_inlined_subroutine"
@@ -174,14 +171,11 @@ def _cpp_inlines(units: Sequence[Any], function: str) -> bool:
 
 def _symbol_of(entry: Any) -> str:
     """A function that other files cannot call has no symbol of its own, only scopes."""
-    while (
-        "DW_AT_linkage_name" not in entry.attributes and "DW_AT_specification" in entry.attributes
-    ):
-        entry = entry.get_DIE_from_attribute("DW_AT_specification")
-    if linked := entry.attributes.get("DW_AT_linkage_name"):
-        return str(linked.value.decode(errors="replace"))
+    entry = described(entry, "linkage_name")
+    if linked := value_of(entry, "linkage_name"):
+        return str(linked.decode(errors="replace"))
     parts = []
     while entry and entry.tag != "DW_TAG_compile_unit":
-        parts += [name.value] if (name := entry.attributes.get("DW_AT_name")) else []
+        parts += [name] if (name := value_of(entry, "name")) else []
         entry = entry.get_parent()
     return b"::".join(reversed(parts)).decode(errors="replace")

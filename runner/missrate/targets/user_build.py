@@ -25,8 +25,7 @@ from missrate.targets.nasm_labels import assembly_bits, routine_labels, size_lab
 from missrate.targets.request import Build
 
 NASM_SUFFIXES = (".asm", ".nasm")
-SOURCE_SUFFIXES = (".c", *NASM_SUFFIXES)
-ALL_SUFFIXES = (*SOURCE_SUFFIXES, *CPP_SUFFIXES, ".s")
+ALL_SUFFIXES = (".c", *NASM_SUFFIXES, *CPP_SUFFIXES, ".s")
 LARGEST_SOURCE = 16 << 20
 _PARTS_OF_LIBC = {"-lm", "-lc", "-lpthread", "-lrt"}
 

@@ -48,9 +48,8 @@ def _vgdb() -> Path:
 
 
 def _check_installed() -> None:
-    if not (
-        _vgdb().exists() and (valgrind.installation().library / "memcheck-amd64-linux").exists()
-    ):
+    tool = valgrind.installation().library / "memcheck-amd64-linux"
+    if not (_vgdb().exists() and tool.exists()):
         raise ToolError("This Valgrind lacks memcheck or vgdb. On Fedora add valgrind-gdb.")
 
 
@@ -165,11 +164,8 @@ def parse(log: str, within: Collection[str] = ()) -> Findings:
         kind = next((kind for words, kind in _KINDS.items() if words in text), None)
         stack, _, origin = text.partition("Uninitialised value was created")
         frames = _FRAME.findall(stack)
-        if (
-            not kind
-            or not frames
-            or (within and not {f.split(".")[0] for f, _, _ in frames} & {*within})
-        ):
+        functions = {function.split(".")[0] for function, _, _ in frames}
+        if not (kind and frames) or (within and functions.isdisjoint(within)):
             continue
         # The C library's lines are of no use: name the caller's.
         own = [frame for frame in frames if frame[1] and not frame[1].startswith(("./", "../"))]

@@ -41,9 +41,7 @@ def lay_out(chart: Chart, room: Room) -> Drawing:
         measured = replace(plot, right=plot.right - written)
     scale = scales.linear(values, most_steps=5)
 
-    shapes = [
-        *frame.lower_ticks(measured, scale, has_grid=True),
-    ]
+    shapes = list(frame.lower_ticks(measured, scale, has_grid=True))
     shapes += _bars(chart, measured, scale, above)
     for at, name in enumerate(names):
         if are_above:

@@ -28,7 +28,7 @@ def bench_page(result: Result) -> Page:
 
 
 def _cards(timed: Sequence[Measurement]) -> Cards:
-    """On the longest job, the least time of ours and of the libraries."""
+    """Our fastest implementation and the fastest library, on the longest job."""
     cards, names = [], labels.varying(timed)
     longest = max(speeds.same_work(timed), key=lambda group: speeds.length(group[0]))
     for is_peer, title in ((False, "Fastest of ours"), (True, "Fastest library")):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from missrate.analysis import change_findings, figures, labels, noise, rates, words
-from missrate.analysis.changes import change_text, figure_change_text
+from missrate.analysis.changes import change_text, figure_change_text, rise_text
 from missrate.analysis.differences import Pair
 from missrate.analysis.line_changes import Sources
 from missrate.analysis.speeds import WITHIN_NOISE
@@ -77,10 +77,7 @@ def _in_detail(pairs: Sequence[Pair], names: Sequence[str], sources: Sources) ->
         Details(labels.label(pair[1], names), _one(pair, sources))
         for pair in pairs[:MOST_IN_DETAIL]
     ]
-    if len(pairs) > MOST_IN_DETAIL:
-        told = f"These are the first {MOST_IN_DETAIL} of {len(pairs):,}; result.json has them all."
-        blocks.append(Note(told))
-    return blocks
+    return blocks + answer.left_out(MOST_IN_DETAIL, len(pairs), "pairs", "See result.json.")
 
 
 def _answer(comparison: Comparison, pairs: Sequence[Pair]) -> Section:
@@ -157,12 +154,8 @@ def _event_name(event: str) -> str:
     return f"{meanings[event]} ({event})" if event in meanings else event
 
 
-def _rise_text(before: float, after: float) -> str:
-    return ("+" if after > before else "") + format_figure(after - before)
-
-
 def _total_row(name: str, before: float, after: float) -> Row:
-    rise = _rise_text(before, after)
+    rise = rise_text(before, after)
     return [name, format_figure(before), format_figure(after), rise, change_text(before, after)]
 
 
@@ -171,7 +164,7 @@ def _figure_rows(names: Sequence[str], pair: Pair) -> list[Row]:
     for name in names:
         if ends := change_findings.values(name, pair):
             change = figure_change_text(name, pair)
-            rise = "" if change == WITHIN_NOISE else _rise_text(*ends)
+            rise = "" if change == WITHIN_NOISE else rise_text(*ends)
             rows.append([name, *(noise.figure_text(name, side) for side in pair), rise, change])
     return rows
 

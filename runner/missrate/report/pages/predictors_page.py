@@ -58,8 +58,7 @@ def _several(groups: Sequence[Sequence[Measurement]]) -> list[Section]:
         Details(title, _one(group, with_chart=False))
         for title, group in list(titled.items())[:MOST_IN_DETAIL]
     ]
-    if len(groups) > MOST_IN_DETAIL:
-        each.append(Note(f"These are the first {MOST_IN_DETAIL}; result.csv has them all."))
+    each += answer.left_out(MOST_IN_DETAIL, len(groups), "programs", answer.ALL_IN_CSV)
     return [
         answer.section([], predictors.findings_of_groups(groups), focus, "simulated"),
         Section("Side by side", compared.side_by_side(titled), "simulated", in_terminal=True),

@@ -29,7 +29,6 @@ from missrate.report.sections.method import describe_caches, method_section
 
 MOST_SERIES = 7
 MOST_IN_DETAIL = 24
-_ALL_IN_CSV = "result.csv has them all."
 Item = TypeVar("Item")
 
 
@@ -61,7 +60,7 @@ def _spread(items: Sequence[Item], most: int) -> list[Item]:
 
 def _some_of(shown: int, whole: int, things: str) -> list[Block]:
     text = f"Only {shown:,} of the {whole:,} {things} are shown, spread over their range."
-    return [Note(f"{text} {_ALL_IN_CSV}")] if shown < whole else []
+    return [Note(f"{text} {answer.ALL_IN_CSV}")] if shown < whole else []
 
 
 def _ways_label(ways: int) -> str:
@@ -190,7 +189,7 @@ def _several(surfaces: Sequence[Surface]) -> list[Section]:
         Details(title, _one(surface, charts=False))
         for title, surface in zip(titles[:MOST_IN_DETAIL], surfaces, strict=False)
     ]
-    each += answer.left_out(MOST_IN_DETAIL, len(surfaces), "variants", _ALL_IN_CSV)
+    each += answer.left_out(MOST_IN_DETAIL, len(surfaces), "variants", answer.ALL_IN_CSV)
     caption = f"Misses and {kind.name}. A cache is written as size,ways,line"
     table = Table(["", *map(str, caches)], rows, caption)
     columns_left_out = _some_of(len(caches), len(surfaces[0].by_cache), "caches")

@@ -7,12 +7,13 @@ from missrate.analysis.weights import Finding, ranked
 from missrate.report.document import Basis, Block, Findings, Note, Section, Sentences, Table
 
 TITLE = "In short"
+ALL_IN_CSV = "result.csv has them all."
 
 
 def section(
     figures: Sequence[Block], findings: Iterable[Finding], limits: Iterable[str], basis: Basis
 ) -> Section:
-    """`limits` could turn the answer round, so they are never folded away."""
+    """`limits` are doubts that could reverse the answer, so they are never folded away."""
     blocks = [*figures, *told(findings, limits)]
     return Section(TITLE, blocks, basis, in_terminal=True, instead="Nothing stands out.")
 

@@ -9,7 +9,7 @@ from missrate.model.counts import total
 from missrate.model.names import cut, cut_apart
 from missrate.model.result import UNKNOWN, Measurement
 from missrate.report.document import Block, Cell, Details, Note, Section, Sentences, Table
-from missrate.report.sections import costs
+from missrate.report.sections import answer, costs
 
 ROWS_AT_FIRST = 15
 MOST_ROWS = 1000
@@ -105,9 +105,7 @@ def _table(
         return []
     columns = [noun, *wholes, *([] if changes[0].calls is None else ["Calls"])]
     table = Table(columns, rows[:MOST_ROWS], caption, rows_at_first=ROWS_AT_FIRST)
-    if len(rows) <= MOST_ROWS:
-        return [table]
-    return [table, Note(f"These are the first {MOST_ROWS:,} of {len(rows):,} changes.")]
+    return [table, *answer.left_out(MOST_ROWS, len(rows), "changes")]
 
 
 def _signed(count: int) -> str:

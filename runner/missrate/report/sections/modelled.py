@@ -107,7 +107,7 @@ def assumed(measurements: Sequence[Measurement]) -> list[str]:
 
 
 def unpriced(measurements: Sequence[Measurement]) -> list[Block]:
-    """What the machine does not say about its latencies."""
+    """Warns of latencies that were assumed, or that the machine lacks and so cost nothing."""
     sentences = assumed(measurements)
     models = filter(None, map(timing_model.estimate, measurements))
     if names := " or ".join(dict.fromkeys(part for model in models for part in model.unpriced)):
@@ -135,11 +135,8 @@ def timing_table(measurements: Sequence[Measurement]) -> list[Block]:
         for each in measurements
         if (model := timing_model.estimate(each))
     ]
-    return (
-        [Table(["", "Cycles", "Time", "Average access time"], rows), *unpriced(measurements)]
-        if rows
-        else []
-    )
+    table = Table(["", "Cycles", "Time", "Average access time"], rows)
+    return [table, *unpriced(measurements)] if rows else []
 
 
 def where_cycles_go(measurements: Sequence[Measurement], title: str) -> list[Block]:

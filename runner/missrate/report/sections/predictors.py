@@ -60,14 +60,8 @@ def budgets(found: Sequence[Score]) -> list[Block]:
     if len(winners) < 2 or not found[0].rate.whole:
         return []
     rows = [
-        [
-            format_bytes(budget // 8),
-            each.name,
-            number(each.bits),
-            str(each.rate),
-            per_thousand(each),
-        ]
-        for budget, each in winners
+        [format_bytes(bits // 8), best.name, number(best.bits), str(best.rate), per_thousand(best)]
+        for bits, best in winners
     ]
     columns = ["At most", "Best", "Bits", "Rate", heading(found[0])]
     return [Table(columns, rows, text_columns=(0, 1))]
@@ -131,9 +125,8 @@ def charts(groups: Groups) -> list[Block]:
         for title, group in list(groups.items())[:MOST_GROUPS]
         for block in chart(predictors.scores(group), title if len(groups) > 1 else "")
     ]
-    if blocks and len(groups) > MOST_GROUPS:
-        blocks.append(Note(f"These are the first {MOST_GROUPS}; result.csv has them all."))
-    return blocks
+    left_out = answer.left_out(MOST_GROUPS, len(groups), "charts", answer.ALL_IN_CSV)
+    return blocks + left_out if blocks else []
 
 
 def side_by_side(groups: Groups) -> list[Block]:

@@ -1,6 +1,6 @@
 """Whose score differs between two gradings, and why."""
 
-from missrate.analysis.metric import exact
+from missrate.analysis.changes import rise_text
 from missrate.model.comparison import Regrade, ScoreChange
 from missrate.model.units import format_figure, plural
 from missrate.report.document import Section, Table
@@ -24,11 +24,7 @@ def section(title: str, regrade: Regrade) -> Section:
 
 
 def _row(change: ScoreChange) -> list[str]:
-    scores = [
-        "-" if each is None else format_figure(each) for each in (change.before, change.after)
-    ]
-    rise = ""
-    if change.before is not None and change.after is not None:
-        difference = exact(change.after) - exact(change.before)
-        rise = ("+" if difference > 0 else "") + format_figure(difference)
+    before, after = change.before, change.after
+    scores = ["-" if score is None else format_figure(score) for score in (before, after)]
+    rise = "" if before is None or after is None else rise_text(before, after)
     return [change.student, *scores, rise, " ".join(change.reasons)]

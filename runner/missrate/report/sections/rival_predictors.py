@@ -21,7 +21,9 @@ def sections(groups: Sequence[Sequence[Measurement]], sources: Mapping[str, str]
     if len(groups) > 1:
         blocks, targets = compared.side_by_side(titled), branch_targets.side_by_side(titled)
     else:
-        blocks, targets = _of_one_program(groups[0]), branch_targets.sections(groups[0])
+        found = predictors.scores(groups[0])
+        blocks = [compared.table(found)] if found else []
+        targets = branch_targets.sections(groups[0])
     blocks += [*compared.charts(titled), Note(compared.WHAT_IS_COUNTED)] if blocks else []
     lines = [
         block
@@ -35,11 +37,6 @@ def sections(groups: Sequence[Sequence[Measurement]], sources: Mapping[str, str]
         Section("What each makes of each line", lines, "simulated"),
         *targets,
     ]
-
-
-def _of_one_program(alike: Sequence[Measurement]) -> list[Block]:
-    found = predictors.scores(alike)
-    return [compared.table(found)] if found else []
 
 
 def by_line(

@@ -1,16 +1,17 @@
 """Charts a figure over several measurements: as curves if a number varies, or else as bars."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from missrate.analysis import labels
 from missrate.model.geometry import is_power_of_two
 from missrate.model.result import Measurement
 from missrate.report.document import Block, Chart, Note, Series
-from missrate.report.sections.answer import left_out
+from missrate.report.sections import answer
 
 MOST_AXES = 2
 MOST_CURVES = 8
-MOST_CHARTS_AN_AXIS = 3
+MOST_PARTS = 3
 MOST_BARS = 40
 WIDE_RANGE = 30
 
@@ -58,20 +59,23 @@ def _curves(
         for label, curve in curves.items()
     ]
     doubles = all(is_power_of_two(x) for curve in curves.values() for x in curve)
-    most = MOST_CHARTS_AN_AXIS * MOST_CURVES
+    whole = Chart(f"{title} against {axis}", "lines", axis, y_label, series, x_doubles=doubles)
+    return in_parts(replace(whole, log_y=is_wide(values)), answer.ALL_IN_CSV)
+
+
+def in_parts(whole: Chart, rest: str, on_every_part: Sequence[Series] = ()) -> list[Block]:
+    """A chart of many curves, as several of a few. `rest` says where those beyond them are."""
+    at_once = MOST_CURVES - len(on_every_part)
+    most = MOST_PARTS * at_once
     charts = [
-        Chart(
-            f"{title} against {axis}" + (f", part {at // MOST_CURVES + 1}" if at else ""),
-            "lines",
-            axis,
-            y_label,
-            series[at : at + MOST_CURVES],
-            x_doubles=doubles,
-            log_y=is_wide(values),
+        replace(
+            whole,
+            title=whole.title + (f", part {at // at_once + 1}" if at else ""),
+            series=[*whole.series[at : at + at_once], *on_every_part],
         )
-        for at in range(0, min(len(series), most), MOST_CURVES)
+        for at in range(0, min(len(whole.series), most), at_once)
     ]
-    return [*charts, *left_out(most, len(series), "curves", "result.csv has them all.")]
+    return [*charts, *answer.left_out(most, len(whole.series), "curves", rest)]
 
 
 def chart(
