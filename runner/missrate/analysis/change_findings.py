@@ -44,7 +44,7 @@ def about(pairs: Sequence[Pair]) -> list[Finding]:
 
 
 def values(figure: str, pair: Pair) -> tuple[float, float] | None:
-    before, after = (figures.value_or_none(figure, each) for each in pair)
+    before, after = (figures.value_or_none(figure, side) for side in pair)
     return None if before is None or after is None else (before, after)
 
 

@@ -47,7 +47,7 @@ def rise_text(before: float, after: float) -> str:
 
 
 def figure_change_text(figure: str, pair: Pair) -> str:
-    """Of a measured figure, no change is claimed that the noise could explain."""
+    """The change in words. If the noise of a measured figure could explain it, it says so."""
     before, after = (figures.value_or_none(figure, side) for side in pair)
     if before is None or after is None:
         return "-"
@@ -65,14 +65,14 @@ def compare(before: Result, after: Result, names: tuple[str, str], gates: Sequen
     unlike = differences.between(before, after, pairs)
     notes = unlike + _caveats(pairs)
     if gradings and gradings[0].max_score != gradings[1].max_score:
-        was, now = (format_figure(each.max_score) for each in gradings)
+        was, now = (format_figure(grading.max_score) for grading in gradings)
         notes.append(f"The scores were out of {was}, and are now out of {now}.")
     if alone := len(before.measurements) + len(after.measurements) - 2 * len(pairs):
         notes.append(f"Left out: {plural(alone, 'measurement')} that only one side has.")
     sides = [
-        each.model_copy(update={"group": side, "explanation": None})
+        run.model_copy(update={"group": side, "explanation": None})
         for pair in pairs
-        for side, each in zip(("before", "after"), pair, strict=True)
+        for side, run in zip(("before", "after"), pair, strict=True)
     ]
     return Result(
         kind="compare",
@@ -102,8 +102,8 @@ def paired(before: Sequence[Measurement], after: Sequence[Measurement]) -> list[
 
     if len(before) == len(after) == 1:
         return [(before[0], after[0])]
-    earlier = {key(each): each for each in before}
-    return [(earlier.pop(key(each)), each) for each in after if key(each) in earlier]
+    earlier = {key(run): run for run in before}
+    return [(earlier.pop(key(run)), run) for run in after if key(run) in earlier]
 
 
 def _caveats(pairs: Sequence[Pair]) -> list[str]:
@@ -119,7 +119,7 @@ def _judge(gate: Gate, pairs: Sequence[Pair]) -> Iterator[Verdict]:
     names = labels.varying([after for _, after in pairs])
     judged = False
     for pair in pairs:
-        before, after = (figures.value(gate.figure, each) for each in pair)
+        before, after = (figures.value(gate.figure, side) for side in pair)
         if before is None and after is None:
             continue
         if before is None or after is None:
@@ -146,5 +146,5 @@ def _judge(gate: Gate, pairs: Sequence[Pair]) -> Iterator[Verdict]:
 
 
 def _is_estimate(figure: str, pair: Pair) -> bool:
-    counters = (each.perf.get(figure.removeprefix("perf_")) for each in pair)
+    counters = (side.perf.get(figure.removeprefix("perf_")) for side in pair)
     return figure.startswith("perf_") and any(got and got.is_estimate for got in counters)

@@ -30,7 +30,7 @@ class Effects:
     column: Column
     noun: str
     traits: Sequence[str]
-    """Those that change."""
+    """The names of the settings that change."""
     settings: Sequence[str]
     """By row, its values of those traits, in words."""
     cases: Sequence[str]

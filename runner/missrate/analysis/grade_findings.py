@@ -14,18 +14,18 @@ IN_DOUBT = 0.25
 def about_class(grading: Grading) -> Iterator[Finding]:
     grades = grading.grades
     whole = len(grades) * grading.max_score or 1
-    if unscored := [each for each in grades if each.status in UNSCORED and each.score is None]:
+    if unscored := [grade for grade in grades if grade.status in UNSCORED and grade.score is None]:
         text = f"No score yet for {_among(unscored, grading)}: {_statuses(unscored)}."
         yield Finding(text, len(unscored) / len(grades))
-    if waiting := [each for each in grades if each.awaits_marks]:
+    if waiting := [grade for grade in grades if grade.awaits_marks]:
         text = f"Not yet marked by hand, and so without a score: {_among(waiting, grading)}."
         yield Finding(text, len(waiting) / len(grades))
-    if failed := [each for each in grades if each.status not in (OK, *UNSCORED)]:
-        lost = sum(map(_lost, (item for each in failed for item in each.items)))
+    if failed := [grade for grade in grades if grade.status not in (OK, *UNSCORED)]:
+        lost = sum(map(_lost, (item for grade in failed for item in grade.items)))
         yield Finding(f"{_among(failed, grading)} failed: {_statuses(failed)}.", lost / whole)
-    correct = [each for each in grades if each.status == OK]
+    correct = [grade for grade in grades if grade.status == OK]
     for name in grading.items:
-        items = [item for each in correct for item in each.items if item.name == name]
+        items = [item for grade in correct for item in grade.items if item.name == name]
         if losses := list(filter(None, map(_lost, items))):
             yield Finding(
                 f'On "{name}", {len(losses):,} of the {plural(len(correct), "correct submission")} '
@@ -33,10 +33,10 @@ def about_class(grading: Grading) -> Iterator[Finding]:
                 f"{format_figure(items[0].max_points)} on average.",
                 sum(losses) / whole,
             )
-    if late := [each for each in grades if each.late_penalty]:
-        lost = sum(each.late_penalty for each in late)
+    if late := [grade for grade in grades if grade.late_penalty]:
+        lost = sum(grade.late_penalty for grade in late)
         yield Finding(f"{_among(late, grading)} lost points for being late.", lost / whole)
-    if flagged := [each for each in grades if each.flags]:
+    if flagged := [grade for grade in grades if grade.flags]:
         text = f"{_among(flagged, grading)} should be read before the scores go out: see Flags."
         # A flag puts points in doubt, but takes none.
         yield Finding(text, IN_DOUBT * len(flagged) / len(grades))
@@ -51,7 +51,7 @@ def _among(some: list[Grade], grading: Grading) -> str:
 
 
 def _statuses(grades: list[Grade]) -> str:
-    counts = Counter(each.status for each in grades).most_common()
+    counts = Counter(grade.status for grade in grades).most_common()
     return words.listed([f"{count:,} {status}" for status, count in counts], len(counts))
 
 

@@ -17,14 +17,14 @@ def hot_stretches(executed: Mapping[int, int]) -> list[range]:
         if not stretches or address - stretches[-1][-1] > LARGEST_GAP:
             stretches.append([])
         stretches[-1].append(address)
-    stretches.sort(key=lambda addresses: -sum(executed[each] for each in addresses))
-    return [range(each[0], each[-1] + 16) for each in stretches[:MOST_STRETCHES]]
+    stretches.sort(key=lambda addresses: -sum(executed[address] for address in addresses))
+    return [range(stretch[0], stretch[-1] + 16) for stretch in stretches[:MOST_STRETCHES]]
 
 
 def hottest_loop(code: Sequence[Instruction], executed: Mapping[int, int]) -> list[Instruction]:
     """A loop is a branch backwards. Its usual path is what runs about as often as that branch,
     which leaves out rare cases and inner loops."""
-    places = {each.address: at for at, each in enumerate(code)}
+    places = {instruction.address: at for at, instruction in enumerate(code)}
     best: list[Instruction] = []
     most = 0
     for end, branch in enumerate(code):
@@ -35,6 +35,6 @@ def hottest_loop(code: Sequence[Instruction], executed: Mapping[int, int]) -> li
         body = [
             e for e in code[start : end + 1] if times <= 2 * executed.get(e.address, 0) <= 3 * times
         ]
-        if (weight := sum(executed[each.address] for each in body)) > most:
+        if (weight := sum(executed[instruction.address] for instruction in body)) > most:
             best, most = body, weight
     return best

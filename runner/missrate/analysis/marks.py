@@ -9,17 +9,17 @@ from missrate.model.units import format_figure
 
 def bonus_of(grade: Grade) -> Fraction:
     """Bonuses less deductions."""
-    return sum((exact(each.points or 0) for each in grade.marks if each.is_a(BONUS)), Fraction(0))
+    return sum((exact(mark.points or 0) for mark in grade.marks if mark.is_a(BONUS)), Fraction(0))
 
 
 def total_of(grade: Grade) -> float | None:
-    return next((each.points for each in grade.marks if each.is_a(TOTAL)), None)
+    return next((mark.points for mark in grade.marks if mark.is_a(TOTAL)), None)
 
 
 def marks_in_words(grade: Grade, with_items: bool = True) -> list[str]:
-    """For the student. Where the rubric is shown, each item has its comments beside it."""
+    """The marks as the student reads them. `with_items` is False where the rubric shows them."""
     shown = set() if with_items else {item.name for item in grade.items}
-    marks = [each for each in grade.marks if not (each.is_of_rubric and each.item in shown)]
+    marks = [mark for mark in grade.marks if not (mark.is_of_rubric and mark.item in shown)]
     return list(filter(None, map(_in_words, marks)))
 
 

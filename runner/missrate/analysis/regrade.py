@@ -30,7 +30,7 @@ def _by_member(grading: Grading) -> list[Grade]:
 def _pairs(
     before: Sequence[Grade], after: Sequence[Grade]
 ) -> list[tuple[str, Grade | None, Grade | None]]:
-    """By the platform's id, which outlasts a change of name, and else by name."""
+    """Pairs grades by the platform's id, which outlasts a change of name, or else by name."""
     if len(before) == len(after) == 1 and not (before[0].id and after[0].id):
         return [(after[0].student, before[0], after[0])]
     by_name = {grade.student: grade for grade in before}
@@ -46,14 +46,14 @@ def _pairs(
 
 
 def _reasons(old: Grade | None, new: Grade | None) -> list[str]:
-    """Nothing if the status and all the points are the same."""
+    """Why two grades differ. There is no reason if the status and all the points are the same."""
     if not (old and new):
         return ["Only in the earlier grading." if old else "Only in the later grading."]
     found = []
     if old.status != new.status:
         found.append(f"The status was {old.status}, and is {new.status}.")
     if old.items and new.items:
-        earlier, later = ({item.name: item for item in each.items} for each in (old, new))
+        earlier, later = ({item.name: item for item in grade.items} for grade in (old, new))
         for name in earlier | later:
             found += _about_item(name, earlier.get(name), later.get(name))
         if old.late_penalty != new.late_penalty:

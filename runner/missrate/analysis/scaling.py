@@ -18,15 +18,12 @@ class Point:
 def curves(measurements: Sequence[Measurement]) -> list[list[Point]]:
     """One for each set of runs that differ in their cores alone, the fewest cores first."""
     groups: dict[object, dict[int, tuple[Measurement, float]]] = {}
-    for each in measurements:
-        if each.multicore and each.multicore.cycles:
-            others = labels.identity(each).ignoring("cores").traits
-            groups.setdefault(others, {})[len(each.multicore.cores)] = each, each.multicore.cycles
+    for run in measurements:
+        if run.multicore and run.multicore.cycles:
+            others = labels.identity(run).ignoring("cores").traits
+            groups.setdefault(others, {})[len(run.multicore.cores)] = run, run.multicore.cycles
     return [
-        [
-            Point(each, n, group[min(group)][1] / cycles)
-            for n, (each, cycles) in sorted(group.items())
-        ]
+        [Point(run, n, group[min(group)][1] / cycles) for n, (run, cycles) in sorted(group.items())]
         for group in groups.values()
         if len(group) > 1
     ]

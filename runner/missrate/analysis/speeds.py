@@ -47,10 +47,10 @@ def some(names: Sequence[str]) -> str:
 def same_work(measurements: Sequence[Measurement]) -> list[list[Measurement]]:
     """Timed measurements that differ only in the implementation, in the ladder's order."""
     groups: dict[Identity, list[Measurement]] = {}
-    for each in measurements:
-        if each.timing:
-            work = Identity.of({"target": each.target, **each.parameters})
-            groups.setdefault(work, []).append(each)
+    for run in measurements:
+        if run.timing:
+            work = Identity.of({"target": run.target, **run.parameters})
+            groups.setdefault(work, []).append(run)
     return list(groups.values())
 
 
@@ -72,22 +72,22 @@ def about_ladders(measurements: Sequence[Measurement]) -> list[Finding]:
     cases = words.names(firsts, [name for name in labels.varying(firsts) if name != "impl"])
     named = sorted(zip(cases, groups, strict=True), key=lambda pair: -length(pair[1][0]))
     return [
-        Finding(f"With {case}, {each.text}" if case else each.text, each.weight)
+        Finding(f"With {case}, {finding.text}" if case else finding.text, finding.weight)
         for case, group in (named if len(named) <= MOST_LADDERS else (named[0], named[-1]))
-        for each in _about_ladder(group)
+        for finding in _about_ladder(group)
     ]
 
 
 def length(measurement: Measurement) -> float:
-    """Of a whole call, in ticks."""
+    """The ticks that one whole call takes."""
     assert measurement.timing
     return median(measurement.timing.ticks)
 
 
 def _about_ladder(group: Sequence[Measurement]) -> Iterator[Finding]:
-    ours = [each for each in group if each.timing and not each.timing.is_peer]
+    ours = [run for run in group if run.timing and not run.timing.is_peer]
     best, slowest = min(ours, key=ticks), max(ours, key=ticks)
-    tied = [each.impl for each in ours if each is not best and within_noise(each, best)]
+    tied = [run.impl for run in ours if run is not best and within_noise(run, best)]
     if len(tied) == len(ours) - 1 and tied:
         yield Finding(f"{best.impl} is {WITHIN_NOISE} of {words.listed(tied)}.", ASKED)
     elif len(ours) > 1 and ticks(best):

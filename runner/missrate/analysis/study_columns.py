@@ -143,7 +143,7 @@ def describe(selector: Selector) -> str:
 
 def counterpart(row: Measurement, rows: Sequence[Measurement], selector: Selector) -> int | None:
     """With the baseline impl = "naive", the naive row that has this row's size and cache."""
-    chosen = [at for at, each in enumerate(rows) if selects(selector, each)]
+    chosen = [at for at, other in enumerate(rows) if selects(selector, other)]
     own = labels.traits(row)
     alike = {name: own.get(name, "") for name in labels.varying([rows[at] for at in chosen])}
     return next((at for at in chosen if selects(alike, rows[at])), None)

@@ -33,9 +33,9 @@ def of_buffers(alike: Sequence[Measurement]) -> Curves:
 
 def stacks(alike: Sequence[Measurement]) -> dict[int, Rate]:
     return {
-        each.machine.return_stack: rate
-        for each in alike
-        if each.machine and (rate := rates.RETURNS.of(each.counts))
+        run.machine.return_stack: rate
+        for run in alike
+        if run.machine and (rate := rates.RETURNS.of(run.counts))
     }
 
 

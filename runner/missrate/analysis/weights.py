@@ -26,7 +26,8 @@ class Finding:
 
 def ranked(findings: Iterable[Finding]) -> list[str]:
     """The weightiest first, and each once. Equals keep their order."""
-    return list(dict.fromkeys(each.text for each in sorted(findings, key=lambda f: -f.weight)))
+    ordered = sorted(findings, key=lambda finding: -finding.weight)
+    return list(dict.fromkeys(finding.text for finding in ordered))
 
 
 def share_saved(one: float, other: float) -> float:
@@ -35,7 +36,7 @@ def share_saved(one: float, other: float) -> float:
 
 
 def rough_cycles(measurement: Measurement) -> dict[str, float]:
-    """By figure, at typical prices. They only order findings, and are never printed."""
+    """Each figure's cycles at typical prices. They only order findings, and are never printed."""
     counts, machine = measurement.counts, measurement.machine
     next_level = ASSUMED.L2 if machine and machine.L2 else ASSUMED.LL
     work = counts.get("Ir") or total(counts, DATA_ACCESSES) or counts.get("Bc", 0)
@@ -56,4 +57,4 @@ def rough_cycles(measurement: Measurement) -> dict[str, float]:
 def cost_shares(measurement: Measurement) -> dict[str, float]:
     cycles = rough_cycles(measurement)
     whole = sum(cycles.values()) or 1
-    return {figure: each / whole for figure, each in cycles.items()}
+    return {figure: amount / whole for figure, amount in cycles.items()}

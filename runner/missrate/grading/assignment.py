@@ -110,7 +110,7 @@ def with_answer_keys(assignment: Assignment) -> Assignment:
 
 def _scored_causes(spec: AssignmentFile, machine: Machine) -> tuple[Level, ...]:
     counts = " ".join(name for item in spec.rubric for name in spec.counts_in(item))
-    named = {each.name for each in registry.figures_in(counts)}
+    named = {figure.name for figure in registry.figures_in(counts)}
     return tuple(
         level.name
         for level in machine.levels
@@ -121,8 +121,8 @@ def _scored_causes(spec: AssignmentFile, machine: Machine) -> tuple[Level, ...]:
 def _toml_in(path: Path) -> Path:
     if not path.is_dir():
         return path
-    found = [each for each in sorted(path.iterdir()) if each.suffix.lower() == ".toml"]
-    named = [each for each in found if each.name.lower() == FILE_NAME]
+    found = [file for file in sorted(path.iterdir()) if file.suffix.lower() == ".toml"]
+    named = [file for file in found if file.name.lower() == FILE_NAME]
     if len(named or found) != 1:
         raise InputError(f"{path} has no {FILE_NAME}. `profile assignment new` makes one.")
     return (named or found)[0]

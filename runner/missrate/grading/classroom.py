@@ -79,7 +79,7 @@ def grade_all(
         tools=fingerprint(),
         host=probe.describe_host(),
         notes=notes,
-        measurements=[each for _, measurements, _ in done for each in measurements],
+        measurements=[case for _, measurements, _ in done for case in measurements],
         grading=Grading(
             max_score=assignment.max_score,
             items=[item.name for item in spec.rubric],
@@ -114,10 +114,10 @@ def _notes(grader: Grader, roster: Roster) -> list[str]:
             )
         if published.hidden_points:
             notes.append(f"{format_figure(published.hidden_points)} more points rest on those.")
-    dated = any(each.submitted or each.platform.endswith("Canvas") for each in roster.students)
+    dated = any(who.submitted or who.platform.endswith("Canvas") for who in roster.students)
     if spec.late and roster.is_class and not (dated or grader.late_days):
         notes.append("These files do not show who was late. Give the days with --late-days FILE.")
     if spec.late:
-        by_time = [each for each in roster.students if each.name not in grader.late_days]
+        by_time = [student for student in roster.students if student.name not in grader.late_days]
         notes += lateness.doubts(by_time, spec.late)
     return notes

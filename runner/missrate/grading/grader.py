@@ -105,13 +105,13 @@ class Grader:
         return own
 
     def for_student(self, student: str) -> "Grader":
-        """With that student's data, and its answers if there is a way to know them."""
+        """A grader with that student's own data, and with its answers if they can be known."""
         task = own_data.drawn_for(self.task, student)
         drawn = [trial.name for trial in task.trials if trial.template]
         if not self.assignment.reference:
             known = self.assignment.own_answers.students.get(own_data.key_of(student), {})
-            answers = {case: each.expected for case, each in known.items()}
-            stated = _as_values({case: each.reference for case, each in known.items()})
+            answers = {case: answer.expected for case, answer in known.items()}
+            stated = _as_values({case: answer.reference for case, answer in known.items()})
             stated |= {c: {**v} for c, v in self.published_reference.items() if c not in drawn}
             return replace(self, task=_answered(task, answers), published_reference=stated)
         own = tuple(replace(trial, twin=None) for trial in task.trials if trial.template)
@@ -127,7 +127,7 @@ class Grader:
         )
 
     def evaluated(self, submitted: Files) -> tuple[Evaluation, bool]:
-        """From the cache if the same files met the same task and tools before."""
+        """The evaluation, and whether the cache had it for the same files, task and tools."""
         key = [self.task.digest, *(part for pair in sorted(submitted.items()) for part in pair)]
         memo = resources.memo("grades", key)
         if not self.fresh and (earlier := resources.recall(memo, Evaluation)):
@@ -154,7 +154,7 @@ class Grader:
         if self.task.budget_bits:
             grade.flags = list(flags.too_prescient(spec, self.task, evaluation))
         hidden = {trial.name for trial in self.task.trials if trial.hidden}
-        shown = [each.measurement for n, each in evaluation.outcomes.items() if n not in hidden]
+        shown = [run.measurement for case, run in evaluation.outcomes.items() if case not in hidden]
         return replace(
             self._feedback(grade, failure),
             measurements=list(filter(None, shown)),
@@ -182,7 +182,7 @@ def prepare_grader(assignment: Assignment, sandbox: Sandbox, pictures: bool = Fa
     reference = Evaluation()
     if assignment.reference:
         reference = _of_our_own(assignment, "reference", task, sandbox)
-        task = _answered(task, {case: each.printed for case, each in reference.outcomes.items()})
+        task = _answered(task, {case: run.printed for case, run in reference.outcomes.items()})
         for case, counts in scoring.counts_by_case(reference).items():
             if counts.get("Ir") == 0:
                 raise InputError(f"In case {case}, the harness never calls {task.functions[0]}.")
@@ -232,7 +232,7 @@ def _withheld(failures: list[Failure]) -> list[Failure]:
 
 def _as_values(stated: Mapping[str, Mapping[str, int | str]]) -> dict[str, Values]:
     try:
-        return {case: {n: Fraction(v) for n, v in each.items()} for case, each in stated.items()}
+        return {case: {n: Fraction(v) for n, v in row.items()} for case, row in stated.items()}
     except (ValueError, ZeroDivisionError) as error:
         raise InputError(
             "The handout's published numbers are damaged. Download it again."

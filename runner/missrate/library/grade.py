@@ -30,8 +30,8 @@ def grade(
     >>> missrate.grade("transpose", "submissions.zip", out="graded")
     """
     paths = []
-    for each in plain(submissions, "submissions"):
-        paths += each if isinstance(each, list) else [each]
+    for given in plain(submissions, "submissions"):
+        paths += given if isinstance(given, list) else [given]
     with from_python("grade", GradeKeywords, [assignment, *paths], options) as call:
         return carry_out(call)
 

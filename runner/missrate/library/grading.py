@@ -236,16 +236,16 @@ def _save(plan: Plan, result: Result, draft: Path, earlier: Earlier) -> None:
 
 def _about_zip(grading: Grading) -> list[str]:
     returned = feedback_zip.returned(grading)
-    names = {each.student for each in returned}
-    left = [each for each in grading.grades if each.student not in names]
+    names = {grade.student for grade in returned}
+    left = [grade for grade in grading.grades if grade.student not in names]
     notes = []
     if returned and left:
-        notes.append(f"Not in {FEEDBACK_ZIP}: {some_of([each.student for each in left])}.")
+        notes.append(f"Not in {FEEDBACK_ZIP}: {some_of([grade.student for grade in left])}.")
     elif grading.is_class and not grading.gradebook and any(g.platform == "Moodle" for g in left):
         notes.append(
             f"There is no {FEEDBACK_ZIP}, since an id in this download may be a group's. Give "
             "Moodle's grading worksheet with --gradebook."
         )
-    if any(each.awaits_marks for each in returned):
+    if any(grade.awaits_marks for grade in returned):
         notes.append(f"Some pages in {FEEDBACK_ZIP} say that they are not yet marked.")
     return notes

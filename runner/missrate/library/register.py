@@ -32,7 +32,7 @@ class Register:
 def make_register(request: GradeRequest, roster: Roster, gradebook: Gradebook | None) -> Register:
     adjust = request.adjust
     people = gradebook.people if gradebook else []
-    authors = [Author(each.name, each.id, each.platform) for each in roster.students]
+    authors = [Author(student.name, student.id, student.platform) for student in roster.students]
     register = Register(roster, gradebook.matches(authors) if gradebook else [*map(Match, authors)])
     rows, about_columns = marks_file.read_filled_rows(adjust) if adjust else ([], [])
     if roster.is_class:
@@ -130,7 +130,7 @@ def _set_lateness(
     timings = {}
     if gradebook and gradebook.platform == "Moodle":
         timings = moodle_lateness.read_timings(gradebook)
-    has_deadline = any(each.late_by or each.extension for each in timings.values())
+    has_deadline = any(timing.late_by or timing.extension for timing in timings.values())
     doubts: dict[str, str] = {}
     for student, match in zip(register.roster.students, register.matches, strict=True):
         if student.name in register.late_days:

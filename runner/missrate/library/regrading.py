@@ -77,7 +77,7 @@ def carry_marks(request: GradeRequest, register: Register, before: Grading) -> N
             register.marks[student.name] = old.marks
             _check_still_fit(request, old.marks, before)
             kept.add(old.student)
-    lost = [each.student for each in before.grades if each.marks and each.student not in kept]
+    lost = [grade.student for grade in before.grades if grade.marks and grade.student not in kept]
     if lost and not request.adjust:
         raise InputError(
             f"{lost[0]} has marks from {before.adjust_file}, which is gone, and is not among these "
@@ -86,9 +86,9 @@ def carry_marks(request: GradeRequest, register: Register, before: Grading) -> N
 
 
 def _dated(mark: Mark, old: Grade) -> Mark:
-    for each in old.marks:
-        if each.model_copy(update={"given_for": ""}) == mark:
-            return each
+    for earlier in old.marks:
+        if earlier.model_copy(update={"given_for": ""}) == mark:
+            return earlier
     return mark.model_copy(update={"given_for": old.files})
 
 

@@ -83,7 +83,7 @@ class DataType:
             yield from member.type.starting_at(offset - member.offset)
 
     def pieces(self, name: str, start: int, low: int, high: int) -> Iterator[Symbol]:
-        """Those of an object at `start` that reach into low..high. Bit fields may overlap."""
+        """The pieces of an object at `start` that reach into low..high. Bit fields may overlap."""
         if start >= high or start + self.size <= low:
             return
         if self.element and (step := self.element.size):
@@ -158,7 +158,7 @@ class Variables:
         # clang gives an index into its unit's table of addresses.
         for slot in _positions(self._addresses, written):
             units = {value_of(u.get_top_DIE(), "addr_base") or 0: u for u in self.dwarf.iter_CUs()}
-            base = max((each for each in units if 0 < each <= slot), default=0)
+            base = max((start for start in units if 0 < start <= slot), default=0)
             if base:
                 location, unit = _OP_ADDRX + _uleb((slot - base) // self.word), units[base]
                 span = unit.cu_die_offset, unit.cu_offset + unit.size
@@ -192,7 +192,7 @@ class Variables:
             return replace(found, name=name_of(entry)) if is_named_here else found
         if entry.tag == "DW_TAG_array_type":
             found = self.type_of(entry, depth)
-            for length in reversed([_length(each) for each in entry.iter_children()]):
+            for length in reversed([_length(dimension) for dimension in entry.iter_children()]):
                 found = DataType(length * found.size, element=found)
             return found
         size = value_of(entry, "byte_size")
@@ -203,7 +203,7 @@ class Variables:
             return DataType(self.word if size is None else size)
         members = [m for child in entry.iter_children() if (m := self._member(child, depth))]
         # A library's reserved names say nothing to a user: `lock`, not `lock.__data.__owner`.
-        if members and all(each.name.startswith((".__", "._M_")) for each in members):
+        if members and all(member.name.startswith((".__", "._M_")) for member in members):
             members = [Member("", members[0].offset, members[0].type)] if len(members) == 1 else []
         name = name_of(entry)
         if name and entry.tag == "DW_TAG_structure_type":

@@ -13,7 +13,7 @@ MOST_LISTED = 6
 def demangled(symbols: Iterable[str]) -> dict[str, str]:
     """Any other language's names stay as they are."""
     found = {symbol: symbol for symbol in symbols}
-    mangled = [each for each in found if each.startswith(("_Z", "_R")) and each.isprintable()]
+    mangled = [name for name in found if name.startswith(("_Z", "_R")) and name.isprintable()]
     if mangled:
         text = "\n".join(mangled).encode()
         finished = process.run(

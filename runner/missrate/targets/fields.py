@@ -23,7 +23,7 @@ def typed(symbol: Symbol, found: DataType) -> Symbol:
     if not found.members or not 0 < found.size <= LARGEST_ELEMENT:
         return symbol
     apart: list[Symbol] = []
-    for field in sorted(_fields(found, "", 0), key=lambda each: each.low):
+    for field in sorted(_fields(found, "", 0), key=lambda field: field.low):
         # Bit fields may share a byte.
         if apart and field.low < (last := apart[-1]).high:
             apart[-1] = replace(

@@ -91,7 +91,7 @@ def _locations(entry: Any, scope: Sequence[range]) -> list[tuple[range, list[int
 
 
 def _place(entry: Any, expression: list[int], frame: Place | None) -> tuple[Place, int] | None:
-    """With what is added to it. None for any but the four simplest kinds of location."""
+    """Where the value is kept, and what is added to it. Only the four simplest kinds are read."""
     steps = DWARFExprParser(entry.cu.structs).parse_expr(expression)
     is_value = [step.op_name for step in steps[1:]] == ["DW_OP_stack_value"]
     if len(steps) != 1 + is_value:

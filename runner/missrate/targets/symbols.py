@@ -54,16 +54,16 @@ def layout(
 ) -> Layout:
     functions, data = read_symbols(executable)
     if message_parts:
-        (message,) = (each for each in data if each.name == "message")
+        (message,) = (symbol for symbol in data if symbol.name == "message")
         data.remove(message)
         data += [Symbol(p.name, message.low + p.low, message.low + p.high) for p in message_parts]
     named = _named(function, functions, "--function") if function else []
     entries = sorted({symbol.low for symbol in named})
     sites = tuple(Path(name).name for name in only if SITE.fullmatch(name))
     variables = [name for name in only if name not in AREAS and not SITE.fullmatch(name)]
-    chosen = {each.name for name in variables for each in _named(name, data, "--only")}
+    chosen = {symbol.name for name in variables for symbol in _named(name, data, "--only")}
     data = list(regions(data, [*chosen]))
-    whole = demangled(each.name for each in data)
+    whole = demangled(symbol.name for symbol in data)
     shown = shown_names(whole.values())
     with open_elf(executable) as elf:
         loaded = [(part["p_vaddr"], part["p_memsz"]) for part in elf.iter_segments("PT_LOAD")]
@@ -71,7 +71,7 @@ def layout(
             entry=elf["e_entry"],
             low=min(start for start, _ in loaded),
             high=max(start + size for start, size in loaded),
-            data=tuple(replace(each, name=shown[whole[each.name]]) for each in data),
+            data=tuple(replace(symbol, name=shown[whole[symbol.name]]) for symbol in data),
             function_entries=tuple(entries[:MOST_ENTRIES]),
             chosen_areas=tuple(name for name in only if name in AREAS),
             chosen_sites=sites,
@@ -79,17 +79,17 @@ def layout(
 
 
 def _named(typed: str, symbols: Sequence[Symbol], option: str) -> list[Symbol]:
-    names = demangled(each.name for each in symbols)
+    names = demangled(symbol.name for symbol in symbols)
     if meant := symbols_named(plain_name(typed), names, option):
-        return [each for each in symbols if each.name in meant]
+        return [symbol for symbol in symbols if symbol.name in meant]
     noun = "function" if option == "--function" else "global or static variable"
     raise InputError(_not_found(option, noun, typed, map(shortened, names.values())))
 
 
 def find_data(executable: Path, names: Sequence[str], option: str) -> list[Symbol]:
     _, data = read_symbols(executable)
-    meant = {each for name in names for each in _named(name, data, option)}
-    return [each for each in data if each in meant]
+    meant = {symbol for name in names for symbol in _named(name, data, option)}
+    return [symbol for symbol in data if symbol in meant]
 
 
 def check_has_function(executable: Path, name: str) -> None:
@@ -102,12 +102,12 @@ def regions(
 ) -> tuple[Symbol, ...]:
     """The chosen and needed symbols and the largest others, in order and without overlaps."""
     first = {*only, *needed}
-    marked = [Symbol(each.name, each.low, each.high, each.name in only) for each in data]
+    marked = [Symbol(symbol.name, symbol.low, symbol.high, symbol.name in only) for symbol in data]
     marked.sort(
-        key=lambda each: (each.name not in first, each.low - each.high, each.name.count("_"))
+        key=lambda item: (item.name not in first, item.low - item.high, item.name.count("_"))
     )
     apart: list[Symbol] = []
-    for symbol in sorted(marked[:MOST_DATA_SYMBOLS], key=lambda each: each.low):
+    for symbol in sorted(marked[:MOST_DATA_SYMBOLS], key=lambda symbol: symbol.low):
         if not apart or symbol.low >= apart[-1].high:
             apart.append(symbol)
         elif symbol.name in first and apart[-1].name not in first:
@@ -116,7 +116,7 @@ def regions(
 
 
 def _not_found(option: str, noun: str, name: str, known: Iterable[str]) -> str:
-    names = sorted({each for each in known if not each.startswith("_")})
+    names = sorted({symbol for symbol in known if not symbol.startswith("_")})
     advice = suggestion(name, names) if names else "It has no symbols: do not strip it."
     if option == "--only":
         advice += " For memory from malloc, name `heap`, or the line that allocates it: main.c:12."

@@ -114,7 +114,7 @@ def _compiler(path: Path, sources: Sources, bits: int) -> list[str]:
 
 
 def _libraries(cflags: Sequence[str], pattern: str) -> list[Path]:
-    """In the folders that -L names, the first folder's first."""
+    """The libraries in the folders that -L names, in the order of those folders."""
     following = [*cflags[1:], ""]
     folders = [
         Path(flag[2:] or after).absolute()
@@ -144,7 +144,7 @@ def _everything_read(path: Path, compiler: Sequence[str], scratch: Path) -> list
     listing = _compile([*compiler, "-M", str(_without_byte_order_mark(path, scratch))], path)
     names = re.findall(r"(?:\\.|[^\s\\])+", listing.decode(errors="surrogateescape"))
     included = [Path(re.sub(r"\\(.)", r"\1", name).replace("$$", "$")) for name in names]
-    return [each.read_bytes() for each in (path, *included) if each.is_file()]
+    return [file.read_bytes() for file in (path, *included) if file.is_file()]
 
 
 def _link_steps(objects: list[Path], sources: Sources, bits: int, folder: Path) -> list[list[str]]:
@@ -185,7 +185,7 @@ def _link_steps(objects: list[Path], sources: Sources, bits: int, folder: Path) 
 
 
 def _compile(argv: Sequence[str], source: Path | None) -> bytes:
-    """Without a source, it is a step of linking."""
+    """Runs one step of the build. A step of linking has no `source`."""
     finished = process.run(process.Command(argv), timeout=300, keep=8 * LARGEST_SOURCE)
     if finished.status == 0:
         return finished.stdout

@@ -66,7 +66,7 @@ def _watch(program: Program, entry: int, secrets: Sequence[Symbol], kind: int) -
     found: set[int] = set()
 
     def watch(debugger: Debugger, moved: int) -> None:
-        places = [(kind, each.low + moved, each.high - each.low) for each in secrets]
+        places = [(kind, secret.low + moved, secret.high - secret.low) for secret in secrets]
         for place in places:
             debugger.insert(*place)
         for address in _limited_stops(debugger):
@@ -90,9 +90,9 @@ def follow(
 
     def mark_and_run(debugger: Debugger, moved: int) -> None:
         def mark() -> None:
-            for each in secrets:
-                size = each.high - each.low
-                debugger.monitor(f"make_memory undefined {each.low + moved:#x} {size}")
+            for secret in secrets:
+                size = secret.high - secret.low
+                debugger.monitor(f"make_memory undefined {secret.low + moved:#x} {size}")
 
         for address in mark_at:
             debugger.insert(BREAKPOINT, address + moved)
@@ -157,7 +157,7 @@ def _steer(program: Program, entry: int, script: Script) -> valgrind.Outcome:
 
 
 def parse(log: str, within: Collection[str] = ()) -> Findings:
-    """From the list at the log's end. `within` keeps only what happens under those functions."""
+    """Reads the list of errors at the log's end. If `within` names functions, only theirs count."""
     times: Counter[tuple[str, str, str, int]] = Counter()
     unrelated = set()
     for count, text in re.findall(r"(?ms)^(\d+) errors in context \d+ of \d+:\n(.*?)\n ?\n", log):

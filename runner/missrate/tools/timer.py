@@ -49,12 +49,12 @@ def race(contestants: Sequence[Contestant], rounds: int, cpu: int | None, timeou
     argv = [str(build_own("timer", [step]) / "timer"), str(-1 if cpu is None else cpu), str(rounds)]
     with files.scratch_folder() as scratch:
         job_files: dict[bytes, str] = {}
-        for index, each in enumerate(contestants):
-            if each.jobs not in job_files:
-                job_files[each.jobs] = f"{index}.jobs"
-                (scratch / job_files[each.jobs]).write_bytes(each.jobs)
-            argv += [str(each.library), str(PARTS.index(each.part)), job_files[each.jobs]]
-            argv += [f"{index}.answer"]
+        for index, contestant in enumerate(contestants):
+            if contestant.jobs not in job_files:
+                job_files[contestant.jobs] = f"{index}.jobs"
+                (scratch / job_files[contestant.jobs]).write_bytes(contestant.jobs)
+            argv += [str(contestant.library), str(PARTS.index(contestant.part))]
+            argv += [job_files[contestant.jobs], f"{index}.answer"]
         command = process.Command(argv, cwd=scratch)
         finished = process.run(command, timeout=timeout, keep=1 << 28)
         if finished.timed_out:

@@ -100,12 +100,12 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
         raise
     calls_out = inspection.check_calls(shop, task, submission, given, graded, is_cpp)
     linked = object_file.read(shop.read(PROGRAM))
-    address = {each.name: each.low for each in linked.entries if each.letter.isupper()}
+    address = {entry.name: entry.low for entry in linked.entries if entry.letter.isupper()}
     counted = [address[name] for name in graded]
     if graded and is_cpp:
         counted += cpp.constructors(linked, address, len(graded))
-    variables = [each for each in linked.entries if each.size and each.letter in "bBdDrRvV"]
-    written = shop.demangled(each.name for each in variables) if links_cpp else {}
+    variables = [entry for entry in linked.entries if entry.size and entry.letter in "bBdDrRvV"]
+    written = shop.demangled(entry.name for entry in variables) if links_cpp else {}
     layout, own_code = _layout(task, variables, written, address, counted)
     table = address.get("missrate_secrets", 0)
     return Built(layout, own_code, calls_out, resources.digest([code]), table, hint)
@@ -173,16 +173,16 @@ def _layout(
     own = [range(address[f"{part}_start"], address[f"{part}_end"]) for part in parts]
     named = [*task.only, *task.rules.buffers, *task.rules.read_only, *task.rules.secret]
     data = []
-    for each in variables:
-        name = plain_name(each.name)
-        if written.get(each.name, each.name) != each.name:
-            name = cpp.data_name(written[each.name], named)
+    for variable in variables:
+        name = plain_name(variable.name)
+        if written.get(variable.name, variable.name) != variable.name:
+            name = cpp.data_name(written[variable.name], named)
         # A submission's own `A` must not pass for the harness's.
-        is_own = any(each.low in part for part in own)
+        is_own = any(variable.low in part for part in own)
         if task.functions and is_own and name in (*named, FUNCTION_STACK):
             name += " (yours)"
-        data.append(Symbol(name, each.low, each.low + each.size))
-    known = {each.name for each in data}
+        data.append(Symbol(name, variable.low, variable.low + variable.size))
+    known = {symbol.name for symbol in data}
     for name in set(named) - known - {"heap", "stack"}:
         if not task.functions:
             raise violation(f"The program must have a global array {name}.")

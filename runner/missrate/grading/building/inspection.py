@@ -40,7 +40,7 @@ def machine_code(task: Task, submission: ObjectFile, counts_constructors: bool) 
             f"The code has a constructor, which runs outside the call of {task.functions[0]}, "
             "where it would not be counted."
         )
-    if any(each.is_code and each.is_writable for each in submission.sections.values()):
+    if any(section.is_code and section.is_writable for section in submission.sections.values()):
         raise forbidden("The code is in a writable section, so it could change.")
     if len(code := submission.bytes_of(".text")) > LARGEST_CODE:
         raise compile_error(f"The machine code is over the limit of {format_bytes(LARGEST_CODE)}.")
@@ -69,10 +69,10 @@ def check_exports(shop: Workshop, task: Task, graded: Mapping[str, str], built: 
 
 def check_static_data(task: Task, entries: list[Entry]) -> None:
     """Checked before linking, since the linker's own error about gigabytes is obscure."""
-    at = {each.name: each.low for each in entries}
+    at = {entry.name: entry.low for entry in entries}
     size = sum(at[f"missrate_{part}_end"] - at[f"missrate_{part}_start"] for part in PARTS)
     if size > (limit := min(task.limits.memory, LARGEST_IMAGE)):
-        largest = max(entries, key=lambda each: each.size)
+        largest = max(entries, key=lambda entry: entry.size)
         blame = f" Most is in {plain_name(largest.name)}." if 2 * largest.size > size else ""
         raise TargetError(
             f"Static data takes {size:,} bytes, over the limit of {format_bytes(limit)}.{blame}",

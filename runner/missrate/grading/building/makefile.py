@@ -115,7 +115,7 @@ def _words(task: Task, make: Make) -> list[str]:
     words = ["-f", name, "-o", name]
     if task.cc != USUAL:
         words += [f"CC={driver(task.cc, for_cpp=False)}"]
-        words += [f"CXX={each}" for each in task.programs() if "++" in each]
+        words += [f"CXX={program}" for program in task.programs() if "++" in program]
     return [*words, *make.target]
 
 
@@ -184,7 +184,7 @@ def _the_failure(said: str) -> str:
 def _check_program(name: str, content: bytes) -> None:
     try:
         elf = ELFFile(io.BytesIO(content))
-        loaders = {each.get_interp_name() for each in elf.iter_segments("PT_INTERP")}  # type: ignore[attr-defined]
+        loaders = {part.get_interp_name() for part in elf.iter_segments("PT_INTERP")}  # type: ignore[attr-defined]
         is_linked = elf["e_type"] in ("ET_EXEC", "ET_DYN") and elf["e_entry"]
         if is_linked and elf["e_machine"] == "EM_X86_64" and loaders <= {_LOADER}:
             return

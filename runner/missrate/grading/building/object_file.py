@@ -70,14 +70,15 @@ class ObjectFile:
         return _content(self.content, self.sections[name]) if name in self.sections else b""
 
     def bytes_at(self, addresses: range) -> bytes:
-        """Of a linked program."""
-        for each in self.sections.values():
-            if 0 <= (start := addresses.start - each.address) < each.size and each.letter in "dr":
-                return _content(self.content, each)[start : start + len(addresses)]
+        """The data that a linked program holds at these addresses."""
+        for section in self.sections.values():
+            start = addresses.start - section.address
+            if 0 <= start < section.size and section.letter in "dr":
+                return _content(self.content, section)[start : start + len(addresses)]
         return b""
 
     def names(self, letters: str) -> set[str]:
-        return {each.name for each in self.entries if each.letter in letters}
+        return {entry.name for entry in self.entries if entry.letter in letters}
 
 
 def check_64_bit(content: bytes) -> None:
@@ -97,10 +98,10 @@ def read(content: bytes) -> ObjectFile:
         table = content[start : start + count * _SECTION.size]
         sections = [Section(*row) for row in _SECTION.iter_unpack(table)]
         names = _Names(_content(content, sections[names_in]))
-        symbols = next((each for each in sections if each.kind == _SYMBOL_TABLE), None)
+        symbols = next((section for section in sections if section.kind == _SYMBOL_TABLE), None)
         return ObjectFile(
             content,
-            {names.at(each.name_at): each for each in sections},
+            {names.at(section.name_at): section for section in sections},
             _entries(content, sections, symbols) if symbols else [],
         )
     except (ValueError, IndexError, struct.error) as error:
@@ -131,7 +132,7 @@ def _entries(content: bytes, sections: list[Section], table: Section) -> list[En
     if table.size > MOST_SYMBOLS * _SYMBOL.size:
         raise ValueError
     names = _Names(_content(content, sections[table.link]))
-    letters = {index: each.letter for index, each in enumerate(sections)}
+    letters = {index: section.letter for index, section in enumerate(sections)}
     letters |= {SHN_INDICES.SHN_ABS: "a", SHN_INDICES.SHN_COMMON: "c"}
     found = []
     for name_at, info, section, low, size in _SYMBOL.iter_unpack(_content(content, table)):
@@ -139,7 +140,7 @@ def _entries(content: bytes, sections: list[Section], table: Section) -> list[En
         if name_at and kind not in (_OF_SECTION, _OF_FILE):
             letter = _letter(binding, kind, letters.get(section, "?") if section else "")
             found.append(Entry(names.at(name_at), letter, low, size))
-    return sorted(found, key=lambda each: each.name)
+    return sorted(found, key=lambda entry: entry.name)
 
 
 def _letter(binding: int, kind: int, of_section: str) -> str:

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from missrate.model.program import Instruction
 from missrate.tools import objdump
@@ -28,7 +29,7 @@ class ObjectCode:
     """No jump leads to a `catch`, so all of a function is reached if any of it is."""
 
     def index_at(self, address: int) -> int:
-        return bisect_right(self.instructions, address, key=lambda each: each.address) - 1
+        return bisect_right(self.instructions, address, key=attrgetter("address")) - 1
 
     def target(self, relocation: Relocation) -> int | None:
         """The instruction that it refers to, if it refers to code."""
@@ -41,14 +42,14 @@ class ObjectCode:
 
 
 def outside_names(code: ObjectCode, roots: Collection[str]) -> dict[str, str]:
-    """Each with a file and line that uses it, if one is known."""
+    """The outside names that `roots` can reach, each with a line that uses it, if one is known."""
     within: dict[int, list[Relocation]] = {}
-    for each in code.relocations:
-        if each.section == ".text":
-            within.setdefault(code.index_at(each.offset), []).append(each)
-    in_data = [each for each in code.relocations if each.section != ".text"]
+    for reference in code.relocations:
+        if reference.section == ".text":
+            within.setdefault(code.index_at(reference.offset), []).append(reference)
+    in_data = [relocation for relocation in code.relocations if relocation.section != ".text"]
     waiting: list[int | None] = [code.index_at(code.labels[n]) for n in roots if n in code.labels]
-    waiting += [code.target(each) for each in in_data if each.section in _RUN_UNASKED]
+    waiting += [code.target(pointer) for pointer in in_data if pointer.section in _RUN_UNASKED]
     reached: set[int] = set()
     unentered: dict[str, list[int]] = {}
     for at, instruction in enumerate(code.instructions if code.has_handlers else ()):
@@ -60,23 +61,23 @@ def outside_names(code: ObjectCode, roots: Collection[str]) -> dict[str, str]:
                 reached.add(index)
                 waiting += _next_ones(code, index, within.get(index, []))
                 waiting += unentered.pop(code.instructions[index].function, [])
-        used = [(each, index) for index in sorted(reached) for each in within.get(index, [])]
-        if any(code.target(each) is None for each, _ in used):
+        used = [(use, index) for index in sorted(reached) for use in within.get(index, [])]
+        if any(code.target(use) is None for use, _ in used):
             waiting += _through_data(code, in_data, reached) - reached
 
     found: dict[str, str] = {}
     for index in sorted(reached):
-        for each in within.get(index, []):
-            if each.symbol in code.outside:
-                found.setdefault(each.symbol, code.instructions[index].place)
-            elif code.target(each) is None:
+        for reference in within.get(index, []):
+            if reference.symbol in code.outside:
+                found.setdefault(reference.symbol, code.instructions[index].place)
+            elif code.target(reference) is None:
                 found |= {p.symbol: "" for p in in_data if p.symbol in code.outside} | found
     return found
 
 
 def _next_ones(code: ObjectCode, index: int, relocations: list[Relocation]) -> list[int | None]:
     this = code.instructions[index]
-    found = [code.target(each) for each in relocations]
+    found = [code.target(relocation) for relocation in relocations]
     if not relocations and (target := objdump.direct_target(this)) is not None:
         found.append(code.index_at(target))
     for following in code.instructions[index + 1 : index + 2]:

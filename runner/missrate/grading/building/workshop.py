@@ -123,9 +123,9 @@ class Workshop:
         return content
 
     def demangled(self, symbols: Iterable[str]) -> dict[str, str]:
-        """In the sandbox, since a short symbol can stand for a name of any length."""
+        """Runs c++filt in the sandbox, since a short symbol can stand for a name of any length."""
         found = {symbol: symbol for symbol in symbols}
-        if mangled := [each for each in found if re.fullmatch(r"_Z[\w.$]+", each, re.ASCII)]:
+        if mangled := [symbol for symbol in found if re.fullmatch(r"_Z[\w.$]+", symbol, re.ASCII)]:
             names = self.tool("c++filt", "--no-verbose", stdin="\n".join(mangled).encode())
             found |= zip(mangled, names.splitlines(), strict=True)
         return found

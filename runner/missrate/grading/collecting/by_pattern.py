@@ -30,7 +30,7 @@ def find(
     assignment: Assignment,
     undecorated: Callable[[str], str],
 ) -> dict[str, Member]:
-    """Those that fit a pattern or an optional name. `taken` has the copies of each named file."""
+    """The files that fit a pattern or an optional name. `taken` has those found by name."""
     task = assignment.task
     required = list(filter(is_pattern, task.wanted))
     patterns = [*task.optional, *required]
@@ -98,13 +98,9 @@ def _shared_folder(names: Sequence[str]) -> Folder:
 def _fitted(path: str, patterns: Sequence[str], has_lost_its_folder: bool) -> str:
     """The name to build it by, or nothing."""
     path = re.sub(r"[^\w.+/-]|(?<![^/])[+-]", "_", path)
-    names = [path for _ in patterns]
-    if has_lost_its_folder:
-        names = [
-            "/".join((*(part for part in folder_of(each) if not is_pattern(part)), last_name(path)))
-            for each in patterns
-        ]
-    for pattern, name in zip(patterns, names, strict=True):
+    for pattern in patterns:
+        folder = [part for part in folder_of(pattern) if not is_pattern(part)]
+        name = "/".join([*folder, last_name(path)]) if has_lost_its_folder else path
         if matches(pattern, name) and is_plain_path(name):
             return name if is_pattern(pattern) else pattern
     return ""

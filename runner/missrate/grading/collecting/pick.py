@@ -77,7 +77,7 @@ def pick(student: Student, assignment: Assignment) -> tuple[Files, list[str]]:
 def _headers(
     members: Sequence[Member], origins: Mapping[str, Sequence[Member]], assignment: Assignment
 ) -> tuple[Files, list[str]]:
-    """Those that lie beside any copy of the files which were taken."""
+    """The headers that lie beside a file which was taken, and a remark if there are too many."""
     folders = {copy.parts[:-1]: folder_of(name) for name in origins for copy in origins[name]}
     taken = {copy.parts for copies in origins.values() for copy in copies}
     found: dict[str, list[Member]] = {}
@@ -143,7 +143,7 @@ def _last_uploads(members: Sequence[Member]) -> tuple[list[Member], list[str]]:
     last: dict[str, list[Member]] = {}
     for member in sorted(members, key=number):
         same = last.setdefault(_UPLOADED_AGAIN.sub("", member.path).lower(), [])
-        same[:] = [*(each for each in same if number(each) == number(member)), member]
+        same[:] = [*(upload for upload in same if number(upload) == number(member)), member]
     kept = [member for same in last.values() for member in same]
     return kept, ["Of several uploads, the last was graded."] if len(kept) < len(members) else []
 
@@ -157,9 +157,9 @@ def _copies_of(name: str, members: Sequence[Member], assignment: Assignment) -> 
     candidates = [member for member in members if _plain(member) == last_name(name).lower()]
     candidates = [m for m in candidates if by_pattern.is_within(m, folder_of(name))] or candidates
     suffix = PurePath(name).suffix.lower()
-    alike = sum(could_end_with(each, [suffix]) for each in (*task.wanted, *task.optional))
+    alike = sum(could_end_with(asked, [suffix]) for asked in (*task.wanted, *task.optional))
     if not candidates and suffix and alike == 1:
-        given = {last_name(each).lower() for each in task.harness}
+        given = {last_name(file).lower() for file in task.harness}
         candidates = [m for m in members if _plain(m).endswith(suffix) and _plain(m) not in given]
     if not candidates:
         raise by_pattern.missing(name, members)

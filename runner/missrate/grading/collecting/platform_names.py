@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import reduce
 
 _PATTERNS = {
     # The id is a participant's or a group's. Those who are in no group share a folder without one.
@@ -30,15 +31,15 @@ class Named:
     upload: str = ""
     """The number that Canvas gave to the file."""
     is_participant: bool = False
-    """Only before Moodle 4.1, whose folders end in _, is the id sure not to be a group's."""
+    """Whether the id is surely not a group's. That is so before Moodle 4.1: folders end in _."""
 
 
 def read_all(texts: Collection[str], known_ids: Collection[str]) -> dict[str, Named]:
-    """Those that are a platform's. A name with two readings gets the one that fits the rest."""
-    found = {text: each for text in texts if (each := readings(text))}
-    certain = [each[0] for each in found.values() if len(each) == 1]
-    ids = {*known_ids, *(each.id for each in certain)}
-    upload_lengths = {len(each.upload) for each in certain if each.upload}
+    """Reads the names that a platform made. Of two readings, the one that fits the others wins."""
+    found = {text: options for text in texts if (options := readings(text))}
+    certain = [options[0] for options in found.values() if len(options) == 1]
+    ids = {*known_ids, *(named.id for named in certain)}
+    upload_lengths = {len(named.upload) for named in certain if named.upload}
 
     def likelier(first: Named, second: Named) -> Named:
         if (first.id in ids) != (second.id in ids):
@@ -48,7 +49,7 @@ def read_all(texts: Collection[str], known_ids: Collection[str]) -> dict[str, Na
         # Teams are numbered from 1, and a school's users run into the hundreds at least.
         return second if len(first.id) <= 2 < len(second.id) else first
 
-    return {text: likelier(*each) if len(each) == 2 else each[0] for text, each in found.items()}
+    return {text: reduce(likelier, options) for text, options in found.items()}
 
 
 def readings(text: str) -> list[Named]:

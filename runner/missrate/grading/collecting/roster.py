@@ -35,7 +35,7 @@ class Student:
     """A deadline that counts in place of the assignment's."""
     remarks: list[str] = field(default_factory=list)
     known_as: dict[str, str] = field(default_factory=dict)
-    """As far as known, the "name", "id" and "login" that their own data may be drawn from."""
+    """The student's "name", "id" and "login", where known. Their own data is drawn from one."""
     named: list[Named] = field(default_factory=list)
     """How the platform named one file of each author's, which is how feedback finds them."""
     returned_as: list[str] = field(default_factory=list)
@@ -49,7 +49,7 @@ class Student:
     def digest(self) -> str:
         """Covers the contents of all files, but not their names. Empty if one cannot be read."""
         try:
-            contents = (each.read() for each in archives.unpacked(self.members))
+            contents = (member.read() for member in archives.unpacked(self.members))
             digests = sorted({resources.digest([content]) for content in contents})
         except (TargetError, *archives.DAMAGE):
             return ""
@@ -61,7 +61,7 @@ class Roster:
     students: list[Student]
     is_class: bool
     notes: tuple[str, ...] = ()
-    """On how a layout was read, where it could be read in two ways."""
+    """They say how a layout was read, where it could be read in two ways."""
 
 
 @contextmanager
@@ -166,7 +166,7 @@ def _is_one_submission(members: Sequence[Member], key: str, folders: Collection[
 
 
 def _students(members: Sequence[Member], name: str, known_ids: Collection[str]) -> list[Student]:
-    names = platform_names.read_all({each.parts[0] for each in members}, known_ids)
+    names = platform_names.read_all({member.parts[0] for member in members}, known_ids)
     students: dict[tuple[str, str, str], Student] = {}
     for member in members:
         named = names.get(member.parts[0])
@@ -188,11 +188,10 @@ def _is_work(member: Member) -> bool:
 def _without_wrapping(members: list[Member]) -> list[Member]:
     """Drops folders that hold the whole class, but not the folder of a class of one."""
     inner = members
-    while len({each.parts[0] for each in inner}) == 1 and not _on_platform(inner[0]):
-        inner = [each.below(1) for each in inner if len(each.parts) > 1]
-        with_work = {
-            each.parts[0] for each in inner if _is_work(each) and not is_source(each.parts[0])
-        }
+    while len({member.parts[0] for member in inner}) == 1 and not _on_platform(inner[0]):
+        inner = [member.below(1) for member in inner if len(member.parts) > 1]
+        tops = {member.parts[0] for member in inner if _is_work(member)}
+        with_work = [top for top in tops if not is_source(top)]
         if len(with_work) > 1 or any(map(_on_platform, inner)):
             return inner
     return members
@@ -226,7 +225,8 @@ def _merge(student: Student, more: Student) -> None:
     student.marked_late |= more.marked_late
     # Canvas gives feedback the name of the file that it answers, and source opens as text.
     both = student.named + more.named
-    student.named = sorted(both, key=lambda each: (not is_source(each.file), not each.upload))[:1]
+    both.sort(key=lambda named: (not is_source(named.file), not named.upload))
+    student.named = both[:1]
     if student.submitted == more.submitted:
         student.members += more.members
         return

@@ -35,13 +35,13 @@ class Kept:
 def keep(reading: Reading, starter: set[int]) -> Kept:
     traits = sorted(reading.traits.keys() - starter)
     lines = [sorted(reading.traits[trait])[:MOST_LINES_A_TRAIT] for trait in traits]
-    files = _shortened(reading.files, {line for each in lines for line in each})
+    files = _shortened(reading.files, {line for of_trait in lines for line in of_trait})
     packed = zlib.compress(json.dumps([files, lines]).encode())
     return Kept(np.array(traits, dtype=np.int64), reading.outline, reading.is_whole, packed)
 
 
 def _shortened(files: dict[str, list[str]], compared: set[int]) -> dict[str, str]:
-    """Of long files, only the lines that were compared. The others are left empty."""
+    """The text to show. Long files keep only the lines that were compared; the rest are emptied."""
     is_long = sum(len(line) for lines in files.values() for line in lines) > MOST_CHARACTERS
     shortened, first, room = {}, 0, MOST_CHARACTERS
     for name, lines in files.items():
@@ -56,7 +56,7 @@ def _shortened(files: dict[str, list[str]], compared: set[int]) -> dict[str, str
 
 
 def matching_lines(ours: Kept, theirs: Kept) -> dict[int, int]:
-    """For each of our lines, their line that has most of its traits, if one has half."""
+    """Maps each of our lines to theirs that is most like it, if they have half of its traits."""
     their_lines = theirs.lines()
     traits_of: dict[int, list[int]] = defaultdict(list)
     for trait, lines in ours.lines().items():

@@ -36,7 +36,7 @@ class Matcher:
 
     def __init__(self, traits: Sequence[Numbers], outlines: Sequence[Outline]) -> None:
         self._count = len(traits)
-        self._sizes = np.array([len(each) for each in traits])
+        self._sizes = np.array([len(own) for own in traits])
         every = np.concatenate(traits)
         order = np.argsort(every, kind="stable")
         # Whoever has a trait stands in one stretch of `_holders`.
@@ -61,7 +61,7 @@ class Matcher:
         return Matches(others.tolist(), shared[others].tolist())
 
     def _stretches(self, at: int) -> tuple[list[slice], list[slice]]:
-        """Of its rare traits, and of its common ones."""
+        """The stretches of `_holders` for a submission's rare traits, and for its common ones."""
         starts = np.searchsorted(self._sorted, self._traits[at], "left").tolist()
         ends = np.searchsorted(self._sorted, self._traits[at], "right").tolist()
         rare: list[slice] = []
@@ -71,7 +71,7 @@ class Matcher:
         return rare, common
 
     def _shared(self, at: int) -> tuple[Numbers, Numbers]:
-        """With each other submission: the rare traits, and all."""
+        """How many rare traits, and how many in all, it shares with each other submission."""
         counts = []
         for stretches in self._stretches(at):
             holders = np.concatenate([self._holders[:0], *(self._holders[s] for s in stretches)])

@@ -81,7 +81,7 @@ def flag_alike(grades: Sequence[Grade], kept: Submissions, identical: Identical)
 
 
 def _flag(grade: Grade, others: list[int | None], grades: Sequence[Grade], is_short: bool) -> None:
-    """Those with the same machine code have their flag already."""
+    """Names the similar submissions, except identical ones, which another flag names already."""
     names = [
         grades[other].student
         for other in others

@@ -31,10 +31,10 @@ class Program:
 
 
 def alive(program: Program, outside: Collection[str]) -> list[Statement]:
-    """Without unused functions and variables. `outside` has the names that others may use."""
+    """The statements that can have an effect. `outside` has the names that others may use."""
     starts = program.functions.intersection(outside) or program.functions
     reached = _reached(program, {"", "operator", *starts})
-    statements = [each for each in program.statements if each.function in reached]
+    statements = [statement for statement in program.statements if statement.function in reached]
     waiting: dict[str | None, list[Statement]] = defaultdict(list)
     for statement in statements:
         waiting[None if statement.only_for in outside else statement.only_for].append(statement)
@@ -46,7 +46,7 @@ def alive(program: Program, outside: Collection[str]) -> list[Statement]:
             found += [statement.under] if statement.under else []
             for name in statement.names:
                 found += waiting.pop(name, [])
-    return [each for each in statements if each in kept]
+    return [statement for statement in statements if statement in kept]
 
 
 def _reached(program: Program, starts: Iterable[str]) -> set[str]:

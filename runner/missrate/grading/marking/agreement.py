@@ -20,7 +20,7 @@ class Miss:
     told: str
     """Students may read it only for an open case."""
     twin: Outcome | None = None
-    """If the number is wrong there alone."""
+    """The twin's outcome, if the number is right on the case and wrong only on its twin."""
     told_of_twin: str = ""
 
 
@@ -59,11 +59,11 @@ def share_right(item: Item, evaluation: Evaluation, hidden: set[str]) -> tuple[F
     numbers = len(item.case) * len(item.compared)
     margin = f", to within {item.within}" if item.tolerance(Fraction(1)) else ""
     why = f"{numbers - len(wrong)} of {numbers} numbers are right{margin}."
-    open_cases = dict.fromkeys(each.case for each in wrong if each.case not in hidden)
+    open_cases = dict.fromkeys(miss.case for miss in wrong if miss.case not in hidden)
     for case in list(open_cases)[:MOST_CASES_TOLD]:
-        told = dict.fromkeys(each.told for each in wrong if each.case == case)
+        told = dict.fromkeys(miss.told for miss in wrong if miss.case == case)
         why += f" In {case}, {'; '.join(told)}."
-    if unseen := sum(each.case in hidden for each in wrong):
+    if unseen := sum(miss.case in hidden for miss in wrong):
         why += f" {unseen} of the wrong ones {'is' if unseen == 1 else 'are'} in hidden cases."
     return Fraction(numbers - len(wrong), numbers), why
 

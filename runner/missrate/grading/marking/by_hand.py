@@ -33,12 +33,12 @@ def settle(grade: Grade, spec: AssignmentFile, marks: Sequence[Mark]) -> None:
         add_up(grade, spec)
         if grade.unmarked:
             grade.score, grade.score_so_far = None, grade.score
-    elif grade.status != NOT_GRADED and any(each.points is not None for each in marks):
+    elif grade.status != NOT_GRADED and any(mark.points is not None for mark in marks):
         grade.flags.append(
             "It has marks but no score, since nothing could be graded. Give it a `total`."
         )
-    if outdated := [each for each in grade.marks if grade.files and each.given_for != grade.files]:
-        items = ", ".join(dict.fromkeys(each.label or "a comment" for each in outdated))
+    if outdated := [mark for mark in grade.marks if grade.files and mark.given_for != grade.files]:
+        items = ", ".join(dict.fromkeys(mark.label or "a comment" for mark in outdated))
         grade.flags.append(
             f"The files have changed since this was marked: {items}. The marks still count. Look "
             "again, and change the points or the comment to confirm them."
@@ -46,10 +46,10 @@ def settle(grade: Grade, spec: AssignmentFile, marks: Sequence[Mark]) -> None:
 
 
 def _mark_items(grade: Grade, spec: AssignmentFile) -> None:
-    automatic = [each.model_copy() for each in grade.items]
+    automatic = [score.model_copy() for score in grade.items]
     scoring.withhold_unmet(spec, automatic)
-    marks = [each for each in grade.marks if each.is_of_rubric]
-    given = {each.item: each.points for each in marks if each.points is not None}
+    marks = [mark for mark in grade.marks if mark.is_of_rubric]
+    given = {mark.item: mark.points for mark in marks if mark.points is not None}
     for score, before in zip(grade.items, automatic, strict=True):
         if score.name in given:
             score.points, score.marked = given[score.name], True
@@ -63,7 +63,7 @@ def _mark_items(grade: Grade, spec: AssignmentFile) -> None:
         without_needs(spec, (i for i in spec.rubric if i.name in given)), grade.items
     )
     for score in grade.items:
-        if comments := [each.comment for each in marks if each.item == score.name and each.comment]:
+        if comments := [mark.comment for mark in marks if mark.item == score.name and mark.comment]:
             score.why += f" Comment: {' '.join(comments)}"
 
 

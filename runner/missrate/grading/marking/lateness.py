@@ -44,7 +44,7 @@ def penalty(points: Fraction, days: int, rule: Late) -> Fraction:
 
 def doubts(students: Sequence[Student], rule: Late) -> list[str]:
     """Where the times are known but the deadline is not, or not exactly."""
-    times = [each.submitted for each in students if each.submitted and not each.due]
+    times = [student.submitted for student in students if student.submitted and not student.due]
     if times and not rule.due:
         return ["The [late] table has no `due`, so no time counts as late."]
     if rule.due and not rule.due.tzinfo and (zoned := [time for time in times if time.tzinfo]):
@@ -66,7 +66,7 @@ def read_late_days(path: Path, directory: Directory) -> tuple[dict[str, int], li
 
 
 def read_deadlines(path: Path, directory: Directory) -> tuple[dict[str, datetime], list[str]]:
-    """By the submission's name, and notes. A team has its members' latest."""
+    """Each submission's own deadline, and notes. A team gets the latest of its members'."""
     filled = [row for row in read_table(path, ["due"]) if row.cells["due"]]
     rows, notes = with_students(filled, directory)
     found: dict[str, datetime] = {}

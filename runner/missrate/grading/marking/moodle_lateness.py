@@ -36,7 +36,7 @@ class Timing:
 
 
 def read_timings(layout: Layout) -> dict[int, Timing]:
-    """By row, for those who handed in."""
+    """Maps the row of each student who handed in to what that row says."""
     names = [name.casefold() for name in layout.sheet.headings()]
     body = layout.sheet.body()
     rows = {person.row: body[person.row] for person in layout.people}
@@ -97,9 +97,9 @@ def _by_the_dates(timing: Timing, due: datetime | None) -> int:
         late_by = time_between(deadline, _moment(timing.written))
         stated = [int(number) for number in re.findall(r"\d{1,9}", timing.late_by)]
         # The dates lack their seconds.
-        for each in (late_by, late_by + _MINUTE, late_by - _MINUTE):
-            if each >= timedelta() and _could_read(each, stated):
-                return each.days + 1
+        for span in (late_by, late_by + _MINUTE, late_by - _MINUTE):
+            if span >= timedelta() and _could_read(span, stated):
+                return span.days + 1
     raise UnknownError(
         f'Moodle says "{timing.late_by}", and the time from `due` to {timing.written} is not that.'
     )

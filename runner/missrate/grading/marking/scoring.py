@@ -39,11 +39,11 @@ def to_tenths(points: Fraction) -> Fraction:
 
 def counts_by_case(evaluation: Evaluation) -> dict[str, Counts]:
     outcomes = evaluation.outcomes.items()
-    return {name: each.scored_counts() for name, each in outcomes if each.measurement}
+    return {name: outcome.scored_counts() for name, outcome in outcomes if outcome.measurement}
 
 
 def values_by_case(evaluation: Evaluation) -> dict[str, Values]:
-    return {name: each.values for name, each in evaluation.outcomes.items() if not each.failure}
+    return {case: run.values for case, run in evaluation.outcomes.items() if not run.failure}
 
 
 def unprinted(spec: AssignmentFile, item: Item, values: ValuesByCase) -> str:
@@ -108,7 +108,7 @@ def lower_is_better(item: Item) -> bool:
 
 def scores_sharing(item: Item) -> bool:
     """Whether code can do well at it by using one core, or by taking turns."""
-    named = {each.name for each in registry.figures_in(item.metric)}
+    named = {figure.name for figure in registry.figures_in(item.metric)}
     of_sharing = named & {*COHERENCE_EVENTS, "coherence_misses", "coherence"}
     return bool(of_sharing) and CYCLES not in named
 
@@ -244,7 +244,7 @@ def _speed_up(item: Item, counts: ValuesByCase, reference: ValuesByCase) -> tupl
     assert item.ratio
     speed_ups, sums = [], []
     for case in item.case:
-        theirs, own = (_value(item.metric, each[case]) for each in (reference, counts))
+        theirs, own = (_value(item.metric, side[case]) for side in (reference, counts))
         above, below = (own, theirs) if item.higher_is_better else (theirs, own)
         speed_ups.append(above / below if below > 0 else exact(item.ratio.full))
         result = "=" if below > 0 else "cannot be beaten, and counts as"

@@ -19,7 +19,7 @@ def unlike_twins(spec: AssignmentFile, item: Item, evaluation: Evaluation) -> di
         if not (outcome and outcome.twin) or item.within is not None:
             continue
         alone = item.model_copy(update={"case": [case]})
-        both = [{case: each.values} for each in (outcome, outcome.twin)]
+        both = [{case: run.values} for run in (outcome, outcome.twin)]
         if not scoring.has_values(spec, alone, both[0]):
             continue
         if not scoring.has_values(spec, alone, both[1]):

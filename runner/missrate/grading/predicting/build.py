@@ -35,7 +35,7 @@ def build(shop: Workshop, task: Task, submitted: Files) -> int:
         raise violation(fault)
 
     gcc = ["gcc", "-c", *flags("COMMON_CFLAGS", "FIXED_ADDRESS_CFLAGS", "CONTESTANT_CFLAGS")]
-    ours = build_own("guards", [[*gcc, f"{own_parts.FOLDER}/{each}.c"] for each in _OURS])
+    ours = build_own("guards", [[*gcc, f"{own_parts.FOLDER}/{stem}.c"] for stem in _OURS])
     offered = own_parts.read_object((ours / "small_library.o").read_bytes()).defined
     _check(name, contents, task.budget_bits)
     _check_calls(name, contents.called - offered, submitted[name])
@@ -46,7 +46,7 @@ def build(shop: Workshop, task: Task, submitted: Files) -> int:
     shop.step(
         *("gcc", *flags("FREESTANDING_LDFLAGS", "FIXED_ADDRESS_LDFLAGS"), "-s"),
         *(f"-Wl,--defsym=most_bytes={most}", "-T", "contestant.ld"),
-        *(*(f"{each}.o" for each in _OURS), product, "-lgcc", "-o", PROGRAM),
+        *(*(f"{stem}.o" for stem in _OURS), product, "-lgcc", "-o", PROGRAM),
     )
     return contents.bits
 

@@ -52,7 +52,7 @@ class Gradebook(Layout):
     ) -> tuple[bytes, list[str]]:
         """The copy, and notes on all who did not match and on each mark that was replaced."""
         body = self.sheet.body()
-        authors = [Author(each.student, each.id, each.platform) for each in grading.grades]
+        authors = [Author(grade.student, grade.id, grade.platform) for grade in grading.grades]
         matches = matches or self.matches(authors)
         cells: dict[tuple[int, int], str] = {}
         unscored, replaced, renamed, capped, unlisted = [], [], [], [], []
@@ -131,10 +131,10 @@ class Gradebook(Layout):
         body = self.sheet.body()
         by_id = {person.id: person for person in self.people}
         teams = {
-            team_key(each.name)
-            for each in authors
-            if each.platform == "Moodle"
-            and not (each.id in by_id and folded(each.name) in by_id[each.id].aliases)
+            team_key(author.name)
+            for author in authors
+            if author.platform == "Moodle"
+            and not (author.id in by_id and folded(author.name) in by_id[author.id].aliases)
         }
 
         def teams_in(column: int) -> int:
@@ -151,7 +151,7 @@ def read_gradebook(path: Path, column: str | None, titles: Sequence[str]) -> Gra
 
 
 def _for_canvas(late: Sequence[str]) -> list[str]:
-    """Its export does not show whether the course has a late policy."""
+    """Warns of a double penalty, since Canvas's export does not show if it has a late policy."""
     if not late:
         return []
     return [

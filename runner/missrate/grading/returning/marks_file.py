@@ -98,7 +98,7 @@ def _mark(row: Row, rubric: Sequence[Item]) -> Mark:
             raise row.swallows(other)
     if len(comment) > LONGEST_COMMENT:
         raise InputError(f"{row.where}: a comment may have {LONGEST_COMMENT:,} characters at most.")
-    full_marks = round(sum(each.points for each in rubric), 6)
+    full_marks = round(sum(scored.points for scored in rubric), 6)
     sign, points = _points(row, full_marks)
     item = _item(row, rubric)
     if isinstance(item, Item):

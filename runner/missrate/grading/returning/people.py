@@ -18,7 +18,7 @@ class Person:
     aliases: frozenset[str]
     """Names, logins and ids, folded."""
     words: frozenset[str] = frozenset()
-    """Those that the platform may use in the names of this person's files."""
+    """The words that the platform may use in the names of this person's files."""
     team: str = ""
     login: str = ""
 
@@ -96,10 +96,10 @@ def match_all(authors: Sequence[Author], people: Sequence[Person], platform: str
         return Match(author, tuple(found) if len(found) == 1 else ())
 
     matches = [match(author) for author in authors]
-    claims = Counter(person for each in matches for person in each.people)
+    claims = Counter(person for found in matches for person in found.people)
     return [
-        Match(each.author, tuple(p for p in each.people if claims[p] == 1), each.is_team)
-        for each in matches
+        Match(found.author, tuple(p for p in found.people if claims[p] == 1), found.is_team)
+        for found in matches
     ]
 
 

@@ -17,19 +17,19 @@ class Directory:
 
     def __init__(self, matches: Sequence[Match], people: Sequence[Person] = ()) -> None:
         self.knows_logins = bool(people)
-        self.teams = {each.author.label for each in matches if each.is_team}
-        self._labels = {each.author.label for each in matches}
+        self.teams = {match.author.label for match in matches if match.is_team}
+        self._labels = {match.author.label for match in matches}
         self._members = {match.author.label: match.people for match in matches if match.is_team}
         self._by_key: dict[str, set[str]] = {}
         self._absent: dict[str, set[Person]] = {}
-        for each in matches:
-            author = each.author
+        for match in matches:
+            author = match.author
             # In Moodle, a group's id may be somebody else's as a participant.
-            is_group_id = each.is_team and author.platform == "Moodle"
+            is_group_id = match.is_team and author.platform == "Moodle"
             own = [author.label, author.name, "" if is_group_id else author.id]
-            for key in aliases(own).union(*(person.aliases for person in each.people)):
+            for key in aliases(own).union(*(person.aliases for person in match.people)):
                 self._by_key.setdefault(key, set()).add(author.label)
-        matched = {person.row for each in matches for person in each.people}
+        matched = {person.row for match in matches for person in match.people}
         for person in people:
             if person.row not in matched:
                 for key in person.aliases:

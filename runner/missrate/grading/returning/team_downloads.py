@@ -42,8 +42,8 @@ def _by_prefix(students: Sequence[Student]) -> dict[int, str]:
 
     A hyphen may be part of anyone's name, so the whole download must look like that.
     """
-    prefixes = [_prefixes(each.name.removesuffix(f" ({each.id})")) for each in students]
-    if not all(prefixes) or any(each.platform != "Moodle" for each in students):
+    prefixes = [_prefixes(student.name.removesuffix(f" ({student.id})")) for student in students]
+    if not all(prefixes) or any(student.platform != "Moodle" for student in students):
         return {}
     by_prefix: dict[str, list[Student]] = {}
     for student, some in zip(students, prefixes, strict=True):
@@ -56,10 +56,10 @@ def _by_prefix(students: Sequence[Student]) -> dict[int, str]:
 
 
 def _prefixes(name: str) -> list[str]:
-    """Those that a hyphen and a full name follow, the shortest first."""
+    """The possible teams in a name: "A-B-Ann Lee" gives "A" and "A-B"."""
     return [name[:at] for at, letter in enumerate(name) if letter == "-" and " " in name[at:]]
 
 
 def _have_same_files(students: Sequence[Student]) -> bool:
     first = students[0].digest
-    return len(students) == 1 or (bool(first) and all(each.digest == first for each in students))
+    return len(students) == 1 or (bool(first) and all(other.digest == first for other in students))

@@ -37,7 +37,7 @@ def with_teams(
 ) -> tuple[list[Entry], list[str]]:
     """The class with one entry for each team, and notes. `people` are the gradebook's."""
     shown = in_download(entries, people)
-    names = {_key(each.team) for each in listed}
+    names = {_key(row.team) for row in listed}
     authors = [_authors(e, shown.get(at, ""), names) for at, e in enumerate(entries)]
     teams = _as_listed(listed, entries, authors, people)
     notes = []
@@ -98,7 +98,7 @@ def _as_listed(
     submission_of = {person: at for at, some in enumerate(authors) for person in some}
     rows = {person.row for person in submission_of}
     by_key: dict[str, set[Person]] = {}
-    for person in (*submission_of, *(each for each in people if each.row not in rows)):
+    for person in (*submission_of, *(person for person in people if person.row not in rows)):
         for key in person.aliases:
             by_key.setdefault(key, set()).add(person)
     teams: dict[str, _Team] = {}
@@ -112,13 +112,13 @@ def _as_listed(
         team_of[claimed] = team
         return not other
 
-    for each in listed:
-        team = teams.setdefault(plain_id(each.team), _Team(each.team))
-        person = _person(each, by_key)
-        if claim(team, person, person.name, each.where):
+    for member in listed:
+        team = teams.setdefault(plain_id(member.team), _Team(member.team))
+        person = _person(member, by_key)
+        if claim(team, person, person.name, member.where):
             team.people.append(person)
         at = submission_of.get(person)
-        if at is not None and claim(team, at, f"the work of {entries[at][0].name}", each.where):
+        if at is not None and claim(team, at, f"the work of {entries[at][0].name}", member.where):
             team.handed_in.append(at)
     by_name: dict[str, list[_Team]] = {}
     for team in teams.values():
@@ -132,12 +132,12 @@ def _as_listed(
 
 
 def _person(listed: Listed, by_key: dict[str, set[Person]]) -> Person:
-    """By the surest thing that fits anyone. Someone else's name does not outweigh an id."""
+    """Tries the row's id, login and name, in that order. A namesake with another id is no match."""
     for who in listed.keys:
         for keys in keys_of(who):
             found = {person for key in keys for person in by_key.get(key, ())}
             if listed.id:
-                found = {each for each in found if each.id in ("", listed.id)}
+                found = {person for person in found if person.id in ("", listed.id)}
             if len(found) == 1:
                 return found.pop()
             if found:
@@ -179,20 +179,20 @@ def _as_one(
 
 
 def _together(students: Sequence[Student]) -> Student:
-    """Of the same files the earliest copy counts. Different ones stand side by side."""
+    """One submission from several. Of identical copies, the earliest counts; others all stay."""
 
     def arrival(student: Student) -> tuple[bool, str]:
         return student.marked_late, str(student.submitted or "")
 
     distinct: dict[str, Student] = {}
-    for each in sorted(students, key=arrival):
-        if each.members:
-            distinct.setdefault(each.digest or each.name, each)
+    for student in sorted(students, key=arrival):
+        if student.members:
+            distinct.setdefault(student.digest or student.name, student)
     parts = list(distinct.values()) or [students[0]]
     members = parts[0].members
     if len(parts) > 1:
-        members = [replace(m, parts=(each.name, *m.parts)) for each in parts for m in each.members]
-    named = [name for each in students for name in each.named]
+        members = [replace(m, parts=(who.name, *m.parts)) for who in parts for m in who.members]
+    named = [name for student in students for name in student.named]
     return replace(parts[-1], members=members, named=named, is_pieced=len(parts) > 1)
 
 

@@ -16,13 +16,13 @@ LONGEST_NAME = 60
 
 
 def upload_names(student: Student, match: Match, gradebook_platform: str) -> list[str]:
-    """Nothing where it is not sure whom a name would reach."""
+    """The names of this student's page in the zip. It gets none that might reach someone else."""
     # Canvas passes feedback on to the whole group, so an upload that they share is answered once.
-    if uploads := {each.upload: each for each in student.named if each.upload}:
+    if uploads := {named.upload: named for named in student.named if named.upload}:
         return [*map(_for_canvas, uploads.values())]
-    participants = {each.id: each.name for each in student.named if each.is_participant and each.id}
+    participants = {who.id: who.name for who in student.named if who.is_participant and who.id}
     if gradebook_platform == "Moodle":
-        participants |= {each.id: each.name for each in match.people if each.row != NO_ROW}
+        participants |= {person.id: person.name for person in match.people if person.row != NO_ROW}
     return [_for_moodle(name, id) for id, name in participants.items()]
 
 

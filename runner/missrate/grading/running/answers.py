@@ -24,7 +24,7 @@ def _lines(output: bytes, exact: bool) -> list[bytes]:
 
 
 def judged(judging: Judging, trial: Trial, printed: bytes, sandbox: Sandbox) -> Outcome:
-    """Without an expected output, as for the reference, what was printed is kept instead."""
+    """Judges what was printed. If nothing is expected yet, as for the reference, it is kept."""
     expected = trial.expected
     outcome = Outcome(
         printed=printed.decode("latin-1") if expected is None else "",
@@ -103,7 +103,7 @@ def _hidden(whole: Failure, which: str = "") -> Failure:
 def given_to(trial: Trial) -> str:
     given = [f"arguments: {shlex.join(trial.arguments)}"] if trial.arguments else []
     if trial.data:
-        given.append(f"files: {', '.join(each.name for each in trial.data)}")
+        given.append(f"files: {', '.join(file.name for file in trial.data)}")
     if trial.stdin_name:
         given.append(f"input: {trial.stdin_name}")
     if trial.stdin:

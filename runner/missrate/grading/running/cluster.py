@@ -148,7 +148,7 @@ class Cluster:
                 raise ToolError(" ".join(["The cluster has no worker to grade on.", *self.notes()]))
             time.sleep(_POLL_SECONDS)
         with self._lock:
-            worker = min(workers, key=lambda each: self._busy[each] / workers[each])
+            worker = min(workers, key=lambda name: self._busy[name] / workers[name])
             self._busy[worker] += 1
         return worker
 

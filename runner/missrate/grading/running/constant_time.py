@@ -36,7 +36,7 @@ def check(shop: Workshop, task: Task, built: Built, trial: Trial) -> None:
     if "ERROR SUMMARY" not in outcome.log or (outcome.finished.status and not task.any_status):
         raise ToolError(f"Memcheck did not finish: {outcome.finished.last_errors}")
     if leaks := memcheck.parse(outcome.log).leaks:
-        places = [f"{each.kind} at {PurePath(each.file).name}:{each.line}" for each in leaks]
+        places = [f"{leak.kind} at {PurePath(leak.file).name}:{leak.line}" for leak in leaks]
         raise violation(
             f"The code must take constant time, but these depend on "
             f"{' or '.join(task.rules.secret)}: {', '.join(places[:MOST_LISTED])}."
@@ -44,8 +44,8 @@ def check(shop: Workshop, task: Task, built: Built, trial: Trial) -> None:
 
 
 def _with_secrets(shop: Workshop, task: Task, built: Built) -> bytes:
-    secrets = [each for each in built.layout.data if each.name in task.rules.secret][:MOST_SECRETS]
-    table = b"".join(struct.pack("<QQ", each.low, each.high - each.low) for each in secrets)
+    secrets = [data for data in built.layout.data if data.name in task.rules.secret][:MOST_SECRETS]
+    table = b"".join(struct.pack("<QQ", data.low, data.high - data.low) for data in secrets)
     with open_elf(shop.folder / PROGRAM) as elf:
         at = next(elf.address_offsets(built.secrets_table))
     content = shop.read(PROGRAM)

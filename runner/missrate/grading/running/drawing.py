@@ -36,9 +36,9 @@ def _check_blanks(text: str, is_argument: bool) -> None:
             raise ValueError(f"{blank[0].decode()} must have the lower number first")
         if is_argument and blank["kind"] == b"bytes":
             raise ValueError("an argument cannot hold every byte. Use {hex:N}, or `input`")
-    if sum(int(each["count"] or 0) for each in blanks) > MOST_NUMBERS:
+    if sum(int(blank["count"] or 0) for blank in blanks) > MOST_NUMBERS:
         raise ValueError(f"a case can draw at most {MOST_NUMBERS:,} numbers")
-    if sum(int(each["length"] or 0) for each in blanks) > LARGEST_DRAWN:
+    if sum(int(blank["length"] or 0) for blank in blanks) > LARGEST_DRAWN:
         raise ValueError(f"a case can draw at most {LARGEST_DRAWN:,} bytes")
 
 

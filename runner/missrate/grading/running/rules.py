@@ -20,7 +20,7 @@ _STACK_ARGUMENT_BYTES = 64
 
 @dataclass
 class Use:
-    """Of one symbol or area, in bytes."""
+    """How many bytes of one variable or area a run used."""
 
     touched: int = 0
     written: int = 0
@@ -29,7 +29,7 @@ class Use:
 
 def uses(footprint: Sequence[Sequence[int]], names: Sequence[str], built: Built) -> dict[str, Use]:
     found: dict[str, Use] = {}
-    top = next((each.high for each in built.layout.data if each.name == FUNCTION_STACK), 0)
+    top = next((symbol.high for symbol in built.layout.data if symbol.name == FUNCTION_STACK), 0)
     for region, touched, written, lowest in footprint:
         use = found.setdefault(names[region], Use())
         use.touched, use.written = use.touched + touched, use.written + written
@@ -77,7 +77,7 @@ def read_code(shop: Workshop, task: Task, built: Built) -> Code:
     if not (task.rules.forbidden_instructions or task.rules.limit_variables):
         return Code()
     listing = shop.tool(*objdump.arguments(built.own_code), "-Mintel", PROGRAM)
-    instructions = {each.address: each for each in objdump.parse(listing)}
+    instructions = {instruction.address: instruction for instruction in objdump.parse(listing)}
     if not task.rules.limit_variables:
         return Code(instructions)
     return Code(instructions, read_declared(shop.folder / PROGRAM, built.own_code, task.harness))
@@ -89,8 +89,8 @@ def check_variables(
     if not task.rules.limit_variables:
         return
     executed = [code.instructions[at] for at, _, _ in addresses if at in built.own_code]
-    touched = {each.low for each in built.layout.data if each.name in used}
-    statics = [each for each in code.declared.statics if each.address in touched]
+    touched = {symbol.low for symbol in built.layout.data if symbol.name in used}
+    statics = [static for static in code.declared.statics if static.address in touched]
     # The library's use of the stack cannot be told from the submission's.
     went_out = any(counted and at not in built.own_code for at, counted, _ in addresses)
     stack = Use() if went_out else used.get(FUNCTION_STACK, Use())
@@ -121,6 +121,6 @@ def check_executed(
             if not found or found.text.startswith("."):
                 raise violation("The code runs bytes that are hidden in data or an instruction.")
             for word in re.findall(r"\b[a-z]\w*", found.text.lower()):
-                if rule := next((each for each in patterns if fnmatchcase(word, each)), None):
+                if rule := next((glob for glob in patterns if fnmatchcase(word, glob)), None):
                     place = f" ({found.place})" if found.place else ""
                     raise violation(f"The code runs `{found.text}`{place}; `{rule}` is forbidden.")

@@ -35,14 +35,14 @@ class _Ran:
     def first_use(self) -> dict[int, int]:
         """For each distance from rbp, the first instruction to name it."""
         found: dict[int, int] = {}
-        for each in self.instructions:
-            if (operand := _ON_STACK.search(each.text)) and operand[2] == "rbp":
-                found.setdefault(int(operand[4] or "0", 16), each.address)
+        for instruction in self.instructions:
+            if (operand := _ON_STACK.search(instruction.text)) and operand[2] == "rbp":
+                found.setdefault(int(operand[4] or "0", 16), instruction.address)
         return found
 
     @cached_property
     def has_frame(self) -> bool:
-        return any(each.text == "mov rbp,rsp" for each in self.instructions[:3])
+        return any(instruction.text == "mov rbp,rsp" for instruction in self.instructions[:3])
 
     def alive(self, at: Instruction, parameters: bool) -> list[Variable]:
         """Its local variables, or else the parameters of the helpers inlined there."""
@@ -71,10 +71,10 @@ class Run:
         self._ran: dict[Function, _Ran] = {}
         self._owners: dict[int, _Ran] = {}
         owner = None
-        for each in sorted(executed, key=lambda each: each.address):
-            if not (owner and owner.scopes[0].holds(each.address)):
+        for instruction in sorted(executed, key=lambda instruction: instruction.address):
+            if not (owner and owner.scopes[0].holds(instruction.address)):
                 owner = next(
-                    (f for f in declared.functions if f.scopes[0].holds(each.address)), None
+                    (f for f in declared.functions if f.scopes[0].holds(instruction.address)), None
                 )
             if not owner:
                 raise violation(
@@ -82,8 +82,8 @@ class Run:
                 )
             if owner not in self._ran:
                 self._ran[owner] = _Ran(owner, [])
-            self._ran[owner].instructions.append(each)
-            self._owners[each.address] = self._ran[owner]
+            self._ran[owner].instructions.append(instruction)
+            self._owners[instruction.address] = self._ran[owner]
         self._chains: dict[tuple[_Ran, bool], Chain] = {}
 
     def check(
@@ -104,7 +104,7 @@ class Run:
         if not rules.arrays:
             self._check_arrays(statics)
         if rules.local_variables is not None:
-            changing = [each for each in statics if each.has_array or not each.is_constant]
+            changing = [static for static in statics if static.has_array or not static.is_constant]
             for top in tops:
                 chain = [("globals and statics", changing), *self._longest(top, False, ())]
                 _check_chain(chain, rules.local_variables, "variables are alive at once")
@@ -133,14 +133,14 @@ class Run:
         self._callees: dict[int, list[_Ran]] = {}
         through_pointer, named = [], set()
         for ran in self._ran.values():
-            for each in ran.instructions:
-                is_call, target = objdump.is_call(each), objdump.direct_target(each)
+            for instruction in ran.instructions:
+                is_call, target = objdump.is_call(instruction), objdump.direct_target(instruction)
                 callee = self._owners.get(target or 0)
                 if callee and (is_call or callee is not ran):
-                    self._callees[each.address] = [callee]
+                    self._callees[instruction.address] = [callee]
                 elif is_call and target is None:
-                    through_pointer.append(each.address)
-                elif number := re.search(r",(0x[0-9a-f]+)$", each.text):
+                    through_pointer.append(instruction.address)
+                elif number := re.search(r",(0x[0-9a-f]+)$", instruction.text):
                     named.add(int(number[1], 16))
         # A call through a pointer may have gone to any function whose address was taken, or
         # which ran although nothing calls it by name.
@@ -160,17 +160,17 @@ class Run:
                 raise _no_arrays(f"{static.name} ({static.place}) is or holds an array")
         for ran in self._ran.values():
             for scope in ran.function.scopes:
-                arrays = [each for each in scope.variables if each.has_array]
-                if arrays and any(scope.holds(each.address) for each in ran.instructions):
+                arrays = [variable for variable in scope.variables if variable.has_array]
+                if arrays and any(scope.holds(at.address) for at in ran.instructions):
                     size = f", in {arrays[0].size:,} bytes of stack" if arrays[0].size else ""
                     raise _no_arrays(
                         f"{arrays[0].name} ({arrays[0].place}) is or holds an array{size}"
                     )
-            for each in ran.instructions:
-                if re.fullmatch(r"sub rsp,r\w+", each.text):
-                    raise _no_arrays(f"alloca ({each.place}) makes an array")
-                if ran.has_frame and _points_at_no_variable(each, ran.function):
-                    raise _no_arrays(f"A compound literal ({each.place}) makes an array")
+            for instruction in ran.instructions:
+                if re.fullmatch(r"sub rsp,r\w+", instruction.text):
+                    raise _no_arrays(f"alloca ({instruction.place}) makes an array")
+                if ran.has_frame and _points_at_no_variable(instruction, ran.function):
+                    raise _no_arrays(f"A compound literal ({instruction.place}) makes an array")
 
     def _longest(self, ran: _Ran, parameters: bool, above: tuple[_Ran, ...]) -> Chain:
         """The calls from here down at whose end the most is alive."""
@@ -211,12 +211,12 @@ class Run:
         """The most bytes that it and its callees can touch by pushing and by naming them."""
         if ran not in known:
             known[ran] = 0
-            texts = [each.text for each in ran.instructions]
+            texts = [instruction.text for instruction in ran.instructions]
             operands = {found.groups() for text in texts if (found := _ON_STACK.search(text))}
             total = 8 + 8 * sum(text.startswith("push") for text in texts)
             total += sum(_BYTES.get(width, 8) for width, *_ in operands)
             if any(not width for width, *_ in operands) or not ran.has_frame:
-                total += sum(each.size for each in ran.function.variables())
+                total += sum(variable.size for variable in ran.function.variables())
             # A second call may run a little deeper, among the arguments of another.
             calls = Counter(c for at in ran.instructions for c in self._callees.get(at.address, []))
             known[ran] = total + sum(min(n, 2) * self._stack(c, known) for c, n in calls.items())
@@ -231,13 +231,13 @@ def _points_at_no_variable(instruction: Instruction, function: Function) -> bool
         return False
     distance = int(operand[4] or "0", 16)
     return distance < 0 and not any(
-        each.slot is not None and each.slot <= distance < each.slot + each.size
-        for each in function.variables()
+        variable.slot is not None and variable.slot <= distance < variable.slot + variable.size
+        for variable in function.variables()
     )
 
 
 def _count(chain: Chain) -> int:
-    return sum(each.ints for _, variables in chain for each in variables)
+    return sum(variable.ints for _, variables in chain for variable in variables)
 
 
 def _check_chain(chain: Chain, limit: int, what: str) -> None:

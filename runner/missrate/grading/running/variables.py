@@ -32,7 +32,7 @@ class Variable:
     slot: int | None
     """Its distance from rbp, if it has a fixed place on the stack."""
     address: int | None
-    """If it is global or static."""
+    """Its address, if it is global or static."""
 
     @property
     def place(self) -> str:
@@ -95,7 +95,7 @@ class _Reader:
         lines = unit.dwarfinfo.line_program_for_CU(unit)
         files = lines["file_entry"] if lines else []
         first = 0 if lines and lines["version"] >= 5 else 1
-        self._files = {n: each.name.decode(errors="replace") for n, each in enumerate(files, first)}
+        self._files = {n: file.name.decode(errors="replace") for n, file in enumerate(files, first)}
 
     def read(self, entry: Any, function: Function | None) -> None:
         code = code_of(entry)
@@ -105,9 +105,9 @@ class _Reader:
             if code:
                 self._declared.functions.append(function)
         variables = list(self._variables(entry))
-        self._declared.statics += [each for each in variables if each.address is not None]
+        self._declared.statics += [static for static in variables if static.address is not None]
         if function:
-            local = [each for each in variables if each.address is None]
+            local = [variable for variable in variables if variable.address is None]
             function.scopes.append(Scope(code, local, is_outermost=not function.scopes))
         for child in entry.iter_children():
             if _kind(child) in ("subprogram", "lexical_block", "inlined_subroutine"):
@@ -155,7 +155,7 @@ def _measure(kind: Any) -> tuple[int, int, bool]:
         # An array of unknown length could hold any number.
         return size, ints or LARGEST_DESCRIPTION, True
     size = _value(kind, "byte_size") or 0
-    members = [_measure(_type(each)) for each in kind.iter_children() if _kind(each) == "member"]
+    members = [_measure(_type(child)) for child in kind.iter_children() if _kind(child) == "member"]
     counts = [ints for _, ints, _ in members] or [-(-size // INT_BYTES)]
     ints = max(counts) if _kind(kind) == "union_type" else sum(counts)
     return size, ints, any(has_array for _, _, has_array in members)

@@ -1,4 +1,4 @@
-"""The keys of assignment.toml. docs/assignments.md describes each."""
+"""The keys of assignment.toml. docs/assignment-keys.md describes each."""
 
 import re
 from datetime import date, datetime, time
@@ -177,12 +177,12 @@ class AssignmentFile(MachineChanges, BuildKeys, JudgingKeys):
         check_distinct("case", cases)
         check_distinct("column", [*FIRST_COLUMNS, *LAST_COLUMNS, *(i.name for i in self.rubric)])
         for at, item in enumerate(self.rubric):
-            if item.needs and item.needs not in (each.name for each in self.rubric[:at]):
+            if item.needs and item.needs not in (above.name for above in self.rubric[:at]):
                 raise ValueError(f"{item.name} needs {item.needs}, but no item above has that name")
             for name in (*item.case, *(item.requires or ())):
                 if name not in cases:
                     raise ValueError(f"there is no case {name}. {suggestion(name, cases)}")
-            if any(each.manual for each in self.rubric if each.name == item.needs):
+            if any(other.manual for other in self.rubric if other.name == item.needs):
                 raise ValueError(f"{item.name} cannot wait for {item.needs}, which is `manual`")
             if item.metric and not item.case:
                 if len(cases) > 1 and item.within is None:
@@ -267,7 +267,7 @@ class AssignmentFile(MachineChanges, BuildKeys, JudgingKeys):
         return any(c.data or (c.twin and c.twin.data) or not self.measures(c) for c in self.case)
 
     def required_by(self, item: Item) -> set[str]:
-        """With `within`, each case earns its own share."""
+        """The cases that must pass. With `within` its own need not, as each earns a share."""
         if item.within is not None:
             return set(item.requires or ())
         every = [case.name for case in self.case]

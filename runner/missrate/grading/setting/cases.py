@@ -41,9 +41,9 @@ def _input(given: CaseData, data: Sequence[DataFile], folder: Path) -> tuple[byt
     if given.input_file is None:
         return _content(given.input, None, folder), ""
     path = folder / given.input_file
-    for each in data:
-        if given.input_file in (each.name, each.unpacked_name) or path.resolve() == each.origin:
-            return b"", each.unpacked_name or each.name
+    for file in data:
+        if given.input_file in (file.name, file.unpacked_name) or path.resolve() == file.origin:
+            return b"", file.unpacked_name or file.name
     if path.is_file() and path.stat().st_size > LARGEST_FILE:
         raise InputError(f"{given.input_file} is large, so list it in `data` too.")
     return _content(None, given.input_file, folder), ""

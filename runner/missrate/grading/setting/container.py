@@ -62,7 +62,7 @@ def choose_image(glibc: str, system: Mapping[str, str]) -> tuple[str, str]:
     name, release = system.get("ID"), system.get("VERSION_ID")
     if name in ("debian", "ubuntu") and release and version >= min(_IMAGES):
         return f"{name}:{release}", "That is the system on which this handout was made."
-    image = _IMAGES[max((each for each in _IMAGES if each <= version), default=min(_IMAGES))]
+    image = _IMAGES[max((known for known in _IMAGES if known <= version), default=min(_IMAGES))]
     return image, (
         f"That is NOT the system on which this handout was made "
         f"({system.get('PRETTY_NAME', 'unknown')}), only one like it, so counts may differ."

@@ -74,7 +74,7 @@ def handout(grader: Grader, students: Sequence[str] = ()) -> Files:
     if spec.budget_bits:
         texts[own_parts.HEADER] = (own_parts.FOLDER / own_parts.HEADER).read_bytes()
     if students and drawn:
-        answers = {own_data.key_of(each): _own_answers(grader, each, rubric) for each in students}
+        answers = {own_data.key_of(who): _own_answers(grader, who, rubric) for who in students}
         texts[own_data.FILE_NAME] = OwnAnswers(students=answers).model_dump_json().encode()
     texts |= container.files(published.tools, grader.task, zipped)
     return texts | assignment.starter | _standing_alone(assignment, table, trials)
@@ -103,8 +103,8 @@ def _stated(
 ) -> dict[str, dict[str, int | str]]:
     compared = {case for item in rubric if item.ratio and item.over == over for case in item.case}
     return {
-        case: {name: int(v) if v.denominator == 1 else str(v) for name, v in each.items()}
-        for case, each in values.items()
+        case: {name: int(v) if v.denominator == 1 else str(v) for name, v in stated.items()}
+        for case, stated in values.items()
         if case in compared
     }
 
@@ -162,10 +162,10 @@ def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[
         return keys
 
     def listed(data: Sequence[DataFile], stdin_name: str) -> dict[str, Any]:
-        for each in data:
-            content = each.origin.read_bytes()
-            if packed.setdefault(each.name, content) != content:
-                raise InputError(f"Two different files would both be {each.name}. Rename one.")
+        for file in data:
+            content = file.origin.read_bytes()
+            if packed.setdefault(file.name, content) != content:
+                raise InputError(f"Two different files would both be {file.name}. Rename one.")
         given = {"input_file": stdin_name} if stdin_name else {}
         return {"data": [file.name for file in data]} | given
 

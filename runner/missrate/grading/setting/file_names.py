@@ -58,11 +58,11 @@ def _matches(pattern: Sequence[str], parts: Sequence[str]) -> bool:
 
 
 def matching(patterns: Iterable[str], names: Iterable[str]) -> list[str]:
-    """In the patterns' order, which is the order of linking."""
+    """The names that fit, in the order of the patterns, which is the order of linking."""
     in_order = sorted(names)
     found: list[str] = []
-    for each in patterns:
-        found += [n for n in in_order if n == each or (is_pattern(each) and matches(each, n))]
+    for asked in patterns:
+        found += [n for n in in_order if n == asked or (is_pattern(asked) and matches(asked, n))]
     return list(dict.fromkeys(found))
 
 

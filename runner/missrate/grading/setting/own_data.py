@@ -75,11 +75,11 @@ def drawn_trial(trial: Trial, student: str) -> Trial:
 
 
 def read_ids(path: Path, kind: str) -> list[str]:
-    """From the first of `_HEADINGS` that the sheet has. Of an address, the login is taken."""
+    """The students' ids, from the best column that the sheet has. ann@uni.edu has the login ann."""
 
     def column(row: Sequence[str]) -> int | None:
         names = [cell.strip().lower() for cell in row]
-        return next((names.index(each) for each in _HEADINGS[kind] if each in names), None)
+        return next((names.index(heading) for heading in _HEADINGS[kind] if heading in names), None)
 
     expected = f"a CSV with a column named {kind} or student"
     sheet = read_sheet(path, lambda rows: column(rows[0]) is not None, expected)
@@ -88,4 +88,4 @@ def read_ids(path: Path, kind: str) -> list[str]:
     ids = [cell.partition("@")[0] if kind == "login" else cell for cell in cells]
     if not any(ids):
         raise InputError(f"{path} names no student.")
-    return sorted({plain_id(each) for each in ids if each})
+    return sorted({plain_id(typed) for typed in ids if typed})

@@ -40,7 +40,7 @@ class Recipe:
         return any(file_names.could_end_with(n, suffixes) for n in (*self.wanted, *self.optional))
 
     def listed(self, submitted: Files) -> list[str]:
-        """Without the headers that merely came along."""
+        """The submitted files that the assignment asks for, without headers that came along."""
         return file_names.matching((*self.wanted, *self.optional), submitted)
 
     def joined(self) -> list[str]:
@@ -48,12 +48,12 @@ class Recipe:
         so they are built and judged as part of the submission."""
         given = set(map(last_name, self.harness))
         includes = {
-            name: {last_name(each.decode("latin-1")) for each in _INCLUDE.findall(text)}
+            name: {last_name(path.decode("latin-1")) for path in _INCLUDE.findall(text)}
             for name, text in self.harness.items()
         }
         theirs = [last_name(name) for name in (*self.wanted, *self.optional)]
         reached = set(file_names.matching(theirs, set().union(*includes.values()) - given))
-        while more := {last_name(n) for n, each in includes.items() if each & reached} - reached:
+        while more := {last_name(n) for n in includes if includes[n] & reached} - reached:
             reached |= more
         return [n for n in self.harness if file_names.is_source(n) and includes[n] & reached]
 
@@ -72,7 +72,7 @@ class Recipe:
 
     def recipe_key(self) -> str:
         """The same for the same program, whatever a task adds."""
-        return repr([self.compilers(), *(getattr(self, each.name) for each in fields(Recipe))])
+        return repr([self.compilers(), *(getattr(self, field.name) for field in fields(Recipe))])
 
 
 def read_recipe(spec: BuildKeys, folder: Path) -> Recipe:

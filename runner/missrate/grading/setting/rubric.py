@@ -15,7 +15,7 @@ CYCLES = "cycles"
 
 
 def _as_text(value: Any) -> Any:
-    is_list = isinstance(value, list) and all(isinstance(each, str) for each in value)
+    is_list = isinstance(value, list) and all(isinstance(name, str) for name in value)
     return ", ".join(value) if is_list else value
 
 
@@ -92,5 +92,5 @@ class Item(Record):
 
 
 def of_counts_alone(metric: str, figures: Collection[str] = ()) -> str:
-    """With a count in place of `cycles` and of printed figures, which only a rubric knows."""
+    """The metric with Ir in place of `cycles` and of printed figures, so that it can be checked."""
     return re.sub(rf"(?i)\b({'|'.join([CYCLES, *figures])})\b", "Ir", metric)

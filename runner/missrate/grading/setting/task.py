@@ -98,7 +98,7 @@ class Task(Recipe):
     """Whether the first failure leaves nothing to earn."""
     pictures: bool = False
     reference: Files = field(default_factory=dict)
-    """Only if it must answer twins."""
+    """The reference's sources, if they are needed to work out the answers of twins."""
     twin_salt: str = ""
     scored_causes: tuple[Level, ...] = ()
     """The levels whose causes of misses the rubric names. Finding those takes time."""
@@ -118,7 +118,7 @@ class Task(Recipe):
 
     def data_files(self) -> list[DataFile]:
         twins = [trial.twin.data or () for trial in self.trials if trial.twin]
-        return [each for data in (*(t.data for t in self.trials), *twins) for each in data]
+        return [file for data in (*(t.data for t in self.trials), *twins) for file in data]
 
     @cached_property
     def digest(self) -> str:
@@ -131,17 +131,17 @@ class Outcome(Record):
     touched: dict[str, int] = {}
     """Bytes of each named buffer."""
     printed: str = ""
-    """As Latin-1, and only where no answer was expected yet."""
+    """The output as Latin-1 text. It is kept only where no answer was expected yet."""
     figures: dict[str, str] = {}
     """The numbers that were printed, as exact fractions."""
     due: dict[str, str] = {}
-    """Those of the expected output."""
+    """The right numbers, as the expected output has them."""
     twin: "Outcome | None" = None
     given: str = ""
     """Of a twin, the arguments and the input that were drawn. They are for the instructor alone."""
 
     def scored_counts(self) -> Counts:
-        """With cores, the modelled length of the run is among them, in whole cycles."""
+        """The counts that a rubric can score. With cores they include the run's modelled cycles."""
         assert self.measurement
         counts, multicore = self.measurement.counts, self.measurement.multicore
         return counts | {CYCLES: round(multicore.cycles)} if multicore else counts
@@ -170,9 +170,10 @@ class Evaluation(Record):
     Such an evaluation is never cached."""
 
     def failures(self) -> list[Failure]:
-        """Those that feedback can show come before the hidden ones."""
+        """All failures. Those of open cases come first, since feedback can show them."""
         found = [outcome.failure for outcome in self.outcomes.values() if outcome.failure]
-        return [self.unbuilt] if self.unbuilt else sorted(found, key=lambda each: not each.case)
+        found.sort(key=lambda failure: not failure.case)
+        return [self.unbuilt] if self.unbuilt else found
 
 
 @for_one_command

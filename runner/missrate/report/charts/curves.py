@@ -52,7 +52,7 @@ def _scale_up(chart: Chart, room: Room) -> scales.Scale:
         names = [(at, fitted(name, widest)[0]) for at, name in chart.marks]
         return scales.Scale(0, max(len(names), 1, *values), names)
     if chart.kind == "columns":
-        values = [sum(stack) for stack in zip(*(each.y for each in chart.series), strict=True)]
+        values = [sum(stack) for stack in zip(*(series.y for series in chart.series), strict=True)]
     return scales.logarithmic(values) if chart.log_y else scales.linear(values)
 
 

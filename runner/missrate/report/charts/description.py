@@ -17,7 +17,7 @@ def describe(chart: Chart | ByteMap) -> str:
     else:
         start = f"A chart of {chart.y_label or 'events'} against {chart.x_label}"
         start += ", on a log scale" if chart.log_y else ""
-        parts = [_named(each.label, _course(chart, each)) for each in chart.series if each.y]
+        parts = [_named(curve.label, _course(chart, curve)) for curve in chart.series if curve.y]
     if len(parts) > MOST_PARTS:
         parts[MOST_PARTS:] = [f"And {len(parts) - MOST_PARTS:,} more"]
     return ". ".join([start, *parts]) + "."

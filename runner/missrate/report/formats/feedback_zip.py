@@ -15,8 +15,8 @@ _SIGNATURE = b"Feedback written by missrate."
 
 def returned(grading: Grading) -> list[Grade]:
     """A fault of ours is nothing to hand back."""
-    grades = [each for each in grading.grades if each.returned_as]
-    return [each for each in grades if each.status != NOT_GRADED or each.score is not None]
+    grades = [grade for grade in grading.grades if grade.returned_as]
+    return [grade for grade in grades if grade.status != NOT_GRADED or grade.score is not None]
 
 
 def is_ours(path: Path) -> bool:

@@ -20,7 +20,7 @@ def grades_table(grading: Grading) -> list[list[Field]]:
         header.append(_unlike(name, header))
     rows: list[list[Field]] = [[*header]]
     for grade, more in zip(grading.grades, further, strict=True):
-        rows += [[*_row(each, grading), *map(more.get, used)] for each in grade.by_member()]
+        rows += [[*_row(member, grading), *map(more.get, used)] for member in grade.by_member()]
     return rows
 
 

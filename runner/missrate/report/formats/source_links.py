@@ -17,7 +17,7 @@ class SourceLinks:
         self, listings: Sequence[Listing], anchors: Anchors, runs: Mapping[str, "SourceLinks"]
     ) -> None:
         self._anchors, self._runs = anchors, runs
-        by_file = {each.file: each for each in reversed(listings) if each.is_linked}
+        by_file = {listing.file: listing for listing in reversed(listings) if listing.is_linked}
         namesakes = Counter(PurePath(file).name for file in by_file)
         self._targets: dict[str, tuple[str, set[int]]] = {}
         for file, listing in by_file.items():
@@ -57,7 +57,7 @@ def _is_a_run(block: Block) -> bool:
 
 
 def _listings(blocks: Sequence[Block]) -> Iterator[Listing]:
-    """Without those of runs that are folded away among them."""
+    """The listings among the blocks, except those inside a run that is folded away."""
     for block in blocks:
         if isinstance(block, Listing):
             yield block

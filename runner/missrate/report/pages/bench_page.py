@@ -32,7 +32,7 @@ def _cards(timed: Sequence[Measurement]) -> Cards:
     cards, names = [], labels.varying(timed)
     longest = max(speeds.same_work(timed), key=lambda group: speeds.length(group[0]))
     for is_peer, title in ((False, "Fastest of ours"), (True, "Fastest library")):
-        if among := [each for each in longest if _timing(each).is_peer == is_peer]:
+        if among := [run for run in longest if _timing(run).is_peer == is_peer]:
             best = min(among, key=speeds.ticks)
             mark = " *" if speeds.speed(_timing(best)).unstable else ""
             detail = f"ticks per {_timing(best).unit}: {labels.label(best, names)}{mark}"
@@ -48,8 +48,8 @@ def _timing(measurement: Measurement) -> Timing:
 
 def _by_unit(timed: Sequence[Measurement]) -> dict[str, list[Measurement]]:
     found: dict[str, list[Measurement]] = {}
-    for each in timed:
-        found.setdefault(_timing(each).unit, []).append(each)
+    for run in timed:
+        found.setdefault(_timing(run).unit, []).append(run)
     return found
 
 
@@ -59,7 +59,7 @@ def cautions(timed: Sequence[Measurement]) -> list[str]:
         f"Time is counted in ticks of a fixed {gigahertz:.2f} GHz clock. They are not core cycles: "
         "the core may run faster or slower."
     ]
-    if unstable := sum(speeds.speed(_timing(each)).unstable for each in timed):
+    if unstable := sum(speeds.speed(_timing(run)).unstable for run in timed):
         sentences.append(
             f"{unstable} of the {len(timed)} times varied a lot between samples, and are marked *. "
             "Close other programs, or raise --samples."
@@ -72,21 +72,21 @@ def speed_tables(timed: Sequence[Measurement]) -> list[Block]:
 
 
 def _table(unit: str, timed: Sequence[Measurement], names: Sequence[str]) -> Table:
-    has_cycles = any(_counted(each, "cycles") for each in timed)
+    has_cycles = any(_counted(run, "cycles") for run in timed)
     rows = []
     for group in speeds.same_work(timed):
-        for each in group:
-            speed = speeds.speed(_timing(each))
-            cycles, instructions = _counted(each, "cycles"), _counted(each, "instructions")
+        for run in group:
+            speed = speeds.speed(_timing(run))
+            cycles, instructions = _counted(run, "cycles"), _counted(run, "instructions")
             row = [
-                labels.label(each, names) + (" *" if speed.unstable else ""),
+                labels.label(run, names) + (" *" if speed.unstable else ""),
                 significant(speed.ticks),
                 f"{significant(speed.low)} to {significant(speed.high)}",
                 significant(speed.per_second / (1e6 if unit == "byte" else 1)),
-                _speed_up(each, group[0]),
+                _speed_up(run, group[0]),
             ]
             if has_cycles:
-                row.append(significant(cycles / _timing(each).units) if cycles else "-")
+                row.append(significant(cycles / _timing(run).units) if cycles else "-")
                 row.append(f"{instructions / cycles:.2f}" if cycles and instructions else "-")
             rows.append(row)
     rate = "MB/s" if unit == "byte" else f"{unit}s/s"
@@ -111,7 +111,7 @@ def _counted(measurement: Measurement, event: str) -> float | None:
 def speed_charts(timed: Sequence[Measurement]) -> list[Block]:
     charts: list[Block] = []
     for unit, same in _by_unit(timed).items():
-        title, values = f"Cycles per {unit}", [speeds.ticks(each) for each in same]
+        title, values = f"Cycles per {unit}", [speeds.ticks(run) for run in same]
         charts += trends.chart(title, f"ticks per {unit}", same, values)
     names = labels.varying(timed)
     ties = [
@@ -126,7 +126,7 @@ def speed_charts(timed: Sequence[Measurement]) -> list[Block]:
 
 
 def how_timed(timed: Sequence[Measurement]) -> Note:
-    counts = sorted({len(_timing(each).ticks) for each in timed})
+    counts = sorted({len(_timing(run).ticks) for run in timed})
     how_many = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
     return Note(
         "One process, warmed up and pinned to a core unless it starts threads, runs the "

@@ -54,11 +54,11 @@ def class_page(result: Result) -> Page:
         for grade in grades
         if grade.status != OK
     ]
-    flagged: list[Row] = [[_link(each), " ".join(each.flags)] for each in grades if each.flags]
+    flagged: list[Row] = [[_link(grade), " ".join(grade.flags)] for grade in grades if grade.flags]
     flags = _text_table(["Student", "Flag"], flagged)
     if flags:
         flags.append(Note(_ABOUT_FLAGS))
-    teams: list[Row] = [[_link(each), "; ".join(each.team)] for each in grades if each.team]
+    teams: list[Row] = [[_link(grade), "; ".join(grade.team)] for grade in grades if grade.team]
     small = len(grades) <= SHOWN_IN_TERMINAL
     basis: Basis = "simulated" if result.measurements else ""
     changed = grading.regrade
@@ -185,11 +185,11 @@ def _leaderboard(grading: Grading) -> list[Block]:
         values = [_figure(grade.items[at].value) for at in shown]
         return [place, _link(grade), format_figure(-standing(grade)[0]), *values]
 
-    rows = [row(str(standings.index(standing(each)) + 1), each) for each in ranked[:LEADERS]]
+    rows = [row(str(standings.index(standing(grade)) + 1), grade) for grade in ranked[:LEADERS]]
     rows += [row("", grading.reference)] if grading.reference else []
     items = [ranked[0].items[at] for at in shown]
     columns = [
-        each.name if each.metric == each.name else f"{each.name}: {each.metric}" for each in items
+        item.name if item.metric == item.name else f"{item.name}: {item.metric}" for item in items
     ]
     points = "Automatic points" if grading.manual_items else "Points"
     caption = f"The first {LEADERS} of {len(ranked):,}" if len(ranked) > LEADERS else ""
@@ -221,7 +221,7 @@ def _everyone(grading: Grading) -> Table:
         bonus = sum(amount for amount in extras if amount > 0)
         further = grade.late_penalty, bonus, -sum(amount for amount in extras if amount < 0)
         rows.append([_link(grade), grade.status, score, _figure(grade.score_so_far), *points])
-        rows[-1] += [format_figure(each) if each else "" for each in further]
+        rows[-1] += [format_figure(amount) if amount else "" for amount in further]
     columns = ["Student", "Status", "Score", "So far", *grading.items]
     columns += ["Late penalty", "Bonus", "Deduction"]
     return answer.without_empty_columns(_table(columns, rows, (0, 1)))

@@ -83,7 +83,7 @@ def _in_detail(pairs: Sequence[Pair], names: Sequence[str], sources: Sources) ->
 def _answer(comparison: Comparison, pairs: Sequence[Pair]) -> Section:
     cards = []
     if verdicts := comparison.verdicts:
-        failed = sum(not each.passed for each in verdicts)
+        failed = sum(not verdict.passed for verdict in verdicts)
         detail = f"{failed:,} of {plural(len(verdicts), 'limit')} exceeded"
         cards.append(Card("Gate", "FAILED" if failed else "Passed", detail))
     if comparison.regrade:
@@ -103,7 +103,7 @@ def _answer(comparison: Comparison, pairs: Sequence[Pair]) -> Section:
 
 
 def _changed_counts(pairs: Sequence[Pair]) -> Section:
-    """Of a class's many counts, only those that differ."""
+    """A class has many counts, so only those that differ are shown."""
     blocks: list[Block] = []
     if changed := [pair for pair in pairs if pair[0].counts != pair[1].counts]:
         names = ["target", "case"]

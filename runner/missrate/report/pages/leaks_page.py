@@ -41,22 +41,22 @@ def leaks_page(result: Result) -> Page:
     checked = result.measurements
     names = labels.varying(checked)
     verdicts = [
-        [labels.label(each, names), "LEAKS" if each.leaks else "clean", *_tally(each)]
-        for each in checked
+        [labels.label(run, names), "LEAKS" if run.leaks else "clean", *_tally(run)]
+        for run in checked
     ]
     limits = [f"The secret: {' and '.join(checked[0].secret)}."]
     if checked[0].function:
         limits.append(f"Only what happens under {checked[0].function} is listed.")
-    limits += [f"{labels.label(each, names)}: {each.missing}" for each in checked if each.missing]
+    limits += [f"{labels.label(run, names)}: {run.missing}" for run in checked if run.missing]
     table = Table(["", "Verdict", "Secret branches", "Secret addresses"], verdicts, "", (0, 1))
     sections = [
         answer.section([table], _findings(checked), limits, "simulated"),
         *(
             Section(
-                f"Where {labels.label(each, names)} leaks", _places(each, result.sources), "", True
+                f"Where {labels.label(run, names)} leaks", _places(run, result.sources), "", True
             )
-            for each in checked
-            if each.leaks
+            for run in checked
+            if run.leaks
         ),
         Section("What this check cannot see", [Sentences(BLIND_SPOTS)]),
         method_section(result),
@@ -66,13 +66,13 @@ def leaks_page(result: Result) -> Page:
 
 def _findings(checked: Sequence[Measurement]) -> Iterator[Finding]:
     """A kind of leak weighs its share of all the times that the secret was used so."""
-    names = [labels.label(each, labels.varying(checked)) for each in checked]
-    whole = sum(leak.times for each in checked for leak in each.leaks) or 1
+    names = [labels.label(run, labels.varying(checked)) for run in checked]
+    whole = sum(leak.times for run in checked for leak in run.leaks) or 1
     for kind in KINDS:
         found = [
             (name, leak)
-            for name, each in zip(names, checked, strict=True)
-            for leak in each.leaks
+            for name, run in zip(names, checked, strict=True)
+            for leak in run.leaks
             if leak.kind == kind
         ]
         if found:
@@ -84,7 +84,7 @@ def _findings(checked: Sequence[Measurement]) -> Iterator[Finding]:
                 f"{where}. {_MEANINGS[kind]}",
                 sum(leak.times for _, leak in found) / whole,
             )
-    if clean := [name for name, each in zip(names, checked, strict=True) if not each.leaks]:
+    if clean := [name for name, run in zip(names, checked, strict=True) if not run.leaks]:
         yield Finding(
             f"In this run of {words.listed(clean)}, no branch and no address depended on the "
             "secret. That is no proof of safety."

@@ -9,8 +9,8 @@ def predictor_evidence(feedback: Feedback) -> list[Block]:
         return []
     bits = feedback.measurements[0].counts["predictor_bits"]
     rows: list[list[Cell | str]] = []
-    for each in feedback.measurements:
-        case, branches, wrong = str(each.parameters["case"]), each.counts["Bc"], each.counts["Bcm"]
+    for run in feedback.measurements:
+        case, branches, wrong = str(run.parameters["case"]), run.counts["Bc"], run.counts["Bcm"]
         rate = f"{wrong / branches:.2%}"
         rows.append([case, f"{branches:,}", f"{wrong:,}", rate, f"{feedback.yardsticks[case]:,}"])
     columns = ["Trace", "Branches (Bc)", "Mispredicts (Bcm)", "Rate", "Mispredicts of tage:64"]

@@ -16,18 +16,18 @@ MOST_IN_DETAIL = 24
 
 def predictors_page(result: Result) -> Page:
     groups = predictors.alike_groups(result.measurements)
-    machines = [each.machine for each in groups[0] if each.machine]
+    machines = [run.machine for run in groups[0] if run.machine]
     parts = {
-        "predictor": {str(each.predictor) for each in machines},
-        "target buffer": {str(each.btb) for each in machines if each.btb},
-        "return stack": {str(each.return_stack) for each in machines if each.return_stack},
+        "predictor": {str(machine.predictor) for machine in machines},
+        "target buffer": {str(machine.btb) for machine in machines if machine.btb},
+        "return stack": {str(machine.return_stack) for machine in machines if machine.return_stack},
     }
     subtitle = ", ".join(plural(len(found), noun) for noun, found in parts.items() if found)
     if len(groups) == 1:
         title, sections = labels.describe(groups[0][0]), _one(groups[0], with_chart=True)
     else:
         title, sections = result.title, _several(groups)
-        programs = [each.model_copy(update={"machine": None}) for each in result.measurements]
+        programs = [run.model_copy(update={"machine": None}) for run in result.measurements]
         subtitle = "; ".join(filter(None, [subtitle, words.in_common(programs)]))
     sections = with_explorer(result, sections)
     return Page(title, subtitle, [*sections, method_section(result)], result.notes)
@@ -54,15 +54,15 @@ def _one(alike: Sequence[Measurement], with_chart: bool) -> list[Section]:
 def _several(groups: Sequence[Sequence[Measurement]]) -> list[Section]:
     titled = compared.titled(groups)
     focus = list(findings.about_shared_focus([group[0] for group in groups]))
-    each: list[Block] = [
+    details: list[Block] = [
         Details(title, _one(group, with_chart=False))
         for title, group in list(titled.items())[:MOST_IN_DETAIL]
     ]
-    each += answer.left_out(MOST_IN_DETAIL, len(groups), "programs", answer.ALL_IN_CSV)
+    details += answer.left_out(MOST_IN_DETAIL, len(groups), "programs", answer.ALL_IN_CSV)
     return [
         answer.section([], predictors.findings_of_groups(groups), focus, "simulated"),
         Section("Side by side", compared.side_by_side(titled), "simulated", in_terminal=True),
         *branch_targets.side_by_side(titled),
         Section("Charts", compared.charts(titled), "simulated"),
-        Section("Each in detail", each),
+        Section("Each in detail", details),
     ]

@@ -73,8 +73,8 @@ def _series(label: str, found: Mapping[int, Rate | None]) -> Series:
 
 
 def _chart(surface: Surface, against: str, setting: str, series: Sequence[Series]) -> list[Block]:
-    drawn = [each for each in series if each.x]
-    if not any(len(each.x) > 1 for each in drawn):
+    drawn = [curve for curve in series if curve.x]
+    if not any(len(curve.x) > 1 for curve in drawn):
         return []
     kind, unit = surface.kind, "" if against == "ways" else " in bytes"
     title = f"{kind.name} against {against} ({setting})"
@@ -87,12 +87,12 @@ def _charts(surface: Surface) -> list[Block]:
     sizes = _spread(all_sizes, MOST_SERIES - 1)
     ways = grid.ways[(len(grid.ways) - 1) // 2]
     by_size = [
-        _series(_ways_label(each), {size: surface.at(size, each, line) for size in grid.sizes})
-        for each in _spread(grid.ways, MOST_SERIES)
+        _series(_ways_label(count), {size: surface.at(size, count, line) for size in grid.sizes})
+        for count in _spread(grid.ways, MOST_SERIES)
     ]
     by_ways = [_series(format_size(size), surface.by_ways(size)) for size in sizes]
     by_line = [
-        _series(format_size(size), {each: surface.at(size, ways, each) for each in grid.lines})
+        _series(format_size(size), {width: surface.at(size, ways, width) for width in grid.lines})
         for size in sizes
     ]
     against_size = _chart(surface, "size", f"{line}-byte lines", by_size)
@@ -121,7 +121,7 @@ def _heat_map(surface: Surface, line: int) -> Table:
         [Cell(format_size(size)), *(cell(surface.at(size, ways, line)) for ways in grid.ways)]
         for size in grid.sizes
     ]
-    filled = [row for row in rows if any(each.text for each in row[1:])]
+    filled = [row for row in rows if any(shown.text for shown in row[1:])]
     table = Table(["Size", *map(_ways_label, grid.ways)], filled, f"{line}-byte lines")
     return answer.without_empty_columns(table)
 
@@ -185,11 +185,11 @@ def _several(surfaces: Sequence[Surface]) -> list[Section]:
         values = [surface.by_cache[cache].part for surface in surfaces]
         title = f"{grid.level} misses with {cache}"
         charts += trends.against_a_parameter(title, "misses", points, values)
-    each: list[Block] = [
+    details: list[Block] = [
         Details(title, _one(surface, charts=False))
         for title, surface in zip(titles[:MOST_IN_DETAIL], surfaces, strict=False)
     ]
-    each += answer.left_out(MOST_IN_DETAIL, len(surfaces), "variants", answer.ALL_IN_CSV)
+    details += answer.left_out(MOST_IN_DETAIL, len(surfaces), "variants", answer.ALL_IN_CSV)
     caption = f"Misses and {kind.name}. A cache is written as size,ways,line"
     table = Table(["", *map(str, caches)], rows, caption)
     columns_left_out = _some_of(len(caches), len(surfaces[0].by_cache), "caches")
@@ -197,7 +197,7 @@ def _several(surfaces: Sequence[Surface]) -> list[Section]:
         answer.section([], found, [doubt, *findings.about_shared_focus(firsts)], "simulated"),
         Section("Side by side", [table, *columns_left_out], "simulated", in_terminal=True),
         Section("Charts", charts, "simulated"),
-        Section("Each in detail", each),
+        Section("Each in detail", details),
     ]
 
 

@@ -12,7 +12,7 @@ _APART = "counted apart from the mispredicts (Bcm and Bim)"
 
 
 def sections(alike: Sequence[Measurement]) -> list[Section]:
-    """Of measurements that differ in nothing but their predictor and these two parts."""
+    """The measurements must differ in nothing but their predictor and these two parts."""
     return [
         Section("Target buffer", _buffers(alike), "simulated", in_terminal=True),
         Section("Return stack", _stacks(alike), "simulated", in_terminal=True),
@@ -68,7 +68,7 @@ def _growth(kind: RateKind, curves: target_curves.Curves) -> list[Block]:
     for name, curve in curves.items():
         sizes = target_curves.sizes(curve)
         series.append(Series(name, sizes, [curve[size].percent or 0 for size in sizes]))
-    if all(len(each.x) < 2 for each in series):
+    if all(len(line.x) < 2 for line in series):
         return []
     title, unit = f"{kind.name} against entries", f"% of {kind.whole_noun}"
     return [Chart(title, "lines", "entries", unit, series, x_doubles=True)]

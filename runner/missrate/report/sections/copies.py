@@ -26,7 +26,7 @@ def section(grading: Grading) -> Section:
     if not likeness.pairs:
         none = f"none flagged among {plural(likeness.compared, 'submission')}."
         return Section(TITLE, [], instead=" ".join([none, *_about_usual(likeness)]))
-    sources = {each.place: each.files for each in likeness.sources}
+    sources = {shown.place: shown.files for shown in likeness.sources}
     shown = [
         pair
         for at, pair in enumerate(likeness.pairs)

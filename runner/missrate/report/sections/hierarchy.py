@@ -57,7 +57,7 @@ def _traffic(measurement: Measurement, machine: Machine) -> list[Block]:
     rows = [
         [
             f"{level.name} and {_below(level.name, machine)}",
-            *(number(count(level.name, each)) for each in ("bytes_in", "bytes_out", "writebacks")),
+            *(number(count(level.name, name)) for name in ("bytes_in", "bytes_out", "writebacks")),
         ]
         for level in machine.levels
         if count(level.name, "bytes_in") is not None

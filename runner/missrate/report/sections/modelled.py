@@ -127,20 +127,20 @@ def timing_table(measurements: Sequence[Measurement]) -> list[Block]:
     names = labels.varying(measurements)
     rows = [
         [
-            labels.label(each, names),
+            labels.label(run, names),
             number(model.cycles),
             _time(model.seconds),
             number(model.amat, 2),
         ]
-        for each in measurements
-        if (model := timing_model.estimate(each))
+        for run in measurements
+        if (model := timing_model.estimate(run))
     ]
     table = Table(["", "Cycles", "Time", "Average access time"], rows)
     return [table, *unpriced(measurements)] if rows else []
 
 
 def where_cycles_go(measurements: Sequence[Measurement], title: str) -> list[Block]:
-    """As shares, if the totals are too far apart to be seen on one scale."""
+    """A stacked bar for each run. Totals that are too far apart for one scale become shares."""
     names = labels.varying(measurements)
     found = [
         (m, model) for m in measurements if (model := timing_model.estimate(m)) and model.cycles
@@ -157,9 +157,9 @@ def where_cycles_go(measurements: Sequence[Measurement], title: str) -> list[Blo
     ]
     order = dict.fromkeys(name for part in sorted(parts, key=len, reverse=True) for name in part)
     series = [Series(n, range(len(parts)), [part.get(n, 0) for part in parts]) for n in order]
-    categories = [labels.label(each, names) for each, _ in found]
+    categories = [labels.label(run, names) for run, _ in found]
     unit = "% of modelled cycles" if as_shares else "modelled cycles"
-    if any(each.multicore for each, _ in found):
+    if any(run.multicore for run, _ in found):
         unit += ", of all cores' work together"
     formulas = {f"{m.machine.name}: {_formula(model)}": 0 for m, model in found if m.machine}
     return [

@@ -37,13 +37,13 @@ def heading(score: Score) -> str:
 
 
 def table(found: Sequence[Score]) -> Table:
-    most = max(each.mispredicts for each in found) or 1
+    most = max(score.mispredicts for score in found) or 1
     rows: list[list[Cell | str]] = [
         [
-            *(each.name, number(each.bits), number(each.mispredicts), str(each.rate)),
-            Cell(per_thousand(each), each.mispredicts / most),
+            *(score.name, number(score.bits), number(score.mispredicts), str(score.rate)),
+            Cell(per_thousand(score), score.mispredicts / most),
         ]
-        for each in found
+        for score in found
     ]
     first = found[0]
     caption = f"Of {first.rate.whole:,} conditional branches"
@@ -74,24 +74,24 @@ def chart(found: Sequence[Score], whose: str = "") -> list[Block]:
     unit = found[0].unit
     suffix = f": {whose}" if whose else ""
     curves = predictors.curves(found)
-    heights = [each.per_thousand or 0 for each in found]
+    heights = [score.per_thousand or 0 for score in found]
     if all(len(curve) < 2 for curve in curves.values()) and len(found) <= trends.MOST_BARS:
         bars = Series("", range(len(found)), heights)
-        names = [each.name for each in found]
+        names = [score.name for score in found]
         return [Chart(unit.capitalize() + suffix, "bars", "", unit, [bars], names)]
     if not curves:
         return [Note(f"The predictors are not charted: that would take {len(found):,} bars.")]
     series = [
-        Series(name, [each.bits or 0 for each in curve], [each.per_thousand or 0 for each in curve])
+        Series(name, [dot.bits or 0 for dot in curve], [dot.per_thousand or 0 for dot in curve])
         for name, curve in curves.items()
     ]
     series += [
-        Series(f"{each.name} (0 bits)", series[0].x[:1], [each.per_thousand or 0], is_level=True)
-        for each in found
-        if each.bits == 0
+        Series(f"{score.name} (0 bits)", series[0].x[:1], [score.per_thousand or 0], is_level=True)
+        for score in found
+        if score.bits == 0
     ]
     title = f"{unit.capitalize()} against storage{suffix}"
-    is_wide = trends.is_wide([y for each in series for y in each.y])
+    is_wide = trends.is_wide([y for line in series for y in line.y])
     blocks: list[Block] = [
         Chart(title, "lines", "storage in bits", unit, series, log_x=True, log_y=is_wide)
     ]
@@ -132,14 +132,14 @@ def charts(groups: Groups) -> list[Block]:
 def side_by_side(groups: Groups) -> list[Block]:
     """A row for each predictor, and a column for each group."""
     scored = [
-        (title, found) for title, each in groups.items() if (found := predictors.scores(each))
+        (title, found) for title, group in groups.items() if (found := predictors.scores(group))
     ]
     if not scored:
         return []
     rows: dict[tuple[str, int | None], dict[str, str]] = {}
     for title, found in scored:
-        for each in found:
-            rows.setdefault((each.name, each.bits), {})[title] = per_thousand(each)
+        for score in found:
+            rows.setdefault((score.name, score.bits), {})[title] = per_thousand(score)
     titles = [title for title, _ in scored]
     units = {title: found[0].unit for title, found in scored}
     caption = "; ".join(f"{title}: {unit}" for title, unit in units.items())

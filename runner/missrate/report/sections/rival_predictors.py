@@ -43,11 +43,11 @@ def by_line(
     alike: Sequence[Measurement], sources: Mapping[str, str], whose: str = ""
 ) -> list[Block]:
     """The lines with the most mispredicts under the first predictors, and each one's rate there."""
-    by_name = {score.name: each for each in alike if (score := predictors.score(each))}
+    by_name = {score.name: run for run in alike if (score := predictors.score(run))}
     shown = dict(list(by_name.items())[:MOST_COLUMNS])
     rates: dict[tuple[str, int], dict[str, Rate]] = {}
-    for name, each in shown.items():
-        for cost in each.lines:
+    for name, run in shown.items():
+        for cost in run.lines:
             if cost.line and cost.counts.get("Bc"):
                 rate = Rate(cost.counts["Bcm"], cost.counts["Bc"])
                 rates.setdefault((cost.file, cost.line), {})[name] = rate

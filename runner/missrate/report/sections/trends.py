@@ -19,7 +19,7 @@ WIDE_RANGE = 30
 def numeric_axes(measurements: Sequence[Measurement]) -> list[str]:
     """The numeric parameters that have enough values for a curve, those with the most first."""
     values = {
-        name: {each.parameters.get(name) for each in measurements}
+        name: {run.parameters.get(name) for run in measurements}
         for name in measurements[0].parameters
         if name != "seed"
     }
@@ -81,10 +81,10 @@ def in_parts(whole: Chart, rest: str, on_every_part: Sequence[Series] = ()) -> l
 def chart(
     title: str, y_label: str, measurements: Sequence[Measurement], values: Sequence[float | None]
 ) -> list[Block]:
-    known = [(each, v) for each, v in zip(measurements, values, strict=True) if v is not None]
+    known = [(run, v) for run, v in zip(measurements, values, strict=True) if v is not None]
     if len(known) < 2:
         return []
-    measured, numbers = [each for each, _ in known], [value for _, value in known]
+    measured, numbers = [run for run, _ in known], [value for _, value in known]
     if curves := against_a_parameter(title, y_label, measured, numbers):
         return curves
     if len(known) > MOST_BARS:
@@ -97,14 +97,14 @@ def _bars(
 ) -> Chart:
     """The last of several traits that vary, such as --opt, is told by colour."""
     *names, last = labels.varying(measurements) or ["target"]
-    colours = [labels.label(each, [last]) for each in measurements]
+    colours = [labels.label(run, [last]) for run in measurements]
     if not names or len(set(colours)) > MOST_CURVES:
         names, colours = [*names, last], [title] * len(measurements)
-    rows = [labels.label(each, names) for each in measurements]
+    rows = [labels.label(run, names) for run in measurements]
     categories = list(dict.fromkeys(rows))
     series = []
     for colour in dict.fromkeys(colours):
-        chosen = [at for at, each in enumerate(colours) if each == colour]
+        chosen = [at for at, label in enumerate(colours) if label == colour]
         places = [categories.index(rows[at]) for at in chosen]
         series.append(Series(colour, places, [values[at] for at in chosen]))
     return Chart(title, "bars", "", y_label, series, categories)
