@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 from cache_model import Cache
 from made_traces import MODIFY, READ, WRITE, Step, frame, geometry, simulated, stream
 from made_traces import accesses as made_up
+from missrate.analyses.causes.request import Causes
 from missrate.model.geometry import Policy
 from missrate.model.machine import Machine
 from missrate.tools.tracer.plan import Plan
+from missrate.tools.tracer.plans import SweepPlan
 from missrate.tools.tracer.simulate import simulator_command
 
 
@@ -48,7 +50,7 @@ POLICIES = st.builds(
 def test_every_policy_alone_and_in_a_sweep(accesses, shape, policy):
     due, machine = expected(shape, policy, accesses), Machine(D1=shape, policy=policy)
     alone = in_detail(Plan(machine), accesses)
-    (swept,) = simulated(Plan(machine, points=[shape]), accesses).points()
+    (swept,) = simulated(SweepPlan(machine, points=[shape]), accesses).points()
     for event in ("D1mr", "D1mw", "evictions", "writebacks", "writethroughs"):
         assert alone[event] == due[event], event
         if policy.differences() or event.startswith("D1"):
@@ -58,7 +60,7 @@ def test_every_policy_alone_and_in_a_sweep(accesses, shape, policy):
 @settings(max_examples=60)
 @given(TRACES, st.lists(shapes([1, 3, 12, 16, 17, 100]), min_size=1, max_size=8), st.booleans())
 def test_any_set_of_lru_caches_in_one_pass(accesses, points, threads):
-    found = simulated(Plan(Machine(), points=points, threads=threads), accesses).points()
+    found = simulated(SweepPlan(Machine(), points=points, threads=threads), accesses).points()
     for shape, counts in zip(points, found, strict=True):
         due = expected(shape, Policy(), accesses)
         assert (counts["D1mr"], counts["D1mw"]) == (due["D1mr"], due["D1mw"]), shape
@@ -73,7 +75,7 @@ def test_accesses_that_take_turns_between_two_lines(seed, points):
         for _ in range(60)
         for _, address, size, _ in (draw.sample(places, 2) * 20)[: draw.randrange(1, 40)]
     ]
-    found = simulated(Plan(Machine(), points=points), accesses).points()
+    found = simulated(SweepPlan(Machine(), points=points), accesses).points()
     for shape, counts in zip(points, found, strict=True):
         due = expected(shape, Policy(), accesses)
         assert (counts["D1mr"], counts["D1mw"]) == (due["D1mr"], due["D1mw"]), shape
@@ -83,7 +85,7 @@ def test_accesses_that_take_turns_between_two_lines(seed, points):
 def test_long_traces_survive_the_renumbering_of_stamps_and_times(reach):
     accesses = made_up(1, 90_000, reach)
     points = [geometry(*each, 32) for each in ((1, 16), (16, 3), (128, 16), (1024, 2), (1, 70))]
-    found = simulated(Plan(Machine(), points=points, threads=True), accesses).points()
+    found = simulated(SweepPlan(Machine(), points=points, threads=True), accesses).points()
     for shape, counts in zip(points, found, strict=True):
         due = expected(shape, Policy(), accesses)
         assert (counts["D1mr"], counts["D1mw"]) == (due["D1mr"], due["D1mw"]), shape
@@ -101,7 +103,7 @@ def test_the_three_causes(accesses, shape):
                 "cold" if missed - seen else "capacity" if missed & also_missed else "conflict"
             ] += 1
         seen |= missed
-    found = in_detail(Plan(Machine(D1=shape), explained=["D1"]), accesses)
+    found = in_detail(Plan(Machine(D1=shape), analyses=[Causes()]), accesses)
     assert [found[cause] for cause in ("cold", "capacity", "conflict")] == [
         due[cause] for cause in ("cold", "capacity", "conflict")
     ]
@@ -126,7 +128,7 @@ def test_a_sweep_of_loops_counts_the_same_with_and_without_avx(widest):
     ]
     points.append(geometry(1, 70, 32))
     narrower = [f"-DWIDEST_VECTOR={widest}"] if widest < 512 else []
-    found = simulated(Plan(Machine(), points=points), accesses, *narrower).points()
+    found = simulated(SweepPlan(Machine(), points=points), accesses, *narrower).points()
     for shape, counts in zip(points, found, strict=True):
         due = expected(shape, Policy(), accesses)
         assert (counts["D1mr"], counts["D1mw"]) == (due["D1mr"], due["D1mw"]), shape
@@ -135,7 +137,7 @@ def test_a_sweep_of_loops_counts_the_same_with_and_without_avx(widest):
 def test_more_fifo_caches_than_one_table_of_holders_takes():
     accesses, policy = made_up(3, 2000, 4096), Policy(replacement="fifo")
     points = [geometry(1 << sets, ways, 32) for sets in range(7) for ways in range(1, 7)]
-    found = simulated(Plan(Machine(policy=policy), points=points), accesses).points()
+    found = simulated(SweepPlan(Machine(policy=policy), points=points), accesses).points()
     for shape, counts in zip(points, found, strict=True):
         due = expected(shape, policy, accesses)
         assert [counts[event] for event in due] == list(due.values()), shape

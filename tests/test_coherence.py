@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 
 from coherence_model import Bus
 from made_traces import geometry
-from missrate.analysis import timing_model
+from missrate.analyses.cores.reading import multicore
+from missrate.analyses.cores.request import Cores
 from missrate.machine.keys import MachineKeys
 from missrate.model.counts import COHERENCE_EVENTS
 from missrate.model.machine import Machine
 from missrate.tools.tracer import build
 from missrate.tools.tracer.document import Document
 from missrate.tools.tracer.findings import Findings
-from missrate.tools.tracer.multicore import multicore
 from missrate.tools.tracer.plan import Plan
 from support import measured, refused, rows, run, write
 
@@ -40,7 +40,7 @@ def as_text(steps):
 
 
 def simulated(machine, steps):
-    plan = Plan(machine, source="cores", prices=timing_model.prices(machine))
+    plan = Plan(machine, source="cores", analyses=[Cores()])
     printed = run(build.simulator(), *plan.simulator_words(), input=as_text(steps).encode())
     return multicore(Findings(plan, Document.model_validate_json(printed)), 0)
 

@@ -19,18 +19,22 @@ from made_traces import (
     program,
     stream,
 )
+from missrate.analyses.causes.request import Causes
+from missrate.analyses.executed.request import Executed
+from missrate.analyses.footprint.request import Footprint
 from missrate.model.machine import Machine
 from missrate.tools.tracer import build
 from missrate.tools.tracer.plan import Plan
+from missrate.tools.tracer.plans import SweepPlan
 
 SANITIZED = ("-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 READ_WHOLE, BAD_INPUT, DAMAGED = 0, 2, 3
-DETAIL = {"explained": ("D1",), "footprint": True, "executed": True}
-SWEEP = {"points": [geometry(1, 1, 4), geometry(8, 4, 32)]}
+DETAIL = {"analyses": [Causes(), Footprint(), Executed()]}
+SWEEP = {"kind": SweepPlan, "points": [geometry(1, 1, 4), geometry(8, 4, 32)]}
 
 
-def status(trace, **planned):
-    argv = [build.simulator(*SANITIZED), *Plan(Machine(), **planned).simulator_words()]
+def status(trace, kind=Plan, **planned):
+    argv = [build.simulator(*SANITIZED), *kind(Machine(), **planned).simulator_words()]
     env = {"ASAN_OPTIONS": "detect_leaks=0"}
     return subprocess.run(
         argv, input=trace, stdout=subprocess.DEVNULL, env=env, timeout=60
@@ -67,7 +71,7 @@ def test_a_pipe_with_changed_bytes_is_read_or_refused(planned):
     assert seen == {READ_WHOLE, DAMAGED}
 
 
-@pytest.mark.parametrize("planned", [{"explained": ("D1",)}, SWEEP], ids=["explain", "sweep"])
+@pytest.mark.parametrize("planned", [{"analyses": [Causes()]}, SWEEP], ids=["explain", "sweep"])
 @pytest.mark.parametrize(
     "text, due",
     [
@@ -95,4 +99,4 @@ def test_the_ends_of_memory_and_of_the_readers_buffer(text, due, planned):
     ids=range(5),
 )
 def test_extreme_fields_in_the_other_formats(source, text, due):
-    assert status(text, source=source, explained=("D1",)) == due
+    assert status(text, source=source, analyses=[Causes()]) == due

@@ -13,6 +13,7 @@ from missrate.model.geometry import Policy, Tlb
 from missrate.model.hierarchy_rules import faults
 from missrate.model.machine import Machine
 from missrate.tools.tracer.plan import Plan
+from missrate.tools.tracer.plans import SweepPlan
 
 REPLACEMENTS = ["lru", "lru", "fifo", "plru", "random", "srrip"]
 PREFETCHERS = ["miss", "tagged", "always", "stride", "stream"]
@@ -97,7 +98,9 @@ def test_a_sweep_of_any_level_equals_a_run_of_each_point(level, kind, request):
         shapes = [geometry(sets, ways, line) for sets, ways in ((1, 2), (4, 4)) for line in lines]
         machines = [base.with_cache(level, shape) for shape in dict.fromkeys(shapes)]
         machines = [each for each in machines if not any(faults(each.levels, each.obeys_hints))]
-        plan = Plan(machines[0], points=[each.cache(level) for each in machines], threads=seed % 2)
+        plan = SweepPlan(
+            machines[0], points=[each.cache(level) for each in machines], threads=seed % 2
+        )
         for machine, found in zip(machines, simulated(plan, steps).document.points, strict=True):
             due = counts_of(machine, steps)
             assert any(name.startswith(f"{level}.") for name in found)

@@ -12,10 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import missrate
+from missrate.analyses.causes.request import Causes
 from missrate.model.errors import InputError
 from missrate.model.machine import Machine
 from missrate.model.program import TraceFile, TraceFormat
-from missrate.tools.tracer import build, compression, trace_file
+from missrate.recorders import trace_file
+from missrate.tools.tracer import build, compression
 from missrate.tools.tracer.plan import Plan
 from missrate.tools.tracer.trace_formats import FORMATS
 from support import profile
@@ -208,7 +210,7 @@ def test_a_trace_of_branches_is_saved_as_one():
 
 @pytest.mark.parametrize("lines, status", [(50, 0), (51, 2)])
 def test_causes_remember_a_limited_number_of_lines_in_all_caches(lines, status):
-    words = Plan(Machine(), source="rw", explained=("D1", "LL")).simulator_words()
+    words = Plan(Machine(), source="rw", analyses=[Causes(["D1", "LL"])]).simulator_words()
     argv = [f"{word},most_lines=100" if word.startswith("causes") else word for word in words]
     text = "".join(f"r {64 * n:x}\n" for n in range(lines)) * 3
     done = subprocess.run([build.simulator(), *argv], input=text, text=True, capture_output=True)

@@ -1,6 +1,6 @@
 """Turns the simulator's document into counts, costs and explanations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -8,11 +8,10 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from missrate.model.counts import ALL_EVENTS, MISSES, Counts, level_event
-from missrate.model.explanation import OUTCOMES, Eviction, Explanation, Outcomes, Samples
 from missrate.model.profile import Profile
 from missrate.model.program import AREAS
 from missrate.tools.cost_table import CostTable
-from missrate.tools.tracer.document import Causes, Document
+from missrate.tools.tracer.document import Document
 from missrate.tools.tracer.plan import KINDS_OF_MISS, PIPE, Plan
 
 _OF_WRITES = ("writebacks", "writethroughs", "bytes_out")
@@ -30,8 +29,7 @@ class Findings:
 
     def answers(self, word: str, shape: type[Shape]) -> list[Shape]:
         """What the simulator printed for an analysis: one answer each time its word is given."""
-        printed = self.document.model_dump(include={word})[word]
-        return list(map(TypeAdapter(shape).validate_python, printed))
+        return list(map(TypeAdapter(shape).validate_python, getattr(self.document, word)))
 
     def points(self) -> list[Counts]:
         found = []
@@ -105,55 +103,3 @@ class Findings:
             *(symbol.name for symbol in self.plan.layout.data),
             *self.document.later_regions,
         ]
-
-    def explanation(self, names: Sequence[str] = ()) -> Explanation:
-        """`names` may stand in for the regions' own."""
-        first, *below = (
-            self._explain(c, names or self.region_names()) for c in self.document.causes
-        )
-        first.below = dict(zip(self.plan.explained[1:], below, strict=True))
-        return first
-
-    def _explain(self, causes: Causes, names: Sequence[str]) -> Explanation:
-        """Regions that share a name, such as two files' static `table`, are shown as one."""
-
-        def outcomes(rows: Sequence[Sequence[int]]) -> Outcomes:
-            return Outcomes(
-                **dict(zip(causes.outcomes, map(sum, zip(*rows, strict=True)), strict=True))
-            )
-
-        rows: dict[str, list[list[int]]] = {}
-        for region, row in enumerate(causes.by_region):
-            if any(row):
-                rows.setdefault(names[region], []).append(row)
-        reuse, within = [], 0
-        for lines, count in causes.distances:
-            within += count
-            reuse.append((lines, within))
-        return Explanation(
-            symbols={name: outcomes(parts) for name, parts in rows.items()},
-            addresses={each.name: each.low for each in self.plan.layout.data if each.name in rows},
-            sets=[outcomes([row]) for row in causes.by_set],
-            evictions=_evictions(causes, names),
-            reuse=reuse,
-            samples=Samples(
-                time=[sample[0] for sample in causes.samples],
-                address=[sample[1] for sample in causes.samples],
-                symbol=[names[sample[2]] for sample in causes.samples],
-                outcome=[OUTCOMES.index(causes.outcomes[sample[3]]) for sample in causes.samples],
-            ),
-        )
-
-
-def _evictions(causes: Causes, names: Sequence[str]) -> list[Eviction]:
-    pairs: dict[tuple[str, str], Eviction] = {}
-
-    def pair(evictor: int, victim: int) -> Eviction:
-        key = names[evictor], names[victim]
-        return pairs.setdefault(key, Eviction(evictor=key[0], victim=key[1]))
-
-    for evictor, victim, count in causes.evictions:
-        pair(evictor, victim).lines += count
-    for evictor, victim, count in causes.conflicts:
-        pair(evictor, victim).conflict_misses += count
-    return sorted(pairs.values(), key=lambda e: (-e.conflict_misses, -e.lines, e.evictor, e.victim))

@@ -1,64 +1,42 @@
 """What the tracer is to do, and that as the arguments of its two halves."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 from missrate.analyses.base import Analysis
 from missrate.machine import table
-from missrate.model.advice import Relayout
-from missrate.model.counts import LEVEL_EVENTS, MISSES
-from missrate.model.geometry import Geometry, Level
+from missrate.model.geometry import Geometry
 from missrate.model.hierarchy_rules import CacheLevel
 from missrate.model.machine import Machine
-from missrate.model.own_part import OwnPart, is_own
+from missrate.model.own_part import OwnPart
 from missrate.model.predictor import Predictor
 from missrate.model.program import AREAS, Layout
-from missrate.model.steps import Window
 from missrate.tools import valgrind
-from missrate.tools.tracer.branches import trials
 from missrate.tools.tracer.own_parts import kind_name, own_among, settings
 
 TRACE_DESCRIPTOR = 7
-SAVED_DESCRIPTOR = 3
 PIPE = "pipe"
 KINDS_OF_MISS = ("fetch_misses", "read_misses", "write_misses")
 
 
 @dataclass(frozen=True)
 class Plan:
-    """With points, a sweep of the machine's policy_level. Without, the machine in detail."""
+    """One machine in detail, watched by analyses. plans.py has the other kinds of plan."""
 
     machine: Machine
     layout: Layout = field(default_factory=Layout)
     analyses: Sequence[Analysis] = ()
-    """They watch the machine in detail, so points and relayouts leave them out."""
-    points: Sequence[Geometry] = ()
-    threads: bool = False
-    explained: Sequence[Level] = ()
-    explains_branches: bool = False
-    samples: bool = True
-    usage: bool = False
-    footprint: bool = False
-    executed: bool = False
-    most_instructions: int = 0
-    """If set, the program is graded code, and c/record/valgrind/guard.c watches it."""
     source: str = PIPE
     """Or a trace file's format."""
-    saved_format: str = ""
     rivals: Sequence[Predictor] = ()
     """Run beside the machine's own predictor. Not with cores, whose time depends on it."""
-    only_branches: bool = False
-    """If set, the machine's caches are left out, and so are the places in the source."""
-    relayouts: Sequence[Relayout] = ()
-    """If there are any, only their data accesses are simulated, as the points of a sweep."""
-    calls: bool = False
     better_names: bool = False
-    """Than cachegrind's: for inlined library code, stripped code and the libraries' variables."""
-    prices: Mapping[str, float] = field(default_factory=dict)
-    """With cores, the cycles that each event costs."""
-    window: Window | None = None
-    stepped: Sequence[Level] = ()
-    """The levels that are followed through the window. With none, the predictor is."""
+    """Whether inlined library code, stripped code and the libraries' variables get the names that
+    cachegrind does not give them."""
+    most_instructions: int = 0
+    """If set, the program is graded code, and c/record/valgrind/guard.c watches it."""
+    only_branches: ClassVar[bool] = False
 
     @property
     def own_parts(self) -> dict[str, OwnPart]:
@@ -69,7 +47,7 @@ class Plan:
     @property
     def shapes(self) -> list[Geometry]:
         """Those of all the caches that are simulated."""
-        return [*(level.shape for level in self.machine.levels), *self.points]
+        return [level.shape for level in self.machine.levels]
 
     @property
     def wants_names(self) -> bool:
@@ -84,41 +62,13 @@ class Plan:
 
     @property
     def _needs_data(self) -> bool:
-        return bool(self.explained or self.machine.cores) or any(
-            analysis.needs_data for analysis in self.analyses
-        )
-
-    @property
-    def sweeps_whole_machines(self) -> bool:
-        """Whether each point needs a machine of its own. Otherwise one pass serves them all: the
-        levels above the swept one run once, and those below it not at all."""
-        machine, policy = self.machine, self.machine.policy
-        policies = [level.policy for level in machine.levels]
-        # The one pass skips uses that none of our policies would notice.
-        if machine.cores or is_own(policy.replacement):
-            return True
-        if any(other.inclusion != "none" or other.replacement == "opt" for other in policies):
-            return True
-        if machine.policy_level == "D1":
-            return bool(machine.victim or policy.prefetch != "none" or machine.obeys_hints)
-        has_own_rules = (
-            machine.pass_writes and machine.policy_level != "I1" and policy.differences()
-        )
-        return bool(policy.prefetch != "none" or machine.obeys_hints or has_own_rules)
+        return bool(self.machine.cores) or any(analysis.needs_data for analysis in self.analyses)
 
     def tool_flags(self) -> list[str]:
-        only_data = self.points and self.machine.policy_level == "D1"
-        recorded = "accesses" if only_data and not self.sweeps_whole_machines else "blocks"
-        found = [f"--trace-fd={TRACE_DESCRIPTOR}", f"--record={recorded}"]
-        if self.only_branches:
-            found.append("--without-data=yes")
-        elif not (self.points or self.relayouts):
-            found.append("--places=yes")
-        if self.better_names:
+        found = [f"--trace-fd={TRACE_DESCRIPTOR}", *self._stream_flags()]
+        if self.better_names and ("--places=yes" in found or self.layout.chosen_sites):
             found += self._naming_flags()
         found += [flag for analysis in self.analyses for flag in analysis.tool_flags()]
-        if self.calls:
-            found.append("--calls=yes")
         if table.settings("targets", self.machine):
             found.append("--transfers=yes")
         if self.machine.cores:
@@ -127,9 +77,10 @@ class Plan:
             found += ["--guard=yes", f"--most-instructions={self.most_instructions}"]
         return [*watching_flags(self.layout), *found]
 
+    def _stream_flags(self) -> list[str]:
+        return ["--record=blocks", "--places=yes"]
+
     def _naming_flags(self) -> list[str]:
-        if (self.points or self.relayouts or self.only_branches) and not self.layout.chosen_sites:
-            return []
         found = ["--names=yes", "--read-inline-info=yes", "--fullpath-after="]
         if self._needs_data or self.layout.chosen_sites:
             found.append("--allocations=yes")
@@ -151,14 +102,11 @@ class Plan:
             return
         if machine.cores:
             yield word("bus", **table.settings("bus", machine))
-        levels = machine.levels
-        # Only D1's misses are wanted of them, and no plain level below can change those.
-        if self.relayouts and not machine.is_hierarchy:
-            levels = levels[:2]
-        yield from map(self._cache_word, levels)
-        if self.relayouts or (self.points and not self.sweeps_whole_machines):
-            return
-        if tlb := table.settings("tlb", machine):
+        yield from self._part_words()
+
+    def _part_words(self) -> Iterator[str]:
+        yield from map(self._cache_word, self.machine.levels)
+        if tlb := table.settings("tlb", self.machine):
             yield word("tlb", **tlb)
         yield from self._branch_words()
 
@@ -170,19 +118,18 @@ class Plan:
         if targets := table.settings("targets", machine):
             yield word("targets", **targets)
 
+    def _traffic(self, level: CacheLevel) -> int:
+        """How much of what leaves a level is counted, as c/simulate/parts/level.h numbers it."""
+        if self.machine.is_hierarchy or self.source != PIPE:
+            return 2
+        return int(level.name == self.machine.policy_level)
+
     def _cache_word(self, level: CacheLevel) -> str:
         policy, machine = level.policy, self.machine
-        traffic = int(level.name == machine.policy_level and not self.points)
-        if self.relayouts:
-            traffic = 0
-        elif machine.is_hierarchy or self.source != PIPE:
-            traffic = 2
-        elif self.points and self.sweeps_whole_machines:
-            traffic = int(level.name == machine.policy_level)
         return word(
             "cache",
             name=level.name,
-            **_shape(level.shape),
+            **shape_settings(level.shape),
             next=level.next or "",
             replacement=kind_name(policy.replacement),
             seed=policy.seed % 2**64 if policy.replacement == "random" else 0,
@@ -191,7 +138,7 @@ class Plan:
             inclusion=_unless_none(policy.inclusion),
             prefetch=_unless_none(kind_name(policy.prefetch)),
             victim=level.victim_lines,
-            traffic=traffic,
+            traffic=self._traffic(level),
             counts_memory=not (level.next or machine.has_LL),
         )
 
@@ -203,45 +150,17 @@ class Plan:
         if layout.chosen_areas or layout.chosen_sites or any(data.chosen for data in layout.data):
             yield word("only", areas=sum(1 << AREAS.index(n) for n in set(layout.chosen_areas)))
         for data in layout.data:
-            if self._needs_data or self.footprint or data.chosen:
+            if self._needs_data or data.chosen:
                 yield word(
                     "region", low=data.low, high=data.high, chosen=data.chosen, element=data.element
                 )
 
     def _analysis_words(self) -> Iterator[str]:
-        if self.points:
-            level, whole = self.machine.policy_level, self.sweeps_whole_machines
-            yield word("sweep", level=level, threads=self.threads, whole=whole)
-            yield from (word("point", **_shape(cache)) for cache in self.points)
-            return
-        if self.relayouts:
-            yield from (word("layout", **asdict(relayout)) for relayout in self.relayouts)
-            return
         yield word("costs")
         if self.machine.predictor or self.rivals:
             yield word("storage")
         for analysis in self.analyses:
             yield from analysis.words(self)
-        for each in self.explained:
-            yield word("causes", level=each, samples=self.samples and each == "D1")
-        if self.prices:
-            yield word("cores", **{_counter(e): repr(cost) for e, cost in self.prices.items()})
-            yield word("sharing")
-        if self.explains_branches:
-            tried = [word("trial", **settings) for _, settings in trials(self.machine)]
-            yield from (word("branches", trials=len(tried)), *tried)
-        if self.usage and self.source == PIPE:
-            yield word("usage")
-        if window := self.window:
-            yield word("steps", first=window.first, count=window.count, levels=len(self.stepped))
-        if self.calls:
-            yield word("calls")
-        if self.footprint:
-            yield word("footprint")
-        if self.executed:
-            yield word("executed")
-        if self.saved_format:
-            yield word("save", format=self.saved_format, descriptor=SAVED_DESCRIPTOR)
 
 
 def watching_flags(layout: Layout) -> list[str]:
@@ -262,17 +181,7 @@ def word(part: str, /, **settings: int | str) -> str:
     return f"{part}:{','.join(given)}" if given else part
 
 
-def _counter(event: str) -> str:
-    """The simulator's name for one of our events."""
-    for level, misses in MISSES.items():
-        if event in misses:
-            return f"{level}.{KINDS_OF_MISS[misses.index(event)]}"
-        if event.startswith(f"{level}_"):
-            return event.replace("_", ".", 1)
-    return f"D1.{event}" if event in LEVEL_EVENTS else event
-
-
-def _shape(cache: Geometry) -> dict[str, int]:
+def shape_settings(cache: Geometry) -> dict[str, int]:
     return {"size": cache.size, "ways": cache.ways, "line": cache.line}
 
 

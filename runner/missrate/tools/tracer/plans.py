@@ -1,23 +1,87 @@
 """The plans that do something else than simulate one whole machine in detail."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 
+from missrate.model.advice import Relayout
+from missrate.model.geometry import Geometry
+from missrate.model.hierarchy_rules import CacheLevel
 from missrate.model.machine import Machine
-from missrate.tools.tracer.plan import Plan
+from missrate.model.own_part import is_own
+from missrate.tools.tracer.plan import Plan, shape_settings, word
 
 
-class SweepPlan(Plan):
-    pass
+class BranchesPlan(Plan):
+    """The predictors alone, without the caches or the places in the source."""
 
+    only_branches = True
 
-class LayoutsPlan(Plan):
-    pass
+    def _stream_flags(self) -> list[str]:
+        return ["--record=blocks", "--without-data=yes"]
 
 
 @dataclass(frozen=True)
-class BranchesPlan(Plan):
-    only_branches: bool = True
+class SweepPlan(Plan):
+    """Each point is a shape for the machine's policy_level. No analysis watches a sweep."""
+
+    points: Sequence[Geometry] = ()
+    threads: bool = False
+
+    @property
+    def shapes(self) -> list[Geometry]:
+        return [*super().shapes, *self.points]
+
+    def _stream_flags(self) -> list[str]:
+        only_data = self.machine.policy_level == "D1" and not sweeps_whole_machines(self.machine)
+        return ["--record=accesses" if only_data else "--record=blocks"]
+
+    def _part_words(self) -> Iterator[str]:
+        if sweeps_whole_machines(self.machine):
+            return super()._part_words()
+        return map(self._cache_word, self.machine.levels)
+
+    def _traffic(self, level: CacheLevel) -> int:
+        traffic = super()._traffic(level)
+        return 0 if traffic == 1 and not sweeps_whole_machines(self.machine) else traffic
+
+    def _analysis_words(self) -> Iterator[str]:
+        level, whole = self.machine.policy_level, sweeps_whole_machines(self.machine)
+        yield word("sweep", level=level, threads=self.threads, whole=whole)
+        yield from (word("point", **shape_settings(cache)) for cache in self.points)
+
+
+@dataclass(frozen=True)
+class LayoutsPlan(Plan):
+    """D1's misses with the data moved in each of these ways, as the points of a sweep."""
+
+    relayouts: Sequence[Relayout] = ()
+
+    def _stream_flags(self) -> list[str]:
+        return ["--record=blocks"]
+
+    def _part_words(self) -> Iterator[str]:
+        # No plain level below D1 can change its misses.
+        levels = self.machine.levels
+        return map(self._cache_word, levels if self.machine.is_hierarchy else levels[:2])
+
+    def _traffic(self, level: CacheLevel) -> int:
+        return 0
+
+    def _analysis_words(self) -> Iterator[str]:
+        return (word("layout", **asdict(relayout)) for relayout in self.relayouts)
 
 
 def sweeps_whole_machines(machine: Machine) -> bool:
-    return Plan(machine).sweeps_whole_machines
+    """Whether each point needs a machine of its own. Otherwise one pass serves them all: the
+    levels above the swept one run once, and those below it not at all."""
+    policy = machine.policy
+    policies = [level.policy for level in machine.levels]
+    # The one pass skips uses that none of our policies would notice.
+    if machine.cores or is_own(policy.replacement):
+        return True
+    if any(other.inclusion != "none" or other.replacement == "opt" for other in policies):
+        return True
+    if machine.policy_level == "D1":
+        return bool(machine.victim or policy.prefetch != "none" or machine.obeys_hints)
+    has_own_rules = machine.pass_writes and machine.policy_level != "I1" and policy.differences()
+    return bool(policy.prefetch != "none" or machine.obeys_hints or has_own_rules)
