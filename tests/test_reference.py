@@ -36,7 +36,7 @@ def test_a_column_without_a_meaning_stops_the_script(script):
 
 
 @pytest.mark.parametrize(
-    "name, first", [("run", "--D1"), ("sweep", "--size"), ("step", "--addresses")]
+    "name, first", [("run", "--machine"), ("sweep", "--size"), ("step", "--addresses")]
 )
 def test_help_opens_with_the_usual_options_and_ends_with_the_kernels(name, first):
     command = commands.get_command(None, name)

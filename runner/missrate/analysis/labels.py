@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from missrate.machine.table import KEYS
-from missrate.machine.table import machine_traits as machine_traits
+from missrate.machine.table import KEYS, machine_traits
 from missrate.model.geometry import LEVELS
 from missrate.model.identity import Identity
 from missrate.model.machine import Machine

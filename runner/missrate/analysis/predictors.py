@@ -57,7 +57,7 @@ def score(measurement: Measurement) -> Score | None:
 
 def scores(measurements: Sequence[Measurement]) -> list[Score]:
     """One for each predictor: a target buffer or a return stack does not change it."""
-    return list({each.name: each for each in map(score, measurements) if each}.values())
+    return list({scored.name: scored for scored in map(score, measurements) if scored}.values())
 
 
 def is_chosen(measurement: Measurement) -> bool:
@@ -81,8 +81,8 @@ def _without_the_unit(measurement: Measurement) -> Measurement:
 def alike_groups(measurements: Sequence[Measurement]) -> list[list[Measurement]]:
     """A group's members differ only in their predictor, target buffer and return stack."""
     groups: dict[Identity, list[Measurement]] = {}
-    for each in measurements:
-        groups.setdefault(labels.identity(_without_the_unit(each)), []).append(each)
+    for measurement in measurements:
+        groups.setdefault(labels.identity(_without_the_unit(measurement)), []).append(measurement)
     return list(groups.values())
 
 
@@ -96,13 +96,13 @@ def curves(found: Sequence[Score]) -> dict[str, list[Score]]:
     """A curve for each kind that has storage, smallest first. Where a kind's numbers vary apart
     from each other, its curve joins those that nothing of their size or less beats."""
     kinds: dict[str, list[Score]] = {}
-    for each in sorted(found, key=lambda each: (each.bits or 0, each.mispredicts)):
-        if each.bits:
-            kind = each.predictor.kind if each.predictor.numbers else each.name
-            kinds.setdefault(kind, []).append(each)
+    for scored in sorted(found, key=lambda scored: (scored.bits or 0, scored.mispredicts)):
+        if scored.bits:
+            kind = scored.predictor.kind if scored.predictor.numbers else scored.name
+            kinds.setdefault(kind, []).append(scored)
     drawn = {}
     for kind, some in kinds.items():
-        columns = list(zip(*(each.predictor.numbers for each in some), strict=True))
+        columns = list(zip(*(scored.predictor.numbers for scored in some), strict=True))
         swept = {column for column in columns if len(set(column)) > 1}
         if len(some) == 1:
             drawn[some[0].name] = some
@@ -116,23 +116,23 @@ def curves(found: Sequence[Score]) -> dict[str, list[Score]]:
 
 def _unbeaten(smallest_first: Sequence[Score]) -> list[Score]:
     kept: list[Score] = []
-    for each in smallest_first:
-        if not kept or each.mispredicts < kept[-1].mispredicts:
-            kept.append(each)
+    for scored in smallest_first:
+        if not kept or scored.mispredicts < kept[-1].mispredicts:
+            kept.append(scored)
     return kept
 
 
 def best(found: Sequence[Score]) -> Score:
     """Of equals, the smallest."""
-    return min(found, key=lambda each: (each.mispredicts, each.bits or 0))
+    return min(found, key=lambda scored: (scored.mispredicts, scored.bits or 0))
 
 
 def best_by_budget(found: Sequence[Score]) -> list[tuple[int, Score]]:
     """Up to the first budget that holds them all, and only those that hold any."""
-    sized = [(each.bits, each) for each in found if each.bits is not None]
+    sized = [(scored.bits, scored) for scored in found if scored.bits is not None]
     winners = []
     for budget in BUDGETS:
-        if fitting := [each for bits, each in sized if bits <= budget]:
+        if fitting := [scored for bits, scored in sized if bits <= budget]:
             winners.append((budget, best(fitting)))
         if len(fitting) == len(sized):
             break
@@ -180,37 +180,37 @@ def about_ranking(found: Sequence[Score]) -> Iterator[Finding]:
         yield Finding("No conditional branch was counted, so there is nothing to predict.", ASKED)
         return
     winner = best(found)
-    if all(each.mispredicts == winner.mispredicts for each in found):
+    if all(scored.mispredicts == winner.mispredicts for scored in found):
         text = f"Every predictor gets the same number of branches wrong: {winner.mispredicts:,}."
         yield Finding(text, ASKED)
         return
     kinds: dict[str, list[Score]] = {}
-    for each in found:
-        kinds.setdefault(each.predictor.kind if each.predictor.numbers else each.name, []).append(
-            each
-        )
+    for scored in found:
+        kinds.setdefault(
+            scored.predictor.kind if scored.predictor.numbers else scored.name, []
+        ).append(scored)
     rivals = [best(some) for some in kinds.values() if winner not in some]
     if not rivals:
-        rivals = [each for each in found if each is not winner and len(found) == 2]
-    equals = [each.name for each in rivals if each.mispredicts == winner.mispredicts]
+        rivals = [scored for scored in found if scored is not winner and len(found) == 2]
+    equals = [scored.name for scored in rivals if scored.mispredicts == winner.mispredicts]
     text = f"{winner.name} predicts best: it gets {winner.rate} of the conditional branches wrong"
     if equals:
         text += f", as {'does' if len(equals) == 1 else 'do'} {words.listed(equals)}"
-    if worse := [each for each in rivals if each.mispredicts > winner.mispredicts]:
+    if worse := [scored for scored in rivals if scored.mispredicts > winner.mispredicts]:
         rival = best(worse)
         text += (
             f". The next best{' kind' if len(kinds) > 1 else ''}, {rival.name}, gets {rival.rate}"
         )
     yield Finding(f"{text}.", ASKED)
-    if fixed := [each for each in found if each.bits == 0]:
+    if fixed := [scored for scored in found if scored.bits == 0]:
         rule = best(fixed)
-        learners = [each for each in found if each.bits]
-        if beaten := [each for each in learners if each.mispredicts > rule.mispredicts]:
+        learners = [scored for scored in found if scored.bits]
+        if beaten := [scored for scored in learners if scored.mispredicts > rule.mispredicts]:
             whom = f"{len(beaten)} of the {len(learners)} predictors that learn"
             yield Finding(
                 f"{rule.name} stores nothing, yet does better than "
                 f"{beaten[0].name if len(beaten) == 1 else whom}.",
-                share_saved(rule.mispredicts, max(each.mispredicts for each in beaten)),
+                share_saved(rule.mispredicts, max(scored.mispredicts for scored in beaten)),
             )
 
 
@@ -230,10 +230,11 @@ def about_growth(found: Sequence[Score]) -> Iterator[Finding]:
         if len(curve) < 3 or not curve[0].rate.whole:
             continue
         kind = curve[0].predictor.kind
-        knee = curve[enough([each.mispredicts for each in curve])]
+        knee = curve[enough([scored.mispredicts for scored in curve])]
         weight = share_saved(curve[0].mispredicts, knee.mispredicts)
         largest = max(
-            (each for each in found if each.predictor.kind == kind), key=lambda each: each.bits or 0
+            (scored for scored in found if scored.predictor.kind == kind),
+            key=lambda scored: scored.bits or 0,
         )
         if knee is largest:
             text = (
@@ -260,7 +261,7 @@ def findings_of_groups(groups: Sequence[Sequence[Measurement]]) -> list[Finding]
     firsts = [group[0] for group in groups]
     cases = words.names(firsts, labels.varying(firsts))
     return [
-        Finding(words.in_case(case, each.text), each.weight)
+        Finding(words.in_case(case, finding.text), finding.weight)
         for case, group in zip(cases, groups, strict=True)
-        for each in findings(group)
+        for finding in findings(group)
     ]

@@ -105,18 +105,20 @@ def setting(name: str, value: Value, among: Sequence[Value] = ()) -> str:
     if plain.startswith("no "):
         return plain
     if name in ALL_LEVELS and "," in str(value):
-        shapes = [parse_geometry(str(each), name) for each in {value, *among} if "," in str(each)]
+        shapes = [
+            parse_geometry(str(other), name) for other in {value, *among} if "," in str(other)
+        ]
         shape, details = parse_geometry(str(value), name), []
-        if len({each.ways for each in shapes}) > 1:
+        if len({other.ways for other in shapes}) > 1:
             details.append(ways(shape))
-        if len({each.line for each in shapes}) > 1:
+        if len({other.line for other in shapes}) > 1:
             details.append(f"{shape.line}-byte lines")
         text = f"{'a' if name == 'D1' else 'an'} {name} of {format_bytes(shape.size)}"
         return f"{text} ({', '.join(details)})" if details else text
     if name == "TLB" and "," in str(value):
         tlb = parse_tlb(str(value), name)
         text = f"a TLB for {plural(tlb.entries, 'page')} of {format_bytes(tlb.page)}"
-        all_ways = {str(each).split(",")[1] for each in among if "," in str(each)}
+        all_ways = {str(other).split(",")[1] for other in among if "," in str(other)}
         return f"{text} ({tlb.ways}-way)" if len(all_ways) > 1 else text
     if name == "bytes" and isinstance(value, int):
         return format_bytes(value)
@@ -129,7 +131,7 @@ def setting(name: str, value: Value, among: Sequence[Value] = ()) -> str:
 
 def names(measurements: Sequence[Measurement], traits: Sequence[str]) -> list[str]:
     """Each measurement by these of its traits. Empty if it has none of them."""
-    rows = [labels.traits(each) for each in measurements]
+    rows = [labels.traits(measurement) for measurement in measurements]
     among = {name: list(dict.fromkeys(row.get(name, "") for row in rows)) for name in traits}
     said = {(n, v): setting(n, v, among[n]) for n in traits for v in among[n] if v != ""}
     return [

@@ -25,17 +25,18 @@ class Option(click.Option):
 
 
 class GroupedCommand(click.Command):
+    """`usual` names the shared options that move up to the first heading in this command."""
+
     def __init__(self, *arguments: Any, usual: Sequence[str], **more: Any) -> None:
         super().__init__(*arguments, **more)
         self.usual = usual
 
     def groups(self, ctx: click.Context) -> dict[str, list[click.Option]]:
-        options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
-        named = {option.name: option for option in options}
         groups: dict[str, list[click.Option]] = {topic: [] for topic in _ORDER}
-        groups[USUAL] = [named.pop(name) for name in self.usual]
-        for option in named.values():
-            groups[option.topic if isinstance(option, Option) else OUTPUT].append(option)
+        for option in self.get_params(ctx):
+            if isinstance(option, click.Option):
+                topic = USUAL if option.name in self.usual else getattr(option, "topic", OUTPUT)
+                groups[topic].append(option)
         return groups
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -9,10 +9,10 @@ from missrate.library.keywords import LeaksKeywords
 from missrate.library.leaks import carry_out
 
 
-@click.command("leaks", cls=options.TargetCommand, usual=("secret", "function", "out"))
+@click.command("leaks", cls=options.TargetCommand, usual=("out",))
 @options.target_options
-@click.option("--secret", multiple=True, metavar="SYMBOL,..", help="Your program's secret data.")
-@click.option("--function", default="", metavar="NAME", help="List only it and its callees.")
+@options.option("--secret", multiple=True, metavar="SYMBOL,..", help="Your program's secret data.")
+@options.option("--function", default="", metavar="NAME", help="List only it and its callees.")
 @output.jobs_option
 @output.output_options
 def command(**given: Any) -> int:

@@ -10,11 +10,7 @@ from missrate.library.keywords import RunKeywords
 from missrate.library.run import carry_out
 
 
-@click.command(
-    "run",
-    cls=options.TargetCommand,
-    usual=("D1", "machine", "function", "explain", "calls", "no_perf", "out"),
-)
+@click.command("run", cls=options.TargetCommand, usual=("D1", "explain", "calls", "no_perf", "out"))
 @options.target_options
 @options.machine_options
 @options.simulation_options

@@ -15,33 +15,18 @@ from missrate.report.formats.spreadsheet import side_tables
 from missrate.report.step import worksheet
 
 
-@click.command(
-    "step",
-    cls=options.TargetCommand,
-    usual=(
-        "addresses",
-        "word",
-        "D1",
-        "function",
-        "only",
-        "first",
-        "count",
-        "branches",
-        "worksheet",
-        "out",
-    ),
-)
+@click.command("step", cls=options.TargetCommand, usual=("D1", "only", "out"))
 @click.argument("words", metavar="[TARGET...] [-- ARGS]", nargs=-1)
 @options.list_option("--addresses", help="In place of TARGET: 3,180,0x2b; w180 is a write.")
-@click.option(
+@options.option(
     "--word", type=click.Choice([1, 2, 4, 8, 16]), help="They address words of this many bytes."
 )
-@click.option("--first", type=click.IntRange(1, 10**18), metavar="N", help="Start here.  [1]")
-@click.option(
+@options.option("--first", type=click.IntRange(1, 10**18), metavar="N", help="Start here.  [1]")
+@options.option(
     "--count", type=click.IntRange(1, MOST_STEPS), metavar="N", help=f"How many.  [{MOST_STEPS}]"
 )
-@click.option("--branches", is_flag=True, help="Follow a program's branches, not its data.")
-@click.option("--worksheet", is_flag=True, help="Print the exercise blank, with its key apart.")
+@options.option("--branches", is_flag=True, help="Follow a program's branches, not its data.")
+@options.option("--worksheet", is_flag=True, help="Print the exercise blank, with its key apart.")
 @options.machine_options
 @options.simulation_options
 @options.building_options

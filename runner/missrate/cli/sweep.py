@@ -10,16 +10,12 @@ from missrate.library.sweep import USUAL_LINES, USUAL_WAYS, UnverifiedError, car
 from missrate.model.geometry import ALL_LEVELS
 
 
-@click.command(
-    "sweep",
-    cls=options.TargetCommand,
-    usual=("size", "assoc", "line", "cache", "machine", "function", "verify", "out"),
-)
+@click.command("sweep", cls=options.TargetCommand, usual=("out",))
 @options.target_options
 @options.list_option("--size", help="In bytes; A..B doubles.  [64..64K; L2 16K..2M; LL 64K..16M]")
 @options.list_option("--assoc", "--ways", help=f"Ways, or `full`.  [{USUAL_WAYS}]")
 @options.list_option("--line", help=f"In bytes.  [{USUAL_LINES}]")
-@click.option(
+@options.option(
     "--cache",
     "--level",
     type=click.Choice(ALL_LEVELS, case_sensitive=False),
@@ -27,7 +23,7 @@ from missrate.model.geometry import ALL_LEVELS
 )
 @options.machine_options
 @options.simulation_options
-@click.option(
+@options.option(
     "--verify",
     type=click.IntRange(0),
     default=0,

@@ -38,8 +38,8 @@ def carry_out(call: Call, sides: Sequence[object] = (None, None)) -> Report:
         side if isinstance(side, Report) else Path(word)
         for side, word in zip(sides, call.words, strict=True)
     ]
-    out = call.folder(inputs := [saved.file_of(each) for each in named if isinstance(each, Path)])
-    before, after = (saved.load(each) if isinstance(each, Path) else each.result for each in named)
+    out = call.folder(inputs := [saved.file_of(side) for side in named if isinstance(side, Path)])
+    before, after = (saved.load(side) if isinstance(side, Path) else side.result for side in named)
     for word, side in zip(call.words, (before, after), strict=True):
         if side.kind == "step":
             raise InputError(

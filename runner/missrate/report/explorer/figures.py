@@ -49,7 +49,7 @@ def counted(offered: Sequence[Figure], measurements: Sequence[Measurement]) -> l
     plain = [
         Figure(meaning[0].upper() + meaning[1:], (event,))
         for event, meaning in events_in(measurements).items()
-        if len({each.counts.get(event) for each in measurements}) > 1
+        if len({point.counts.get(event) for point in measurements}) > 1
     ]
     found: dict[object, Figure] = {}
     for figure in [*dict.fromkeys(offered), *plain]:
@@ -62,7 +62,9 @@ def events_in(measurements: Sequence[Measurement]) -> dict[str, str]:
     """With their meanings."""
     machine = measurements[0].machine
     level = machine.policy_level if machine else "D1"
-    found = {event: ALL_EVENTS.get(event, event) for each in measurements for event in each.counts}
+    found = {
+        event: ALL_EVENTS.get(event, event) for point in measurements for event in point.counts
+    }
     for event in found:
         if level != "D1" and event in LEVEL_EVENTS:
             owner = level if level_event(level, event, level) == event else "D1"

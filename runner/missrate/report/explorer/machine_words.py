@@ -23,9 +23,9 @@ class MachineWords:
     def __init__(self, result: Result) -> None:
         self.request = result.request
         self.level = result.grid.level if result.grid else None
-        machines = [each.machine for each in result.measurements if each.machine]
+        machines = [point.machine for point in result.measurements if point.machine]
         self.has_one_name = len({machine.name for machine in machines}) == 1
-        self.has_caveats = any(each.caveats for each in result.measurements)
+        self.has_caveats = any(point.caveats for point in result.measurements)
         first = machines[0]
         self.keys = self.request.keys() & machine_traits(first).keys()
         if not self.level and "machine" not in self.keys:
@@ -62,7 +62,7 @@ class MachineWords:
             return [KEYS[name].options[value == "false"]]
         if is_own(value):
             files = set(asked.items(self.request[name]))
-            value = _the_one([each for each in files if PurePath(each).name == file_of(str(value))])
+            value = _the_one([path for path in files if PurePath(path).name == file_of(str(value))])
         return option(name, "none" if (name, value) == ("cores", 0) else value)
 
     def _machine_file(self, name: str) -> str:
@@ -70,7 +70,7 @@ class MachineWords:
         if self.has_one_name:
             return asked.comma_list(given)
         files = set(asked.items(given))
-        return _the_one([each for each in files if PurePath(each).stem.lower() == name.lower()])
+        return _the_one([path for path in files if PurePath(path).stem.lower() == name.lower()])
 
     def _engine(self, measurement: Measurement, machine: Machine) -> list[str]:
         """Named where `profile run` might take cachegrind, and count less or otherwise."""

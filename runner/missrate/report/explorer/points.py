@@ -63,35 +63,35 @@ def _places(measurements: Sequence[Measurement]) -> list[dict[str, Choice]]:
 def of_caches(grid: Grid, measurements: Sequence[Measurement]) -> Iterator[Point]:
     """A cache of one set is among those of its ways and of `full`, if the grid has both."""
     variants: dict[object, list[Measurement]] = {}
-    for each in measurements:
-        key = (each.target, each.impl, each.function, *each.parameters.items())
-        variants.setdefault(key, []).append(each)
+    for measured in measurements:
+        key = (measured.target, measured.impl, measured.function, *measured.parameters.items())
+        variants.setdefault(key, []).append(measured)
     places = _places([alike[0] for alike in variants.values()])
     for variant, (alike, place) in enumerate(zip(variants.values(), places, strict=True)):
-        for each in alike:
-            assert each.machine
-            cache = each.machine.cache(grid.level)
+        for measured in alike:
+            assert measured.machine
+            cache = measured.machine.cache(grid.level)
             name = f"{grid.level}: {cache.in_words()}"
             for ways in (cache.ways, FULLY_ASSOCIATIVE):
                 if ways in grid.ways and resolve_ways(cache.size, ways, cache.line) == cache.ways:
                     line = Choice(f"{cache.line} bytes", cache.line, str(cache.line))
                     shape = {SIZE: _bytes(cache.size), WAYS: _ways(ways), LINE: line}
-                    yield Point(each, variant, name, shape | place)
+                    yield Point(measured, variant, name, shape | place)
 
 
 def of_predictors(measurements: Sequence[Measurement]) -> Iterator[Point]:
     groups = predictors.alike_groups(measurements)
     found = predictors.scores(measurements)
-    curves = _curve_names([each.predictor for each in found])
+    curves = _curve_names([scored.predictor for scored in found])
     if len(set(curves.values())) == len(found):
         # No kind has several sizes, and bars show that better.
         return
     places = _places([group[0] for group in groups])
     for variant, (group, place) in enumerate(zip(groups, places, strict=True)):
-        for each in group:
-            if not (each.machine and (score := predictors.score(each))):
+        for measured in group:
+            if not (measured.machine and (score := predictors.score(measured))):
                 continue
-            bits, traits = score.bits or 0, machine_traits(each.machine)
+            bits, traits = score.bits or 0, machine_traits(measured.machine)
             tick = format_size(bits) if is_power_of_two(bits) else f"{bits:,}"
             unit = {
                 KIND: Choice(curves[score.name]),
@@ -102,21 +102,21 @@ def of_predictors(measurements: Sequence[Measurement]) -> Iterator[Point]:
                     if key.name != "predictor"
                 },
             }
-            yield Point(each, variant, score.name, unit | place)
+            yield Point(measured, variant, score.name, unit | place)
 
 
 def _curve_names(found: Sequence[Predictor]) -> dict[str, str]:
     """Along a curve one number of a kind grows, or several that are always equal."""
     names = {}
-    for kind in {each.kind for each in found}:
-        alike = [each for each in found if each.kind == kind]
-        columns = list(zip(*(each.numbers for each in alike), strict=True))
+    for kind in {named.kind for named in found}:
+        alike = [named for named in found if named.kind == kind]
+        columns = list(zip(*(named.numbers for named in alike), strict=True))
         swept = [column for column in columns if len(set(column)) > 1]
-        for each in alike:
+        for named in alike:
             if len(set(swept)) > 1:
                 growing = columns.index(swept[0])
-                parts = ["N" if at == growing else str(n) for at, n in enumerate(each.numbers)]
-                names[str(each)] = ":".join([kind, *parts])
+                parts = ["N" if at == growing else str(n) for at, n in enumerate(named.numbers)]
+                names[str(named)] = ":".join([kind, *parts])
             else:
-                names[str(each)] = kind if swept else str(each)
+                names[str(named)] = kind if swept else str(named)
     return names

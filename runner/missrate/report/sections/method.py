@@ -61,11 +61,11 @@ def _about_the_model(result: Result) -> str:
     )
     if all(map(labels.has_only_branches, result.measurements)):
         text = f"Simulated counts come from a model of {predictor}. No cache was simulated."
-    if formats := {each.trace for each in result.measurements if each.trace}:
+    if formats := {row.trace for row in result.measurements if row.trace}:
         text += f" The trace was read as {' and '.join(sorted(formats))}, in hexadecimal."
-    if all(each.trace for each in result.measurements):
+    if all(row.trace for row in result.measurements):
         return text
-    if any(each.caveats for each in result.measurements):
+    if any(row.caveats for row in result.measurements):
         text += " This run did something that the model lacks, as the notes above say."
     else:
         text += (
@@ -95,19 +95,19 @@ def method_section(result: Result) -> Section:
         blocks.append(Note(_about_the_model(result)))
     if with_cores := [m for m in result.measurements if m.machine and m.machine.cores]:
         order = _ABOUT_CORES
-        if all(each.trace for each in with_cores):
+        if all(row.trace for row in with_cores):
             order = "The cores' accesses happen in the order of the trace."
         blocks.append(Note(f"{order} {_ABOUT_THE_BUS}"))
     if any(engine.endswith("(imported)") for engine in engines):
         blocks.append(Note("Imported figures are as their files give them; nothing was run again."))
-    checks = dict.fromkeys(each.checked_against for each in result.measurements)
+    checks = dict.fromkeys(row.checked_against for row in result.measurements)
     facts = {"answers checked against": " and ".join(filter(None, checks))}
     facts |= {"caches, as size,ways,line": _shared_caches(result)}
     facts |= {"simulated by": " and ".join(sorted(engines & {"cachegrind", "tracer"}))}
     facts |= {"tools": ", ".join(f"{name} {version}" for name, version in result.tools.items())}
     rows = [[name, value] for name, value in (facts | result.host).items() if value]
     blocks.append(Table(["", ""], rows, text_columns=(0, 1)))
-    commands = list(dict.fromkeys(line for each in result.measurements for line in each.commands))
+    commands = list(dict.fromkeys(line for row in result.measurements for line in row.commands))
     if commands:
         more = ["... (all are in result.json)"] if len(commands) > MOST_COMMANDS else []
         blocks.append(Details("Exact commands", [Code("\n".join(commands[:MOST_COMMANDS] + more))]))
