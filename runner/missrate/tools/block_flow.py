@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from missrate import isa
 from missrate.host import process
 
 MOST_STEPS = 200
@@ -133,5 +134,5 @@ def _family(register: str) -> str:
 
 def _is_word(operand: str, bits: int) -> bool:
     """Part of a register cannot hold an address."""
-    whole = r"%r([a-z]{2}|\d+)" if bits == 64 else r"%e[a-z]{2}"
+    whole = isa.BY_BITS[bits].address_register
     return not operand.startswith("%") or re.fullmatch(whole, operand) is not None

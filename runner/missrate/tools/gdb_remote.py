@@ -6,30 +6,29 @@ import struct
 from collections.abc import Iterator
 from typing import IO
 
+from missrate import isa
+
 BREAKPOINT, WRITE_WATCH, READ_WATCH = 0, 2, 3
 
 _SIGTRAP = 5
 _AUXV_ENTRY = 9
-_PROGRAM_COUNTER = {64: rb"\b10:(\w+)", 32: rb"\b08:(\w+)"}
-# The system calls that fill a buffer: the kinds of read, and getrandom.
-_READS = {64: (0, 17, 19, 45, 47, 295, 318), 32: (3, 102, 145, 180, 333, 355)}
 
 
 class Debugger:
     """Raises EOFError or ConnectionError once the program is gone."""
 
     def __init__(self, connection: socket.socket, bits: int) -> None:
-        self._connection, self._bits = connection, bits
+        self._connection, self._isa = connection, isa.BY_BITS[bits]
         self._incoming: IO[bytes] = connection.makefile("rb")
         self._ask("QStartNoAckMode")
         connection.sendall(b"+")
         self._ask("?")
-        self._ask("QCatchSyscalls:1;" + ";".join(f"{number:x}" for number in _READS[bits]))
+        self._ask("QCatchSyscalls:1;" + ";".join(f"{call:x}" for call in self._isa.reading_calls))
 
     def entry_point(self) -> int:
         escaped = self._ask("qXfer:auxv:read::0,800")[1:]
         vector = re.sub(rb"(?s)\}(.)", lambda match: bytes([match[1][0] ^ 0x20]), escaped)
-        pairs = dict(struct.iter_unpack("<QQ" if self._bits == 64 else "<II", vector))
+        pairs = dict(struct.iter_unpack("<QQ" if self._isa.bits == 64 else "<II", vector))
         return int(pairs[_AUXV_ENTRY])
 
     def insert(self, kind: int, address: int, length: int = 1) -> None:
@@ -49,7 +48,7 @@ class Debugger:
         while (reply := self._ask(resume))[:1] in (b"T", b"S"):
             signal = int(reply[1:3], 16)
             resume = "c" if signal == _SIGTRAP else f"C{signal:02x}"
-            (register,) = re.findall(_PROGRAM_COUNTER[self._bits], reply)
+            (register,) = re.findall(rb"\b%02x:(\w+)" % self._isa.program_counter, reply)
             address = int.from_bytes(bytes.fromhex(register.decode()), "little")
             if b"syscall_" not in reply:
                 if signal == _SIGTRAP:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from missrate import isa
 from missrate.host import process
 from missrate.model.errors import InputError, ToolError
 from missrate.model.pipeline import Step
@@ -29,7 +30,7 @@ def analyse(loop: Sequence[str], cpu: str, bits: int) -> Analysis:
     shown = min(max(SHOWN_INSTRUCTIONS // len(loop), 1), 4)
     command = process.Command(
         [
-            *("llvm-mca", f"-mtriple={'x86_64' if bits == 64 else 'i686'}", f"-mcpu={cpu}"),
+            *("llvm-mca", f"-mtriple={isa.BY_BITS[bits].llvm_name}", f"-mcpu={cpu}"),
             *(f"-iterations={ITERATIONS}", "-output-asm-variant=1", "-timeline"),
             *(f"-timeline-max-iterations={shown}", "-timeline-max-cycles=2000"),
         ]

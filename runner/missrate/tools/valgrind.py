@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from missrate import isa
 from missrate.host import files, process
 from missrate.host.remembered import for_one_command
 from missrate.model.errors import TargetError, ToolError
@@ -115,8 +116,11 @@ def log_text(log: bytes) -> str:
 
 
 def check_supported(program: Program, tool: str) -> None:
-    if program.bits == 32 and not (installation().library / f"{tool}-x86-linux").exists():
-        raise ToolError("This Valgrind cannot run 32-bit programs. Debian's and Ubuntu's can.")
+    platform = f"{isa.BY_BITS[program.bits].valgrind_name}-linux"
+    if not (installation().library / f"{tool}-{platform}").exists():
+        raise ToolError(
+            f"This Valgrind cannot run {program.bits}-bit programs. Debian's and Ubuntu's can."
+        )
 
 
 def replaced_itself() -> TargetError:

@@ -5,6 +5,7 @@ import threading
 from functools import cache
 from pathlib import Path
 
+from missrate import isa
 from missrate.host import probe
 from missrate.host.resources import DATA, flags
 from missrate.host.toolchain import build_own
@@ -13,7 +14,6 @@ from missrate.tools import valgrind
 
 RECORDER = DATA / "c/record/valgrind"
 SIMULATOR_FOLDERS = ("c/support", "c/trace", "c/simulate")
-ARCHITECTURES = {64: "amd64", 32: "x86"}
 
 _INCLUDES = ("-iquote", str(DATA / "c"))
 _one_build = threading.Lock()
@@ -31,7 +31,7 @@ def simulator(*extra_flags: str) -> Path:
 @cache
 def library(bits: int) -> Path:
     """A folder for VALGRIND_LIB: our tool, and links to the files that every tool needs."""
-    installed, architecture = valgrind.installation(), ARCHITECTURES[bits]
+    installed, architecture = valgrind.installation(), isa.BY_BITS[bits].valgrind_name
     platform = f"{architecture}-linux"
     headers = installed.prefix / "include/valgrind"
     folders = [installed.prefix / name for name in ("lib/x86_64-linux-gnu", "lib64", "lib")]
