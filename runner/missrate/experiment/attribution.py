@@ -14,12 +14,10 @@ from missrate.tools.tracer.plan import Plan
 
 NOTABLE_SHARE = 0.05
 
-Placed = list[tuple[Measurement, Measurement | None]]
-"""Each measurement, and the same with better places, unless that run failed."""
 
-
-def measure_again(measured: Measured, executor: Executor, timeout: float) -> Placed:
-    """A recording names its places in one way, so this one cannot be shared with the first."""
+def improve_places(measured: Measured, executor: Executor, timeout: float) -> list[str]:
+    """Returns notes. A recording names its places in one way only, so even after a run by the
+    tracer this takes another."""
     own = [
         (subject, measurement, plan)
         for subject, measurement in measured
@@ -39,12 +37,10 @@ def measure_again(measured: Measured, executor: Executor, timeout: float) -> Pla
 
     wanted = [(subject, replace(plan, better_names=True)) for subject, _, plan in own]
     found = recording.shared("Placing", simulate, wanted, executor)
-    return [(first, again) for (_, first, _), again in zip(own, found, strict=True)]
-
-
-def adopt(placed: Placed) -> list[str]:
-    """Returns a note if some measurement has to keep its places."""
-    adopted = [again is not None and _adopt(first, again) for first, again in placed]
+    adopted = [
+        again is not None and _adopt(first, again)
+        for (_, first, _), again in zip(own, found, strict=True)
+    ]
     if all(adopted):
         return []
     return [

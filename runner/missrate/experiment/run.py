@@ -190,16 +190,14 @@ class _Simulation:
         check = partial(caveats.add_caveats, measured, changes, may_run_again, executor, timeout)
         if not any(subject.is_own_program for subject in self.subjects.each):
             return check()
-        from missrate.experiment import attribution
+        from missrate.experiment.attribution import improve_places
 
-        if engine == "cachegrind" and (may_run_again or not changes.names):
-            # The check would take a run, and this one serves for that too.
-            placed = attribution.measure_again(measured, executor, timeout)
-            notes = check()
-        else:
-            notes = check()
-            placed = [] if changes.names else attribution.measure_again(measured, executor, timeout)
-        notes += [] if changes.names else attribution.adopt(placed)
+        # After cachegrind the check would take a run, and the one that places serves for both.
+        places_first = engine == "cachegrind" and (may_run_again or not changes.names)
+        unplaced = improve_places(measured, executor, timeout) if places_first else []
+        notes = check()
+        if not changes.names:
+            notes += unplaced if places_first else improve_places(measured, executor, timeout)
         if self.request.focus.explain:
             from missrate.experiment.advice import advise_all
 
