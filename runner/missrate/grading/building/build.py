@@ -47,7 +47,7 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
     _check_rules_can_hold(task)
     if task.make and not makefile.is_linked_again(task):
         put(shop.folder, PROGRAM, program := makefile.run(shop, task, submitted))
-        digest = resources.digest([object_file.read(program).bytes_of(".text")])
+        digest = resources.digest([object_file.read(program).code])
         return Built(Layout(entry=0, low=0, high=0), range(0), True, digest, 0, "")
 
     given = harness.compiled(task, shop.sandbox)
@@ -64,7 +64,7 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
     called = submission.names("Uwv")
     inspection.check_static_data(task, submission.entries)
     hint = inspection.check_sections(shop, task, objects) or inspection.huge_frame(shop.warnings)
-    code = inspection.machine_code(task, submission, counts_constructors=is_cpp)
+    inspection.check_code(task, submission, counts_constructors=is_cpp)
     inspection.check_exports(shop, task, graded, submission)
 
     links_cpp = is_cpp or cpp.is_among(task.harness)
@@ -108,7 +108,7 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
     written = shop.demangled(entry.name for entry in variables) if links_cpp else {}
     layout, own_code = _layout(task, variables, written, address, counted)
     table = address.get("missrate_secrets", 0)
-    return Built(layout, own_code, calls_out, resources.digest([code]), table, hint)
+    return Built(layout, own_code, calls_out, resources.digest([submission.code]), table, hint)
 
 
 def _check_rules_can_hold(task: Task) -> None:

@@ -30,7 +30,7 @@ PARTS = ("text", "data", "bss")
 _USUAL_SECTIONS = (".text", ".data", ".bss")
 
 
-def machine_code(task: Task, submission: ObjectFile, counts_constructors: bool) -> bytes:
+def check_code(task: Task, submission: ObjectFile, counts_constructors: bool) -> None:
     if REQUEST_MARKER in submission.content:
         raise forbidden("The code holds a Valgrind client request, which could stop the counting.")
     has_constructor = any(".init_array" in name for name in submission.sections)
@@ -42,9 +42,8 @@ def machine_code(task: Task, submission: ObjectFile, counts_constructors: bool) 
         )
     if any(section.is_code and section.is_writable for section in submission.sections.values()):
         raise forbidden("The code is in a writable section, so it could change.")
-    if len(code := submission.bytes_of(".text")) > LARGEST_CODE:
+    if len(submission.code) > LARGEST_CODE:
         raise compile_error(f"The machine code is over the limit of {format_bytes(LARGEST_CODE)}.")
-    return code
 
 
 def check_exports(shop: Workshop, task: Task, graded: Mapping[str, str], built: ObjectFile) -> None:

@@ -66,8 +66,9 @@ class ObjectFile:
     entries: list[Entry]
     """In the order of their names."""
 
-    def bytes_of(self, name: str) -> bytes:
-        return _content(self.content, self.sections[name]) if name in self.sections else b""
+    @property
+    def code(self) -> bytes:
+        return _content(self.content, self.sections[".text"]) if ".text" in self.sections else b""
 
     def bytes_at(self, addresses: range) -> bytes:
         """The data that a linked program holds at these addresses."""
