@@ -24,9 +24,10 @@ NOT_NEEDED = [
     r"Crypto|elftools\.elf\.elffile|elftools\.dwarf|pygments\.lexers",
     r"missrate\.grading|missrate\.report\.(charts|explorer|step)",
     r"missrate\.report\.pages\.(?!run_page)",
-    r"missrate\.targets\.(aes|salsa20|micro|own_parts)",
+    r"missrate\.targets\.(aes|salsa20|micro|own_parts|symbols)",
+    r"missrate\.analyses\.|missrate\.tools\.tracer|missrate\.host\.sandbox",
 ]
-MOST_OWN_MODULES = 200
+MOST_OWN_MODULES = 150
 
 
 def test_the_first_run_imports_only_what_it_needs():

@@ -69,7 +69,7 @@ def bench(request: BenchRequest, executor: Executor) -> Result:
     ):
         notes.append("Peers are timed on one thread, and Salsa20's only on whole messages.")
     check_variant_count(len(entries))
-    if sum(int(each.variant.parameters.get("bytes", 0)) for each in entries) > MOST_MESSAGE_BYTES:
+    if sum(int(entry.variant.parameters.get("bytes", 0)) for entry in entries) > MOST_MESSAGE_BYTES:
         raise InputError(
             f"The messages come to over {format_bytes(MOST_MESSAGE_BYTES)}, which is the limit."
         )
@@ -167,9 +167,9 @@ def _peers(name: str, variants: Sequence[Variant], notes: list[str]) -> list[Var
             continue
         same = partial(Build, build.executable, build.commands, build.tools)
         found += [
-            replace(each, impl=peer, build=same)
-            for each in variants
-            if each.impl == variants[0].impl
+            replace(other, impl=peer, build=same)
+            for other in variants
+            if other.impl == variants[0].impl
         ]
     return found
 
@@ -233,7 +233,8 @@ def _counter(event: str, entry: Entry, samples: timer.Samples) -> Counter:
         return Counter(missing="The counters follow one thread only.")
     if counts := samples.counters.get(event):
         return Counter(
-            samples=[round(each, 2) for each in counts], unit="ns" if event == "task-clock" else ""
+            samples=[round(count, 2) for count in counts],
+            unit="ns" if event == "task-clock" else "",
         )
     return Counter(
         missing=perf.unavailable().get(event, "The counter was not running on this core.")

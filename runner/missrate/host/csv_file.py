@@ -79,7 +79,7 @@ def read_sheet(path: Path, is_header: Callable[[list[list[str]]], bool], expecte
         rows, written = _split(lines, separator)
         filled = [at for at, row in enumerate(rows) if _is_filled(row)]
         for place, at in enumerate(filled[:MOST_ROWS_ABOVE_HEADER]):
-            if is_header([rows[each] for each in filled[place : place + 4]]):
+            if is_header([rows[index] for index in filled[place : place + 4]]):
                 sheet = Sheet(rows, at, separator, written, text[: len(text) - len(body)])
                 _check_quotes(path, sheet)
                 return sheet

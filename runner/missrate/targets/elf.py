@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from elftools.common.exceptions import ELFError
 
+from missrate import isa
 from missrate.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 # By how a file starts: its bits, and where its header has e_type, e_machine, e_entry, e_phoff,
 # e_phentsize and e_phnum.
 _HEADERS = {b"\x7fELF\1\1": (32, "<16xHH4xII10xHH"), b"\x7fELF\2\1": (64, "<16xHH4xQQ14xHH")}
-_EM_386, _EM_X86_64 = 3, 62
 _ET_EXEC, _ET_DYN = 2, 3
 _PT_INTERP = 3
 _OTHER_LANGUAGES = (".h", ".cpp", ".cc", ".s", ".py", ".sh", ".rs", ".go", ".java")
@@ -66,7 +66,7 @@ def inspect(path: Path) -> Executable:
         header = file.read(64)
         bits, layout = _HEADERS.get(header[:6], (0, "6H"))
         kind, machine, entry, table_at, row_bytes, rows = struct.unpack_from(layout, header)
-        if not bits or machine not in (_EM_386, _EM_X86_64):
+        if not bits or all(machine != known.elf_machine for known in isa.BY_BITS.values()):
             name = parse_elf(file).get_machine_arch()
             raise InputError(f"{path} is built for {name}, not for x86.")
         if kind not in (_ET_EXEC, _ET_DYN) or not entry:

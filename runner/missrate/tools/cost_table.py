@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from missrate.model.counts import D1_MISSES, INSTRUCTIONS, MISPREDICTS, Counts, total
 from missrate.model.machine import ROUGH_PRICES
-from missrate.model.profile import Profile as Profile
+from missrate.model.profile import Profile
 from missrate.model.result import UNKNOWN, FunctionCost, HotLine, LineCost
 
 # The costliest by instructions, by misses and by mispredicts are kept, this many of each.

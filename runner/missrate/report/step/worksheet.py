@@ -26,7 +26,7 @@ _RULES = {
 
 
 def worksheet_files(result: Result) -> dict[str, str]:
-    if not (result.kind == "step" and _recorded(result)[0].is_worksheet):
+    if not _recorded(result)[0].is_worksheet:
         return {}
     return {BLANK: html.render(sheet(result, False)), KEY: html.render(sheet(result, True))}
 
