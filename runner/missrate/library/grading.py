@@ -54,7 +54,7 @@ def grade(
     request: GradeRequest,
     executor: Executor,
     before_saving: Callable[[Result], None],
-    take_feedback: Callable[[Feedback, bool], None],
+    take_feedback: Callable[[Feedback, bool], None] = lambda *_: None,
 ) -> Result:
     """`take_feedback` is called with each submission's feedback, and whether there is a class."""
     _check(request)
