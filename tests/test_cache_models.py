@@ -17,6 +17,7 @@ from missrate.model.machine import Machine
 from missrate.tools.tracer.plan import Plan
 from missrate.tools.tracer.plans import SweepPlan
 from missrate.tools.tracer.simulate import simulator_command
+from support import UNOPTIMISED
 
 
 def in_detail(plan, accesses):
@@ -127,7 +128,7 @@ def test_a_sweep_of_loops_counts_the_same_with_and_without_avx(widest):
         geometry(sets, ways, line) for sets in (1, 16, 256) for ways in (1, 16) for line in (32, 64)
     ]
     points.append(geometry(1, 70, 32))
-    narrower = [f"-DWIDEST_VECTOR={widest}"] if widest < 512 else []
+    narrower = [*UNOPTIMISED, f"-DWIDEST_VECTOR={widest}"] if widest < 512 else []
     found = simulated(SweepPlan(Machine(), points=points), accesses, *narrower).points()
     for shape, counts in zip(points, found, strict=True):
         due = expected(shape, Policy(), accesses)

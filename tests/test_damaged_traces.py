@@ -26,8 +26,9 @@ from missrate.model.machine import Machine
 from missrate.tools.tracer import build
 from missrate.tools.tracer.plan import Plan
 from missrate.tools.tracer.plans import SweepPlan
+from support import UNOPTIMISED
 
-SANITIZED = ("-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+SANITIZED = (*UNOPTIMISED, "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 READ_WHOLE, BAD_INPUT, DAMAGED = 0, 2, 3
 DETAIL = {"analyses": [Causes(), Footprint(), Executed()]}
 SWEEP = {"kind": SweepPlan, "points": [geometry(1, 1, 4), geometry(8, 4, 32)]}

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hierarchy_model import counts_of
+from hierarchy_model import counters_of, counts_of, miss_counters
 from made_traces import READ, WRITE, Step, accesses, geometry, program, simulated
 from missrate.model.geometry import Policy, Tlb
 from missrate.model.hierarchy_rules import faults
@@ -78,6 +78,7 @@ def test_every_counter_equals_the_models(kind):
         machine = drawn_machine(draw, **kind)
         steps = program(seed, 400, draw.choice([256, 4096]), hints=True)
         found, due = raw_totals(simulated(Plan(machine), steps)), counts_of(machine, steps)
+        assert counters_of(machine) <= found.keys(), (seed, machine)
         assert found == {name: due[name] for name in found}, (seed, machine)
         met |= {name for name, count in found.items() if count}
     assert {"L2.read_misses", "LL.fetch_misses", "D1.victim_hits", "TLB.misses"} <= met
@@ -103,7 +104,7 @@ def test_a_sweep_of_any_level_equals_a_run_of_each_point(level, kind, request):
         )
         for machine, found in zip(machines, simulated(plan, steps).document.points, strict=True):
             due = counts_of(machine, steps)
-            assert any(name.startswith(f"{level}.") for name in found)
+            assert miss_counters(level) <= found.keys(), (seed, machine)
             assert found == {name: due[name] for name in found}, (seed, machine)
 
 

@@ -50,7 +50,6 @@ from missrate.report.sections.method import method_section
 MOST_CHARTED = 2
 MOST_EXPLAINED = 4
 MOST_PIPELINES = 4
-MOST_SPEED_UP_CHARTS = 3
 # One chart of mispredicts against storage stands for all of these.
 _AGAINST_STORAGE = ("mpki", "bcm", "bcm_rate", "predictor_bits")
 
@@ -219,21 +218,10 @@ def _speed_up_charts(title: str, scaling: study_cores.Scaling, real_cores: int) 
     usable = [min(count, real_cores) if is_timed else count for count in counts]
     ideal = Series("ideal", counts, [count / usable[0] for count in usable])
     marks = [(real_cores, "real cores")] if is_timed and real_cores < counts[-1] else []
-    at_once = trends.MOST_CURVES - 1
-    most = MOST_SPEED_UP_CHARTS * at_once
-    charts = [
-        Chart(
-            f"{title}: speed-up against {scaling.axis}"
-            + (f", part {at // at_once + 1}" if at else ""),
-            "lines",
-            scaling.axis,
-            f"{scaling.speed_up.name} ({'measured' if is_timed else 'modelled'})",
-            [*curves[at : at + at_once], ideal],
-            marks=marks,
-        )
-        for at in range(0, min(len(curves), most), at_once)
-    ]
-    return [*charts, *answer.left_out(most, len(curves), "curves", "The table has them all.")]
+    axis, basis = scaling.axis, "measured" if is_timed else "modelled"
+    unit = f"{scaling.speed_up.name} ({basis})"
+    whole = Chart(f"{title}: speed-up against {axis}", "lines", axis, unit, curves, marks=marks)
+    return trends.in_parts(whole, "The table has them all.", [ideal])
 
 
 def _cores_as_an_axis(rows: Sequence[Measurement]) -> Sequence[Measurement]:
