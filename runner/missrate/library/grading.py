@@ -50,11 +50,15 @@ class Plan:
     update: Update | None = None
 
 
+def _ignore(*_: object) -> None:
+    pass
+
+
 def grade(
     request: GradeRequest,
     executor: Executor,
-    before_saving: Callable[[Result], None],
-    take_feedback: Callable[[Feedback, bool], None] = lambda *_: None,
+    before_saving: Callable[[Result], None] = _ignore,
+    take_feedback: Callable[[Feedback, bool], None] = _ignore,
 ) -> Result:
     """`take_feedback` is called with each submission's feedback, and whether there is a class."""
     _check(request)
