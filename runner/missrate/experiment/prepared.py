@@ -77,7 +77,7 @@ def check_output_file(request: TargetRequest, variants: Sequence[Variant]) -> No
         )
     files.refuse_to_overwrite([request.output], request.input_files(), "--output")
     files.check_writable(request.output.parent, "--output")
-    works = {each.identity.ignoring("impl", "opt") for each in variants}
+    works = {variant.identity.ignoring("impl", "opt") for variant in variants}
     if len(works) > 1:
         raise InputError("--output holds one answer. Give lists only to --impl and --opt with it.")
 

@@ -126,17 +126,19 @@ def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
             requests.append(timed := _bench_request(settings, target, notes))
             extras = [{"part": part, "threads": n} for part in timed.parts for n in timed.threads]
             rows += [
-                each.measurement().model_copy(update={"parameters": each.parameters | extra})
-                for each in _timed_variants(target)
+                variant.measurement().model_copy(update={"parameters": variant.parameters | extra})
+                for variant in _timed_variants(target)
                 for extra in extras
             ]
         else:
             requests.append(simulated := _run_request(settings, target, folder, notes))
             variants = expand(target, traces=True)[0]
-            trace_formats |= {each.trace.format for each in variants if each.trace}
+            trace_formats |= {variant.trace.format for variant in variants if variant.trace}
             rows += [
-                each.measurement().model_copy(update={"machine": machine, "function": one.function})
-                for each in variants
+                variant.measurement().model_copy(
+                    update={"machine": machine, "function": one.function}
+                )
+                for variant in variants
                 for one in simulated.focus.each()
                 for machine in simulated.machines
             ]
@@ -158,7 +160,7 @@ def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
         published=settings.published,
         show=distinct(settings.show, str.lower) or usual,
         baselines=distinct(
-            (_selector(each, rows, "baseline") for each in settings.baseline), Identity.of
+            (_selector(given, rows, "baseline") for given in settings.baseline), Identity.of
         ),
         subtract=_selector(settings.subtract, rows, "subtract"),
         per_unit=settings.per_unit,
@@ -202,7 +204,7 @@ def _targets(settings: Settings, folder: Path) -> list[TargetRequest]:
         parameters, impls = {name: text for name, text in lists.items() if text}, settings.impl
         if len(settings.target) > 1:
             parameters = {n: v for n, v in parameters.items() if kernel and n in kernel.parameters}
-            others = {name for each in kernel_names() for name in load_kernel(each).impl}
+            others = {name for other in kernel_names() for name in load_kernel(other).impl}
             impls = [n for n in impls if kernel and (n in kernel.impl or n not in others)]
         files = [target] if (folder / target).exists() else target.split()
         request = TargetRequest(

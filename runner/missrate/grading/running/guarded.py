@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from missrate.grading import faults
 from missrate.grading.building.build import PROGRAM
 from missrate.grading.building.workshop import STACK_BYTES, OutOfTime, Workshop
 from missrate.grading.running import case_folder
@@ -157,7 +158,7 @@ def check_ending(task: Task, outcome: valgrind.Outcome) -> None:
         raise _refusal(refused[1], int(refused[2]), valgrind.where(log[refused.end() :]))
     if refused := re.search(r"(?m)^tracer: cannot schedule (.*)", log):
         place = valgrind.where(log[refused.end() :])
-        raise TargetError(f"The code{place} uses {refused[1]}. That is not allowed.", "forbidden")
+        raise faults.forbidden(f"The code{place} uses {refused[1]}. That is not allowed.")
     check_files(task, killed_by)
     check_registers(finished)
     ending = valgrind.classify(finished, log, killed_by)
@@ -205,11 +206,10 @@ def check_files(task: Task, killed_by: int) -> None:
 
 def check_registers(finished: process.Finished) -> None:
     if clobbered := re.findall(r"missrate: clobbered (r\w\w)\b", finished.errors):
-        raise TargetError(
+        raise faults.violation(
             f"The function changes {' and '.join(reversed(clobbered[:6]))}, which the caller "
             "relies on. Callee-saved registers (rbx, rbp, r12 to r15) must be pushed on entry and "
-            "popped before `ret`.",
-            "rule-violation",
+            "popped before `ret`."
         )
 
 
@@ -227,13 +227,13 @@ def _refusal(what: str, number: int, place: str) -> TargetError:
             "timeout",
         )
     if what == "special file":
-        return TargetError(f"The code opens a pipe or a file of /proc{place}.", "forbidden")
+        return faults.forbidden(f"The code opens a pipe or a file of /proc{place}.")
     if what == "client request":
-        return TargetError("The code makes a Valgrind client request.", "forbidden")
+        return faults.forbidden("The code makes a Valgrind client request.")
     act = next((act for act, numbers in _ACTS.items() if number in numbers), "ask the kernel")
     call = f"`{name}` ({number})" if (name := _call_names().get(number)) else number
-    return TargetError(
-        f"The code tries to {act}{place}: system call {call} is not allowed here.", "forbidden"
+    return faults.forbidden(
+        f"The code tries to {act}{place}: system call {call} is not allowed here."
     )
 
 

@@ -41,7 +41,7 @@ class DataFile:
 
 def read_data(listed: Sequence[str], folder: Path) -> tuple[DataFile, ...]:
     found = tuple(_data_file(name, folder) for name in listed)
-    names = [name for each in found for name in (each.name, each.unpacked_name) if name]
+    names = [name for file in found for name in (file.name, file.unpacked_name) if name]
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"two of `data` would both be {name}. Rename one.")
@@ -51,9 +51,9 @@ def read_data(listed: Sequence[str], folder: Path) -> tuple[DataFile, ...]:
 def _data_file(written: str, folder: Path) -> DataFile:
     """One from outside the assignment's folder goes by its last name."""
     spellings = [folder / f"{written}{suffix}" for suffix in ("", *_PACKED)]
-    path = next((each for each in spellings if each.is_file()), None)
+    path = next((spelt for spelt in spellings if spelt.is_file()), None)
     if path is None:
-        beside = [each.name for each in spellings[0].parent.glob("*") if each.is_file()]
+        beside = [entry.name for entry in spellings[0].parent.glob("*") if entry.is_file()]
         advice = suggestion(spellings[0].name, beside) if beside else ""
         raise InputError(f"`data` names {written}, but {spellings[0]} is no file. {advice}")
     typed = PurePosixPath(written).parent
@@ -80,10 +80,10 @@ def contents(data: Sequence[DataFile]) -> dict[str, Path]:
     """By the names that the program may use. A compressed file is there unpacked too, and one in a
     folder also by its last name, if no other has that."""
     found: dict[str, Path] = {}
-    for each in data:
-        found[each.name] = _kept(each) / "stored"
-        if each.unpacked_name:
-            found[each.unpacked_name] = _kept(each) / "unpacked"
+    for file in data:
+        found[file.name] = _kept(file) / "stored"
+        if file.unpacked_name:
+            found[file.unpacked_name] = _kept(file) / "unpacked"
     last_names = [PurePosixPath(name).name for name in found]
     folders = {name.partition("/")[0] for name in found}
     return found | {

@@ -189,6 +189,7 @@ def how_often(result: Result) -> str:
     if not starts:
         return ""
     times = "once" if starts == 1 else f"{starts:,} times"
+    times += " in all" if len(result.measurements) > 1 else ""
     kinds = f": {starts - native:,} simulated, {native:,} native" if native else ""
     return f"The program ran {times}{kinds}."
 
