@@ -6,6 +6,13 @@ from functools import cache
 from pathlib import Path
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+# Each window would load pages for its address bar and start a spare process, at half a second a
+# test. Chromium takes only the last such list, so the later lines repeat what Playwright's has.
+UNUSED_FEATURES = (
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,"
+    "AimEnabled,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,LensOverlay,"
+    "MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,Translate"
+)
 
 
 running = contextlib.ExitStack()
@@ -18,7 +25,8 @@ def chromium():
 
     playwright = running.enter_context(sync_playwright())
     path = shutil.which("chromium") or shutil.which("chromium-browser")
-    return running.enter_context(playwright.chromium.launch(executable_path=path, args=OFFLINE))
+    flags = [*OFFLINE, UNUSED_FEATURES]
+    return running.enter_context(playwright.chromium.launch(executable_path=path, args=flags))
 
 
 class Pages:

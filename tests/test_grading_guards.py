@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -188,11 +189,15 @@ def test_running_code_can_start_no_process_and_write_no_file():
 
 def test_without_a_sandbox_it_refuses_unless_told_and_then_counts_the_same():
     shutil.copy(ASSIGNMENTS / "salsa20/reference/salsa20.c", ".")
+    # Only the case that is scored has counts to compare.
+    profile("assignment new cipher --from salsa20")
+    toml = Path("cipher/assignment.toml")
+    toml.write_text(re.sub(r'\[\[case\]\]\nname = "(?!8K)(.+\n)+', "", toml.read_text()))
     profile("assignment new primes --kind program")
     write("broken/bwrap", "#!/bin/sh\necho 'bwrap: no user namespaces' >&2; exit 1").chmod(0o755)
     thin = {"PATH": f"{Path('broken').absolute()}:{os.environ['PATH']}"}
     assert "--no-sandbox" in refused("grade salsa20 salsa20.c", env=thin)
-    for line in ("salsa20 salsa20.c", "primes primes/starter/primes.c"):
+    for line in ("cipher salsa20.c", "primes primes/starter/primes.c"):
         (without,) = grades(f"{line} --no-sandbox --fresh", env=thin).values()
         (inside,) = grades(f"{line} --fresh", env={"PADDING": "x" * 999}).values()
         assert values(without) == values(inside)

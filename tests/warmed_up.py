@@ -1,17 +1,22 @@
 """Imported once by the process that warm_start.py forks from. It does what each command would
-otherwise do again: compiling the templates, the lexers and the records' validators."""
+otherwise do again: importing, and compiling the templates, the lexers and the records' validators."""
 
 import gc
 import importlib
+import pkgutil
 
 from pygments.lexers import get_lexer_by_name
 
-from missrate.cli.main import COMMANDS
+import missrate
 from missrate.model.record import Record
 from missrate.report.formats import html
 
-for name in COMMANDS:
-    importlib.import_module(f"missrate.cli.{name}")
+modules = [module.name for module in pkgutil.walk_packages(missrate.__path__, "missrate.")]
+modules.remove("missrate.__main__")
+# These are imported only at the moment when a command needs them.
+modules += ["elftools.elf.elffile", "pygments.formatters.html", "rich.console", "rich.progress"]
+for name in modules:
+    importlib.import_module(name)
 templates = html._template().environment
 for name in templates.list_templates(["html", "css"]):
     templates.get_template(name)
