@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from support import measured, profile, result, rows, run, write
+from releases import stored
+from support import measured, profile, rows, run, write
 
 TOUCH = """
     #define _GNU_SOURCE
@@ -176,7 +177,8 @@ def test_with_only_the_last_levels_rate_is_that_of_the_chosen_data():
 
 def test_a_list_that_is_explained_has_its_causes_in_the_table():
     line = "run matmul --no-perf --impl ijk,ikj --n 32 --D1 1K,2,32 --explain"
-    printed = profile(line).stdout
+    printed = profile(f"{line} --out out").stdout
     assert "Conflict" in printed
-    for each in result(line)["measurements"]:
-        assert all(f"{each['counts'][cause]:,}" in printed for cause in ("capacity", "conflict"))
+    ijk, ikj = stored("out")["measurements"]
+    for counts in (ijk["counts"], ikj["counts"]):
+        assert all(f"{counts[cause]:,}" in printed for cause in ("capacity", "conflict"))

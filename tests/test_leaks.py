@@ -39,7 +39,9 @@ def leaking_lines(measurement, root=Path()):
 def test_the_kernels_that_leak_are_caught_at_the_right_lines_and_no_other(
     line, leaky, kind, pattern
 ):
-    for measurement in result(f"leaks {line} --impl all", status=1)["measurements"]:
+    checked = result(f"leaks {line} --impl all", status=1)["measurements"]
+    assert leaky <= {measurement["impl"] for measurement in checked}
+    for measurement in checked:
         found = leaking_lines(measurement, ROOT)
         assert bool(found) == (measurement["impl"] in leaky)
         assert all(what == kind and re.search(pattern, text) for what, text in found), found

@@ -45,9 +45,9 @@ def test_grading_counts_what_a_run_does():
     sources = {n: (LAB / n / "predictor.c").read_text() for n in ("starter", "reference")}
     sources["talker"] = predictor('printf("0 0\\n"); return 1;', "#include <stdio.h>")
     found = graded(sources)
-    for name, grade in found.items():
+    for name in sources:
         counts = measured(f"{KERNEL} --predictor class/{name}/predictor.c")["counts"]
-        assert values(grade) == [counts["Bcm"]] and not grade["flags"]
+        assert values(found[name]) == [counts["Bcm"]] and not found[name]["flags"]
 
 
 def test_state_outside_the_variables_is_refused_or_forgotten():

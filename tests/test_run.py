@@ -99,7 +99,9 @@ def test_machines_by_name_and_from_a_file():
 
 def test_each_perf_event_is_measured_or_says_why_not():
     (found,) = result("run aes --repeat 3")["measurements"]
-    assert len(found["perf"]) >= 9
+    events = {"task-clock", "cycles", "instructions", "branches", "branch-misses"}
+    events |= {"L1-dcache-loads", "L1-dcache-load-misses", "LLC-loads", "LLC-load-misses"}
+    assert events <= found["perf"].keys()
     for counter in found["perf"].values():
         assert len(counter["samples"]) == (0 if counter["missing"] else 3)
     probe = subprocess.run(["perf", "stat", "-e", "task-clock:u", "true"], capture_output=True)

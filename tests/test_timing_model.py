@@ -175,6 +175,6 @@ def test_cold_tables_miss_once_a_line():
 def test_loop_orders_miss_as_the_textbook_says():
     # Eight doubles a line, and a cache far smaller than a row's worth of lines.
     due = {"ijk": 1 + 1 / 8, "kij": 2 / 8, "jki": 2}
-    for row in rows("run matmul --impl ijk,kij,jki --n 104 --D1 512,8,64 --no-perf"):
-        misses = int(row["D1mr"]) + int(row["D1mw"])
-        assert misses / 104**3 == pytest.approx(due[row["impl"]], rel=0.06)
+    found = rows("run matmul --impl ijk,kij,jki --n 104 --D1 512,8,64 --no-perf")
+    misses = {row["impl"]: (int(row["D1mr"]) + int(row["D1mw"])) / 104**3 for row in found}
+    assert misses == pytest.approx(due, rel=0.06)

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import itertools
 import lzma
 import random
 import subprocess
@@ -103,9 +104,14 @@ def test_a_sweep_and_an_explanation_of_addresses_of_64_bits():
     ]
     random.Random(1).shuffle(accesses)
     write("trace", as_text(accesses))
-    for row in rows("sweep trace --size 256,4K --assoc 1,4 --line 16,64"):
-        size, ways, line = (int(row[f"D1_{part}"]) for part in ("size", "assoc", "line"))
-        assert misses(row) == due(accesses, geometry(size // ways // line, ways, line))
+    found = {
+        (int(row["D1_size"]), int(row["D1_assoc"]), int(row["D1_line"])): misses(row)
+        for row in rows("sweep trace --size 256,4K --assoc 1,4 --line 16,64")
+    }
+    assert found == {
+        (size, ways, line): due(accesses, geometry(size // ways // line, ways, line))
+        for size, ways, line in itertools.product((256, 4096), (1, 4), (16, 64))
+    }
     counts = measured(f"trace {CACHE} --explain")["counts"]
     assert counts["cold"] == len({address // 16 for _, address in accesses})
 
