@@ -145,7 +145,9 @@ def test_each_core_pays_for_its_own_upgrades_and_transfers():
 
 def test_a_sweep_of_cores_equals_a_run_at_each_point():
     write("t.txt", as_text(drawn(1, 3000, 4, 4096)))
-    for point in rows("sweep t.txt --size 256,1K --assoc 2 --line 16,64"):
+    points = rows("sweep t.txt --size 256,1K --assoc 2 --line 16,64")
+    assert len(points) == 4
+    for point in points:
         shape = f"{point['D1_size']},2,{point['D1_line']}"
         counts = measured(f"t.txt --D1 {shape}")["counts"]
         assert {e: int(point[e]) for e in COMPARED} == {e: counts[e] for e in COMPARED}
