@@ -68,6 +68,7 @@ def test_no_option_is_left_out_of_the_rule():
 def test_the_note_comes_just_where_no_count_changes(command, target, usual):
     write_traces()
     plain = command(target, **usual)
+    assert {"D1mr", "I1mr", "Bcm"} & plain.result.measurements[0].counts.keys()
     assert not idle_notes(plain)
     wrong = []
     for name, value in OPTIONS.items():
