@@ -1,7 +1,8 @@
 """Finds the functions and data that --function, --only and --explain speak of."""
 
 import re
-from collections.abc import Iterable, Sequence
+import struct
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,9 @@ from missrate.targets.elf import open_elf
 
 MOST_DATA_SYMBOLS = 2000
 MOST_ENTRIES = 64
+# ELF's numbers for kinds of symbol, and for the sections "undefined", "absolute" and "common".
+_LABEL, _DATA, _FUNCTION = range(3)
+_NO_SECTION = (0, 0xFFF1, 0xFFF2)
 # DWARF's numbers for the versions of C++.
 _CPP = (0x04, 0x19, 0x1A, 0x21, 0x2A, 0x2B)
 
@@ -29,21 +33,33 @@ def plain_name(name: str) -> str:
 
 def read_symbols(executable: Path) -> tuple[list[Symbol], list[Symbol]]:
     """Its functions and its data."""
-    found: dict[str, list[Symbol]] = {"STT_FUNC": [], "STT_OBJECT": [], "STT_NOTYPE": []}
+    found: dict[int, list[Symbol]] = {_LABEL: [], _DATA: [], _FUNCTION: []}
     with open_elf(executable) as elf:
-        table: Any = elf.get_section_by_name(".symtab") or elf.get_section_by_name(".dynsym")
-        for entry in table.iter_symbols() if table else ():
-            kind, low = entry["st_info"]["type"], entry["st_value"]
-            if kind in found and isinstance(entry["st_shndx"], int):
-                found[kind].append(Symbol(plain_name(entry.name), low, low + entry["st_size"]))
+        for name, kind, low, size in _defined_symbols(elf):
+            if kind in found:
+                found[kind].append(Symbol(plain_name(name), low, low + size))
         code = [
             range(segment["p_vaddr"], segment["p_vaddr"] + segment["p_memsz"])
             for segment in elf.iter_segments("PT_LOAD")
             if segment["p_flags"] & 1
         ]
-    labels = [label for label in found["STT_NOTYPE"] if any(label.low in part for part in code)]
-    data = [symbol for symbol in found["STT_OBJECT"] if symbol.high > symbol.low]
-    return found["STT_FUNC"] + labels, data
+    labels = [label for label in found[_LABEL] if any(label.low in part for part in code)]
+    data = [symbol for symbol in found[_DATA] if symbol.high > symbol.low]
+    return found[_FUNCTION] + labels, data
+
+
+def _defined_symbols(elf: Any) -> Iterator[tuple[str, int, int, int]]:
+    """Name, kind, address and size. A static program has thousands, and pyelftools is slow."""
+    table = elf.get_section_by_name(".symtab") or elf.get_section_by_name(".dynsym")
+    rows, names = (table.data(), table.stringtable.data()) if table else (b"", b"")
+    for row in struct.iter_unpack("<IBxHQQ" if elf.elfclass == 64 else "<IIIBxH", rows):
+        if elf.elfclass == 64:
+            name_at, info, section, low, size = row
+        else:
+            name_at, low, size, info, section = row
+        if section not in _NO_SECTION:
+            name = names[name_at : names.find(0, name_at)].decode(errors="replace")
+            yield name, info & 0xF, low, size
 
 
 def layout(
