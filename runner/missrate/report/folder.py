@@ -57,15 +57,14 @@ def pack_feedback(draft: Path, grading: Grading) -> None:
 
 
 def write_page(path: Path, page: Page, figures: Path | None = None) -> None:
-    if figures and (charts := list(charts_in(page.sections))):
-        from missrate.report.charts.draw import draw
-
+    saved = html.pictures_of(page) if figures else {}
+    if figures:
         drawn = {
             f"{index:02}-{slug(chart.title).lower()[:60]}.{suffix}": content
-            for index, chart in enumerate(charts, 1)
-            for suffix, content in draw(chart).items()
+            for index, chart in enumerate(charts_in(page.sections), 1)
+            for suffix, content in saved[id(chart)].files.items()
         }
         for name, content in drawn.items():
             files.write_atomically(figures / name, content)
         list_as_ours(figures, drawn)
-    files.write_atomically(path, html.render(page, has_figures=bool(figures)))
+    files.write_atomically(path, html.render(page, saved))

@@ -1,18 +1,24 @@
 """Draws a page as one self-contained HTML file."""
 
+from __future__ import annotations
+
 import sys
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import jinja2
 from jinja2.bccache import Bucket
 
 from missrate.host.resources import DATA, keep, kept, memo
-from missrate.report.document import ByteMap, Cell, Chart, Page, Widget, all_blocks, charts_in
+from missrate.report.document import Cell, Page, Widget, all_blocks, charts_in
 from missrate.report.formats.anchors import Anchors
 from missrate.report.formats.highlight import listing_parts
 from missrate.report.formats.script import script_for
 from missrate.report.formats.source_links import source_links
+
+if TYPE_CHECKING:
+    from missrate.report.formats.pictures import Picture
 
 
 class _CompiledTemplates(jinja2.BytecodeCache):
@@ -49,15 +55,18 @@ def _template() -> jinja2.Template:
     return environment.get_template("page.html")
 
 
-def _picture_of(chart: Chart | ByteMap) -> object:
-    """A plain run's page has no chart, and is spared importing all that draws one."""
+def pictures_of(page: Page) -> dict[int, Picture]:
+    """By the id of their chart. A page without one is spared importing all that draws it."""
+    if not (charts := list(charts_in(page.sections))):
+        return {}
     from missrate.report.formats import pictures
 
-    return pictures.of(chart)
+    return {id(chart): pictures.of(chart) for chart in charts}
 
 
-def render(page: Page, has_figures: bool = False) -> str:
-    """`has_figures` says that its charts are files in figures/ too."""
+def render(page: Page, saved: dict[int, Picture] | None = None) -> str:
+    """`saved` are the page's pictures, if they are files in figures/ too."""
+    pictures = saved or pictures_of(page)
     blocks = all_blocks(page.sections)
     widgets = sorted({block.name for block in blocks if isinstance(block, Widget)})
     anchors = Anchors(page)
@@ -66,8 +75,8 @@ def render(page: Page, has_figures: bool = False) -> str:
         contents=[section for section in page.sections if section.blocks],
         anchors=anchors,
         links_of=source_links(page, anchors),
-        picture_of=_picture_of,
-        has_figures=has_figures and any(charts_in(page.sections)),
+        picture_of=lambda chart: pictures[id(chart)],
+        has_figures=bool(saved),
         styles=["page", "tables", "source", "figure", *widgets],
         script=script_for(tuple(widgets)),
     )

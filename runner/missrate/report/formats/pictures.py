@@ -30,8 +30,16 @@ class Picture:
     legend: list[tuple[Markup, str]]
     description: str
     file_stem: str
-    downloads: dict[str, str]
-    """By suffix, an address that holds the file itself, since a page may be passed on alone."""
+    files: dict[str, bytes]
+    """By suffix."""
+
+    @property
+    def downloads(self) -> dict[str, str]:
+        """Each is an address that holds the file itself, since a page may be passed on alone."""
+        return {
+            suffix: f"data:{_MEDIA_TYPES[suffix]};base64,{b64encode(content).decode()}"
+            for suffix, content in self.files.items()
+        }
 
 
 def of(chart: Chart | ByteMap) -> Picture:
@@ -47,12 +55,8 @@ def of(chart: Chart | ByteMap) -> Picture:
         for index, series in enumerate(chart.series):
             key = Drawing(KEY_WIDTH, KEY_HEIGHT, list(_key(chart, index)))
             legend.append((Markup(inline.write(key, f"{name}_{index}")), series.label))
-    downloads = {
-        suffix: f"data:{_MEDIA_TYPES[suffix]};base64,{b64encode(content).decode()}"
-        for suffix, content in draw(chart).items()
-    }
     file_stem = "-".join(re.findall(r"\w+", chart.title.lower()))[:60]
-    return Picture(drawings, legend, description, file_stem, downloads)
+    return Picture(drawings, legend, description, file_stem, draw(chart))
 
 
 def _key(chart: Chart, index: int) -> Iterator[Shape]:
