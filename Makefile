@@ -7,9 +7,8 @@ SIMULATOR_FILES = $(shell find c/support c/trace c/simulate -name '*.c')
 OTHER_C_FILES = $(filter-out $(SIMULATOR_FILES),$(wildcard c/*/*.c c/bench/*/*.c))
 
 # For `make check`: files that take a few seconds each, and between them reach every layer.
-QUICK_TESTS = answers bad_input charts compare counters gradebook layouts library marks noise \
-	parsers perf_file pictures predictors released scoring source_lines submissions tage \
-	trace_formats
+QUICK_TESTS = bad_input charts counters gradebook layouts library marks noise parsers perf_file \
+	pictures predictors released scoring source_lines submissions tage trace_formats
 PYTEST = $(BIN)/pytest -q -n auto --dist loadfile
 
 .PHONY: demo check test all-tests lint lint-quick lint-types lint-c lint-scripts
