@@ -4,6 +4,7 @@ otherwise do again: importing, and compiling the templates, the lexers and the r
 import gc
 import importlib
 import pkgutil
+from pathlib import Path
 
 from pygments.lexers import get_lexer_by_name
 
@@ -15,6 +16,7 @@ modules = [module.name for module in pkgutil.walk_packages(missrate.__path__, "m
 modules.remove("missrate.__main__")
 # These are imported only at the moment when a command needs them.
 modules += ["elftools.elf.elffile", "pygments.formatters.html", "rich.console", "rich.progress"]
+modules += ["pygments.styles.default"]
 for name in modules:
     importlib.import_module(name)
 templates = html._template().environment
@@ -26,5 +28,8 @@ records = [Record]
 for record in records:
     record.model_rebuild(raise_errors=False)
     records += record.__subclasses__()
+# Python compiles regular expressions at their first use, and speeds up code that it has run.
+for kind in ("run", "sweep"):
+    html.render(missrate.load(Path(__file__).parent / "released" / kind).page)
 # A fork that looked for garbage among all this would have to copy each page that holds some.
 gc.freeze()
