@@ -40,7 +40,8 @@ def pictures(steps: Steps) -> list[Picture]:
     groups = [group for group in groups if len(group) >= LEAST_SHARE * len(groups[0])]
     drawn = [group for group in groups if len({steps.steps[at].address for at in group}) > 1]
     found = [_picture(steps, group) for group in drawn[:MOST_PICTURES]]
-    return sorted((_with_row(each, found, steps) for each in found), key=lambda each: each.steps[0])
+    with_rows = (_with_row(picture, found, steps) for picture in found)
+    return sorted(with_rows, key=lambda picture: picture.steps[0])
 
 
 def _groups(steps: Steps) -> Iterator[list[int]]:
@@ -83,7 +84,7 @@ def _element(addresses: Sequence[int], sizes: Sequence[int], steps: Steps) -> in
     if (size := min(sizes)) > 1:
         return min(size, 8)
     # Some formats of trace give no sizes.
-    return next(size for size in (8, 4, 2, 1) if all(each % size == 0 for each in addresses))
+    return next(size for size in (8, 4, 2, 1) if all(address % size == 0 for address in addresses))
 
 
 def _row_by_strides(addresses: Sequence[int], element: int) -> int:
@@ -101,8 +102,8 @@ def _with_row(picture: Picture, all_of_them: Sequence[Picture], steps: Steps) ->
     if picture.row:
         return picture
 
-    def kind(each: Picture) -> tuple[int, int]:
-        return each.element, steps.data[each.datum].high - steps.data[each.datum].low
+    def kind(drawn: Picture) -> tuple[int, int]:
+        return drawn.element, steps.data[drawn.datum].high - steps.data[drawn.datum].low
 
     # All of a trace's arrays are one datum. A program's stack and heap are no arrays.
     is_array = steps.data[picture.datum].high or len(steps.data) == 1

@@ -56,7 +56,7 @@ class Access:
 
     @property
     def victim(self) -> Visit | None:
-        return next((each for each in self.evicted if each.origin in _DEMANDS), None)
+        return next((visit for visit in self.evicted if visit.origin in _DEMANDS), None)
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def accesses(steps: Steps) -> Iterator[Access]:
     visits, states = by_step(steps.visits, steps), _states(steps)
     for at, step in enumerate(steps.steps, 1):
         line, offset = divmod(step.address, shape.line)
-        own = [each for each in visits[at] if steps.caches[each.part].level == "D1"]
+        own = [visit for visit in visits[at] if steps.caches[visit.part].level == "D1"]
         below: dict[Level, str] = {}
         for visit in visits[at]:
             level = steps.caches[visit.part].level
@@ -111,8 +111,8 @@ def accesses(steps: Steps) -> Iterator[Access]:
             set=line % shape.sets,
             offset=offset // word,
             cause=causes[step.tally],
-            lines=sum(each.origin in _DEMANDS for each in own),
-            evicted=[each for each in own if each.evicted_plus_one],
+            lines=sum(visit.origin in _DEMANDS for visit in own),
+            evicted=[visit for visit in own if visit.evicted_plus_one],
             below=below,
             states=next(states),
             counts=steps.tallies[step.tally],
@@ -142,20 +142,23 @@ def _states(steps: Steps) -> Iterator[str]:
 def branches(steps: Steps) -> Iterator[Branch]:
     lookups, changes = by_step(steps.lookups, steps), by_step(steps.changes, steps)
     for at, step in enumerate(steps.steps, 1):
-        after = {(each.part, each.slot): each.value for each in changes[at] if each.by_step}
+        after = {
+            (change.part, change.slot): change.value for change in changes[at] if change.by_step
+        }
         yield Branch(
             number=steps.first + at - 1,
             step=step,
             is_wrong="Bcm" in steps.tallies[step.tally],
             lookups=[
-                (each, after.get((each.part, each.entry), each.value)) for each in lookups[at]
+                (lookup, after.get((lookup.part, lookup.entry), lookup.value))
+                for lookup in lookups[at]
             ],
         )
 
 
 def contents_after(steps: Steps, step: int) -> Contents:
     """By part and slot."""
-    return {(each.part, each.slot): each for each in steps.changes if each.step <= step}
+    return {(change.part, change.slot): change for change in steps.changes if change.step <= step}
 
 
 def known_order(cache: SteppedCache, machine: Machine) -> str:

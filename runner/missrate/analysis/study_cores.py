@@ -111,10 +111,10 @@ def about_scaling(experiment: Experiment, found: Scaling, real_cores: int) -> It
     for count, by_name in gains.items():
         if len(by_name) > 2:
             ranked = sorted(by_name.items(), key=lambda pair: -pair[1])
-            each = words.listed([f"{significant(g)} for {n}" for n, g in ranked], MOST_DESCRIBED)
+            told = words.listed([f"{significant(g)} for {n}" for n, g in ranked], MOST_DESCRIBED)
             yield Finding(
                 f"Going from {found.phrase(found.fewest)} to {found.phrase(count)} would ideally "
-                f"give a speed-up of {count / found.fewest:g}. It gives {each}.",
+                f"give a speed-up of {count / found.fewest:g}. It gives {told}.",
                 3 * ASKED,
             )
 
@@ -155,8 +155,8 @@ def about_protocols(experiment: Experiment) -> Iterator[Finding]:
         if row.machine and "upgrades" in row.counts:
             by_protocol = upgrades.setdefault(_apart_from(row, "protocol"), {})
             by_protocol[row.machine.protocol] = row.counts["upgrades"]
-    both = [each for each in upgrades.values() if {"msi", "mesi"} <= each.keys()]
-    msi, mesi = (sum(each[protocol] for each in both) for protocol in ("msi", "mesi"))
+    both = [row for row in upgrades.values() if {"msi", "mesi"} <= row.keys()]
+    msi, mesi = (sum(row[protocol] for row in both) for protocol in ("msi", "mesi"))
     if msi:
         yield Finding(
             f"Before a write, MSI asks the other cores to drop a line {plural(msi, 'time')} in all "

@@ -81,7 +81,7 @@ def command(**given: Any) -> int:
     result, only = report.result, report.feedback
     assert result.grading and report.folder
     _print(result, only, report.folder, given)
-    statuses = {each.status for each in result.grading.grades}
+    statuses = {grade.status for grade in result.grading.grades}
     if NOT_GRADED in statuses:
         return 2
     return int(only is not None and statuses != {OK} and given["format"] not in PLATFORMS)
@@ -104,9 +104,9 @@ def _print(result: Result, only: Feedback | None, out: Path, given: Options) -> 
             click.echo(f"To mark by hand, fill in and give to --adjust: {out / ADJUST}")
         return
     if changed := result.grading.regrade:
-        for each in changed.changes:
+        for change in changed.changes:
             click.echo(
-                terminal.plain(f"Changed: {each.student}. {' '.join(each.reasons)}"), err=True
+                terminal.plain(f"Changed: {change.student}. {' '.join(change.reasons)}"), err=True
             )
     for note in result.notes:
         click.echo(f"Note: {note}", err=True)

@@ -40,7 +40,7 @@ def leaks(request: LeaksRequest, executor: Executor) -> Result:
             )
     prepared.check_output_file(request.target, variants)
     tools = prepared.build_all(variants, executor) | probe.versions("valgrind")
-    measurements = executor.map("Checking", lambda each: _check(each, request), variants)
+    measurements = executor.map("Checking", lambda variant: _check(variant, request), variants)
     sources = SourceFiles()
     for variant, measurement in zip(variants, measurements, strict=True):
         sources.read((leak.file for leak in measurement.leaks), variant.source_root)
@@ -82,8 +82,8 @@ def _check(variant: Variant, request: LeaksRequest) -> Measurement:
 
 def _kernel_key(ready: Prepared) -> tuple[list[Symbol], set[int]]:
     functions, data = symbols.read_symbols(ready.program.executable)
-    start = next(each.low for each in data if each.name == "job") + SECRET_OFFSET
-    after_reading = {each.low for each in functions if each.name == "kernel_setup"}
+    start = next(symbol.low for symbol in data if symbol.name == "job") + SECRET_OFFSET
+    after_reading = {symbol.low for symbol in functions if symbol.name == "kernel_setup"}
     return [Symbol("the key", start, start + SECRET_BYTES)], after_reading
 
 
@@ -91,7 +91,7 @@ def _own(ready: Prepared, entry: int, names: Sequence[str]) -> tuple[list[Symbol
     secrets = symbols.find_data(ready.program.executable, names, "--secret")
     for name in names:
         same = symbols.find_data(ready.program.executable, [name], "--secret")
-        if not any(memcheck.is_read(ready.program, entry, each) for each in same):
+        if not any(memcheck.is_read(ready.program, entry, secret) for secret in same):
             raise InputError(
                 f"The program never reads {name} from memory, so the check would show nothing. "
                 "The compiler may have built its value in: make it volatile, or use --opt O0."

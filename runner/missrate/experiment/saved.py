@@ -128,9 +128,9 @@ def _with_today_s_counters(result: Result) -> Result:
                 continue
             if "L1-dcache" in event and not counter.vendor:
                 counter.vendor = vendor_of(result.host.get("cpu", ""))
-            whole = all(each.is_integer() for each in counter.samples)
+            whole = all(sample.is_integer() for sample in counter.samples)
             if is_clock(event) and whole and not counter.unit:
-                counter.samples = [each / NANOSECONDS_A_MILLISECOND for each in counter.samples]
+                counter.samples = [sample / NANOSECONDS_A_MILLISECOND for sample in counter.samples]
                 counter.unit = "msec"
         measurement.perf = with_usual_names(measurement.perf)
     return result

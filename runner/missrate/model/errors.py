@@ -33,7 +33,7 @@ class TargetError(MissrateError):
 def suggestion(name: str, known: Iterable[str], most: int = 12) -> str:
     """The end of a message about an unknown name: the likely one, or what there is."""
     names = list(known)
-    by_lower_case = {each.lower(): each for each in names}
+    by_lower_case = {other.lower(): other for other in names}
     if close := difflib.get_close_matches(name.lower(), by_lower_case, n=1):
         return f"Did you mean {by_lower_case[close[0]]}?"
     return "Choose from: " + ", ".join(names[:most]) + (", ..." if len(names) > most else ".")

@@ -51,7 +51,7 @@ def shown_names(names: Iterable[str]) -> dict[str, str]:
     """Each is shortened, unless two would then look alike."""
     short = {name: shortened(name) for name in names}
     uses = Counter(short.values())
-    return {name: each if uses[each] == 1 else name for name, each in short.items()}
+    return {name: text if uses[text] == 1 else name for name, text in short.items()}
 
 
 def cut_apart(names: Iterable[str], longest: int) -> dict[str, str]:
@@ -98,11 +98,11 @@ def meant_by(typed: str, names: Iterable[str]) -> list[str]:
     bare = wanted.replace("<>", "")
     return (
         [name for name in short if without_ending(name).replace(" ", "") == wanted]
-        or [name for name, each in short.items() if each == wanted]
+        or [name for name, text in short.items() if text == wanted]
         or [
             name
-            for name, each in short.items()
-            if f"::{each}".replace("<>", "").endswith(f"::{bare}")
+            for name, text in short.items()
+            if f"::{text}".replace("<>", "").endswith(f"::{bare}")
         ]
     )
 

@@ -24,17 +24,19 @@ def best(measurement: Measurement, tried: Sequence[Advice]) -> list[Advice]:
     """One piece for each data or branch, and one shift: two would undo each other."""
     least = least_worth_saving(measurement)
     weighed: list[Guess] = []
-    for each in tried:
-        assert each.misses_predicted is not None
-        smallest = min(o.bytes or 0 for o in tried if (o.kind, o.data) == (each.kind, each.data))
-        if (saved := each.misses_now - each.misses_predicted) >= least:
+    for advice in tried:
+        assert advice.misses_predicted is not None
+        alike = [other for other in tried if (other.kind, other.data) == (advice.kind, advice.data)]
+        smallest = min(other.bytes or 0 for other in alike)
+        if (saved := advice.misses_now - advice.misses_predicted) >= least:
             weighed.append(
-                (saved * (WORTH_OF_MORE_BYTES if (each.bytes or 0) > smallest else 1), each)
+                (saved * (WORTH_OF_MORE_BYTES if (advice.bytes or 0) > smallest else 1), advice)
             )
-    for guess, each in guesses(measurement):
-        if guess >= least or each.kind == "unpredictable-branch":
-            weighed.append((WORTH_OF_A_GUESS * guess, each))
+    for guess, advice in guesses(measurement):
+        if guess >= least or advice.kind == "unpredictable-branch":
+            weighed.append((WORTH_OF_A_GUESS * guess, advice))
     chosen: dict[str, Advice] = {}
-    for _, each in sorted(weighed, key=lambda pair: -pair[0]):
-        chosen.setdefault("" if each.kind == "shift" else each.data or f"at {each.line}", each)
+    for _, advice in sorted(weighed, key=lambda pair: -pair[0]):
+        about = "" if advice.kind == "shift" else advice.data or f"at {advice.line}"
+        chosen.setdefault(about, advice)
     return list(chosen.values())[:MOST_PIECES]

@@ -22,7 +22,7 @@ Guess = tuple[float, Advice]
 def guesses(measurement: Measurement) -> Iterator[Guess]:
     explanation, machine = measurement.explanation, measurement.machine
     assert explanation and machine
-    misses = sum(each.misses for each in explanation.symbols.values())
+    misses = sum(symbol.misses for symbol in explanation.symbols.values())
     for name, usage in explanation.usage.items():
         outcomes = explanation.symbols.get(name)
         if not (outcomes and usage.line and outcomes.misses > LEAST_SHARE * misses):

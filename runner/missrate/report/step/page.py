@@ -52,7 +52,7 @@ def _starts_outside_the_source(measurement: Measurement, result: Result) -> bool
     steps = measurement.steps
     if not steps or steps.first > 1 or measurement.function or measurement.impl:
         return False
-    has_main = any(each.name == "main" for each in measurement.functions)
+    has_main = any(cost.name == "main" for cost in measurement.functions)
     return has_main and steps.places[0].file not in result.sources
 
 
@@ -82,7 +82,7 @@ def _whole_run(result: Result, measurement: Measurement) -> list[Section]:
     if not (was_native or any(asked)):
         return []
     method = method_section(result).title
-    sections = [each for each in run_page(result).sections if each.title != method]
+    sections = [section for section in run_page(result).sections if section.title != method]
     return [Section("The whole run", sections, in_terminal=True)]
 
 

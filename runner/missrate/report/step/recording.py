@@ -35,19 +35,19 @@ def recording(measurement: Measurement, sources: Mapping[str, str]) -> dict[str,
         "isProgram": not measurement.trace,
         "meanings": wording.meanings(machine),
         "protocol": machine.protocol,
-        "tallies": [_tally(each, steps) for each in steps.tallies],
+        "tallies": [_tally(tally, steps) for tally in steps.tallies],
         "places": [
-            each.model_dump() if each.function != UNKNOWN else None for each in steps.places
+            place.model_dump() if place.function != UNKNOWN else None for place in steps.places
         ],
         "sources": _excerpts(steps, sources),
         "data": [
-            each.model_dump() | {"title": title}
-            for each, title in zip(steps.data, titles(steps.data, sources), strict=True)
+            datum.model_dump() | {"title": title}
+            for datum, title in zip(steps.data, titles(steps.data, sources), strict=True)
         ],
         "pictures": [{**vars(picture), "steps": _rises(picture.steps)} for picture in drawn],
         "undrawnSteps": len(steps.steps) - sum(len(picture.steps) for picture in drawn),
-        "caches": [_cache(each, machine) for each in steps.caches],
-        "tables": [each.model_dump() for each in steps.tables],
+        "caches": [_cache(cache, machine) for cache in steps.caches],
+        "tables": [table.model_dump() for table in steps.tables],
         **_rows(steps),
     }
     text = json.dumps(whole, separators=(",", ":"))
@@ -103,8 +103,8 @@ def _rows(steps: Steps) -> dict[str, object]:
             line(visit.part, visit.line + 1)
     own["address"] = [*map(known_as, own["address"])]
     if not steps.of_branches:
-        changes["value"] = [line(each.part, each.value) for each in steps.changes]
-    visits["line"] = [line(each.part, each.line + 1) for each in steps.visits]
+        changes["value"] = [line(change.part, change.value) for change in steps.changes]
+    visits["line"] = [line(visit.part, visit.line + 1) for visit in steps.visits]
     visits["evicted"] = [*map(line, visits["part"], visits.pop("evicted_plus_one"))]
     for columns in changes, visits, lookups:
         columns["step"] = _rises(columns["step"])
@@ -112,7 +112,7 @@ def _rows(steps: Steps) -> dict[str, object]:
     for columns, name in (changes, "value"), (visits, "line"), (visits, "evicted"):
         columns[name] = _rises_by_part(columns[name], columns["part"])
     return {
-        "addresses": [f"{each:x}" if each >= 0 else "" for each in addresses],
+        "addresses": [f"{address:x}" if address >= 0 else "" for address in addresses],
         "steps": own,
         "changes": changes,
         "visits": visits,

@@ -167,8 +167,8 @@ def contents_table(
     ways, rows = range(cache.shape.ways), []
     for at in range(cache.shape.sets):
         held = [(contents or {}).get((part, at * len(ways) + way)) for way in ways]
-        lines = [each if each and each.value else None for each in held]
-        texts = [_way_text(each, lines, steps, machine) if each else "empty" for each in lines]
+        lines = [way if way and way.value else None for way in held]
+        texts = [_way_text(way, lines, steps, machine) if way else "empty" for way in lines]
         rows.append([str(at), *("" if contents is None else text for text in texts)])
     columns = ["set", *(f"way {way}" for way in ways)]
     return Table(columns, rows, caption, text_columns=range(1, len(columns)))
@@ -183,5 +183,5 @@ def _way_text(line: Change, ways: Sequence[Change | None], steps: Steps, machine
         words.append("dirty")
     order = known_order(cache, machine)
     if order == "always" or (order == "full" and all(ways)):
-        words.append(f"out #{sum(1 for each in ways if each and each.turn <= line.turn)}")
+        words.append(f"out #{sum(1 for way in ways if way and way.turn <= line.turn)}")
     return ", ".join(words)
