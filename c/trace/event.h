@@ -8,7 +8,7 @@
 struct event {
     uint64_t address;     /* of the bytes, or where a branch goes */
     uint64_t instruction; /* the address of the instruction that did it; 0 if that is unknown */
-    uint32_t site;        /* that instruction's number in the program; see sources/program.h */
+    uint32_t site;        /* that instruction's number in the program; see source.h */
     uint32_t region;      /* which variable the bytes belong to, if anyone asked */
     uint16_t size;        /* of a transfer, its instruction's */
     /* A fetch may stand for the next few too, if they lie on its line and so cannot miss. */
@@ -24,6 +24,9 @@ struct event {
     };
 };
 
+/* Sets of kinds, a bit a kind. */
+enum { DATA_EVENTS = 1 << READ | 1 << WRITE | 1 << MODIFY, ALL_EVENTS = (1 << EVENT_KINDS) - 1 };
+
 static inline bool is_data(const struct event *event) {
     return event->kind <= MODIFY;
 }
@@ -34,8 +37,10 @@ static inline bool is_upkeep(const struct event *event) {
 
 /* Cachegrind cuts a large access, such as FXSAVE's, to the smallest line of its caches. Ordinary
  * accesses have at most 32 bytes, and so has its smallest line. */
+enum { LONGEST_UNCUT = 32 };
+
 static inline unsigned cut_size(unsigned size, uint64_t smallest_line) {
-    return MIN(size, MAX(smallest_line, 32));
+    return MIN(size, MAX(smallest_line, LONGEST_UNCUT));
 }
 
 /* So an access has at most 32 bytes or one line, and a line has at least 4 bytes. */

@@ -5,24 +5,18 @@
 #include "merger.h"
 #include "source.h"
 
-/* A block's events, ready but for the addresses that each run of it brings. */
-struct block {
-    struct event *events;
-    uint32_t count, addresses, first_site, instructions;
-    uint16_t *takes_address; /* for each of those, the event's index */
-};
-
 struct decoder {
     struct program *program;
     struct consumer consumer;
-    struct block *blocks;
+    struct block **blocks;
     size_t block_count;
-    bool counted, finds_regions;
+    struct regions *regions; /* if anyone asks for them */
+    bool counted;
     struct merger *merger; /* once the trace has turns */
     uint64_t core, clock;
     struct event batch[BATCH_EVENTS + MOST_BLOCK_WORDS];
     size_t batched;
-    record words[MOST_FRAME_WORDS + 4];
+    record words[MOST_FRAME_WORDS + MOST_BLOCK_WORDS];
 };
 
 static void expect(bool condition) {
@@ -72,11 +66,13 @@ static bool stays_on_line(uint64_t line_size, uint64_t before_ended, struct even
 
 static void add_block(struct decoder *d, size_t count) {
     struct program *p = d->program;
-    struct block block = {.first_site = p->site_count};
+    NEW(struct block, b);
+    *b = (struct block){.number = d->block_count, .first_site = p->site_count};
+    bool is_in_one_function = true;
     struct event *open_fetch = NULL;
     uint64_t fetch_ended = 0;
     expect(count <= MOST_BLOCK_WORDS);
-    ZEROED(block.events, count);
+    ZEROED(b->events, count);
     for (const record *step = d->words; step < d->words + count; step++) {
         struct event e = {.address = RECORD_ADDRESS(*step),
                           .size = MAX(RECORD_SIZE(*step), 1),
@@ -90,48 +86,28 @@ static void add_block(struct decoder *d, size_t count) {
         }
         if (e.kind == FETCH) {
             expect(++step < d->words + count && *step < p->place_count);
-            folded =
-                open_fetch && open_fetch->instructions < UINT8_MAX &&
-                p->places[*step].function == p->places[p->sites[open_fetch->site].place].function &&
-                stays_on_line(d->consumer.fetch_line, fetch_ended, e);
+            bool stays_in_function =
+                open_fetch && p->places[*step].function == function_of(p, open_fetch->site);
+            is_in_one_function &= stays_in_function || !open_fetch;
+            folded = stays_in_function && open_fetch->instructions < UINT8_MAX &&
+                     stays_on_line(d->consumer.fetch_line, fetch_ended, e);
             PUSH(p->sites, p->site_count, (struct site){e.address, *step, folded});
             fetch_ended = e.address + e.size - 1;
-            open_fetch = folded ? open_fetch : &block.events[block.count];
+            open_fetch = folded ? open_fetch : &b->events[b->event_count];
         }
         e.site = p->site_count - 1;
         e.instruction = p->sites[e.site].address;
         if (!folded)
-            block.events[block.count++] = e;
+            b->events[b->event_count++] = e;
         if (e.kind == FETCH)
             open_fetch->instructions++;
         else if (e.kind != BRANCH)
-            PUSH(block.takes_address, block.addresses, block.count - 1);
+            PUSH(b->takes_address, b->address_count, b->event_count - 1);
     }
-    block.events = present(realloc(block.events, (block.count + 1) * sizeof *block.events));
-    block.instructions = p->site_count - block.first_site;
-    PUSH(d->blocks, d->block_count, block);
-}
-
-static void find_regions(struct regions *regions, struct event *events, const struct event *end) {
-    for (struct event *e = events; e < end; e++) {
-        if (is_data(e) || e->kind == PREFETCH || e->kind == FLUSH) {
-            e->region = region_of(regions, e->address);
-            e->unseen = !reaches_cache(regions, e->region);
-        }
-    }
-}
-
-/* For the rare block that is not counted, or has an access that did not happen. */
-static struct event *tidy(struct event *events, const struct event *end, bool counted) {
-    struct event *kept = events;
-    for (struct event *e = events; e < end; e++) {
-        bool happened = e->address != NO_ADDRESS;
-        e->address = RECORD_ADDRESS(e->address);
-        e->counted = counted;
-        *kept = *e;
-        kept += happened;
-    }
-    return kept;
+    b->events = present(realloc(b->events, (b->event_count + 1) * sizeof *b->events));
+    b->instructions = p->site_count - b->first_site;
+    block_prepare(b, is_in_one_function);
+    PUSH(d->blocks, d->block_count, b);
 }
 
 static void take_turn(struct decoder *d, size_t count) {
@@ -147,48 +123,44 @@ static void take_turn(struct decoder *d, size_t count) {
 static void take_marker(struct decoder *d, size_t count) {
     expect(count == 3 && d->words[0] >= WAKES && d->words[0] < EVENT_KINDS &&
            d->words[1] <= MOST_THREADS);
-    hand_over(d);
     struct event *e = d->merger ? merger_room(d->merger, 1) : &d->batch[d->batched++];
     *e = (struct event){.kind = d->words[0],
                         .address = d->words[1],
                         .instruction = d->words[2],
                         .counted = d->counted};
     if (!d->merger)
-        return;
+        return hand_over(d);
     expect(merger_is_sound(d->merger, d->clock));
     merger_keep(d->merger, e + 1, d->core, d->clock, 0);
 }
 
+static void take_run(struct decoder *d, const struct run *run) {
+    const struct block *b = run->block;
+    if (d->merger) {
+        struct event *end = run_events(run, merger_room(d->merger, b->event_count));
+        merger_keep(d->merger, end, d->core, d->clock, b->first_site);
+        d->clock += b->instructions;
+        expect(merger_is_sound(d->merger, d->clock));
+    } else if (d->consumer.take_run) {
+        d->consumer.take_run(d->consumer.state, run);
+    } else if ((d->batched = run_events(run, d->batch + d->batched) - d->batch) >= BATCH_EVENTS) {
+        hand_over(d);
+    }
+}
+
 static void run_blocks(struct decoder *d, size_t count) {
-    const record *word = d->words, *end = word + count;
+    const uint64_t *word = d->words, *end = word + count;
+    uint64_t all_bits = 0;
+    for (size_t i = 0; i < count; i++)
+        all_bits |= word[i];
+    struct run run = {.regions = d->regions, .counted = d->counted};
+    run.is_whole = !(all_bits >> SIZE_SHIFT) && !d->program->regions.only_chosen;
     while (word < end) {
-        bool taken = *word & 1;
         expect(*word / 2 < d->block_count);
-        const struct block *block = &d->blocks[*word++ / 2];
-        expect(block->addresses <= end - word);
-        struct event *first =
-            d->merger ? merger_room(d->merger, block->count) : d->batch + d->batched;
-        struct event *out = first + block->count;
-        uint64_t high_bits = 0;
-        for (uint32_t i = 0; i < block->count; i++)
-            first[i] = block->events[i];
-        for (uint32_t i = 0; i < block->addresses; i++)
-            high_bits |= first[block->takes_address[i]].address = *word++;
-        if (block->count)
-            out[-1].taken |= taken;
-        if (high_bits >> SIZE_SHIFT || !d->counted)
-            out = tidy(first, out, d->counted);
-        if (d->finds_regions)
-            find_regions(&d->program->regions, first, out);
-        if (d->merger) {
-            merger_keep(d->merger, out, d->core, d->clock, block->first_site);
-            d->clock += block->instructions;
-            expect(merger_is_sound(d->merger, d->clock));
-            continue;
-        }
-        d->batched = out - d->batch;
-        if (d->batched >= BATCH_EVENTS)
-            hand_over(d);
+        run.block = d->blocks[*word / 2], run.taken = *word & 1, run.addresses = word + 1;
+        word += 1 + run.block->address_count;
+        expect(word <= end);
+        take_run(d, &run);
     }
 }
 
@@ -241,7 +213,8 @@ void read_pipe(struct input *input, struct program *program, struct consumer con
     NEW(struct decoder, d);
     d->program = program;
     d->consumer = consumer;
-    d->finds_regions = consumer.wants_regions || program->regions.only_chosen;
+    if (consumer.wants_regions || program->regions.only_chosen)
+        d->regions = &program->regions;
     struct frame frame;
     do {
         expect(input_read(input, &frame, sizeof frame) == sizeof frame);

@@ -6,9 +6,8 @@
 #ifndef SOURCE_H
 #define SOURCE_H
 
-#include "event.h"
+#include "block.h"
 #include "input.h"
-#include "regions.h"
 
 struct place {
     uint32_t file, function, line; /* the first two are numbers in the program's `names` */
@@ -31,9 +30,19 @@ struct program {
     uint64_t upkeep_events, longest_access; /* of a trace file */
 };
 
+static inline struct place place_of(const struct program *p, uint32_t site) {
+    return p->places[p->sites[site].place];
+}
+
+static inline uint32_t function_of(const struct program *p, uint32_t site) {
+    return place_of(p, site).function;
+}
+
 struct consumer {
     void *state;
     void (*take)(void *state, const struct event *events, size_t count);
+    /* If it is left out, or the trace has several cores, runs of blocks come as events too. */
+    void (*take_run)(void *state, const struct run *run);
     /* For bare accesses, which are read straight into the room that the consumer has for them. */
     record *(*room)(void *state, size_t count);
     void (*take_records)(void *state, record *records, size_t count, bool counted);

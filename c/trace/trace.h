@@ -37,7 +37,7 @@ enum { MOST_CORES = 64, MOST_THREADS = 1024 };
 enum mapping_kind { MAPPED_NOTHING, MAPPED_STACK, MAPPED_LIBRARY, MAPPED_FILE, MAPPED_BLOCK };
 
 /* A record is an address in bits 0 to 47, a size in bits 48 to 59 and a kind in bits 60 to 63. */
-typedef unsigned long long record;
+typedef __UINT64_TYPE__ record;
 
 enum access_kind {
     READ,

@@ -27,12 +27,11 @@ struct followed {
 struct branches {
     const struct program *program;
     struct plan plan;
-    counter of_branches, of_jumps;
+    const struct machine *machine;
     struct followed *followed;
     size_t count;
     struct map index_plus_one;
-    bool has_cores, forgot_some;
-    struct table wrong; /* for each event of the batch */
+    bool forgot_some;
     struct branch_sample sample;
 };
 
@@ -41,10 +40,7 @@ static void *start(const struct description *d, struct machine *machine, struct 
     b->program = program;
     /* The trials are the words that follow this one. */
     b->plan = (struct plan){(struct description *)d + 1, number_of(d, "trials")};
-    b->of_branches = machine->cores->branches->predictors->mispredicts;
-    b->of_jumps = machine->cores->branches->counters.jump_mispredicts;
-    b->has_cores = machine->core_count;
-    b->wrong.width = 1;
+    b->machine = machine;
     ZEROED(b->followed, MOST_FOLLOWED);
     sample_init(&b->sample);
     return b;
@@ -114,28 +110,17 @@ static struct leaders leaders_now(const struct branches *b) {
     return leaders;
 }
 
-static void take(void *state, struct batch batch) {
+static void take(void *state, const struct event *e) {
     struct branches *b = state;
-    table_reach(&b->wrong, batch.count);
-    uint64_t *wrong = b->wrong.cells;
-    EACH_ENTRY(entry, batch) {
-        if (entry->counter == b->of_branches || entry->counter == b->of_jumps)
-            wrong[entry->event - batch.events] = true;
-    }
-    EACH_EVENT(e, batch) {
-        if (e->kind != BRANCH && e->kind != JUMP)
-            continue;
-        bool is_jump = e->kind == JUMP, mispredicted = wrong[e - batch.events];
-        unsigned core = b->has_cores ? e->core : 0;
-        wrong[e - batch.events] = false;
-        if (e->counted)
-            count(follow(b, e, core), is_jump || e->taken, mispredicted);
-        uint32_t outcome = is_jump ? e->address : e->taken;
-        struct execution x = {e->instruction, outcome, core, is_jump, e->counted, mispredicted};
-        if (sample_add(&b->sample, x)) {
-            struct leaders leaders = leaders_now(b);
-            sample_close_stretch(&b->sample, &leaders);
-        }
+    bool is_jump = e->kind == JUMP;
+    bool mispredicted = e->counted && b->machine->cores[e->core].branches->was_wrong;
+    if (e->counted)
+        count(follow(b, e, e->core), is_jump || e->taken, mispredicted);
+    uint32_t outcome = is_jump ? e->address : e->taken;
+    struct execution x = {e->instruction, outcome, e->core, is_jump, e->counted, mispredicted};
+    if (sample_add(&b->sample, x)) {
+        struct leaders leaders = leaders_now(b);
+        sample_close_stretch(&b->sample, &leaders);
     }
 }
 
@@ -163,7 +148,7 @@ static void merge_cores(struct branches *b) {
 }
 
 static void print_counts(const struct program *p, const struct followed *f) {
-    struct place place = p->places[p->sites[f->site].place];
+    struct place place = place_of(p, f->site);
     const struct streaks *s = &f->streaks;
     json_number("address", f->address);
     json_number("core", f->core);
@@ -219,4 +204,4 @@ static void finish(void *state) {
     print_trials(b, suspects, count);
 }
 
-KIND(analysis, branches, .start = start, .take = take, .finish = finish);
+KIND(analysis, branches, .start = start, .hooks = {1 << BRANCH | 1 << JUMP, take}, .finish = finish);

@@ -48,8 +48,6 @@ struct calls {
     size_t arc_count, node_count;
     struct map arc_numbers, node_numbers;
     struct table by_arc, by_node;
-
-    uint32_t *first_entry, *next_entry; /* lists of a batch's entries by event, each plus one */
 };
 
 static void *start(const struct description *d, struct machine *machine, struct program *program) {
@@ -58,10 +56,6 @@ static void *start(const struct description *d, struct machine *machine, struct 
     c->linker_stubs = name_number(&program->names, "(linker stubs)");
     PUSH(c->nodes, c->node_count, (struct node){0, 0});
     return c;
-}
-
-static uint32_t function_of(const struct calls *c, uint32_t site) {
-    return c->program->places[c->program->sites[site].place].function;
 }
 
 static struct thread *thread_numbered(struct calls *c, unsigned number) {
@@ -179,15 +173,17 @@ static void jump_to(struct calls *c, struct thread *t, const struct event *e, ui
     push(c, t, e, function, top.stack_pointer);
 }
 
-static void take_fetch(struct calls *c, struct thread *t, const struct event *e) {
-    uint32_t function = function_of(c, e->site);
+/* The fetch begins so many instructions of one function. */
+static void take_fetch(struct calls *c, struct thread *t, const struct event *e,
+                       unsigned instructions) {
+    uint32_t function = function_of(c->program, e->site);
     if (function == c->linker_stubs)
         return;
     if (t->is_calling)
         push(c, t, e, function, t->callees_stack_pointer);
     else if (t->depth == 0 || function != t->frames[t->depth - 1].function)
         jump_to(c, t, e, function);
-    t->last_site = e->site + e->instructions - 1;
+    t->last_site = e->site + instructions - 1;
 }
 
 /* A call's own return address takes the place of any that lay there. */
@@ -204,43 +200,40 @@ static void end_thread(struct calls *c, struct thread *t) {
         pop(c, t);
 }
 
-static void list_entries(struct calls *c, struct batch batch) {
-    free(c->first_entry), free(c->next_entry);
-    ZEROED(c->first_entry, batch.count);
-    ZEROED(c->next_entry, batch.ledger->count);
-    for (size_t i = 0; i < batch.ledger->count; i++) {
-        uint32_t *first = &c->first_entry[batch.ledger->entries[i].event - batch.events];
-        c->next_entry[i] = *first;
-        *first = i + 1;
+/* Returns the row of all that the thread has counted. */
+static uint64_t *add_entries(struct calls *c, struct thread *t) {
+    uint64_t *counts = table_row(&t->counts, 0);
+    EACH_ENTRY(entry, c->ledger) {
+        counts[entry->counter] += entry->amount;
     }
+    return counts;
 }
 
-static void take(void *state, struct batch batch) {
+static void after_event(void *state, const struct event *e) {
     struct calls *c = state;
-    list_entries(c, batch);
-    EACH_EVENT(e, batch) {
-        if (e->kind == RUNS) {
-            c->running[e->core] = e->address;
-            if (e->instruction)
-                end_thread(c, c->threads[e->address]);
-        }
-        struct thread *t = thread_numbered(c, c->running[e->core]);
-        if (e->kind == FETCH)
-            take_fetch(c, t, e);
-        else if (e->kind == STACK_AFTER_CALL || e->kind == STACK_AFTER_JUMP)
-            take_stack_pointer(c, t, e->address, e->kind == STACK_AFTER_CALL);
-        uint64_t *counts = table_row(&t->counts, 0);
-        counts[counter_of(e)] += MAX(e->instructions, 1);
-        for (uint32_t n = c->first_entry[e - batch.events]; n; n = c->next_entry[n - 1])
-            counts[batch.ledger->entries[n - 1].counter] += batch.ledger->entries[n - 1].amount;
+    if (e->kind == RUNS) {
+        c->running[e->core] = e->address;
+        if (e->instruction)
+            end_thread(c, c->threads[e->address]);
     }
+    struct thread *t = thread_numbered(c, c->running[e->core]);
+    if (e->kind == FETCH)
+        take_fetch(c, t, e, e->instructions);
+    else if (e->kind == STACK_AFTER_CALL || e->kind == STACK_AFTER_JUMP)
+        take_stack_pointer(c, t, e->address, e->kind == STACK_AFTER_CALL);
+    count_event(add_entries(c, t), e);
 }
 
-static void print_counts(const char *name, const struct table *table, size_t rows) {
-    json_open(name, '[');
-    for (size_t row = 0; row < rows; row++)
-        json_numbers(NULL, table_row(table, row) + FETCHES, table->width - FETCHES);
-    json_close(']');
+static void after_body(void *state, const struct run *run) {
+    struct calls *c = state;
+    const struct block *b = run->block;
+    struct thread *t = thread_numbered(c, c->running[0]);
+    b->fetches->counted = run->counted;
+    take_fetch(c, t, b->fetches, b->instructions);
+    uint64_t *counts = add_entries(c, t);
+    counts[FETCHES] += run->counted * b->instructions;
+    counts[READS] += run->counted * (b->access_count - b->write_count);
+    counts[WRITES] += run->counted * b->write_count;
 }
 
 /* Functions and files are numbers in the `names` of costs, whose counters these are too. */
@@ -254,12 +247,12 @@ static void finish(void *state) {
         JSON_ROW(a->caller != NOBODY, place.function, place.file, place.line, a->callee, a->calls);
     }
     json_close(']');
-    print_counts("by_arc", &c->by_arc, c->arc_count);
+    table_print("by_arc", &c->by_arc, c->arc_count, FETCHES);
     json_open("nodes", '[');
     for (size_t i = 0; i < c->by_node.rows && i < c->node_count; i++)
         JSON_ROW(c->nodes[i].parent, c->nodes[i].function);
     json_close(']');
-    print_counts("by_node", &c->by_node, MIN(c->by_node.rows, c->node_count));
+    table_print("by_node", &c->by_node, MIN(c->by_node.rows, c->node_count), FETCHES);
 }
 
-KIND(analysis, calls, .start = start, .take = take, .finish = finish);
+KIND(analysis, calls, .start = start, .hooks = {ALL_EVENTS, after_event, .after_body = after_body, .wants_entries = true}, .finish = finish);

@@ -119,21 +119,31 @@ INLINE void count(struct causes *c, struct request r, uint32_t region, struct ve
         ++*map_at(&c->totals->conflicts, pair(verdict.history - EVICTED_BY, region));
     if (verdict.distance < FARTHEST_REUSE)
         c->totals->by_distance[bin_of(verdict.distance)]++;
-    if (region >= c->totals->by_region.rows)
-        table_reach(&c->totals->by_region, region + 1);
-    table_row(&c->totals->by_region, region)[verdict.outcome]++;
+    table_at(&c->totals->by_region, region)[verdict.outcome]++;
     uint32_t set = verdict.line & c->level->cache.set_mask;
     c->totals->by_set[set >> c->group_shift][verdict.outcome]++;
     if (c->totals->samples)
         samples_offer(c->totals->samples, r.address, region, verdict.outcome);
 }
 
+INLINE uint32_t region_asked_for(struct causes *c, struct request r) {
+    if (!is_demand(r))
+        return region_of(c->regions, r.address);
+    return r.origin == BY_FETCH ? c->code_region : c->level->ledger->event->region;
+}
+
+static void on_hit(void *state, struct request r, uint64_t line, int32_t slot) {
+    struct causes *c = state;
+    uint32_t region = c->last_user[slot] = region_asked_for(c, r);
+    struct verdict verdict = {HIT, line, .distance = reuse_use(&c->reuse, line)};
+    if (c->level->ledger->event->counted)
+        count(c, r, region, verdict);
+}
+
 static void on_request(void *state, struct request r, const struct visit *visits, unsigned lines) {
     struct causes *c = state;
     const struct event *event = c->level->ledger->event;
-    uint32_t region = !is_demand(r)          ? region_of(c->regions, r.address)
-                      : r.origin == BY_FETCH ? c->code_region
-                                             : event->region;
+    uint32_t region = region_asked_for(c, r);
     struct verdict verdict = {.outcome = HIT, .line = visits[0].line};
     for (const struct visit *v = visits; v < visits + lines; v++) {
         uint64_t distance = distance_of(c, r, v->line);
@@ -186,7 +196,7 @@ static void watch(struct level *level, struct totals *totals, struct machine *ma
     for (enum outcome each = 0; each < HIT; each++)
         if (can_happen(each, c, machine))
             c->counters[each] = ledger_counter(&machine->ledger, level->name, outcome_names[each]);
-    level_watch(level, (struct watcher){c, on_request, on_removal, NULL});
+    level_watch(level, (struct watcher){c, on_request, on_hit, on_removal, NULL});
 }
 
 static void *start(const struct description *d, struct machine *machine, struct program *program) {
@@ -214,10 +224,7 @@ static void finish(void *state) {
     const struct totals *c = state;
     json_text("level", c->level->name);
     json_texts("outcomes", outcome_names, OUTCOMES);
-    json_open("by_region", '[');
-    for (size_t region = 0; region < c->by_region.rows; region++)
-        json_numbers(NULL, table_row(&c->by_region, region), OUTCOMES);
-    json_close(']');
+    table_print("by_region", &c->by_region, c->by_region.rows, 0);
     json_open("by_set", '[');
     for (size_t group = 0; group < set_count(c->level->shape) >> group_shift(c->level); group++)
         json_numbers(NULL, c->by_set[group], OUTCOMES);

@@ -38,12 +38,10 @@ static void *start(const struct description *d, struct machine *machine, struct 
 /* Not at the start, when other analyses may still register counters. */
 static void learn_counters(struct cores *c) {
     const struct names *names = &c->machine->ledger.names;
-    if (c->costs)
-        return;
     ZEROED(c->costs, names->count);
-    for (counter each = FETCHES; each < names->count; each++)
-        if ((c->costs[each] = atof(text_of(c->description, names->text[each]))) > 0)
-            PUSH(c->priced, c->priced_count, each);
+    for (counter number = FETCHES; number < names->count; number++)
+        if ((c->costs[number] = atof(text_of(c->description, names->text[number]))) > 0)
+            PUSH(c->priced, c->priced_count, number);
     c->counts.width = names->count;
     table_reach(&c->counts, c->machine->core_count);
 }
@@ -92,52 +90,36 @@ static struct clock *clock_of(struct cores *c, unsigned core) {
     return k;
 }
 
-/* Adds up the entries of the events before `end`. */
-static const struct entry *add_entries(struct cores *c, struct batch batch,
-                                       const struct entry *entry, const struct event *end) {
-    for (; entry < batch.ledger->entries + batch.ledger->count && entry->event < end; entry++)
+static void add_counts(struct cores *c, const struct event *e) {
+    count_event(table_row(&c->counts, e->core), e);
+    EACH_ENTRY(entry, &c->machine->ledger) {
         table_row(&c->counts, entry->core)[entry->counter] += entry->amount;
-    return entry;
-}
-
-/* The next event that has an upgrade or a transfer, or NULL. */
-static const struct event *next_to_move_a_line(const struct bus *bus, struct batch batch,
-                                               const struct entry *entry) {
-    for (; entry < batch.ledger->entries + batch.ledger->count; entry++)
-        if (entry->counter == bus->counters.upgrades || entry->counter == bus->counters.transfers)
-            return entry->event;
-    return NULL;
-}
-
-static void take(void *state, struct batch batch) {
-    struct cores *c = state;
-    learn_counters(c);
-    const struct table counts = c->counts;
-    const struct bus *bus = c->machine->bus;
-    const struct entry *entry = batch.ledger->entries;
-    const struct event *moves_a_line = next_to_move_a_line(bus, batch, entry);
-    EACH_EVENT(e, batch) {
-        bool claims_line = (is_data(e) & e->atomic) | (e == moves_a_line);
-        if (!claims_line & (e->kind < WAKES)) {
-            table_row(&counts, e->core)[counter_of(e)] += MAX(e->instructions, 1);
-            continue;
-        }
-        entry = add_entries(c, batch, entry, e);
-        if (!claims_line) {
-            take_marker(c, clock_of(c, e->core), e);
-            continue;
-        }
-        uint64_t line = e->address >> bus->line_shift;
-        struct claim *last = &c->claims[line % CLAIMS];
-        if (last->line == line)
-            wait_until(c, clock_of(c, e->core), last->done_at);
-        table_row(&counts, e->core)[counter_of(e)]++;
-        entry = add_entries(c, batch, entry, e + 1);
-        *last = (struct claim){line, clock_of(c, e->core)->now};
-        if (e == moves_a_line)
-            moves_a_line = next_to_move_a_line(bus, batch, entry);
     }
-    add_entries(c, batch, entry, batch.events + batch.count);
+}
+
+static bool claims_line(const struct cores *c, const struct event *e) {
+    const struct bus *bus = c->machine->bus;
+    EACH_ENTRY(entry, bus->ledger) {
+        if (entry->counter == bus->counters.upgrades || entry->counter == bus->counters.transfers)
+            return true;
+    }
+    return is_data(e) & e->atomic;
+}
+
+static void take(void *state, const struct event *e) {
+    struct cores *c = state;
+    if (!c->costs)
+        learn_counters(c);
+    if (e->kind >= WAKES)
+        return take_marker(c, clock_of(c, e->core), e);
+    if (!claims_line(c, e))
+        return add_counts(c, e);
+    uint64_t line = e->address >> c->machine->bus->line_shift;
+    struct claim *last = &c->claims[line % CLAIMS];
+    if (last->line == line)
+        wait_until(c, clock_of(c, e->core), last->done_at);
+    add_counts(c, e);
+    *last = (struct claim){line, clock_of(c, e->core)->now};
 }
 
 static uint64_t in_thousandths(double amount) {
@@ -157,7 +139,8 @@ static void print_transitions(const struct bus *bus) {
 /* Times are in thousandths of a cycle, and a bin says in thousandths how busy the core was. */
 static void finish(void *state) {
     struct cores *c = state;
-    learn_counters(c);
+    if (!c->costs)
+        learn_counters(c);
     for (unsigned core = 0; core < c->machine->core_count; core++)
         end_work(c, clock_of(c, core));
     json_number("bin_width", in_thousandths(c->bin_width));
@@ -178,4 +161,4 @@ static void finish(void *state) {
     print_transitions(c->machine->bus);
 }
 
-KIND(analysis, cores, .start = start, .take = take, .finish = finish);
+KIND(analysis, cores, .start = start, .hooks = {ALL_EVENTS, take, .wants_entries = true}, .finish = finish);

@@ -12,12 +12,8 @@ static void *start(const struct description *d, struct machine *machine, struct 
     return x;
 }
 
-static void take(void *state, struct batch batch) {
-    struct executed *x = state;
-    table_reach(&x->by_site, x->program->site_count);
-    EACH_EVENT(e, batch) {
-        table_row(&x->by_site, e->site)[e->counted] += e->kind == FETCH;
-    }
+static void take(void *state, const struct event *e) {
+    table_at(&((struct executed *)state)->by_site, e->site)[e->counted]++;
 }
 
 static void finish(void *state) {
@@ -41,4 +37,4 @@ static void finish(void *state) {
     json_close(']');
 }
 
-KIND(analysis, executed, .start = start, .take = take, .finish = finish);
+KIND(analysis, executed, .start = start, .hooks = {1 << FETCH, take}, .finish = finish);

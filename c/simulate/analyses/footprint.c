@@ -19,7 +19,7 @@ static void *start(const struct description *d, struct machine *machine, struct 
 /* The bytes lie in one region, and within one word of `touched`. */
 static void add(struct footprint *f, uint64_t address, unsigned size, uint32_t region,
                 bool writes) {
-    uint64_t *row = table_row(&f->by_region, region), *touched = map_at(&f->touched, address / 64);
+    uint64_t *row = table_at(&f->by_region, region), *touched = map_at(&f->touched, address / 64);
     uint64_t bits = (UINT64_MAX >> (64 - size)) << address % 64;
     row[LOWEST] = row[BYTES] ? MIN(row[LOWEST], address) : address;
     if (bits & ~*touched)
@@ -28,20 +28,15 @@ static void add(struct footprint *f, uint64_t address, unsigned size, uint32_t r
     *touched |= bits;
 }
 
-static void take(void *state, struct batch batch) {
+static void take(void *state, const struct event *e) {
     struct footprint *f = state;
-    table_reach(&f->by_region, region_count(f->regions));
-    EACH_EVENT(e, batch) {
-        if (!is_data(e) || !e->counted)
-            continue;
-        uint64_t last = e->address + e->size - 1;
-        if (last / 64 == e->address / 64 && region_of(f->regions, last) == e->region) {
-            add(f, e->address, e->size, e->region, e->kind != READ);
-            continue;
-        }
-        for (uint64_t address = e->address; address - e->address < e->size; address++)
-            add(f, address, 1, region_of(f->regions, address), e->kind != READ);
-    }
+    uint64_t last = e->address + e->size - 1;
+    if (!e->counted)
+        return;
+    if (last / 64 == e->address / 64 && region_of(f->regions, last) == e->region)
+        return add(f, e->address, e->size, e->region, e->kind != READ);
+    for (uint64_t address = e->address; address - e->address < e->size; address++)
+        add(f, address, 1, region_of(f->regions, address), e->kind != READ);
 }
 
 static void finish(void *state) {
@@ -55,4 +50,4 @@ static void finish(void *state) {
     json_close(']');
 }
 
-KIND(analysis, footprint, .start = start, .take = take, .finish = finish, .wants_regions = true);
+KIND(analysis, footprint, .start = start, .hooks = {DATA_EVENTS, take}, .finish = finish, .wants_regions = true);

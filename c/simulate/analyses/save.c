@@ -3,11 +3,12 @@
 #include "trace/formats.h"
 
 #define LARGEST_SAVED (16ll << 30)
+enum { EVENTS_BETWEEN_CHECKS = 1024 };
 
 struct save {
     const struct format *format;
     FILE *file;
-    uint64_t modifies, left_out;
+    uint64_t written, modifies, left_out;
     bool pausing; /* the caches have had accesses since the last that was saved */
 };
 
@@ -19,20 +20,20 @@ static void *start(const struct description *d, struct machine *machine, struct 
     return s;
 }
 
-static void take(void *state, struct batch batch) {
+static void take(void *state, const struct event *e) {
     struct save *s = state;
-    EACH_EVENT(e, batch) {
-        if (e->unseen)
-            continue;
-        if (!e->counted) {
-            s->pausing |= is_data(e);
-            continue;
-        }
-        s->format->write(s->file, e);
-        s->modifies += e->kind == MODIFY;
-        s->left_out += s->pausing;
-        s->pausing = false;
+    if (e->unseen)
+        return;
+    if (!e->counted) {
+        s->pausing |= is_data(e);
+        return;
     }
+    s->format->write(s->file, e);
+    s->modifies += e->kind == MODIFY;
+    s->left_out += s->pausing;
+    s->pausing = false;
+    if (++s->written % EVENTS_BETWEEN_CHECKS)
+        return;
     if (ferror(s->file))
         err(EXIT_BAD_INPUT, "--save-trace");
     if (ftell(s->file) > LARGEST_SAVED)
@@ -42,10 +43,10 @@ static void take(void *state, struct batch batch) {
 
 static void finish(void *state) {
     struct save *s = state;
-    if (fclose(s->file))
+    if (ferror(s->file) || fclose(s->file))
         err(EXIT_BAD_INPUT, "--save-trace");
     json_number("modifies", s->modifies);
     json_number("gaps", s->left_out);
 }
 
-KIND(analysis, save, .start = start, .take = take, .finish = finish, .wants_every_fetch = true);
+KIND(analysis, save, .start = start, .hooks = {ALL_EVENTS, take}, .finish = finish, .wants_every_fetch = true);

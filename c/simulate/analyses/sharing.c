@@ -93,27 +93,25 @@ static enum column column_of(const struct bus *bus, counter counter) {
     return MIN(counter - bus->counters.invalidations, COLUMNS);
 }
 
-static void take(void *state, struct batch batch) {
+static void take(void *state, const struct event *e) {
     struct sharing *s = state;
-    unsigned shift = s->bus->line_shift;
-    table_reach(&s->by_region, region_count(&s->program->regions));
-    const struct entry *entry = batch.ledger->entries, *end = entry + batch.ledger->count;
-    EACH_EVENT(e, batch) {
-        bool is_use = is_data(e) && e->counted && !e->unseen;
-        struct line *line = is_use ? followed(s, e->address >> shift) : NULL;
-        for (const struct entry *n = entry; n < end && n->event == e && is_use && !line; n++)
-            if (column_of(s->bus, n->counter) == INVALIDATIONS)
-                line = follow(s, e);
-        for (; entry < end && entry->event == e; entry++) {
-            enum column column = column_of(s->bus, entry->counter);
-            if (column < COLUMNS)
-                table_row(&s->by_region, e->region)[column]++;
-            if (column < COLUMNS && line)
-                line->counts[column]++;
-        }
-        if (line)
-            note_use(s, line, e);
+    const struct ledger *ledger = s->bus->ledger;
+    if (!e->counted || e->unseen)
+        return;
+    struct line *line = followed(s, e->address >> s->bus->line_shift);
+    EACH_ENTRY(entry, ledger) {
+        if (!line && column_of(s->bus, entry->counter) == INVALIDATIONS)
+            line = follow(s, e);
     }
+    EACH_ENTRY(entry, ledger) {
+        enum column column = column_of(s->bus, entry->counter);
+        if (column < COLUMNS)
+            table_at(&s->by_region, e->region)[column]++;
+        if (column < COLUMNS && line)
+            line->counts[column]++;
+    }
+    if (line)
+        note_use(s, line, e);
 }
 
 static void print_line(const struct sharing *s, const struct line *line) {
@@ -145,10 +143,7 @@ static void finish(void *state) {
     json_texts("columns", s->bus->ledger->names.text + s->bus->counters.invalidations, COLUMNS);
     json_number("load_offset", s->program->regions.load_offset);
     json_number("dropped_some", s->dropped_some);
-    json_open("by_region", '[');
-    for (size_t region = 0; region < s->by_region.rows; region++)
-        json_numbers(NULL, table_row(&s->by_region, region), COLUMNS);
-    json_close(']');
+    table_print("by_region", &s->by_region, s->by_region.rows, 0);
     keep_most_contended(s, MOST_PRINTED);
     json_open("lines", '[');
     for (size_t i = 0; i < s->count; i++)
@@ -156,4 +151,4 @@ static void finish(void *state) {
     json_close(']');
 }
 
-KIND(analysis, sharing, .start = start, .take = take, .finish = finish, .wants_regions = true);
+KIND(analysis, sharing, .start = start, .hooks = {DATA_EVENTS, take, .wants_entries = true}, .finish = finish, .wants_regions = true);

@@ -47,9 +47,7 @@ struct usage {
 
 static void settle(struct usage *u, struct resident *r) {
     if (r->region_plus_one) {
-        if (r->region_plus_one > u->totals->by_region.rows)
-            table_reach(&u->totals->by_region, r->region_plus_one);
-        uint64_t *row = table_row(&u->totals->by_region, r->region_plus_one - 1);
+        uint64_t *row = table_at(&u->totals->by_region, r->region_plus_one - 1);
         row[LOADED] += u->level->shape.line;
         row[USED] += __builtin_popcountll(r->parts) << u->part_shift;
     }
@@ -148,7 +146,8 @@ static void on_request(void *state, struct request r, const struct visit *visits
     }
 }
 
-static void on_removal(void *state, uint64_t line, enum removal why) {
+__attribute__((flatten)) static void on_hit(void *state, struct request r, uint64_t line, int32_t slot) {
+    on_request(state, r, &(struct visit){.line = line, .slot = slot}, 1);
 }
 
 static void *start(const struct description *d, struct machine *machine, struct program *program) {
@@ -164,7 +163,7 @@ static void *start(const struct description *d, struct machine *machine, struct 
         struct level *level = machine->cores[core].D1;
         t->copies[core] = (struct usage){t, level, MAX((int)level->cache.line_shift - 6, 0), NULL};
         ZEROED(t->copies[core].by_slot, level->shape.size / level->shape.line);
-        level_watch(level, (struct watcher){&t->copies[core], on_request, on_removal, NULL});
+        level_watch(level, (struct watcher){&t->copies[core], on_request, on_hit, NULL, NULL});
     }
     return t;
 }
@@ -179,7 +178,7 @@ static void print_walkers(const struct totals *t) {
     json_open("walkers", '[');
     for (size_t region = 0; region < region_count(&p->regions); region++) {
         const struct walker *w = worst[region];
-        struct place place = p->places[p->sites[w ? w->site : 0].place];
+        struct place place = place_of(p, w ? w->site : 0);
         bool has_rows_beside = w && STEPS_A_ROW_MISS * w->row_misses_beside > w->agreeing;
         if (w)
             JSON_ROW(region, place.file, place.line, w->stride < 0, llabs(w->stride), w->agreeing,
@@ -209,10 +208,7 @@ static void finish(void *state) {
     for (struct usage *u = t->copies; u < t->copies + t->copy_count; u++)
         for (size_t slot = 0; slot < u->level->shape.size / u->level->shape.line; slot++)
             settle(u, &u->by_slot[slot]);
-    json_open("by_region", '[');
-    for (size_t region = 0; region < t->by_region.rows; region++)
-        json_numbers(NULL, table_row(&t->by_region, region), COLUMNS);
-    json_close(']');
+    table_print("by_region", &t->by_region, t->by_region.rows, 0);
     print_walkers(t);
     print_extents(regions);
     json_open("heap_walks", '[');

@@ -9,29 +9,21 @@ struct detail {
         const struct analysis *kind;
         void *state;
     } *analyses;
-    size_t count, pacer; /* the index of the one that has a `pace`, if any has */
+    size_t count;
 };
 
 static void take(void *state, const struct event *events, size_t count) {
-    struct detail *d = state;
-    struct batch batch = machine_run(d->machine, events, count);
-    for (const struct running *a = d->analyses; a && a < d->analyses + d->count; a++)
-        if (a->kind->take)
-            a->kind->take(a->state, batch);
+    machine_take_events(((struct detail *)state)->machine, events, count);
 }
 
-static void take_paced(void *state, const struct event *events, size_t count) {
-    struct detail *d = state;
-    const struct running *pacer = &d->analyses[d->pacer];
-    for (size_t done = 0, some; done < count; done += some) {
-        some = pacer->kind->pace(pacer->state, events + done, count - done);
-        take(d, events + done, some);
-    }
+static void take_run(void *state, const struct run *run) {
+    machine_take_run(((struct detail *)state)->machine, run);
 }
 
 /* An analysis may be named more than once, so each name has a list. */
 static void finish(void *state) {
     struct detail *d = state;
+    machine_finish(d->machine);
     for (size_t i = 0; i < d->count; i++) {
         const struct running *a = &d->analyses[i];
         if (i == 0 || a[-1].kind != a->kind)
@@ -47,23 +39,20 @@ static void finish(void *state) {
 struct simulation detail_start(struct plan plan, struct program *program, struct futures *futures) {
     NEW(struct detail, d);
     d->machine = machine_new(plan, (struct change){0}, futures);
-    struct consumer consumer = {.state = d, .take = take, .cores = d->machine->core_count};
+    struct consumer consumer = {d, take, take_run, .cores = d->machine->core_count};
     bool wants_every_fetch = false;
-    for (size_t i = 0; i < plan.count; i++) {
-        const struct description *each = &plan.descriptions[i];
-        const struct analysis *kind = FIND_KIND(analysis, each->kind);
+    for (const struct description *word = plan.descriptions; word < plan.descriptions + plan.count;
+         word++) {
+        const struct analysis *kind = FIND_KIND(analysis, word->kind);
         if (!kind)
             continue;
         wants_every_fetch |= kind->wants_every_fetch;
         consumer.wants_regions |= kind->wants_regions;
         if (!futures_are_known(futures))
             continue;
-        if (kind->pace) {
-            d->pacer = d->count;
-            consumer.take = take_paced;
-        }
-        PUSH(d->analyses, d->count,
-             (struct running){each->kind, kind, kind->start(each, d->machine, program)});
+        void *state = kind->start(word, d->machine, program);
+        machine_observe(d->machine, &kind->hooks, state);
+        PUSH(d->analyses, d->count, (struct running){word->kind, kind, state});
     }
     consumer.fetch_line = wants_every_fetch ? 0 : machine_fetch_line(d->machine);
     return (struct simulation){consumer, finish};

@@ -12,11 +12,30 @@
 #include "simulate/parts/branch_unit.h"
 #include "simulate/parts/bus.h"
 #include "simulate/parts/tlb.h"
+#include "trace/block.h"
 
 struct processor {
     struct level *I1, *D1;
     struct tlb *tlb;
     struct branch_unit *branches;
+};
+
+/* How an observer, such as an analysis, is told of what the machine does. Each hook is given the
+ * observer's state first. */
+struct hooks {
+    /* The kinds of event that it is told of, a bit a kind. With none, no hook is called. */
+    uint32_t kinds;
+    /* Called for each event of those kinds, in the program's order, once the parts have dealt with
+     * it. The event is good only until the hook returns. */
+    void (*after_event)(void *state, const struct event *event);
+    /* May be left out. Called for every event, just before the parts deal with it. */
+    void (*before_event)(void *state, const struct event *event);
+    /* May be left out. Called once the parts have dealt with the body of a usual block, in place of
+     * after_event for its fetches and accesses. Without it, an observer of those kinds makes the
+     * machine take every block apart, which is several times slower. */
+    void (*after_body)(void *state, const struct run *run);
+    /* If set, the ledger's entries list what the parts counted for that event or body. */
+    bool wants_entries;
 };
 
 struct machine {
@@ -29,6 +48,18 @@ struct machine {
     uint64_t smallest_line;
     bool hints;
     counter flushes;
+
+    struct observer {
+        const struct hooks *hooks;
+        void *state;
+    } *observers;
+    size_t observer_count;
+    bool is_previewed, takes_bodies;
+    struct body {
+        const struct block *block;
+        uint64_t runs; /* that were counted, and are not yet in the ledger */
+    } *bodies;         /* by the block's number */
+    size_t body_count;
 };
 
 /* How a sweep's machine differs from the plan's. A zeroed one changes nothing. */
@@ -42,6 +73,11 @@ struct machine *machine_new(struct plan plan, struct change change, struct futur
 /* A fetch on the line of the fetch before cannot miss and changes nothing, for lines of this many
  * bytes. 0 if that is not certain. */
 uint64_t machine_fetch_line(const struct machine *machine);
-struct batch machine_run(struct machine *machine, const struct event *events, size_t count);
+void machine_observe(struct machine *machine, const struct hooks *hooks, void *state);
+
+void machine_take_events(struct machine *machine, const struct event *events, size_t count);
+void machine_take_run(struct machine *machine, const struct run *run);
+/* Due after the last of those. Only then is the ledger complete. */
+void machine_finish(struct machine *machine);
 
 #endif

@@ -54,12 +54,16 @@ struct machine *machine_new(struct plan plan, struct change change, struct futur
         p->D1 = level_named(m, core, "D1");
         p->tlb = tlb ? tlb_new(tlb, &m->ledger) : NULL;
         p->branches = branch_unit_new(plan, &m->ledger);
+        if (bus && p->branches)
+            p->branches->at_a_time = 1;
         if (bus)
             bus_attach(m->bus, core, p->D1, level_named(m, core, "L2"));
     }
     m->hints = m->cores->D1 && number_of(plan_next(plan, "machine", NULL), "hints");
     if (m->hints)
         m->flushes = ledger_counter(&m->ledger, NULL, "flushes");
+    /* With lines so long, no fetch lies on more than two. */
+    m->takes_bodies = !bus && machine_fetch_line(m) >= LONGEST_UNCUT;
     return m;
 }
 

@@ -3,15 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { AT_A_TIME = 1024, FIRM_AFTER = 3 };
-
-/* The conditional branches among some events. */
-struct branches {
-    struct branch each[AT_A_TIME];
-    const struct event *events[AT_A_TIME];
-    uint16_t repeats[AT_A_TIME]; /* how many just before were the same */
-    size_t count;
-};
+enum { FIRM_AFTER = 3 };
 
 struct predictor_in_use predictor_new(const struct description *d) {
     struct predictor_in_use p = {.kind = FIND_KIND(predictor, text_of(d, "kind"))};
@@ -20,7 +12,7 @@ struct predictor_in_use predictor_new(const struct description *d) {
         errx(1, "there is no predictor %s", text_of(d, "kind"));
     p.state = p.kind->make(numbers, &p.bits);
     p.most_repeats =
-        p.kind->history_length ? p.kind->history_length(numbers) + FIRM_AFTER : AT_A_TIME;
+        p.kind->history_length ? p.kind->history_length(numbers) + FIRM_AFTER : MOST_WAITING;
     return p;
 }
 
@@ -50,6 +42,7 @@ struct branch_unit *branch_unit_new(struct plan plan, struct ledger *ledger) {
         return NULL;
     NEW(struct branch_unit, u);
     u->ledger = ledger;
+    u->at_a_time = MOST_WAITING;
     PLAN_EACH(d, plan, "predictor") {
         char number[24];
         snprintf(number, sizeof number, "%zu", u->predictor_count);
@@ -67,7 +60,7 @@ struct branch_unit *branch_unit_new(struct plan plan, struct ledger *ledger) {
 
 static void guess_jump(struct branch_unit *u, const struct event *e) {
     uint64_t *last_target = &u->last_targets[e->instruction % TARGET_ENTRIES];
-    if (*last_target != e->address)
+    if ((u->was_wrong = *last_target != e->address))
         tally(u->ledger, u->counters.jump_mispredicts);
     *last_target = e->address;
 }
@@ -102,8 +95,10 @@ static void pop(struct branch_unit *u, uint64_t address) {
 }
 
 /* An indirect call is a JUMP and then a CALL, and is looked up once. */
-static void guess_target(struct branch_unit *u, const struct event *e) {
+void branch_unit_guess_target(struct branch_unit *u, const struct event *e) {
     bool is_call = e->kind == CALL || e->kind == INDIRECT_CALL;
+    if (e->kind == JUMP)
+        guess_jump(u, e);
     if (is_call && u->stack)
         push(u, e->instruction + e->size);
     if (e->kind == RETURN && u->stack)
@@ -114,58 +109,46 @@ static void guess_target(struct branch_unit *u, const struct event *e) {
         look_up(u, e);
 }
 
-static void describe(struct branches *b) {
-    struct branch last = {0};
-    unsigned repeats = -1;
-    for (size_t i = 0; i < b->count; i++) {
-        const struct event *e = b->events[i];
-        repeats = (e->instruction == last.address) & (e->taken == last.taken) ? repeats + 1 : 0;
-        b->each[i] = last = (struct branch){e->instruction, e->address, e->taken};
-        b->repeats[i] = repeats;
+static void count_repeats(struct branch_unit *u) {
+    for (size_t i = 1; i < u->waiting_count; i++) {
+        const struct branch *b = &u->waiting[i];
+        bool is_same = (b->address == b[-1].address) & (b->taken == b[-1].taken);
+        u->sources[i].repeats = is_same ? u->sources[i - 1].repeats + 1 : 0;
     }
 }
 
-static void drop_repeats(struct branches *b, unsigned most) {
+static void drop_repeats(struct branch_unit *u, unsigned most) {
     size_t kept = 0;
-    for (size_t i = 0; i < b->count; i++) {
-        b->each[kept] = b->each[i], b->events[kept] = b->events[i],
-        b->repeats[kept] = b->repeats[i];
-        kept += b->repeats[i] < most;
+    for (size_t i = 0; i < u->waiting_count; i++) {
+        u->waiting[kept] = u->waiting[i], u->sources[kept] = u->sources[i];
+        kept += u->sources[i].repeats < most;
     }
-    b->count = kept;
+    u->waiting_count = kept;
+}
+
+static void guess_outcomes(struct branch_unit *u, const struct predictor_in_use *p) {
+    uint32_t wrong[MOST_WAITING];
+    size_t mispredicts = p->kind->run(p->state, u->waiting, u->waiting_count, wrong);
+    if (p->mispredicts == u->predictors->mispredicts)
+        u->was_wrong = mispredicts;
+    for (size_t i = 0; i < mispredicts; i++) {
+        struct source_of_branch source = u->sources[wrong[i]];
+        ledger_row(u->ledger, source.site, source.counted)[p->mispredicts]++;
+        if (u->at_a_time == 1 && u->ledger->keeps_entries)
+            ledger_keep(u->ledger, u->ledger->event->core, p->mispredicts, 1);
+    }
 }
 
 /* Dropping the long loops' later trips makes fifty predictors twice as fast on 2048-bit RSA. It is
  * not worth a pass for one predictor, or for a few trips. */
-static void guess_outcomes(struct branch_unit *u, struct branches *b) {
-    unsigned most_repeats = u->predictor_count > 1 ? AT_A_TIME : 0;
-    uint32_t wrong[AT_A_TIME];
+void branch_unit_flush(struct branch_unit *u) {
+    unsigned most_repeats = u->predictor_count > 1 ? MOST_WAITING : 0;
+    if (most_repeats)
+        count_repeats(u);
     for (struct predictor_in_use *p = u->by_need; p < u->by_need + u->predictor_count; p++) {
         if (p->most_repeats + 3 < most_repeats)
-            drop_repeats(b, most_repeats = p->most_repeats);
-        size_t mispredicts = p->kind->run(p->state, b->each, b->count, wrong);
-        for (size_t i = 0; i < mispredicts; i++)
-            u->ledger->event = b->events[wrong[i]], tally(u->ledger, p->mispredicts);
+            drop_repeats(u, most_repeats = p->most_repeats);
+        guess_outcomes(u, p);
     }
-}
-
-static void run_some(struct branch_unit *u, const struct event *events, size_t count) {
-    struct branches branches;
-    size_t found = 0;
-    for (const struct event *e = events; e < events + count; e++) {
-        branches.events[found] = e;
-        found += e->kind == BRANCH;
-        if (e->kind == JUMP)
-            u->ledger->event = e, guess_jump(u, e);
-    }
-    for (const struct event *e = events; (u->buffer || u->stack) && e < events + count; e++)
-        u->ledger->event = e, guess_target(u, e);
-    branches.count = found;
-    describe(&branches);
-    guess_outcomes(u, &branches);
-}
-
-void branch_unit_run(struct branch_unit *u, const struct event *events, size_t count) {
-    for (size_t done = 0; done < count; done += AT_A_TIME)
-        run_some(u, events + done, MIN(count - done, AT_A_TIME));
+    u->waiting_count = 0;
 }

@@ -15,9 +15,9 @@
 
 #include "cache.h"
 #include "predictor/predictor.h"
-#include "simulate/engine/ledger.h"
+#include "ledger.h"
 
-enum { TARGET_ENTRIES = 512 };
+enum { TARGET_ENTRIES = 512, MOST_WAITING = 1024 };
 
 struct predictor_in_use {
     const struct predictor *kind;
@@ -34,6 +34,17 @@ struct branch_unit {
     size_t predictor_count;
     uint64_t last_targets[TARGET_ENTRIES];
 
+    /* Conditional branches wait until there are `at_a_time`, since a predictor is faster with many.
+     * Whoever needs each one's counts at once sets that to 1. */
+    struct branch waiting[MOST_WAITING];
+    struct source_of_branch {
+        uint32_t site;
+        uint16_t repeats; /* how many just before were the same */
+        bool counted;
+    } sources[MOST_WAITING];
+    size_t waiting_count, at_a_time;
+    bool was_wrong; /* with 1 at a time: about the last branch or jump, by the first predictor */
+
     struct cache *buffer;
     uint64_t *targets; /* by the buffer's slot */
     uint64_t *stack;
@@ -47,7 +58,20 @@ struct branch_unit {
 struct predictor_in_use predictor_new(const struct description *d);
 /* NULL if the plan has no predictor. */
 struct branch_unit *branch_unit_new(struct plan plan, struct ledger *ledger);
-/* Passes over the events that are not its own. Its entries in the ledger are not in their order. */
-void branch_unit_run(struct branch_unit *unit, const struct event *events, size_t count);
+/* Guesses the waiting branches. */
+void branch_unit_flush(struct branch_unit *unit);
+void branch_unit_guess_target(struct branch_unit *unit, const struct event *event);
+
+/* Takes the ledger's event, and passes over it if it is not a way to go elsewhere. */
+INLINE void branch_unit_take(struct branch_unit *u, const struct event *e) {
+    if (e->kind != BRANCH || u->buffer)
+        branch_unit_guess_target(u, e);
+    if (e->kind != BRANCH)
+        return;
+    u->waiting[u->waiting_count] = (struct branch){e->instruction, e->address, e->taken};
+    u->sources[u->waiting_count] = (struct source_of_branch){e->site, 0, e->counted};
+    if (++u->waiting_count == u->at_a_time)
+        branch_unit_flush(u);
+}
 
 #endif

@@ -22,8 +22,7 @@ void cache_init(struct cache *cache, struct geometry shape, const char *replacem
     cache->policy_state = cache->policy.make(sets, shape.ways, seed);
     ZEROED(cache->line_plus_one, sets * shape.ways);
     ZEROED(cache->flags, sets * shape.ways);
-    ZEROED(cache->latest, sets);
-    ZEROED(cache->full_below, sets);
+    ZEROED(cache->sets, sets);
 }
 
 struct leaver cache_invalidate(struct cache *cache, uint64_t line) {
@@ -31,8 +30,10 @@ struct leaver cache_invalidate(struct cache *cache, uint64_t line) {
     if (slot == ABSENT)
         return (struct leaver){0};
     struct leaver left = {true, cache->flags[slot], line};
-    uint32_t set = line & cache->set_mask;
-    cache->full_below[set] = MIN(cache->full_below[set], slot - set * cache->ways);
+    struct set *set = &cache->sets[line & cache->set_mask];
+    set->full_below = MIN(set->full_below, slot % cache->ways);
+    if (cache_is_latest(cache, line))
+        set->latest_plus_one = 0;
     cache->line_plus_one[slot] = cache->flags[slot] = 0;
     map_remove(&cache->slots, line);
     return left;

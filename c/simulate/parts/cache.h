@@ -36,8 +36,11 @@ struct cache {
     uint32_t set_mask, ways, line_shift;
     uint64_t *line_plus_one; /* by slot; 0 where it is empty */
     uint16_t *flags;         /* by slot */
-    uint32_t *latest;        /* by set: the way that was used last */
-    uint32_t *full_below;    /* by set: no way under this one is empty */
+    struct set {
+        uint64_t latest_plus_one; /* the line that was used last, while it is there */
+        uint32_t latest_slot;
+        uint32_t full_below; /* no way under this one is empty */
+    } *sets;
     struct map slots;        /* by line, if there are too many ways to search */
     struct replacement policy;
     void *policy_state;
@@ -52,6 +55,10 @@ struct leaver {
 
 void cache_init(struct cache *cache, struct geometry shape, const char *replacement, uint64_t seed);
 
+INLINE bool cache_is_latest(const struct cache *cache, uint64_t line) {
+    return cache->sets[line & cache->set_mask].latest_plus_one == line + 1;
+}
+
 /* The line's slot, or ABSENT. Nothing changes. */
 INLINE int32_t cache_probe(const struct cache *cache, uint64_t line) {
     uint32_t set = line & cache->set_mask, first = set * cache->ways;
@@ -62,16 +69,17 @@ INLINE int32_t cache_probe(const struct cache *cache, uint64_t line) {
         uint32_t slot = first + (tags[first + 1] == line + 1);
         return tags[slot] == line + 1 ? (int32_t)slot : ABSENT;
     }
-    if (tags[first + cache->latest[set]] == line + 1)
-        return first + cache->latest[set];
+    if (cache_is_latest(cache, line))
+        return cache->sets[set].latest_slot;
     if (cache->ways > MOST_SEARCHED_WAYS) {
         const uint64_t *slot = map_find(&cache->slots, line);
         return slot ? (int32_t)*slot : ABSENT;
     }
-    uint32_t slot_plus_one = 0;
-    for (uint32_t slot = first; slot < first + cache->ways; slot++)
-        slot_plus_one |= (slot + 1) & -(tags[slot] == line + 1);
-    return slot_plus_one - 1;
+    int32_t found = ABSENT;
+#pragma GCC unroll 8
+    for (size_t slot = first; slot < (size_t)first + cache->ways; slot++)
+        found = tags[slot] == line + 1 ? (int32_t)slot : found;
+    return found;
 }
 
 /* Naming LRU's hook lets the compiler put its one store here, in place of a call. */
@@ -88,18 +96,19 @@ INLINE void tell_policy(struct cache *cache, void (*hook)(void *, const struct u
 INLINE void cache_hit(struct cache *cache, int32_t slot, struct use *use) {
     use->set = use->line & cache->set_mask;
     use->way = slot - use->set * cache->ways;
-    if (cache->ways > 2 && use->way == cache->latest[use->set] && cache->policy.ignores_repeats)
+    if (cache->ways > 2 && cache_is_latest(cache, use->line) && cache->policy.ignores_repeats)
         return;
-    cache->latest[use->set] = use->way;
+    cache->sets[use->set].latest_plus_one = use->line + 1;
+    cache->sets[use->set].latest_slot = slot;
     tell_policy(cache, cache->policy.on_hit, use);
 }
 
 /* Loads a line that is absent, with no flags, and returns its slot. */
 INLINE int32_t cache_fill(struct cache *cache, struct use *use, struct leaver *evicted) {
     uint32_t set = use->set = use->line & cache->set_mask, first = set * cache->ways;
-    uint32_t way = cache->full_below[set];
+    uint32_t way = cache->sets[set].full_below;
     while (way < cache->ways && cache->line_plus_one[first + way])
-        cache->full_below[set] = ++way;
+        cache->sets[set].full_below = ++way;
     evicted->is_line = way == cache->ways;
     if (evicted->is_line)
         way = cache->policy.victim(cache->policy_state, set);
@@ -112,7 +121,8 @@ INLINE int32_t cache_fill(struct cache *cache, struct use *use, struct leaver *e
     }
     cache->line_plus_one[first + way] = use->line + 1;
     cache->flags[first + way] = 0;
-    cache->latest[set] = use->way = way;
+    cache->sets[set].latest_plus_one = use->line + 1;
+    cache->sets[set].latest_slot = first + (use->way = way);
     tell_policy(cache, cache->policy.on_fill, use);
     return first + way;
 }

@@ -8,7 +8,8 @@ static void copy_back(struct level *l, uint16_t *flags, uint64_t line) {
     tally(l->ledger, l->counters.writebacks);
     ledger_add(l->ledger, l->counters.bytes_out, l->shape.line);
     for (const struct watcher *w = l->watchers; w; w = w->next)
-        w->on_removal(w->state, line, BY_COPY_BACK);
+        if (w->on_removal)
+            w->on_removal(w->state, line, BY_COPY_BACK);
     /* An exclusive level may not have a line that stays above it. */
     if (l->pass_writes && !(l->next && l->next->inclusion == EXCLUSIVE))
         level_write_back(l, line);

@@ -9,7 +9,8 @@ struct leaver level_take_away(struct level *l, uint64_t line, enum removal why) 
     if (!left.is_line && l->victim_buffer)
         left = cache_invalidate(l->victim_buffer, line);
     for (const struct watcher *w = l->watchers; w && left.is_line; w = w->next)
-        w->on_removal(w->state, line, why);
+        if (w->on_removal)
+            w->on_removal(w->state, line, why);
     return left;
 }
 

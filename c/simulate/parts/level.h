@@ -22,14 +22,16 @@
 #include "cache.h"
 #include "future.h"
 #include "prefetch/prefetcher.h"
-#include "simulate/engine/ledger.h"
+#include "ledger.h"
 
 /* What began a request. The first three are the program's demands. */
 enum origin { BY_FETCH, BY_READ, BY_WRITE, BY_PASSED_WRITE, BY_PREFETCH, ORIGINS };
 
 struct request {
     uint64_t address;
-    uint64_t size : 32, origin : 8, reads : 1, writes : 1;
+    uint32_t size;
+    uint8_t origin;
+    bool reads, writes;
 };
 
 static inline bool is_demand(struct request request) {
@@ -50,10 +52,15 @@ struct visit {
  */
 enum removal { BY_FLUSH, BY_INCLUSION, BY_COHERENCE, BY_COPY_BACK };
 
-/* An analysis that follows one level closely. */
+/* An analysis that follows one level closely. Each hook is given its state first. */
 struct watcher {
     void *state;
+    /* Called for each request once the level has dealt with it, and before the next level does. It
+     * has a visit for each line that the request covers. */
     void (*on_request)(void *state, struct request, const struct visit *visits, unsigned count);
+    /* Called in its place for most demands that lie on one line and hit, and must do the same. */
+    void (*on_hit)(void *state, struct request, uint64_t line, int32_t slot);
+    /* May be left out. Called when a line is taken from the level that it would have kept. */
     void (*on_removal)(void *state, uint64_t line, enum removal why);
     struct watcher *next;
 };
@@ -101,29 +108,44 @@ void level_watch(struct level *level, struct watcher watcher);
 
 /* level.c */
 void level_take(struct level *level, struct request request);
+/* For a request on one line, which the level is known to lack. */
+void level_take_miss(struct level *level, struct request request);
 void level_write_back(struct level *level, uint64_t line);
 
-/* Most accesses are plain hits, on one line or on two. This deals with those, and saves the call.
- */
-INLINE bool is_plain_hit(struct level *l, uint64_t address, unsigned size, bool writes,
+INLINE uint64_t first_line(const struct level *l, const struct event *e) {
+    return e->address >> l->cache.line_shift;
+}
+
+INLINE uint64_t last_line(const struct level *l, const struct event *e) {
+    return (e->address + e->size - 1) >> l->cache.line_shift;
+}
+
+/* All that a plain level does on a hit. If it lacks the line, nothing changes. */
+INLINE bool level_use_line(struct level *l, uint64_t line, bool writes, uint64_t instruction) {
+    int32_t slot = cache_probe(&l->cache, line);
+    if (slot == ABSENT)
+        return false;
+    cache_hit(&l->cache, slot, &(struct use){.line = line, .instruction = instruction});
+    l->cache.flags[slot] |= writes ? DIRTY : 0;
+    return true;
+}
+
+/* Deals with an access if it is a plain hit, on one line or on two, and else changes nothing. */
+INLINE bool is_plain_hit(struct level *l, const struct event *e, bool writes,
                          unsigned needed_flags) {
-    uint64_t line = address >> l->cache.line_shift,
-             last = (address + size - 1) >> l->cache.line_shift;
+    uint64_t line = first_line(l, e), last = last_line(l, e);
     if (!l->is_plain)
         return false;
-    int32_t slot = cache_probe(&l->cache, line);
-    if (slot == ABSENT ||
-        (needed_flags && (last != line || !(l->cache.flags[slot] & needed_flags))) ||
-        (last != line && (last != line + 1 || cache_probe(&l->cache, last) == ABSENT)))
-        return false;
-    while (true) {
-        cache_hit(&l->cache, slot,
-                  &(struct use){.line = line, .instruction = l->ledger->event->instruction});
-        l->cache.flags[slot] |= writes ? DIRTY : 0;
-        if (line++ == last)
-            return true;
-        slot = cache_probe(&l->cache, line);
+    if (needed_flags) {
+        int32_t slot = cache_probe(&l->cache, line);
+        if (slot == ABSENT || last != line || !(l->cache.flags[slot] & needed_flags))
+            return false;
     }
+    if (last == line)
+        return level_use_line(l, line, writes, e->instruction);
+    return last == line + 1 && cache_probe(&l->cache, last) != ABSENT &&
+           level_use_line(l, line, writes, e->instruction) &&
+           level_use_line(l, last, writes, e->instruction);
 }
 
 /* inclusion.c */

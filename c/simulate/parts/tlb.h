@@ -6,7 +6,7 @@
 #define TLB_H
 
 #include "cache.h"
-#include "simulate/engine/ledger.h"
+#include "ledger.h"
 
 struct tlb {
     struct cache pages;
@@ -22,12 +22,21 @@ static inline struct tlb *tlb_new(const struct description *d, struct ledger *le
     return tlb;
 }
 
-static inline void tlb_take(struct tlb *tlb, struct ledger *ledger, uint64_t address,
+/* Then the access hits, and changes nothing. */
+INLINE bool tlb_is_latest(const struct tlb *tlb, const struct event *e) {
+    uint64_t page = e->address >> tlb->pages.line_shift;
+    return cache_is_latest(&tlb->pages, page) &
+           (page == (e->address + e->size - 1) >> tlb->pages.line_shift);
+}
+
+INLINE void tlb_take(struct tlb *tlb, struct ledger *ledger, uint64_t address,
                             unsigned size) {
     struct leaver evicted;
     bool missed = false;
     uint64_t last = (address + size - 1) >> tlb->pages.line_shift;
     for (uint64_t page = address >> tlb->pages.line_shift; page <= last; page++) {
+        if (cache_is_latest(&tlb->pages, page))
+            continue;
         int32_t slot = cache_probe(&tlb->pages, page);
         if (slot != ABSENT)
             cache_hit(&tlb->pages, slot, &(struct use){.line = page});

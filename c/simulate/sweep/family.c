@@ -4,7 +4,8 @@
 
 #include "holders.h"
 #include "repeats.h"
-#include "simulate/analyses/analysis.h"
+#include "simulate/engine/machine.h"
+#include "support/json.h"
 #include "stacks.h"
 #include "stamps.h"
 #include "support/reuse.h"
@@ -37,7 +38,7 @@ struct family {
 
     /* Only for a lower level. */
     struct machine *above;
-    uint64_t *totals_above, arrivals[TALLIES];
+    uint64_t arrivals[TALLIES];
     record arriving[SLICE];
     size_t arriving_count;
 };
@@ -99,7 +100,6 @@ static void make_levels_above(struct family *f, struct plan plan, uint64_t line,
                               struct futures *futures) {
     struct change change = {text_of(f->level, "name"), {.line = line}, .ends_above = true};
     f->above = machine_new(plan, change, futures);
-    ZEROED(f->totals_above, f->above->ledger.names.count);
     for (size_t i = 0; i < f->above->level_count; i++) {
         struct level *level = f->above->levels[i];
         if (!level->next)
@@ -189,7 +189,7 @@ void family_run(struct family *f, const record *records, size_t total) {
 }
 
 void family_run_events(struct family *f, const struct event *events, size_t count) {
-    add_to_totals(f->totals_above, machine_run(f->above, events, count));
+    machine_take_events(f->above, events, count);
     run_arriving(f);
 }
 
@@ -233,5 +233,5 @@ void family_print_next(struct family *f) {
         print_count(f, "data_accesses", f->arrivals[TALLY_READ] + f->arrivals[TALLY_WRITE]);
     }
     for (counter each = JUMPS + 1; f->above && each < f->above->ledger.names.count; each++)
-        json_number(f->above->ledger.names.text[each], f->totals_above[each]);
+        json_number(f->above->ledger.names.text[each], ledger_row(&f->above->ledger, 0, true)[each]);
 }

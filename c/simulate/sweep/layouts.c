@@ -13,7 +13,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "simulate/analyses/analysis.h"
+#include "simulate/engine/machine.h"
+#include "support/json.h"
 #include "simulate/engine/simulation.h"
 
 struct layout {
@@ -23,7 +24,6 @@ struct layout {
     } *fields;
     size_t field_count;
     struct machine *machine;
-    uint64_t *totals;
 };
 
 struct layouts {
@@ -52,10 +52,7 @@ static void run_waiting(struct layouts *all) {
     for (struct layout *l = all->each; l < all->each + all->count; l++) {
         for (size_t i = 0; i < all->waiting; i++)
             all->moved[i].address = new_address(l, all->data[i].address);
-        struct batch batch = machine_run(l->machine, all->moved, all->waiting);
-        EACH_ENTRY(entry, batch) {
-            l->totals[entry->counter] += entry->amount;
-        }
+        machine_take_events(l->machine, all->moved, all->waiting);
     }
     all->waiting = 0;
 }
@@ -75,7 +72,7 @@ static void finish(void *state) {
     run_waiting(all);
     json_open("points", '[');
     for (struct layout *l = all->each; l < all->each + all->count; l++)
-        ledger_print(&l->machine->ledger, NULL, l->totals);
+        ledger_print(&l->machine->ledger, NULL, ledger_row(&l->machine->ledger, 0, true));
     json_close(']');
 }
 
@@ -98,7 +95,6 @@ struct simulation layouts_start(struct plan plan, struct futures *futures) {
             number_of(d, "growth"), .machine = machine_new(plan, (struct change){0}, futures)};
         read_fields(&l, text_of(d, "hot"));
         read_fields(&l, text_of(d, "cold"));
-        ZEROED(l.totals, l.machine->ledger.names.count);
         consumer.cores = l.machine->core_count;
         PUSH(all->each, all->count, l);
     }

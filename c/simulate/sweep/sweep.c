@@ -10,7 +10,7 @@
 
 #include "family.h"
 #include "narrow.h"
-#include "simulate/engine/ledger.h"
+#include "simulate/parts/ledger.h"
 #include "simulate/engine/simulation.h"
 #include "support/json.h"
 

@@ -25,10 +25,7 @@ static inline void rows_add(struct rows *rows, const uint64_t *row, size_t width
     rows_add(rows, (uint64_t[]){__VA_ARGS__}, COUNT_OF(((uint64_t[]){__VA_ARGS__})))
 
 static inline void rows_print(const char *name, const struct rows *rows) {
-    json_open(name, '[');
-    for (size_t i = 0; i < rows->count; i++)
-        json_numbers(NULL, table_row(&rows->table, i), rows->table.width);
-    json_close(']');
+    table_print(name, &rows->table, rows->count, 0);
 }
 
 #endif

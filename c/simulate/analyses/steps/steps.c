@@ -9,6 +9,7 @@
 
 struct steps {
     const struct program *program;
+    const struct ledger *ledger;
     struct follower follower;
     bool of_branches, is_in_step;
     uint64_t to_skip, most;
@@ -21,6 +22,7 @@ static void *start(const struct description *d, struct machine *machine, struct 
     unsigned levels = number_of(d, "levels");
     *s = (struct steps){
         .program = program,
+        .ledger = &machine->ledger,
         .follower = levels ? follow_caches(machine, levels) : follow_predictor(machine),
         .of_branches = levels == 0,
         .to_skip = number_of(d, "first") - 1,
@@ -33,44 +35,30 @@ static bool is_step(const struct steps *s, const struct event *e) {
     return e->counted && !e->unseen && (s->of_branches ? e->kind == BRANCH : is_data(e));
 }
 
-/* Returns how many of the events come before the window. */
-static size_t skip(struct steps *s, const struct event *events, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (!is_step(s, &events[i]))
-            continue;
-        if (s->to_skip == 0)
-            return i;
-        s->to_skip--;
-    }
-    return count;
-}
-
-static size_t pace(void *state, const struct event *events, size_t count) {
+static void before_event(void *state, const struct event *e) {
     struct steps *s = state;
     struct follower *f = &s->follower;
     if (s->rows.count == s->most)
-        return count;
+        return;
     if (s->rows.count == 0) {
-        size_t before = skip(s, events, count);
-        if (before)
-            return before;
+        if (!is_step(s, e) || s->to_skip-- > 0)
+            return;
         f->open(f->state);
     }
-    s->is_in_step = is_step(s, events);
+    s->is_in_step = is_step(s, e);
     uint64_t step = s->is_in_step ? s->rows.count + 1 : 0;
     if (step)
         f->note_changes(f->state, step, false);
-    f->before(f->state, events, step);
-    return 1;
+    f->before(f->state, e, step);
 }
 
-static uint32_t tally_number(struct steps *s, struct batch batch) {
+static uint32_t tally_number(struct steps *s, const struct event *e) {
     char *text;
     size_t size;
     FILE *file = present(open_memstream(&text, &size));
-    fprintf(file, "%s=1 ", batch.ledger->names.text[counter_of(batch.events)]);
-    EACH_ENTRY(entry, batch) {
-        fprintf(file, "%s=%u ", batch.ledger->names.text[entry->counter], entry->amount);
+    fprintf(file, "%s=1 ", s->ledger->names.text[counter_of(e)]);
+    EACH_ENTRY(entry, s->ledger) {
+        fprintf(file, "%s=%u ", s->ledger->names.text[entry->counter], entry->amount);
     }
     fclose(file);
     uint32_t number = name_number(&s->tallies, text);
@@ -78,16 +66,15 @@ static uint32_t tally_number(struct steps *s, struct batch batch) {
     return number;
 }
 
-static void take(void *state, struct batch batch) {
+static void after_event(void *state, const struct event *e) {
     struct steps *s = state;
     if (!s->is_in_step)
         return;
     s->is_in_step = false;
-    const struct event *e = batch.events;
-    struct place place = s->program->places[s->program->sites[e->site].place];
+    struct place place = place_of(s->program, e->site);
     struct object object = regions_object(&s->program->regions, e->region, e->address);
     ADD_ROW(&s->rows, s->of_branches ? e->instruction : e->address, e->size,
-            s->of_branches ? e->taken : e->kind, e->core, tally_number(s, batch), place.file,
+            s->of_branches ? e->taken : e->kind, e->core, tally_number(s, e), place.file,
             place.function, place.line, e->region, object.low, object.high, object.block);
     s->follower.note_changes(s->follower.state, s->rows.count, true);
     if (s->rows.count == s->most)
@@ -102,5 +89,5 @@ static void finish(void *state) {
         s->follower.print(s->follower.state);
 }
 
-KIND(analysis, steps, .start = start, .pace = pace, .take = take, .finish = finish,
+KIND(analysis, steps, .start = start, .hooks = {ALL_EVENTS, after_event, before_event, .wants_entries = true}, .finish = finish,
      .wants_regions = true);

@@ -1,6 +1,8 @@
-#include "analysis.h"
+#include "table.h"
 
 #include <string.h>
+
+#include "json.h"
 
 void table_reach(struct table *t, size_t rows) {
     if (rows <= t->rows)
@@ -11,11 +13,9 @@ void table_reach(struct table *t, size_t rows) {
     t->rows = rows;
 }
 
-void add_to_totals(uint64_t *totals, struct batch batch) {
-    EACH_EVENT(e, batch) {
-        totals[counter_of(e)] += MAX(e->instructions, 1);
-    }
-    EACH_ENTRY(entry, batch) {
-        totals[entry->counter] += entry->amount;
-    }
+void table_print(const char *name, const struct table *t, size_t rows, size_t skipped) {
+    json_open(name, '[');
+    for (size_t row = 0; row < rows; row++)
+        json_numbers(NULL, table_row(t, row) + skipped, t->width - skipped);
+    json_close(']');
 }

@@ -1,0 +1,49 @@
+#include "block.h"
+
+void block_prepare(struct block *b, bool is_in_one_function) {
+    const struct event *e = b->events, *end = e + b->event_count;
+    b->is_usual = is_in_one_function && e < end && e->kind == FETCH;
+    for (; e < end && e->kind <= FETCH; e++) {
+        if (e->kind == FETCH)
+            PUSH(b->fetches, b->fetch_count, *e);
+        else
+            PUSH(b->accesses, b->access_count, *e);
+        b->write_count += e->kind == WRITE;
+        b->is_usual &= e->size <= LONGEST_UNCUT;
+    }
+    for (; e < end; e++)
+        b->is_usual &= e->kind == JUMP || (e->kind == BRANCH ? e + 1 == end : e->kind >= GOTO);
+}
+
+/* For the rare run that is not counted, or has an access that did not happen. */
+static struct event *tidy(struct event *events, const struct event *end, bool counted) {
+    struct event *kept = events;
+    for (struct event *e = events; e < end; e++) {
+        bool happened = e->address != NO_ADDRESS;
+        e->address = RECORD_ADDRESS(e->address);
+        e->counted = counted;
+        *kept = *e;
+        kept += happened;
+    }
+    return kept;
+}
+
+struct event *run_events(const struct run *run, struct event *room) {
+    const struct block *b = run->block;
+    struct event *end = room + b->event_count;
+    for (uint32_t i = 0; i < b->event_count; i++)
+        room[i] = b->events[i];
+    for (uint32_t i = 0; i < b->address_count; i++)
+        room[b->takes_address[i]].address = run->addresses[i];
+    if (b->event_count)
+        end[-1].taken |= run->taken;
+    if (!run->is_whole || !run->counted)
+        end = tidy(room, end, run->counted);
+    for (struct event *e = room; run->regions && e < end; e++) {
+        if (is_data(e) || e->kind == PREFETCH || e->kind == FLUSH) {
+            e->region = region_of(run->regions, e->address);
+            e->unseen = !reaches_cache(run->regions, e->region);
+        }
+    }
+    return end;
+}
