@@ -34,6 +34,9 @@ static inline void *present(void *memory) {
  * it passes. */
 #define INLINE static inline __attribute__((always_inline))
 
+/* Tells the compiler which way to make the short one. */
+#define RARELY(condition) __builtin_expect(condition, false)
+
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

@@ -1,16 +1,25 @@
 #include "block.h"
 
-void block_prepare(struct block *b, bool is_in_one_function) {
-    const struct event *e = b->events, *end = e + b->event_count;
-    b->is_usual = is_in_one_function && e < end && e->kind == FETCH;
-    for (; e < end && e->kind <= FETCH; e++) {
-        if (e->kind == FETCH)
-            PUSH(b->fetches, b->fetch_count, *e);
-        else
+static void add_code_line(struct block *b, uint64_t line) {
+    if (!b->code_line_count || b->code_lines[b->code_line_count - 1] != line)
+        PUSH(b->code_lines, b->code_line_count, line);
+}
+
+void block_prepare(struct block *b, bool is_in_one_function, uint64_t fetch_line) {
+    struct event *e = b->events, *end = e + b->event_count;
+    /* With lines so long, no fetch lies on more than two. */
+    b->is_usual = is_in_one_function && e < end && e->kind == FETCH && fetch_line >= LONGEST_UNCUT;
+    for (; b->is_usual && e < end && e->kind <= FETCH; e++) {
+        if (e->kind == FETCH) {
+            add_code_line(b, e->address / fetch_line);
+            add_code_line(b, (e->address + e->size - 1) / fetch_line);
+        } else {
             PUSH(b->accesses, b->access_count, *e);
+        }
         b->write_count += e->kind == WRITE;
         b->is_usual &= e->size <= LONGEST_UNCUT;
     }
+    b->tail = e, b->tail_count = end - e;
     for (; e < end; e++)
         b->is_usual &= e->kind == JUMP || (e->kind == BRANCH ? e + 1 == end : e->kind >= GOTO);
 }

@@ -15,23 +15,49 @@ struct block {
     uint32_t address_count;
 
     /* Nearly every block is usual: it lies in one function, and is a body of fetches and ordinary
-     * accesses, followed by a tail of ways to go elsewhere. The body's two kinds are also listed
-     * apart, and its accesses take the first addresses. */
+     * accesses, followed by a tail of ways to go elsewhere. The accesses are also listed apart, and
+     * take the first addresses. */
     bool is_usual;
-    struct event *fetches, *accesses;
-    uint32_t fetch_count, access_count, write_count;
+    uint64_t *code_lines; /* that its fetches lie on, in their order */
+    struct event *accesses, *tail;
+    uint32_t code_line_count, access_count, write_count, tail_count;
+    uint64_t runs; /* for whoever takes them, to count in */
 };
 
+/* One run of a block, and what it takes to find the next. */
 struct run {
     struct block *block;
     const uint64_t *addresses;
     struct regions *regions; /* NULL if nobody asks which variable an address belongs to */
     bool taken, counted;
     bool is_whole; /* all its accesses happened, and all reach the caches */
+
+    const uint64_t *next, *end;
+    struct block *const *blocks;
+    size_t block_count;
 };
 
-/* Finds whether a block is usual, once it has its events. `is_in_one_function` is the caller's. */
-void block_prepare(struct block *block, bool is_in_one_function);
+/* The traced program can write to the same memory as the tool, so nothing in a trace is trusted. */
+static inline void expect(bool condition) {
+    if (!condition)
+        errx(EXIT_PARTIAL_TRACE, "the trace is damaged or ends early");
+}
+
+/* Goes on to the next run, if there is one. */
+INLINE bool next_run(struct run *run) {
+    if (run->next == run->end)
+        return false;
+    expect(*run->next / 2 < run->block_count);
+    run->block = run->blocks[*run->next / 2];
+    run->taken = *run->next & 1;
+    run->addresses = run->next + 1;
+    run->next = run->addresses + run->block->address_count;
+    expect(run->next <= run->end);
+    return true;
+}
+
+/* Finds whether a block is usual, once it has its events. `fetch_line` is the consumer's. */
+void block_prepare(struct block *block, bool is_in_one_function, uint64_t fetch_line);
 /* Writes out the events of one run, and returns where they end. */
 struct event *run_events(const struct run *run, struct event *room);
 

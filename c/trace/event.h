@@ -31,6 +31,10 @@ static inline bool is_data(const struct event *event) {
     return event->kind <= MODIFY;
 }
 
+static inline bool is_write(const struct event *event) {
+    return (event->kind == WRITE) | (event->kind == MODIFY);
+}
+
 static inline bool is_upkeep(const struct event *event) {
     return event->kind >= COPY_BACK;
 }

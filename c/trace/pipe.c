@@ -1,5 +1,4 @@
-/* The decoder of trace.h. The traced program can write to the same memory as the tool, so no frame
- * is trusted. */
+/* The decoder of trace.h. */
 #include <string.h>
 
 #include "merger.h"
@@ -18,11 +17,6 @@ struct decoder {
     size_t batched;
     record words[MOST_FRAME_WORDS + MOST_BLOCK_WORDS];
 };
-
-static void expect(bool condition) {
-    if (!condition)
-        errx(EXIT_PARTIAL_TRACE, "the trace is damaged or ends early");
-}
 
 static void hand_over(struct decoder *d) {
     if (d->batched)
@@ -106,7 +100,7 @@ static void add_block(struct decoder *d, size_t count) {
     }
     b->events = present(realloc(b->events, (b->event_count + 1) * sizeof *b->events));
     b->instructions = p->site_count - b->first_site;
-    block_prepare(b, is_in_one_function);
+    block_prepare(b, is_in_one_function, d->consumer.fetch_line);
     PUSH(d->blocks, d->block_count, b);
 }
 
@@ -141,27 +135,26 @@ static void take_run(struct decoder *d, const struct run *run) {
         merger_keep(d->merger, end, d->core, d->clock, b->first_site);
         d->clock += b->instructions;
         expect(merger_is_sound(d->merger, d->clock));
-    } else if (d->consumer.take_run) {
-        d->consumer.take_run(d->consumer.state, run);
     } else if ((d->batched = run_events(run, d->batch + d->batched) - d->batch) >= BATCH_EVENTS) {
         hand_over(d);
     }
 }
 
 static void run_blocks(struct decoder *d, size_t count) {
-    const uint64_t *word = d->words, *end = word + count;
     uint64_t all_bits = 0;
     for (size_t i = 0; i < count; i++)
-        all_bits |= word[i];
-    struct run run = {.regions = d->regions, .counted = d->counted};
-    run.is_whole = !(all_bits >> SIZE_SHIFT) && !d->program->regions.only_chosen;
-    while (word < end) {
-        expect(*word / 2 < d->block_count);
-        run.block = d->blocks[*word / 2], run.taken = *word & 1, run.addresses = word + 1;
-        word += 1 + run.block->address_count;
-        expect(word <= end);
+        all_bits |= d->words[i];
+    struct run run = {.regions = d->regions,
+                      .counted = d->counted,
+                      .is_whole = !(all_bits >> SIZE_SHIFT) && !d->program->regions.only_chosen,
+                      .next = d->words,
+                      .end = d->words + count,
+                      .blocks = d->blocks,
+                      .block_count = d->block_count};
+    if (d->consumer.take_runs && !d->merger)
+        return d->consumer.take_runs(d->consumer.state, run);
+    while (next_run(&run))
         take_run(d, &run);
-    }
 }
 
 static size_t keep_chosen(struct regions *regions, record *records, size_t count) {

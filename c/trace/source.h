@@ -41,8 +41,9 @@ static inline uint32_t function_of(const struct program *p, uint32_t site) {
 struct consumer {
     void *state;
     void (*take)(void *state, const struct event *events, size_t count);
-    /* If it is left out, or the trace has several cores, runs of blocks come as events too. */
-    void (*take_run)(void *state, const struct run *run);
+    /* Takes runs of blocks, with next_run. If it is left out, or the trace has several cores, they
+     * come as events too. */
+    void (*take_runs)(void *state, struct run run);
     /* For bare accesses, which are read straight into the room that the consumer has for them. */
     record *(*room)(void *state, size_t count);
     void (*take_records)(void *state, record *records, size_t count, bool counted);

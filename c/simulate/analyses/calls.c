@@ -228,8 +228,9 @@ static void after_body(void *state, const struct run *run) {
     struct calls *c = state;
     const struct block *b = run->block;
     struct thread *t = thread_numbered(c, c->running[0]);
-    b->fetches->counted = run->counted;
-    take_fetch(c, t, b->fetches, b->instructions);
+    struct event first = b->events[0];
+    first.counted = run->counted;
+    take_fetch(c, t, &first, b->instructions);
     uint64_t *counts = add_entries(c, t);
     counts[FETCHES] += run->counted * b->instructions;
     counts[READS] += run->counted * (b->access_count - b->write_count);

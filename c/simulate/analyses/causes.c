@@ -112,7 +112,7 @@ INLINE void judge_absence(struct causes *c, const struct visit *v, uint64_t dist
     }
 }
 
-INLINE void count(struct causes *c, struct request r, uint32_t region, struct verdict verdict) {
+INLINE void count(struct causes *c, uint64_t address, uint32_t region, struct verdict verdict) {
     if (verdict.outcome != HIT)
         tally(c->level->ledger, c->counters[verdict.outcome]);
     if (verdict.outcome == CONFLICT && verdict.history >= EVICTED_BY)
@@ -123,7 +123,7 @@ INLINE void count(struct causes *c, struct request r, uint32_t region, struct ve
     uint32_t set = verdict.line & c->level->cache.set_mask;
     c->totals->by_set[set >> c->group_shift][verdict.outcome]++;
     if (c->totals->samples)
-        samples_offer(c->totals->samples, r.address, region, verdict.outcome);
+        samples_offer(c->totals->samples, address, region, verdict.outcome);
 }
 
 INLINE uint32_t region_asked_for(struct causes *c, struct request r) {
@@ -132,12 +132,12 @@ INLINE uint32_t region_asked_for(struct causes *c, struct request r) {
     return r.origin == BY_FETCH ? c->code_region : c->level->ledger->event->region;
 }
 
-static void on_hit(void *state, struct request r, uint64_t line, int32_t slot) {
+static void on_hit(void *state, const struct event *e, uint64_t line, int64_t slot) {
     struct causes *c = state;
-    uint32_t region = c->last_user[slot] = region_asked_for(c, r);
+    uint32_t region = c->last_user[slot] = e->kind == FETCH ? c->code_region : e->region;
     struct verdict verdict = {HIT, line, .distance = reuse_use(&c->reuse, line)};
-    if (c->level->ledger->event->counted)
-        count(c, r, region, verdict);
+    if (e->counted)
+        count(c, e->address, region, verdict);
 }
 
 static void on_request(void *state, struct request r, const struct visit *visits, unsigned lines) {
@@ -156,7 +156,7 @@ static void on_request(void *state, struct request r, const struct visit *visits
     if (c->bus && c->bus->is_coherence_miss && verdict.outcome != HIT)
         verdict.outcome = COHERENCE;
     if (event->counted && is_demand(r))
-        count(c, r, region, verdict);
+        count(c, r.address, region, verdict);
 }
 
 static void on_removal(void *state, uint64_t line, enum removal why) {

@@ -54,11 +54,10 @@ static void settle(struct usage *u, struct resident *r) {
     *r = (struct resident){0};
 }
 
-static void touch(struct usage *u, struct request r, const struct visit *v) {
-    uint64_t start = v->line << u->level->cache.line_shift, size = u->level->shape.line;
-    unsigned first = (MAX(r.address, start) - start) >> u->part_shift;
-    unsigned last = (MIN(r.address + r.size - start, size) - 1) >> u->part_shift;
-    u->by_slot[v->slot].parts |= UINT64_MAX >> (63 - (last - first)) << first;
+/* The bytes from `start` up to `end` of a slot's line are used. */
+static void touch(struct usage *u, int64_t slot, unsigned start, unsigned end) {
+    unsigned first = start >> u->part_shift, last = (end - 1) >> u->part_shift;
+    u->by_slot[slot].parts |= (2ull << last) - (1ull << first);
 }
 
 /* Valgrind unrolls loops, so one instruction may be several sites. */
@@ -137,8 +136,10 @@ static void on_request(void *state, struct request r, const struct visit *visits
             settle(u, &u->by_slot[v->slot]);
             u->by_slot[v->slot].region_plus_one = e->counted && is_demand(r) ? e->region + 1 : 0;
         }
+        uint64_t start = v->line << u->level->cache.line_shift;
         if (v->slot != ABSENT && is_demand(r))
-            touch(u, r, v);
+            touch(u, v->slot, MAX(r.address, start) - start,
+                  MIN(r.address + r.size - start, u->level->shape.line));
     }
     if (e->counted && is_demand(r)) {
         walk(u->totals, e, missed);
@@ -146,8 +147,15 @@ static void on_request(void *state, struct request r, const struct visit *visits
     }
 }
 
-__attribute__((flatten)) static void on_hit(void *state, struct request r, uint64_t line, int32_t slot) {
-    on_request(state, r, &(struct visit){.line = line, .slot = slot}, 1);
+__attribute__((flatten)) static void on_hit(void *state, const struct event *e, uint64_t line,
+                                            int64_t slot) {
+    struct usage *u = state;
+    uint64_t offset = e->address - (line << u->level->cache.line_shift);
+    touch(u, slot, offset, offset + e->size);
+    if (e->counted) {
+        walk(u->totals, e, false);
+        count_offset(u->totals, e, false);
+    }
 }
 
 static void *start(const struct description *d, struct machine *machine, struct program *program) {

@@ -16,8 +16,8 @@ static void take(void *state, const struct event *events, size_t count) {
     machine_take_events(((struct detail *)state)->machine, events, count);
 }
 
-static void take_run(void *state, const struct run *run) {
-    machine_take_run(((struct detail *)state)->machine, run);
+static void take_runs(void *state, struct run run) {
+    machine_take_runs(((struct detail *)state)->machine, run);
 }
 
 /* An analysis may be named more than once, so each name has a list. */
@@ -39,7 +39,7 @@ static void finish(void *state) {
 struct simulation detail_start(struct plan plan, struct program *program, struct futures *futures) {
     NEW(struct detail, d);
     d->machine = machine_new(plan, (struct change){0}, futures);
-    struct consumer consumer = {d, take, take_run, .cores = d->machine->core_count};
+    struct consumer consumer = {d, take, take_runs, .cores = d->machine->core_count};
     bool wants_every_fetch = false;
     for (const struct description *word = plan.descriptions; word < plan.descriptions + plan.count;
          word++) {

@@ -8,20 +8,10 @@
 #define EACH_OBSERVER(o, m)                                                                        \
     for (const struct observer *o = (m)->observers; o != (m)->observers + (m)->observer_count; o++)
 
-INLINE bool is_write(const struct event *e) {
-    return (e->kind == WRITE) | (e->kind == MODIFY);
-}
-
-INLINE struct request request_of(const struct event *e, unsigned size) {
-    static const uint8_t origins[] = {
-        [READ] = BY_READ, [WRITE] = BY_WRITE, [MODIFY] = BY_READ, [FETCH] = BY_FETCH};
-    return (struct request){e->address, size, origins[e->kind], e->kind != WRITE, is_write(e)};
-}
-
 INLINE void send(struct machine *m, struct level *l, const struct event *e, struct bus *bus) {
     bool is_shared = bus && is_data(e);
     unsigned needed_flags = !is_shared ? 0 : is_write(e) | e->atomic ? MAY_WRITE : MAY_READ;
-    if (!l || (e->size <= LONGEST_UNCUT && is_plain_hit(l, e, is_write(e), needed_flags)))
+    if (!l || (e->size <= LONGEST_UNCUT && level_take_hit(l, e, needed_flags, l->hit_concerns)))
         return;
     unsigned size = cut_size(e->size, m->smallest_line);
     if (is_shared)
@@ -76,7 +66,7 @@ INLINE void give_to_parts(struct machine *m, const struct event *e, struct bus *
         send(m, p->I1, e, bus);
     } else if (is_data(e)) {
         if (p->tlb)
-            tlb_take(p->tlb, &m->ledger, e->address, cut_size(e->size, m->smallest_line));
+            tlb_take(p->tlb, &m->ledger, e, cut_size(e->size, m->smallest_line));
         send(m, p->D1, e, bus);
     } else if ((e->kind == PREFETCH || e->kind == FLUSH) && m->hints) {
         obey_hint(m, p, e);
@@ -93,7 +83,7 @@ INLINE void take_event(struct machine *m, const struct event *e, struct bus *bus
             if (o->hooks->before_event)
                 o->hooks->before_event(o->state, e);
         }
-    ledger_begin(&m->ledger, e);
+    ledger_turn_to(&m->ledger, e);
     count_event(m->ledger.row, e);
     if (!e->unseen)
         give_to_parts(m, e, bus);
@@ -116,96 +106,103 @@ void machine_take_events(struct machine *m, const struct event *events, size_t c
 
 /* Hits in I1 change nothing that an access could notice, so they may all go first. If one fetch
  * would miss, none is made. */
-INLINE bool take_fetches(struct level *I1, const struct block *b) {
-    bool are_all_latest = true;
-    for (const struct event *e = b->fetches; e < b->fetches + b->fetch_count; e++)
-        are_all_latest &= cache_is_latest(&I1->cache, first_line(I1, e)) &
-                          cache_is_latest(&I1->cache, last_line(I1, e));
-    if (are_all_latest)
-        return true;
-    for (const struct event *e = b->fetches; e < b->fetches + b->fetch_count; e++)
-        if (cache_probe(&I1->cache, first_line(I1, e)) == ABSENT ||
-            cache_probe(&I1->cache, last_line(I1, e)) == ABSENT)
+INLINE bool take_fetches(struct cache *I1, const struct block *b) {
+    for (uint32_t at = 1; at < b->code_line_count; at++)
+        if (cache_probe(I1, b->code_lines[at]) == ABSENT)
             return false;
-    for (const struct event *e = b->fetches; e < b->fetches + b->fetch_count; e++)
-        is_plain_hit(I1, e, false, 0);
+    for (uint32_t at = 0; at < b->code_line_count; at++)
+        if (cache_use(I1, (struct use){.line = b->code_lines[at]}) == ABSENT)
+            return false;
     return true;
 }
 
 /* The block's own events are filled in, and stand for those of this run. */
-INLINE void take_accesses(struct machine *m, const struct run *run, struct tlb *tlb,
-                          bool is_plain) {
+INLINE void take_accesses(struct machine *m, const struct run *run, bool is_simple) {
     struct level *D1 = m->cores->D1;
     struct event *e = run->block->accesses, *end = e + run->block->access_count;
     for (const uint64_t *address = run->addresses; e < end; e++, address++) {
         e->address = *address;
-        uint64_t line = first_line(D1, e);
-        bool is_simple = is_plain && line == last_line(D1, e) &&
-                         (!tlb || tlb_is_latest(tlb, e));
-        if (is_simple && level_use_line(D1, line, is_write(e), e->instruction))
+        if (is_simple && level_take_hit(D1, e, 0, ONLY_THE_CACHE))
             continue;
         e->counted = run->counted;
-        if (!is_plain && run->regions)
+        if (!is_simple && run->regions)
             e->region = region_of(run->regions, e->address);
-        ledger_begin(&m->ledger, e);
-        if (is_simple) {
-            level_take_miss(D1, request_of(e, e->size));
+        if (!is_simple && m->cores->tlb)
+            tlb_take(m->cores->tlb, &m->ledger, e, e->size);
+        if (!is_simple && level_take_hit(D1, e, 0, D1->hit_concerns))
             continue;
-        }
-        if (tlb)
-            tlb_take(tlb, &m->ledger, e->address, e->size);
-        if (!is_plain || !is_plain_hit(D1, e, is_write(e), 0))
-            level_take(D1, request_of(e, e->size));
+        ledger_turn_to(&m->ledger, e);
+        level_take(D1, request_of(e, e->size));
     }
 }
 
-INLINE void take_tail(struct machine *m, const struct run *run) {
-    const struct block *b = run->block;
-    const uint64_t *address = run->addresses + b->access_count;
-    for (uint32_t at = b->fetch_count + b->access_count; at < b->event_count; at++) {
-        struct event e = b->events[at];
+static void take_tail(struct machine *m, struct run run) {
+    const struct block *b = run.block;
+    const uint64_t *address = run.addresses + b->access_count;
+    EACH_OBSERVER(o, m) {
+        if (o->hooks->after_body)
+            o->hooks->after_body(o->state, &run);
+    }
+    m->ledger.count = 0;
+    for (struct event *at = b->tail; at < b->tail + b->tail_count; at++) {
+        struct event e = *at;
         e.address = e.kind == BRANCH ? e.address : *address++;
-        e.counted = run->counted, e.taken = run->taken;
+        e.counted = run.counted, e.taken = run.taken;
         take_event(m, &e, NULL);
     }
 }
 
-static void take_apart(struct machine *m, const struct run *run) {
-    static _Thread_local struct event room[MOST_BLOCK_WORDS];
-    machine_take_events(m, room, run_events(run, room) - room);
+/* A branch that is all of a tail, and matters to nothing but the predictors, is not made an event.
+ */
+static bool has_lone_branches(const struct machine *m) {
+    return !m->observed_kinds && m->cores->branches && !m->cores->branches->buffer;
 }
 
-void machine_take_run(struct machine *m, const struct run *run) {
-    struct block *b = run->block;
-    struct processor *p = m->cores;
-    if (!(m->takes_bodies & b->is_usual & run->is_whole) || (p->I1 && !take_fetches(p->I1, b)))
-        return take_apart(m, run);
-    while (b->number >= m->body_count)
-        PUSH(m->bodies, m->body_count, (struct body){0});
-    m->bodies[b->number].block = b;
-    m->bodies[b->number].runs += run->counted;
+static bool ends_in_lone_branch(const struct block *b) {
+    return b->tail_count == 1 && b->tail->kind == BRANCH;
+}
 
-    /* The commonest machine gets a copy of the loop that is cut down to it. */
-    if (p->D1 && p->D1->is_plain && !p->tlb && !run->regions)
-        take_accesses(m, run, NULL, true);
-    else if (p->D1)
-        take_accesses(m, run, p->tlb, p->D1->is_plain && !run->regions);
-    EACH_OBSERVER(o, m) {
-        if (o->hooks->after_body)
-            o->hooks->after_body(o->state, run);
+static void take_apart(struct machine *m, struct run run) {
+    static struct event room[MOST_BLOCK_WORDS];
+    machine_take_events(m, room, run_events(&run, room) - room);
+}
+
+INLINE void take_runs(struct machine *m, struct run run, bool is_simple) {
+    struct processor *p = m->cores;
+    bool takes_bodies = m->takes_bodies && run.is_whole, queues_branches = has_lone_branches(m);
+    while (next_run(&run)) {
+        struct block *b = run.block;
+        if (RARELY(!takes_bodies || !b->is_usual || (p->I1 && !take_fetches(&p->I1->cache, b)))) {
+            take_apart(m, run);
+            continue;
+        }
+        if (run.counted && RARELY(b->runs++ == 0))
+            PUSH(m->blocks, m->block_count, b);
+        if (is_simple || p->D1)
+            take_accesses(m, &run, is_simple);
+        if (queues_branches && ends_in_lone_branch(b))
+            branch_unit_queue(p->branches, b->tail, run.taken, run.counted);
+        else if (b->tail_count || m->observed_kinds)
+            take_tail(m, run);
     }
-    m->ledger.count = 0;
-    take_tail(m, run);
+}
+
+/* The commonest machine gets a copy of the loop that is cut down to it. */
+void machine_take_runs(struct machine *m, struct run run) {
+    const struct processor *p = m->cores;
+    if (p->D1 && p->D1->hit_concerns == ONLY_THE_CACHE && !p->tlb && !run.regions)
+        take_runs(m, run, true);
+    else
+        take_runs(m, run, false);
 }
 
 void machine_finish(struct machine *m) {
-    for (const struct body *body = m->bodies; body != m->bodies + m->body_count; body++) {
-        const struct block *b = body->block;
-        for (uint32_t at = 0; b && at < b->fetch_count + b->access_count; at++) {
-            const struct event *e = &b->events[at];
+    for (size_t i = 0; i < m->block_count; i++) {
+        const struct block *b = m->blocks[i];
+        const struct event *end = b->tail + (has_lone_branches(m) && ends_in_lone_branch(b));
+        for (const struct event *e = b->events; e < end; e++)
             ledger_row(&m->ledger, e->site, true)[counter_of(e)] +=
-                body->runs * MAX(e->instructions, 1);
-        }
+                b->runs * MAX(e->instructions, 1);
     }
     if (m->cores->branches)
         branch_unit_flush(m->cores->branches);
@@ -215,6 +212,7 @@ void machine_observe(struct machine *m, const struct hooks *hooks, void *state) 
     if (!hooks->kinds)
         return;
     PUSH(m->observers, m->observer_count, (struct observer){hooks, state});
+    m->observed_kinds |= hooks->kinds;
     m->is_previewed |= hooks->before_event != NULL;
     m->takes_bodies &= hooks->after_body || !(hooks->kinds & (DATA_EVENTS | 1u << FETCH));
     m->ledger.keeps_entries |= hooks->wants_entries;

@@ -55,11 +55,9 @@ struct machine {
     } *observers;
     size_t observer_count;
     bool is_previewed, takes_bodies;
-    struct body {
-        const struct block *block;
-        uint64_t runs; /* that were counted, and are not yet in the ledger */
-    } *bodies;         /* by the block's number */
-    size_t body_count;
+    uint32_t observed_kinds;
+    const struct block **blocks; /* those with `runs` that are not yet in the ledger */
+    size_t block_count;
 };
 
 /* How a sweep's machine differs from the plan's. A zeroed one changes nothing. */
@@ -76,7 +74,7 @@ uint64_t machine_fetch_line(const struct machine *machine);
 void machine_observe(struct machine *machine, const struct hooks *hooks, void *state);
 
 void machine_take_events(struct machine *machine, const struct event *events, size_t count);
-void machine_take_run(struct machine *machine, const struct run *run);
+void machine_take_runs(struct machine *machine, struct run run);
 /* Due after the last of those. Only then is the ledger complete. */
 void machine_finish(struct machine *machine);
 

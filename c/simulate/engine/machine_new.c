@@ -62,15 +62,14 @@ struct machine *machine_new(struct plan plan, struct change change, struct futur
     m->hints = m->cores->D1 && number_of(plan_next(plan, "machine", NULL), "hints");
     if (m->hints)
         m->flushes = ledger_counter(&m->ledger, NULL, "flushes");
-    /* With lines so long, no fetch lies on more than two. */
-    m->takes_bodies = !bus && machine_fetch_line(m) >= LONGEST_UNCUT;
+    m->takes_bodies = !bus;
     return m;
 }
 
 uint64_t machine_fetch_line(const struct machine *m) {
     if (!m->cores->I1)
         return 1 << 16;
-    if (!m->cores->I1->is_plain || !m->cores->I1->cache.policy.ignores_repeats)
+    if (m->cores->I1->hit_concerns != ONLY_THE_CACHE || !m->cores->I1->cache.policy.ignores_repeats)
         return 0;
     for (const struct level *l = m->cores->I1; l; l = l->next)
         if (l->inclusion == INCLUSIVE)

@@ -72,9 +72,9 @@ static void look_up(struct branch_unit *u, const struct event *e) {
     if (slot == ABSENT || u->targets[slot] != e->address)
         tally(u->ledger, u->counters.buffer_misses);
     if (slot == ABSENT)
-        slot = cache_fill(u->buffer, &use, &(struct leaver){0});
+        slot = cache_fill(u->buffer, use, &(struct leaver){0});
     else
-        cache_hit(u->buffer, slot, &use);
+        cache_hit(u->buffer, slot, use);
     u->targets[slot] = e->address;
 }
 

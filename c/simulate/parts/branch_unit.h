@@ -62,16 +62,21 @@ struct branch_unit *branch_unit_new(struct plan plan, struct ledger *ledger);
 void branch_unit_flush(struct branch_unit *unit);
 void branch_unit_guess_target(struct branch_unit *unit, const struct event *event);
 
+INLINE void branch_unit_queue(struct branch_unit *u, const struct event *branch, bool taken,
+                              bool counted) {
+    size_t at = u->waiting_count++;
+    u->waiting[at] = (struct branch){branch->instruction, branch->address, taken};
+    u->sources[at] = (struct source_of_branch){branch->site, 0, counted};
+    if (at + 1 == u->at_a_time)
+        branch_unit_flush(u);
+}
+
 /* Takes the ledger's event, and passes over it if it is not a way to go elsewhere. */
 INLINE void branch_unit_take(struct branch_unit *u, const struct event *e) {
     if (e->kind != BRANCH || u->buffer)
         branch_unit_guess_target(u, e);
-    if (e->kind != BRANCH)
-        return;
-    u->waiting[u->waiting_count] = (struct branch){e->instruction, e->address, e->taken};
-    u->sources[u->waiting_count] = (struct source_of_branch){e->site, 0, e->counted};
-    if (++u->waiting_count == u->at_a_time)
-        branch_unit_flush(u);
+    if (e->kind == BRANCH)
+        branch_unit_queue(u, e, e->taken, e->counted);
 }
 
 #endif

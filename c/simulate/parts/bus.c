@@ -66,7 +66,7 @@ static void invalidate(struct bus *b, unsigned core, uint64_t line) {
         level_take_away(*l, line, BY_COHERENCE);
     }
     struct leaver forgotten;
-    int32_t slot = cache_fill(&c->lost, &(struct use){.line = line}, &forgotten);
+    int32_t slot = cache_fill(&c->lost, (struct use){.line = line}, &forgotten);
     memset(written_since_loss(b, core, slot), 0, bus_mask_words(b) * sizeof(uint64_t));
     if (forgotten.is_line)
         clear_bit(&b->losers, forgotten.line, core);

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+enum { MOST_SEARCHED_WAYS = 32, FEWEST_BUCKETS = 1 << 13 };
+
 static const struct replacement *find_policy(const char *name, uint64_t ways) {
     char wide[64];
     snprintf(wide, sizeof wide, "%s_wide", name);
@@ -22,7 +24,13 @@ void cache_init(struct cache *cache, struct geometry shape, const char *replacem
     cache->policy_state = cache->policy.make(sets, shape.ways, seed);
     ZEROED(cache->line_plus_one, sets * shape.ways);
     ZEROED(cache->flags, sets * shape.ways);
-    ZEROED(cache->sets, sets);
+    ZEROED(cache->full_below, sets);
+    ZEROED(cache->next_in_bucket, sets * shape.ways);
+    uint64_t buckets = FEWEST_BUCKETS;
+    while (buckets < 2 * sets * shape.ways)
+        buckets *= 2;
+    ZEROED(cache->buckets, buckets);
+    cache->bucket_mask = buckets - 1;
 }
 
 struct leaver cache_invalidate(struct cache *cache, uint64_t line) {
@@ -30,11 +38,9 @@ struct leaver cache_invalidate(struct cache *cache, uint64_t line) {
     if (slot == ABSENT)
         return (struct leaver){0};
     struct leaver left = {true, cache->flags[slot], line};
-    struct set *set = &cache->sets[line & cache->set_mask];
-    set->full_below = MIN(set->full_below, slot % cache->ways);
-    if (cache_is_latest(cache, line))
-        set->latest_plus_one = 0;
+    uint32_t *full_below = &cache->full_below[line & cache->set_mask];
+    *full_below = MIN(*full_below, slot % cache->ways);
+    cache_unlink(cache, slot);
     cache->line_plus_one[slot] = cache->flags[slot] = 0;
-    map_remove(&cache->slots, line);
     return left;
 }

@@ -77,9 +77,9 @@ void exclusive_adopt(struct level *l, struct leaver evicted) {
     struct leaver leaving = {0};
     int32_t slot = cache_probe(&l->cache, evicted.line);
     if (slot == ABSENT)
-        slot = cache_fill(&l->cache, &use, &leaving);
+        slot = cache_fill(&l->cache, use, &leaving);
     else
-        cache_hit(&l->cache, slot, &use);
+        cache_hit(&l->cache, slot, use);
     l->cache.flags[slot] |= evicted.flags & DIRTY;
     if (leaving.is_line)
         tally(l->ledger, l->counters.evictions);

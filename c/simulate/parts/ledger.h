@@ -49,7 +49,7 @@ INLINE uint64_t *ledger_row(struct ledger *ledger, uint32_t site, bool counted) 
 }
 
 /* What is counted from now on is this event's. */
-INLINE void ledger_begin(struct ledger *ledger, const struct event *event) {
+INLINE void ledger_turn_to(struct ledger *ledger, const struct event *event) {
     ledger->event = event;
     ledger->serial++;
     ledger->row = ledger_row(ledger, event->site, event->counted);

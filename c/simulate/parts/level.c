@@ -74,7 +74,7 @@ INLINE void note_first_use(struct level *l, struct visit *v) {
 
 /* Finds room for a line that the cache lacks, unless a write passes it by. Returns whether the line
  * must come from below. */
-INLINE bool load(struct level *l, struct request r, struct use *use, struct visit *v, bool bare) {
+INLINE bool load(struct level *l, struct request r, struct use use, struct visit *v, bool bare) {
     struct leaver kept = {0};
     if (!bare && l->victim_buffer)
         kept = cache_invalidate(l->victim_buffer, v->line);
@@ -110,12 +110,10 @@ INLINE bool visit_line(struct level *l, struct request r, uint64_t line, struct 
     struct use use = {.line = line, .instruction = l->ledger->event->instruction};
     if (!bare && l->future)
         use.next_use = future_next_use(l->future, l, l->uses++, line);
-    *v = (struct visit){.line = line, .slot = bare ? ABSENT : cache_probe(&l->cache, line)};
-    if (v->slot != ABSENT) {
-        cache_hit(&l->cache, v->slot, &use);
+    *v = (struct visit){.line = line, .slot = cache_use(&l->cache, use)};
+    if (v->slot != ABSENT)
         return false;
-    }
-    bool from_below = load(l, r, &use, v, bare);
+    bool from_below = load(l, r, use, v, bare);
     if (bare || !is_above_exclusive(l))
         return from_below;
     /* Lines are swapped with an exclusive level one at a time, so that none is ever in both. */
@@ -187,7 +185,7 @@ INLINE void tell_prefetcher(struct level *l, struct request r, const struct visi
     l->prefetcher->on_demand(l->prefetcher_state, l, &demand);
 }
 
-/* With `bare`, the request is for one line that a bare level lacks. */
+/* With `bare`, the request is for one line of a bare level. */
 INLINE void take(struct level *l, struct request r, uint64_t first, unsigned count, bool bare) {
     struct visit visits[MOST_LINES_AN_ACCESS];
     bool from_below = false, passed_by = false, keeps_writes = bare || !l->write_through;
@@ -220,40 +218,23 @@ __attribute__((noinline)) static void take_any(struct level *l, struct request r
     take(l, r, first, count, false);
 }
 
-/* A copy of `take` that knows the usual kind of miss is twice as fast. */
-void level_take_miss(struct level *l, struct request r) {
-    if (l->is_bare)
-        take(l, r, r.address >> l->cache.line_shift, 1, true);
-    else
-        take_any(l, r, r.address >> l->cache.line_shift, 1);
-}
-
-/* What is left of `take` for a demand that hits on one line of a bare level. */
-INLINE void take_hit(struct level *l, struct request r, uint64_t line, int32_t slot) {
-    struct visit v = {.line = line, .slot = slot};
-    cache_hit(&l->cache, slot,
-              &(struct use){.line = line, .instruction = l->ledger->event->instruction});
-    l->cache.flags[slot] |= r.writes ? DIRTY : 0;
-    if (l->counters.prefetches)
-        note_first_use(l, &v);
-    if (l->counters.arrivals[r.origin] && is_new(l, r, &l->arrived_for))
-        tally(l->ledger, l->counters.arrivals[r.origin]);
-    for (const struct watcher *w = l->watchers; w; w = w->next)
-        w->on_hit(w->state, r, line, slot);
-    if (l->prefetcher)
-        tell_prefetcher(l, r, &v);
-}
-
+/* A copy of `take` that knows the usual kind of request is twice as fast. */
 void level_take(struct level *l, struct request r) {
     uint64_t first = r.address >> l->cache.line_shift;
     uint64_t last = (r.address + r.size - 1) >> l->cache.line_shift;
-    if (first != last || !l->is_bare || !is_demand(r))
-        return take_any(l, r, first, last - first + 1);
-    int32_t slot = cache_probe(&l->cache, first);
-    if (slot == ABSENT)
-        level_take_miss(l, r);
+    if (first == last && l->is_bare)
+        take(l, r, first, 1, true);
     else
-        take_hit(l, r, first, slot);
+        take_any(l, r, first, last - first + 1);
+}
+
+void level_tell_prefetcher_of_hit(struct level *l, const struct event *e, uint64_t line,
+                                  int64_t slot) {
+    struct visit v = {.line = line, .slot = slot};
+    ledger_turn_to(l->ledger, e);
+    note_first_use(l, &v);
+    if (l->prefetcher)
+        tell_prefetcher(l, request_of(e, e->size), &v);
 }
 
 static bool exists(const struct level *l, uint64_t line) {

@@ -34,6 +34,12 @@ struct request {
     bool reads, writes;
 };
 
+INLINE struct request request_of(const struct event *e, unsigned size) {
+    static const uint8_t origins[] = {
+        [READ] = BY_READ, [WRITE] = BY_WRITE, [MODIFY] = BY_READ, [FETCH] = BY_FETCH};
+    return (struct request){e->address, size, origins[e->kind], e->kind != WRITE, is_write(e)};
+}
+
 static inline bool is_demand(struct request request) {
     return request.origin <= BY_WRITE;
 }
@@ -58,8 +64,9 @@ struct watcher {
     /* Called for each request once the level has dealt with it, and before the next level does. It
      * has a visit for each line that the request covers. */
     void (*on_request)(void *state, struct request, const struct visit *visits, unsigned count);
-    /* Called in its place for most demands that lie on one line and hit, and must do the same. */
-    void (*on_hit)(void *state, struct request, uint64_t line, int32_t slot);
+    /* May be left out. Called in its place, and must do the same, for most of the program's own
+     * accesses that hit on one line. The ledger is not ready for counts then. */
+    void (*on_hit)(void *state, const struct event *event, uint64_t line, int64_t slot);
     /* May be left out. Called when a line is taken from the level that it would have kept. */
     void (*on_removal)(void *state, uint64_t line, enum removal why);
     struct watcher *next;
@@ -72,8 +79,9 @@ struct level {
     struct cache cache;
     struct ledger *ledger;
     bool write_through, write_allocate, pass_writes;
-    bool is_plain; /* a hit concerns nothing but the cache and its policy */
-    bool is_bare;  /* it writes back, allocates, and keeps and swaps lines with nothing else */
+    bool is_bare; /* it writes back, allocates, and keeps and swaps lines with nothing else */
+    /* What a hit concerns besides the cache and its policy. */
+    enum { ONLY_THE_CACHE, LISTENERS, THE_WHOLE_LEVEL } hit_concerns;
     enum { NEITHER, INCLUSIVE, EXCLUSIVE } inclusion;
 
     struct level *next, **above;
@@ -108,44 +116,29 @@ void level_watch(struct level *level, struct watcher watcher);
 
 /* level.c */
 void level_take(struct level *level, struct request request);
-/* For a request on one line, which the level is known to lack. */
-void level_take_miss(struct level *level, struct request request);
 void level_write_back(struct level *level, uint64_t line);
 
-INLINE uint64_t first_line(const struct level *l, const struct event *e) {
-    return e->address >> l->cache.line_shift;
-}
+void level_tell_prefetcher_of_hit(struct level *, const struct event *, uint64_t line, int64_t slot);
 
-INLINE uint64_t last_line(const struct level *l, const struct event *e) {
-    return (e->address + e->size - 1) >> l->cache.line_shift;
-}
-
-/* All that a plain level does on a hit. If it lacks the line, nothing changes. */
-INLINE bool level_use_line(struct level *l, uint64_t line, bool writes, uint64_t instruction) {
-    int32_t slot = cache_probe(&l->cache, line);
-    if (slot == ABSENT)
+/* The short way through a first level. If the access lies on one line, which is there and has one
+ * of the needed flags, this does all that level_take would. If not, nothing changes. */
+INLINE bool level_take_hit(struct level *l, const struct event *e, unsigned needed_flags,
+                           unsigned hit_concerns) {
+    uint64_t line = e->address >> l->cache.line_shift;
+    int64_t slot = cache_probe(&l->cache, line);
+    if (RARELY(slot == ABSENT || line != (e->address + e->size - 1) >> l->cache.line_shift ||
+               hit_concerns == THE_WHOLE_LEVEL ||
+               (needed_flags && !(l->cache.flags[slot] & needed_flags))))
         return false;
-    cache_hit(&l->cache, slot, &(struct use){.line = line, .instruction = instruction});
-    l->cache.flags[slot] |= writes ? DIRTY : 0;
+    l->cache.flags[slot] |= is_write(e) ? DIRTY : 0;
+    cache_hit(&l->cache, slot, (struct use){.line = line, .instruction = e->instruction});
+    if (hit_concerns == ONLY_THE_CACHE)
+        return true;
+    for (const struct watcher *w = l->watchers; w; w = w->next)
+        w->on_hit(w->state, e, line, slot);
+    if (l->counters.prefetches)
+        level_tell_prefetcher_of_hit(l, e, line, slot);
     return true;
-}
-
-/* Deals with an access if it is a plain hit, on one line or on two, and else changes nothing. */
-INLINE bool is_plain_hit(struct level *l, const struct event *e, bool writes,
-                         unsigned needed_flags) {
-    uint64_t line = first_line(l, e), last = last_line(l, e);
-    if (!l->is_plain)
-        return false;
-    if (needed_flags) {
-        int32_t slot = cache_probe(&l->cache, line);
-        if (slot == ABSENT || last != line || !(l->cache.flags[slot] & needed_flags))
-            return false;
-    }
-    if (last == line)
-        return level_use_line(l, line, writes, e->instruction);
-    return last == line + 1 && cache_probe(&l->cache, last) != ABSENT &&
-           level_use_line(l, line, writes, e->instruction) &&
-           level_use_line(l, last, writes, e->instruction);
 }
 
 /* inclusion.c */

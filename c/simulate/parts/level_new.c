@@ -72,7 +72,9 @@ struct level *level_new(const struct description *d, struct geometry shape,
     if (l->cache.policy.sees_future)
         l->future = future_of(futures, l->name);
     register_counters(l, d, number_of(machine, "hints"));
-    l->is_plain = !l->counters.prefetches && !l->future && !l->write_through;
+    l->hit_concerns = l->future || l->write_through ? THE_WHOLE_LEVEL
+                      : l->counters.prefetches      ? LISTENERS
+                                                    : ONLY_THE_CACHE;
     l->is_bare = l->write_allocate && !l->write_through && !l->victim_buffer && !l->future &&
                  l->inclusion == NEITHER && !(l->prefetcher && l->prefetcher->supply);
     return l;
@@ -90,5 +92,6 @@ void level_watch(struct level *level, struct watcher watcher) {
     *kept = watcher;
     kept->next = level->watchers;
     level->watchers = kept;
-    level->is_plain = false;
+    bool takes_hits = watcher.on_hit && level->write_allocate;
+    level->hit_concerns = MAX(level->hit_concerns, takes_hits ? LISTENERS : THE_WHOLE_LEVEL);
 }

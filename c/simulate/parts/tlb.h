@@ -22,30 +22,23 @@ static inline struct tlb *tlb_new(const struct description *d, struct ledger *le
     return tlb;
 }
 
-/* Then the access hits, and changes nothing. */
-INLINE bool tlb_is_latest(const struct tlb *tlb, const struct event *e) {
-    uint64_t page = e->address >> tlb->pages.line_shift;
-    return cache_is_latest(&tlb->pages, page) &
-           (page == (e->address + e->size - 1) >> tlb->pages.line_shift);
+/* Returns whether the page was there. */
+INLINE bool tlb_use(struct tlb *tlb, uint64_t page) {
+    if (!RARELY(cache_use(&tlb->pages, (struct use){.line = page}) == ABSENT))
+        return true;
+    cache_fill(&tlb->pages, (struct use){.line = page}, &(struct leaver){0});
+    return false;
 }
 
-INLINE void tlb_take(struct tlb *tlb, struct ledger *ledger, uint64_t address,
-                            unsigned size) {
-    struct leaver evicted;
-    bool missed = false;
-    uint64_t last = (address + size - 1) >> tlb->pages.line_shift;
-    for (uint64_t page = address >> tlb->pages.line_shift; page <= last; page++) {
-        if (cache_is_latest(&tlb->pages, page))
-            continue;
-        int32_t slot = cache_probe(&tlb->pages, page);
-        if (slot != ABSENT)
-            cache_hit(&tlb->pages, slot, &(struct use){.line = page});
-        else
-            cache_fill(&tlb->pages, &(struct use){.line = page}, &evicted);
-        missed |= slot == ABSENT;
-    }
-    if (missed)
+INLINE void tlb_take(struct tlb *tlb, struct ledger *ledger, const struct event *e, unsigned size) {
+    uint64_t page = e->address >> tlb->pages.line_shift;
+    bool was_there = tlb_use(tlb, page);
+    while (RARELY(page < (e->address + size - 1) >> tlb->pages.line_shift))
+        was_there &= tlb_use(tlb, ++page);
+    if (RARELY(!was_there)) {
+        ledger_turn_to(ledger, e);
         tally(ledger, tlb->misses);
+    }
 }
 
 #endif

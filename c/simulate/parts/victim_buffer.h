@@ -14,7 +14,7 @@ static inline struct cache *victim_buffer_new(uint64_t lines, uint64_t line) {
 /* Returns the line that makes room. */
 static inline struct leaver victim_buffer_put(struct cache *buffer, struct leaver evicted) {
     struct leaver oldest;
-    buffer->flags[cache_fill(buffer, &(struct use){.line = evicted.line}, &oldest)] = evicted.flags;
+    buffer->flags[cache_fill(buffer, (struct use){.line = evicted.line}, &oldest)] = evicted.flags;
     return oldest;
 }
 

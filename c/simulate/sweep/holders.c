@@ -1,5 +1,7 @@
 #include "holders.h"
 
+#include "support/map.h"
+
 enum { GROUP = 64 }; /* caches to a word of bits; more make several groups */
 
 /* A line that some cache of the group holds. Number 0 stands for an empty way. */
@@ -79,7 +81,7 @@ static void free_holding(struct group *g, uint32_t number) {
  * as fast as asking the policy. */
 INLINE uint32_t slot_to_fill(struct member *m, uint64_t line, bool is_fifo) {
     if (!is_fifo)
-        return cache_fill(&m->cache, &(struct use){.line = line}, &(struct leaver){0});
+        return cache_fill(&m->cache, (struct use){.line = line}, &(struct leaver){0});
     uint32_t set = line & m->cache.set_mask, way = m->next_way[set];
     m->next_way[set] = way + 1 == m->cache.ways ? 0 : way + 1;
     return set * m->cache.ways + way;
@@ -113,7 +115,7 @@ INLINE uint64_t use_line(struct holders *h, struct group *g, uint64_t line, reco
     if (g->members[0].cache.policy.on_hit)
         EACH_BIT(at, holding) {
             struct cache *cache = &g->members[at].cache;
-            cache_hit(cache, cache_probe(cache, line), &(struct use){.line = line});
+            cache_hit(cache, cache_probe(cache, line), (struct use){.line = line});
         }
     if (missing && (kind != WRITE || h->write_allocate)) {
         number = number ? number : add_holding(g, line);

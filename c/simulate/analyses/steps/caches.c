@@ -67,10 +67,6 @@ static void on_request(void *state, struct request r, const struct visit *visits
     }
 }
 
-static void on_hit(void *state, struct request r, uint64_t line, int32_t slot) {
-    on_request(state, r, &(struct visit){.line = line, .slot = slot}, 1);
-}
-
 static void on_removal(void *state, uint64_t line, enum removal why) {
     const struct watched *w = state;
     if (w->caches->is_open)
@@ -147,7 +143,7 @@ static void print(void *state) {
 static void watch(struct caches *c, struct level *level, int mirror) {
     NEW(struct watched, w);
     *w = (struct watched){c, level, mirror};
-    level_watch(level, (struct watcher){w, on_request, on_hit, on_removal, NULL});
+    level_watch(level, (struct watcher){w, on_request, NULL, on_removal, NULL});
 }
 
 static void show(struct caches *c, struct level *level, const struct bus *bus) {

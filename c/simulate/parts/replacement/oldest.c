@@ -9,7 +9,7 @@ void *times_make(uint32_t sets, uint32_t ways, uint64_t seed) {
 
 void times_note_now(void *state, const struct use *use) {
     struct times *t = state;
-    t->of_line[use->set * t->ways + use->way] = ++t->now;
+    times_stamp(t, use->set * t->ways + use->way);
 }
 
 uint32_t times_oldest(void *state, uint32_t set) {

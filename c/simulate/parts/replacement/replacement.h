@@ -22,7 +22,7 @@ struct replacement {
     void (*on_fill)(void *state, const struct use *use);
     uint32_t (*victim)(void *state, uint32_t set);
     /* Whether nothing changes when the line that a set used last is used again. The simulator
-     * then skips such uses, which are most. */
+     * may then skip such uses. */
     bool ignores_repeats;
     bool sees_future;
     /* Only for `profile step`, and left out if nobody can tell: a number for each way of a full
