@@ -152,7 +152,7 @@ static void run_blocks(struct decoder *d, size_t count) {
                       .blocks = d->blocks,
                       .block_count = d->block_count};
     if (d->consumer.take_runs && !d->merger)
-        return d->consumer.take_runs(d->consumer.state, run);
+        return d->consumer.take_runs(d->consumer.state, &run);
     while (next_run(&run))
         take_run(d, &run);
 }

@@ -43,7 +43,7 @@ struct consumer {
     void (*take)(void *state, const struct event *events, size_t count);
     /* Takes runs of blocks, with next_run. If it is left out, or the trace has several cores, they
      * come as events too. */
-    void (*take_runs)(void *state, struct run run);
+    void (*take_runs)(void *state, struct run *run);
     /* For bare accesses, which are read straight into the room that the consumer has for them. */
     record *(*room)(void *state, size_t count);
     void (*take_records)(void *state, record *records, size_t count, bool counted);

@@ -16,7 +16,7 @@ static void take(void *state, const struct event *events, size_t count) {
     machine_take_events(((struct detail *)state)->machine, events, count);
 }
 
-static void take_runs(void *state, struct run run) {
+static void take_runs(void *state, struct run *run) {
     machine_take_runs(((struct detail *)state)->machine, run);
 }
 

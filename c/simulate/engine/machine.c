@@ -107,18 +107,20 @@ void machine_take_events(struct machine *m, const struct event *events, size_t c
 /* Hits in I1 change nothing that an access could notice, so they may all go first. If one fetch
  * would miss, none is made. */
 INLINE bool take_fetches(struct cache *I1, const struct block *b) {
-    for (uint32_t at = 1; at < b->code_line_count; at++)
-        if (cache_probe(I1, b->code_lines[at]) == ABSENT)
+    const uint64_t *end = b->code_lines + b->code_line_count;
+    for (const uint64_t *line = b->code_lines + 1; line < end; line++)
+        if (cache_probe(I1, *line) == ABSENT)
             return false;
-    for (uint32_t at = 0; at < b->code_line_count; at++)
-        if (cache_use(I1, (struct use){.line = b->code_lines[at]}) == ABSENT)
-            return false;
+    if (cache_use(I1, (struct use){.line = *b->code_lines}) == ABSENT)
+        return false;
+    for (const uint64_t *line = b->code_lines + 1; line < end; line++)
+        cache_use(I1, (struct use){.line = *line});
     return true;
 }
 
 /* The block's own events are filled in, and stand for those of this run. */
-INLINE void take_accesses(struct machine *m, const struct run *run, bool is_simple) {
-    struct level *D1 = m->cores->D1;
+INLINE void take_accesses(struct machine *m, struct level *D1, const struct run *run,
+                          bool is_simple) {
     struct event *e = run->block->accesses, *end = e + run->block->access_count;
     for (const uint64_t *address = run->addresses; e < end; e++, address++) {
         e->address = *address;
@@ -129,25 +131,23 @@ INLINE void take_accesses(struct machine *m, const struct run *run, bool is_simp
             e->region = region_of(run->regions, e->address);
         if (!is_simple && m->cores->tlb)
             tlb_take(m->cores->tlb, &m->ledger, e, e->size);
-        if (!is_simple && level_take_hit(D1, e, 0, D1->hit_concerns))
-            continue;
-        ledger_turn_to(&m->ledger, e);
-        level_take(D1, request_of(e, e->size));
+        if (is_simple || !level_take_hit(D1, e, 0, D1->hit_concerns))
+            level_take_access(D1, e);
     }
 }
 
-static void take_tail(struct machine *m, struct run run) {
-    const struct block *b = run.block;
-    const uint64_t *address = run.addresses + b->access_count;
+static void take_tail(struct machine *m, const struct run *run) {
+    const struct block *b = run->block;
+    const uint64_t *address = run->addresses + b->access_count;
     EACH_OBSERVER(o, m) {
         if (o->hooks->after_body)
-            o->hooks->after_body(o->state, &run);
+            o->hooks->after_body(o->state, run);
     }
     m->ledger.count = 0;
     for (struct event *at = b->tail; at < b->tail + b->tail_count; at++) {
         struct event e = *at;
         e.address = e.kind == BRANCH ? e.address : *address++;
-        e.counted = run.counted, e.taken = run.taken;
+        e.counted = run->counted, e.taken = run->taken;
         take_event(m, &e, NULL);
     }
 }
@@ -162,35 +162,37 @@ static bool ends_in_lone_branch(const struct block *b) {
     return b->tail_count == 1 && b->tail->kind == BRANCH;
 }
 
-static void take_apart(struct machine *m, struct run run) {
+static void take_apart(struct machine *m, const struct run *run) {
     static struct event room[MOST_BLOCK_WORDS];
-    machine_take_events(m, room, run_events(&run, room) - room);
+    machine_take_events(m, room, run_events(run, room) - room);
 }
 
-INLINE void take_runs(struct machine *m, struct run run, bool is_simple) {
-    struct processor *p = m->cores;
-    bool takes_bodies = m->takes_bodies && run.is_whole, queues_branches = has_lone_branches(m);
-    while (next_run(&run)) {
-        struct block *b = run.block;
-        if (RARELY(!takes_bodies || !b->is_usual || (p->I1 && !take_fetches(&p->I1->cache, b)))) {
+INLINE void take_runs(struct machine *m, struct run *run, bool is_simple) {
+    struct level *I1 = m->cores->I1, *D1 = m->cores->D1;
+    bool takes_bodies = is_simple || (m->takes_bodies && run->is_whole);
+    bool queues_branches = is_simple || has_lone_branches(m);
+    while (next_run(run)) {
+        struct block *b = run->block;
+        if (RARELY(!takes_bodies || !b->is_usual || (I1 && !take_fetches(&I1->cache, b)))) {
             take_apart(m, run);
             continue;
         }
-        if (run.counted && RARELY(b->runs++ == 0))
+        if (run->counted && RARELY(b->runs++ == 0))
             PUSH(m->blocks, m->block_count, b);
-        if (is_simple || p->D1)
-            take_accesses(m, &run, is_simple);
+        if (is_simple || D1)
+            take_accesses(m, D1, run, is_simple);
         if (queues_branches && ends_in_lone_branch(b))
-            branch_unit_queue(p->branches, b->tail, run.taken, run.counted);
-        else if (b->tail_count || m->observed_kinds)
+            branch_unit_queue(m->cores->branches, b->tail, run->taken, run->counted);
+        else if (b->tail_count || !queues_branches)
             take_tail(m, run);
     }
 }
 
-/* The commonest machine gets a copy of the loop that is cut down to it. */
-void machine_take_runs(struct machine *m, struct run run) {
-    const struct processor *p = m->cores;
-    if (p->D1 && p->D1->hit_concerns == ONLY_THE_CACHE && !p->tlb && !run.regions)
+/* Cachegrind's kind of machine gets a copy of the loop that is cut down to it. */
+void machine_take_runs(struct machine *m, struct run *run) {
+    const struct level *D1 = m->cores->D1;
+    if (D1 && D1->hit_concerns == ONLY_THE_CACHE && !m->cores->tlb && has_lone_branches(m) &&
+        m->takes_bodies && run->is_whole && !run->regions)
         take_runs(m, run, true);
     else
         take_runs(m, run, false);

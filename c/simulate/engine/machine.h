@@ -74,7 +74,7 @@ uint64_t machine_fetch_line(const struct machine *machine);
 void machine_observe(struct machine *machine, const struct hooks *hooks, void *state);
 
 void machine_take_events(struct machine *machine, const struct event *events, size_t count);
-void machine_take_runs(struct machine *machine, struct run run);
+void machine_take_runs(struct machine *machine, struct run *run);
 /* Due after the last of those. Only then is the ledger complete. */
 void machine_finish(struct machine *machine);
 

@@ -218,6 +218,7 @@ void bus_attach(struct bus *b, unsigned core, struct level *first, struct level 
         lines += (*l)->shape.size / line;
         (*l)->on_departure = note_departure;
         (*l)->interceptor = b;
+        (*l)->is_plain = false;
     }
     (middle ? middle : first)->intercept = intercept;
     cache_init(&c->lost, (struct geometry){lines * line, lines, line}, "fifo", 0);

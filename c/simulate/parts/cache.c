@@ -27,7 +27,7 @@ void cache_init(struct cache *cache, struct geometry shape, const char *replacem
     ZEROED(cache->full_below, sets);
     ZEROED(cache->next_in_bucket, sets * shape.ways);
     uint64_t buckets = FEWEST_BUCKETS;
-    while (buckets < 2 * sets * shape.ways)
+    while (buckets < sets * shape.ways)
         buckets *= 2;
     ZEROED(cache->buckets, buckets);
     cache->bucket_mask = buckets - 1;

@@ -64,14 +64,6 @@ static bool needs_fill(const struct level *l, struct request r, uint64_t line) {
     return false;
 }
 
-INLINE void note_first_use(struct level *l, struct visit *v) {
-    uint16_t *flags = &l->cache.flags[v->slot];
-    if (*flags & COUNTED_PREFETCH)
-        tally(l->ledger, l->counters.prefetches_used);
-    v->first_use |= (*flags & UNUSED) != 0;
-    *flags &= ~(UNUSED | COUNTED_PREFETCH);
-}
-
 /* Finds room for a line that the cache lacks, unless a write passes it by. Returns whether the line
  * must come from below. */
 INLINE bool load(struct level *l, struct request r, struct use use, struct visit *v, bool bare) {
@@ -198,7 +190,7 @@ INLINE void take(struct level *l, struct request r, uint64_t first, unsigned cou
         }
         l->cache.flags[v->slot] |= r.writes & keeps_writes ? DIRTY : 0;
         if (l->counters.prefetches && r.origin != BY_PASSED_WRITE)
-            note_first_use(l, v);
+            v->first_use |= note_first_use(l, v->slot);
     }
     count_request(l, r, visits, count);
 
@@ -228,13 +220,36 @@ void level_take(struct level *l, struct request r) {
         take_any(l, r, first, last - first + 1);
 }
 
-void level_tell_prefetcher_of_hit(struct level *l, const struct event *e, uint64_t line,
-                                  int64_t slot) {
-    struct visit v = {.line = line, .slot = slot};
+/* All that is left of `take` for a plain level. Returns whether the line was there. */
+INLINE bool take_plainly(struct level *l, const struct event *e, enum origin origin) {
+    uint64_t *counts = l->ledger->row;
+    struct use use = {.line = e->address >> l->cache.line_shift, .instruction = e->instruction};
+    int64_t found = cache_use(&l->cache, use), slot = found;
+    counts[l->counters.arrivals[origin]]++;
+    if (found == ABSENT) {
+        struct leaver evicted;
+        slot = cache_fill(&l->cache, use, &evicted);
+        counts[l->counters.misses[origin]]++;
+        counts[l->counters.evictions] += evicted.is_line;
+        counts[l->counters.writebacks] += evicted.flags & DIRTY;
+        if (l->counters.bytes_in) {
+            counts[l->counters.bytes_in] += l->shape.line;
+            counts[l->counters.bytes_out] += (evicted.flags & DIRTY) * l->shape.line;
+        }
+        if (!l->next)
+            counts[l->counters.to_memory[origin]]++;
+    }
+    if (is_write(e))
+        l->cache.flags[slot] |= DIRTY;
+    return found != ABSENT;
+}
+
+void level_take_access(struct level *l, const struct event *e) {
     ledger_turn_to(l->ledger, e);
-    note_first_use(l, &v);
-    if (l->prefetcher)
-        tell_prefetcher(l, request_of(e, e->size), &v);
+    for (; l->is_plain && is_on_one_line(l, e) && !l->ledger->keeps_entries; l = l->next)
+        if (take_plainly(l, e, origin_of(e)) || !l->next)
+            return;
+    level_take(l, request_of(e, e->size));
 }
 
 static bool exists(const struct level *l, uint64_t line) {

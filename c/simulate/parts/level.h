@@ -34,10 +34,14 @@ struct request {
     bool reads, writes;
 };
 
-INLINE struct request request_of(const struct event *e, unsigned size) {
+INLINE enum origin origin_of(const struct event *e) {
     static const uint8_t origins[] = {
         [READ] = BY_READ, [WRITE] = BY_WRITE, [MODIFY] = BY_READ, [FETCH] = BY_FETCH};
-    return (struct request){e->address, size, origins[e->kind], e->kind != WRITE, is_write(e)};
+    return origins[e->kind];
+}
+
+INLINE struct request request_of(const struct event *e, unsigned size) {
+    return (struct request){e->address, size, origin_of(e), e->kind != WRITE, is_write(e)};
 }
 
 static inline bool is_demand(struct request request) {
@@ -80,6 +84,7 @@ struct level {
     struct ledger *ledger;
     bool write_through, write_allocate, pass_writes;
     bool is_bare; /* it writes back, allocates, and keeps and swaps lines with nothing else */
+    bool is_plain; /* it is bare, and passes no writes, and nothing prefetches, watches or snoops */
     /* What a hit concerns besides the cache and its policy. */
     enum { ONLY_THE_CACHE, LISTENERS, THE_WHOLE_LEVEL } hit_concerns;
     enum { NEITHER, INCLUSIVE, EXCLUSIVE } inclusion;
@@ -116,9 +121,24 @@ void level_watch(struct level *level, struct watcher watcher);
 
 /* level.c */
 void level_take(struct level *level, struct request request);
+/* The same for one of the program's own accesses, at a first level. */
+void level_take_access(struct level *level, const struct event *event);
 void level_write_back(struct level *level, uint64_t line);
 
-void level_tell_prefetcher_of_hit(struct level *, const struct event *, uint64_t line, int64_t slot);
+INLINE bool is_on_one_line(const struct level *l, const struct event *e) {
+    return (e->address ^ (e->address + e->size - 1)) < l->shape.line;
+}
+
+/* Returns whether this is the first use of a prefetched line. */
+INLINE bool note_first_use(struct level *l, int64_t slot) {
+    uint16_t flags = l->cache.flags[slot];
+    if (!(flags & UNUSED) && !(flags & COUNTED_PREFETCH))
+        return false;
+    if (flags & COUNTED_PREFETCH)
+        tally(l->ledger, l->counters.prefetches_used);
+    l->cache.flags[slot] &= ~(UNUSED | COUNTED_PREFETCH);
+    return flags & UNUSED;
+}
 
 /* The short way through a first level. If the access lies on one line, which is there and has one
  * of the needed flags, this does all that level_take would. If not, nothing changes. */
@@ -126,18 +146,24 @@ INLINE bool level_take_hit(struct level *l, const struct event *e, unsigned need
                            unsigned hit_concerns) {
     uint64_t line = e->address >> l->cache.line_shift;
     int64_t slot = cache_probe(&l->cache, line);
-    if (RARELY(slot == ABSENT || line != (e->address + e->size - 1) >> l->cache.line_shift ||
+    if (RARELY(slot == ABSENT || !is_on_one_line(l, e) ||
                hit_concerns == THE_WHOLE_LEVEL ||
                (needed_flags && !(l->cache.flags[slot] & needed_flags))))
         return false;
-    l->cache.flags[slot] |= is_write(e) ? DIRTY : 0;
+    if (is_write(e))
+        l->cache.flags[slot] |= DIRTY;
     cache_hit(&l->cache, slot, (struct use){.line = line, .instruction = e->instruction});
     if (hit_concerns == ONLY_THE_CACHE)
         return true;
     for (const struct watcher *w = l->watchers; w; w = w->next)
         w->on_hit(w->state, e, line, slot);
-    if (l->counters.prefetches)
-        level_tell_prefetcher_of_hit(l, e, line, slot);
+    if (!l->counters.prefetches)
+        return true;
+    ledger_turn_to(l->ledger, e);
+    struct demand demand = {line, e->address, e->instruction, l->shape.line, e->kind == WRITE,
+                            .first_use = note_first_use(l, slot)};
+    if (l->prefetcher)
+        l->prefetcher->on_demand(l->prefetcher_state, l, &demand);
     return true;
 }
 

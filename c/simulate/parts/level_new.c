@@ -77,12 +77,14 @@ struct level *level_new(const struct description *d, struct geometry shape,
                                                     : ONLY_THE_CACHE;
     l->is_bare = l->write_allocate && !l->write_through && !l->victim_buffer && !l->future &&
                  l->inclusion == NEITHER && !(l->prefetcher && l->prefetcher->supply);
+    l->is_plain = l->is_bare && !l->pass_writes && !l->counters.prefetches;
     return l;
 }
 
 void level_link(struct level *level, struct level *next) {
     level->next = next;
     level->is_bare &= next->inclusion != EXCLUSIVE;
+    level->is_plain &= level->is_bare;
     level->line_below = next->shape.line;
     PUSH(next->above, next->above_count, level);
 }
@@ -92,6 +94,7 @@ void level_watch(struct level *level, struct watcher watcher) {
     *kept = watcher;
     kept->next = level->watchers;
     level->watchers = kept;
+    level->is_plain = false;
     bool takes_hits = watcher.on_hit && level->write_allocate;
     level->hit_concerns = MAX(level->hit_concerns, takes_hits ? LISTENERS : THE_WHOLE_LEVEL);
 }

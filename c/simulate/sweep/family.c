@@ -102,6 +102,7 @@ static void make_levels_above(struct family *f, struct plan plan, uint64_t line,
     f->above = machine_new(plan, change, futures);
     for (size_t i = 0; i < f->above->level_count; i++) {
         struct level *level = f->above->levels[i];
+        level->is_plain &= level->next != NULL;
         if (!level->next)
             level->intercept = arrive, level->interceptor = f, level->line_below = line;
     }
