@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from cores import bare_cachegrind
 from measure import Figure, profile
 from missrate.experiment.focus import Focus
 from missrate.experiment.prepared import DEFAULT_TIMEOUT, prepare
@@ -12,7 +11,7 @@ from missrate.model.machine import Machine
 from missrate.targets.request import TargetRequest
 from missrate.targets.variants import expand
 from missrate.tools import valgrind
-from tracer import in_turns, running
+from tracer import bare_cachegrind, in_turns, running, transposition
 
 # Bytewise AES makes a call for each step of each round.
 AES = TargetRequest(("aes",), impl="bytewise", opt="O0", parameters={"bytes": "128K"})
@@ -23,15 +22,6 @@ SIMULATION = (
     "--D1=32768,8,64",
     "--LL=8388608,16,64",
 )
-TRANSPOSITION = """
-volatile int A[1024][1024], B[1024][1024];
-int main(void) {
-    for (int pass = 0; pass < 20; pass++)
-        for (int i = 0; i < 1024; i++)
-            for (int j = 0; j < 1024; j++)
-                B[j][i] = A[i][j];
-}
-"""
 BLOCKS = """
 #include <stdlib.h>
 int main(int count, char **arguments) {
@@ -48,13 +38,12 @@ int main(int count, char **arguments) {
 
 def figures() -> Iterator[Figure]:
     yield _against_callgrind()
-    Path("transposition.c").write_text(TRANSPOSITION)
-    program = TargetRequest(("transposition.c",))
+    program = transposition(128, 1280)
     theirs, ours = in_turns(
-        bare_cachegrind(program), running(program, Machine(), focus=Focus(explain=True))
+        bare_cachegrind(program, Machine()), running(program, Machine(), focus=Focus(explain=True))
     )
     remark = f"{ours:.2f} s against {theirs:.2f} s"
-    yield Figure("--explain with its trials, over cachegrind", ours / theirs, "x", 5, remark=remark)
+    yield Figure("--explain with its trials, over cachegrind", ours / theirs, "x", 4, remark=remark)
     Path("blocks.c").write_text(BLOCKS)
     few, many = (
         profile(f"run blocks.c --explain --no-perf --out blocks -- {n}") for n in (10**5, 10**6)
@@ -77,6 +66,6 @@ def _against_callgrind() -> Figure:
         "--calls, over callgrind",
         ours / theirs,
         "x",
-        1,
+        0.8,
         remark=f"{ours:.2f} s against {theirs:.2f} s",
     )

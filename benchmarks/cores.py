@@ -1,16 +1,12 @@
 """Four threads on four cores, against cachegrind, which runs them one at a time."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 
 from measure import Figure, profile
-from missrate.experiment.prepared import DEFAULT_TIMEOUT, prepare
 from missrate.model.machine import Machine
 from missrate.targets.request import TargetRequest
-from missrate.targets.variants import expand
-from missrate.tools import cachegrind
-from tracer import in_turns, machine, running
+from tracer import bare_cachegrind, in_turns, machine, running
 
 PROGRAM = str(Path(__file__).resolve().with_name("threads.c"))
 
@@ -19,12 +15,11 @@ def figures() -> Iterator[Figure]:
     four = machine(cores=4)
     running(_target("busy", 1), four)()
     for name, kind, turns, target in (
-        ("four busy threads", "busy", 1_500_000, 3),
+        ("four busy threads", "busy", 1_500_000, 2.5),
         ("a lock every 100 instructions", "locking", 400_000, 10),
     ):
         program = _target(kind, turns)
-        # A run under cachegrind is followed by a check for threads, which is not cachegrind's time.
-        theirs, ours = in_turns(bare_cachegrind(program), running(program, four))
+        theirs, ours = in_turns(bare_cachegrind(program, Machine()), running(program, four))
         remark = f"{ours:.2f} s against {theirs:.2f} s"
         yield Figure(f"{name}, over cachegrind", ours / theirs, "x", target, remark=remark)
     long_run = profile(f"run {PROGRAM} --cores 4 --no-perf --out long -- unequal 30000000")
@@ -33,8 +28,3 @@ def figures() -> Iterator[Figure]:
 
 def _target(kind: str, turns: int) -> TargetRequest:
     return TargetRequest((PROGRAM,), arguments=(kind, str(turns)))
-
-
-def bare_cachegrind(target: TargetRequest) -> Callable[[], object]:
-    (variant,), _ = expand(target)
-    return partial(cachegrind.simulate, prepare(variant, DEFAULT_TIMEOUT).program, Machine())

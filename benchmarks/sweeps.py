@@ -21,7 +21,7 @@ GRID = Grid(sizes=[64 << k for k in range(11)], ways=[1, 2, 4, 8, 16], lines=[32
 POINTS = 166
 SAMPLED_POINTS = 12
 WORK = (
-    ("aes", {"bytes": "8M"}, 50),
+    ("aes", {"bytes": "8M"}, 60),
     ("rsa", {"bits": "4096"}, 100),
     ("salsa20", {"bytes": "32M"}, 120),
 )
@@ -53,7 +53,7 @@ def figures() -> Iterator[Figure]:
         yield _against_the_loop(f"sweep of {kernel}", request, target)
     fifo = Machine(policy=Policy(replacement="fifo"))
     shorter = TargetRequest(("aes",), parameters={"bytes": "1M"})
-    yield _against_the_loop("FIFO sweep of aes", SweepRequest(shorter, GRID, fifo), 5)
+    yield _against_the_loop("FIFO sweep of aes", SweepRequest(shorter, GRID, fifo), 10)
 
     long_run = profile("sweep aes --impl bytewise --bytes 9M --out long")
     counts = json.loads(Path("long/result.json").read_text())["measurements"][0]["counts"]

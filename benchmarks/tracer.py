@@ -1,5 +1,7 @@
 """The tracer on one machine against cachegrind, and on a trace file against Dinero IV."""
 
+import os
+import shlex
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
@@ -10,12 +12,16 @@ from statistics import median
 from measure import Figure, profile, seconds
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
+from missrate.experiment.prepared import DEFAULT_TIMEOUT, prepare
 from missrate.experiment.run import RunRequest, run
 from missrate.machine.keys import MachineKeys
 from missrate.model.machine import Machine
 from missrate.targets.request import TargetRequest
+from missrate.targets.variants import expand
+from missrate.tools import cachegrind
 
 AES = TargetRequest(("aes",), parameters={"bytes": "8M"})
+TRANSPOSITION = str(Path(__file__).resolve().with_name("transposition.c"))
 TURNS = 3
 TRACE_LINES = 10_000_000
 
@@ -34,23 +40,49 @@ def in_turns(*works: Callable[[], object]) -> list[float]:
     return [median(column) for column in zip(*turns, strict=True)]
 
 
-def figures() -> Iterator[Figure]:
-    small = machine(D1="4K,2,64")
-    deep = machine(D1="4K,2,64", L2="256K,8,64", TLB="64,4,4K", prefetch="stride")
-    running(TargetRequest(("aes",)), small, engine="tracer")()
+def bare_cachegrind(target: TargetRequest, on: Machine) -> Callable[[], object]:
+    """A run of ours would go on to check the program's caveats, which is not cachegrind's time."""
+    (variant,), _ = expand(target)
+    return partial(cachegrind.simulate, prepare(variant, DEFAULT_TIMEOUT).program, on)
+
+
+def transposition(side: int, passes: int) -> TargetRequest:
+    return TargetRequest((TRANSPOSITION,), cflags=f"-DSIDE={side} -DPASSES={passes}")
+
+
+def against_cachegrind(name: str, target: TargetRequest, d1: str) -> Iterator[Figure]:
+    plain = machine(D1=d1)
+    deep = machine(D1=d1, L2="256K,8,64", TLB="64,4,4K", prefetch="stride")
     theirs, *ours = in_turns(
-        running(AES, small),
-        running(AES, small, engine="tracer"),
-        running(AES, small, focus=Focus(explain=True)),
-        running(AES, deep),
+        bare_cachegrind(target, plain),
+        running(target, plain, engine="tracer"),
+        running(target, deep),
+        running(target, plain, focus=Focus(explain=True)),
     )
-    names = ("--engine tracer", "--explain", "three levels, TLB and stride prefetcher")
-    for name, time, target in zip(names, ours, (1, 3, 2), strict=True):
+    ways = ("--engine tracer", "L2, TLB and stride", "--explain")
+    for way, time, limit in zip(ways, ours, (0.9, 1.5, 2.5), strict=True):
         remark = f"{time:.2f} s against {theirs:.2f} s"
-        yield Figure(f"{name}, over cachegrind", time / theirs, "x", target, remark=remark)
+        yield Figure(f"{name}, {way}, over cachegrind", time / theirs, "x", limit, remark=remark)
+
+
+def figures() -> Iterator[Figure]:
+    running(TargetRequest(("aes",)), Machine(), engine="tracer")()
+    yield from against_cachegrind("AES", AES, "4K,2,64")
+    yield from against_cachegrind("transposition", transposition(1024, 20), "32K,8,64")
+    yield from _own_program()
     explained = profile("run aes --bytes 8M --D1 4K,2,64 --explain --no-perf --out explained")
     yield Figure("memory of --explain", explained.megabytes, "MB", 300)
     yield _against_dinero()
+
+
+def _own_program() -> Iterator[Figure]:
+    """PROGRAM is what would follow `profile run`: files by their whole paths, and -- arguments."""
+    files, _, arguments = os.environ.get("PROGRAM", "").partition(" -- ")
+    if not files:
+        yield Figure("a real program, over cachegrind", None, "x", remark="PROGRAM is not set")
+        return
+    target = TargetRequest(tuple(shlex.split(files)), arguments=tuple(shlex.split(arguments)))
+    yield from against_cachegrind("PROGRAM", target, "32K,8,64")
 
 
 def _against_dinero() -> Figure:
