@@ -9,7 +9,8 @@ struct table {
     size_t rows, width;
 };
 
-/* Afterwards it has at least so many rows. The new ones are zero, and the old ones may have moved. */
+/* Afterwards it has at least so many rows. The new ones are zero, and the old ones may have moved.
+ */
 void table_reach(struct table *table, size_t rows);
 
 static inline uint64_t *table_row(const struct table *table, size_t row) {

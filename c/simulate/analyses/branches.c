@@ -204,4 +204,5 @@ static void finish(void *state) {
     print_trials(b, suspects, count);
 }
 
-KIND(analysis, branches, .start = start, .hooks = {1 << BRANCH | 1 << JUMP, take}, .finish = finish);
+KIND(analysis, branches, .start = start, .hooks = {1 << BRANCH | 1 << JUMP, take},
+     .finish = finish);

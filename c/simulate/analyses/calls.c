@@ -256,4 +256,6 @@ static void finish(void *state) {
     table_print("by_node", &c->by_node, MIN(c->by_node.rows, c->node_count), FETCHES);
 }
 
-KIND(analysis, calls, .start = start, .hooks = {ALL_EVENTS, after_event, .after_body = after_body, .wants_entries = true}, .finish = finish);
+KIND(analysis, calls, .start = start,
+     .hooks = {ALL_EVENTS, after_event, .after_body = after_body, .wants_entries = true},
+     .finish = finish);

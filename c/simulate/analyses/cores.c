@@ -161,4 +161,5 @@ static void finish(void *state) {
     print_transitions(c->machine->bus);
 }
 
-KIND(analysis, cores, .start = start, .hooks = {ALL_EVENTS, take, .wants_entries = true}, .finish = finish);
+KIND(analysis, cores, .start = start, .hooks = {ALL_EVENTS, take, .wants_entries = true},
+     .finish = finish);

@@ -50,4 +50,5 @@ static void finish(void *state) {
     json_close(']');
 }
 
-KIND(analysis, footprint, .start = start, .hooks = {DATA_EVENTS, take}, .finish = finish, .wants_regions = true);
+KIND(analysis, footprint, .start = start, .hooks = {DATA_EVENTS, take}, .finish = finish,
+     .wants_regions = true);

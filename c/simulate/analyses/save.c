@@ -49,4 +49,5 @@ static void finish(void *state) {
     json_number("gaps", s->left_out);
 }
 
-KIND(analysis, save, .start = start, .hooks = {ALL_EVENTS, take}, .finish = finish, .wants_every_fetch = true);
+KIND(analysis, save, .start = start, .hooks = {ALL_EVENTS, take}, .finish = finish,
+     .wants_every_fetch = true);

@@ -151,4 +151,5 @@ static void finish(void *state) {
     json_close(']');
 }
 
-KIND(analysis, sharing, .start = start, .hooks = {DATA_EVENTS, take, .wants_entries = true}, .finish = finish, .wants_regions = true);
+KIND(analysis, sharing, .start = start, .hooks = {DATA_EVENTS, take, .wants_entries = true},
+     .finish = finish, .wants_regions = true);

@@ -14,8 +14,8 @@
 #define BRANCH_UNIT_H
 
 #include "cache.h"
-#include "predictor/predictor.h"
 #include "ledger.h"
+#include "predictor/predictor.h"
 
 enum { TARGET_ENTRIES = 512, MOST_WAITING = 1024 };
 

@@ -21,8 +21,8 @@
 
 #include "cache.h"
 #include "future.h"
-#include "prefetch/prefetcher.h"
 #include "ledger.h"
+#include "prefetch/prefetcher.h"
 
 /* What began a request. The first three are the program's demands. */
 enum origin { BY_FETCH, BY_READ, BY_WRITE, BY_PASSED_WRITE, BY_PREFETCH, ORIGINS };
@@ -83,7 +83,7 @@ struct level {
     struct cache cache;
     struct ledger *ledger;
     bool write_through, write_allocate, pass_writes;
-    bool is_bare; /* it writes back, allocates, and keeps and swaps lines with nothing else */
+    bool is_bare;  /* it writes back, allocates, and keeps and swaps lines with nothing else */
     bool is_plain; /* it is bare, and passes no writes, and nothing prefetches, watches or snoops */
     /* What a hit concerns besides the cache and its policy. */
     enum { ONLY_THE_CACHE, LISTENERS, THE_WHOLE_LEVEL } hit_concerns;
@@ -146,8 +146,7 @@ INLINE bool level_take_hit(struct level *l, const struct event *e, unsigned need
                            unsigned hit_concerns) {
     uint64_t line = e->address >> l->cache.line_shift;
     int64_t slot = cache_probe(&l->cache, line);
-    if (RARELY(slot == ABSENT || !is_on_one_line(l, e) ||
-               hit_concerns == THE_WHOLE_LEVEL ||
+    if (RARELY(slot == ABSENT || !is_on_one_line(l, e) || hit_concerns == THE_WHOLE_LEVEL ||
                (needed_flags && !(l->cache.flags[slot] & needed_flags))))
         return false;
     if (is_write(e))
@@ -160,8 +159,8 @@ INLINE bool level_take_hit(struct level *l, const struct event *e, unsigned need
     if (!l->counters.prefetches)
         return true;
     ledger_turn_to(l->ledger, e);
-    struct demand demand = {line, e->address, e->instruction, l->shape.line, e->kind == WRITE,
-                            .first_use = note_first_use(l, slot)};
+    struct demand demand = {line,          e->address,       e->instruction,
+                            l->shape.line, e->kind == WRITE, .first_use = note_first_use(l, slot)};
     if (l->prefetcher)
         l->prefetcher->on_demand(l->prefetcher_state, l, &demand);
     return true;

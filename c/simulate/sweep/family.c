@@ -5,9 +5,9 @@
 #include "holders.h"
 #include "repeats.h"
 #include "simulate/engine/machine.h"
-#include "support/json.h"
 #include "stacks.h"
 #include "stamps.h"
+#include "support/json.h"
 #include "support/reuse.h"
 
 enum {
@@ -234,5 +234,6 @@ void family_print_next(struct family *f) {
         print_count(f, "data_accesses", f->arrivals[TALLY_READ] + f->arrivals[TALLY_WRITE]);
     }
     for (counter each = JUMPS + 1; f->above && each < f->above->ledger.names.count; each++)
-        json_number(f->above->ledger.names.text[each], ledger_row(&f->above->ledger, 0, true)[each]);
+        json_number(f->above->ledger.names.text[each],
+                    ledger_row(&f->above->ledger, 0, true)[each]);
 }

@@ -14,8 +14,8 @@
 #include <string.h>
 
 #include "simulate/engine/machine.h"
-#include "support/json.h"
 #include "simulate/engine/simulation.h"
+#include "support/json.h"
 
 struct layout {
     uint64_t low, high, row, new_row, shift, limit, growth;

@@ -10,8 +10,8 @@
 
 #include "family.h"
 #include "narrow.h"
-#include "simulate/parts/ledger.h"
 #include "simulate/engine/simulation.h"
+#include "simulate/parts/ledger.h"
 #include "support/json.h"
 
 enum { RING = 8, MOST_LINE_SIZES = 32, CHUNK_RECORDS = 2 * MOST_FRAME_WORDS };

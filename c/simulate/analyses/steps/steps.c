@@ -89,5 +89,6 @@ static void finish(void *state) {
         s->follower.print(s->follower.state);
 }
 
-KIND(analysis, steps, .start = start, .hooks = {ALL_EVENTS, after_event, before_event, .wants_entries = true}, .finish = finish,
+KIND(analysis, steps, .start = start,
+     .hooks = {ALL_EVENTS, after_event, before_event, .wants_entries = true}, .finish = finish,
      .wants_regions = true);
