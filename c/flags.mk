@@ -29,7 +29,7 @@ TIMER_CFLAGS = -O2 -std=gnu11 -pthread
 # A Valgrind tool has no C library, and its callbacks' signatures are Valgrind's.
 TOOL_CFLAGS = -O2 -std=gnu11 -DVGO_linux=1 -fno-stack-protector -fno-builtin -fno-pie -fno-strict-aliasing -U_FORTIFY_SOURCE -Wno-unused-parameter
 TOOL_LDFLAGS = -static -no-pie -nodefaultlibs -nostartfiles -u _start -Wl,--build-id=none
-SIMULATOR_CFLAGS = -O2 -flto -flto-partition=one -ftree-vectorize -std=gnu11 -pthread -Wno-unused-parameter
+SIMULATOR_CFLAGS = -O2 -flto -flto-partition=one -ftree-loop-vectorize -fno-tree-slp-vectorize -std=gnu11 -pthread -Wno-unused-parameter
 
 # A user's own part. An index outside an array traps, and each trap keeps its own line.
 PART_CFLAGS = -O2 -std=gnu11 -ffunction-sections -fdata-sections -fno-common -fno-strict-aliasing -fsanitize=bounds-strict -fsanitize-undefined-trap-on-error -fno-crossjumping -fno-tree-tail-merge -fno-isolate-erroneous-paths-dereference -fno-optimize-sibling-calls -Werror=return-type -Werror=implicit-function-declaration -fmax-errors=5

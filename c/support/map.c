@@ -5,6 +5,7 @@
 static void grow(struct map *map) {
     struct map old = *map;
     *map = (struct map){.capacity = MAX(2 * old.capacity, 64)};
+    map->shift = __builtin_clzll(map->capacity) + 1;
     ZEROED(map->entries, map->capacity);
     for (size_t at = 0; at < old.capacity; at++)
         if (old.entries[at].key_plus_one)

@@ -9,12 +9,13 @@ struct map {
         uint64_t key_plus_one, value;
     } *entries;
     size_t capacity, used;
+    unsigned shift; /* leaves as many bits of a hash as the capacity takes */
 };
 
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ull
 
 static inline size_t map_home(const struct map *map, uint64_t key) {
-    return key * GOLDEN_RATIO >> (__builtin_clzll(map->capacity) + 1);
+    return key * GOLDEN_RATIO >> map->shift;
 }
 
 /* The key's value, or NULL. The pointer holds until a key is added or removed. */
@@ -22,7 +23,7 @@ static inline uint64_t *map_find(const struct map *map, uint64_t key) {
     if (map->capacity == 0)
         return NULL;
     for (size_t at = map_home(map, key);; at = (at + 1) & (map->capacity - 1)) {
-        if (map->entries[at].key_plus_one == 0)
+        if (RARELY(map->entries[at].key_plus_one == 0))
             return NULL;
         if (map->entries[at].key_plus_one == key + 1)
             return &map->entries[at].value;

@@ -37,22 +37,20 @@ static struct event *tidy(struct event *events, const struct event *end, bool co
     return kept;
 }
 
-struct event *run_events(const struct run *run, struct event *room) {
+struct event *run_events(const struct run *run, struct event *restrict room) {
     const struct block *b = run->block;
-    struct event *end = room + b->event_count;
-    for (uint32_t i = 0; i < b->event_count; i++)
-        room[i] = b->events[i];
-    for (uint32_t i = 0; i < b->address_count; i++)
-        room[b->takes_address[i]].address = run->addresses[i];
-    if (b->event_count)
-        end[-1].taken |= run->taken;
-    if (!run->is_whole || !run->counted)
-        end = tidy(room, end, run->counted);
-    for (struct event *e = room; run->regions && e < end; e++) {
-        if (is_data(e) || e->kind == PREFETCH || e->kind == FLUSH) {
-            e->region = region_of(run->regions, e->address);
+    struct event *end = room;
+    for (const struct event *e = b->events; e < b->events + b->event_count; e++)
+        *end++ = *e;
+    if (end > room && run->taken)
+        end[-1].taken = true;
+    for (uint32_t i = 0; i < b->address_count; i++) {
+        struct event *e = &room[b->takes_address[i]];
+        e->address = run->addresses[i];
+        if (run->regions && (is_data(e) || e->kind == PREFETCH || e->kind == FLUSH)) {
+            e->region = region_of(run->regions, RECORD_ADDRESS(e->address));
             e->unseen = !reaches_cache(run->regions, e->region);
         }
     }
-    return end;
+    return run->is_whole & run->counted ? end : tidy(room, end, run->counted);
 }

@@ -25,7 +25,11 @@ struct event {
 };
 
 /* Sets of kinds, a bit a kind. */
-enum { DATA_EVENTS = 1 << READ | 1 << WRITE | 1 << MODIFY, ALL_EVENTS = (1 << EVENT_KINDS) - 1 };
+enum {
+    DATA_EVENTS = 1 << READ | 1 << WRITE | 1 << MODIFY,
+    MARKERS = (2 << RUNS) - (1 << WAKES),
+    ALL_EVENTS = (1 << EVENT_KINDS) - 1
+};
 
 static inline bool is_data(const struct event *event) {
     return event->kind <= MODIFY;

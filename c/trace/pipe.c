@@ -140,7 +140,7 @@ static void take_run(struct decoder *d, const struct run *run) {
     }
 }
 
-static void run_blocks(struct decoder *d, size_t count) {
+__attribute__((flatten)) static void run_blocks(struct decoder *d, size_t count) {
     uint64_t all_bits = 0;
     for (size_t i = 0; i < count; i++)
         all_bits |= d->words[i];

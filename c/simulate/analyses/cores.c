@@ -12,8 +12,7 @@ enum { BINS = 240, CLAIMS = 1 << 12, THOUSANDTHS = 1000 };
 
 struct cores {
     const struct description *description;
-    const struct machine *machine;
-    struct table counts;
+    struct machine *machine;
     double *costs, nanosecond;
     counter *priced; /* those that cost anything */
     size_t priced_count;
@@ -42,8 +41,6 @@ static void learn_counters(struct cores *c) {
     for (counter number = FETCHES; number < names->count; number++)
         if ((c->costs[number] = atof(text_of(c->description, names->text[number]))) > 0)
             PUSH(c->priced, c->priced_count, number);
-    c->counts.width = names->count;
-    table_reach(&c->counts, c->machine->core_count);
 }
 
 /* The timeline has a fixed number of bins, so they double in width as the run grows. */
@@ -70,7 +67,28 @@ static void wait_until(struct cores *c, struct clock *k, double time) {
     k->now = k->busy_since = time;
 }
 
-static void take_marker(struct cores *c, struct clock *k, const struct event *e) {
+/* The core's branches may still be waiting for their predictor. */
+static uint64_t *counts_of(struct cores *c, unsigned core) {
+    struct branch_unit *branches = c->machine->cores[core].branches;
+    if (branches && branches->waiting_count)
+        branch_unit_flush(branches);
+    return table_at(&c->machine->ledger.by_core, core);
+}
+
+/* Most events only add to counts, so a clock is brought up to date when it is read. */
+static struct clock *clock_of(struct cores *c, unsigned core) {
+    if (!c->costs)
+        learn_counters(c);
+    struct clock *k = &c->clocks[core];
+    const uint64_t *counts = counts_of(c, core);
+    k->now = k->waited;
+    for (size_t i = 0; i < c->priced_count; i++)
+        k->now += (int64_t)counts[c->priced[i]] * c->costs[c->priced[i]];
+    return k;
+}
+
+__attribute__((noinline)) static void take_marker(struct cores *c, const struct event *e) {
+    struct clock *k = clock_of(c, e->core);
     double amount = e->counted ? e->instruction : 0;
     if (e->kind == WAKES || e->kind == SLEEPS)
         c->ready_at[e->address] = k->now + amount * c->nanosecond;
@@ -80,20 +98,12 @@ static void take_marker(struct cores *c, struct clock *k, const struct event *e)
         wait_until(c, k, k->now + amount * c->costs[FETCHES]);
 }
 
-/* Most events only add to counts, so a clock is brought up to date when it is read. */
-static struct clock *clock_of(struct cores *c, unsigned core) {
-    struct clock *k = &c->clocks[core];
-    const uint64_t *counts = table_row(&c->counts, core);
-    k->now = k->waited;
-    for (size_t i = 0; i < c->priced_count; i++)
-        k->now += (int64_t)counts[c->priced[i]] * c->costs[c->priced[i]];
-    return k;
-}
-
-static void add_counts(struct cores *c, const struct event *e) {
-    count_event(table_row(&c->counts, e->core), e);
+/* Adds what this access has cost its core to the core's counts, so many times. */
+static void recount(struct cores *c, const struct event *e, int64_t times) {
+    uint64_t *counts = counts_of(c, e->core);
+    counts[counter_of(e)] += times;
     EACH_ENTRY(entry, &c->machine->ledger) {
-        table_row(&c->counts, entry->core)[entry->counter] += entry->amount;
+        counts[entry->counter] += entry->core == e->core ? times * entry->amount : 0;
     }
 }
 
@@ -103,23 +113,26 @@ static bool claims_line(const struct cores *c, const struct event *e) {
         if (entry->counter == bus->counters.upgrades || entry->counter == bus->counters.transfers)
             return true;
     }
-    return is_data(e) & e->atomic;
+    return e->atomic;
+}
+
+/* The wait comes before what the access itself costs. */
+__attribute__((noinline)) static void claim(struct cores *c, const struct event *e) {
+    uint64_t line = e->address >> c->machine->bus->line_shift;
+    struct claim *last = &c->claims[line % CLAIMS];
+    if (last->line == line) {
+        recount(c, e, -1);
+        wait_until(c, clock_of(c, e->core), last->done_at);
+        recount(c, e, 1);
+    }
+    *last = (struct claim){line, clock_of(c, e->core)->now};
 }
 
 static void take(void *state, const struct event *e) {
-    struct cores *c = state;
-    if (!c->costs)
-        learn_counters(c);
     if (e->kind >= WAKES)
-        return take_marker(c, clock_of(c, e->core), e);
-    if (!claims_line(c, e))
-        return add_counts(c, e);
-    uint64_t line = e->address >> c->machine->bus->line_shift;
-    struct claim *last = &c->claims[line % CLAIMS];
-    if (last->line == line)
-        wait_until(c, clock_of(c, e->core), last->done_at);
-    add_counts(c, e);
-    *last = (struct claim){line, clock_of(c, e->core)->now};
+        take_marker(state, e);
+    else if (claims_line(state, e))
+        claim(state, e);
 }
 
 static uint64_t in_thousandths(double amount) {
@@ -139,8 +152,6 @@ static void print_transitions(const struct bus *bus) {
 /* Times are in thousandths of a cycle, and a bin says in thousandths how busy the core was. */
 static void finish(void *state) {
     struct cores *c = state;
-    if (!c->costs)
-        learn_counters(c);
     for (unsigned core = 0; core < c->machine->core_count; core++)
         end_work(c, clock_of(c, core));
     json_number("bin_width", in_thousandths(c->bin_width));
@@ -148,7 +159,7 @@ static void finish(void *state) {
     for (unsigned core = 0; core < c->machine->core_count; core++) {
         const struct clock *k = &c->clocks[core];
         json_open(NULL, '{');
-        ledger_print(&c->machine->ledger, "counts", table_row(&c->counts, core));
+        ledger_print(&c->machine->ledger, "counts", counts_of(c, core));
         json_number("ends", in_thousandths(k->now));
         json_number("waits", in_thousandths(k->waited));
         json_open("bins", '[');
@@ -161,5 +172,5 @@ static void finish(void *state) {
     print_transitions(c->machine->bus);
 }
 
-KIND(analysis, cores, .start = start, .hooks = {ALL_EVENTS, take, .wants_entries = true},
+KIND(analysis, cores, .start = start, .hooks = {DATA_EVENTS | MARKERS, take, .wants_entries = true},
      .finish = finish);

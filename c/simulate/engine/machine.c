@@ -64,6 +64,8 @@ INLINE void give_to_parts(struct machine *m, const struct event *e, struct bus *
     struct processor *p = &m->cores[bus ? e->core : 0];
     if (e->kind == FETCH) {
         send(m, p->I1, e, bus);
+    } else if (e->kind == BRANCH && p->branches) {
+        branch_unit_take(p->branches, e);
     } else if (is_data(e)) {
         if (p->tlb)
             tlb_take(p->tlb, &m->ledger, e, cut_size(e->size, m->smallest_line));
@@ -73,7 +75,7 @@ INLINE void give_to_parts(struct machine *m, const struct event *e, struct bus *
     } else if (is_upkeep(e) && m->hints) {
         do_upkeep(m, e);
     } else if (p->branches) {
-        branch_unit_take(p->branches, e);
+        branch_unit_guess_target(p->branches, e);
     }
 }
 
@@ -84,13 +86,18 @@ INLINE void take_event(struct machine *m, const struct event *e, struct bus *bus
                 o->hooks->before_event(o->state, e);
         }
     ledger_turn_to(&m->ledger, e);
-    count_event(m->ledger.row, e);
+    counter own = counter_of(e);
+    unsigned amount = MAX(e->instructions, 1);
+    m->ledger.row[own] += amount;
+    if (bus)
+        table_at(&m->ledger.by_core, e->core)[own] += amount;
     if (!e->unseen)
         give_to_parts(m, e, bus);
-    EACH_OBSERVER(o, m) {
-        if (o->hooks->kinds >> e->kind & 1)
-            o->hooks->after_event(o->state, e);
-    }
+    if (m->observed_kinds >> e->kind & 1)
+        EACH_OBSERVER(o, m) {
+            if (o->hooks->kinds >> e->kind & 1)
+                o->hooks->after_event(o->state, e);
+        }
     m->ledger.count = 0;
 }
 
@@ -206,8 +213,8 @@ void machine_finish(struct machine *m) {
             ledger_row(&m->ledger, e->site, true)[counter_of(e)] +=
                 b->runs * MAX(e->instructions, 1);
     }
-    if (m->cores->branches)
-        branch_unit_flush(m->cores->branches);
+    for (unsigned core = 0; m->cores->branches && core < MAX(m->core_count, 1); core++)
+        branch_unit_flush(m->cores[core].branches);
 }
 
 void machine_observe(struct machine *m, const struct hooks *hooks, void *state) {

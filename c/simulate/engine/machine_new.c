@@ -54,8 +54,8 @@ struct machine *machine_new(struct plan plan, struct change change, struct futur
         p->D1 = level_named(m, core, "D1");
         p->tlb = tlb ? tlb_new(tlb, &m->ledger) : NULL;
         p->branches = branch_unit_new(plan, &m->ledger);
-        if (bus && p->branches)
-            p->branches->at_a_time = 1;
+        if (p->branches)
+            p->branches->core = core;
         if (bus)
             bus_attach(m->bus, core, p->D1, level_named(m, core, "L2"));
     }

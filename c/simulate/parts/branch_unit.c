@@ -135,7 +135,9 @@ static void guess_outcomes(struct branch_unit *u, const struct predictor_in_use 
         struct source_of_branch source = u->sources[wrong[i]];
         ledger_row(u->ledger, source.site, source.counted)[p->mispredicts]++;
         if (u->at_a_time == 1 && u->ledger->keeps_entries)
-            ledger_keep(u->ledger, u->ledger->event->core, p->mispredicts, 1);
+            ledger_keep(u->ledger, u->core, p->mispredicts, 1);
+        else if (u->ledger->keeps_entries)
+            table_at(&u->ledger->by_core, u->core)[p->mispredicts] += source.counted;
     }
 }
 

@@ -29,6 +29,7 @@ struct predictor_in_use {
 
 struct branch_unit {
     struct ledger *ledger;
+    unsigned core;
     struct predictor_in_use *predictors;
     struct predictor_in_use *by_need; /* the same, by falling most_repeats */
     size_t predictor_count;
@@ -60,6 +61,7 @@ struct predictor_in_use predictor_new(const struct description *d);
 struct branch_unit *branch_unit_new(struct plan plan, struct ledger *ledger);
 /* Guesses the waiting branches. */
 void branch_unit_flush(struct branch_unit *unit);
+/* Takes the ledger's event, and passes over it if it is not a way to go elsewhere. */
 void branch_unit_guess_target(struct branch_unit *unit, const struct event *event);
 
 INLINE void branch_unit_queue(struct branch_unit *u, const struct event *branch, bool taken,
@@ -71,12 +73,11 @@ INLINE void branch_unit_queue(struct branch_unit *u, const struct event *branch,
         branch_unit_flush(u);
 }
 
-/* Takes the ledger's event, and passes over it if it is not a way to go elsewhere. */
+/* Takes the ledger's event, which is a conditional branch. */
 INLINE void branch_unit_take(struct branch_unit *u, const struct event *e) {
-    if (e->kind != BRANCH || u->buffer)
+    if (u->buffer)
         branch_unit_guess_target(u, e);
-    if (e->kind == BRANCH)
-        branch_unit_queue(u, e, e->taken, e->counted);
+    branch_unit_queue(u, e, e->taken, e->counted);
 }
 
 #endif

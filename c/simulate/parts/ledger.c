@@ -15,13 +15,14 @@ counter ledger_counter(struct ledger *ledger, const char *part, const char *name
     char whole[128];
     snprintf(whole, sizeof whole, "%s%s%s", part ? part : "", part ? "." : "", name);
     counter number = name_number(&ledger->names, whole);
-    ledger->counts.width = ledger->names.count;
+    ledger->counts.width = ledger->by_core.width = ledger->names.count;
     return number;
 }
 
 void ledger_keep(struct ledger *ledger, unsigned core, counter counter, uint32_t amount) {
     if (counter == NO_COUNTER || !ledger->event->counted)
         return;
+    table_at(&ledger->by_core, core)[counter] += amount;
     if (ledger->count == ledger->room) {
         ledger->room = 2 * ledger->room + 64;
         ledger->entries = present(realloc(ledger->entries, ledger->room * sizeof *ledger->entries));

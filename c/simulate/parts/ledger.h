@@ -22,9 +22,11 @@ struct ledger {
     const struct event *event; /* the one being simulated */
     uint64_t serial, *row;     /* both change with it */
 
-    /* Some analyses add the counts up in a way of their own, such as by core. For them, what the
-     * parts have counted since the analyses' last turn is also listed. */
+    /* Some analyses add the counts up in a way of their own, such as by call. For them, what the
+     * parts have counted since the analyses' last turn is also listed. On a machine with a bus,
+     * `by_core` is then complete too. */
     bool keeps_entries;
+    struct table by_core;
     struct entry {
         uint16_t counter;
         uint8_t core; /* whose it is, which need not be the event's */

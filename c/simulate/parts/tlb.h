@@ -10,6 +10,7 @@
 
 struct tlb {
     struct cache pages;
+    uint64_t *latest_plus_one; /* by set: the page that was used last, which is the usual one */
     counter misses;
 };
 
@@ -18,27 +19,32 @@ static inline struct tlb *tlb_new(const struct description *d, struct ledger *le
     uint64_t page = number_of(d, "page");
     struct geometry shape = {number_of(d, "entries") * page, number_of(d, "ways"), page};
     cache_init(&tlb->pages, shape, "lru", 0);
+    ZEROED(tlb->latest_plus_one, set_count(shape));
     tlb->misses = ledger_counter(ledger, "TLB", "misses");
     return tlb;
 }
 
-/* Returns whether the page was there. */
-INLINE bool tlb_use(struct tlb *tlb, uint64_t page) {
-    if (!RARELY(cache_use(&tlb->pages, (struct use){.line = page}) == ABSENT))
-        return true;
-    cache_fill(&tlb->pages, (struct use){.line = page}, &(struct leaver){0});
-    return false;
+static __attribute__((noinline, unused)) void tlb_look_up(struct tlb *tlb, struct ledger *ledger,
+                                                  const struct event *e, uint64_t last_page) {
+    bool missed = false;
+    for (uint64_t page = e->address >> tlb->pages.line_shift; page <= last_page; page++) {
+        tlb->latest_plus_one[page & tlb->pages.set_mask] = page + 1;
+        if (cache_use(&tlb->pages, (struct use){.line = page}) != ABSENT)
+            continue;
+        cache_fill(&tlb->pages, (struct use){.line = page}, &(struct leaver){0});
+        missed = true;
+    }
+    if (missed) {
+        ledger_turn_to(ledger, e);
+        tally(ledger, tlb->misses);
+    }
 }
 
 INLINE void tlb_take(struct tlb *tlb, struct ledger *ledger, const struct event *e, unsigned size) {
     uint64_t page = e->address >> tlb->pages.line_shift;
-    bool was_there = tlb_use(tlb, page);
-    while (RARELY(page < (e->address + size - 1) >> tlb->pages.line_shift))
-        was_there &= tlb_use(tlb, ++page);
-    if (RARELY(!was_there)) {
-        ledger_turn_to(ledger, e);
-        tally(ledger, tlb->misses);
-    }
+    uint64_t last_page = (e->address + size - 1) >> tlb->pages.line_shift;
+    if (RARELY(page != last_page || tlb->latest_plus_one[page & tlb->pages.set_mask] != page + 1))
+        tlb_look_up(tlb, ledger, e, last_page);
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "holders.h"
+#include "queues.h"
 #include "repeats.h"
 #include "simulate/engine/machine.h"
 #include "stacks.h"
@@ -15,12 +16,13 @@ enum {
     DEEPEST_STACK = 64, /* above this, a single set is cheaper as a tree than as a stack */
 };
 
-enum model { BY_STAMPS, BY_STACKS_AFTER_STAMPS, BY_STACKS, BY_REUSE, BY_HOLDERS };
+enum model { BY_STAMPS, BY_STACKS_AFTER_STAMPS, BY_STACKS, BY_REUSE, BY_QUEUES, BY_HOLDERS };
 
 struct member {
     struct geometry shape;
     uint64_t sets;
     enum model model;
+    size_t number; /* among the queues or the holders */
     uint64_t reuse_misses[TALLIES];
 };
 
@@ -33,6 +35,7 @@ struct family {
     struct stamps *stamps;
     struct stacks stacks, stacks_after_stamps;
     struct reuse reuse;
+    struct queues *queues;
     struct holders *holders;
     touch touches[TOUCH_ROOM(SLICE)];
 
@@ -47,8 +50,8 @@ struct family {
 
 /* Only LRU that always allocates has stacks. Write-through would too, but stacks do not know
  * which lines are dirty, and whoever names a write policy wants its traffic counted. */
-static bool has_stacks(const struct description *level) {
-    return says(level, "replacement", "lru") && !number_of(level, "no_write_allocate") &&
+static bool is_usual_with(const struct description *level, const char *replacement) {
+    return says(level, "replacement", replacement) && !number_of(level, "no_write_allocate") &&
            !number_of(level, "write_through");
 }
 
@@ -57,9 +60,12 @@ static bool fits_stamps(const struct member *m) {
 }
 
 static void choose_model(struct family *f, struct member *m) {
-    if (f->holders) {
+    if (f->queues && m->shape.ways <= QUEUE_WAYS && m->sets * m->shape.ways <= QUEUE_LINES) {
+        m->model = BY_QUEUES;
+        m->number = queues_add(f->queues, m->shape);
+    } else if (f->holders) {
         m->model = BY_HOLDERS;
-        holders_add(f->holders, m->shape);
+        m->number = holders_add(f->holders, m->shape);
     } else if (f->stamps && fits_stamps(m)) {
         m->model = BY_STAMPS;
     } else if (m->sets == 1 && m->shape.ways > DEEPEST_STACK) {
@@ -129,7 +135,9 @@ struct family *family_new(struct plan plan, uint64_t line, struct futures *futur
             any_fits_stamps |= fits_stamps(&m);
         }
     }
-    if (!has_stacks(f->level))
+    if (is_usual_with(f->level, "fifo"))
+        f->queues = queues_new(line, f->toucher.smallest_line);
+    if (!is_usual_with(f->level, "lru"))
         f->holders = holders_new(f->level, line, f->toucher.smallest_line);
     else if (any_fits_stamps && !f->above)
         f->stamps = stamps_new();
@@ -175,6 +183,8 @@ static void run_models(struct family *f, touch *touches, size_t count, unsigned 
 void family_run(struct family *f, const record *records, size_t total) {
     for (size_t done = 0; done < total; done += SLICE) {
         size_t count = MIN(total - done, SLICE);
+        if (f->queues)
+            queues_run(f->queues, records + done, count);
         if (f->holders) {
             holders_run(f->holders, records + done, count);
             continue;
@@ -194,6 +204,11 @@ void family_run_events(struct family *f, const struct event *events, size_t coun
     run_arriving(f);
 }
 
+static struct cache_counts counts_of(const struct family *f, const struct member *m) {
+    return m->model == BY_QUEUES ? queues_counts(f->queues, m->number)
+                                 : holders_counts(f->holders, m->number);
+}
+
 static uint64_t modelled_misses(const struct family *f, const struct member *m, enum tally tally) {
     switch (m->model) {
     case BY_STAMPS:
@@ -205,7 +220,7 @@ static uint64_t modelled_misses(const struct family *f, const struct member *m, 
     case BY_REUSE:
         return m->reuse_misses[tally];
     default:
-        return holders_counts(f->holders, m - f->members).misses[tally];
+        return counts_of(f, m).misses[tally];
     }
 }
 
@@ -224,7 +239,7 @@ void family_print_next(struct family *f) {
                         modelled_misses(f, m, tally) +
                             dropped_misses(&f->toucher, m->sets, m->shape.ways, tally));
     if (f->holders) {
-        struct holder_counts counts = holders_counts(f->holders, m - f->members);
+        struct cache_counts counts = counts_of(f, m);
         print_count(f, "evictions", counts.evictions);
         print_count(f, "writebacks", counts.writebacks);
         print_count(f, "writethroughs", counts.writethroughs);

@@ -12,8 +12,7 @@ struct holding {
 struct member {
     struct cache cache;
     uint32_t *holding_in; /* by slot */
-    uint32_t *next_way;   /* by set, for FIFO */
-    struct holder_counts counts;
+    struct cache_counts counts;
 };
 
 struct group {
@@ -28,7 +27,7 @@ struct group {
 struct holders {
     const struct description *level;
     uint64_t line_shift, smallest_line;
-    bool write_through, write_allocate, is_fifo;
+    bool write_through, write_allocate;
     struct group *groups;
     size_t count, group_count;
     uint64_t writes;
@@ -43,12 +42,11 @@ struct holders *holders_new(const struct description *level, uint64_t line, uint
                           .line_shift = __builtin_ctzll(line),
                           .smallest_line = smallest,
                           .write_through = number_of(level, "write_through"),
-                          .write_allocate = !number_of(level, "no_write_allocate"),
-                          .is_fifo = says(level, "replacement", "fifo")};
+                          .write_allocate = !number_of(level, "no_write_allocate")};
     return h;
 }
 
-void holders_add(struct holders *h, struct geometry shape) {
+size_t holders_add(struct holders *h, struct geometry shape) {
     if (h->count % GROUP == 0)
         PUSH(h->groups, h->group_count, (struct group){0});
     struct group *g = &h->groups[h->count / GROUP];
@@ -58,7 +56,7 @@ void holders_add(struct holders *h, struct geometry shape) {
     struct member *m = &g->members[h->count++ % GROUP];
     cache_init(&m->cache, shape, text_of(h->level, "replacement"), number_of(h->level, "seed"));
     ZEROED(m->holding_in, shape.size / shape.line);
-    ZEROED(m->next_way, set_count(shape));
+    return h->count - 1;
 }
 
 static uint32_t add_holding(struct group *g, uint64_t line) {
@@ -77,22 +75,12 @@ static void free_holding(struct group *g, uint32_t number) {
     g->first_free = number;
 }
 
-/* Nothing is ever taken from these caches, so FIFO's ways simply take turns. That is three times
- * as fast as asking the policy. */
-INLINE uint32_t slot_to_fill(struct member *m, uint64_t line, bool is_fifo) {
-    if (!is_fifo)
-        return cache_fill(&m->cache, (struct use){.line = line}, &(struct leaver){0});
-    uint32_t set = line & m->cache.set_mask, way = m->next_way[set];
-    m->next_way[set] = way + 1 == m->cache.ways ? 0 : way + 1;
-    return set * m->cache.ways + way;
-}
-
-INLINE void load(struct group *g, uint64_t missing, uint64_t line, uint32_t number, bool counted,
-                 bool is_fifo) {
+INLINE void load(struct group *g, uint64_t missing, uint64_t line, uint32_t number, bool counted) {
     struct holding *holdings = g->holdings;
     EACH_BIT(at, missing) {
         struct member *m = &g->members[at];
-        uint32_t *in_slot = &m->holding_in[slot_to_fill(m, line, is_fifo)], evicted = *in_slot;
+        int64_t slot = cache_fill(&m->cache, (struct use){.line = line}, &(struct leaver){0});
+        uint32_t *in_slot = &m->holding_in[slot], evicted = *in_slot;
         struct holding *old = &holdings[evicted];
         *in_slot = number;
         m->counts.evictions += counted & (evicted != 0);
@@ -114,15 +102,11 @@ INLINE uint64_t use_line(struct holders *h, struct group *g, uint64_t line, reco
     uint64_t holding = g->holdings[number].holders, missing = g->all & ~holding;
     if (g->members[0].cache.policy.on_hit)
         EACH_BIT(at, holding) {
-            struct cache *cache = &g->members[at].cache;
-            cache_hit(cache, cache_probe(cache, line), (struct use){.line = line});
+            cache_use(&g->members[at].cache, (struct use){.line = line});
         }
     if (missing && (kind != WRITE || h->write_allocate)) {
         number = number ? number : add_holding(g, line);
-        if (h->is_fifo)
-            load(g, missing, line, number, !(access & UNCOUNTED), true);
-        else
-            load(g, missing, line, number, !(access & UNCOUNTED), false);
+        load(g, missing, line, number, !(access & UNCOUNTED));
     }
     if ((kind == WRITE || kind == MODIFY) && !h->write_through)
         g->holdings[number].dirty = g->holdings[number].holders;
@@ -161,8 +145,8 @@ void holders_run(struct holders *h, const record *records, size_t count) {
         h->writes += !(*r & UNCOUNTED) & (RECORD_KIND(*r) == WRITE || RECORD_KIND(*r) == MODIFY);
 }
 
-struct holder_counts holders_counts(const struct holders *h, size_t number) {
-    struct holder_counts counts = h->groups[number / GROUP].members[number % GROUP].counts;
+struct cache_counts holders_counts(const struct holders *h, size_t number) {
+    struct cache_counts counts = h->groups[number / GROUP].members[number % GROUP].counts;
     if (h->write_through)
         counts.writethroughs = h->writes;
     else if (!h->write_allocate)

@@ -10,15 +10,11 @@
 
 struct holders;
 
-struct holder_counts {
-    uint64_t misses[TALLIES], evictions, writebacks, writethroughs;
-};
-
 /* `level` describes their policy. */
 struct holders *holders_new(const struct description *level, uint64_t line, uint64_t smallest_line);
-void holders_add(struct holders *holders, struct geometry shape);
+/* Returns the cache's number, for holders_counts. */
+size_t holders_add(struct holders *holders, struct geometry shape);
 void holders_run(struct holders *holders, const record *records, size_t count);
-/* `number` is the cache's place among those added. */
-struct holder_counts holders_counts(const struct holders *holders, size_t number);
+struct cache_counts holders_counts(const struct holders *holders, size_t number);
 
 #endif

@@ -29,6 +29,10 @@ static inline enum tally tally_of(record access) {
     return by_top_bits[access >> KIND_SHIFT];
 }
 
+struct cache_counts {
+    uint64_t misses[TALLIES], evictions, writebacks, writethroughs;
+};
+
 /* Tests build the simulator with narrower vectors, to run the code for other processors. */
 #ifndef WIDEST_VECTOR
 #define WIDEST_VECTOR 512
