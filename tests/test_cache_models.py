@@ -135,9 +135,22 @@ def test_a_sweep_of_loops_counts_the_same_with_and_without_avx(widest):
         assert (counts["D1mr"], counts["D1mw"]) == (due["D1mr"], due["D1mw"]), shape
 
 
-def test_more_fifo_caches_than_one_table_of_holders_takes():
-    accesses, policy = made_up(3, 2000, 4096), Policy(replacement="fifo")
-    points = [geometry(1 << sets, ways, 32) for sets in range(7) for ways in range(1, 7)]
+@pytest.mark.parametrize("widest", [128, 512])
+def test_fifo_caches_that_count_misses_beside_those_too_large_for_it(widest):
+    """Nine caches share a number of sets, and lines come and go often enough to be forgotten."""
+    accesses, policy = made_up(4, 20_000, 2**16), Policy(replacement="fifo")
+    points = [geometry(2, ways, 16) for ways in (1, 2, 3, 4, 5, 8, 16, 31, 32, 33)]
+    points += [geometry(64, 3, 16), geometry(2**13, 2, 16), geometry(1, 1, 4)]
+    narrower = [*UNOPTIMISED, f"-DWIDEST_VECTOR={widest}"] if widest < 512 else []
+    plan = SweepPlan(Machine(policy=policy), points=points)
+    for shape, counts in zip(points, simulated(plan, accesses, *narrower).points(), strict=True):
+        due = expected(shape, policy, accesses)
+        assert [counts[event] for event in due] == list(due.values()), shape
+
+
+def test_more_caches_than_one_table_of_holders_takes():
+    accesses, policy = made_up(3, 2000, 4096), Policy(replacement="random")
+    points = [geometry(1 << sets, ways, 32) for sets in range(7) for ways in range(1, 11)]
     found = simulated(SweepPlan(Machine(policy=policy), points=points), accesses).points()
     for shape, counts in zip(points, found, strict=True):
         due = expected(shape, policy, accesses)

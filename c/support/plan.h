@@ -1,14 +1,14 @@
 /* What to simulate. Each word of the command line describes one thing, as KIND:KEY=VALUE,KEY=VALUE.
  * The runner has checked the values. The file that makes each kind lists its keys:
  *
- *   source                    sources/source.h
- *   image, region, only       sources/regions.h
- *   machine, cache, tlb, bus  parts/machine.h
- *   predictor, targets        parts/branch_unit.h
- *   own                       parts/own/own.h
- *   sweep, point              sweep/sweep.c
- *   layout                    sweep/layouts.c
- *   any other                 the analysis of that name, in analyses/ */
+ *   source                    trace/source.h
+ *   image, region, only       trace/regions.h
+ *   machine, cache, tlb, bus  simulate/engine/machine.h
+ *   predictor, targets        simulate/parts/branch_unit.h
+ *   own                       simulate/parts/own/own.h
+ *   sweep, point              simulate/sweep/sweep.c
+ *   layout                    simulate/sweep/layouts.c
+ *   any other                 the analysis of that name, in simulate/analyses */
 #ifndef PLAN_H
 #define PLAN_H
 

@@ -78,6 +78,6 @@ FAST_POPCOUNT uint64_t reuse_use(struct reuse *r, uint64_t line) {
         visit_high_tiers(r, r->now, r->latest_holes);
         r->latest_holes = 0;
     }
-    r->line_at[*time = ++r->now] = line;
+    r->line_at[ *time = ++r->now] = line;
     return distance;
 }

@@ -56,7 +56,7 @@ static size_t first_above(const struct span *spans, size_t count, uint64_t addre
 void regions_map(struct regions *r, struct span span) {
     if (span.low >= span.high)
         return;
-    blocks_mark(&r->blocks, span.low, span.high, 0);
+    heap_mark(&r->heap, span.low, span.high, 0);
     size_t first = first_above(r->mappings, r->mapping_count, span.low), end = first, count = 0;
     while (end < r->mapping_count && r->mappings[end].low < span.high)
         end++;
@@ -107,10 +107,10 @@ void regions_allocate(struct regions *r, uint64_t low, uint64_t high, const char
     if (blocks->count < FEW_BLOCKS)
         blocks->earliest[blocks->count] = blocks->latest;
     blocks->count++;
-    bool is_small = high - low < LARGE && region <= MOST_BLOCK_REGIONS;
+    bool is_small = high - low < LARGE && region <= MOST_HEAP_REGIONS;
     regions_map(r, (struct span){low, high, is_small ? REGION_HEAP : region});
     if (is_small)
-        blocks_mark(&r->blocks, low, high, region);
+        heap_mark(&r->heap, low, high, region);
 }
 
 /* The span that holds the address, or else the gap that does, within `bounds` and of its region. */

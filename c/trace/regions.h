@@ -29,7 +29,7 @@ struct regions {
     struct span *variables, *mappings;
     size_t variable_count, mapping_count;
     uint64_t *elements; /* by variable */
-    struct blocks blocks;
+    struct heap heap;
     struct site_blocks {
         struct span latest, earliest[FEW_BLOCKS];
         uint64_t count;
@@ -63,7 +63,7 @@ static inline uint32_t region_of(struct regions *r, uint64_t address) {
     struct span *recent = &r->recent[address >> 8 & (COUNT_OF(r->recent) - 1)];
     if (address < recent->low || address >= recent->high)
         *recent = regions_search(r, address);
-    uint32_t block = recent->region == REGION_HEAP ? blocks_region(&r->blocks, address) : 0;
+    uint32_t block = recent->region == REGION_HEAP ? heap_region(&r->heap, address) : 0;
     return block ? block : recent->region;
 }
 

@@ -1,4 +1,5 @@
-/* What the Valgrind tool (tool/) sends through a pipe to the simulator. sources/pipe.c decodes it.
+/* What the Valgrind tool (record/valgrind) sends through a pipe to the simulator. pipe.c decodes
+ * it.
  *
  * The stream is a series of frames, each a header and then that many 64-bit words. Frames come in
  * the order in which things happened.

@@ -53,7 +53,7 @@ void channel_open(void) {
 /* Unlike a limit on time, this one ends an endless loop at the same point on every computer. */
 void channel_flush(void) {
     if (options.most_instructions && instructions > (ULong)options.most_instructions)
-        guard_refuse("instruction", options.most_instructions);
+        refuse("instruction", options.most_instructions);
     close_recording();
     write_buffer();
 }
@@ -92,4 +92,10 @@ ULong channel_close(void) {
 void channel_abandon(ThreadId thread) {
     VG_(close)(options.descriptor);
     options.descriptor = -1;
+}
+
+void channel_announce_running(UInt thread, Bool is_new) {
+    static UInt last;
+    if (options.calls && (is_new || thread != last || SCHEDULES))
+        channel_send(FRAME_MARKER, (ULong[]){RUNS, last = thread, is_new}, 3);
 }

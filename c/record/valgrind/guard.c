@@ -2,20 +2,12 @@
 #include "tool.h"
 
 #include "pub_tool_libcfile.h"
-#include "pub_tool_stacktrace.h"
-#include "pub_tool_threadstate.h"
 #include "pub_tool_vki.h"
 #include "pub_tool_vkiscnums.h"
 
 #include "../../guard/system_calls.h"
 
 enum { MOST_IDLE_SECONDS = 600 };
-
-void guard_refuse(const HChar *what, UWord number) {
-    VG_(umsg)("tracer: refused %s %lu\n", what, number);
-    VG_(get_and_pp_StackTrace)(VG_(get_running_tid)(), 12);
-    VG_(exit)(1);
-}
 
 #define IS(name, listed) number == listed ||
 
@@ -53,7 +45,7 @@ void guard_system_call(UInt number, const UWord *arguments) {
     if (!(is_listed(number) || wakes) || could_move_data(number, arguments) ||
         (options.functions && counting && ends) || (maps && arguments[2] & VKI_PROT_EXEC) ||
         (has_a_file && !options.files))
-        guard_refuse("system call", number);
+        refuse("system call", number);
     /* The sandbox reports a status of 137 and a death by signal 9 alike. */
     if (ends)
         VG_(umsg)("tracer: exiting\n");
@@ -74,9 +66,9 @@ static Bool is_for_threads(ULong number) {
  * one. */
 void guard_scheduled_call(ULong number, ULong time) {
     if (!is_listed(number) && !is_for_threads(number))
-        guard_refuse("system call", number);
+        refuse("system call", number);
     if (time > instructions + MOST_IDLE_SECONDS * 1000000000ull)
-        guard_refuse("sleep", MOST_IDLE_SECONDS);
+        refuse("sleep", MOST_IDLE_SECONDS);
 }
 
 /* Code that ignores malloc's NULL goes on to crash, and the limit on memory is the cause. */
@@ -95,5 +87,5 @@ void guard_finished_call(UInt number, UWord result) {
         return;
     if (VG_(fstat)(result, &opened) || VKI_S_ISFIFO(opened.mode) ||
         (!sr_isError(VG_(stat)("/proc", &proc)) && opened.dev == proc.dev))
-        guard_refuse("special file", number);
+        refuse("special file", number);
 }

@@ -68,7 +68,7 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
                  const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
                  IRType host_word) {
     if (options.guard && (in->jumpkind == Ijk_ClientReq || in->jumpkind == Ijk_NoRedir))
-        guard_refuse("client request", closure->nraddr);
+        refuse("client request", closure->nraddr);
     if (options.library_data)
         mappings_announce_library(closure->nraddr);
     static struct code code; /* too large for Valgrind's stack */

@@ -4,16 +4,6 @@
 #include "pub_tool_libcproc.h"
 #include "pub_tool_machine.h"
 
-extern UWord *VG_(client_auxv);
-enum { AUXV_ENTRY = 9 };
-
-Addr entry_point(void) {
-    UWord *pair = VG_(client_auxv);
-    while (pair[0] && pair[0] != AUXV_ENTRY)
-        pair += 2;
-    return pair[1];
-}
-
 static void start(void) {
     channel_open();
     if (options.guard)
@@ -34,14 +24,8 @@ static void finish(Int status) {
     notices_print();
 }
 
-void announce_running(UInt thread, Bool is_new) {
-    static UInt last;
-    if (options.calls && (is_new || thread != last || SCHEDULES))
-        channel_send(FRAME_MARKER, (ULong[]){RUNS, last = thread, is_new}, 3);
-}
-
 static void start_thread(ThreadId thread) {
-    announce_running(thread, True);
+    channel_announce_running(thread, True);
     notice("threads", 1);
     Addr high = VG_(thread_get_stack_max)(thread) + 1,
          low = high - VG_(thread_get_stack_size)(thread);
@@ -54,7 +38,7 @@ static void start_thread(ThreadId thread) {
 
 static void run_thread(ThreadId thread, ULong blocks) {
     if (!SCHEDULES)
-        announce_running(thread, False);
+        channel_announce_running(thread, False);
     if (options.functions && !SCHEDULES)
         gate_switch_thread(thread);
 }

@@ -81,3 +81,13 @@ void mappings_track(void) {
     VG_(track_copy_mem_remap)(on_move);
     VG_(track_die_mem_munmap)(on_unmap);
 }
+
+extern UWord *VG_(client_auxv);
+enum { AUXV_ENTRY = 9 };
+
+Addr entry_point(void) {
+    UWord *pair = VG_(client_auxv);
+    while (pair[0] && pair[0] != AUXV_ENTRY)
+        pair += 2;
+    return pair[1];
+}

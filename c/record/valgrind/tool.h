@@ -35,10 +35,6 @@ extern struct options options;
 #define SCHEDULES (VG_WORDSIZE == 8 && options.cores)
 Bool take_option(const HChar *argument);
 
-/* main.c */
-Addr entry_point(void);
-void announce_running(UInt thread, Bool is_new);
-
 /* channel.c. Generated code appends at `cursor`, and tests for room once a translation. */
 extern record *cursor;
 extern record *const nearly_full;
@@ -48,6 +44,7 @@ void channel_open(void);
 void channel_flush(void);
 void channel_set_counting(Bool on);
 void channel_send(enum frame_type type, const ULong *words, UInt count);
+void channel_announce_running(UInt thread, Bool is_new);
 ULong channel_close(void);
 void channel_abandon(ThreadId);
 
@@ -75,12 +72,14 @@ void notice(const HChar *kind, ULong times);
 Bool notice_first_time(const HChar *kind, const HChar *subject);
 void notices_print(void);
 
+/* refuse.c */
+void refuse(const HChar *what, UWord number);
+
 /* paths.c */
 void paths_track(void);
 void paths_before_call(UInt number, const UWord *arguments);
 
 /* guard.c */
-void guard_refuse(const HChar *what, UWord number);
 void guard_system_call(UInt number, const UWord *arguments);
 void guard_scheduled_call(ULong number, ULong time);
 void guard_failed_call(UInt number);
@@ -88,6 +87,7 @@ void guard_finished_call(UInt number, UWord result);
 
 /* mappings.c */
 void mappings_track(void);
+Addr entry_point(void);
 Bool mappings_is_library(const HChar *path);
 /* Due before any code at the address runs. */
 void mappings_announce_library(Addr code);

@@ -16,20 +16,18 @@ INLINE void send_down(struct level *l, struct request r) {
         level_take(l->next, r);
 }
 
-void level_send_down(struct level *l, struct request request) {
-    send_down(l, request);
-}
-
 /* In pieces, if the lines below are shorter. */
 static void send_line_down(struct level *l, uint64_t line, enum origin origin, bool writes) {
     uint64_t piece = MIN(l->shape.line, l->line_below), address = line << l->cache.line_shift;
     for (uint64_t done = 0; done < l->shape.line; done += piece)
-        level_send_down(l, (struct request){address + done, piece, origin, !writes, writes});
+        send_down(l, (struct request){address + done, piece, origin, !writes, writes});
 }
 
 void level_write_back(struct level *l, uint64_t line) {
     send_line_down(l, line, BY_PASSED_WRITE, true);
 }
+
+static void exclusive_adopt(struct level *l, struct leaver evicted);
 
 INLINE void let_go(struct level *l, const struct leaver *leaving, bool bare) {
     if (!leaving->is_line)
@@ -49,8 +47,21 @@ INLINE void let_go(struct level *l, const struct leaver *leaving, bool bare) {
         send_line_down(l, leaving->line, BY_PASSED_WRITE, true);
 }
 
-void level_let_go(struct level *l, struct leaver leaving) {
+static void let_go_of_any(struct level *l, struct leaver leaving) {
     let_go(l, &leaving, false);
+}
+
+/* I1 and D1 may both have had the line, so it may be here already. */
+static void exclusive_adopt(struct level *l, struct leaver evicted) {
+    struct use use = {.line = evicted.line, .instruction = l->ledger->event->instruction};
+    struct leaver leaving = {0};
+    int64_t slot = cache_use(&l->cache, use);
+    if (slot == ABSENT)
+        slot = cache_fill(&l->cache, use, &leaving);
+    l->cache.flags[slot] |= evicted.flags & DIRTY;
+    if (leaving.is_line)
+        tally(l->ledger, l->counters.evictions);
+    let_go_of_any(l, leaving);
 }
 
 /* A level that includes or excludes must hear of every line that comes in above it. */
@@ -96,27 +107,6 @@ INLINE bool load(struct level *l, struct request r, struct use use, struct visit
     return true;
 }
 
-/* Returns whether the next level must still be asked. */
-INLINE bool visit_line(struct level *l, struct request r, uint64_t line, struct visit *v,
-                       bool bare) {
-    struct use use = {.line = line, .instruction = l->ledger->event->instruction};
-    if (!bare && l->future)
-        use.next_use = future_next_use(l->future, l, l->uses++, line);
-    *v = (struct visit){.line = line, .slot = cache_use(&l->cache, use)};
-    if (v->slot != ABSENT)
-        return false;
-    bool from_below = load(l, r, use, v, bare);
-    if (bare || !is_above_exclusive(l))
-        return from_below;
-    /* Lines are swapped with an exclusive level one at a time, so that none is ever in both. */
-    uint64_t address = MAX(r.address, line << l->cache.line_shift);
-    if (from_below && swap_up(l, (struct request){address, 1, r.origin, true, false}))
-        l->cache.flags[v->slot] |= DIRTY;
-    level_let_go(l, v->leaving);
-    v->leaving.is_line = false;
-    return false;
-}
-
 INLINE void tell_watchers(struct level *l, struct request r, const struct visit *visits,
                           unsigned count) {
     for (const struct watcher *w = l->watchers; w; w = w->next)
@@ -148,8 +138,43 @@ INLINE void count_request(struct level *l, struct request r, const struct visit 
     tell_watchers(l, r, visits, count);
 }
 
-void level_count(struct level *l, struct request r, const struct visit *visit) {
-    count_request(l, r, visit, 1);
+/* Asks the exclusive level below for a line, and returns whether it comes dirty. */
+static bool swap_up(struct level *above, struct request r) {
+    struct level *l = above->next;
+    if (above->intercept && above->intercept(above->interceptor, above, r))
+        return false;
+    uint64_t line = r.address >> l->cache.line_shift;
+    struct leaver found = cache_invalidate(&l->cache, line);
+    struct visit v = {.line = line, .slot = ABSENT, .missed = !found.is_line};
+    count_request(l, r, &v, 1);
+    if (found.is_line)
+        return found.flags & DIRTY;
+    ledger_add(l->ledger, l->counters.bytes_in, l->shape.line);
+    if (l->next && l->next->inclusion == EXCLUSIVE)
+        return swap_up(l, r);
+    send_down(l, r);
+    return false;
+}
+
+/* Returns whether the next level must still be asked. */
+INLINE bool visit_line(struct level *l, struct request r, uint64_t line, struct visit *v,
+                       bool bare) {
+    struct use use = {.line = line, .instruction = l->ledger->event->instruction};
+    if (!bare && l->future)
+        use.next_use = future_next_use(l->future, l, l->uses++, line);
+    *v = (struct visit){.line = line, .slot = cache_use(&l->cache, use)};
+    if (v->slot != ABSENT)
+        return false;
+    bool from_below = load(l, r, use, v, bare);
+    if (bare || !is_above_exclusive(l))
+        return from_below;
+    /* Lines are swapped with an exclusive level one at a time, so that none is ever in both. */
+    uint64_t address = MAX(r.address, line << l->cache.line_shift);
+    if (from_below && swap_up(l, (struct request){address, 1, r.origin, true, false}))
+        l->cache.flags[v->slot] |= DIRTY;
+    let_go_of_any(l, v->leaving);
+    v->leaving.is_line = false;
+    return false;
 }
 
 static void write_through(struct level *l, struct request r) {
@@ -160,8 +185,8 @@ static void write_through(struct level *l, struct request r) {
     /* A write-back from above may be longer than an access. */
     uint64_t piece = cut_size(r.size, l->line_below);
     for (uint64_t done = 0; done < r.size; done += piece)
-        level_send_down(l, (struct request){r.address + done, MIN(piece, r.size - done),
-                                            BY_PASSED_WRITE, false, true});
+        send_down(l, (struct request){r.address + done, MIN(piece, r.size - done), BY_PASSED_WRITE,
+                                      false, true});
 }
 
 INLINE void tell_prefetcher(struct level *l, struct request r, const struct visit *v) {
@@ -270,7 +295,7 @@ void prefetch(struct level *l, uint64_t line) {
     tell_watchers(l, r, &v, 1);
     if (from_below)
         send_line_down(l, line, BY_PREFETCH, false);
-    level_let_go(l, v.leaving);
+    let_go_of_any(l, v.leaving);
 }
 
 /* The receipt says whether it was counted, so that no more are ever used than were loaded. */

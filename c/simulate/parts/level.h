@@ -12,7 +12,8 @@
  *         next=NAME            the level below; without one, memory is
  *         write_through=1  no_write_allocate=1
  *         inclusion=inclusive  what it evicts also leaves the levels above
- *         inclusion=exclusive  it holds only what the level above has evicted
+ *         inclusion=exclusive  it holds only what the level above has evicted; their lines are as
+ *                              long, and both write back and allocate
  *         prefetch=KIND  victim=LINES
  *         counts_memory=1      count what goes from it to memory
  *         traffic=1            count evictions and writes; 2 adds arrivals and bytes */
@@ -166,22 +167,14 @@ INLINE bool level_take_hit(struct level *l, const struct event *e, unsigned need
     return true;
 }
 
-/* inclusion.c */
+/* removal.c */
 /* Takes a range of bytes out of one level, and returns whether any of it was dirty. */
 bool level_remove(struct level *level, uint64_t address, uint64_t size, enum removal why);
 /* The same for one line, whose data goes to whoever takes it. */
 struct leaver level_take_away(struct level *level, uint64_t line, enum removal why);
 bool remove_above(struct level *level, uint64_t line);
-/* For the level above an exclusive one: asks for a line, and returns whether it comes dirty. */
-bool swap_up(struct level *above, struct request request);
-void exclusive_adopt(struct level *level, struct leaver evicted);
 
 /* dinero.c */
 void level_do_upkeep(struct level *level, const struct event *event);
-
-/* Shared by level.c and inclusion.c. */
-void level_send_down(struct level *level, struct request request);
-void level_let_go(struct level *level, struct leaver leaving);
-void level_count(struct level *level, struct request, const struct visit *visit);
 
 #endif

@@ -24,8 +24,8 @@ static inline struct tlb *tlb_new(const struct description *d, struct ledger *le
     return tlb;
 }
 
-static __attribute__((noinline, unused)) void tlb_look_up(struct tlb *tlb, struct ledger *ledger,
-                                                  const struct event *e, uint64_t last_page) {
+static __attribute__((noinline, unused)) void
+tlb_look_up(struct tlb *tlb, struct ledger *ledger, const struct event *e, uint64_t last_page) {
     bool missed = false;
     for (uint64_t page = e->address >> tlb->pages.line_shift; page <= last_page; page++) {
         tlb->latest_plus_one[page & tlb->pages.set_mask] = page + 1;

@@ -15,6 +15,7 @@ from missrate.experiment.subjects import Measured, Subject
 from missrate.host.folder_watch import FolderWatch
 from missrate.model.errors import MissrateError, TargetError
 from missrate.model.result import Caveat, Measurement
+from missrate.model.units import first_few
 from missrate.targets.request import TargetRequest
 
 if TYPE_CHECKING:
@@ -46,9 +47,10 @@ class FolderChanges:
 
     def caveat(self) -> Caveat:
         doubt = "" if self.is_certain else ", unless another program did"
+        named = first_few(self.names, MOST_NAMED, "; ")
         return Caveat(
             kind="folder",
-            text=f"A run changed its folder ({_some(self.names)}){doubt}, so later runs may have "
+            text=f"A run changed its folder ({named}){doubt}, so later runs may have "
             "done other work, now or tomorrow. --prepare COMMAND can put it back before each run.",
         )
 
@@ -150,11 +152,7 @@ def notes_on(measurements: Sequence[Measurement]) -> list[str]:
         if texts.keys() == everyone and len(set(texts.values())) == 1:
             notes.append(text)
         else:
-            also = f" The like holds for {_some([name for name, _ in others])}." if others else ""
+            named = first_few([name for name, _ in others], MOST_NAMED, "; ")
+            also = f" The like holds for {named}." if others else ""
             notes.append(f"{first}: {text}{also}")
     return notes
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return "; ".join(names[:MOST_NAMED]) + more

@@ -7,7 +7,6 @@
 #include "pub_tool_vkiscnums.h"
 
 enum {
-    FIRST_ID = 1 << 22, /* above any that Linux gives */
     CALL_clone3 = 435,
     CALL_rseq = 334,
     FUTEX_KINDS = 127,
@@ -15,26 +14,10 @@ enum {
     LARGEST_STACK = 64 << 20,
 };
 
-void *in_program(Addr address, SizeT size, Bool writable) {
-    UInt rights = VKI_PROT_READ | (writable ? VKI_PROT_WRITE : 0);
-    return VG_(am_is_valid_for_client)(address, size, rights) ? (void *)address : NULL;
-}
-
 static void put_int(Addr address, Int value) {
     Int *word = in_program(address, sizeof *word, True);
     if (word)
         *word = value;
-}
-
-static Int id_of(const struct thread *t) {
-    return t->number == 0 ? VG_(getpid)() : FIRST_ID + (Int)t->number;
-}
-
-struct thread *thread_with(Int id) {
-    for (UInt i = 0; i < thread_count; i++)
-        if (id == 0 ? threads[i] == running : id_of(threads[i]) == id)
-            return threads[i];
-    return NULL;
 }
 
 /* The C library maps a stack for itself, above a page that may not be touched. It keeps the

@@ -3,11 +3,15 @@
 
 #include "pub_tool_stacktrace.h"
 #include "pub_tool_threadstate.h"
+#include "pub_tool_vki.h"
+
+extern SysRes VG_(do_sys_sigprocmask)(ThreadId, Int how, ULong *set, ULong *old);
 
 enum {
     LEAD = 256,          /* instructions by which a core may get ahead of the next */
     LONGEST_TURN = 4096, /* so that the simulator never has much to hold back */
     QUANTUM = 20000,     /* threads that share a core take turns this long */
+    MOST_TURNS = 100000, /* that a thread may take before it comes to a signal */
 };
 
 VexGuestAMD64State *registers;
@@ -31,6 +35,23 @@ void give_up(const HChar *what) {
     VG_(umsg)("tracer: cannot schedule %s\n", what);
     VG_(get_and_pp_StackTrace)(VG_(get_running_tid)(), 12);
     VG_(exit)(1);
+}
+
+/* Valgrind has one mask, which is the running thread's. It reads 1,024 bits and uses 64. */
+ULong mask_of(const struct thread *t) {
+    ULong mask[16];
+    if (t != running)
+        return t->signal_mask;
+    VG_(do_sys_sigprocmask)(1, VKI_SIG_SETMASK, NULL, mask);
+    return mask[0];
+}
+
+static void switch_signals(struct thread *next) {
+    running->signal_mask = mask_of(running);
+    if (next->signal_mask != running->signal_mask)
+        VG_(do_sys_sigprocmask)(1, VKI_SIG_SETMASK, (ULong[16]){next->signal_mask}, NULL);
+    if (next->signals & ~next->signal_mask && next->turns_since_signal++ > MOST_TURNS)
+        give_up("a signal to a thread that makes no system call");
 }
 
 static Bool is_taken(UInt slot) {
@@ -184,7 +205,7 @@ static void next_turn(void) {
         report_deadlock();
     if (next != last)
         put_in_place(&next->registers);
-    signals_switch(next);
+    switch_signals(next);
     if (last->state == ENDED)
         VG_(free)(last);
 
@@ -193,7 +214,7 @@ static void next_turn(void) {
     horizon = start_of(next);
     clock_offset = horizon - instructions;
     announce_turn();
-    announce_running(next->slot, next->number > 0 && !next->has_run);
+    channel_announce_running(next->slot, next->number > 0 && !next->has_run);
     next->has_run = True;
     if (options.functions)
         gate_switch_thread(next->slot);

@@ -8,10 +8,6 @@
 #include "pub_tool_vki.h"
 #include "pub_tool_vkiscnums.h"
 
-extern SysRes VG_(do_sys_sigprocmask)(ThreadId, Int how, ULong *set, ULong *old);
-
-enum { MOST_TURNS = 100000 }; /* that a thread may take before it comes to a signal */
-
 static VexGuestAMD64State replaced;
 static Bool is_replaced, has_real_timer;
 
@@ -19,25 +15,8 @@ static ULong bit_of(UInt signal) {
     return signal - 1 < 64 ? 1ull << (signal - 1) : 0;
 }
 
-/* Valgrind has one mask, which is the running thread's. It reads 1,024 bits and uses 64. */
-static ULong mask_of(const struct thread *t) {
-    ULong mask[16];
-    if (t != running)
-        return t->signal_mask;
-    VG_(do_sys_sigprocmask)(1, VKI_SIG_SETMASK, NULL, mask);
-    return mask[0];
-}
-
 void signals_inherit(struct thread *t) {
     t->signal_mask = mask_of(running);
-}
-
-void signals_switch(struct thread *next) {
-    running->signal_mask = mask_of(running);
-    if (next->signal_mask != running->signal_mask)
-        VG_(do_sys_sigprocmask)(1, VKI_SIG_SETMASK, (ULong[16]){next->signal_mask}, NULL);
-    if (next->signals & ~next->signal_mask && next->turns_since_signal++ > MOST_TURNS)
-        give_up("a signal to a thread that makes no system call");
 }
 
 /* What sigwait gets: the signal's number, which also stands first in its siginfo. */

@@ -61,6 +61,7 @@ void thread_move(struct thread *thread, UInt core);
 void end_turn(VexGuestAMD64State *state);
 void stall_until(ULong time);
 void note_file_activity(void);
+ULong mask_of(const struct thread *thread); /* its blocked signals */
 void give_up(const HChar *what);
 
 /* Each of these may answer a system call, and then returns True. */
@@ -74,20 +75,20 @@ static inline Bool answer(Long result) {
     return True;
 }
 
-/* NULL if the program has no such memory. */
-void *in_program(Addr address, SizeT size, Bool writable);
 ULong answer_system_call(VexGuestAMD64State *state, Addr returns_to);
 Bool answer_thread_call(const struct call *call);
 Bool answer_time_call(const struct call *call);
 Bool answer_file_call(const struct call *call);
 Bool answer_signal_call(const struct call *call);
 
-/* calls.c. By the id that the program knows; 0 stands for the caller. NULL if there is none. */
+/* arguments.c. NULL if the program has no such memory. */
+void *in_program(Addr address, SizeT size, Bool writable);
+Int id_of(const struct thread *thread);
+/* By the id that the program knows; 0 stands for the caller. NULL if there is none. */
 struct thread *thread_with(Int id);
 
 /* signals.c */
 void signals_inherit(struct thread *created);
-void signals_switch(struct thread *next);
 Bool replace_call_by_signal(void);
 void signals_after_call(void);
 

@@ -1,7 +1,5 @@
-/* Inclusive and exclusive levels, and taking a line away.
- *
- * An inclusive level has lines at least as long as those above it. An exclusive one has lines as
- * long, and it and the levels above it write back and allocate. */
+/* Taking a line away from a level that would have kept it. An inclusive level does that to those
+ * above it, and has lines at least as long as theirs. */
 #include "level.h"
 
 struct leaver level_take_away(struct level *l, uint64_t line, enum removal why) {
@@ -52,36 +50,4 @@ static bool remove_from_all_above(struct level *inclusive, struct level *l, uint
 /* For a line that an inclusive level evicts. Returns whether any copy above was dirty. */
 bool remove_above(struct level *l, uint64_t line) {
     return remove_from_all_above(l, l, line << l->cache.line_shift);
-}
-
-bool swap_up(struct level *above, struct request r) {
-    struct level *l = above->next;
-    if (above->intercept && above->intercept(above->interceptor, above, r))
-        return false;
-    uint64_t line = r.address >> l->cache.line_shift;
-    struct leaver found = cache_invalidate(&l->cache, line);
-    struct visit v = {.line = line, .slot = ABSENT, .missed = !found.is_line};
-    level_count(l, r, &v);
-    if (found.is_line)
-        return found.flags & DIRTY;
-    ledger_add(l->ledger, l->counters.bytes_in, l->shape.line);
-    if (l->next && l->next->inclusion == EXCLUSIVE)
-        return swap_up(l, r);
-    level_send_down(l, r);
-    return false;
-}
-
-/* I1 and D1 may both have had the line, so it may be here already. */
-void exclusive_adopt(struct level *l, struct leaver evicted) {
-    struct use use = {.line = evicted.line, .instruction = l->ledger->event->instruction};
-    struct leaver leaving = {0};
-    int32_t slot = cache_probe(&l->cache, evicted.line);
-    if (slot == ABSENT)
-        slot = cache_fill(&l->cache, use, &leaving);
-    else
-        cache_hit(&l->cache, slot, use);
-    l->cache.flags[slot] |= evicted.flags & DIRTY;
-    if (leaving.is_line)
-        tally(l->ledger, l->counters.evictions);
-    level_let_go(l, leaving);
 }
