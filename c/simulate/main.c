@@ -6,8 +6,6 @@
 
 static struct simulation start(struct plan plan, struct program *program, struct futures *futures) {
     const struct description *sweep = plan_next(plan, "sweep", NULL);
-    if (plan_next(plan, "layout", NULL))
-        return layouts_start(plan, futures);
     if (!sweep)
         return detail_start(plan, program, futures);
     return number_of(sweep, "whole") ? machines_start(plan, futures) : sweep_start(plan, futures);

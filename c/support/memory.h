@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* 1 is for faults of our own. The runner shows the message of a bad input as it stands. */
 enum { EXIT_BAD_INPUT = 2, EXIT_PARTIAL_TRACE = 3 };
@@ -19,8 +20,10 @@ static inline void *present(void *memory) {
 
 #define ZEROED(pointer, count) ((pointer) = present(calloc((count) + 1, sizeof *(pointer))))
 
-/* Declares a pointer to one zeroed value. */
-#define NEW(type, name) type *name = present(calloc(1, sizeof(type)))
+/* Declares a pointer to one zeroed value. It has its cache lines to itself, or else two threads
+ * would slow each other down by false sharing. */
+#define NEW(type, name)                                                                            \
+    type *name = memset(present(aligned_alloc(64, (sizeof(type) + 63) / 64 * 64)), 0, sizeof(type))
 
 /* Appends to an array that starts as NULL, doubling it whenever its count is a power of two. */
 #define PUSH(array, count, ...)                                                                    \

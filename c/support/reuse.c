@@ -1,7 +1,5 @@
 #include "reuse.h"
 
-#define FAST_POPCOUNT __attribute__((target("popcnt")))
-
 /* Most lines are used again soon. The holes of the latest stretch go into the lowest two tiers at
  * once, and into the others together, when the stretch ends. */
 enum { LOW_TIERS = 2, STRETCH = 64 * SIBLINGS * SIBLINGS };

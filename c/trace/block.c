@@ -47,7 +47,7 @@ struct event *run_events(const struct run *run, struct event *restrict room) {
     for (uint32_t i = 0; i < b->address_count; i++) {
         struct event *e = &room[b->takes_address[i]];
         e->address = run->addresses[i];
-        if (run->regions && (is_data(e) || e->kind == PREFETCH || e->kind == FLUSH)) {
+        if (run->regions && has_data_address(e)) {
             e->region = region_of(run->regions, RECORD_ADDRESS(e->address));
             e->unseen = !reaches_cache(run->regions, e->region);
         }

@@ -35,6 +35,10 @@ static inline bool is_data(const struct event *event) {
     return event->kind <= MODIFY;
 }
 
+static inline bool has_data_address(const struct event *event) {
+    return is_data(event) || event->kind == PREFETCH || event->kind == FLUSH;
+}
+
 static inline bool is_write(const struct event *event) {
     return (event->kind == WRITE) | (event->kind == MODIFY);
 }

@@ -66,6 +66,8 @@ static void add_block(struct decoder *d, size_t count) {
     struct event *open_fetch = NULL;
     uint64_t fetch_ended = 0;
     expect(count <= MOST_BLOCK_WORDS);
+    if (d->consumer.settle)
+        d->consumer.settle(d->consumer.state);
     ZEROED(b->events, count);
     for (const record *step = d->words; step < d->words + count; step++) {
         struct event e = {.address = RECORD_ADDRESS(*step),

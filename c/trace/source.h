@@ -44,6 +44,8 @@ struct consumer {
     /* Takes runs of blocks, with next_run. If it is left out, or the trace has several cores, they
      * come as events too. */
     void (*take_runs)(void *state, struct run *run);
+    /* May be left out. Called before the program gets more sites, so that no thread reads them. */
+    void (*settle)(void *state);
     /* For bare accesses, which are read straight into the room that the consumer has for them. */
     record *(*room)(void *state, size_t count);
     void (*take_records)(void *state, record *records, size_t count, bool counted);

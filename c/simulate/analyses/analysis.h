@@ -14,6 +14,8 @@ struct analysis {
     void *(*start)(const struct description *d, struct machine *machine, struct program *program);
     /* They may all be left out by one that watches a level, or only reads the ledger. */
     struct hooks hooks;
+    /* May be left out. Called once after the last event, for one that counted on another thread. */
+    void (*add_to_ledger)(void *state);
     /* Called once, when the ledger is complete. It prints the members of one JSON object. */
     void (*finish)(void *state);
     /* Without the first, no event has a region. Without the second, one fetch may stand for all the

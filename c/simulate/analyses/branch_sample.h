@@ -6,17 +6,9 @@
 #ifndef BRANCH_SAMPLE_H
 #define BRANCH_SAMPLE_H
 
-#include "support/memory.h"
+#include "simulate/parts/branch_unit.h"
 
 enum { STRETCH_LENGTH = 1 << 17, STRETCHES = 12, MOST_LEADERS = 16 };
-
-/* One execution of a conditional branch or of an indirect jump. */
-struct execution {
-    uint64_t address;
-    uint32_t outcome; /* whether it was taken, or the low half of a jump's target */
-    uint8_t core;
-    bool is_jump, counted, mispredicted;
-};
 
 /* The costliest branches at some time, and a number of mispredicts for each. */
 struct leaders {

@@ -1,6 +1,5 @@
 #include "branch_trials.h"
 
-#include "simulate/parts/branch_unit.h"
 #include "simulate/parts/predictor/counters.h"
 #include "support/map.h"
 
@@ -131,8 +130,12 @@ static void try_targets(const struct description *trial, const struct branch_sam
     free(targets);
 }
 
-void trial_run(const struct description *trial, const struct branch_sample *sample,
-               struct suspect *suspects, size_t count) {
+void trial_run(void *state, const void *records, size_t record_count) {
+    struct trial *t = state;
+    const struct description *trial = t->description;
+    const struct branch_sample *sample = t->sample;
+    struct suspect *suspects = t->suspects;
+    size_t count = t->count;
     for (struct suspect *s = suspects; s < suspects + count; s++)
         s->score = (struct score){0}, s->scored = 0;
     if (*text_of(trial, "kind")) {

@@ -36,14 +36,20 @@ struct suspect {
     size_t scored;
 };
 
+struct trial {
+    const struct description *description;
+    const struct branch_sample *sample;
+    struct suspect suspects[MOST_SUSPECTS];
+    size_t count;
+};
+
 static inline bool is_of(const struct suspect *s, const struct execution *x) {
     return x->address == s->address && x->core == s->core;
 }
 
 void score(struct suspect *suspect, const struct execution *execution, bool wrong);
 bool trial_suits(const struct description *trial, const struct suspect *suspect);
-/* Sets the scores of the suspects that it suits. */
-void trial_run(const struct description *trial, const struct branch_sample *sample,
-               struct suspect *suspects, size_t count);
+/* Sets the scores of the suspects that the trial suits. It reads no records. */
+read_records trial_run;
 
 #endif

@@ -27,24 +27,12 @@ struct followed {
 struct branches {
     const struct program *program;
     struct plan plan;
-    const struct machine *machine;
     struct followed *followed;
     size_t count;
     struct map index_plus_one;
     bool forgot_some;
     struct branch_sample sample;
 };
-
-static void *start(const struct description *d, struct machine *machine, struct program *program) {
-    NEW(struct branches, b);
-    b->program = program;
-    /* The trials are the words that follow this one. */
-    b->plan = (struct plan){(struct description *)d + 1, number_of(d, "trials")};
-    b->machine = machine;
-    ZEROED(b->followed, MOST_FOLLOWED);
-    sample_init(&b->sample);
-    return b;
-}
 
 /* A map takes any key but the largest. */
 static uint64_t key_of(uint64_t address, uint64_t core) {
@@ -69,15 +57,15 @@ static void forget_the_cheaper_half(struct branches *b) {
         *map_at(&b->index_plus_one, key_of(b->followed[i].address, b->followed[i].core)) = i + 1;
 }
 
-static struct followed *follow(struct branches *b, const struct event *e, unsigned core) {
-    const uint64_t *known = map_find(&b->index_plus_one, key_of(e->instruction, core));
+static struct followed *follow(struct branches *b, const struct execution *x, uint32_t site) {
+    const uint64_t *known = map_find(&b->index_plus_one, key_of(x->address, x->core));
     if (known)
         return &b->followed[*known - 1];
     if (b->count == MOST_FOLLOWED)
         forget_the_cheaper_half(b);
     b->followed[b->count++] = (struct followed){
-        .address = e->instruction, .site = e->site, .core = core, .is_jump = e->kind == JUMP};
-    *map_at(&b->index_plus_one, key_of(e->instruction, core)) = b->count;
+        .address = x->address, .site = site, .core = x->core, .is_jump = x->is_jump};
+    *map_at(&b->index_plus_one, key_of(x->address, x->core)) = b->count;
     return &b->followed[b->count - 1];
 }
 
@@ -110,18 +98,28 @@ static struct leaders leaders_now(const struct branches *b) {
     return leaders;
 }
 
-static void take(void *state, const struct event *e) {
+static void take_guesses(void *state, const void *records, size_t guesses) {
     struct branches *b = state;
-    bool is_jump = e->kind == JUMP;
-    bool mispredicted = e->counted && b->machine->cores[e->core].branches->was_wrong;
-    if (e->counted)
-        count(follow(b, e, e->core), is_jump || e->taken, mispredicted);
-    uint32_t outcome = is_jump ? e->address : e->taken;
-    struct execution x = {e->instruction, outcome, e->core, is_jump, e->counted, mispredicted};
-    if (sample_add(&b->sample, x)) {
-        struct leaders leaders = leaders_now(b);
-        sample_close_stretch(&b->sample, &leaders);
+    for (const struct guess *guess = records, *end = guess + guesses; guess < end; guess++) {
+        const struct execution *x = &guess->execution;
+        if (x->counted)
+            count(follow(b, x, guess->site), x->is_jump || x->outcome, x->mispredicted);
+        if (sample_add(&b->sample, *x)) {
+            struct leaders leaders = leaders_now(b);
+            sample_close_stretch(&b->sample, &leaders);
+        }
     }
+}
+
+static void *start(const struct description *d, struct machine *machine, struct program *program) {
+    NEW(struct branches, b);
+    b->program = program;
+    /* The trials are the words that follow this one. */
+    b->plan = (struct plan){(struct description *)d + 1, number_of(d, "trials")};
+    ZEROED(b->followed, MOST_FOLLOWED);
+    sample_init(&b->sample);
+    machine_watch_guesses(machine, take_guesses, b);
+    return b;
 }
 
 /* Adds each branch's counts to those of the core where it cost most, whose streaks stand for all.
@@ -163,14 +161,27 @@ static void print_counts(const struct program *p, const struct followed *f) {
                  (uint64_t[]){s->ended, s->alike, s->steady, s->repeated[1], s->repeated[0]}, 5);
 }
 
-static void print_trials(struct branches *b, struct suspect *suspects, size_t count) {
+/* The trials run side by side, each as a reader of one record. */
+static void print_trials(struct branches *b, const struct suspect *suspects, size_t count) {
+    struct relay *relay = relay_new(1, 1);
+    struct trial *trials;
+    ZEROED(trials, b->plan.count);
+    for (size_t i = 0; i < b->plan.count; i++) {
+        trials[i] = (struct trial){&b->plan.descriptions[i], &b->sample, .count = count};
+        memcpy(trials[i].suspects, suspects, count * sizeof *suspects);
+        relay_add_reader(relay, trial_run, &trials[i]);
+    }
+    relay->count = 1;
+    relay_send(relay);
+    relay_drain(relay);
     json_open("trials", '[');
-    PLAN_EACH(trial, b->plan, "trial") {
-        trial_run(trial, &b->sample, suspects, count);
+    for (const struct trial *trial = trials; trial < trials + b->plan.count; trial++) {
         json_open(NULL, '[');
-        for (size_t i = 0; i < count; i++)
-            if (trial_suits(trial, &suspects[i]))
-                JSON_ROW(i, suspects[i].score.all, suspects[i].score.late, suspects[i].score.early);
+        for (size_t i = 0; i < count; i++) {
+            struct score score = trial->suspects[i].score;
+            if (trial_suits(trial->description, &suspects[i]))
+                JSON_ROW(i, score.all, score.late, score.early);
+        }
         json_close(']');
     }
     json_close(']');
@@ -204,5 +215,4 @@ static void finish(void *state) {
     print_trials(b, suspects, count);
 }
 
-KIND(analysis, branches, .start = start, .hooks = {1 << BRANCH | 1 << JUMP, take},
-     .finish = finish);
+KIND(analysis, branches, .start = start, .finish = finish);

@@ -21,7 +21,8 @@ static char *const outcome_names[] = {"coherence", "cold",     "invalidated",
 
 enum { MOST_SET_GROUPS = 128, FARTHEST_REUSE = 1 << 20, REUSE_BINS = 96, MOST_LINES = 1 << 25 };
 
-static uint64_t remembered_lines, most_lines;
+static _Atomic uint64_t remembered_lines;
+static uint64_t most_lines;
 
 /* What last happened to a line. EVICTED_BY has the evicting region added to it. */
 enum history { NEVER_LOADED, LOADED, TAKEN_AWAY, EVICTED_BY };
@@ -30,7 +31,8 @@ enum history { NEVER_LOADED, LOADED, TAKEN_AWAY, EVICTED_BY };
 struct totals {
     struct level *level; /* any of them */
     struct map evictions, conflicts;
-    struct table by_region;
+    counter counters[OUTCOMES];
+    struct table by_region, by_site; /* the second goes into the ledger at the end */
     uint64_t by_set[MOST_SET_GROUPS][OUTCOMES], by_distance[REUSE_BINS];
     struct samples *samples;
 };
@@ -40,11 +42,10 @@ struct causes {
     struct level *level;
     struct totals *totals;
     const struct bus *bus; /* if the level is private */
-    struct regions *regions;
     uint64_t lines;
-    unsigned group_shift;
-    uint32_t code_region;
-    counter counters[OUTCOMES];
+    unsigned line_shift, group_shift;
+    uint32_t set_mask, code_region;
+    bool write_allocate;
     struct reuse reuse;
     struct map history;
     uint32_t *last_user; /* a region, by slot */
@@ -71,10 +72,10 @@ static uint64_t pair(uint32_t evictor, uint32_t victim) {
 }
 
 /* The fully associative cache that the real one is set beside has no prefetcher. */
-INLINE uint64_t distance_of(struct causes *c, struct request r, uint64_t line) {
-    if (r.origin == BY_PREFETCH)
+INLINE uint64_t distance_of(struct causes *c, const struct sighting *s, uint64_t line) {
+    if (s->origin == BY_PREFETCH)
         return 0;
-    if (r.reads || c->level->write_allocate)
+    if (c->write_allocate || s->reads)
         return reuse_use(&c->reuse, line);
     uint64_t distance = reuse_distance(&c->reuse, line);
     return distance < c->lines ? reuse_use(&c->reuse, line) : distance;
@@ -93,76 +94,82 @@ INLINE uint64_t *history_of(struct causes *c, uint64_t line) {
     return map_add(&c->history, line);
 }
 
-INLINE void judge_absence(struct causes *c, const struct visit *v, uint64_t distance,
-                          uint32_t region, struct verdict *verdict) {
-    uint64_t *history = history_of(c, v->line);
-    enum outcome outcome = !v->missed                 ? HIT
+INLINE void judge_absence(struct causes *c, const struct sighting *s, uint64_t line,
+                          uint64_t distance, uint32_t region, struct verdict *verdict) {
+    uint64_t *history = history_of(c, line);
+    enum outcome outcome = !s->missed                 ? HIT
                            : *history == NEVER_LOADED ? COLD
                            : *history == TAKEN_AWAY   ? INVALIDATED
                            : distance >= c->lines     ? CAPACITY
                                                       : CONFLICT;
     if (outcome < verdict->outcome)
-        *verdict = (struct verdict){outcome, v->line, *history, verdict->distance};
-    if (v->loaded || c->level->inclusion == EXCLUSIVE)
+        *verdict = (struct verdict){outcome, line, *history, verdict->distance};
+    if (s->loaded || c->level->inclusion == EXCLUSIVE)
         *history = LOADED;
-    if (v->evicted.is_line) {
-        *map_at(&c->history, v->evicted.line) = EVICTED_BY + region;
-        if (c->level->ledger->event->counted)
-            ++*map_at(&c->totals->evictions, pair(region, c->last_user[v->slot]));
+    if (s->evicted_plus_one) {
+        *map_at(&c->history, s->evicted_plus_one - 1) = EVICTED_BY + region;
+        if (s->counted)
+            ++*map_at(&c->totals->evictions, pair(region, c->last_user[s->slot]));
     }
 }
 
-INLINE void count(struct causes *c, uint64_t address, uint32_t region, struct verdict verdict) {
-    if (verdict.outcome != HIT)
-        tally(c->level->ledger, c->counters[verdict.outcome]);
-    if (verdict.outcome == CONFLICT && verdict.history >= EVICTED_BY)
-        ++*map_at(&c->totals->conflicts, pair(verdict.history - EVICTED_BY, region));
-    if (verdict.distance < FARTHEST_REUSE)
-        c->totals->by_distance[bin_of(verdict.distance)]++;
-    table_at(&c->totals->by_region, region)[verdict.outcome]++;
-    uint32_t set = verdict.line & c->level->cache.set_mask;
-    c->totals->by_set[set >> c->group_shift][verdict.outcome]++;
-    if (c->totals->samples)
-        samples_offer(c->totals->samples, address, region, verdict.outcome);
-}
-
-INLINE uint32_t region_asked_for(struct causes *c, struct request r) {
-    if (!is_demand(r))
-        return region_of(c->regions, r.address);
-    return r.origin == BY_FETCH ? c->code_region : c->level->ledger->event->region;
-}
-
-static void on_hit(void *state, const struct event *e, uint64_t line, int64_t slot) {
-    struct causes *c = state;
-    uint32_t region = c->last_user[slot] = e->kind == FETCH ? c->code_region : e->region;
-    struct verdict verdict = {HIT, line, .distance = reuse_use(&c->reuse, line)};
-    if (e->counted)
-        count(c, e->address, region, verdict);
-}
-
-static void on_request(void *state, struct request r, const struct visit *visits, unsigned lines) {
-    struct causes *c = state;
-    const struct event *event = c->level->ledger->event;
-    uint32_t region = region_asked_for(c, r);
-    struct verdict verdict = {.outcome = HIT, .line = visits[0].line};
-    for (const struct visit *v = visits; v < visits + lines; v++) {
-        uint64_t distance = distance_of(c, r, v->line);
-        verdict.distance = MAX(verdict.distance, distance);
-        if (v->missed || v->loaded)
-            judge_absence(c, v, distance, region, &verdict);
-        if (v->slot != ABSENT)
-            c->last_user[v->slot] = region;
-    }
-    if (c->bus && c->bus->is_coherence_miss && verdict.outcome != HIT)
+INLINE void count(struct causes *c, const struct sighting *s, uint32_t region,
+                  struct verdict verdict, bool at_once) {
+    struct totals *t = c->totals;
+    if (verdict.outcome != HIT && c->bus && c->bus->is_coherence_miss)
         verdict.outcome = COHERENCE;
-    if (event->counted && is_demand(r))
-        count(c, r.address, region, verdict);
+    if (verdict.outcome != HIT && at_once)
+        tally(c->level->ledger, t->counters[verdict.outcome]);
+    else if (verdict.outcome != HIT)
+        table_at(&t->by_site, s->site)[verdict.outcome]++;
+    if (verdict.outcome == CONFLICT && verdict.history >= EVICTED_BY)
+        ++*map_at(&t->conflicts, pair(verdict.history - EVICTED_BY, region));
+    if (verdict.distance < FARTHEST_REUSE)
+        t->by_distance[bin_of(verdict.distance)]++;
+    table_at(&t->by_region, region)[verdict.outcome]++;
+    t->by_set[(verdict.line & c->set_mask) >> c->group_shift][verdict.outcome]++;
+    if (t->samples)
+        samples_offer(t->samples, s->address, region, verdict.outcome);
 }
 
-static void on_removal(void *state, uint64_t line, enum removal why) {
-    /* The bus remembers its own, for as long as the cache could have kept the line. */
-    if (why == BY_FLUSH || why == BY_INCLUSION)
-        *map_at(&((struct causes *)state)->history, line) = TAKEN_AWAY;
+/* Returns the last of the request's sightings. */
+INLINE const struct sighting *take_request(struct causes *c, const struct sighting *s,
+                                           bool at_once) {
+    uint32_t region = s->origin == BY_FETCH ? c->code_region : s->region;
+    struct verdict verdict = {.outcome = HIT, .line = s->address >> c->line_shift};
+    for (uint64_t line = verdict.line;; line++, s++) {
+        uint64_t distance = distance_of(c, s, line);
+        verdict.distance = MAX(verdict.distance, distance);
+        if (s->missed || s->loaded)
+            judge_absence(c, s, line, distance, region, &verdict);
+        if (s->slot != ABSENT)
+            c->last_user[s->slot] = region;
+        if (!s->has_more)
+            break;
+    }
+    if (s->counted && s->origin <= BY_WRITE)
+        count(c, s, region, verdict, at_once);
+    return s;
+}
+
+/* The bus remembers its own removals, for as long as the cache could have kept the line. */
+FAST_POPCOUNT __attribute__((flatten)) static void take_sightings(void *state, const void *records,
+                                                                  size_t count) {
+    struct causes *c = state;
+    bool at_once = c->level->ledger->keeps_entries;
+    for (const struct sighting *s = records, *end = s + count; s < end; s++)
+        if (s->origin < BY_FLUSH)
+            s = take_request(c, s, at_once);
+        else if (s->origin == BY_FLUSH || s->origin == BY_INCLUSION)
+            *map_at(&c->history, s->address >> c->line_shift) = TAKEN_AWAY;
+}
+
+static void add_to_ledger(void *state) {
+    const struct totals *t = state;
+    for (size_t site = 0; site < t->by_site.rows; site++)
+        for (enum outcome outcome = 0; outcome < HIT; outcome++)
+            ledger_row(t->level->ledger, site, true)[t->counters[outcome]] +=
+                table_row(&t->by_site, site)[outcome];
 }
 
 static bool can_happen(enum outcome outcome, const struct causes *c,
@@ -186,22 +193,26 @@ static void watch(struct level *level, struct totals *totals, struct machine *ma
         .level = totals->level = level,
         .totals = totals,
         .bus = level->on_departure ? machine->bus : NULL,
-        .regions = regions,
         .lines = level->shape.size / level->shape.line,
+        .line_shift = level->cache.line_shift,
         .group_shift = group_shift(level),
+        .set_mask = level->cache.set_mask,
+        .write_allocate = level->write_allocate,
         .code_region = regions_named(regions, "instructions"),
     };
     c->reuse.farthest = MAX(c->lines, FARTHEST_REUSE);
     ZEROED(c->last_user, c->lines);
-    for (enum outcome each = 0; each < HIT; each++)
-        if (can_happen(each, c, machine))
-            c->counters[each] = ledger_counter(&machine->ledger, level->name, outcome_names[each]);
-    level_watch(level, (struct watcher){c, on_request, on_hit, on_removal, NULL});
+    for (enum outcome outcome = 0; outcome < HIT; outcome++)
+        if (can_happen(outcome, c, machine))
+            totals->counters[outcome] =
+                ledger_counter(&machine->ledger, level->name, outcome_names[outcome]);
+    level->regions = regions;
+    level_watch(level, take_sightings, c);
 }
 
 static void *start(const struct description *d, struct machine *machine, struct program *program) {
     NEW(struct totals, totals);
-    totals->by_region.width = OUTCOMES;
+    totals->by_region.width = totals->by_site.width = OUTCOMES;
     most_lines = number_of(d, "most_lines") ? number_of(d, "most_lines") : MOST_LINES;
     if (number_of(d, "samples"))
         ZEROED(totals->samples, 0);
@@ -243,4 +254,5 @@ static void finish(void *state) {
     json_close(']');
 }
 
-KIND(analysis, causes, .start = start, .finish = finish, .wants_regions = true);
+KIND(analysis, causes, .start = start, .add_to_ledger = add_to_ledger, .finish = finish,
+     .wants_regions = true);

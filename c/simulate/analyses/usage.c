@@ -37,7 +37,7 @@ struct totals {
 /* Of one core's cache. A line of over 64 bytes is followed in 64 parts. */
 struct usage {
     struct totals *totals;
-    const struct level *level;
+    struct geometry shape;
     unsigned part_shift;
     struct resident {
         uint64_t parts;
@@ -48,7 +48,7 @@ struct usage {
 static void settle(struct usage *u, struct resident *r) {
     if (r->region_plus_one) {
         uint64_t *row = table_at(&u->totals->by_region, r->region_plus_one - 1);
-        row[LOADED] += u->level->shape.line;
+        row[LOADED] += u->shape.line;
         row[USED] += __builtin_popcountll(r->parts) << u->part_shift;
     }
     *r = (struct resident){0};
@@ -89,13 +89,13 @@ static void note_rows(struct totals *t, struct walker *w, uint32_t region, bool 
         t->row_misses++, t->row_region = region;
 }
 
-static void walk(struct totals *t, const struct event *e, bool missed) {
-    struct walker *w = walker_of(t, e->site);
-    int64_t step = e->address - w->last_address;
-    w->last_address = e->address;
+static void walk(struct totals *t, const struct sighting *s, bool missed) {
+    struct walker *w = walker_of(t, s->site);
+    int64_t step = s->address - w->last_address;
+    w->last_address = s->address;
     if (w->steps == 0)
-        w->region = e->region;
-    else if (e->region != w->region)
+        w->region = s->region;
+    else if (s->region != w->region)
         w->grain = 1;
     else if (w->grain == 0 || (w->grain > 8 && step != w->stride))
         w->grain = common_divisor(llabs(step), w->grain);
@@ -103,59 +103,56 @@ static void walk(struct totals *t, const struct event *e, bool missed) {
         w->stride = step, w->agreeing = 0;
     bool agrees = step == w->stride;
     if (!agrees) {
-        w->same_starts += e->address == w->pass_start;
-        w->near_starts += e->address - w->pass_start - 1 < 64;
-        w->pass_start = e->address;
+        w->same_starts += s->address == w->pass_start;
+        w->near_starts += s->address - w->pass_start - 1 < 64;
+        w->pass_start = s->address;
     } else {
-        note_rows(t, w, e->region, missed);
+        note_rows(t, w, s->region, missed);
     }
     w->row_misses_seen = t->row_misses;
-    w->widest = MAX(w->widest, e->size);
+    w->widest = MAX(w->widest, s->size);
     w->votes = agrees ? MIN(w->votes + 1, 1u << 30) : w->votes - 1;
     w->steps++, w->agreeing += agrees, w->misses += missed;
-    w->region = missed ? e->region : w->region;
+    w->region = missed ? s->region : w->region;
 }
 
-static void count_offset(struct totals *t, const struct event *e, bool missed) {
+static void count_offset(struct totals *t, const struct sighting *s, bool missed) {
     const struct regions *regions = &t->program->regions;
-    size_t variable = e->region - FIRST_VARIABLE;
+    size_t variable = s->region - FIRST_VARIABLE;
     if (variable >= regions->variable_count || !t->by_offset[variable])
         return;
-    uint64_t offset = e->address - regions->load_offset - regions->variables[variable].low;
+    uint64_t offset = s->address - regions->load_offset - regions->variables[variable].low;
     uint64_t *counts = t->by_offset[variable][offset % regions->elements[variable]];
-    counts[0]++, counts[1] += missed, counts[2] = MAX(counts[2], e->size);
+    counts[0]++, counts[1] += missed, counts[2] = MAX(counts[2], s->size);
 }
 
-static void on_request(void *state, struct request r, const struct visit *visits, unsigned lines) {
-    struct usage *u = state;
-    const struct event *e = u->level->ledger->event;
-    bool missed = false;
-    for (const struct visit *v = visits; v < visits + lines; v++) {
-        missed |= v->missed;
-        if (v->loaded) {
-            settle(u, &u->by_slot[v->slot]);
-            u->by_slot[v->slot].region_plus_one = e->counted && is_demand(r) ? e->region + 1 : 0;
+/* Returns the last of the request's sightings. */
+static const struct sighting *take_request(struct usage *u, const struct sighting *s) {
+    bool is_demand = s->origin <= BY_WRITE, missed = false;
+    unsigned start = s->address & (u->shape.line - 1), end = start + s->size;
+    for (;; s++, start = 0, end -= u->shape.line) {
+        missed |= s->missed;
+        if (s->loaded) {
+            settle(u, &u->by_slot[s->slot]);
+            u->by_slot[s->slot].region_plus_one = s->counted && is_demand ? s->region + 1 : 0;
         }
-        uint64_t start = v->line << u->level->cache.line_shift;
-        if (v->slot != ABSENT && is_demand(r))
-            touch(u, v->slot, MAX(r.address, start) - start,
-                  MIN(r.address + r.size - start, u->level->shape.line));
+        if (s->slot != ABSENT && is_demand)
+            touch(u, s->slot, start, MIN(end, u->shape.line));
+        if (!s->has_more)
+            break;
     }
-    if (e->counted && is_demand(r)) {
-        walk(u->totals, e, missed);
-        count_offset(u->totals, e, missed);
+    if (s->counted && is_demand) {
+        walk(u->totals, s, missed);
+        count_offset(u->totals, s, missed);
     }
+    return s;
 }
 
-__attribute__((flatten)) static void on_hit(void *state, const struct event *e, uint64_t line,
-                                            int64_t slot) {
-    struct usage *u = state;
-    uint64_t offset = e->address - (line << u->level->cache.line_shift);
-    touch(u, slot, offset, offset + e->size);
-    if (e->counted) {
-        walk(u->totals, e, false);
-        count_offset(u->totals, e, false);
-    }
+__attribute__((flatten, target("popcnt"))) static void
+take_sightings(void *state, const void *records, size_t count) {
+    for (const struct sighting *s = records, *end = s + count; s < end; s++)
+        if (s->origin < BY_FLUSH)
+            s = take_request(state, s);
 }
 
 static void *start(const struct description *d, struct machine *machine, struct program *program) {
@@ -169,9 +166,10 @@ static void *start(const struct description *d, struct machine *machine, struct 
     ZEROED(t->copies, t->copy_count);
     for (size_t core = 0; core < t->copy_count; core++) {
         struct level *level = machine->cores[core].D1;
-        t->copies[core] = (struct usage){t, level, MAX((int)level->cache.line_shift - 6, 0), NULL};
+        t->copies[core] =
+            (struct usage){t, level->shape, MAX((int)level->cache.line_shift - 6, 0), NULL};
         ZEROED(t->copies[core].by_slot, level->shape.size / level->shape.line);
-        level_watch(level, (struct watcher){&t->copies[core], on_request, on_hit, NULL, NULL});
+        level_watch(level, take_sightings, &t->copies[core]);
     }
     return t;
 }
@@ -214,7 +212,7 @@ static void finish(void *state) {
     struct totals *t = state;
     const struct regions *regions = &t->program->regions;
     for (struct usage *u = t->copies; u < t->copies + t->copy_count; u++)
-        for (size_t slot = 0; slot < u->level->shape.size / u->level->shape.line; slot++)
+        for (size_t slot = 0; slot < u->shape.size / u->shape.line; slot++)
             settle(u, &u->by_slot[slot]);
     table_print("by_region", &t->by_region, t->by_region.rows, 0);
     print_walkers(t);

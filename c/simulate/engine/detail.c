@@ -20,10 +20,17 @@ static void take_runs(void *state, struct run *run) {
     machine_take_runs(((struct detail *)state)->machine, run);
 }
 
+static void settle(void *state) {
+    machine_settle(((struct detail *)state)->machine);
+}
+
 /* An analysis may be named more than once, so each name has a list. */
 static void finish(void *state) {
     struct detail *d = state;
     machine_finish(d->machine);
+    for (const struct running *a = d->analyses; a && a < d->analyses + d->count; a++)
+        if (a->kind->add_to_ledger)
+            a->kind->add_to_ledger(a->state);
     for (size_t i = 0; i < d->count; i++) {
         const struct running *a = &d->analyses[i];
         if (i == 0 || a[-1].kind != a->kind)
@@ -39,7 +46,7 @@ static void finish(void *state) {
 struct simulation detail_start(struct plan plan, struct program *program, struct futures *futures) {
     NEW(struct detail, d);
     d->machine = machine_new(plan, (struct change){0}, futures);
-    struct consumer consumer = {d, take, take_runs, .cores = d->machine->core_count};
+    struct consumer consumer = {d, take, take_runs, settle, .cores = d->machine->core_count};
     bool wants_every_fetch = false;
     for (const struct description *word = plan.descriptions; word < plan.descriptions + plan.count;
          word++) {

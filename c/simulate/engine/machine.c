@@ -215,6 +215,24 @@ void machine_finish(struct machine *m) {
     }
     for (unsigned core = 0; m->cores->branches && core < MAX(m->core_count, 1); core++)
         branch_unit_flush(m->cores[core].branches);
+    if (m->cores->branches)
+        relay_drain(m->cores->branches->guesses);
+    machine_settle(m);
+}
+
+void machine_settle(struct machine *m) {
+    for (size_t i = 0; i < m->level_count; i++)
+        relay_drain(m->levels[i]->sightings);
+}
+
+void machine_watch_guesses(struct machine *m, read_records *read, void *state) {
+    struct relay *guesses = relay_new(sizeof(struct guess), 8 * MOST_WAITING);
+    relay_add_reader(guesses, read, state);
+    for (unsigned core = 0; core < MAX(m->core_count, 1); core++) {
+        m->cores[core].branches->guesses = guesses;
+        if (m->bus)
+            m->cores[core].branches->at_a_time = 1;
+    }
 }
 
 void machine_observe(struct machine *m, const struct hooks *hooks, void *state) {

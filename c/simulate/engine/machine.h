@@ -72,6 +72,10 @@ struct machine *machine_new(struct plan plan, struct change change, struct futur
  * bytes. 0 if that is not certain. */
 uint64_t machine_fetch_line(const struct machine *machine);
 void machine_observe(struct machine *machine, const struct hooks *hooks, void *state);
+/* `read` is given the `struct guess` of every branch and jump, later and on another thread. */
+void machine_watch_guesses(struct machine *machine, read_records *read, void *state);
+/* Returns when those who watch its levels have caught up with it. */
+void machine_settle(struct machine *machine);
 
 void machine_take_events(struct machine *machine, const struct event *events, size_t count);
 void machine_take_runs(struct machine *machine, struct run *run);

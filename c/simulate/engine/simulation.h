@@ -14,7 +14,6 @@ struct simulation {
 /* One whose futures are not all known is only a rehearsal, and is never finished. */
 struct simulation detail_start(struct plan plan, struct program *, struct futures *);
 struct simulation sweep_start(struct plan plan, struct futures *);
-struct simulation layouts_start(struct plan plan, struct futures *);
 struct simulation machines_start(struct plan plan, struct futures *);
 
 #endif

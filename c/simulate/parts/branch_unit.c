@@ -60,9 +60,15 @@ struct branch_unit *branch_unit_new(struct plan plan, struct ledger *ledger) {
 
 static void guess_jump(struct branch_unit *u, const struct event *e) {
     uint64_t *last_target = &u->last_targets[e->instruction % TARGET_ENTRIES];
-    if ((u->was_wrong = *last_target != e->address))
+    bool is_wrong = *last_target != e->address;
+    if (is_wrong)
         tally(u->ledger, u->counters.jump_mispredicts);
     *last_target = e->address;
+    if (!u->guesses)
+        return;
+    branch_unit_flush(u);
+    RELAY(u->guesses, struct guess,
+          {e->instruction, e->address, u->core, true, e->counted, e->counted && is_wrong}, e->site);
 }
 
 static void look_up(struct branch_unit *u, const struct event *e) {
@@ -126,11 +132,22 @@ static void drop_repeats(struct branch_unit *u, unsigned most) {
     u->waiting_count = kept;
 }
 
+static void show_guesses(struct branch_unit *u, const uint32_t *wrong, size_t mispredicts) {
+    struct guess *guesses = relay_room(u->guesses, u->waiting_count);
+    for (size_t i = 0; i < u->waiting_count; i++)
+        guesses[i] = (struct guess){
+            {u->waiting[i].address, u->waiting[i].taken, u->core, .counted = u->sources[i].counted},
+            u->sources[i].site};
+    for (size_t i = 0; i < mispredicts; i++)
+        guesses[wrong[i]].execution.mispredicted = u->sources[wrong[i]].counted;
+    u->guesses->count += u->waiting_count;
+}
+
 static void guess_outcomes(struct branch_unit *u, const struct predictor_in_use *p) {
     uint32_t wrong[MOST_WAITING];
     size_t mispredicts = p->kind->run(p->state, u->waiting, u->waiting_count, wrong);
-    if (p->mispredicts == u->predictors->mispredicts)
-        u->was_wrong = mispredicts;
+    if (u->guesses && p->mispredicts == u->predictors->mispredicts)
+        show_guesses(u, wrong, mispredicts);
     for (size_t i = 0; i < mispredicts; i++) {
         struct source_of_branch source = u->sources[wrong[i]];
         ledger_row(u->ledger, source.site, source.counted)[p->mispredicts]++;
@@ -144,7 +161,7 @@ static void guess_outcomes(struct branch_unit *u, const struct predictor_in_use 
 /* Dropping the long loops' later trips makes fifty predictors twice as fast on 2048-bit RSA. It is
  * not worth a pass for one predictor, or for a few trips. */
 void branch_unit_flush(struct branch_unit *u) {
-    unsigned most_repeats = u->predictor_count > 1 ? MOST_WAITING : 0;
+    unsigned most_repeats = u->predictor_count > 1 && !u->guesses ? MOST_WAITING : 0;
     if (most_repeats)
         count_repeats(u);
     for (struct predictor_in_use *p = u->by_need; p < u->by_need + u->predictor_count; p++) {

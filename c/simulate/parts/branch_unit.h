@@ -16,6 +16,7 @@
 #include "cache.h"
 #include "ledger.h"
 #include "predictor/predictor.h"
+#include "support/relay.h"
 
 enum { TARGET_ENTRIES = 512, MOST_WAITING = 1024 };
 
@@ -25,6 +26,19 @@ struct predictor_in_use {
     uint64_t bits;
     counter mispredicts;
     unsigned most_repeats; /* of one branch and outcome, that it needs to see */
+};
+
+/* One execution of a conditional branch or of an indirect jump. */
+struct execution {
+    uint64_t address;
+    uint32_t outcome; /* whether it was taken, or the low half of a jump's target */
+    uint8_t core;
+    bool is_jump, counted, mispredicted; /* the last by the first predictor, if it is counted */
+};
+
+struct guess {
+    struct execution execution;
+    uint32_t site;
 };
 
 struct branch_unit {
@@ -44,7 +58,7 @@ struct branch_unit {
         bool counted;
     } sources[MOST_WAITING];
     size_t waiting_count, at_a_time;
-    bool was_wrong; /* with 1 at a time: about the last branch or jump, by the first predictor */
+    struct relay *guesses; /* of all the cores, in their order. NULL if nobody reads them. */
 
     struct cache *buffer;
     uint64_t *targets; /* by the buffer's slot */

@@ -7,9 +7,7 @@ static void copy_back(struct level *l, uint16_t *flags, uint64_t line) {
     *flags &= ~DIRTY;
     tally(l->ledger, l->counters.writebacks);
     ledger_add(l->ledger, l->counters.bytes_out, l->shape.line);
-    for (const struct watcher *w = l->watchers; w; w = w->next)
-        if (w->on_removal)
-            w->on_removal(w->state, line, BY_COPY_BACK);
+    level_show_removal(l, line, BY_COPY_BACK);
     /* An exclusive level may not have a line that stays above it. */
     if (l->pass_writes && !(l->next && l->next->inclusion == EXCLUSIVE))
         level_write_back(l, line);

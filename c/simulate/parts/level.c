@@ -3,6 +3,16 @@
 
 #include "victim_buffer.h"
 
+/* What happened to one line of a request. */
+struct visit {
+    uint64_t line;
+    int32_t slot; /* ABSENT if the line is not there afterwards */
+    bool missed, loaded, first_use;
+    bool from_victim_buffer;
+    struct leaver evicted; /* from the cache */
+    struct leaver leaving; /* the level: the same, unless a victim buffer came between */
+};
+
 static bool is_above_exclusive(const struct level *l) {
     return l->next && l->next->inclusion == EXCLUSIVE;
 }
@@ -109,8 +119,17 @@ INLINE bool load(struct level *l, struct request r, struct use use, struct visit
 
 INLINE void tell_watchers(struct level *l, struct request r, const struct visit *visits,
                           unsigned count) {
-    for (const struct watcher *w = l->watchers; w; w = w->next)
-        w->on_request(w->state, r, visits, count);
+    if (!l->sightings)
+        return;
+    const struct event *e = l->ledger->event;
+    uint32_t region = is_demand(r) || !l->regions ? e->region : region_of(l->regions, r.address);
+    relay_room(l->sightings, count);
+    for (const struct visit *v = visits; v < visits + count; v++)
+        RELAY(l->sightings, struct sighting, r.address, v->evicted.is_line * (v->evicted.line + 1),
+              e->site, region, v->slot, MIN(r.size, UINT16_MAX), r.origin, e->counted, r.reads,
+              v->missed, v->loaded, v->from_victim_buffer, v->evicted.flags & DIRTY,
+              .has_more = v + 1 < visits + count);
+    level_end_sightings(l);
 }
 
 /* Whether this request is the first of its access to reach the place that `serial` guards. */
@@ -251,8 +270,8 @@ INLINE bool take_plainly(struct level *l, const struct event *e, enum origin ori
     struct use use = {.line = e->address >> l->cache.line_shift, .instruction = e->instruction};
     int64_t found = cache_use(&l->cache, use), slot = found;
     counts[l->counters.arrivals[origin]]++;
+    struct leaver evicted = {0};
     if (found == ABSENT) {
-        struct leaver evicted;
         slot = cache_fill(&l->cache, use, &evicted);
         counts[l->counters.misses[origin]]++;
         counts[l->counters.evictions] += evicted.is_line;
@@ -266,6 +285,8 @@ INLINE bool take_plainly(struct level *l, const struct event *e, enum origin ori
     }
     if (is_write(e))
         l->cache.flags[slot] |= DIRTY;
+    if (l->sightings)
+        level_show_access(l, e, slot, found == ABSENT, evicted.is_line * (evicted.line + 1));
     return found != ABSENT;
 }
 

@@ -24,6 +24,8 @@
 #include "future.h"
 #include "ledger.h"
 #include "prefetch/prefetcher.h"
+#include "support/relay.h"
+#include "trace/regions.h"
 
 /* What began a request. The first three are the program's demands. */
 enum origin { BY_FETCH, BY_READ, BY_WRITE, BY_PASSED_WRITE, BY_PREFETCH, ORIGINS };
@@ -49,32 +51,21 @@ static inline bool is_demand(struct request request) {
     return request.origin <= BY_WRITE;
 }
 
-/* What happened to one line of a request. */
-struct visit {
-    uint64_t line;
-    int32_t slot; /* ABSENT if the line is not there afterwards */
-    bool missed, loaded, first_use;
-    bool from_victim_buffer;
-    struct leaver evicted; /* from the cache */
-    struct leaver leaving; /* the level: the same, unless a victim buffer came between */
-};
-
 /* Why a line is taken from a level that would have kept it. A copy-back takes only its dirty bit.
  */
-enum removal { BY_FLUSH, BY_INCLUSION, BY_COHERENCE, BY_COPY_BACK };
+enum removal { BY_FLUSH = ORIGINS, BY_INCLUSION, BY_COHERENCE, BY_COPY_BACK };
 
-/* An analysis that follows one level closely. Each hook is given its state first. */
-struct watcher {
-    void *state;
-    /* Called for each request once the level has dealt with it, and before the next level does. It
-     * has a visit for each line that the request covers. */
-    void (*on_request)(void *state, struct request, const struct visit *visits, unsigned count);
-    /* May be left out. Called in its place, and must do the same, for most of the program's own
-     * accesses that hit on one line. The ledger is not ready for counts then. */
-    void (*on_hit)(void *state, const struct event *event, uint64_t line, int64_t slot);
-    /* May be left out. Called when a line is taken from the level that it would have kept. */
-    void (*on_removal)(void *state, uint64_t line, enum removal why);
-    struct watcher *next;
+/* What a level tells the analyses that watch it: that it has dealt with one line of a request, or
+ * that a line was removed. A removal has only an address, and its reason as the origin. */
+struct sighting {
+    uint64_t address;          /* of the whole request, as is the size */
+    uint64_t evicted_plus_one; /* the line that made room for this one, or 0 */
+    uint32_t site, region;
+    int32_t slot; /* ABSENT if the line is not there afterwards */
+    uint16_t size;
+    uint8_t origin;
+    bool counted : 1, reads : 1, missed : 1, loaded : 1, from_victim_buffer : 1, evicted_dirty : 1;
+    bool has_more : 1; /* the next sighting is of this request's next line */
 };
 
 struct level {
@@ -85,7 +76,7 @@ struct level {
     struct ledger *ledger;
     bool write_through, write_allocate, pass_writes;
     bool is_bare;  /* it writes back, allocates, and keeps and swaps lines with nothing else */
-    bool is_plain; /* it is bare, and passes no writes, and nothing prefetches, watches or snoops */
+    bool is_plain; /* it is bare, and passes no writes, and nothing prefetches or snoops */
     /* What a hit concerns besides the cache and its policy. */
     enum { ONLY_THE_CACHE, LISTENERS, THE_WHOLE_LEVEL } hit_concerns;
     enum { NEITHER, INCLUSIVE, EXCLUSIVE } inclusion;
@@ -104,7 +95,8 @@ struct level {
     void *prefetcher_state;
     struct future *future;
     uint64_t uses;
-    struct watcher *watchers;
+    struct relay *sightings; /* NULL if nobody watches */
+    struct regions *regions; /* if set, a passed write or a prefetch is shown with its region */
 
     struct {
         counter arrivals[ORIGINS], misses[ORIGINS], to_memory[ORIGINS];
@@ -118,13 +110,29 @@ struct level {
 struct level *level_new(const struct description *d, struct geometry shape,
                         const struct description *machine, struct ledger *, struct futures *);
 void level_link(struct level *level, struct level *next);
-void level_watch(struct level *level, struct watcher watcher);
+/* `read` is given the level's sightings, some time later and on a thread of its own. It may use
+ * nothing that the simulation changes, unless the ledger keeps entries: then it is given each
+ * request's at once, before the next level hears of the request. */
+void level_watch(struct level *level, read_records *read, void *state);
 
 /* level.c */
 void level_take(struct level *level, struct request request);
 /* The same for one of the program's own accesses, at a first level. */
 void level_take_access(struct level *level, const struct event *event);
 void level_write_back(struct level *level, uint64_t line);
+
+INLINE void level_end_sightings(struct level *l) {
+    if (RARELY(l->ledger->keeps_entries))
+        relay_drain(l->sightings);
+}
+
+/* For one of the program's own accesses that lies on one line. */
+INLINE void level_show_access(struct level *l, const struct event *e, int64_t slot, bool missed,
+                              uint64_t evicted_plus_one) {
+    RELAY(l->sightings, struct sighting, e->address, evicted_plus_one, e->site, e->region, slot,
+          e->size, origin_of(e), e->counted, e->kind != WRITE, missed, .loaded = missed);
+    level_end_sightings(l);
+}
 
 INLINE bool is_on_one_line(const struct level *l, const struct event *e) {
     return (e->address ^ (e->address + e->size - 1)) < l->shape.line;
@@ -155,8 +163,8 @@ INLINE bool level_take_hit(struct level *l, const struct event *e, unsigned need
     cache_hit(&l->cache, slot, (struct use){.line = line, .instruction = e->instruction});
     if (hit_concerns == ONLY_THE_CACHE)
         return true;
-    for (const struct watcher *w = l->watchers; w; w = w->next)
-        w->on_hit(w->state, e, line, slot);
+    if (l->sightings)
+        level_show_access(l, e, slot, false, 0);
     if (!l->counters.prefetches)
         return true;
     ledger_turn_to(l->ledger, e);
@@ -173,6 +181,7 @@ bool level_remove(struct level *level, uint64_t address, uint64_t size, enum rem
 /* The same for one line, whose data goes to whoever takes it. */
 struct leaver level_take_away(struct level *level, uint64_t line, enum removal why);
 bool remove_above(struct level *level, uint64_t line);
+void level_show_removal(struct level *level, uint64_t line, enum removal why);
 
 /* dinero.c */
 void level_do_upkeep(struct level *level, const struct event *event);

@@ -89,12 +89,10 @@ void level_link(struct level *level, struct level *next) {
     PUSH(next->above, next->above_count, level);
 }
 
-void level_watch(struct level *level, struct watcher watcher) {
-    NEW(struct watcher, kept);
-    *kept = watcher;
-    kept->next = level->watchers;
-    level->watchers = kept;
-    level->is_plain = false;
-    bool takes_hits = watcher.on_hit && level->write_allocate;
-    level->hit_concerns = MAX(level->hit_concerns, takes_hits ? LISTENERS : THE_WHOLE_LEVEL);
+void level_watch(struct level *level, read_records *read, void *state) {
+    enum { SIGHTINGS_A_BATCH = 8192 };
+    if (!level->sightings)
+        level->sightings = relay_new(sizeof(struct sighting), SIGHTINGS_A_BATCH);
+    relay_add_reader(level->sightings, read, state);
+    level->hit_concerns = MAX(level->hit_concerns, LISTENERS);
 }

@@ -2,13 +2,19 @@
  * above it, and has lines at least as long as theirs. */
 #include "level.h"
 
+void level_show_removal(struct level *l, uint64_t line, enum removal why) {
+    if (!l->sightings)
+        return;
+    RELAY(l->sightings, struct sighting, line << l->cache.line_shift, .origin = why);
+    level_end_sightings(l);
+}
+
 struct leaver level_take_away(struct level *l, uint64_t line, enum removal why) {
     struct leaver left = cache_invalidate(&l->cache, line);
     if (!left.is_line && l->victim_buffer)
         left = cache_invalidate(l->victim_buffer, line);
-    for (const struct watcher *w = l->watchers; w && left.is_line; w = w->next)
-        if (w->on_removal)
-            w->on_removal(w->state, line, why);
+    if (left.is_line)
+        level_show_removal(l, line, why);
     return left;
 }
 

@@ -114,8 +114,10 @@ static void make_levels_above(struct family *f, struct plan plan, uint64_t line,
     }
 }
 
-struct family *family_new(struct plan plan, uint64_t line, struct futures *futures) {
+struct family *family_new(struct plan plan, const struct description *point,
+                          struct futures *futures) {
     NEW(struct family, f);
+    uint64_t line = number_of(point, "line");
     f->toucher.line_shift = __builtin_ctzll(line);
     f->toucher.smallest_line = line;
     PLAN_EACH(d, plan, "cache") {
@@ -130,7 +132,7 @@ struct family *family_new(struct plan plan, uint64_t line, struct futures *futur
     bool any_fits_stamps = false;
     PLAN_EACH(d, plan, "point") {
         struct member m = {.shape = geometry_of(d), .sets = set_count(geometry_of(d))};
-        if (m.shape.line == line) {
+        if (are_one_family(d, point)) {
             PUSH(f->members, f->count, m);
             any_fits_stamps |= fits_stamps(&m);
         }

@@ -1,5 +1,5 @@
-/* A family is the points of a sweep that share a line size, and so see the same series of lines.
- * Each member is given to the cheapest model that is exact for it. */
+/* A family is the points of a sweep that share a line size and a layout, and so see the same
+ * series of lines. Each member is given to the cheapest model that is exact for it. */
 #ifndef FAMILY_H
 #define FAMILY_H
 
@@ -8,7 +8,13 @@
 
 struct family;
 
-struct family *family_new(struct plan plan, uint64_t line, struct futures *futures);
+static inline bool are_one_family(const struct description *one, const struct description *other) {
+    return number_of(one, "line") == number_of(other, "line") &&
+           number_of(one, "layout") == number_of(other, "layout");
+}
+
+struct family *family_new(struct plan plan, const struct description *point,
+                          struct futures *futures);
 /* As machine_fetch_line. */
 uint64_t family_fetch_line(const struct family *family);
 /* The accesses that arrive at the swept level. */

@@ -1,26 +1,37 @@
 /* A sweep with whole=1: a whole machine for each point, all run on one trace. It takes any machine,
  * and gives every count. */
+#include "layout.h"
 #include "simulate/engine/machine.h"
 #include "simulate/engine/simulation.h"
 #include "support/json.h"
 
 struct machines {
-    struct machine **of_points;
+    struct point {
+        struct machine *machine;
+        struct layout layout;
+    } *points;
     size_t count;
+    struct event moved[BATCH_EVENTS + MOST_BLOCK_WORDS];
 };
 
 static void take(void *state, const struct event *events, size_t count) {
     struct machines *all = state;
-    for (size_t i = 0; i < all->count; i++)
-        machine_take_events(all->of_points[i], events, count);
+    for (const struct point *p = all->points; p < all->points + all->count; p++) {
+        for (size_t i = 0; p->layout.limit && i < count; i++) {
+            all->moved[i] = events[i];
+            if (has_data_address(&events[i]))
+                all->moved[i].address = new_address(&p->layout, events[i].address);
+        }
+        machine_take_events(p->machine, p->layout.limit ? all->moved : events, count);
+    }
 }
 
 static void finish(void *state) {
     struct machines *all = state;
     json_open("points", '[');
     for (size_t i = 0; i < all->count; i++) {
-        struct ledger *ledger = &all->of_points[i]->ledger;
-        machine_finish(all->of_points[i]);
+        struct ledger *ledger = &all->points[i].machine->ledger;
+        machine_finish(all->points[i].machine);
         ledger_print(ledger, NULL, ledger_row(ledger, 0, true));
     }
     json_close(']');
@@ -36,7 +47,7 @@ struct simulation machines_start(struct plan plan, struct futures *futures) {
         struct machine *machine = machine_new(plan, change, futures);
         consumer.fetch_line = MIN(consumer.fetch_line, machine_fetch_line(machine));
         consumer.cores = machine->core_count;
-        PUSH(all->of_points, all->count, machine);
+        PUSH(all->points, all->count, (struct point){machine, layout_of(d)});
     }
     return (struct simulation){consumer, finish};
 }

@@ -1,96 +1,52 @@
 /* Many geometries of one cache, in one pass.
  *
  *   sweep:level=NAME,threads=1   that level of the plan's machine; whole=1 is machines.c's
- *   point:size=N,ways=N,line=N   each geometry
+ *   point:size=N,ways=N,line=N   each geometry; see also layout.h
  *
- * The trace goes, a chunk at a time, to one family of caches for each line size. The families share
- * nothing, so each may have a thread. A ring of chunks is all the memory that the trace takes. */
-#include <pthread.h>
-#include <semaphore.h>
-
+ * The trace goes, a batch at a time, to one family of caches for each line size. The families share
+ * nothing, so each may have a thread. A first level is given records of its accesses. A lower one
+ * is given events, since it needs the levels above it run. */
 #include "family.h"
+#include "layout.h"
 #include "narrow.h"
 #include "simulate/engine/simulation.h"
 #include "simulate/parts/ledger.h"
 #include "support/json.h"
+#include "support/relay.h"
 
-enum { RING = 8, MOST_LINE_SIZES = 32, CHUNK_RECORDS = 2 * MOST_FRAME_WORDS };
-enum { CHUNK_EVENTS = CHUNK_RECORDS * sizeof(record) / sizeof(struct event) };
-
-/* A first level is given records of its accesses. A lower one needs the levels above it run. */
-struct chunk {
-    union {
-        record records[CHUNK_RECORDS];
-        struct event events[CHUNK_EVENTS];
-    };
-    size_t count;
-};
+enum { BATCH_BYTES = 2 * MOST_FRAME_WORDS * sizeof(record) };
 
 struct sweep {
     struct plan plan;
-    bool of_fetches, of_lower_level, threads;
-    struct chunk ring[RING];
-    size_t filling;
+    bool of_fetches, of_lower_level;
+    struct relay *relay;
     struct worker {
-        struct sweep *sweep;
+        const struct description *first_point;
         struct family *family;
-        uint64_t line;
-        pthread_t thread;
-        sem_t filled, emptied;
-    } workers[MOST_LINE_SIZES];
+        struct layout layout;
+        record *moved;
+    } *workers;
     size_t worker_count;
     struct narrower narrower;
     uint64_t reads, writes;
 };
 
-#define EACH_WORKER(w, s)                                                                          \
-    for (struct worker *w = (s)->workers; w < (s)->workers + (s)->worker_count; w++)
-
-static void run(struct worker *w, const struct chunk *chunk) {
-    if (w->sweep->of_lower_level)
-        family_run_events(w->family, chunk->events, chunk->count);
-    else
-        family_run(w->family, chunk->records, chunk->count);
+static void run_events_of_batch(void *worker, const void *events, size_t count) {
+    family_run_events(((struct worker *)worker)->family, events, count);
 }
 
-/* An empty chunk ends the work. */
-static void *work(void *argument) {
-    struct worker *w = argument;
-    for (size_t at = 0;; at = (at + 1) % RING) {
-        sem_wait(&w->filled);
-        if (w->sweep->ring[at].count == 0)
-            return NULL;
-        run(w, &w->sweep->ring[at]);
-        sem_post(&w->emptied);
+static void run_records(void *worker, const void *batch, size_t count) {
+    struct worker *w = worker;
+    const record *records = batch;
+    for (size_t i = 0; w->moved && i < count; i++) {
+        uint64_t address = RECORD_ADDRESS(records[i]);
+        w->moved[i] = records[i] - address + new_address(&w->layout, address);
     }
-}
-
-static void hand_over(struct sweep *s) {
-    if (s->threads) {
-        EACH_WORKER(w, s) {
-            sem_post(&w->filled);
-        }
-        EACH_WORKER(w, s) {
-            sem_wait(&w->emptied);
-        }
-        s->filling = (s->filling + 1) % RING;
-    } else {
-        EACH_WORKER(w, s) {
-            run(w, &s->ring[s->filling]);
-        }
-    }
-    s->ring[s->filling].count = 0;
-}
-
-static struct chunk *chunk_with_room(struct sweep *s, size_t count) {
-    if (s->ring[s->filling].count + count > (s->of_lower_level ? CHUNK_EVENTS : CHUNK_RECORDS))
-        hand_over(s);
-    return &s->ring[s->filling];
+    family_run(w->family, w->moved ? w->moved : records, count);
 }
 
 static record *room(void *state, size_t count) {
-    struct chunk *chunk = chunk_with_room(state, count);
-    return chunk->records + chunk->count;
+    return relay_room(((struct sweep *)state)->relay, count);
 }
 
 __attribute__((target_clones("avx2", "default"))) static uint64_t
@@ -111,12 +67,11 @@ static void take_records(void *state, record *records, size_t count, bool counte
         for (size_t i = 0; i < count; i++)
             records[i] |= UNCOUNTED;
     }
-    s->ring[s->filling].count += count;
+    s->relay->count += count;
 }
 
 static void take(void *state, const struct event *events, size_t count) {
     struct sweep *s = state;
-    struct chunk *chunk = chunk_with_room(s, count);
     for (const struct event *e = events; e < events + count; e++) {
         s->reads += counter_of(e) == READS;
         s->writes += counter_of(e) == WRITES;
@@ -124,40 +79,33 @@ static void take(void *state, const struct event *events, size_t count) {
             continue;
         uint64_t address = narrow(&s->narrower, e->address, e->size);
         if (s->of_lower_level) {
-            chunk->events[chunk->count] = *e;
-            chunk->events[chunk->count++].address = address;
+            struct event *kept = relay_room(s->relay, 1);
+            *kept = *e, kept->address = address;
+            s->relay->count++;
         } else if ((e->kind == FETCH) == s->of_fetches) {
-            chunk->records[chunk->count++] =
-                RECORD(e->kind, e->size, address) | (e->counted ? 0 : UNCOUNTED);
+            RELAY(s->relay, record,
+                  RECORD(e->kind, e->size, address) | (e->counted ? 0 : UNCOUNTED));
         }
     }
 }
 
-static struct worker *worker_for(struct sweep *s, uint64_t line, struct futures *futures) {
-    EACH_WORKER(w, s) {
-        if (w->line == line)
+/* NULL if the point's family has none yet. */
+static struct worker *worker_for(const struct sweep *s, const struct description *point) {
+    for (struct worker *w = s->workers; w < s->workers + s->worker_count; w++)
+        if (are_one_family(w->first_point, point))
             return w;
-    }
-    struct family *family = family_new(s->plan, line, futures);
-    s->workers[s->worker_count] = (struct worker){.sweep = s, .family = family, .line = line};
-    return &s->workers[s->worker_count++];
+    return NULL;
 }
 
 static void finish(void *state) {
     struct sweep *s = state;
-    if (s->ring[s->filling].count > 0)
-        hand_over(s);
-    EACH_WORKER(w, s) {
-        sem_post(&w->filled);
-        if (s->threads)
-            pthread_join(w->thread, NULL);
-    }
+    relay_drain(s->relay);
     json_open("points", '[');
     PLAN_EACH(point, s->plan, "point") {
         json_open(NULL, '{');
         json_number("Dr", s->reads);
         json_number("Dw", s->writes);
-        family_print_next(worker_for(s, number_of(point, "line"), NULL)->family);
+        family_print_next(worker_for(s, point)->family);
         json_close('}');
     }
     json_close(']');
@@ -167,21 +115,24 @@ struct simulation sweep_start(struct plan plan, struct futures *futures) {
     const struct description *d = plan_next(plan, "sweep", NULL);
     NEW(struct sweep, s);
     s->plan = plan;
-    s->threads = number_of(d, "threads");
     s->of_fetches = says(d, "level", "I1");
     s->of_lower_level = !s->of_fetches && !says(d, "level", "D1");
     struct consumer consumer = {.state = s, .take = take, .fetch_line = UINT64_MAX};
     if (says(d, "level", "D1"))
         consumer.room = room, consumer.take_records = take_records;
+    size_t size = s->of_lower_level ? sizeof(struct event) : sizeof(record);
+    s->relay = relay_new(size, BATCH_BYTES / size);
+    s->relay->is_alone = !number_of(d, "threads");
+    ZEROED(s->workers, plan.count);
     PLAN_EACH(point, plan, "point") {
-        worker_for(s, number_of(point, "line"), futures);
-    }
-    EACH_WORKER(w, s) {
+        if (worker_for(s, point))
+            continue;
+        struct worker *w = &s->workers[s->worker_count++];
+        *w = (struct worker){point, family_new(plan, point, futures), layout_of(point), NULL};
+        if (w->layout.limit)
+            ZEROED(w->moved, s->relay->capacity);
         consumer.fetch_line = MIN(consumer.fetch_line, family_fetch_line(w->family));
-        sem_init(&w->filled, 0, 0);
-        sem_init(&w->emptied, 0, RING - 1);
-        if (s->threads && pthread_create(&w->thread, NULL, work, w))
-            errx(1, "cannot start a thread");
+        relay_add_reader(s->relay, s->of_lower_level ? run_events_of_batch : run_records, w);
     }
     return (struct simulation){consumer, finish};
 }

@@ -42,7 +42,7 @@ static void doubt_line(struct caches *c, const struct level *of, uint64_t line) 
     }
 }
 
-static enum answer answer_of(const struct visit *v) {
+static enum answer answer_of(const struct sighting *v) {
     if (v->from_victim_buffer)
         return WAS_IN_VICTIM_BUFFER;
     if (v->missed)
@@ -50,27 +50,23 @@ static enum answer answer_of(const struct visit *v) {
     return v->loaded ? WAS_IN_STREAM_BUFFER : WAS_THERE;
 }
 
-static void on_request(void *state, struct request r, const struct visit *visits, unsigned count) {
+/* They are those of one request, or one removal. */
+static void take_sightings(void *state, const void *records, size_t count) {
     const struct watched *w = state;
     struct caches *c = w->caches;
     const struct cache *cache = &w->level->cache;
-    for (const struct visit *v = visits; c->is_open && v < visits + count; v++) {
-        doubt_line(c, w->level, v->line);
-        if (v->evicted.is_line)
-            doubt_line(c, w->level, v->evicted.line);
-        if (!c->step || w->mirror == NOT_SHOWN)
+    for (size_t i = 0; c->is_open && i < count; i++) {
+        const struct sighting *s = (const struct sighting *)records + i;
+        uint64_t line = (s->address >> cache->line_shift) + i;
+        doubt_line(c, w->level, line);
+        if (s->evicted_plus_one)
+            doubt_line(c, w->level, s->evicted_plus_one - 1);
+        if (!c->step || w->mirror == NOT_SHOWN || s->origin >= BY_FLUSH)
             continue;
-        c->mirrors[w->mirror].is_shown[v->line & cache->set_mask] = true;
-        ADD_ROW(&c->visits, c->step, w->mirror, r.origin, v->line, answer_of(v),
-                v->evicted.is_line ? v->evicted.line + 1 : 0,
-                v->evicted.is_line && v->evicted.flags & DIRTY);
+        c->mirrors[w->mirror].is_shown[line & cache->set_mask] = true;
+        ADD_ROW(&c->visits, c->step, w->mirror, s->origin, line, answer_of(s), s->evicted_plus_one,
+                s->evicted_dirty);
     }
-}
-
-static void on_removal(void *state, uint64_t line, enum removal why) {
-    const struct watched *w = state;
-    if (w->caches->is_open)
-        doubt_line(w->caches, w->level, line);
 }
 
 static void compare_set(struct caches *c, struct doubt doubt, uint64_t step, bool by_step) {
@@ -143,7 +139,7 @@ static void print(void *state) {
 static void watch(struct caches *c, struct level *level, int mirror) {
     NEW(struct watched, w);
     *w = (struct watched){c, level, mirror};
-    level_watch(level, (struct watcher){w, on_request, NULL, on_removal, NULL});
+    level_watch(level, take_sightings, w);
 }
 
 static void show(struct caches *c, struct level *level, const struct bus *bus) {

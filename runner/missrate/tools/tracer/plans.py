@@ -56,8 +56,12 @@ class LayoutsPlan(Plan):
 
     relayouts: Sequence[Relayout] = ()
 
+    @property
+    def _is_whole(self) -> bool:
+        return sweeps_whole_machines(self.machine.studying("D1"))
+
     def _stream_flags(self) -> list[str]:
-        return ["--record=blocks"]
+        return ["--record=blocks" if self._is_whole else "--record=accesses"]
 
     def _part_words(self) -> Iterator[str]:
         # No plain level below D1 can change its misses.
@@ -68,7 +72,11 @@ class LayoutsPlan(Plan):
         return 0
 
     def _analysis_words(self) -> Iterator[str]:
-        return (word("layout", **asdict(relayout)) for relayout in self.relayouts)
+        yield word("sweep", level="D1", threads=True, whole=self._is_whole)
+        for number, relayout in enumerate(self.relayouts):
+            yield word(
+                "point", **shape_settings(self.machine.D1), layout=number, **asdict(relayout)
+            )
 
 
 def sweeps_whole_machines(machine: Machine) -> bool:
