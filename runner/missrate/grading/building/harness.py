@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from missrate.grading.building import object_file
-from missrate.grading.building.workshop import Workshop
-from missrate.grading.setting.task import Task, fingerprint
-from missrate.host import files, resources
+from missrate.grading.building.workshop import Workshop, built_once
+from missrate.grading.setting.keys import Files
+from missrate.grading.setting.task import Task
 from missrate.host.remembered import for_one_command
 from missrate.host.sandbox import Sandbox
 from missrate.model.errors import InputError, TargetError
@@ -26,17 +26,14 @@ def compiled(task: Task, sandbox: Sandbox) -> Harness:
     joined = task.joined()
     names = [name for name in task.harness if name not in joined]
 
-    def fill(folder: Path) -> None:
-        with files.scratch_folder() as scratch:
-            shop = Workshop(sandbox, scratch)
-            try:
-                for name in shop.compile(task.harness, names, task):
-                    (folder / f"harness-{name}").write_bytes(shop.read(name))
-            except TargetError as error:
-                raise InputError(f"The assignment's harness does not build:\n{error}") from error
+    def compile_it(shop: Workshop) -> Files:
+        try:
+            objects = shop.compile(task.harness, names, task)
+            return {f"harness-{name}": shop.read(name) for name in objects}
+        except TargetError as error:
+            raise InputError(f"The assignment's harness does not build:\n{error}") from error
 
-    key = repr([task.recipe_key(), fingerprint()])
-    return _read(resources.cached_folder("harnesses", [key], fill))
+    return _read(built_once("harnesses", task.recipe_key(), sandbox, compile_it))
 
 
 @for_one_command

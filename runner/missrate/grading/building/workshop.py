@@ -4,15 +4,15 @@ import re
 import shutil
 import signal
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from missrate.grading.faults import compile_error, refusal
 from missrate.grading.setting.file_names import folder_of, is_source
 from missrate.grading.setting.keys import Files
-from missrate.grading.setting.task import Task
-from missrate.host import files, process
+from missrate.grading.setting.task import Task, fingerprint
+from missrate.host import files, process, resources
 from missrate.host.resources import flags
 from missrate.host.sandbox import (
     FROM_OUTSIDE,
@@ -166,6 +166,17 @@ class Workshop:
         words += [f"-Wframe-larger-than={STACK_BYTES}", "-x", compilers.language(path)]
         self.step(*words, name, "-o", product)
         return product
+
+
+def built_once(kind: str, key: object, sandbox: Sandbox, work: Callable[[Workshop], Files]) -> Path:
+    """The cache's folder with the files that `work` makes of the instructor's code."""
+
+    def fill(cached: Path) -> None:
+        with files.scratch_folder() as scratch:
+            for name, content in work(Workshop(sandbox, scratch)).items():
+                (cached / name).write_bytes(content)
+
+    return resources.cached_folder(kind, [repr([key, fingerprint()])], fill)
 
 
 def check_not_killed(said: str, sources: Files) -> None:

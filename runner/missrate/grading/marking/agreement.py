@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from missrate.grading.running.answers import in_case, in_twin
+from missrate.grading.running.answers import in_case
 from missrate.grading.setting.assignment_file import AssignmentFile
 from missrate.grading.setting.rubric import Item
 from missrate.grading.setting.task import Evaluation, Outcome, Task
@@ -82,13 +82,8 @@ def failures(rubric: Sequence[Item], evaluation: Evaluation, task: Task) -> list
     ]
     found: dict[str, Failure] = {}
     for miss in sorted(wrong, key=lambda miss: (trials[miss.case].hidden, bool(miss.twin))):
-        failure = Failure(status="wrong-answer", reason=f"{miss.told}.")
-        if miss.twin:
-            failure.reason = f"{miss.told_of_twin}."
-            failure = in_twin(failure, trials[miss.case], miss.twin.given)
-        else:
-            failure = in_case(failure, trials[miss.case])
-        found.setdefault(miss.case, failure)
+        failure = Failure(status="wrong-answer", reason=f"{miss.told_of_twin or miss.told}.")
+        found.setdefault(miss.case, in_case(failure, trials[miss.case], miss.twin))
     return list(found.values())
 
 

@@ -76,26 +76,18 @@ def _excerpt(line: bytes | None, column: int) -> str:
     return before + text + after
 
 
-def in_twin(failure: Failure, case: Trial, drawn: str) -> Failure:
-    """`drawn` is what the twin was given."""
-    whole = _named(failure, f"twin of {case.name}", f"The twin of {case.name}", drawn)
-    which = f": the twin of {case.name}, which has the same size and other data"
-    return _hidden(whole, "" if case.hidden else which)
-
-
-def in_case(failure: Failure, trial: Trial) -> Failure:
-    whole = _named(failure, trial.name, f"Case {trial.name}", given_to(trial))
-    return _hidden(whole) if trial.hidden else whole
-
-
-def _named(failure: Failure, case: str, title: str, given: str) -> Failure:
+def in_case(failure: Failure, trial: Trial, twin: Outcome | None = None) -> Failure:
+    """Names the case that failed, or with the outcome of its `twin`, that twin."""
+    case, title, given = trial.name, f"Case {trial.name}", given_to(trial)
+    if twin:
+        case, title, given = f"twin of {trial.name}", f"The twin of {trial.name}", twin.given
     changes = {"case": case, "given": given, "reason": f"{title}: {failure.reason}"}
-    return failure.model_copy(update=changes)
-
-
-def _hidden(whole: Failure, which: str = "") -> Failure:
-    """A program chooses its own output, addresses and counts, and could spell a hidden input with
-    any of them. So of a hidden case the student is told only the status."""
+    whole = failure.model_copy(update=changes)
+    if not (twin or trial.hidden):
+        return whole
+    # A program chooses its own output, addresses and counts, and could spell a hidden input with
+    # any of them. So of a hidden case the student is told only the status.
+    which = "" if trial.hidden else f": the {case}, which has the same size and other data"
     reason = f"{HIDDEN_FAILS} ({whole.status}){which}."
     return Failure(status=whole.status, reason=reason, withheld=whole)
 

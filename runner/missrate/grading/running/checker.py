@@ -8,11 +8,13 @@ its own, whatever status that gives, can pass for a verdict.
 import re
 from pathlib import Path
 
-from missrate.grading.running import case_folder, figures
+from missrate.grading.building.workshop import Workshop, built_once, put_all
+from missrate.grading.running import figures, guarded
+from missrate.grading.setting import data_files
 from missrate.grading.setting.judging import COMPILED, Judging
 from missrate.grading.setting.keys import Files
-from missrate.grading.setting.task import Outcome, Trial, fingerprint
-from missrate.host import files, resources
+from missrate.grading.setting.task import Outcome, Trial
+from missrate.host import files
 from missrate.host.sandbox import Caps, Sandbox, put
 from missrate.model.errors import ToolError
 from missrate.model.grades import Failure
@@ -32,12 +34,12 @@ class CheckerError(ToolError):
 
 def ask(judging: Judging, trial: Trial, printed: bytes, sandbox: Sandbox) -> Outcome:
     with files.scratch_folder() as folder:
-        case_folder.put_data(folder, trial)
+        guarded.put_data(folder, trial)
         for name, content in judging.checker.items():
             put(folder, name, content)
         put(folder, _PROGRAM, _program(judging.checker, sandbox))
         # No data file can have a name with a dot first.
-        put(folder, ".input", case_folder.input_path(trial) or trial.stdin)
+        put(folder, ".input", data_files.contents(trial.data).get(trial.stdin_name, trial.stdin))
         put(folder, ".output", printed)
         put(folder, ".expected", printed if trial.expected is None else trial.expected)
         argv = [f"./{_PROGRAM}", ".input", ".output", ".expected", *trial.arguments]
@@ -63,16 +65,14 @@ def _program(checker: Files, sandbox: Sandbox) -> bytes | Path:
         is_script = files.without_mark(content).startswith(b"#!")
         return files.without_mark(content).replace(b"\r\n", b"\n") if is_script else content
 
-    def fill(cached: Path) -> None:
+    def compile_it(shop: Workshop) -> Files:
         sources = [name for name in checker if Path(name).suffix.lower() in COMPILED]
         compiler = COMPILED[Path(first).suffix.lower()]
-        with files.scratch_folder() as folder:
-            for name, text in checker.items():
-                put(folder, name, files.without_mark(text))
-            built = sandbox.run([compiler, "-O2", *sources, "-lm", "-o", _PROGRAM], folder, CAPS)
-            if built.status:
-                said = built.errors[:LONGEST_MESSAGE]
-                raise CheckerError("The assignment's checker does not build.", said)
-            (cached / _PROGRAM).write_bytes((folder / _PROGRAM).read_bytes())
+        put_all(shop.folder, {name: files.without_mark(text) for name, text in checker.items()})
+        built = sandbox.run([compiler, "-O2", *sources, "-lm", "-o", _PROGRAM], shop.folder, CAPS)
+        if built.status:
+            said = built.errors[:LONGEST_MESSAGE]
+            raise CheckerError("The assignment's checker does not build.", said)
+        return {_PROGRAM: (shop.folder / _PROGRAM).read_bytes()}
 
-    return resources.cached_folder("checkers", [repr([checker, fingerprint()])], fill) / _PROGRAM
+    return built_once("checkers", checker, sandbox, compile_it) / _PROGRAM

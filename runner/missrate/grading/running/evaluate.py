@@ -7,9 +7,7 @@ from missrate.analyses.causes.reading import explanation
 from missrate.analyses.causes.request import Causes
 from missrate.analyses.cores.reading import multicore
 from missrate.analyses.cores.request import Cores
-from missrate.analyses.executed.reading import executed
 from missrate.analyses.executed.request import Executed
-from missrate.analyses.footprint.reading import footprint
 from missrate.analyses.footprint.request import Footprint
 from missrate.analyses.usage.reading import usage_by_data
 from missrate.analyses.usage.request import Usage
@@ -17,8 +15,9 @@ from missrate.experiment import advice
 from missrate.grading.building.build import FUNCTION_STACK, Built, build
 from missrate.grading.building.workshop import OutOfTime, Workshop
 from missrate.grading.predicting.evaluate import evaluate_predictor
-from missrate.grading.running import answers, constant_time, guarded, native, rules
+from missrate.grading.running import answers, guarded
 from missrate.grading.running.checker import CheckerError
+from missrate.grading.running.rules import Referee
 from missrate.grading.running.twins import twins_for
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Evaluation, Outcome, Task, Trial
@@ -45,7 +44,7 @@ def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
         shop = Workshop(sandbox, folder)
         try:
             built = build(shop, task, submitted)
-            code = rules.read_code(shop, task, built)
+            referee = Referee(shop, task, built)
         except TargetError as error:
             return Evaluation(unbuilt=_failure(error), repeatable=False)
         if any(trial.measured for trial in task.trials):
@@ -54,10 +53,7 @@ def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
 
         def attempt(trial: Trial) -> Outcome:
             try:
-                if trial.measured:
-                    return _run(shop, task, built, code, trial)
-                printed = native.run(sandbox, folder, task, trial)
-                return answers.judged(task.judging, trial, printed, sandbox)
+                return _judged(guarded.GuardedRun(shop, task, trial), referee)
             except TargetError as error:
                 if isinstance(error, OutOfTime) or error.status == "memory":
                     evaluation.repeatable = False
@@ -81,7 +77,7 @@ def evaluate(task: Task, submitted: Files, sandbox: Sandbox) -> Evaluation:
                 twin.given = answers.given_to(twins[trial.name])
                 outcome.twin = None if twin.failure else twin
                 if twin.failure:
-                    outcome.failure = answers.in_twin(twin.failure, trial, twin.given)
+                    outcome.failure = answers.in_case(twin.failure, trial, twin)
                     if task.all_or_nothing:
                         break
         return evaluation
@@ -93,9 +89,11 @@ def _failure(error: TargetError, crash_hint: str = "") -> Failure:
 
 
 def _plan(task: Task, built: Built, trial: Trial) -> Plan:
-    levels = _explained(task, trial)
+    # The levels whose causes the rubric scores, and D1 for feedback.
+    levels: list[Level] = list(dict.fromkeys(["D1", *task.scored_causes]))
+    is_explained = trial.scored and (task.scored_causes or not trial.hidden)
     analyses = [
-        *([Causes(levels, samples=task.pictures)] if levels else []),
+        *([Causes(levels, samples=task.pictures)] if is_explained else []),
         *([Cores()] if task.machine.cores else []),
         *([Usage()] if task.advice and trial.scored and not trial.hidden else []),
         Footprint(),
@@ -105,30 +103,16 @@ def _plan(task: Task, built: Built, trial: Trial) -> Plan:
     return Plan(task.machine, built.layout, analyses=analyses, most_instructions=limit)
 
 
-def _run(shop: Workshop, task: Task, built: Built, code: rules.Code, trial: Trial) -> Outcome:
-    recorder = guarded.GuardedRecorder(shop, task, trial)
-    recording, (findings,) = feed(recorder, [_plan(task, built, trial)])
-    instructions = executed(findings)
-    used = rules.uses(footprint(findings), findings.region_names(), built)
-    outcome = answers.judged(task.judging, trial, recording.stdout, shop.sandbox)
-    if outcome.failure:
-        return outcome
-    rules.check_executed(task, built, instructions, code.instructions)
-    rules.check_memory(task, used)
-    rules.check_variables(task, built, code, instructions, used)
-    if task.rules.secret:
-        constant_time.check(shop, task, built, trial)
-    named = {*task.only, *task.rules.buffers, *task.rules.read_only}
-    outcome.measurement = _measurement(recorder, recording, findings) if trial.scored else None
-    outcome.touched = {name: use.touched for name, use in used.items() if name in named}
+def _judged(run: guarded.GuardedRun, referee: Referee) -> Outcome:
+    task, trial, sandbox = run.task, run.trial, run.shop.sandbox
+    if not trial.measured:
+        return answers.judged(task.judging, trial, run.natively(), sandbox)
+    recording, (findings,) = feed(run, [_plan(task, referee.built, trial)])
+    outcome = answers.judged(task.judging, trial, recording.stdout, sandbox)
+    if not outcome.failure:
+        outcome.touched = referee.check(run, findings)
+        outcome.measurement = _measurement(run, recording, findings) if trial.scored else None
     return outcome
-
-
-def _explained(task: Task, trial: Trial) -> list[Level]:
-    """The levels whose causes the rubric scores, and D1 for feedback."""
-    if not trial.scored or (trial.hidden and not task.scored_causes):
-        return []
-    return list(dict.fromkeys(["D1", *task.scored_causes]))
 
 
 def _multicore(findings: Findings, log: str, names: list[str], hidden: bool) -> Multicore:
@@ -142,10 +126,8 @@ def _multicore(findings: Findings, log: str, names: list[str], hidden: bool) -> 
     return found
 
 
-def _measurement(
-    recorder: guarded.GuardedRecorder, recording: Recording, findings: Findings
-) -> Measurement:
-    task, trial, profile = recorder.task, recorder.trial, findings.profile()
+def _measurement(run: guarded.GuardedRun, recording: Recording, findings: Findings) -> Measurement:
+    task, trial, profile = run.task, run.trial, findings.profile()
     measurement = Measurement(
         target="",
         parameters={"case": trial.name},
@@ -160,7 +142,7 @@ def _measurement(
         measurement.multicore = _multicore(findings, recording.log, names, trial.hidden)
     if trial.hidden:
         return measurement
-    measurement.commands = [*recorder.shop.commands, recording.command]
+    measurement.commands = [*run.shop.commands, recording.command]
     measurement.functions, measurement.lines = profile.functions, profile.lines
     for function in measurement.functions:
         function.file = PurePath(function.file).name
@@ -180,6 +162,6 @@ def _measurement(
                 relayouts=tried.relayouts,
             )
             with suppress(MissrateError):
-                points = feed(recorder, [plan])[1][0].points()
+                points = feed(run, [plan])[1][0].points()
         tried.advise(points)
     return measurement

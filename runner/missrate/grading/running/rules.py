@@ -1,21 +1,36 @@
 """Holds what a run did against an assignment's rules."""
 
 import re
+import signal
+import struct
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from pathlib import PurePath
 
+from missrate.analyses.executed.reading import executed
+from missrate.analyses.footprint.reading import footprint
 from missrate.grading.building.build import FUNCTION_STACK, PROGRAM, Built
-from missrate.grading.building.workshop import Workshop
+from missrate.grading.building.workshop import OutOfTime, Workshop
 from missrate.grading.faults import forbidden, violation
+from missrate.grading.running.guarded import GuardedRun
 from missrate.grading.running.variable_rules import Run
 from missrate.grading.running.variables import Declared, read_declared
 from missrate.grading.setting.task import Task
+from missrate.host.sandbox import ending_signal, put
+from missrate.model.errors import ToolError
 from missrate.model.program import Instruction
-from missrate.tools import objdump
+from missrate.targets.elf import open_elf
+from missrate.tools import memcheck, objdump, valgrind
+from missrate.tools.tracer.findings import Findings
 
 # What checked_call.asm puts at the top of the function's stack.
 _STACK_ARGUMENT_BYTES = 64
+_MARKED = "marked"
+_MEMCHECK = "memcheck-amd64-linux"
+MOST_LISTED = 4
+# checked_call.asm has room for this many.
+MOST_SECRETS = 16
 
 
 @dataclass
@@ -27,10 +42,80 @@ class Use:
     depth: int = 0
 
 
-def uses(footprint: Sequence[Sequence[int]], names: Sequence[str], built: Built) -> dict[str, Use]:
-    found: dict[str, Use] = {}
+Uses = dict[str, Use]
+Addresses = Sequence[Sequence[int]]
+
+
+class Referee:
+    """Reads what the rules need to know of a built submission, and checks each run of it."""
+
+    def __init__(self, shop: Workshop, task: Task, built: Built) -> None:
+        self.task, self.built = task, built
+        self._instructions: dict[int, Instruction] = {}
+        if task.rules.forbidden_instructions or task.rules.limit_variables:
+            listing = shop.tool(*objdump.arguments(built.own_code), "-Mintel", PROGRAM)
+            self._instructions = {found.address: found for found in objdump.parse(listing)}
+        self._declared: Declared | None = None
+        if task.rules.limit_variables:
+            self._declared = read_declared(shop.folder / PROGRAM, built.own_code, task.harness)
+
+    def check(self, run: GuardedRun, findings: Findings) -> dict[str, int]:
+        """Returns the bytes that the run touched of each named buffer."""
+        task, addresses, used = self.task, executed(findings), _uses(findings, self.built)
+        self._check_executed(addresses)
+        _check_memory(task, used)
+        if self._declared:
+            self._check_variables(self._declared, addresses, used)
+        if task.rules.secret:
+            _check_constant_time(replace(run, program=_MARKED), self.built)
+        named = {*task.only, *task.rules.buffers, *task.rules.read_only}
+        return {name: use.touched for name, use in used.items() if name in named}
+
+    def _check_executed(self, addresses: Addresses) -> None:
+        task, built = self.task, self.built
+        patterns = [pattern.lower() for pattern in task.rules.forbidden_instructions]
+        self_contained = task.functions and task.rules.library_calls == [] and not built.calls_out
+        for address, counted, uncounted in addresses:
+            if address not in built.own_code:
+                if counted and self_contained:
+                    raise violation(
+                        "The code jumps out of the submission, into code that it lacks."
+                    )
+            elif uncounted:
+                raise forbidden(
+                    f"Some of the code ran outside the call of {' or '.join(task.functions)}, where "
+                    "it would not be counted."
+                )
+            elif patterns or task.rules.limit_variables:
+                found = self._instructions.get(address)
+                if not found or found.text.startswith("."):
+                    raise violation(
+                        "The code runs bytes that are hidden in data or an instruction."
+                    )
+                for word in re.findall(r"\b[a-z]\w*", found.text.lower()):
+                    if rule := next((glob for glob in patterns if fnmatchcase(word, glob)), None):
+                        place = f" ({found.place})" if found.place else ""
+                        raise violation(
+                            f"The code runs `{found.text}`{place}; `{rule}` is forbidden."
+                        )
+
+    def _check_variables(self, declared: Declared, addresses: Addresses, used: Uses) -> None:
+        own_code, layout = self.built.own_code, self.built.layout
+        instructions = [self._instructions[at] for at, _, _ in addresses if at in own_code]
+        touched = {symbol.low for symbol in layout.data if symbol.name in used}
+        statics = [static for static in declared.statics if static.address in touched]
+        # The library's use of the stack cannot be told from the submission's.
+        went_out = any(counted and at not in own_code for at, counted, _ in addresses)
+        stack = Use() if went_out else used.get(FUNCTION_STACK, Use())
+        run = Run(declared, instructions)
+        run.check(self.task, statics, layout.function_entries, stack.touched)
+
+
+def _uses(findings: Findings, built: Built) -> Uses:
+    found: Uses = {}
+    names = findings.region_names()
     top = next((symbol.high for symbol in built.layout.data if symbol.name == FUNCTION_STACK), 0)
-    for region, touched, written, lowest in footprint:
+    for region, touched, written, lowest in footprint(findings):
         use = found.setdefault(names[region], Use())
         use.touched, use.written = use.touched + touched, use.written + written
         if names[region] == FUNCTION_STACK:
@@ -38,7 +123,7 @@ def uses(footprint: Sequence[Sequence[int]], names: Sequence[str], built: Built)
     return found
 
 
-def check_memory(task: Task, used: dict[str, Use]) -> None:
+def _check_memory(task: Task, used: Uses) -> None:
     rules = task.rules
     for name in rules.read_only:
         if name in used and used[name].written:
@@ -65,62 +150,34 @@ def check_memory(task: Task, used: dict[str, Use]) -> None:
         )
 
 
-@dataclass(frozen=True)
-class Code:
-    """What the rules need to know of a submission. It is empty if none does."""
-
-    instructions: dict[int, Instruction] = field(default_factory=dict)
-    declared: Declared = field(default_factory=Declared)
-
-
-def read_code(shop: Workshop, task: Task, built: Built) -> Code:
-    if not (task.rules.forbidden_instructions or task.rules.limit_variables):
-        return Code()
-    listing = shop.tool(*objdump.arguments(built.own_code), "-Mintel", PROGRAM)
-    instructions = {instruction.address: instruction for instruction in objdump.parse(listing)}
-    if not task.rules.limit_variables:
-        return Code(instructions)
-    return Code(instructions, read_declared(shop.folder / PROGRAM, built.own_code, task.harness))
-
-
-def check_variables(
-    task: Task, built: Built, code: Code, addresses: Sequence[Sequence[int]], used: dict[str, Use]
-) -> None:
-    if not task.rules.limit_variables:
-        return
-    executed = [code.instructions[at] for at, _, _ in addresses if at in built.own_code]
-    touched = {symbol.low for symbol in built.layout.data if symbol.name in used}
-    statics = [static for static in code.declared.statics if static.address in touched]
-    # The library's use of the stack cannot be told from the submission's.
-    went_out = any(counted and at not in built.own_code for at, counted, _ in addresses)
-    stack = Use() if went_out else used.get(FUNCTION_STACK, Use())
-    run = Run(code.declared, executed)
-    has_threads = bool(task.machine.cores)
-    run.check(task.rules, statics, built.layout.function_entries, stack.touched, has_threads)
+def _check_constant_time(run: GuardedRun, built: Built) -> None:
+    """The rule `secret`: a second run of each case, under memcheck."""
+    shop, task = run.shop, run.task
+    if not (shop.folder / _MARKED).exists():
+        put(shop.folder, _MARKED, _with_secrets(shop, task, built))
+        put(shop.folder, _MEMCHECK, valgrind.installation().library / _MEMCHECK)
+    flags = [*memcheck.FLAGS, "--default-suppressions=no"]
+    shadows = 3 * task.limits.memory
+    outcome = run.under_tool("memcheck", flags, {}, shadows)
+    if ending_signal(outcome.finished) == signal.SIGXCPU:
+        raise OutOfTime(
+            f"The check of constant time took over {task.limits.seconds:g} s.", "timeout"
+        )
+    # The same case has just passed under the tracer, so this is no fault of the submission's.
+    if "ERROR SUMMARY" not in outcome.log or (outcome.finished.status and not task.any_status):
+        raise ToolError(f"Memcheck did not finish: {outcome.finished.last_errors}")
+    if leaks := memcheck.parse(outcome.log).leaks:
+        places = [f"{leak.kind} at {PurePath(leak.file).name}:{leak.line}" for leak in leaks]
+        raise violation(
+            f"The code must take constant time, but these depend on "
+            f"{' or '.join(task.rules.secret)}: {', '.join(places[:MOST_LISTED])}."
+        )
 
 
-def check_executed(
-    task: Task,
-    built: Built,
-    addresses: Sequence[Sequence[int]],
-    instructions: dict[int, Instruction],
-) -> None:
-    patterns = [pattern.lower() for pattern in task.rules.forbidden_instructions]
-    self_contained = task.functions and task.rules.library_calls == [] and not built.calls_out
-    for address, counted, uncounted in addresses:
-        if address not in built.own_code:
-            if counted and self_contained:
-                raise violation("The code jumps out of the submission, into code that it lacks.")
-        elif uncounted:
-            raise forbidden(
-                f"Some of the code ran outside the call of {' or '.join(task.functions)}, where "
-                "it would not be counted."
-            )
-        elif patterns or task.rules.limit_variables:
-            found = instructions.get(address)
-            if not found or found.text.startswith("."):
-                raise violation("The code runs bytes that are hidden in data or an instruction.")
-            for word in re.findall(r"\b[a-z]\w*", found.text.lower()):
-                if rule := next((glob for glob in patterns if fnmatchcase(word, glob)), None):
-                    place = f" ({found.place})" if found.place else ""
-                    raise violation(f"The code runs `{found.text}`{place}; `{rule}` is forbidden.")
+def _with_secrets(shop: Workshop, task: Task, built: Built) -> bytes:
+    secrets = [data for data in built.layout.data if data.name in task.rules.secret][:MOST_SECRETS]
+    table = b"".join(struct.pack("<QQ", data.low, data.high - data.low) for data in secrets)
+    with open_elf(shop.folder / PROGRAM) as elf:
+        at = next(elf.address_offsets(built.secrets_table))
+    content = shop.read(PROGRAM)
+    return content[:at] + table + content[at + len(table) :]

@@ -5,15 +5,14 @@ same, while a submission that held its own twin's answer would, by holding it, g
 """
 
 import hashlib
-import os
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 from missrate.grading.building.build import PROGRAM, build
-from missrate.grading.building.workshop import Workshop
-from missrate.grading.running import drawing, guarded, native
+from missrate.grading.building.workshop import Workshop, built_once
+from missrate.grading.running import drawing, guarded
 from missrate.grading.setting.keys import Files
-from missrate.grading.setting.task import Task, Trial, fingerprint
+from missrate.grading.setting.task import Task, Trial
 from missrate.host import files, resources
 from missrate.host.sandbox import Sandbox, put
 from missrate.model.errors import InputError, TargetError
@@ -32,22 +31,22 @@ def twins_for(task: Task, submitted: Files, sandbox: Sandbox) -> dict[str, Trial
     seed = hashlib.pbkdf2_hmac("sha256", handed_in.encode(), task.twin_salt.encode(), _SEED_ROUNDS)
     twins = {trial.name: _drawn(trial, seed) for trial in task.trials if trial.twin}
     if unanswered := [twin for twin in twins.values() if twin.expected is None]:
-        reference = _reference_program(task, sandbox)
+        key = [task.reference, task.recipe_key(), bool(task.machine.cores), task.uses_files]
+        reference = built_once("references", key, sandbox, partial(_reference_program, task))
         with files.scratch_folder() as folder:
-            put(folder, PROGRAM, reference)
+            put(folder, PROGRAM, reference / PROGRAM)
             if task.machine.cores:
                 guarded.put_tracer(folder)
-            twins |= {twin.name: _answered(twin, task, sandbox, folder) for twin in unanswered}
+            for twin in unanswered:
+                run = guarded.GuardedRun(Workshop(sandbox, folder), task, twin)
+                twins[twin.name] = replace(twin, expected=_answer(run))
     return twins
 
 
 def _drawn(case: Trial, seed: bytes) -> Trial:
     twin, seed = case.twin, seed + case.name.encode()
     assert twin
-    arguments = tuple(
-        os.fsdecode(drawing.filled(word, b"%b argument %d" % (seed, number), case.student))
-        for number, word in enumerate(twin.arguments or ())
-    )
+    arguments = drawing.filled_arguments(twin.arguments or (), seed, case.student)
     text = twin.stdin
     return replace(
         case,
@@ -61,33 +60,25 @@ def _drawn(case: Trial, seed: bytes) -> Trial:
     )
 
 
-def _reference_program(task: Task, sandbox: Sandbox) -> Path:
-    def fill(folder: Path) -> None:
-        with files.scratch_folder() as scratch:
-            shop = Workshop(sandbox, scratch)
-            try:
-                build(shop, task, task.reference)
-            except TargetError as error:
-                raise InputError("The reference does not build here.") from error
-            (folder / PROGRAM).write_bytes(shop.read(PROGRAM))
-
-    key = [task.reference, task.recipe_key(), bool(task.machine.cores), task.uses_files]
-    return resources.cached_folder("references", [repr([key, fingerprint()])], fill) / PROGRAM
+def _reference_program(task: Task, shop: Workshop) -> Files:
+    try:
+        build(shop, task, task.reference)
+    except TargetError as error:
+        raise InputError("The reference does not build here.") from error
+    return {PROGRAM: shop.read(PROGRAM)}
 
 
-def _answered(twin: Trial, task: Task, sandbox: Sandbox, folder: Path) -> Trial:
+def _answer(run: guarded.GuardedRun) -> bytes:
     """Only the reference's answer is needed, so it runs without Valgrind, unless it may have
     threads: in the sandbox, only the tracer can run those."""
-    advice = "Mend the twin or the harness."
+    task, twin, advice = run.task, run.trial, "Mend the twin or the harness."
     try:
         if task.machine.cores:
             flags = [*valgrind.EXACT_FLAGS, f"--cores={task.machine.cores}", "--guard=yes"]
             flags.append(f"--most-instructions={task.limits.instructions}")
-            outcome = guarded.run_tool(Workshop(sandbox, folder), task, twin, "tracer", flags, {})
-            guarded.check_ending(task, outcome)
-            printed = outcome.finished.stdout
+            printed = run.traced(flags, {}).finished.stdout
         else:
-            printed = native.run(sandbox, folder, task, twin)
+            printed = run.natively()
     except TargetError as error:
         # Students read this, so it tells nothing of the reference or of the data.
         raise InputError(
@@ -95,4 +86,4 @@ def _answered(twin: Trial, task: Task, sandbox: Sandbox, folder: Path) -> Trial:
         ) from None
     if task.judging.compares and not printed.strip():
         raise InputError(f"On the twin of case {twin.name}, the reference prints nothing. {advice}")
-    return replace(twin, expected=printed)
+    return printed

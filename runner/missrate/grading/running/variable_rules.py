@@ -8,7 +8,7 @@ from functools import cached_property
 
 from missrate.grading.faults import violation
 from missrate.grading.running.variables import Declared, Function, Variable
-from missrate.grading.setting.assignment_file import Rules
+from missrate.grading.setting.task import Task
 from missrate.model.errors import TargetError
 from missrate.model.program import Instruction
 from missrate.model.units import first_few
@@ -87,18 +87,14 @@ class Run:
         self._chains: dict[tuple[_Ran, bool], Chain] = {}
 
     def check(
-        self,
-        rules: Rules,
-        statics: list[Variable],
-        roots: Collection[int],
-        stack_touched: int,
-        has_threads: bool,
+        self, task: Task, statics: list[Variable], roots: Collection[int], stack_touched: int
     ) -> None:
         """`statics` are those that the run used. `stack_touched` is 0 if it is not known."""
+        rules = task.rules
         tops = [self._owners[address] for address in roots if address in self._owners]
         tops = tops or [ran for ran in self._ran.values() if ran.function.name == "main"]
         by_pointer = self._find_callees(tops)
-        if has_threads:
+        if task.machine.cores:
             # Any of these may be where a thread starts.
             tops = list(dict.fromkeys([*tops, *by_pointer]))
         if not rules.arrays:

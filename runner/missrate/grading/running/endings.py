@@ -1,0 +1,154 @@
+"""Says how a submission's run ended. It raises TargetError only for what the submission is seen
+to have done."""
+
+import os
+import re
+import signal
+from functools import cache
+
+from missrate.grading.building.workshop import OutOfTime
+from missrate.grading.faults import forbidden, violation
+from missrate.grading.setting.task import Task
+from missrate.host import process
+from missrate.host.sandbox import (
+    FROM_OUTSIDE,
+    check_memory_granted,
+    ending_signal,
+)
+from missrate.model.errors import TargetError, ToolError
+from missrate.model.units import format_bytes
+from missrate.tools import valgrind
+
+_KILLED = "The program was killed from outside, perhaps for lack of memory."
+_WRONG_STATUS = (
+    "ended with status {}, and must end with 0: `main` has to be an `int main` that returns 0."
+)
+_ACTS = {
+    "read its input": (0, 8, 19),
+    "write to a file other than standard output": (1, 20),
+    "close a file other than its standard input and output": (3,),
+    "open or change a file": (2, 4, 21, 82, 83, 85, 86, 87, 88, 90, 257, 263, 266, 268),
+    "make memory executable or map a file": (9, 10),
+    "wait": (7, 23, 34, 35, 128, 130, 202, 230, 232, 270, 271, 281),
+    "choose a thread's core": (203,),
+    "use the network": (41, 42),
+    "start a process or a thread": (56, 57, 58, 435),
+    "run another program": (59, 322),
+    "end the program instead of returning": (60, 231),
+}
+
+
+def check_traced(task: Task, outcome: valgrind.Outcome, address_space: int) -> None:
+    finished, log = outcome.finished, outcome.log
+    if "tracer: guarding" not in log:
+        raise ToolError(f"Valgrind did not start: {finished.errors or log or 'no message'}")
+    _check_output(task, finished)
+    killed_by = 0 if "tracer: exiting" in log else ending_signal(finished)
+    if killed_by == signal.SIGXCPU:
+        raise out_of_time(task)
+    if refused := re.search(r"tracer: refused ([a-z ]+) (\d+)", log):
+        raise _refusal(refused[1], int(refused[2]), valgrind.where(log[refused.end() :]))
+    if refused := re.search(r"(?m)^tracer: cannot schedule (.*)", log):
+        place = valgrind.where(log[refused.end() :])
+        raise forbidden(f"The code{place} uses {refused[1]}. That is not allowed.")
+    _check_files_and_registers(task, finished, killed_by)
+    ending = valgrind.classify(finished, log, killed_by)
+    if ending.kind == "unsupported-instruction":
+        raise TargetError(ending.detail, ending.kind)
+    if ending.kind == "threads":
+        raise TargetError(ending.detail, "deadlock")
+    denied = "tracer: denied memory" in log and finished.status and not task.any_status
+    if denied or re.search(r"(?i)Valgrind's memory management: out of memory", log):
+        check_memory_granted(address_space)
+        raise _out_of_memory(task)
+    if killed_by in FROM_OUTSIDE:
+        raise ToolError(_KILLED)
+    if stopped := re.search(r"the simulator stopped.*", log):
+        raise ToolError(f"Valgrind gave up: {stopped[0]}")
+    if ending.kind == "gave-up":
+        raise ToolError(f"Valgrind gave up: {ending.detail.splitlines()[0]}")
+    if ending.kind == "crash":
+        raise TargetError(ending.detail, "crash")
+    if ending.kind == "status" and not task.any_status:
+        raise _crash(_WRONG_STATUS.format(finished.status), finished)
+
+
+def check_native(task: Task, finished: process.Finished, report: bytes) -> None:
+    """`report` is the launcher's: the wait status, and the processor time in microseconds."""
+    _check_output(task, finished)
+    if len(words := report.split()) != 2:
+        raise ToolError("The program was not started, or was killed from outside.")
+    status, seconds = os.waitstatus_to_exitcode(int(words[0])), int(words[1]) / 1e6
+    if status == -signal.SIGXCPU or (status == -signal.SIGKILL and seconds >= task.limits.seconds):
+        raise out_of_time(task)
+    if -status in FROM_OUTSIDE:
+        raise ToolError(_KILLED)
+    _check_files_and_registers(task, finished, -status)
+    if status < 0 and "std::bad_alloc" in finished.errors:
+        raise _out_of_memory(task)
+    if status < 0:
+        raise _crash(f"crashed with signal {-status}: {signal.strsignal(-status)}.", finished)
+    if status and not task.any_status:
+        raise _crash(_WRONG_STATUS.format(status), finished)
+
+
+def out_of_time(task: Task) -> OutOfTime:
+    return OutOfTime(f"The program was still running after {task.limits.seconds:g} s.", "timeout")
+
+
+def _out_of_memory(task: Task) -> TargetError:
+    limit = format_bytes(task.limits.memory)
+    return TargetError(f"The program used up its {limit} of memory.", "memory")
+
+
+def _crash(how: str, finished: process.Finished) -> TargetError:
+    said = f" It said: {finished.last_errors}" if finished.errors else ""
+    return TargetError(f"The program {how}{said}", "crash")
+
+
+def _check_output(task: Task, finished: process.Finished) -> None:
+    if finished.flooded:
+        limit = format_bytes(task.limits.output)
+        raise TargetError(f"The program printed more than the limit of {limit}.", "output-limit")
+
+
+def _check_files_and_registers(task: Task, finished: process.Finished, killed_by: int) -> None:
+    if task.uses_files and killed_by == signal.SIGXFSZ:
+        limit = format_bytes(task.limits.files)
+        raise TargetError(f"The program wrote more than {limit} to a file.", "output-limit")
+    if clobbered := re.findall(r"missrate: clobbered (r\w\w)\b", finished.errors):
+        raise violation(
+            f"The function changes {' and '.join(reversed(clobbered[:6]))}, which the caller "
+            "relies on. Callee-saved registers (rbx, rbp, r12 to r15) must be pushed on entry and "
+            "popped before `ret`."
+        )
+
+
+def _refusal(what: str, number: int, place: str) -> TargetError:
+    if what == "instruction":
+        return TargetError(
+            f"The program was still running{place} after {number:,} instructions, which is the "
+            "limit. Look for an endless loop.",
+            "timeout",
+        )
+    if what == "sleep":
+        return TargetError(
+            f"The program had slept or waited for over {number:,} s of simulated time{place}, "
+            "which is the limit. Look for a wait that never ends.",
+            "timeout",
+        )
+    if what == "special file":
+        return forbidden(f"The code opens a pipe or a file of /proc{place}.")
+    if what == "client request":
+        return forbidden("The code makes a Valgrind client request.")
+    act = next((act for act, numbers in _ACTS.items() if number in numbers), "ask the kernel")
+    call = f"`{name}` ({number})" if (name := _call_names().get(number)) else number
+    return forbidden(f"The code tries to {act}{place}: system call {call} is not allowed here.")
+
+
+@cache
+def _call_names() -> dict[int, str]:
+    """From the kernel's headers, which the guard is built with."""
+    command = process.Command(["gcc", "-E", "-dM", "-x", "c", "-"])
+    macros = process.run(command, stdin=b"#include <asm/unistd.h>\n").text
+    return {int(number): name for name, number in re.findall(r"__NR_(\w+) (\d+)\n", macros)}
