@@ -5,13 +5,13 @@ from pathlib import Path
 
 from missrate.analysis import registry
 from missrate.analysis.metric import exact
-from missrate.grading.setting.answer_key import answer
 from missrate.grading.setting.assignment_file import AssignmentFile
 from missrate.grading.setting.cases import read_trial
 from missrate.grading.setting.judging import read_judging
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.own_data import OwnAnswers, read_own_answers
 from missrate.grading.setting.recipe import read_recipe, read_solution
+from missrate.grading.setting.simulated import answer
 from missrate.grading.setting.task import Task
 from missrate.host import resources
 from missrate.host.toml_file import load_toml

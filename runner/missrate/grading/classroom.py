@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from missrate.experiment.executor import Executor
 from missrate.grading.collecting.roster import Roster, Student
-from missrate.grading.copies.finder import CopyFinder
+from missrate.grading.copies.finder import comparison_for, starter_code
 from missrate.grading.grader import Evaluator, Grader
 from missrate.grading.marking import by_hand, lateness, scoring
 from missrate.grading.setting.task import fingerprint
@@ -30,8 +30,9 @@ def grade_all(
     Only students' work goes to `remote`, so that losing it costs nothing but their grades.
     """
     pages = page_names(roster.students)
-    copies = CopyFinder(grader) if roster.is_class else None
     assignment, spec = grader.assignment, grader.assignment.spec
+    starter = starter_code(grader) if roster.is_class else ""
+    copies = comparison_for(assignment) if roster.is_class else None
     # A mark may change whether an item's `needs` is met, so `by_hand.settle` applies that.
     unconditional = replace(assignment, spec=by_hand.without_needs(spec, spec.rubric))
     for_students = replace(grader, evaluator=remote or grader.evaluator)
@@ -49,7 +50,7 @@ def grade_all(
         by_hand.settle(grade, spec, own_marks)
         deliver(graded.feedback)
         if copies:
-            copies.take(index, graded.feedback)
+            copies.take(index, graded.feedback.sources)
         measurements = [
             Measurement(
                 target=grade.student,
@@ -64,7 +65,7 @@ def grade_all(
 
     done = executor.map("Grading", grade_one, range(len(roster.students)))
     grades = [grade for grade, _, _ in done]
-    likeness = copies.flag(grades) if copies else None
+    likeness = copies.flag(grades, grader.reference.code, starter) if copies else None
     reference = Grade(student="reference", status=OK)
     grader.scored(reference, grader.reference, {})
     by_hand.settle(reference, spec, [])

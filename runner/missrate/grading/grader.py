@@ -9,12 +9,12 @@ from missrate.grading.assignment import Assignment, with_answer_keys
 from missrate.grading.collecting.pick import pick
 from missrate.grading.collecting.roster import Student
 from missrate.grading.marking import agreement, by_hand, flags, lateness, scoring, twin_costs
-from missrate.grading.predicting.traces import with_traces
 from missrate.grading.returning.people import printable
 from missrate.grading.running import checker, figures
 from missrate.grading.running.evaluate import evaluate
 from missrate.grading.setting import own_data
 from missrate.grading.setting.keys import Files, as_text
+from missrate.grading.setting.simulated import with_branches
 from missrate.grading.setting.task import Evaluation, Task, Values, fingerprint
 from missrate.host import resources
 from missrate.host.sandbox import Sandbox
@@ -178,7 +178,7 @@ def prepare_grader(assignment: Assignment, sandbox: Sandbox, pictures: bool = Fa
     assignment = with_answer_keys(assignment)
     spec, task = assignment.spec, replace(assignment.task, pictures=pictures)
     if task.budget_bits:
-        task = with_traces(task)
+        task = replace(task, trials=tuple(map(with_branches, task.trials)))
     reference = Evaluation()
     if assignment.reference:
         reference = _of_our_own(assignment, "reference", task, sandbox)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from missrate.grading.building import bare, cpp, harness, inspection, makefile, object_file
+from missrate.grading.building import cpp, harness, inspection, library_rule, makefile, object_file
 from missrate.grading.building.object_file import Entry
 from missrate.grading.building.workshop import Workshop
 from missrate.grading.faults import compile_error, refusal, violation
@@ -30,6 +30,9 @@ IMAGE_START = 0x400000
 _FOR_UNWINDING = "-Wl,--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info"
 # What the build and the runs keep in the folder, beside objects.
 _OUR_NAMES = (PROGRAM, "marked", "submission.ld", "cpp.ld", "made.a")
+_OFFERED_BY_BARE = {"missrate_read", "missrate_write"}
+# Sections that only the library's own start and end attend to.
+_RUN_BY_LIBRARY = (b".init", b".fini", b".preinit", b".ctors", b".dtors", b".tdata", b".tbss")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Built:
     layout: Layout
     own_code: range
     calls_out: bool
+    """Whether the code can reach any code outside itself."""
     code_digest: str
     secrets_table: int
     crash_hint: str
@@ -90,7 +94,8 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
         link += [f"-Wl,--wrap={name}" for name in graded]
     elif "_start" in submission.names("TW"):
         link += ["-nostdlib"]
-    link += bare.link_words(shop, task, given, called, graded)
+    if given.needed & _OFFERED_BY_BARE:
+        link += _bare(shop, task, (given.needed | called) - {*given.defined, *graded})
     for path in others:
         put(shop.folder, path.name, path)
     try:
@@ -98,7 +103,7 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
     except TargetError as error:
         inspection.explain_undefined(shop, submission, str(error))
         raise
-    calls_out = inspection.check_calls(shop, task, submission, given, graded, is_cpp)
+    calls_out = library_rule.check_calls(shop, task, submission, given, graded, is_cpp)
     linked = object_file.read(shop.read(PROGRAM))
     address = {entry.name: entry.low for entry in linked.entries if entry.letter.isupper()}
     counted = [address[name] for name in graded]
@@ -159,6 +164,17 @@ def _guard(task: Task, graded: Collection[str], is_cpp: bool) -> list[Path]:
             nasm.append("-DTHREADS")
         steps += [[*nasm, names, f"{DATA}/asm/guard/checked_call.asm", "-o", "guard-call.o"]]
     return sorted(build_own("guards", steps).glob("*.o"))
+
+
+def _bare(shop: Workshop, task: Task, undefined: set[str]) -> list[str]:
+    """Leaves the C library out of a program that has no use for it. See asm/guard/bare.asm."""
+    content, name = shop.read("submission.o"), "guard-bare.o"
+    needs_start = task.machine.cores or any(section in content for section in _RUN_BY_LIBRARY)
+    is_bare = undefined <= _OFFERED_BY_BARE and not needs_start
+    start = ["-DSTART"] if is_bare else []
+    step = ["nasm", "-f", "elf64", *start, f"{DATA}/asm/guard/bare.asm", "-o", name]
+    put(shop.folder, name, build_own("guards", [step]) / name)
+    return [name, "-nostdlib"] if is_bare else [name]
 
 
 def _layout(

@@ -1,15 +1,15 @@
 """Looks into a submission's object file, and names what is wrong with it."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from elftools.elf.constants import SH_FLAGS
 
-from missrate.grading.building import library_rule, reachable
-from missrate.grading.building.harness import Harness
+from missrate.grading.building import reachable
 from missrate.grading.building.object_file import Entry, ObjectFile
+from missrate.grading.building.reachable import LARGEST_CODE
 from missrate.grading.building.workshop import STACK_BYTES, Workshop
 from missrate.grading.faults import compile_error, forbidden
 from missrate.grading.setting.task import Task
@@ -19,9 +19,7 @@ from missrate.model.units import format_bytes
 from missrate.targets.elf import open_elf
 from missrate.targets.symbols import plain_name
 from missrate.targets.user_build import is_nasm
-from missrate.tools import objdump
 
-LARGEST_CODE = 1 << 20
 # Valgrind itself is loaded not far above.
 LARGEST_IMAGE = 1 << 30
 # Four rotations of rdi: what a program runs to speak to Valgrind.
@@ -116,19 +114,6 @@ def huge_frame(warnings: str) -> str:
     )
 
 
-def _object_code(shop: Workshop, submission: ObjectFile, is_cpp: bool) -> reachable.ObjectCode:
-    listing = shop.tool(*objdump.arguments(range(LARGEST_CODE)), "-Mintel", "submission.o")
-    relocations = objdump.parse_relocations(shop.tool("objdump", "-rw", "submission.o"))
-    return reachable.ObjectCode(
-        objdump.parse(listing),
-        # The table for unwinding points at every function, and calls none.
-        [relocation for relocation in relocations if relocation.section != ".eh_frame"],
-        labels={entry.name: entry.low for entry in submission.entries if entry.letter in "tTW"},
-        outside=submission.names("Uwv"),
-        has_handlers=is_cpp,
-    )
-
-
 def explain_undefined(shop: Workshop, submission: ObjectFile, said: str) -> None:
     """Raises a plainer error than the linker's, if the submission uses a name that nothing has."""
     missing = re.findall(r"undefined reference to `([^']+)'", said)
@@ -141,7 +126,7 @@ def explain_undefined(shop: Workshop, submission: ObjectFile, said: str) -> None
         raise compile_error(
             f"The harness calls {name}, which the assignment's `function` must then list."
         )
-    code = _object_code(shop, submission, is_cpp=False)
+    code = reachable.ObjectCode(shop, submission, has_handlers=False)
     place = reachable.outside_names(code, code.labels).get(names[0].name)
     is_inline = any(
         re.search(rf"inline\b[^;{{}}()]{{0,200}}\b{re.escape(name)}\s*\(", text.decode("latin-1"))
@@ -152,23 +137,3 @@ def explain_undefined(shop: Workshop, submission: ObjectFile, said: str) -> None
         advice = "In C, `inline` alone makes no function to call. Write `static inline`."
     where = f" ({place})" if place else ""
     raise compile_error(f"{name} is used{where}, but never defined. {advice}")
-
-
-def check_calls(
-    shop: Workshop,
-    task: Task,
-    submission: ObjectFile,
-    harness: Harness,
-    graded: Collection[str],
-    is_cpp: bool,
-) -> bool:
-    """Returns whether the code can reach any code outside itself."""
-    called = submission.names("Uwv")
-    if task.rules.library_calls is None or not called:
-        return bool(called)
-    library = called - (harness.defined - {"main"})
-    roots = graded or ["main", "_start", *harness.defined, *harness.needed]
-    places = reachable.outside_names(_object_code(shop, submission, is_cpp), roots)
-    used = {name: place for name, place in places.items() if name in library}
-    library_rule.check(used, task, shop, is_cpp)
-    return bool(set(places) - harness.variables)

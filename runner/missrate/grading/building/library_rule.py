@@ -3,11 +3,13 @@
 import re
 from collections.abc import Collection, Mapping
 
-from missrate.grading.building import compiler_runtime, cpp_library
+from missrate.grading.building import compiler_runtime, reachable
+from missrate.grading.building.harness import Harness
+from missrate.grading.building.object_file import ObjectFile
 from missrate.grading.building.workshop import Workshop
 from missrate.grading.faults import violation
 from missrate.grading.setting.task import Task
-from missrate.model.names import shortened
+from missrate.model.names import meant_by, shortened
 from missrate.targets import library_names
 from missrate.targets.compilers import driver, is_clang
 
@@ -18,9 +20,47 @@ _FOR_THE_COMPILER = ("__stack_chk_fail", "__tls_get_addr")
 _MADE_OF_LOOPS = re.compile(r"mem(cpy|move|set)|strlen")
 # Even unoptimised, templates such as std::equal use these, and clang does to copy a struct.
 _ON_BYTES = re.compile(r"w?mem(cpy|move|set|cmp|chr)|bcmp|strlen|wcslen")
+# A C++ compiler calls these of its own accord too, but compiler_runtime.py cannot tell: the first
+# have public names, and the rest are not in the compiler's libraries.
+_UNASKED = re.compile(
+    r"operator delete.*|std::(terminate|allocator<>::.*|ios_base::Init::.*|ios_base_library_init)"
+    r"|(typeinfo|vtable) .*|__(cxa_atexit|dso_handle|libc_single_threaded|pthread_key_create)"
+)
+_CONTAINERS = "std::vector std::deque std::list std::map std::set std::unordered_map std::string"
+# Each is allowed by any of these names, and reported as the first.
+_PART_OF = {
+    r"operator new.*": f"new {_CONTAINERS} std::unordered_set",
+    r"__cxa_(throw|\w+_exception(_ptr)?)|std::(exception|\w+_error|out_of_range)::.*": "throw",
+    r"std::(__cxx11::)?(basic_string<>|string)::.*": "std::string",
+    r"std::_Rb_tree_\w+": "std::map std::set",
+    r"std::(__detail::_Prime_rehash.*|_Hash_bytes)": "std::unordered_map std::unordered_set",
+    r"std::__detail::_List_node_base::.*": "std::list",
+    r"std::(c(out|err|log|in)|endl<>|flush<>|__[io]stream_\w+<>|operator(<<|>>) ?<>"
+    r"|([io]stream|basic_([io]stream|ios)<>|ctype<>)::.*)": "std::cout std::cin std::cerr",
+}
 
 
-def check(places: Mapping[str, str], task: Task, shop: Workshop, is_cpp: bool) -> None:
+def check_calls(
+    shop: Workshop,
+    task: Task,
+    submission: ObjectFile,
+    harness: Harness,
+    graded: Collection[str],
+    is_cpp: bool,
+) -> bool:
+    """Returns whether the code can reach any code outside itself."""
+    called = submission.names("Uwv")
+    if task.rules.library_calls is None or not called:
+        return bool(called)
+    library = called - (harness.defined - {"main"})
+    roots = graded or ["main", "_start", *harness.defined, *harness.needed]
+    places = reachable.outside_names(reachable.ObjectCode(shop, submission, is_cpp), roots)
+    used = {name: place for name, place in places.items() if name in library}
+    _check(used, task, shop, is_cpp)
+    return bool(set(places) - harness.variables)
+
+
+def _check(places: Mapping[str, str], task: Task, shop: Workshop, is_cpp: bool) -> None:
     """`places` has the library's symbols that the code can reach, each with its file and line."""
     allowed, words = task.rules.library_calls or [], library_names.words_in(shop.sources.values())
     compiler, demangled = driver(task.cc, is_cpp), shop.demangled(places) if is_cpp else {}
@@ -28,9 +68,9 @@ def check(places: Mapping[str, str], task: Task, shop: Workshop, is_cpp: bool) -
     for symbol, place in places.items():
         whole = demangled.get(symbol, symbol)
         name = library_names.plain(shortened(whole))
-        if is_cpp and cpp_library.is_allowed(symbol, whole, allowed, words):
+        if is_cpp and _is_allowed_in_cpp(symbol, whole, allowed, words):
             continue
-        feature = cpp_library.features(name) if is_cpp else []
+        feature = _features(name) if is_cpp else []
         written = library_names.written_as(shortened(whole), words)
         if {name, *written} & set(allowed):
             continue
@@ -57,3 +97,21 @@ def _is_made_by_compiler(name: str, written: Collection[str], task: Task, is_cpp
     if is_cpp or is_clang(task.cc):
         return bool(_ON_BYTES.fullmatch(name))
     return "-O0" not in task.cflags and bool(_MADE_OF_LOOPS.fullmatch(name))
+
+
+def _features(name: str) -> list[str]:
+    """What a student writes to get this function of C++'s library, if we know it."""
+    found = (names for pattern, names in _PART_OF.items() if re.fullmatch(pattern, name))
+    return next(found, "").split()
+
+
+def _is_allowed_in_cpp(
+    symbol: str, whole: str, allowed: Collection[str], words: Collection[str]
+) -> bool:
+    """`whole` is the demangled symbol, and `words` are those of the student's source."""
+    name = shortened(whole)
+    is_named = whole != symbol and any(meant_by(typed, [whole]) for typed in allowed)
+    # std::optional, for one, has a `throw` in its header.
+    is_librarys_throw = _features(name) == ["throw"] and "throw" not in words
+    is_part_of_allowed = any(feature in allowed for feature in _features(name))
+    return bool(_UNASKED.fullmatch(name)) or is_named or is_librarys_throw or is_part_of_allowed

@@ -3,30 +3,34 @@ or a helper that nothing calls, reaches none."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
 from operator import attrgetter
 
-from missrate.model.program import Instruction
+from missrate.grading.building.object_file import ObjectFile
+from missrate.grading.building.workshop import Workshop
 from missrate.tools import objdump
 from missrate.tools.objdump import Relocation
 
+LARGEST_CODE = 1 << 20
 _RUN_UNASKED = (".init_array", ".fini_array")
 _COMPILED = re.compile(r"\.([ch]|cc|[ch]pp|[ch]xx|tcc):|^\w+:")
 _NEVER_GOES_ON = re.compile(r"(\w+ )?(ret|jmp|ud2|hlt)\b")
 
 
-@dataclass(frozen=True)
 class ObjectCode:
     """A submission before it is linked."""
 
-    instructions: Sequence[Instruction]
-    relocations: Sequence[Relocation]
-    labels: Mapping[str, int]
-    """Where in the code each name is."""
-    outside: Collection[str]
-    has_handlers: bool = False
-    """No jump leads to a `catch`, so all of a function is reached if any of it is."""
+    def __init__(self, shop: Workshop, submission: ObjectFile, has_handlers: bool) -> None:
+        listing = shop.tool(*objdump.arguments(range(LARGEST_CODE)), "-Mintel", "submission.o")
+        relocations = objdump.parse_relocations(shop.tool("objdump", "-rw", "submission.o"))
+        self.instructions = objdump.parse(listing)
+        # The table for unwinding points at every function, and calls none.
+        self.relocations = [found for found in relocations if found.section != ".eh_frame"]
+        self.labels = {row.name: row.low for row in submission.entries if row.letter in "tTW"}
+        """Where in the code each name is."""
+        self.outside = submission.names("Uwv")
+        self.has_handlers = has_handlers
+        """No jump leads to a `catch`, so all of a function is reached if any of it is."""
 
     def index_at(self, address: int) -> int:
         return bisect_right(self.instructions, address, key=attrgetter("address")) - 1

@@ -8,7 +8,7 @@ import stat
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -17,10 +17,11 @@ from typing import IO
 from missrate.grading.faults import refusal
 from missrate.host import files
 from missrate.model.errors import TargetError
-from missrate.model.units import format_bytes
+from missrate.model.units import first_few, format_bytes
 from missrate.tools.tracer.compression import COMPRESSIONS
 
 LARGEST_SUBMISSION = 128 << 20
+LARGEST_SOURCE = 1 << 20
 MOST_FILES = 20_000
 DEEPEST_NESTING = 4
 ARCHIVE = re.compile(
@@ -49,6 +50,18 @@ class Member:
 
     def below(self, depth: int) -> "Member":
         return replace(self, parts=self.parts[depth:])
+
+    def source(self) -> bytes:
+        if self.size > LARGEST_SOURCE:
+            raise refusal(f"{self.path} is over the limit of {format_bytes(LARGEST_SOURCE)}.")
+        try:
+            return self.read()
+        except DAMAGE as error:
+            raise refusal(f"{self.path} is damaged or needs a password.") from error
+
+
+def listed(members: Sequence[Member]) -> str:
+    return first_few([member.path for member in members], 6)
 
 
 def list_file(path: Path) -> Member:

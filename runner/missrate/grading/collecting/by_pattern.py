@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 
 from missrate.grading.assignment import Assignment
-from missrate.grading.collecting.archives import ARCHIVE, Member
-from missrate.grading.collecting.versions import ambiguity, comparable, listed, one_version
+from missrate.grading.collecting.archives import ARCHIVE, Member, listed
+from missrate.grading.collecting.versions import ambiguity, comparable, one_version
 from missrate.grading.setting.file_names import (
     DEEPEST_FOLDER,
     folder_of,

@@ -8,15 +8,9 @@ from pathlib import PurePath
 
 from missrate.grading.assignment import Assignment
 from missrate.grading.collecting import archives, by_pattern
-from missrate.grading.collecting.archives import Member
+from missrate.grading.collecting.archives import LARGEST_SOURCE, Member, listed
 from missrate.grading.collecting.roster import Student
-from missrate.grading.collecting.versions import (
-    LARGEST_SOURCE,
-    comparable,
-    content_of,
-    listed,
-    one_version,
-)
+from missrate.grading.collecting.versions import comparable, one_version
 from missrate.grading.faults import refusal
 from missrate.grading.setting.file_names import (
     HEADER_SUFFIXES,
@@ -58,7 +52,7 @@ def pick(student: Student, assignment: Assignment) -> tuple[Files, list[str]]:
     for name in (name for name in task.wanted if not is_pattern(name)):
         origins[name] = _copies_of(name, members, assignment)
         first = origins[name][0]
-        chosen[name] = content_of(first)
+        chosen[name] = first.source()
         if _plain(first) != last_name(name).lower():
             remarks.append(f"{first.path} was taken as {name}.")
     if task.optional or any(map(is_pattern, task.wanted)):
@@ -89,7 +83,7 @@ def _headers(
     # The assignment's own headers take the place of these, so their versions do not matter.
     names = [name for name in found if name not in origins and name not in assignment.task.harness]
     headers = {
-        name: content_of(one_version(name, found[name], assignment)[0])
+        name: one_version(name, found[name], assignment)[0].source()
         for name in names[:MOST_HEADERS]
     }
     beyond = [found[name][0] for name in names[MOST_HEADERS:]]
@@ -108,7 +102,7 @@ def _about_unused(members: Sequence[Member], chosen: Files, assignment: Assignme
     for member in (member for member in members if _plain(member) in known):
         # One that cannot be read was not needed either.
         with suppress(TargetError):
-            if comparable(content_of(member)) not in known[_plain(member)]:
+            if comparable(member.source()) not in known[_plain(member)]:
                 unused.append(member)
     return [f"Not used, as it lies apart from the rest: {listed(unused)}."] if unused else []
 
@@ -122,7 +116,7 @@ def _of_use(fitting: Mapping[str, Member], task: Task) -> tuple[Files, list[str]
         is_needed = is_code(name) or name in task.optional
         if not (is_needed or task.make):
             continue
-        content = content_of(member) if is_needed or member.size <= LARGEST_SOURCE else None
+        content = member.source() if is_needed or member.size <= LARGEST_SOURCE else None
         if content is None or (not is_needed and is_product(name, content)):
             left_out.append(member)
             continue

@@ -11,9 +11,8 @@ from pathlib import Path
 
 from missrate.grading.assignment import FILE_NAME
 from missrate.grading.collecting import archives, platform_names
-from missrate.grading.collecting.archives import ARCHIVE, Member
+from missrate.grading.collecting.archives import ARCHIVE, Member, listed
 from missrate.grading.collecting.platform_names import Named
-from missrate.grading.collecting.versions import listed
 from missrate.grading.setting.file_names import folder_of, is_pattern, is_source, matches
 from missrate.host import resources
 from missrate.model.errors import InputError, TargetError

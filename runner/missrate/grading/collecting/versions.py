@@ -3,14 +3,9 @@
 from collections.abc import Sequence
 
 from missrate.grading.assignment import Assignment
-from missrate.grading.collecting import archives
-from missrate.grading.collecting.archives import Member
-from missrate.grading.faults import refusal
+from missrate.grading.collecting.archives import Member, listed
 from missrate.host.files import without_mark
 from missrate.model.errors import TargetError
-from missrate.model.units import first_few, format_bytes
-
-LARGEST_SOURCE = 1 << 20
 
 
 def one_version(
@@ -22,7 +17,7 @@ def one_version(
     """
     versions: dict[bytes, list[Member]] = {}
     for member in candidates:
-        versions.setdefault(comparable(content_of(member)), []).append(member)
+        versions.setdefault(comparable(member.source()), []).append(member)
     if len(versions) > 1:
         versions.pop(comparable(assignment.starter.get(name, b"")), None)
     copies = next(iter(versions.values()))
@@ -33,19 +28,6 @@ def one_version(
 
 def comparable(content: bytes) -> bytes:
     return b"\n".join(without_mark(content).strip().splitlines())
-
-
-def content_of(member: Member) -> bytes:
-    if member.size > LARGEST_SOURCE:
-        raise refusal(f"{member.path} is over the limit of {format_bytes(LARGEST_SOURCE)}.")
-    try:
-        return member.read()
-    except archives.DAMAGE as error:
-        raise refusal(f"{member.path} is damaged or needs a password.") from error
-
-
-def listed(members: Sequence[Member]) -> str:
-    return first_few([member.path for member in members], 6)
 
 
 def ambiguity(name: str, candidates: Sequence[Member]) -> TargetError:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from missrate.grading.assignment import Assignment
 from missrate.grading.copies import traits
 from missrate.grading.copies.kept import Kept, keep
-from missrate.grading.copies.pairs import Identical, flag_alike, flag_identical
+from missrate.grading.copies.pairs import flag_alike, flag_identical
 from missrate.grading.grader import Grader
 from missrate.grading.setting.keys import Files, as_text
 from missrate.model.errors import MissrateError
-from missrate.model.feedback import Feedback
 from missrate.model.grades import Grade
 from missrate.model.likeness import Likeness
 
@@ -31,34 +31,25 @@ class Comparison:
         self.take(None, as_text(reference))
 
     def take(self, index: int | None, sources: dict[str, str]) -> None:
+        """Called from several threads, with the submission's place in the class."""
         if sources:
             self._kept[index] = keep(traits.read(sources, self._outside), self._starter)
 
-    def flag(self, grades: Sequence[Grade], identical: Identical | None = None) -> Likeness:
-        return flag_alike(grades, self._kept, identical or {})
-
-
-class CopyFinder:
-    def __init__(self, grader: Grader) -> None:
-        self._reference, self._starter = grader.reference.code, _starter_code(grader)
-        assignment = grader.assignment
-        # Without a harness, the starter shows what is called from outside.
-        outside = used_by(grader.task.harness or assignment.starter) | {*grader.task.functions}
-        self._comparison = Comparison(assignment.starter, assignment.reference, outside)
-
-    def take(self, index: int, feedback: Feedback) -> None:
-        """Called from several threads, with the submission's place in the class."""
-        self._comparison.take(index, feedback.sources)
-
-    def flag(self, grades: Sequence[Grade]) -> Likeness | None:
-        """Given a grade for each submission, so a team's members are never compared."""
-        identical = flag_identical(grades, self._reference, self._starter)
-        likeness = self._comparison.flag(grades, identical)
-        likeness.as_starter = sum(grade.code == self._starter for grade in grades if grade.code)
+    def flag(self, grades: Sequence[Grade], reference: str = "", starter: str = "") -> Likeness:
+        """Given a grade for each submission, so a team's members are never compared. `reference`
+        and `starter` are the digests of their machine code."""
+        likeness = flag_alike(grades, self._kept, flag_identical(grades, reference, starter))
+        likeness.as_starter = sum(grade.code == starter for grade in grades if grade.code)
         return likeness
 
 
-def _starter_code(grader: Grader) -> str:
+def comparison_for(assignment: Assignment) -> Comparison:
+    # Without a harness, the starter shows what is called from outside.
+    outside = used_by(assignment.task.harness or assignment.starter) | {*assignment.task.functions}
+    return Comparison(assignment.starter, assignment.reference, outside)
+
+
+def starter_code(grader: Grader) -> str:
     """It serves only to word a flag, so a fault here must not stop the class."""
     if grader.assignment.starter:
         build_only = replace(grader, task=replace(grader.task, trials=()))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,13 +23,6 @@ VARIED_TRAITS, VARIED_KINDS = 40, 20
 """Short code with this much in it is not what many write by themselves."""
 
 
-@dataclass(frozen=True)
-class Matches:
-    others: list[int]
-    """The most alike first."""
-    shared: list[int]
-
-
 class Matcher:
     """Memory grows with the number of traits, and not with the number of pairs."""
 
@@ -47,7 +39,8 @@ class Matcher:
         self.usual = self._usual(outlines)
         """Whether each is one of many short submissions that are alike."""
 
-    def matches(self, at: int) -> Matches:
+    def matches(self, at: int) -> dict[int, int]:
+        """How many traits it shares with each that is like it, the most alike first."""
         rare, shared = self._shared(at)
         larger = np.maximum(self._sizes, self._sizes[at])
         as_a_whole = shared >= OF_THE_LARGER * larger
@@ -58,7 +51,7 @@ class Matcher:
             alike |= self._short_and_alike(at, shared) & ~self.usual
         others = np.flatnonzero(alike)
         others = others[np.argsort(-shared[others] / larger[others], kind="stable")]
-        return Matches(others.tolist(), shared[others].tolist())
+        return dict(zip(others.tolist(), shared[others].tolist(), strict=True))
 
     def _stretches(self, at: int) -> tuple[list[slice], list[slice]]:
         """The stretches of `_holders` for a submission's rare traits, and for its common ones."""

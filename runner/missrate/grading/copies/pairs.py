@@ -57,9 +57,9 @@ def flag_alike(grades: Sequence[Grade], kept: Submissions, identical: Identical)
         if not kept[place].is_whole:
             grades[place].flags.append("Too long to compare with the others in whole.")
         matches = matcher.matches(at)
-        others = [places[other] for other in matches.others]
+        others = [places[other] for other in matches]
         if others:
-            _flag(grades[place], others, grades, is_short=max(matches.shared) < LONG)
+            _flag(grades[place], others, grades, is_short=max(matches.values()) < LONG)
         # With the reference it is shown even if a classmate is more alike.
         partners: list[int | None] = [None] if None in others else []
         is_identical = place in identical and identical[place] in kept
@@ -68,7 +68,7 @@ def flag_alike(grades: Sequence[Grade], kept: Submissions, identical: Identical)
             usual += bool(matcher.usual[at])
             continue
         first, second = sorted((at, order[partners[0]]))
-        pair = pairs[first, second] = _pair(places[first], places[second], grades, kept)
+        pair = pairs[first, second] = _pair([places[first], places[second]], grades, kept)
         pair.is_identical = is_identical and identical[place] == partners[0]
     ranked = _ranked(list(pairs.values()))
     shown: dict[int | None, Shown] = {}
@@ -94,16 +94,14 @@ def _flag(grade: Grade, others: list[int | None], grades: Sequence[Grade], is_sh
         grade.flags.append(f"Similar code to {first_few(names, MOST_NAMED)}.{doubt}")
 
 
-def _pair(left: int | None, right: int | None, grades: Sequence[Grade], kept: Submissions) -> Pair:
-    shared = len(np.intersect1d(kept[left].traits, kept[right].traits, assume_unique=True))
-    sides = [_side(place, shared, grades, kept) for place in (left, right)]
-    return Pair(left=sides[0], right=sides[1], shared=shared, is_short=shared < LONG)
-
-
-def _side(place: int | None, shared: int, grades: Sequence[Grade], kept: Submissions) -> Side:
-    student = _name(place, grades)
-    traits = len(kept[place].traits)
-    return Side(student=student, place=place, percent=100 * shared // traits if traits else 0)
+def _pair(places: Sequence[int | None], grades: Sequence[Grade], kept: Submissions) -> Pair:
+    ours, theirs = (kept[place].traits for place in places)
+    shared = len(np.intersect1d(ours, theirs, assume_unique=True))
+    left, right = (
+        Side(student=_name(place, grades), place=place, percent=100 * shared // (len(traits) or 1))
+        for place, traits in zip(places, (ours, theirs), strict=True)
+    )
+    return Pair(left=left, right=right, shared=shared, is_short=shared < LONG)
 
 
 def _ranked(pairs: list[Pair]) -> list[Pair]:

@@ -21,9 +21,7 @@ def days_late(student: Student, rule: Late) -> int:
     submitted, due = student.submitted, student.due or rule.due
     if not (submitted and due):
         return int(student.marked_late)
-    if due.tzinfo and rule.due and rule.due.tzinfo:
-        due = due.astimezone(rule.due.tzinfo)
-    return days_begun(time_between(due, submitted))
+    return days_begun(due, submitted, rule.due)
 
 
 def time_between(start: datetime, end: datetime) -> timedelta:
@@ -33,8 +31,11 @@ def time_between(start: datetime, end: datetime) -> timedelta:
     return end - start
 
 
-def days_begun(late_by: timedelta) -> int:
-    return max(math.ceil(late_by / timedelta(days=1)), 0)
+def days_begun(due: datetime, submitted: datetime, course_due: datetime | None = None) -> int:
+    """A student's own deadline is read off the clock of the course's."""
+    if due.tzinfo and course_due and course_due.tzinfo:
+        due = due.astimezone(course_due.tzinfo)
+    return max(math.ceil(time_between(due, submitted) / timedelta(days=1)), 0)
 
 
 def penalty(points: Fraction, days: int, rule: Late) -> Fraction:

@@ -71,9 +71,7 @@ def days_late(
 ) -> int:
     """`has_deadline` is whether any row shows that Moodle has one of its own."""
     if own_due:
-        if due and due.tzinfo and own_due.tzinfo:
-            own_due = own_due.astimezone(due.tzinfo)
-        return days_begun(time_between(own_due, _moment(timing.written)))
+        return days_begun(own_due, _moment(timing.written), due)
     if _IN_ENGLISH.fullmatch(timing.late_by):
         amounts = {unit: int(n) for n, unit in re.findall(r"(\d+) (year|day)", timing.late_by)}
         # Moodle drops the smaller units, so "3 days" is in the fourth.
@@ -82,7 +80,7 @@ def days_late(
         return _by_the_dates(timing, due)
     if has_deadline or not due:
         return 0
-    days = days_begun(time_between(due, _moment(timing.written)))
+    days = days_begun(due, _moment(timing.written))
     if due.tzinfo and (days or not timing.has_status):
         raise UnknownError(
             f"Moodle calls nobody late, and its time, {timing.written}, has no time zone. If "

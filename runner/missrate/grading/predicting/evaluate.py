@@ -1,5 +1,6 @@
 """Runs a submitted predictor in the sandbox, and counts its mispredicts outside."""
 
+import hashlib
 import os
 import shlex
 import signal
@@ -7,7 +8,6 @@ from contextlib import suppress
 
 from missrate.grading.building.workshop import OutOfTime, Workshop
 from missrate.grading.faults import forbidden
-from missrate.grading.predicting import traces
 from missrate.grading.predicting.build import PROGRAM, build
 from missrate.grading.running.answers import in_case
 from missrate.grading.setting.keys import Files
@@ -21,6 +21,7 @@ from missrate.model.grades import Failure
 from missrate.model.result import Measurement
 from missrate.targets.own_parts import FOLDER
 
+TOSSES = 10_000
 # As in judge.c and contestant.c.
 _QUESTIONS, _GUESSES, _NOT_CONFINED = 3, 4, 9
 _CRASHES: dict[int, str] = {
@@ -59,7 +60,7 @@ def evaluate_predictor(task: Task, submitted: Files, sandbox: Sandbox) -> Evalua
             seed = resources.digest([task.twin_salt, evaluation.code]).encode()
             # These earn nothing, so failing on them costs nothing.
             with suppress(TargetError):
-                tosses = traces.coin_tosses(task.trials[0].branches, seed)
+                tosses = _coin_tosses(task.trials[0].branches, seed)
                 evaluation.on_coin_tosses = _contest(shop, task, tosses)
         return evaluation
 
@@ -114,3 +115,10 @@ def _check_ending(finished: process.Finished, seconds: float) -> None:
         raise ToolError("The predictor cannot be confined here: that needs seccomp.")
     if finished.status:
         raise ToolError(f"The predictor could not be started (status {finished.status}).")
+
+
+def _coin_tosses(trace: bytes, seed: bytes) -> bytes:
+    """The trace's first branches, with outcomes that nothing can predict."""
+    addresses = [line.split()[0] for line in trace.split(b"\n", TOSSES)[:-1]]
+    tosses = hashlib.shake_256(seed).digest(len(addresses))
+    return b"".join(b"%b %d\n" % (a, toss & 1) for a, toss in zip(addresses, tosses, strict=True))

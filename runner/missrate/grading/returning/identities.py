@@ -15,23 +15,19 @@ def in_class(student: Student, match: Match) -> dict[str, str]:
     """Of one student. A team is known by its name."""
     name = match.author.name
     known = {
-        "": dict.fromkeys(KINDS, name),
-        "Blackboard": {"login": name},
-        "Moodle": {"name": name, "id": student.id},
+        "": _known(name, name, name),
+        "Blackboard": _known(login=name),
+        "Moodle": _known(name, student.id),
         # Its names have lost their spaces and commas.
-        "Canvas": {"id": student.id},
+        "Canvas": _known(id=student.id),
     }.get(student.platform, {})
     for person in match.people:
-        known = _filled(known) | _filled(_of_person(person))
-    return _filled(known)
+        known |= of_one([person])
+    return known
 
 
-def _of_person(person: Person) -> dict[str, str]:
-    return {"name": person.name, "id": person.id, "login": person.login}
-
-
-def _filled(known: dict[str, str]) -> dict[str, str]:
-    return {kind: text for kind, text in known.items() if text}
+def _known(name: str = "", id: str = "", login: str = "") -> dict[str, str]:
+    return {kind: text for kind, text in zip(KINDS, (name, id, login), strict=True) if text}
 
 
 def authors_of_one(given: str, users: Sequence[User]) -> list[Person]:
@@ -48,7 +44,7 @@ def authors_of_one(given: str, users: Sequence[User]) -> list[Person]:
 
 def of_one(authors: Sequence[Person]) -> dict[str, str]:
     """A Gradescope group has no name, so its first member stands for it."""
-    return _filled(_of_person(authors[0])) if authors else {}
+    return _known(authors[0].name, authors[0].id, authors[0].login) if authors else {}
 
 
 def check_known(students: Sequence[Student], kind: str, is_class: bool) -> None:

@@ -5,8 +5,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 NO_ROW = -1
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,9 @@ def team_key(name: str) -> str:
 
 def match_all(authors: Sequence[Author], people: Sequence[Person], platform: str) -> list[Match]:
     """`platform` is the gradebook's. Its ids mean nothing in another platform's download."""
-    by_id = _grouped((person.id, person) for person in people)
-    by_alias = _grouped((alias, person) for person in people for alias in person.aliases)
-    by_team = _grouped((team_key(person.team), person) for person in people if person.team)
+    by_id = grouped((person.id, person) for person in people)
+    by_alias = grouped((alias, person) for person in people for alias in person.aliases)
+    by_team = grouped((team_key(person.team), person) for person in people if person.team)
 
     def match(author: Author) -> Match:
         team = by_team.get(team_key(author.name), [])
@@ -114,8 +116,8 @@ def _may_be(author: Author, person: Person, named: Sequence[Person]) -> bool:
     return bool(words_of(author.name) & person.words) or is_unreadable
 
 
-def _grouped(pairs: Iterable[tuple[str, Person]]) -> dict[str, list[Person]]:
-    found: dict[str, list[Person]] = {}
-    for key, person in pairs:
-        found.setdefault(key, []).append(person)
+def grouped(pairs: Iterable[tuple[str, Value]]) -> dict[str, list[Value]]:
+    found: dict[str, list[Value]] = {}
+    for key, value in pairs:
+        found.setdefault(key, []).append(value)
     return found

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from missrate.grading.collecting.roster import Student
+from missrate.grading.returning.identities import KINDS
 from missrate.grading.returning.people import (
     NO_ROW,
     Author,
@@ -12,11 +13,11 @@ from missrate.grading.returning.people import (
     Person,
     aliases,
     folded,
+    grouped,
     printable,
     team_key,
 )
 from missrate.grading.returning.student_sheet import check_utf8, keys_of, some_of
-from missrate.grading.returning.team_downloads import in_download
 from missrate.grading.returning.teams_file import Listed
 from missrate.grading.setting.own_data import plain_id
 from missrate.model.errors import InputError
@@ -36,7 +37,7 @@ def with_teams(
     entries: Sequence[Entry], people: Sequence[Person], listed: Sequence[Listed]
 ) -> tuple[list[Entry], list[str]]:
     """The class with one entry for each team, and notes. `people` are the gradebook's."""
-    shown = in_download(entries, people)
+    shown = _in_download(entries, people)
     names = {_key(row.team) for row in listed}
     authors = [_authors(e, shown.get(at, ""), names) for at, e in enumerate(entries)]
     teams = _as_listed(listed, entries, authors, people)
@@ -97,10 +98,8 @@ def _as_listed(
 ) -> list[_Team]:
     submission_of = {person: at for at, some in enumerate(authors) for person in some}
     rows = {person.row for person in submission_of}
-    by_key: dict[str, set[Person]] = {}
-    for person in (*submission_of, *(person for person in people if person.row not in rows)):
-        for key in person.aliases:
-            by_key.setdefault(key, set()).add(person)
+    everyone = (*submission_of, *(person for person in people if person.row not in rows))
+    by_key = grouped((key, person) for person in everyone for key in person.aliases)
     teams: dict[str, _Team] = {}
     team_of: dict[Person | int, _Team] = {}
 
@@ -120,9 +119,7 @@ def _as_listed(
         at = submission_of.get(person)
         if at is not None and claim(team, at, f"the work of {entries[at][0].name}", member.where):
             team.handed_in.append(at)
-    by_name: dict[str, list[_Team]] = {}
-    for team in teams.values():
-        by_name.setdefault(_key(team.name), []).append(team)
+    by_name = grouped((_key(team.name), team) for team in teams.values())
     for at, entry in enumerate(entries):
         if _is_named_after_team(entry, by_name):
             team, *alike = by_name[_key(entry[1].author.name)]
@@ -131,7 +128,7 @@ def _as_listed(
     return list(teams.values())
 
 
-def _person(listed: Listed, by_key: dict[str, set[Person]]) -> Person:
+def _person(listed: Listed, by_key: dict[str, list[Person]]) -> Person:
     """Tries the row's id, login and name, in that order. A namesake with another id is no match."""
     for who in listed.keys:
         for keys in keys_of(who):
@@ -173,7 +170,7 @@ def _as_one(
     while student.name in labels:
         student.name += " (team)"
     labels.add(student.name)
-    student.known_as = dict.fromkeys(("name", "id", "login"), team.name)
+    student.known_as = dict.fromkeys(KINDS, team.name)
     author = Author(student.name, student.id, student.platform)
     return student, Match(author, tuple(people.values()), is_team=True)
 
@@ -207,4 +204,56 @@ def _name_members(entries: Sequence[Entry]) -> None:
             for p in people
         }
         if people and not student.known_as:
-            student.known_as = dict.fromkeys(("name", "id", "login"), people[0].team)
+            student.known_as = dict.fromkeys(KINDS, people[0].team)
+
+
+def _in_download(entries: Sequence[Entry], people: Sequence[Person]) -> dict[int, str]:
+    """Where each member has a copy of the team's files: the team's name, by each copy's place."""
+    students = [student for student, _ in entries]
+    if not people or not all(student.platform == "Moodle" for student in students):
+        return _by_upload(students) or _by_prefix(students)
+    return {
+        at: person.team
+        for at, (student, match) in enumerate(entries)
+        for person in match.people
+        if person.team
+        and not match.is_team
+        and team_key(student.name).startswith(team_key(person.team) + "-")
+    }
+
+
+def _by_upload(students: Sequence[Student]) -> dict[int, str]:
+    """Where Canvas grades a group's members one by one, it lists the same upload for each."""
+    uploads = [student.named[0].upload if student.named else "" for student in students]
+    by_upload = grouped((upload, at) for at, upload in enumerate(uploads) if upload)
+    return {
+        at: f"Team of {students[same[0]].name}"
+        for same in by_upload.values()
+        if len(same) > 1 and _have_same_files([students[at] for at in same])
+        for at in same
+    }
+
+
+def _by_prefix(students: Sequence[Student]) -> dict[int, str]:
+    """Before 4.1, Moodle names each copy "Team-Full name".
+
+    A hyphen may be part of anyone's name, so the whole download must look like that.
+    """
+    prefixes = [_prefixes(student.name.removesuffix(f" ({student.id})")) for student in students]
+    if not all(prefixes) or any(student.platform != "Moodle" for student in students):
+        return {}
+    by_prefix = grouped((p, students[at]) for at, some in enumerate(prefixes) for p in some)
+    teams = {prefix for prefix, same in by_prefix.items() if _have_same_files(same)}
+    found = {at: next((p for p in some if p in teams), "") for at, some in enumerate(prefixes)}
+    is_any_shared = len(set(found.values())) < len(found)
+    return found if is_any_shared and all(found.values()) else {}
+
+
+def _prefixes(name: str) -> list[str]:
+    """The possible teams in a name: "A-B-Ann Lee" gives "A" and "A-B"."""
+    return [name[:at] for at, letter in enumerate(name) if letter == "-" and " " in name[at:]]
+
+
+def _have_same_files(students: Sequence[Student]) -> bool:
+    first = students[0].digest
+    return len(students) == 1 or (bool(first) and all(other.digest == first for other in students))

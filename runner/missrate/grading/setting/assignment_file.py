@@ -9,7 +9,6 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from missrate.analysis import metric as metrics
 from missrate.grading.running import drawing
-from missrate.grading.setting.answer_key import Simulated
 from missrate.grading.setting.build_keys import BuildKeys
 from missrate.grading.setting.file_names import is_source
 from missrate.grading.setting.judging import JudgingKeys
@@ -66,6 +65,11 @@ class TwinData(CaseData):
         if drawing.find_blanks(self.args, self.input or ""):
             self.check_unanswered()
         return self
+
+
+class Simulated(MachineChanges):
+    trace: str
+    format: str = ""
 
 
 class Case(CaseData):

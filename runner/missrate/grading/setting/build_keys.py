@@ -1,9 +1,9 @@
 """The keys of assignment.toml that say what is handed in, and how it is built."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from missrate.grading.setting.file_names import (
     HEADER_SUFFIXES,
@@ -13,7 +13,7 @@ from missrate.grading.setting.file_names import (
     is_plain_path,
     is_source,
 )
-from missrate.grading.setting.keys import Names, Words, check_distinct
+from missrate.grading.setting.keys import C_NAME, Names, Words, check_distinct, if_text
 from missrate.model.record import Record
 from missrate.targets.compilers import CPP_SUFFIXES, USUAL, is_clang, is_compiler
 from missrate.targets.user_build import ALL_SUFFIXES
@@ -32,17 +32,13 @@ class Make(Record):
         return self.program.endswith((".o", ".a"))
 
 
-def _as_make(value: Any) -> Any:
-    return {"program": value} if isinstance(value, str) else value
-
-
 class BuildKeys(Record):
     files: Names = Field(min_length=1, max_length=50)
     optional_files: Names = Field([], max_length=50)
     function: Names = Field([], max_length=32)
     harness: Names = []
     cc: str = USUAL
-    make: Annotated[Make | None, BeforeValidator(_as_make)] = None
+    make: Annotated[Make | None, if_text(lambda name: {"program": name})] = None
     opt: str = _USUAL_OPT
     cflags: Words = []
     nasmflags: Words = []
@@ -69,7 +65,7 @@ class BuildKeys(Record):
             raise ValueError("a `function` needs a `harness` whose main calls it")
         calls_from_cpp = any(could_end_with(name, CPP_SUFFIXES) for name in self.harness)
         for name in self.function:
-            if not (calls_from_cpp or re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)):
+            if not (calls_from_cpp or C_NAME.fullmatch(name)):
                 raise ValueError(f"{name!r} is not a C name, and the harness is not C++")
         return self
 

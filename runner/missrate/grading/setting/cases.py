@@ -8,7 +8,7 @@ from missrate.grading.setting import data_files, own_data
 from missrate.grading.setting.assignment_file import Case, CaseData
 from missrate.grading.setting.data_files import DataFile
 from missrate.grading.setting.recipe import LARGEST_FILE
-from missrate.grading.setting.task import Template, Trial, Twin
+from missrate.grading.setting.task import Trial, Twin
 from missrate.host import files
 from missrate.model.errors import InputError
 
@@ -26,7 +26,7 @@ def read_trial(case: Case, folder: Path, scored: bool, measured: bool) -> Trial:
     except InputError as error:
         raise InputError(f"case {case.name}: {error}") from error
     if case.per_student:
-        trial = replace(trial, template=Template(tuple(case.args), case.input))
+        trial = replace(trial, template=CaseData(args=case.args, input=case.input))
     return own_data.drawn_trial(trial, own_data.EXAMPLE)
 
 

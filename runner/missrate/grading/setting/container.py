@@ -22,6 +22,7 @@ _IMAGES = {
     (2, 41): "debian:13",
 }
 _COMPILER = re.compile(r"(gcc|g\+\+|clang|clang\+\+)(-\d+)?")
+_BLANK = re.compile(r"@([A-Z]+)@")
 _NEEDED = (
     *("c/flags.mk", "c/guard", "c/own", "asm/guard", "asm/data_anchor.asm"),
     *("c/record", "c/support", "c/trace", "c/simulate", "templates", "profiles/machines"),
@@ -44,7 +45,7 @@ def files(tools: Mapping[str, str], task: Task, zipped: Callable[[Files], bytes]
         "FILES": " ".join(task.wanted) + (" --student ID" if task.is_per_student else ""),
     }
     packed = {
-        name: re.sub(r"@([A-Z]+)@", lambda m: blanks[m[1]], _template(name)).encode()
+        name: _BLANK.sub(lambda m: blanks[m[1]], (_TEMPLATES / name).read_text("utf-8")).encode()
         for name in ("devcontainer.json", "Dockerfile", "README.md", "check.py")
     }
     expected = {name: version for name, version in tools.items() if name != "missrate"}
@@ -74,10 +75,6 @@ def _system() -> dict[str, str]:
         return platform.freedesktop_os_release()
     except OSError:
         return {}
-
-
-def _template(name: str) -> str:
-    return (_TEMPLATES / name).read_text(encoding="utf-8")
 
 
 def own_copy(folders: Iterable[str], without: tuple[str, ...] = ()) -> Files:

@@ -7,7 +7,6 @@ import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 from missrate.grading.setting.keys import PLAIN_NAME
@@ -98,28 +97,24 @@ def receive(data: DataFile, content: bytes) -> None:
     _cached(data, content)
 
 
-@for_one_command
-def _kept(data: DataFile) -> Path:
-    return _cached(data, None)
+def _cached(data: DataFile, content: bytes | None = None) -> Path:
+    def fill(folder: Path) -> None:
+        stored = folder / "stored"
+        if content is None:
+            shutil.copyfile(data.origin, stored)
+        else:
+            stored.write_bytes(content)
+        if _digest(stored) != data.digest:
+            raise InputError(f"{data.name} changed while it was being read.")
+        if not data.unpacked_name:
+            return
+        with unpacked(stored, data.name) as packed, (folder / "unpacked").open("wb") as out:
+            while chunk := packed.read(_CHUNK):
+                if out.write(chunk) and out.tell() > LARGEST_UNPACKED:
+                    limit = format_bytes(LARGEST_UNPACKED)
+                    raise InputError(f"{data.name} unpacks to more than the limit of {limit}.")
+
+    return resources.cached_folder("data", [data.digest, str(bool(data.unpacked_name))], fill)
 
 
-def _cached(data: DataFile, content: bytes | None) -> Path:
-    key = [data.digest, str(bool(data.unpacked_name))]
-    return resources.cached_folder("data", key, partial(_fill, data, content))
-
-
-def _fill(data: DataFile, content: bytes | None, folder: Path) -> None:
-    stored = folder / "stored"
-    if content is None:
-        shutil.copyfile(data.origin, stored)
-    else:
-        stored.write_bytes(content)
-    if _digest(stored) != data.digest:
-        raise InputError(f"{data.name} changed while it was being read.")
-    if not data.unpacked_name:
-        return
-    with unpacked(stored, data.name) as packed, (folder / "unpacked").open("wb") as out:
-        while chunk := packed.read(_CHUNK):
-            if out.write(chunk) and out.tell() > LARGEST_UNPACKED:
-                limit = format_bytes(LARGEST_UNPACKED)
-                raise InputError(f"{data.name} unpacks to more than the limit of {limit}.")
+_kept = for_one_command(_cached)

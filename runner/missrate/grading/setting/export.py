@@ -174,8 +174,8 @@ def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[
         if trial.kernel:
             case["kernel"] = shlex.join(trial.kernel)
         elif own := trial.template:
-            case |= {"args": list(own.arguments), "per_student": True}
-            case |= stored(str(number), input=own.stdin or trial.stdin or None)
+            case |= {"args": own.args, "per_student": True}
+            case |= stored(str(number), input=own.input or trial.stdin or None)
         else:
             case |= stored(str(number), input=trial.stdin or None, expected=trial.expected)
         case |= listed(trial.data, trial.stdin_name)

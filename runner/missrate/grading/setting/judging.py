@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import Field, model_validator
 
-from missrate.grading.setting.keys import PLAIN_NAME, Files, Names
+from missrate.grading.setting.keys import C_NAME, PLAIN_NAME, Files, Names
 from missrate.host import files
 from missrate.model.errors import InputError
 from missrate.model.record import Record
@@ -36,7 +36,7 @@ class JudgingKeys(Record):
     @model_validator(mode="after")
     def _patterns_fit(self) -> "JudgingKeys":
         for name, pattern in (*self.figures.items(), *self.checker_figures.items()):
-            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            if not C_NAME.fullmatch(name):
                 raise ValueError(f"the figure {name!r} needs a name of letters, digits and _")
             try:
                 groups = re.compile(pattern).groups

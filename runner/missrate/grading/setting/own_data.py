@@ -64,10 +64,10 @@ def drawn_trial(trial: Trial, student: str) -> Trial:
     if not trial.template:
         return trial
     seed = f"{key_of(student)} {trial.name}".encode()
-    student, text = plain_id(student), trial.template.stdin
+    student, text = plain_id(student), trial.template.input
     return replace(
         trial,
-        arguments=drawing.filled_arguments(trial.template.arguments, seed, student),
+        arguments=drawing.filled_arguments(trial.template.args, seed, student),
         stdin=trial.stdin if text is None else drawing.filled(text, seed, student),
         expected=None,
         student=student,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import missrate
 from missrate.analysis import timing_model
-from missrate.grading.setting.assignment_file import Limits, Rules
+from missrate.grading.setting.assignment_file import CaseData, Limits, Rules
 from missrate.grading.setting.data_files import DataFile
 from missrate.grading.setting.judging import Judging
 from missrate.grading.setting.keys import Files
@@ -50,14 +50,6 @@ class Twin:
 
 
 @dataclass(frozen=True)
-class Template:
-    """A case's texts with their blanks, where each student fills them in their own way."""
-
-    arguments: tuple[str, ...]
-    stdin: str | None
-
-
-@dataclass(frozen=True)
 class Trial:
     name: str
     arguments: tuple[str, ...]
@@ -78,7 +70,8 @@ class Trial:
     stdin_name: str = ""
     """If set, the one of those files that is read in place of `stdin`."""
     measured: bool = True
-    template: Template | None = None
+    template: CaseData | None = None
+    """Its `args` and `input` with their blanks, where each student fills them in their own way."""
     student: str = ""
     """The id that the template was filled for."""
 
