@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from classroom import ASSIGNMENTS, edit, tiled, values
-from missrate.grading.setting.container import choose_image
+from missrate.grading.setting.export import choose_image
 from support import ROOT, build_unoptimised, profile, write
 
 

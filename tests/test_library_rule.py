@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from classroom import grades, make_class
-from missrate.grading.building.compiler_runtime import is_unasked
+from missrate.grading.building.library_rule import is_unasked
 from missrate.targets.library_names import written_as
 from missrate.targets.own_parts import build_part
 from support import newer_compiler, write

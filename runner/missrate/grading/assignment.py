@@ -1,19 +1,21 @@
 """An assignment's folder, read and checked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from missrate.analysis import registry
 from missrate.analysis.metric import exact
-from missrate.grading.setting.assignment_file import AssignmentFile
-from missrate.grading.setting.cases import read_trial
+from missrate.grading.setting import data_files
+from missrate.grading.setting.assignment_file import AssignmentFile, Case, CaseData
+from missrate.grading.setting.data_files import DataFile
 from missrate.grading.setting.judging import read_judging
 from missrate.grading.setting.keys import Files
-from missrate.grading.setting.own_data import OwnAnswers, read_own_answers
-from missrate.grading.setting.recipe import read_recipe, read_solution
+from missrate.grading.setting.own_data import EXAMPLE, OwnAnswers, drawn_trial, read_own_answers
+from missrate.grading.setting.recipe import LARGEST_FILE, read_recipe, read_solution
 from missrate.grading.setting.simulated import answer
-from missrate.grading.setting.task import Task
-from missrate.host import resources
+from missrate.grading.setting.task import Task, Trial, Twin
+from missrate.host import files, resources
 from missrate.host.toml_file import load_toml
 from missrate.machine.files import load_machine
 from missrate.model.counts import level_event
@@ -59,7 +61,7 @@ def load_assignment(name: str) -> Assignment:
         machine, judging = _machine(spec, path), read_judging(spec, folder)
         # Open cases come first, so that the first failure is one that feedback can show.
         trials = tuple(
-            read_trial(case, folder, case.name in scored, spec.measures(case))
+            _trial(case, folder, case.name in scored, spec.measures(case))
             for case in sorted(spec.case, key=lambda case: case.hidden)
         )
     except InputError as error:
@@ -165,3 +167,64 @@ def _check_without_reference(spec: AssignmentFile, task: Task, path: Path) -> No
         is_printed = answered and item.names <= {name.lower() for name in spec.figures}
         if item.ratio and item.over == "reference" and not (spec.published or is_printed):
             raise InputError(f"{path}: {item.name} is a ratio to the reference. {advice}")
+
+
+def _trial(case: Case, folder: Path, scored: bool, measured: bool) -> Trial:
+    if case.kernel:
+        return Trial(case.name, (), b"", b"", case.hidden, scored, kernel=tuple(case.kernel))
+    try:
+        data = data_files.read_data(case.data, folder)
+        stdin, stdin_name = _input(case, data, folder)
+        expected = _content(case.expected, case.expected_file, folder)
+        trial = Trial(case.name, tuple(case.args), stdin or b"", expected, case.hidden, scored)
+        trial = replace(trial, data=data, stdin_name=stdin_name, measured=measured)
+        trial = replace(trial, twin=_twin(case, trial, folder))
+    except InputError as error:
+        raise InputError(f"case {case.name}: {error}") from error
+    if case.per_student:
+        trial = replace(trial, template=CaseData(args=case.args, input=case.input))
+    return drawn_trial(trial, EXAMPLE)
+
+
+def _content(text: str | None, file: str | None, folder: Path) -> bytes | None:
+    if file is not None:
+        return files.read_bytes(folder / file, LARGEST_FILE)
+    return None if text is None else text.encode()
+
+
+def _input(given: CaseData, data: Sequence[DataFile], folder: Path) -> tuple[bytes | None, str]:
+    """The input's bytes. For a data file, no bytes but the name that it has once unpacked."""
+    if given.input_file is None:
+        return _content(given.input, None, folder), ""
+    path = folder / given.input_file
+    for file in data:
+        if given.input_file in (file.name, file.unpacked_name) or path.resolve() == file.origin:
+            return b"", file.unpacked_name or file.name
+    if path.is_file() and path.stat().st_size > LARGEST_FILE:
+        raise InputError(f"{given.input_file} is large, so list it in `data` too.")
+    return _content(None, given.input_file, folder), ""
+
+
+def _twin(case: Case, trial: Trial, folder: Path) -> Twin | None:
+    if not (twin := case.twin):
+        return None
+    data = data_files.read_data(twin.data, folder) if "data" in twin.model_fields_set else None
+    own = trial.data if data is None else data
+    given, stdin_name = _input(twin, own, folder)
+    if given is None and trial.stdin_name:
+        given, stdin_name = _input(case, own, folder)
+    arguments = tuple(twin.args) if "args" in twin.model_fields_set else None
+    is_same_input = given is None or (given, stdin_name) == (trial.stdin, trial.stdin_name)
+    is_same = arguments in (None, trial.arguments) and is_same_input and own == trial.data
+    if is_same and not case.per_student:
+        raise InputError(
+            f"the twin of case {case.name} has the very same data. Give it other `args`, `input` "
+            "or `data`, with a blank such as {1..1000000}."
+        )
+    # A case that is drawn for each student lends its blanks, so the twin draws them anew.
+    if case.per_student:
+        arguments = tuple(case.args) if arguments is None else arguments
+    blanks = twin.input or (case.input if case.per_student and given is None else None)
+    other = blanks or (trial.stdin if given is None else given)
+    expected = _content(twin.expected, twin.expected_file, folder)
+    return Twin(arguments, other, expected, data, stdin_name)

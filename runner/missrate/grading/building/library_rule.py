@@ -1,14 +1,24 @@
-"""The rule `library_calls`, in the names that the student wrote."""
+"""The rule `library_calls`, in the names that the student wrote.
+
+A compiler also makes calls of its own accord. g++ 14 began to call `__cxa_call_terminate`, and its
+successors will call names that nobody knows yet. But C and C++ reserve such names, a compiler has
+to bring the code for them in its own libraries, and they do not stand in the student's source. A
+name with all three marks is the compiler's. So a call of the C library is never excused, however
+it is spelt.
+"""
 
 import re
 from collections.abc import Collection, Mapping
+from pathlib import Path
 
-from missrate.grading.building import compiler_runtime, reachable
+from missrate.grading.building import reachable
 from missrate.grading.building.harness import Harness
 from missrate.grading.building.object_file import ObjectFile
 from missrate.grading.building.workshop import Workshop
 from missrate.grading.faults import violation
 from missrate.grading.setting.task import Task
+from missrate.host import process
+from missrate.host.remembered import for_one_command
 from missrate.model.names import meant_by, shortened
 from missrate.targets import library_names
 from missrate.targets.compilers import driver, is_clang
@@ -20,7 +30,7 @@ _FOR_THE_COMPILER = ("__stack_chk_fail", "__tls_get_addr")
 _MADE_OF_LOOPS = re.compile(r"mem(cpy|move|set)|strlen")
 # Even unoptimised, templates such as std::equal use these, and clang does to copy a struct.
 _ON_BYTES = re.compile(r"w?mem(cpy|move|set|cmp|chr)|bcmp|strlen|wcslen")
-# A C++ compiler calls these of its own accord too, but compiler_runtime.py cannot tell: the first
+# A C++ compiler calls these of its own accord too, but `is_unasked` cannot tell: the first
 # have public names, and the rest are not in the compiler's libraries.
 _UNASKED = re.compile(
     r"operator delete.*|std::(terminate|allocator<>::.*|ios_base::Init::.*|ios_base_library_init)"
@@ -38,6 +48,11 @@ _PART_OF = {
     r"std::(c(out|err|log|in)|endl<>|flush<>|__[io]stream_\w+<>|operator(<<|>>) ?<>"
     r"|([io]stream|basic_([io]stream|ios)<>|ctype<>)::.*)": "std::cout std::cin std::cerr",
 }
+_LIBRARIES = ("libgcc.a", "libgcc_eh.a", "libstdc++.a")
+_RESERVED = re.compile(r"_[A-Z_]")
+# An archive starts with a header, whose last number is the size of the index that follows it.
+_HEADER_BYTES = 68
+_INDEX_SIZE = slice(56, 66)
 
 
 def check_calls(
@@ -76,7 +91,7 @@ def _check(places: Mapping[str, str], task: Task, shop: Workshop, is_cpp: bool) 
             continue
         if _is_made_by_compiler(name, written, task, is_cpp):
             continue
-        if feature or not compiler_runtime.is_unasked(symbol, name, words, compiler):
+        if feature or not is_unasked(symbol, name, words, compiler):
             used.setdefault([*feature, *written, name][0], place)
     if used:
         listed = [f"{name} ({place})" if place else name for name, place in sorted(used.items())]
@@ -115,3 +130,31 @@ def _is_allowed_in_cpp(
     is_librarys_throw = _features(name) == ["throw"] and "throw" not in words
     is_part_of_allowed = any(feature in allowed for feature in _features(name))
     return bool(_UNASKED.fullmatch(name)) or is_named or is_librarys_throw or is_part_of_allowed
+
+
+def is_unasked(symbol: str, name: str, words: Collection[str], compiler: str) -> bool:
+    """`name` is the symbol as C++ writes it, and all its parts must be reserved. The
+    `random_device` in `std::random_device::_M_init` is not, so the student chose to use that."""
+    parts = name.removeprefix("std::").replace("<>", "").split("::")
+    is_reserved = all(_RESERVED.match(part) for part in parts)
+    is_written = symbol in words or parts[-1] in words
+    return is_reserved and not is_written and symbol in _own_symbols(compiler)
+
+
+@for_one_command
+def _own_symbols(compiler: str) -> set[str]:
+    found: set[str] = set()
+    for library in _LIBRARIES:
+        said = process.run(process.Command([compiler, f"-print-file-name={library}"])).text
+        # It repeats the bare name of a library that it lacks.
+        if (path := Path(said.strip())).is_absolute():
+            found.update(_index_of(path))
+    return found
+
+
+def _index_of(archive: Path) -> list[str]:
+    """The index has the number of symbols, an offset for each, and then their names."""
+    with archive.open("rb") as file:
+        index = file.read(int(file.read(_HEADER_BYTES)[_INDEX_SIZE]))
+    count = int.from_bytes(index[:4], "big")
+    return index[4 * (1 + count) :].decode("latin-1").split("\0")[:count]

@@ -10,11 +10,7 @@ from missrate.grading.building.workshop import OutOfTime
 from missrate.grading.faults import forbidden, violation
 from missrate.grading.setting.task import Task
 from missrate.host import process
-from missrate.host.sandbox import (
-    FROM_OUTSIDE,
-    check_memory_granted,
-    ending_signal,
-)
+from missrate.host.sandbox import FROM_OUTSIDE, check_memory_granted, ending_signal
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.units import format_bytes
 from missrate.tools import valgrind

@@ -13,13 +13,7 @@ from missrate.grading.running import endings
 from missrate.grading.setting import data_files
 from missrate.grading.setting.task import Task, Trial
 from missrate.host import files, process
-from missrate.host.sandbox import (
-    Caps,
-    StarvedError,
-    check_memory_granted,
-    put,
-    take_back,
-)
+from missrate.host.sandbox import Caps, StarvedError, check_memory_granted, put, take_back
 from missrate.model.errors import MissrateError
 from missrate.recorders.program import recording_of
 from missrate.recorders.protocol import GRACE_SECONDS, Recording

@@ -44,6 +44,8 @@ class Use:
 
 Uses = dict[str, Use]
 Addresses = Sequence[Sequence[int]]
+Code = dict[int, Instruction]
+"""By address. It is empty if no rule needs it."""
 
 
 class Referee:
@@ -51,7 +53,7 @@ class Referee:
 
     def __init__(self, shop: Workshop, task: Task, built: Built) -> None:
         self.task, self.built = task, built
-        self._instructions: dict[int, Instruction] = {}
+        self._instructions: Code = {}
         if task.rules.forbidden_instructions or task.rules.limit_variables:
             listing = shop.tool(*objdump.arguments(built.own_code), "-Mintel", PROGRAM)
             self._instructions = {found.address: found for found in objdump.parse(listing)}
@@ -62,7 +64,7 @@ class Referee:
     def check(self, run: GuardedRun, findings: Findings) -> dict[str, int]:
         """Returns the bytes that the run touched of each named buffer."""
         task, addresses, used = self.task, executed(findings), _uses(findings, self.built)
-        self._check_executed(addresses)
+        _check_executed(task, self.built, addresses, self._instructions)
         _check_memory(task, used)
         if self._declared:
             self._check_variables(self._declared, addresses, used)
@@ -70,34 +72,6 @@ class Referee:
             _check_constant_time(replace(run, program=_MARKED), self.built)
         named = {*task.only, *task.rules.buffers, *task.rules.read_only}
         return {name: use.touched for name, use in used.items() if name in named}
-
-    def _check_executed(self, addresses: Addresses) -> None:
-        task, built = self.task, self.built
-        patterns = [pattern.lower() for pattern in task.rules.forbidden_instructions]
-        self_contained = task.functions and task.rules.library_calls == [] and not built.calls_out
-        for address, counted, uncounted in addresses:
-            if address not in built.own_code:
-                if counted and self_contained:
-                    raise violation(
-                        "The code jumps out of the submission, into code that it lacks."
-                    )
-            elif uncounted:
-                raise forbidden(
-                    f"Some of the code ran outside the call of {' or '.join(task.functions)}, where "
-                    "it would not be counted."
-                )
-            elif patterns or task.rules.limit_variables:
-                found = self._instructions.get(address)
-                if not found or found.text.startswith("."):
-                    raise violation(
-                        "The code runs bytes that are hidden in data or an instruction."
-                    )
-                for word in re.findall(r"\b[a-z]\w*", found.text.lower()):
-                    if rule := next((glob for glob in patterns if fnmatchcase(word, glob)), None):
-                        place = f" ({found.place})" if found.place else ""
-                        raise violation(
-                            f"The code runs `{found.text}`{place}; `{rule}` is forbidden."
-                        )
 
     def _check_variables(self, declared: Declared, addresses: Addresses, used: Uses) -> None:
         own_code, layout = self.built.own_code, self.built.layout
@@ -121,6 +95,28 @@ def _uses(findings: Findings, built: Built) -> Uses:
         if names[region] == FUNCTION_STACK:
             use.depth = top - _STACK_ARGUMENT_BYTES - lowest
     return found
+
+
+def _check_executed(task: Task, built: Built, addresses: Addresses, code: Code) -> None:
+    patterns = [pattern.lower() for pattern in task.rules.forbidden_instructions]
+    self_contained = task.functions and task.rules.library_calls == [] and not built.calls_out
+    for address, counted, uncounted in addresses:
+        if address not in built.own_code:
+            if counted and self_contained:
+                raise violation("The code jumps out of the submission, into code that it lacks.")
+        elif uncounted:
+            raise forbidden(
+                f"Some of the code ran outside the call of {' or '.join(task.functions)}, where "
+                "it would not be counted."
+            )
+        elif patterns or task.rules.limit_variables:
+            found = code.get(address)
+            if not found or found.text.startswith("."):
+                raise violation("The code runs bytes that are hidden in data or an instruction.")
+            for word in re.findall(r"\b[a-z]\w*", found.text.lower()):
+                if rule := next((glob for glob in patterns if fnmatchcase(word, glob)), None):
+                    place = f" ({found.place})" if found.place else ""
+                    raise violation(f"The code runs `{found.text}`{place}; `{rule}` is forbidden.")
 
 
 def _check_memory(task: Task, used: Uses) -> None:

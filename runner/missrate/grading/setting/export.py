@@ -1,20 +1,24 @@
 """Packs an assignment for students or for Gradescope. Only what is named here goes in."""
 
 import io
+import json
+import platform
 import re
 import shlex
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
+import missrate
 from missrate.grading.assignment import FILE_NAME, Assignment
 from missrate.grading.grader import Grader
 from missrate.grading.marking.scoring import ValuesByCase
-from missrate.grading.setting import container, own_data
+from missrate.grading.setting import own_data
 from missrate.grading.setting.assignment_file import AssignmentFile, Published
 from missrate.grading.setting.data_files import DataFile
 from missrate.grading.setting.keys import Files
@@ -31,6 +35,23 @@ SCRIPTS = ("setup.sh", "run_autograder")
 # Gradescope's timeout, unless the instructor sets another, and the longest that it offers.
 USUAL_MINUTES, MOST_MINUTES = 10, 40
 _COUNTS_DEPEND_ON = ("glibc", "valgrind")
+_TEMPLATES = DATA / "templates/devcontainer"
+# By their C library. Older systems lack the Python that missrate needs.
+_IMAGES = {
+    (2, 35): "ubuntu:22.04",
+    (2, 36): "debian:12",
+    (2, 39): "ubuntu:24.04",
+    (2, 41): "debian:13",
+}
+_COMPILER = re.compile(r"(gcc|g\+\+|clang|clang\+\+)(-\d+)?")
+_BLANK = re.compile(r"@([A-Z]+)@")
+_NEEDED = (
+    *("c/flags.mk", "c/guard", "c/own", "asm/guard", "asm/data_anchor.asm"),
+    *("c/record", "c/support", "c/trace", "c/simulate", "templates", "profiles/machines"),
+)
+# Some kernels come close to solving an assignment, so they go only where a case runs one.
+_KERNELS = ("asm", "c", "profiles/kernels")
+_NEVER = ("templates/assignments", "templates/devcontainer", "templates/gradescope")
 
 
 def handout_texts(assignment: Assignment) -> list[Path]:
@@ -76,7 +97,7 @@ def handout(grader: Grader, students: Sequence[str] = ()) -> Files:
     if students and drawn:
         answers = {own_data.key_of(who): _own_answers(grader, who, rubric) for who in students}
         texts[own_data.FILE_NAME] = OwnAnswers(students=answers).model_dump_json().encode()
-    texts |= container.files(published.tools, grader.task, zipped)
+    texts |= _container(published.tools, grader.task)
     return texts | assignment.starter | _standing_alone(assignment, table, trials)
 
 
@@ -132,7 +153,7 @@ def gradescope(grader: Grader, minutes: int = USUAL_MINUTES) -> Files:
     own |= {f"reference/{name}": content for name, content in assignment.reference.items()}
     own |= {f"starter/{name}": content for name, content in assignment.starter.items()}
     packed = {f"assignment/{name}": content for name, content in own.items()}
-    packed |= container.own_copy(["asm", "c", "templates", "profiles/kernels", "profiles/machines"])
+    packed |= _own_copy(["asm", "c", "templates", "profiles/kernels", "profiles/machines"])
     for name in SCRIPTS:
         script = (DATA / "templates/gradescope" / name).read_bytes()
         packed[name] = re.sub(rb"(?m)^minutes=\d+$", b"minutes=%d" % minutes, script)
@@ -190,6 +211,64 @@ def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[
             case["twin"] = arguments | keys
         table["case"].append(case)
     return packed | {FILE_NAME: tomli_w.dumps(table).encode()}
+
+
+def _container(tools: Mapping[str, str], task: Task) -> Files:
+    """It brings the grader's tools to a Mac or to Windows. `tools` are their versions."""
+    image, match = choose_image(tools["glibc"], _system())
+    compilers = [name for name in tools if _COMPILER.fullmatch(name)]
+    packages = {"gcc", "nasm", "valgrind", *compilers, *tools.keys() & {"make"}}
+    blanks = {
+        "IMAGE": image,
+        "MATCH": match,
+        "PACKAGES": " ".join(sorted({name.replace("clang++", "clang") for name in packages})),
+        "COMPILERS": " ".join(f"{n}-{tools[n].split('.')[0]}" for n in compilers if "-" not in n),
+        "FILES": " ".join(task.wanted) + (" --student ID" if task.is_per_student else ""),
+    }
+    packed = {
+        name: _BLANK.sub(lambda m: blanks[m[1]], (_TEMPLATES / name).read_text("utf-8")).encode()
+        for name in ("devcontainer.json", "Dockerfile", "README.md", "check.py")
+    }
+    expected = {name: version for name, version in tools.items() if name != "missrate"}
+    expected["AVX2"] = fingerprint()["AVX2"]
+    packed["grader.json"] = json.dumps(expected, indent=2).encode() + b"\n"
+    has_kernels = any(trial.kernel and not trial.hidden for trial in task.trials)
+    own = _own_copy([*_NEEDED, *(_KERNELS if has_kernels else ())], without=_NEVER)
+    packed["missrate.zip"] = zipped(own)
+    return {f".devcontainer/{name}": content for name, content in packed.items()}
+
+
+def choose_image(glibc: str, system: Mapping[str, str]) -> tuple[str, str]:
+    """The image, and a sentence on its fit. `system` is the grader's /etc/os-release."""
+    version = tuple(map(int, re.findall(r"\d+", glibc)[:2]))
+    name, release = system.get("ID"), system.get("VERSION_ID")
+    if name in ("debian", "ubuntu") and release and version >= min(_IMAGES):
+        return f"{name}:{release}", "That is the system on which this handout was made."
+    image = _IMAGES[max((known for known in _IMAGES if known <= version), default=min(_IMAGES))]
+    return image, (
+        f"That is NOT the system on which this handout was made "
+        f"({system.get('PRETTY_NAME', 'unknown')}), only one like it, so counts may differ."
+    )
+
+
+def _system() -> dict[str, str]:
+    try:
+        return platform.freedesktop_os_release()
+    except OSError:
+        return {}
+
+
+def _own_copy(folders: Iterable[str], without: tuple[str, ...] = ()) -> Files:
+    """missrate is on no package index, so each export brings a copy, with these data folders."""
+    package = Path(missrate.__file__).parent
+    packed = {f"missrate/{p.relative_to(package)}": p.read_bytes() for p in package.rglob("*.py")}
+    for top in folders:
+        for path in (DATA / top, *(DATA / top).rglob("*")):
+            name = str(path.relative_to(DATA))
+            if path.is_file() and not name.startswith(without):
+                packed[f"missrate/data/{name}"] = path.read_bytes()
+    needed = [line for line in metadata.requires("missrate") or () if "extra ==" not in line]
+    return packed | {"requirements.txt": "\n".join([*needed, ""]).encode()}
 
 
 def zipped(packed: Files) -> bytes:
