@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import pytest
 
 from missrate.report.charts import scales
-from missrate.report.charts.draw import draw
 from missrate.report.document import Chart, Series
+from missrate.report.formats.pictures import draw
 
 KINDS = ["lines", "steps", "bars", "stacked", "columns", "points"]
 ODD = ["</text>&(\\$", "Größe", "кэш 缓存"]

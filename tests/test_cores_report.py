@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 import missrate
-from missrate.report.charts.draw import draw
 from missrate.report.document import ByteMap, charts_in
+from missrate.report.formats.pictures import draw
 from missrate.targets.data_types import open_variables
 from missrate.targets.symbols import read_symbols
 from support import profile

@@ -7,7 +7,7 @@ import pytest
 
 import missrate
 from missrate.model.steps import Datum
-from missrate.report.step.data_titles import titles
+from missrate.report.step.recording import titles
 from support import example, write
 
 # Lines 0 2 0 4 1 2 3 5 0 in two sets of two ways.

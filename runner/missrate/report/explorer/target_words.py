@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from missrate.analysis.labels import MACHINE_TRAITS
 from missrate.model.result import Measurement, Result
@@ -22,20 +21,14 @@ _KNOWN = {
 }
 _SWEEP_COMMANDS = ("profile sweep ", "missrate.sweep(")
 _USUAL_TIMEOUT = 600
+_UNSTEADY = ("threads", "randomness", "real-timer", "folder", "unverified")
 # What library/sweep.py takes for a list among a program's arguments.
 SWEPT = re.compile(r"\d+((,|\.\.)\d+)+|\d+[KM]?\.\.\d+[KM]", re.IGNORECASE)
 _PIPE = re.compile(r"/dev/(fd/|stdin)|/proc/\w+/fd/")
 
 
-@dataclass(frozen=True)
-class TargetWords:
-    options: str
-    """The target and its options, quoted for a shell."""
-    arguments: str
-    remarks: list[str]
-
-
-def target_words(result: Result, measurement: Measurement) -> TargetWords:
+def target_words(result: Result, measurement: Measurement, command: str) -> dict[str, str]:
+    """The command's start and end, quoted for a shell, and a remark. The machine goes between."""
     request = result.request
     # A result that came without a request is given that of whatever loads it.
     is_asked_for = "words" in request and result.command.startswith(_SWEEP_COMMANDS)
@@ -63,9 +56,15 @@ def target_words(result: Result, measurement: Measurement) -> TargetWords:
         raise NoCommandError("the input came from a pipe")
     if any("?" in word for word in everything):
         remarks.append("A ? may stand for a byte that was not text; if so, put that back.")
-    return TargetWords(
-        shlex.join(words + functions), shlex.join(["--", *arguments]) if arguments else "", remarks
-    )
+    if not measurement.impl or request.keys() & {"input", "key", "machine"}:
+        remarks.insert(0, "Run it in the folder where the sweep ran, on the same files.")
+    if any(caveat.kind in _UNSTEADY for caveat in measurement.caveats):
+        remarks.append("This program's counts may differ from run to run: the notes say why.")
+    return {
+        "start": f"profile {command} {shlex.join(words + functions)}",
+        "end": shlex.join(["--", *arguments]) if arguments else "",
+        "remark": " ".join(remarks),
+    }
 
 
 def _target(request: Request, measurement: Measurement) -> Sequence[str]:

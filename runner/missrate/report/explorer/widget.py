@@ -12,7 +12,6 @@ from missrate.report.explorer.points import Choice, Point
 from missrate.report.explorer.target_words import target_words
 
 USUAL_LINE = 64
-_UNSTEADY = ("threads", "randomness", "real-timer", "folder", "unverified")
 
 
 def with_explorer(result: Result, sections: Sequence[Section]) -> list[Section]:
@@ -42,7 +41,7 @@ def _data(result: Result) -> dict[str, object] | None:
     measurements = [point.measurement for point in found]
     variants = {point.variant: point.measurement for point in found}
     if grid:
-        offered = [f for each in variants.values() for f in figures.of_cache(grid.level, each)]
+        offered = [f for run in variants.values() for f in figures.of_cache(grid.level, run)]
     else:
         offered = list(figures.of_predictor())
     if not (counted := figures.counted(offered, measurements)):
@@ -61,7 +60,7 @@ def _data(result: Result) -> dict[str, object] | None:
         "dimensions": [_dimension(name, choices) for name, choices in dimensions.items()],
         "events": list(events.items()),
         "figures": [asdict(figure) for figure in counted],
-        "variants": {at: _variant(result, each, words) for at, each in variants.items()},
+        "variants": {at: _variant(result, run, words) for at, run in variants.items()},
         "machines": [_machine(point, words) for _, point in machines.values()],
         "rows": rows,
         "view": {"across": across, "curves": curves, "row": _first_row(found)},
@@ -117,19 +116,9 @@ def _first_row(found: Sequence[Point]) -> int:
 
 def _variant(result: Result, measurement: Measurement, words: MachineWords) -> dict[str, str]:
     try:
-        target = target_words(result, measurement)
+        return target_words(result, measurement, "sweep" if words.is_sweep else "run")
     except NoCommandError as error:
         return {"obstacle": str(error)}
-    remarks = list(target.remarks)
-    if not measurement.impl or result.request.keys() & {"input", "key", "machine"}:
-        remarks.insert(0, "Run it in the folder where the sweep ran, on the same files.")
-    if any(caveat.kind in _UNSTEADY for caveat in measurement.caveats):
-        remarks.append("This program's counts may differ from run to run: the notes say why.")
-    return {
-        "start": f"profile {'sweep' if words.is_sweep else 'run'} {target.options}",
-        "end": target.arguments,
-        "remark": " ".join(remarks),
-    }
 
 
 def _machine(point: Point, words: MachineWords) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from missrate.analysis.marks import bonus_of, marks_in_words, total_of
 from missrate.host.csv_file import Field, to_csv
 from missrate.model.grades import FIRST_COLUMNS, LAST_COLUMNS, Grade, Grading
+from missrate.report.formats.spreadsheet import whole
 
 ADJUST_COLUMNS = ("student", "item", "points", "comment")
 
@@ -30,11 +31,11 @@ def _unlike(name: str, taken: list[str]) -> str:
 
 
 def _row(grade: Grade, grading: Grading) -> list[Field]:
-    points = {item.name: _number(item.points) for item in grade.items if not item.is_unmarked}
+    points = {item.name: whole(item.points) for item in grade.items if not item.is_unmarked}
     return [
-        *(grade.student, grade.status, _number(grade.score), _number(grading.max_score)),
+        *(grade.student, grade.status, whole(grade.score), whole(grading.max_score)),
         *map(points.get, grading.items),
-        _number(grade.late_penalty or None),
+        whole(grade.late_penalty or None),
         *(grade.id, " ".join(grade.reason.split())[:300]),
     ]
 
@@ -47,17 +48,11 @@ def _further(grade: Grade) -> dict[str, Field]:
     return {
         "team": grade.student if grade.team_ids else None,
         "not_yet_marked": "; ".join(grade.unmarked) if grade.awaits_marks else None,
-        "score_so_far": _number(grade.score_so_far),
-        "bonus": _number(float(bonus_of(grade)) or None),
+        "score_so_far": whole(grade.score_so_far),
+        "bonus": whole(float(bonus_of(grade)) or None),
         "overridden": "; ".join(by_hand) or None,
         "comment": " ".join(" ".join(marks_in_words(grade)).split()) or None,
     }
-
-
-def _number(value: float | None) -> int | float | None:
-    if value is None:
-        return None
-    return int(value) if value == int(value) else round(value, 6)
 
 
 def blank_adjustments(grading: Grading) -> str:

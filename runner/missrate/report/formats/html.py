@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
 import sys
 from functools import cache
 from pathlib import Path
@@ -9,13 +11,12 @@ from typing import TYPE_CHECKING
 
 import jinja2
 from jinja2.bccache import Bucket
+from markupsafe import Markup
 
 from missrate.host.resources import DATA, keep, kept, memo
 from missrate.report.document import Cell, Page, Widget, all_blocks, charts_in
-from missrate.report.formats.anchors import Anchors
 from missrate.report.formats.highlight import listing_parts
-from missrate.report.formats.script import script_for
-from missrate.report.formats.source_links import source_links
+from missrate.report.formats.links import Anchors, source_links
 
 if TYPE_CHECKING:
     from missrate.report.formats.pictures import Picture
@@ -55,6 +56,22 @@ def _template() -> jinja2.Template:
     return environment.get_template("page.html")
 
 
+@cache
+def _script(widgets: tuple[str, ...]) -> dict[str, str]:
+    """A page's one script. By its hash the content security policy lets it run, and no other."""
+    paths = [
+        path
+        for folder in ("common", "page", *widgets)
+        for path in sorted(
+            (DATA / "templates/scripts" / folder).glob("*.js"),
+            key=lambda path: (path.name == "start.js", path.name),
+        )
+    ]
+    text = '"use strict";\n' + "".join(path.read_text(encoding="utf-8") for path in paths)
+    digest = base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+    return {"text": Markup(text), "hash": f"sha256-{digest}"}
+
+
 def pictures_of(page: Page) -> dict[int, Picture]:
     """By the id of their chart. A page without one is spared importing all that draws it."""
     if not (charts := list(charts_in(page.sections))):
@@ -78,5 +95,5 @@ def render(page: Page, saved: dict[int, Picture] | None = None) -> str:
         picture_of=lambda chart: pictures[id(chart)],
         has_figures=bool(saved),
         styles=["page", "tables", "source", "figure", *widgets],
-        script=script_for(tuple(widgets)),
+        script=_script(tuple(widgets)),
     )

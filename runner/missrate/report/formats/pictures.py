@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from missrate.host.resources import digest
-from missrate.report.charts import frame, inline
+from missrate.report.charts import bars, byte_map, curves, frame, inline, pdf, svg
 from missrate.report.charts.description import describe
-from missrate.report.charts.draw import draw, lay_out
-from missrate.report.charts.shapes import Dots, Drawing, Line, Room, Shape, rectangle
+from missrate.report.charts.shapes import FILE, Dots, Drawing, Line, Room, Shape, rectangle
 from missrate.report.document import ByteMap, Chart
 
 # A page shows a point as about 1.3 pixels, so these suit a phone, paper and a laptop.
@@ -42,12 +41,25 @@ class Picture:
         }
 
 
+def _lay_out(chart: Chart | ByteMap, room: Room) -> Drawing:
+    if isinstance(chart, ByteMap):
+        return byte_map.lay_out(chart, room)
+    others = {"bars": bars.lay_out, "stacked": bars.lay_out, "strips": bars.lay_out_strips}
+    return others.get(chart.kind, curves.lay_out)(chart, room)
+
+
+def draw(chart: Chart | ByteMap) -> dict[str, bytes]:
+    """The files by suffix. They depend on the chart alone, so a result always gives the same."""
+    drawing = _lay_out(chart, FILE)
+    return {"svg": svg.write(drawing), "pdf": pdf.write(drawing)}
+
+
 def of(chart: Chart | ByteMap) -> Picture:
     # Patterns are found by name anywhere in the page, but not within a part that is folded away.
     description = describe(chart)
     name = "chart_" + digest([ascii((chart.title, description)).encode()])[:6]
     drawings = {
-        kind: Markup(inline.write(lay_out(chart, room), f"{name}_{kind}"))
+        kind: Markup(inline.write(_lay_out(chart, room), f"{name}_{kind}"))
         for kind, room in ROOMS.items()
     }
     legend = []

@@ -107,10 +107,8 @@ def _counter_caveats(measurement: Measurement) -> dict[str, Field]:
 
 
 def _cache(measurement: Measurement, level: Level) -> dict[str, Field]:
-    machine = measurement.machine
+    machine = None if labels.has_only_branches(measurement) else measurement.machine
     levels = machine.levels if machine and machine.has_caches else []
-    if labels.has_only_branches(measurement):
-        levels = []
     cache = next((own.shape for own in levels if own.name == level), None)
     values = (cache.size, cache.ways, cache.line) if cache else (None, None, None)
     return dict(zip((f"{level}_size", f"{level}_assoc", f"{level}_line"), values, strict=True))
@@ -142,5 +140,7 @@ def _leaks(measurement: Measurement) -> dict[str, Field]:
     return dict(found) if measurement.secret else {}
 
 
-def whole(value: float) -> int | float:
+def whole(value: float | None) -> int | float | None:
+    if value is None:
+        return None
     return int(value) if value == int(value) else round(value, 6)

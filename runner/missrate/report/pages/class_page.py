@@ -28,7 +28,7 @@ from missrate.report.document import (
 from missrate.report.pages.feedback_page import failure_text
 from missrate.report.sections import answer, copies, regrade
 from missrate.report.sections.method import method_section
-from missrate.report.sections.points import NOT_MARKED
+from missrate.report.sections.points import NOT_MARKED, figure_text
 
 BANDS = 10
 LEADERS = 10
@@ -55,7 +55,7 @@ def class_page(result: Result) -> Page:
         if grade.status != OK
     ]
     flagged: list[Row] = [[_link(grade), " ".join(grade.flags)] for grade in grades if grade.flags]
-    flags = _text_table(["Student", "Flag"], flagged)
+    flags = _table(["Student", "Flag"], flagged, (0, 1))
     if flags:
         flags.append(Note(_ABOUT_FLAGS))
     teams: list[Row] = [[_link(grade), "; ".join(grade.team)] for grade in grades if grade.team]
@@ -66,15 +66,15 @@ def class_page(result: Result) -> Page:
     sections = [
         answer.section([_cards(grading)], grade_findings.about_class(grading), since, basis),
         *([regrade.section("Changed", changed)] if changed else []),
-        Section("Not ok", _text_table(["Student", "Status", "Reason"], failed), "", bool(failed)),
+        Section("Not ok", _table(["Student", "Status", "Reason"], failed, (0, 1, 2)), "", True),
         Section("Hidden cases", _hidden_cases(grades)),
-        Section("Flags", flags, in_terminal=bool(flags)),
+        Section("Flags", flags, in_terminal=True),
         copies.section(grading),
         Section("Scores", _distribution(grading), basis),
         Section("Leaderboard", _leaderboard(grading), basis),
-        Section("Everyone", [_everyone(grading)], basis, small),
+        Section("Everyone", _everyone(grading), basis, small),
         Section("Marked by hand", _marks(grading)),
-        Section("Teams", _text_table(["Team", "Members"], teams), in_terminal=small),
+        Section("Teams", _table(["Team", "Members"], teams, (0, 1)), in_terminal=small),
         method_section(result),
     ]
     return Page(result.title, plural(len(grades), "submission"), sections, result.notes)
@@ -119,13 +119,9 @@ def hidden_text(failures: Sequence[Failure]) -> str:
     return "\n\n".join(texts)
 
 
-def _table(columns: list[str], rows: list[Row], text_columns: Sequence[int]) -> Table:
+def _table(columns: list[str], rows: list[Row], text_columns: Sequence[int]) -> list[Block]:
     at_first = ROWS_AT_FIRST if len(rows) > SORTABLE_ABOVE else 0
-    return Table(columns, rows, text_columns=text_columns, rows_at_first=at_first)
-
-
-def _text_table(columns: list[str], rows: list[Row]) -> list[Block]:
-    table = _table(columns, rows, range(len(columns)))
+    table = Table(columns, rows, text_columns=text_columns, rows_at_first=at_first)
     return [answer.without_empty_columns(table)] if rows else []
 
 
@@ -170,19 +166,14 @@ def _leaderboard(grading: Grading) -> list[Block]:
         return (-round(sum(item.points for item in items), 6), *map(_rank, items))
 
     ranked = sorted((grade for grade in grading.grades if grade.status == OK), key=standing)
-    if not ranked:
-        return []
-    shown = [
-        at
-        for at in range(len(ranked[0].items))
-        if any(grade.items[at].value is not None for grade in ranked)
-    ]
+    by_item = enumerate(zip(*(grade.items for grade in ranked), strict=False))
+    shown = [at for at, items in by_item if any(item.value is not None for item in items)]
     if not shown:
         return []
     standings = [standing(grade) for grade in ranked[:LEADERS]]
 
     def row(place: str, grade: Grade) -> Row:
-        values = [_figure(grade.items[at].value) for at in shown]
+        values = [figure_text(grade.items[at].value) for at in shown]
         return [place, _link(grade), format_figure(-standing(grade)[0]), *values]
 
     rows = [row(str(standings.index(standing(grade)) + 1), grade) for grade in ranked[:LEADERS]]
@@ -204,34 +195,29 @@ def _rank(item: ItemScore) -> float:
     return item.value if item.lower_is_better else -item.value
 
 
-def _figure(value: float | None) -> str:
-    return "-" if value is None else format_figure(value)
-
-
 def _points(item: ItemScore) -> str:
     return NOT_MARKED if item.is_unmarked else format_figure(item.points)
 
 
-def _everyone(grading: Grading) -> Table:
+def _everyone(grading: Grading) -> list[Block]:
     rows: list[Row] = []
     for grade in grading.grades:
-        score = NOT_MARKED if grade.awaits_marks else _figure(grade.score)
+        score = NOT_MARKED if grade.awaits_marks else figure_text(grade.score)
         points = [*map(_points, grade.items)] or ["-"] * len(grading.items)
         extras = [mark.points or 0 for mark in grade.marks if mark.is_a(BONUS)]
         bonus = sum(amount for amount in extras if amount > 0)
         further = grade.late_penalty, bonus, -sum(amount for amount in extras if amount < 0)
-        rows.append([_link(grade), grade.status, score, _figure(grade.score_so_far), *points])
+        rows.append([_link(grade), grade.status, score, figure_text(grade.score_so_far), *points])
         rows[-1] += [format_figure(amount) if amount else "" for amount in further]
     columns = ["Student", "Status", "Score", "So far", *grading.items]
     columns += ["Late penalty", "Bonus", "Deduction"]
-    return answer.without_empty_columns(_table(columns, rows, (0, 1)))
+    return _table(columns, rows, (0, 1))
 
 
 def _marks(grading: Grading) -> list[Block]:
     rows: list[Row] = [
-        [_link(grade), mark.label, _figure(mark.points and abs(mark.points)), mark.comment]
+        [_link(grade), mark.label, figure_text(mark.points and abs(mark.points)), mark.comment]
         for grade in grading.grades
         for mark in grade.marks
     ]
-    table = _table(["Student", "Item", "Points", "Comment"], rows, (0, 1, 3))
-    return [answer.without_empty_columns(table)] if rows else []
+    return _table(["Student", "Item", "Points", "Comment"], rows, (0, 1, 3))

@@ -25,17 +25,9 @@ from missrate.report.document import (
     Sentences,
     Table,
 )
-from missrate.report.pages.predictor_evidence import predictor_evidence
 from missrate.report.pages.sharing_evidence import sharing_evidence
-from missrate.report.sections import answer, costs, one_run
+from missrate.report.sections import answer, costs, one_run, points
 from missrate.report.sections.method import describe_caches
-from missrate.report.sections.points import (
-    awaited_text,
-    bonus_text,
-    item_points,
-    lateness_text,
-    score_text,
-)
 
 MOST_CASES = 6
 _OF_MISSES = re.compile(
@@ -53,9 +45,10 @@ def failure_text(failure: Failure) -> str:
 
 def feedback_page(feedback: Feedback, notes: list[str]) -> Page:
     grade = feedback.grade
-    rows = [[item.name, item_points(item), item.why] for item in grade.items]
+    rows = [[item.name, points.item_points(item), item.why] for item in grade.items]
+    score = points.score_text(grade, feedback.max_score)
     summary: list[Block] = [
-        Cards([Card("Score", score_text(grade, feedback.max_score), f"status: {grade.status}")]),
+        Cards([Card("Score", score, f"status: {grade.status}")]),
         *([Table(["Item", "Points", "Why"], rows, text_columns=range(3))] if rows else []),
     ]
     found = list(grade_findings.about_student(grade, feedback.max_score))
@@ -67,8 +60,8 @@ def feedback_page(feedback: Feedback, notes: list[str]) -> Page:
         case = run.parameters["case"]
         found += [Finding(f"In case {case}: {text}") for text in _about_losses(feedback, run)]
     wrong = [Code(failure_text(feedback.failure))] if feedback.failure else []
-    cases = predictor_evidence(feedback) if is_predictor else _cases(feedback, bool(costliest))
-    told = [*awaited_text(grade), *lateness_text(grade), *bonus_text(grade), *grade.remarks]
+    cases = _traces(feedback) if is_predictor else _cases(feedback, bool(costliest))
+    told = [*points.reminders(grade), *points.bonus_text(grade), *grade.remarks]
     from_instructor = [Sentences(said)] if (said := marks_in_words(grade, with_items=False)) else []
     sections = [
         Section("What went wrong", wrong, in_terminal=True),
@@ -99,6 +92,24 @@ def _cases(feedback: Feedback, is_advised_above: bool) -> list[Block]:
     if left_out := len(feedback.measurements) - len(cases):
         cases.append(Note(f"Not shown: {plural(left_out, 'more case')}, with no greater loss."))
     return cases
+
+
+def _traces(feedback: Feedback) -> list[Block]:
+    """In place of the cases, if a predictor was handed in."""
+    if not feedback.measurements:
+        return []
+    bits = feedback.measurements[0].counts["predictor_bits"]
+    rows = []
+    for run in feedback.measurements:
+        case, branches, wrong = str(run.parameters["case"]), run.counts["Bc"], run.counts["Bcm"]
+        rate = f"{wrong / branches:.2%}"
+        rows.append([case, f"{branches:,}", f"{wrong:,}", rate, f"{feedback.yardsticks[case]:,}"])
+    columns = ["Trace", "Branches (Bc)", "Mispredicts (Bcm)", "Rate", "Mispredicts of tage:64"]
+    return [
+        Cards([Card("Storage", f"{bits:,} bits", f"of {feedback.budget_bits:,}")]),
+        Table(columns, rows),
+        Note("Your predictor starts afresh on each trace. tage:64 may use 64 KiB."),
+    ]
 
 
 def _lost_by_counts(feedback: Feedback) -> list[ItemScore]:

@@ -22,25 +22,10 @@ from missrate.model.geometry import ALL_LEVELS
 from missrate.model.multicore import MOST_CORES
 from missrate.model.result import Measurement, Result
 from missrate.model.study import View
-from missrate.report.document import (
-    Basis,
-    Block,
-    Details,
-    Note,
-    Page,
-    Section,
-    Table,
-    number,
-)
-from missrate.report.sections import (
-    answer,
-    modelled,
-    native,
-    one_run,
-    rival_predictors,
-    trends,
-)
+from missrate.report.document import Basis, Block, Details, Note, Page, Section, Table, number
+from missrate.report.sections import answer, modelled, native, one_run, trends
 from missrate.report.sections.method import method_section
+from missrate.report.sections.predictors import of_rivals
 
 MOST_IN_DETAIL = 12
 MOST_CHARTED = 4
@@ -75,10 +60,10 @@ def runs_page(result: Result) -> Page:
     sections = [
         _answer(measurements),
         *(section for compare in comparisons for section in compare(measurements, shared)),
-        *(rival_predictors.sections(groups, result.sources) if has_rivals else []),
+        *(of_rivals(groups, result.sources) if has_rivals else []),
         _rates(shared, "Rates, whatever the predictor" if has_rivals else "Rates"),
         *(summarise(measurements) for summarise in summaries),
-        Section("Timing model", _timing_model(measurements), "modelled", in_terminal=True),
+        Section("Timing model", modelled.side_by_side(measurements), "modelled", in_terminal=True),
         Section("Charts", rate_charts(shared), "simulated"),
         Section("Each in detail", details),
         _native_runs(shared),
@@ -103,14 +88,9 @@ def _answer(measurements: Sequence[Measurement]) -> Section:
 
 
 def _rates(measurements: Sequence[Measurement], title: str) -> Section:
+    """A column that no row has is left out."""
     if len(measurements) == 1:
         return Section(title, one_run.rate_cards(measurements[0]), "simulated", in_terminal=True)
-    table = overview(measurements)
-    return Section(title, [table] if len(table.columns) > 1 else [], "simulated", in_terminal=True)
-
-
-def overview(measurements: Sequence[Measurement]) -> Table:
-    """A column that no row has is left out."""
     names = labels.varying(measurements)
     any_hierarchy = any(run.machine and run.machine.is_hierarchy for run in measurements)
     cells = [_overview_figures(run, any_hierarchy) for run in measurements]
@@ -120,7 +100,8 @@ def overview(measurements: Sequence[Measurement]) -> Table:
         for measurement, found in zip(measurements, cells, strict=True)
     ]
     caption = "A cache is written as size,ways,line" if set(names) & set(ALL_LEVELS) else ""
-    return Table(["", *columns], rows, caption)
+    blocks = [Table(["", *columns], rows, caption)] if columns else []
+    return Section(title, blocks, "simulated", in_terminal=True)
 
 
 def _overview_figures(measurement: Measurement, any_hierarchy: bool) -> dict[str, str]:
@@ -157,11 +138,6 @@ def rate_charts(measurements: Sequence[Measurement]) -> list[Block]:
         values = [rate.percent if (rate := kind.of(m.counts)) else None for m in measurements]
         charts += trends.chart(kind.name, f"% of {kind.whole_noun}", measurements, values)
     return charts
-
-
-def _timing_model(measurements: Sequence[Measurement]) -> list[Block]:
-    chart = modelled.where_cycles_go(measurements, "Where the cycles go")
-    return [*modelled.timing_table(measurements), *chart]
 
 
 def _native_runs(measurements: Sequence[Measurement]) -> Section:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from missrate.analysis import sharing
 from missrate.analysis.advice import sharing_cures
 from missrate.model.multicore import ContendedLine, Multicore, User
 from missrate.model.result import Measurement
@@ -32,7 +33,7 @@ def sharing_evidence(measurement: Measurement, sources: Mapping[str, str]) -> li
         ),
     ]
     blocks: list[Block] = [Cards(cards), Sentences([_about_work(multicore)])]
-    lines = [line for line in multicore.lines if _misses(line) >= FEWEST_MISSES]
+    lines = [line for line in multicore.lines if sharing.misses(line.counts) >= FEWEST_MISSES]
     for line in lines[:MOST_LINES]:
         blocks += [Sentences(_verdict(measurement, line)), *_users(line, sources)]
     return blocks + left_out(MOST_LINES, len(lines), "worst lines")
@@ -45,10 +46,6 @@ def _about_work(multicore: Multicore) -> str:
         f"{plural(len(multicore.cores), 'core')}. On average, "
         f"{work / max(multicore.cycles, 1):.1f} worked at a time."
     )
-
-
-def _misses(line: ContendedLine) -> int:
-    return line.counts["false_sharing"] + line.counts["true_sharing"]
 
 
 def _verdict(measurement: Measurement, line: ContendedLine) -> list[str]:
@@ -85,7 +82,6 @@ def _users(line: ContendedLine, sources: Mapping[str, str]) -> list[Block]:
 
 
 def _ranges(offsets: set[int]) -> str:
-    firsts = sorted(each for each in offsets if each - 1 not in offsets)
-    lasts = sorted(each for each in offsets if each + 1 not in offsets)
-    parts = [f"{a}" if a == b else f"{a} to {b}" for a, b in zip(firsts, lasts, strict=True)]
+    runs = sharing.runs(offsets)
+    parts = [f"{run[0]} to {run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs]
     return ", ".join(parts if len(parts) <= MOST_RANGES else [*parts[:MOST_RANGES], "..."])

@@ -37,13 +37,7 @@ from missrate.report.document import (
     Table,
 )
 from missrate.report.pages import bench_page
-from missrate.report.sections import (
-    answer,
-    modelled,
-    native,
-    rival_predictors,
-    trends,
-)
+from missrate.report.sections import answer, modelled, native, trends
 from missrate.report.sections import predictors as compared
 from missrate.report.sections.method import method_section
 
@@ -54,63 +48,59 @@ MOST_PIPELINES = 4
 _AGAINST_STORAGE = ("mpki", "bcm", "bcm_rate", "predictor_bits")
 
 
-def _experiments(result: Result) -> dict[str, Experiment]:
-    assert result.study
-    return {
-        view.title: Experiment(
-            view, [row for row in result.measurements if row.group == view.title]
-        )
-        for view in result.study.views
-    }
+class _Study:
+    """Its experiments and their findings, both by title."""
+
+    def __init__(self, result: Result) -> None:
+        assert result.study
+        self.about = " ".join(result.study.about.split())
+        self.real_cores = int(result.host.get("cores", MOST_CORES))
+        self.experiments = {
+            view.title: Experiment(view, [m for m in result.measurements if m.group == view.title])
+            for view in result.study.views
+        }
+        self.found = {
+            title: study_findings.findings(experiment, self.experiments, self.real_cores)
+            for title, experiment in self.experiments.items()
+        }
+
+    def limits(self, experiment: Experiment) -> list[str]:
+        limits = study_findings.limits(experiment, self.real_cores)
+        return [*limits, *study_findings.without_a_cost(experiment)]
 
 
 def study_page(result: Result) -> Page:
-    study = _experiments(result)
-    real_cores = int(result.host.get("cores", MOST_CORES))
-    found = {
-        name: study_findings.findings(experiment, study, real_cores)
-        for name, experiment in study.items()
-    }
+    study = _Study(result)
     timed = [row for row in result.measurements if row.timing]
-    sections = [_answer(study, found, real_cores, bench_page.cautions(timed) if timed else [])]
-    for title, experiment in study.items():
-        # A study of one experiment has said it all already.
-        told = answer.told(found[title], _limits(experiment, real_cores)) if len(study) > 1 else []
-        sections.append(_section(experiment, study, told, real_cores, result.sources))
+    sections = [_answer(study, bench_page.cautions(timed) if timed else [])]
+    sections += [_section(one, study, result.sources) for one in study.experiments.values()]
     if timed:
         how = [bench_page.how_timed(timed), *answer.told([], native.why_missing(timed[0]))]
         sections.append(Section("How it was timed", how, folded=True))
-    about = " ".join(result.study.about.split()) if result.study else ""
-    return Page(result.title, about, [*sections, method_section(result)], result.notes)
+    return Page(result.title, study.about, [*sections, method_section(result)], result.notes)
 
 
-def _answer(
-    study: Mapping[str, Experiment],
-    found: Mapping[str, Sequence[Finding]],
-    real_cores: int,
-    cautions: Sequence[str],
-) -> Section:
+def _answer(study: _Study, cautions: Sequence[str]) -> Section:
     """Each experiment's weightiest finding, with the limits of those that lead. They keep the
     study's order, since only its author knows which answers its question."""
-    bases = {title: figures.basis(experiment.view.show[0]) for title, experiment in study.items()}
+    experiments = study.experiments
+    bases = {title: figures.basis(one.view.show[0]) for title, one in experiments.items()}
     basis: Basis = next(iter(bases.values())) if len(set(bases.values())) == 1 else ""
-    if len(study) == 1:
-        ((title, only),) = study.items()
-        return answer.section([], found[title], [*_limits(only, real_cores), *cautions], basis)
+    if len(experiments) == 1:
+        ((title, only),) = experiments.items()
+        return answer.section([], study.found[title], [*study.limits(only), *cautions], basis)
     leads: dict[str, Finding] = {}
     told: set[str] = set()
-    for title, some in found.items():
+    for title, some in study.found.items():
         # Two experiments may make the same change, and differ only in their numbers.
         fresh = [finding for finding in some if _wording(finding) not in told] or some
         if lead := max(fresh, key=lambda finding: finding.weight, default=None):
             leads[title] = lead
             told.add(_wording(lead))
-    leading = list(leads)[:MOST_FINDINGS]
-    limits = [why_not_ranked(experiment.rows) for experiment in study.values()]
+    limits = [why_not_ranked(experiment.rows) for experiment in experiments.values()]
     # No finding rests on threads that lacked a core, so that limit need not be told here.
-    limits += [
-        text for title in leading for text in study_findings.limits(study[title], MOST_CORES)
-    ]
+    for title in list(leads)[:MOST_FINDINGS]:
+        limits += study_findings.limits(experiments[title], MOST_CORES)
     titled = [
         Finding(f"{title}{'' if basis else f' ({bases[title]})'}: {lead.text}")
         for title, lead in leads.items()
@@ -123,27 +113,14 @@ def _wording(finding: Finding) -> str:
     return re.split(" (?:raises|cuts) ", finding.text)[0]
 
 
-def _limits(experiment: Experiment, real_cores: int) -> list[str]:
-    return [
-        *study_findings.limits(experiment, real_cores),
-        *study_findings.without_a_cost(experiment),
-    ]
-
-
-def _section(
-    experiment: Experiment,
-    study: Mapping[str, Experiment],
-    told: Sequence[Block],
-    real_cores: int,
-    sources: Mapping[str, str],
-) -> Section:
+def _section(experiment: Experiment, study: _Study, sources: Mapping[str, str]) -> Section:
     view, rows, names = experiment.view, experiment.rows, experiment.labels()
     bases = list(dict.fromkeys(map(figures.basis, view.show)))
-    columns = _columns(experiment, study)
+    columns = _columns(experiment, study.experiments)
     if scaling := study_cores.scaling(experiment):
         columns.append(scaling.speed_up)
     if scaling and scaling.axis == "threads":
-        used = [min(count, real_cores) for count in scaling.counts]
+        used = [min(count, study.real_cores) for count in scaling.counts]
         columns.append(Column("real cores", "cores", [*used]))
     headings = [
         f"{column.name} ({figures.basis(column.figure)})"
@@ -163,12 +140,16 @@ def _section(
     if view.published:
         sentences.append(f"Published elsewhere, for other code and hardware: {view.published}")
     table = answer.without_empty_columns(Table(["", *headings], cells, words.in_common(rows)))
-    blocks: list[Block] = [*told, *answer.told([], sentences)]
+    blocks: list[Block] = []
+    # A study of one experiment has said it all already.
+    if len(study.experiments) > 1:
+        blocks += answer.told(study.found[view.title], study.limits(experiment))
+    blocks += answer.told([], sentences)
     if view.about:
         blocks.append(Note(view.about))
     blocks.append(table)
     if scaling:
-        blocks += _speed_up_charts(view.title, scaling, real_cores)
+        blocks += _speed_up_charts(view.title, scaling, study.real_cores)
     explained = [(row, name) for row, name in zip(rows, names, strict=True) if row.branches]
     for row, name in explained[:MOST_EXPLAINED]:
         for why in why_branches.sections(row):
@@ -180,7 +161,7 @@ def _section(
     groups = compared.titled(predictors.alike_groups(rows))
     for title, group in list(groups.items())[: compared.MOST_GROUPS] if view.by_branch else ():
         heading = f"Branch by branch: {title}" if len(groups) > 1 else "Branch by branch"
-        blocks.append(Section(heading, rival_predictors.by_line(group, sources), in_terminal=True))
+        blocks.append(Section(heading, compared.by_line(group, sources), in_terminal=True))
     if view.by_branch:
         blocks += answer.left_out(compared.MOST_GROUPS, len(groups), "tables of branches")
     charted = view.show[:MOST_CHARTED]
@@ -272,22 +253,15 @@ def _columns(experiment: Experiment, study: Mapping[str, Experiment]) -> list[Co
     return columns
 
 
-def _first_finding(result: Result) -> str:
-    short = study_page(result).sections[0]
-    leading = [block.sentences[0] for block in short.blocks if isinstance(block, Findings)]
-    return "".join(f"{text} ({short.basis})" if short.basis else text for text in leading)
-
-
 def index_page(results: Sequence[tuple[str, Result]]) -> Page:
     """Each result is in the folder of its name."""
-    rows: list[list[Cell | str]] = [
-        [
-            Cell(result.title, link=f"{name}/report.html"),
-            " ".join(result.study.about.split()) if result.study else "",
-            _first_finding(result),
-            f"profile study {name}",
-        ]
-        for name, result in results
-    ]
+    rows: list[list[Cell | str]] = []
+    for name, result in results:
+        page = study_page(result)
+        short = page.sections[0]
+        leading = [block.sentences[0] for block in short.blocks if isinstance(block, Findings)]
+        finds = "".join(f"{text} ({short.basis})" if short.basis else text for text in leading)
+        link = Cell(page.title, link=f"{name}/report.html")
+        rows.append([link, page.subtitle, finds, f"profile study {name}"])
     table = Table(["Study", "Asks", "Finds", "Command"], rows, text_columns=range(4))
     return Page("Studies", "", [Section("Reports", [table], in_terminal=True)])

@@ -1,13 +1,13 @@
 """The tables of what changed by function and by line."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from missrate.analysis import cost_changes, line_changes
 from missrate.analysis.cost_changes import Change
 from missrate.analysis.differences import Pair
 from missrate.model.counts import total
 from missrate.model.names import cut, cut_apart
-from missrate.model.result import UNKNOWN, Measurement
+from missrate.model.result import UNKNOWN, FunctionCost, LineCost
 from missrate.report.document import Block, Cell, Details, Note, Section, Sentences, Table
 from missrate.report.sections import answer, costs
 
@@ -22,6 +22,7 @@ _ORDER = (
     "What got notably worse comes first, and then the largest changes. A rise is shaded orange "
     "and a fall blue, by its share of the whole."
 )
+_TRIMMED = "A result keeps only its costliest {}. One that a side did not keep counts as 0."
 _PASSED_ON = (
     "A function that only passes on the change of a callee, which it calls as often as before, "
     "comes far down."
@@ -53,7 +54,9 @@ def functions_section(pair: Pair) -> Section:
         blocks.append(Details("Whole names of the first rows", [whole_names]))
     if not all(change.before and change.after for change in own):
         blocks.append(Note("A function that is new or gone may only have been renamed or inlined."))
-    blocks += [Note(_ORDER), *_if_trimmed(pair, "functions", _lacks_functions)]
+    blocks.append(Note(_ORDER))
+    if any(_executed(side.functions) < side.counts.get("Ir", 0) for side in pair):
+        blocks.append(Sentences([_TRIMMED.format("functions")]))
     return Section("By function", blocks, "simulated", in_terminal=True)
 
 
@@ -69,7 +72,9 @@ def lines_section(pair: Pair, sources: line_changes.Sources) -> Section:
     if not (blocks := _table("Line", changes, pair, named)):
         return Section("By line", [], in_terminal=True, instead=doubt or "No line changed.")
     blocks += [Sentences([doubt])] if doubt else []
-    blocks += _if_trimmed(pair, "lines", _lacks_lines)
+    placed = [_executed(cost for cost in side.functions if cost.file != UNKNOWN) for side in pair]
+    if any(_executed(side.lines) < whole for side, whole in zip(pair, placed, strict=True)):
+        blocks.append(Sentences([_TRIMMED.format("lines")]))
     return Section("By line", blocks, "simulated", in_terminal=True)
 
 
@@ -112,15 +117,5 @@ def _signed(count: int) -> str:
     return f"{count:+,}" if count else "0"
 
 
-def _lacks_functions(side: Measurement) -> bool:
-    return sum(cost.counts.get("Ir", 0) for cost in side.functions) < side.counts.get("Ir", 0)
-
-
-def _lacks_lines(side: Measurement) -> bool:
-    with_lines = sum(cost.counts.get("Ir", 0) for cost in side.functions if cost.file != UNKNOWN)
-    return sum(cost.counts.get("Ir", 0) for cost in side.lines) < with_lines
-
-
-def _if_trimmed(pair: Pair, parts: str, lacks: Callable[[Measurement], bool]) -> list[Block]:
-    text = f"A result keeps only its costliest {parts}. One that a side did not keep counts as 0."
-    return [Sentences([text])] if any(map(lacks, pair)) else []
+def _executed(parts: Iterable[FunctionCost | LineCost]) -> int:
+    return sum(part.counts.get("Ir", 0) for part in parts)

@@ -1,5 +1,7 @@
 """How a result was obtained, and how to obtain it again."""
 
+from collections.abc import Sequence
+
 from missrate.analysis import labels, predictors, words
 from missrate.machine.table import BRANCH_UNIT, machine_traits
 from missrate.model.geometry import LEVELS
@@ -9,8 +11,6 @@ from missrate.model.units import format_bytes
 from missrate.report.document import Block, Code, Details, Note, Section, Table
 
 MOST_COMMANDS = 60
-
-
 _ABOUT_CORES = (
     "The cores advance in lock step, an instruction each, and not by their modelled cycles. So a "
     "contended line changes hands more often than on hardware, where a core that misses falls "
@@ -78,14 +78,9 @@ def _about_the_model(result: Result) -> str:
     )
 
 
-def _shared_caches(result: Result) -> str:
-    if not result.measurements:
-        return ""
-    values, shared = (
-        labels.traits(result.measurements[0]),
-        labels.shared_traits(result.measurements),
-    )
-    return "; ".join(labels.phrase(name, values[name]) for name in shared if name in LEVELS)
+def _shared_caches(runs: Sequence[Measurement]) -> str:
+    shared = [name for name in labels.shared_traits(runs) if name in LEVELS] if runs else []
+    return "; ".join(labels.phrase(name, labels.traits(runs[0])[name]) for name in shared)
 
 
 def method_section(result: Result) -> Section:
@@ -102,7 +97,7 @@ def method_section(result: Result) -> Section:
         blocks.append(Note("Imported figures are as their files give them; nothing was run again."))
     checks = dict.fromkeys(row.checked_against for row in result.measurements)
     facts = {"answers checked against": " and ".join(filter(None, checks))}
-    facts |= {"caches, as size,ways,line": _shared_caches(result)}
+    facts |= {"caches, as size,ways,line": _shared_caches(result.measurements)}
     facts |= {"simulated by": " and ".join(sorted(engines & {"cachegrind", "tracer"}))}
     facts |= {"tools": ", ".join(f"{name} {version}" for name, version in result.tools.items())}
     rows = [[name, value] for name, value in (facts | result.host).items() if value]

@@ -25,6 +25,7 @@ from missrate.report.sections import answer
 
 MOST_BARS = 24
 _SHADES = {"D": 0.12, "=": 0.03, "e": 0.6, "E": 0.9, "-": 0.03, "R": 0.12}
+_WHERE = "Where the cycles go"
 _ASSUMPTIONS = (
     "The model is an in-order processor that waits for every fetch and access. Nothing overlaps, "
     "and write-backs and prefetches cost nothing. Real processors overlap a great deal."
@@ -37,12 +38,10 @@ def _time(seconds: float) -> str:
 
 
 def _formula(model: Estimate) -> str:
-    terms = [
-        f"({term.formula}) x {term.latency:g}"
-        if "+" in term.formula
-        else f"{term.formula} x {term.latency:g}"
-        for term in model.terms
-    ]
+    terms = []
+    for term in model.terms:
+        count = f"({term.formula})" if "+" in term.formula else term.formula
+        terms.append(f"{count} x {term.latency:g}")
     name = "cycles" if model.length is None else "cycles of work"
     return f"{name} = {' + '.join(terms)}; average access time = {model.amat_formula}."
 
@@ -65,20 +64,18 @@ def timing_section(measurement: Measurement, charts: bool) -> Section:
     ]
     rows = [
         [
-            *(
-                term.name,
-                term.formula,
-                number(term.count),
-                f"{term.latency:g}",
-                number(term.cycles),
-            ),
+            term.name,
+            term.formula,
+            number(term.count),
+            f"{term.latency:g}",
+            number(term.cycles),
             format_percent(100 * term.cycles / (model.work or 1)),
         ]
         for term in model.terms
     ]
     columns = ["", "Events", "Count", "Cycles each", "Cycles", "Share"]
     table = Table(columns, rows, "", (0, 1))
-    rest = where_cycles_go([measurement], "Where the cycles go") if charts else []
+    rest = where_cycles_go([measurement], _WHERE) if charts else []
     blocks = [Cards(cards), table, *unpriced([measurement]), *rest]
     if is_parallel:
         work = Section("The work of all cores together", [table, *rest])
@@ -123,7 +120,7 @@ def unpriced(measurements: Sequence[Measurement]) -> list[Block]:
     return [Sentences(sentences)] if sentences else []
 
 
-def timing_table(measurements: Sequence[Measurement]) -> list[Block]:
+def side_by_side(measurements: Sequence[Measurement]) -> list[Block]:
     names = labels.varying(measurements)
     rows = [
         [
@@ -136,7 +133,8 @@ def timing_table(measurements: Sequence[Measurement]) -> list[Block]:
         if (model := timing_model.estimate(run))
     ]
     table = Table(["", "Cycles", "Time", "Average access time"], rows)
-    return [table, *unpriced(measurements)] if rows else []
+    chart = where_cycles_go(measurements, _WHERE)
+    return [table, *unpriced(measurements), *chart] if rows else []
 
 
 def where_cycles_go(measurements: Sequence[Measurement], title: str) -> list[Block]:

@@ -110,13 +110,7 @@ def why_missing(measurement: Measurement) -> list[str]:
 
 
 def rate_cards(measurement: Measurement) -> list[Block]:
-    cards = list(_rate_cards(measurement))
-    if not cards:
-        return []
-    return [Cards(cards[:MOST_CARDS]), *answer.left_out(MOST_CARDS, len(cards), "rates")]
-
-
-def _rate_cards(measurement: Measurement) -> Iterator[Card]:
+    cards = []
     for event, top in _main_counters(measurement).items():
         place, slash, name = event.rpartition("/")
         title, other, is_share = _RATES.get(name, ("", "", False))
@@ -133,7 +127,10 @@ def _rate_cards(measurement: Measurement) -> Iterator[Card]:
         if top.is_estimate or below.is_estimate:
             detail += "; an estimate"
         ratio = f"{part / whole:.2f}" if other == "cycles" else f"{part / whole:#.3g}"
-        yield Card(title, format_percent(100 * part / whole) if is_share else ratio, detail)
+        cards.append(Card(title, format_percent(100 * part / whole) if is_share else ratio, detail))
+    if not cards:
+        return []
+    return [Cards(cards[:MOST_CARDS]), *answer.left_out(MOST_CARDS, len(cards), "rates")]
 
 
 def native_section(measurement: Measurement) -> Section:
@@ -141,15 +138,6 @@ def native_section(measurement: Measurement) -> Section:
     counters = {event: got for event, got in each_once(measurement).items() if got.samples}
     if not counters or (measurement.counts and all(got.unit for got in counters.values())):
         return Section("", [])
-    if not measurement.counts:
-        rows = [
-            [event, median_text(got), spread_text(got), _meaning(event, got).text]
-            for event, got in counters.items()
-        ]
-        table = Table(["perf event", "Count", "Spread", "Counts"], rows, text_columns=(0, 3))
-        return Section(
-            "Counters", [answer.without_empty_columns(table)], "measured", in_terminal=True
-        )
     # perf counts the whole program, so counts of a part of it do not stand beside perf's.
     whole = {} if measurement.function or measurement.only else measurement.counts
     rows = []
@@ -158,17 +146,18 @@ def native_section(measurement: Measurement) -> Section:
         simulated = total(whole, meaning.simulated) if meaning.simulated else None
         rows.append([event, number(simulated), median_text(got), spread_text(got), meaning.text])
     headings = ["perf event", "Simulated", "Measured (median)", "Spread", "perf counts"]
-    blocks: list[Block] = [answer.without_empty_columns(Table(headings, rows, "", (0, 4)))]
-    if runs := max(len(counter.samples) for counter in counters.values()):
-        blocks.append(
-            Note(
-                f"Measured by perf stat in {runs} native runs of the whole program; the spread is "
-                "half their range. The columns need not agree: the processor has its own caches, "
-                "prefetches and predicts better, and perf counts calls, returns and jumps as "
-                "branches too."
-            )
-        )
-    return Section("Simulated beside measured", blocks)
+    if not measurement.counts:
+        headings = ["perf event", "Simulated", "Count", "Spread", "Counts"]
+    table = answer.without_empty_columns(Table(headings, rows, text_columns=(0, 4)))
+    if not measurement.counts:
+        return Section("Counters", [table], "measured", in_terminal=True)
+    runs = max(len(counter.samples) for counter in counters.values())
+    note = Note(
+        f"Measured by perf stat in {runs} native runs of the whole program; the spread is half "
+        "their range. The columns need not agree: the processor has its own caches, prefetches and "
+        "predicts better, and perf counts calls, returns and jumps as branches too."
+    )
+    return Section("Simulated beside measured", [table, note])
 
 
 def summary_section(measurement: Measurement) -> Section:

@@ -8,22 +8,8 @@ from missrate.analysis import findings, labels, predictors, rates
 from missrate.model.counts import ALL_EVENTS, total
 from missrate.model.result import Measurement
 from missrate.model.units import plural
-from missrate.report.document import (
-    Block,
-    Card,
-    Cards,
-    Code,
-    Section,
-    Table,
-    number,
-)
-from missrate.report.sections import (
-    answer,
-    costs,
-    hierarchy,
-    modelled,
-    native,
-)
+from missrate.report.document import Block, Card, Cards, Code, Section, Table, number
+from missrate.report.sections import answer, costs, hierarchy, modelled, native
 
 
 def sections(

@@ -7,6 +7,10 @@ from missrate.model.units import format_figure, plural
 NOT_MARKED = "not yet marked"
 
 
+def figure_text(value: float | None) -> str:
+    return "-" if value is None else format_figure(value)
+
+
 def score_text(grade: Grade, max_score: float) -> str:
     """While items await their marks, it is out of the others' points."""
     if grade.score is not None and (grade.marks or not grade.unmarked):
@@ -21,15 +25,15 @@ def score_text(grade: Grade, max_score: float) -> str:
 
 
 def item_points(item: ItemScore) -> str:
-    points = "-" if item.is_unmarked else format_figure(item.points)
+    points = figure_text(None if item.is_unmarked else item.points)
     return f"{points} / {format_figure(item.max_points)}"
 
 
-def awaited_text(grade: Grade) -> list[str]:
-    if not grade.awaits_marks:
-        return []
+def reminders(grade: Grade) -> list[str]:
+    """What is not yet marked, and what being late costs."""
     items = [f"{i.name} ({_points(i.max_points)})" for i in grade.items if i.is_unmarked]
-    return [f"Your instructor has not yet marked: {', '.join(items)}."]
+    awaited = f"Your instructor has not yet marked: {', '.join(items)}."
+    return [awaited, *lateness_text(grade)] if grade.awaits_marks else lateness_text(grade)
 
 
 def lateness_text(grade: Grade) -> list[str]:

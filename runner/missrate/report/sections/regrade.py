@@ -2,9 +2,10 @@
 
 from missrate.analysis.changes import rise_text
 from missrate.model.comparison import Regrade, ScoreChange
-from missrate.model.units import format_figure, plural
+from missrate.model.units import plural
 from missrate.report.document import Section, Table
 from missrate.report.sections import answer
+from missrate.report.sections.points import figure_text
 
 ROWS_AT_FIRST = 25
 
@@ -25,6 +26,5 @@ def section(title: str, regrade: Regrade) -> Section:
 
 def _row(change: ScoreChange) -> list[str]:
     before, after = change.before, change.after
-    scores = ["-" if score is None else format_figure(score) for score in (before, after)]
     rise = "" if before is None or after is None else rise_text(before, after)
-    return [change.student, *scores, rise, " ".join(change.reasons)]
+    return [change.student, figure_text(before), figure_text(after), rise, " ".join(change.reasons)]

@@ -36,31 +36,24 @@ def against_a_parameter(
 ) -> list[Block]:
     axes, blocks = numeric_axes(measurements), []
     for axis in axes[:MOST_AXES]:
-        blocks += _curves(title, y_label, measurements, values, axis)
+        series = _curves(measurements, values, axis)
+        doubles = all(is_power_of_two(int(x)) for curve in series for x in curve.x)
+        whole = Chart(f"{title} against {axis}", "lines", axis, y_label, series, x_doubles=doubles)
+        blocks += in_parts(replace(whole, log_y=is_wide(values)), answer.ALL_IN_CSV)
     if undrawn := axes[MOST_AXES:]:
         blocks.append(Note(f"There is no chart against {' or '.join(undrawn)}."))
     return blocks
 
 
-def _curves(
-    title: str,
-    y_label: str,
-    measurements: Sequence[Measurement],
-    values: Sequence[float],
-    axis: str,
-) -> list[Block]:
-    names = [name for name in labels.varying(measurements) if name != axis]
+def _curves(runs: Sequence[Measurement], values: Sequence[float], axis: str) -> list[Series]:
+    names = [name for name in labels.varying(runs) if name != axis]
     curves: dict[str, dict[int, float]] = {}
-    for measurement, value in zip(measurements, values, strict=True):
-        curve = curves.setdefault(labels.label(measurement, names), {})
-        curve[int(measurement.parameters[axis])] = value
-    series = [
+    for run, value in zip(runs, values, strict=True):
+        curves.setdefault(labels.label(run, names), {})[int(run.parameters[axis])] = value
+    return [
         Series(label, sorted(curve), [curve[x] for x in sorted(curve)])
         for label, curve in curves.items()
     ]
-    doubles = all(is_power_of_two(x) for curve in curves.values() for x in curve)
-    whole = Chart(f"{title} against {axis}", "lines", axis, y_label, series, x_doubles=doubles)
-    return in_parts(replace(whole, log_y=is_wide(values)), answer.ALL_IN_CSV)
 
 
 def in_parts(whole: Chart, rest: str, on_every_part: Sequence[Series] = ()) -> list[Block]:

@@ -3,20 +3,21 @@
 from dataclasses import replace
 
 from missrate.analysis import labels
+from missrate.model.machine import Machine
 from missrate.model.result import Measurement, Result
 from missrate.model.steps import Steps
 from missrate.report.document import Block, Code, Note, Page, Section, Sentences, Widget
-from missrate.report.pages.run_page import run_page
+from missrate.report.sections import one_run
 from missrate.report.sections.method import method_section
 from missrate.report.step import wording
 from missrate.report.step.recording import recording
 from missrate.report.step.tables import steps_table
 
 MOST_ROWS = 60
-_REPLAYED = (
-    "The page replays what the simulator recorded. What came before the first step was simulated "
-    "too, so the window starts in the state that the run had reached. With --function, a run "
-    "starts cold at the function's first call."
+_REPLAYED = "The page replays what the simulator recorded."
+_BEFORE_THE_WINDOW = (
+    "What came before the first step was simulated too, so the window starts in the state that the "
+    "run had reached. With --function, a run starts cold at the function's first call."
 )
 
 
@@ -26,31 +27,22 @@ def step_page(result: Result) -> Page:
     assert steps and machine
     said = [*wording.findings(steps, machine), wording.describe_window(measurement)]
     said.append(steps.about_order)
-    if _starts_outside_the_source(measurement, result):
+    if _starts_outside_the_source(steps, measurement, result):
         said.append("The steps begin before your own code. To start there, try --function main.")
     player = Widget("step", recording(measurement, result.sources))
     noun = "branch" if steps.of_branches else "access"
-    return Page(
-        f"Step by step: {result.title}",
-        "\n".join(filter(None, [_focus(measurement), wording.describe_machine(steps, machine)])),
-        [
-            Section(
-                "What happens",
-                [Sentences([*filter(None, said)]), player],
-                "simulated",
-                in_terminal=True,
-            ),
-            Section(f"Each {noun}", _table(steps, measurement), "simulated", in_terminal=True),
-            *_whole_run(result, measurement),
-            _method(result, steps),
-        ],
-        result.notes,
-    )
+    sections = [
+        Section("What happens", [Sentences([*filter(None, said)]), player], "simulated", True),
+        Section(f"Each {noun}", _table(steps, machine), "simulated", in_terminal=True),
+        *_whole_run(result, measurement),
+        _method(result, steps),
+    ]
+    subtitle = filter(None, [_focus(measurement), wording.describe_machine(steps, machine)])
+    return Page(f"Step by step: {result.title}", "\n".join(subtitle), sections, result.notes)
 
 
-def _starts_outside_the_source(measurement: Measurement, result: Result) -> bool:
-    steps = measurement.steps
-    if not steps or steps.first > 1 or measurement.function or measurement.impl:
+def _starts_outside_the_source(steps: Steps, measurement: Measurement, result: Result) -> bool:
+    if steps.first > 1 or measurement.function or measurement.impl:
         return False
     has_main = any(cost.name == "main" for cost in measurement.functions)
     return has_main and steps.places[0].file not in result.sources
@@ -66,9 +58,8 @@ def _focus(measurement: Measurement) -> str:
     return "; ".join(parts)
 
 
-def _table(steps: Steps, measurement: Measurement) -> list[Block]:
-    assert measurement.machine
-    blocks: list[Block] = [steps_table(steps, measurement.machine, MOST_ROWS)]
+def _table(steps: Steps, machine: Machine) -> list[Block]:
+    blocks: list[Block] = [steps_table(steps, machine, MOST_ROWS)]
     said = [] if steps.of_branches else [wording.describe_fields(steps.caches[0].shape, steps.word)]
     if len(steps.steps) > MOST_ROWS:
         said.append(f"These are the first {MOST_ROWS}; steps.csv has all {len(steps.steps):,}.")
@@ -81,17 +72,12 @@ def _whole_run(result: Result, measurement: Measurement) -> list[Section]:
     asked = (measurement.explanation, measurement.branches, measurement.calls, measurement.pipeline)
     if not (was_native or any(asked)):
         return []
-    method = method_section(result).title
-    sections = [section for section in run_page(result).sections if section.title != method]
+    sections = one_run.sections(measurement, result.sources)
     return [Section("The whole run", sections, in_terminal=True)]
 
 
 def _method(result: Result, steps: Steps) -> Section:
-    if steps.typed:
-        blocks: list[Block] = [
-            Code(result.command),
-            Note("The page replays what the simulator recorded."),
-        ]
-        return Section("How to reproduce this", blocks, folded=True)
     section = method_section(result)
-    return replace(section, blocks=[*section.blocks, Note(_REPLAYED)], folded=True)
+    if steps.typed:
+        return replace(section, blocks=[Code(result.command), Note(_REPLAYED)])
+    return replace(section, blocks=[*section.blocks, Note(f"{_REPLAYED} {_BEFORE_THE_WINDOW}")])

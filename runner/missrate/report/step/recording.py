@@ -6,21 +6,25 @@ import re
 import zlib
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from pathlib import PurePath
 
 from missrate.analysis.array_pictures import pictures
 from missrate.analysis.steps import by_step, cause_in, known_order, knows_dirty
 from missrate.model.errors import InputError
 from missrate.model.machine import Machine
 from missrate.model.result import UNKNOWN, Measurement
-from missrate.model.steps import Change, Lookup, Step, SteppedCache, Steps, Visit
+from missrate.model.steps import Change, Datum, Lookup, Step, SteppedCache, Steps, Visit
+from missrate.model.usage import SITE
 from missrate.report.step import wording
-from missrate.report.step.data_titles import titles
 from missrate.report.step.tables import cache_name
 
 # With the rest of the page, under 5 MB.
 LARGEST_RECORDING = 4_700_000
 CONTEXT_LINES = 8
 LONGEST_LINE = 200
+LONGEST_ALLOCATING_LINE = 400
+_ALLOCATOR = r"(?:\w*alloc\s*\(|new\b)"
+_ASSIGNED = re.compile(rf"(?<![\w.>])(\w+)\s*=\s*(?:\([^()]*\)\s*)?{_ALLOCATOR}")
 
 
 def recording(measurement: Measurement, sources: Mapping[str, str]) -> dict[str, object]:
@@ -149,3 +153,34 @@ def _excerpts(steps: Steps, sources: Mapping[str, str]) -> list[dict[str, object
         if shown:
             found.append({"file": file, "lines": shown})
     return found
+
+
+def titles(data: Sequence[Datum], sources: Mapping[str, str]) -> list[str]:
+    """Calls a heap block by the pointer that its line of source assigns it to."""
+    most_blocks: dict[str, int] = {}
+    for datum in data:
+        most_blocks[datum.name] = max(datum.block, most_blocks.get(datum.name, 0))
+    pointers = {name: _pointers(name, sources) for name, blocks in most_blocks.items() if blocks}
+
+    def title(datum: Datum) -> str:
+        if datum.block and len(pointers[datum.name]) >= most_blocks[datum.name]:
+            return pointers[datum.name][datum.block - 1]
+        is_one_of_several = datum.block and most_blocks[datum.name] > 1
+        return f"{datum.name} #{datum.block}" if is_one_of_several else datum.name
+
+    return [*map(title, data)]
+
+
+def _pointers(name: str, sources: Mapping[str, str]) -> list[str]:
+    """None unless each allocation of the line has its own, and all of them happen."""
+    site = SITE.fullmatch(name)
+    if not site or " from " in name:
+        return []
+    texts = [text for file, text in sources.items() if PurePath(file).name == site[1]]
+    lines = re.split(r"\r\n?|\n", texts[0]) if len(texts) == 1 else []
+    line = "".join(lines[int(site[2]) - 1 : int(site[2])])
+    if len(line) > LONGEST_ALLOCATING_LINE:
+        return []
+    found = _ASSIGNED.findall(line)
+    may_skip_one = len(found) > 1 and re.search(r"\bif\b|\?|&&|\|\|", line)
+    return [] if may_skip_one or len(found) != len(re.findall(_ALLOCATOR, line)) else found

@@ -95,17 +95,14 @@ def _instructions(steps: Steps, machine: Machine) -> list[str]:
             wording.HOW_CAUSES_ARE_JUDGED,
         ]
     said.append("The victim is the line that is replaced, if any: give its tag.")
-    if machine.policy.write_allocate and not machine.policy.write_through:
-        said += ["A write loads its line and makes it dirty."] if _has_writes(steps) else []
+    has_writes = any(step.kind for step in steps.steps)
+    if has_writes and machine.policy.write_allocate and not machine.policy.write_through:
+        said.append("A write loads its line and makes it dirty.")
     if known_order(steps.caches[0], machine) != "never":
         said.append("The lowest empty way is filled first. In a set, out #1 is the next to go.")
     if machine.cores:
         said.append("After each access, give its line's state in each core, from core 0 on.")
     return said
-
-
-def _has_writes(steps: Steps) -> bool:
-    return any(step.kind for step in steps.steps)
 
 
 def _about_predictor(steps: Steps, machine: Machine) -> list[str]:
