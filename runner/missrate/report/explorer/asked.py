@@ -1,6 +1,5 @@
 """Reads a result's request, which holds options as typed or keywords as Python was given them."""
 
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +7,7 @@ Request = Mapping[str, Any]
 
 
 def texts(value: Any) -> list[str]:
-    return [str(each) for each in (value if isinstance(value, list) else [value])]
+    return [str(item) for item in (value if isinstance(value, list) else [value])]
 
 
 def comma_list(value: Any) -> str:
@@ -19,20 +18,11 @@ def items(value: Any) -> list[str]:
     return [item.strip() for item in comma_list(value).split(",") if item.strip()]
 
 
-def flags(value: Any) -> str:
-    return value if isinstance(value, str) else shlex.join(texts(value))
-
-
 def pairs(value: Any) -> list[str]:
     """Each is NAME=VALUE."""
     if isinstance(value, dict):
-        return [f"{name}={comma_list(each)}" for name, each in value.items()]
+        return [f"{name}={comma_list(given)}" for name, given in value.items()]
     return texts(value)
-
-
-def arguments(request: Request) -> list[str]:
-    value = request.get("arguments", request.get("args", []))
-    return list(map(comma_list, value)) if isinstance(value, list) else shlex.split(str(value))
 
 
 def option(name: str, value: object) -> list[str]:

@@ -42,8 +42,9 @@ def target_words(result: Result, measurement: Measurement, command: str) -> dict
         if name in request:
             words += option(name, asked.comma_list(request[name]))
     for name in _FLAGS:
-        if request.get(name):
-            words += option(name, _filled(asked.flags(request[name]), swept))
+        if given := request.get(name):
+            flags = given if isinstance(given, str) else shlex.join(asked.texts(given))
+            words += option(name, _filled(flags, swept))
     for pair in asked.pairs(request.get("env", [])):
         words += option("env", _filled(pair, swept))
     if request.get("any_status"):
@@ -105,7 +106,8 @@ def _variant(request: Request, measurement: Measurement) -> Iterator[str]:
 
 def _arguments(request: Request, measurement: Measurement) -> tuple[list[str], dict[str, str]]:
     """With the value that each list among them has here, by the name that the sweep gave it."""
-    words = asked.arguments(request)
+    given = request.get("arguments", request.get("args", []))
+    words = [*map(asked.comma_list, given)] if isinstance(given, list) else shlex.split(str(given))
     lists = [at for at, word in enumerate(words) if SWEPT.fullmatch(word)]
     swept = {}
     for at in [] if request.get("param") else lists:

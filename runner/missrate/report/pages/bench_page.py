@@ -16,9 +16,10 @@ from missrate.report.sections.method import method_section
 def bench_page(result: Result) -> Page:
     timed = result.measurements
     missing = " ".join(native.why_missing(timed[0]))
+    tables = [_table(unit, same, labels.varying(timed)) for unit, same in _by_unit(timed).items()]
     sections = [
         answer.section([_cards(timed)], speeds.about_ladders(timed), cautions(timed), "measured"),
-        Section("Speed", speed_tables(timed), "measured", in_terminal=True),
+        Section("Speed", tables, "measured", in_terminal=True),
         Section("Charts", speed_charts(timed), "measured"),
         Section("The processor's counters", [], in_terminal=True, instead=missing),
         Section("How it was timed", [how_timed(timed)], folded=True),
@@ -65,10 +66,6 @@ def cautions(timed: Sequence[Measurement]) -> list[str]:
             "Close other programs, or raise --samples."
         )
     return sentences
-
-
-def speed_tables(timed: Sequence[Measurement]) -> list[Block]:
-    return [_table(unit, same, labels.varying(timed)) for unit, same in _by_unit(timed).items()]
 
 
 def _table(unit: str, timed: Sequence[Measurement], names: Sequence[str]) -> Table:

@@ -18,7 +18,6 @@ from missrate.report.document import (
     Block,
     Card,
     Cards,
-    Cell,
     Details,
     Note,
     Page,
@@ -39,8 +38,6 @@ _ABOUT_NOISE = (
     "Each figure is a median, and ± is half the range in which its true value may lie. A change "
     "that these ranges could explain is within the noise. More runs narrow them."
 )
-
-Row = list[Cell | str]
 
 
 def compare_page(result: Result) -> Page:
@@ -113,13 +110,12 @@ def _changed_counts(pairs: Sequence[Pair]) -> Section:
 
 def _overview(pairs: Sequence[Pair], names: Sequence[str]) -> Table:
     shown = ("instructions", "misses", "coherence_misses", "mispredicts", "cycles", "ticks")
-    found = [{name: figure_change_text(name, pair) for name in shown} for pair in pairs]
-    known = [name for name in shown if any(texts[name] != "-" for texts in found)]
     rows = [
-        [labels.label(pair[1], names), *(texts[name] for name in known)]
-        for pair, texts in zip(pairs, found, strict=True)
+        [labels.label(pair[1], names), *(figure_change_text(name, pair) for name in shown)]
+        for pair in pairs
     ]
-    return Table(["", *(f"{name} ({figures.basis(name)})" for name in known)], rows)
+    columns = ["", *(f"{name} ({figures.basis(name)})" for name in shown)]
+    return answer.without_empty_columns(Table(columns, rows))
 
 
 def _one(pair: Pair, sources: Sources) -> list[Section]:
@@ -154,13 +150,13 @@ def _event_name(event: str) -> str:
     return f"{meanings[event]} ({event})" if event in meanings else event
 
 
-def _total_row(name: str, before: float, after: float) -> Row:
+def _total_row(name: str, before: float, after: float) -> list[str]:
     rise = rise_text(before, after)
     return [name, format_figure(before), format_figure(after), rise, change_text(before, after)]
 
 
-def _figure_rows(names: Sequence[str], pair: Pair) -> list[Row]:
-    rows: list[Row] = []
+def _figure_rows(names: Sequence[str], pair: Pair) -> list[list[str]]:
+    rows = []
     for name in names:
         if ends := change_findings.values(name, pair):
             change = figure_change_text(name, pair)
@@ -169,7 +165,7 @@ def _figure_rows(names: Sequence[str], pair: Pair) -> list[Row]:
     return rows
 
 
-def _native_rows(pair: Pair) -> list[Row]:
+def _native_rows(pair: Pair) -> list[list[str]]:
     rows = _figure_rows(["ticks"], pair)
     for event, after in native.each_once(pair[1]).items():
         for row in _figure_rows([f"perf_{event}"], pair):
@@ -182,5 +178,5 @@ def _native_rows(pair: Pair) -> list[Row]:
     return rows
 
 
-def _totals(rows: list[Row]) -> list[Block]:
+def _totals(rows: list[list[str]]) -> list[Block]:
     return [Table(["", "Before", "After", "Change", ""], rows)] if rows else []

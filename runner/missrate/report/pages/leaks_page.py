@@ -39,23 +39,19 @@ BLIND_SPOTS = (
 
 def leaks_page(result: Result) -> Page:
     checked = result.measurements
-    names = labels.varying(checked)
-    verdicts = [
-        [labels.label(run, names), "LEAKS" if run.leaks else "clean", *_tally(run)]
-        for run in checked
-    ]
+    traits = labels.varying(checked)
+    named = [(labels.label(run, traits), run) for run in checked]
+    verdicts = [[name, "LEAKS" if run.leaks else "clean", *_tally(run)] for name, run in named]
     limits = [f"The secret: {' and '.join(checked[0].secret)}."]
     if checked[0].function:
         limits.append(f"Only what happens under {checked[0].function} is listed.")
-    limits += [f"{labels.label(run, names)}: {run.missing}" for run in checked if run.missing]
+    limits += [f"{name}: {run.missing}" for name, run in named if run.missing]
     table = Table(["", "Verdict", "Secret branches", "Secret addresses"], verdicts, "", (0, 1))
     sections = [
-        answer.section([table], _findings(checked), limits, "simulated"),
+        answer.section([table], _findings(named), limits, "simulated"),
         *(
-            Section(
-                f"Where {labels.label(run, names)} leaks", _places(run, result.sources), "", True
-            )
-            for run in checked
+            Section(f"Where {name} leaks", _places(run, result.sources), in_terminal=True)
+            for name, run in named
             if run.leaks
         ),
         Section("What this check cannot see", [Sentences(BLIND_SPOTS)]),
@@ -64,17 +60,11 @@ def leaks_page(result: Result) -> Page:
     return Page(result.title, words.in_common(checked), sections, result.notes)
 
 
-def _findings(checked: Sequence[Measurement]) -> Iterator[Finding]:
+def _findings(named: Sequence[tuple[str, Measurement]]) -> Iterator[Finding]:
     """A kind of leak weighs its share of all the times that the secret was used so."""
-    names = [labels.label(run, labels.varying(checked)) for run in checked]
-    whole = sum(leak.times for run in checked for leak in run.leaks) or 1
+    whole = sum(leak.times for _, run in named for leak in run.leaks) or 1
     for kind in KINDS:
-        found = [
-            (name, leak)
-            for name, run in zip(names, checked, strict=True)
-            for leak in run.leaks
-            if leak.kind == kind
-        ]
+        found = [(name, leak) for name, run in named for leak in run.leaks if leak.kind == kind]
         if found:
             whose = list(dict.fromkeys(name for name, _ in found))
             _, worst = max(found, key=lambda pair: pair[1].times)
@@ -84,7 +74,7 @@ def _findings(checked: Sequence[Measurement]) -> Iterator[Finding]:
                 f"{where}. {_MEANINGS[kind]}",
                 sum(leak.times for _, leak in found) / whole,
             )
-    if clean := [name for name, run in zip(names, checked, strict=True) if not run.leaks]:
+    if clean := [name for name, run in named if not run.leaks]:
         yield Finding(
             f"In this run of {words.listed(clean)}, no branch and no address depended on the "
             "secret. That is no proof of safety."

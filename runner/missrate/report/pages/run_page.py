@@ -1,4 +1,4 @@
-"""The page of `profile run`."""
+"""The page of a `profile run` that has one measurement."""
 
 from missrate.analysis import labels
 from missrate.model.result import Result
@@ -8,10 +8,6 @@ from missrate.report.sections.method import describe_machine, method_section
 
 
 def run_page(result: Result) -> Page:
-    first, *others = result.measurements
-    if others:
-        from missrate.report.pages.runs_page import runs_page
-
-        return runs_page(result)
-    sections = [*one_run.sections(first, result.sources), method_section(result)]
-    return Page(labels.describe(first), describe_machine(first), sections, result.notes)
+    (run,) = result.measurements
+    sections = [*one_run.sections(run, result.sources), method_section(result)]
+    return Page(labels.describe(run), describe_machine(run), sections, result.notes)

@@ -142,20 +142,12 @@ def rate_charts(measurements: Sequence[Measurement]) -> list[Block]:
 
 def _native_runs(measurements: Sequence[Measurement]) -> Section:
     names = labels.varying(measurements)
-    had = [
-        event for run in measurements for event, got in native.each_once(run).items() if got.samples
-    ]
-    columns = list(dict.fromkeys(had))
-    rows = [
-        [labels.label(run, names)]
-        + [
-            f"{native.median_text(got)} {native.spread_text(got)}"
-            if (got := run.perf.get(event))
-            else "-"
-            for event in columns
-        ]
-        for run in measurements
-    ]
+    had = [pair for run in measurements for pair in native.each_once(run).items()]
+    columns = list(dict.fromkeys(event for event, counter in had if counter.samples))
+    rows = []
+    for run in measurements:
+        texts = {event: native.count_text(counter) for event, counter in run.perf.items()}
+        rows.append([labels.label(run, names), *(texts.get(event, "-") for event in columns)])
     title, missing = native.TITLE, native.why_missing(measurements[0])
     if not columns:
         return Section(title, [], in_terminal=True, instead=" ".join(missing))

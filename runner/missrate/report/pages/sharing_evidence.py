@@ -65,12 +65,11 @@ def _verdict(measurement: Measurement, line: ContendedLine) -> list[str]:
 
 
 def _users(line: ContendedLine, sources: Mapping[str, str]) -> list[Block]:
-    times: Counter[tuple[int, str]] = Counter()
     users: dict[tuple[int, str], list[User]] = {}
     for user in line.users:
-        key = user.core, f"{user.file}:{user.line}" if user.file in sources else user.function
-        times[key] += user.times
-        users.setdefault(key, []).append(user)
+        place = f"{user.file}:{user.line}" if user.file in sources else user.function
+        users.setdefault((user.core, place), []).append(user)
+    times = Counter({key: sum(user.times for user in same) for key, same in users.items()})
     rows = []
     for (core, place), count in sorted(times.most_common(MOST_USERS)):
         same = users[core, place]

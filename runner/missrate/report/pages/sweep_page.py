@@ -6,8 +6,7 @@ from typing import TypeVar
 from missrate.analysis import findings, knees, labels, words
 from missrate.analysis.knees import Surface
 from missrate.analysis.rates import Rate
-from missrate.model.geometry import FULLY_ASSOCIATIVE, Geometry
-from missrate.model.grid import Grid
+from missrate.model.geometry import FULLY_ASSOCIATIVE
 from missrate.model.result import Measurement, Result
 from missrate.model.units import format_bytes, format_size, plural
 from missrate.report.document import (
@@ -130,34 +129,25 @@ def _cards(surface: Surface) -> Cards:
     """The ends of the curve against size, and its knee."""
     curve = surface.by_size()
     caches = dict.fromkeys(filter(None, [next(iter(curve)), knees.knee(surface), list(curve)[-1]]))
-    return Cards(
-        [
-            Card(
-                f"{surface.kind.name} at {format_bytes(cache.size)}",
-                str(curve[cache]),
-                f"{plural(curve[cache].part, 'miss', 'misses')}; {words.ways(cache)}, "
-                f"{cache.line}-byte lines",
-            )
-            for cache in caches
-        ]
-    )
+    cards = []
+    for cache in caches:
+        rate, shape = curve[cache], f"{words.ways(cache)}, {cache.line}-byte lines"
+        title = f"{surface.kind.name} at {format_bytes(cache.size)}"
+        cards.append(Card(title, str(rate), f"{plural(rate.part, 'miss', 'misses')}; {shape}"))
+    return Cards(cards)
 
 
 def _one(surface: Surface, charts: bool) -> list[Section]:
     kind, usual = surface.kind, surface.usual_line
-    others = sorted({cache.line for cache in surface.by_cache} - {usual})
+    other_lines = sorted({cache.line for cache in surface.by_cache} - {usual})
+    others = [_heat_map(surface, line) for line in other_lines]
     whole = next(iter(surface.by_cache.values())).whole
     note = Note(f"Misses in {whole:,} {kind.whole_noun}. Point at a cell for its counts.")
     return [
         answer.section([_cards(surface)], knees.about(surface), knees.limits(surface), "simulated"),
         Section("Charts", _charts(surface) if charts else [], "simulated"),
         Section(kind.name, [_heat_map(surface, usual), note], "simulated", in_terminal=True),
-        Section(
-            "With other line sizes",
-            [_heat_map(surface, line) for line in others],
-            "simulated",
-            folded=True,
-        ),
+        Section("With other line sizes", others, "simulated", folded=True),
     ]
 
 
@@ -180,8 +170,9 @@ def _several(surfaces: Sequence[Surface]) -> list[Section]:
     charts += _some_of(len(by_size), len(surfaces), "variants") if charts else []
     doubt = findings.why_not_ranked(firsts)
     found = [] if doubt else knees.about_several(surfaces)
+    runs = [run for surface in surfaces for run in surface.measurements]
     for cache in caches:
-        points = [m for s in surfaces for m in s.measurements if _has(m, grid, cache)]
+        points = [run for run in runs if run.machine and run.machine.cache(grid.level) == cache]
         values = [surface.by_cache[cache].part for surface in surfaces]
         title = f"{grid.level} misses with {cache}"
         charts += trends.against_a_parameter(title, "misses", points, values)
@@ -199,7 +190,3 @@ def _several(surfaces: Sequence[Surface]) -> list[Section]:
         Section("Charts", charts, "simulated"),
         Section("Each in detail", details),
     ]
-
-
-def _has(measurement: Measurement, grid: Grid, cache: Geometry) -> bool:
-    return bool(measurement.machine and measurement.machine.cache(grid.level) == cache)

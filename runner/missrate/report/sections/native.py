@@ -67,6 +67,10 @@ def spread_text(counter: Counter) -> str:
     return "" if spread is None else f"±{spread:.1f}%"
 
 
+def count_text(counter: Counter) -> str:
+    return f"{median_text(counter)} {spread_text(counter)}"
+
+
 def each_once(measurement: Measurement) -> dict[str, Counter]:
     """A counter that has several names, under the plainest, in perf's order."""
     plainest = {got.copy_of: event for event, got in measurement.perf.items() if got.copy_of}
@@ -162,11 +166,8 @@ def native_section(measurement: Measurement) -> Section:
 
 def summary_section(measurement: Measurement) -> Section:
     """In one line, what perf counted and why it counted no more."""
-    had = [
-        f"{event} {median_text(counter)} {spread_text(counter)}".strip()
-        for event, counter in _main_counters(measurement).items()
-        if counter.samples
-    ]
+    counters = _main_counters(measurement)
+    had = [f"{event} {count_text(got)}".strip() for event, got in counters.items() if got.samples]
     said = [f"{'; '.join(had)}."] if had else []
     line = " ".join(said + why_missing(measurement)) if measurement.counts else ""
     return Section(TITLE, [], in_terminal=True, instead=line)

@@ -5,7 +5,7 @@ import json
 import re
 import zlib
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import zip_longest
 from pathlib import PurePath
 
 from missrate.analysis.array_pictures import pictures
@@ -114,7 +114,7 @@ def _rows(steps: Steps) -> dict[str, object]:
         columns["step"] = _rises(columns["step"])
     own["address"] = _rises(own["address"])
     for columns, name in (changes, "value"), (visits, "line"), (visits, "evicted"):
-        columns[name] = _rises_by_part(columns[name], columns["part"])
+        columns[name] = _rises(columns[name], columns["part"])
     return {
         "addresses": [f"{address:x}" if address >= 0 else "" for address in addresses],
         "steps": own,
@@ -128,15 +128,11 @@ def _columns(rows: Sequence[Sequence[int]], names: Sequence[str]) -> dict[str, l
     return {name: [row[at] for row in rows] for at, name in enumerate(names)}
 
 
-def _rises(numbers: Sequence[int]) -> list[int]:
-    return [now - before for before, now in pairwise([0, *numbers])]
-
-
-def _rises_by_part(numbers: Sequence[int], parts: Sequence[int]) -> list[int]:
-    """Each is told from the last of the same cache, which it mostly follows closely."""
-    last: dict[int, int] = {}
+def _rises(numbers: Sequence[int], parts: Sequence[int] = ()) -> list[int]:
+    """With parts, each is told from the last of the same cache, which it mostly follows closely."""
+    last: dict[int | None, int] = {}
     rises = []
-    for number, part in zip(numbers, parts, strict=True):
+    for number, part in zip_longest(numbers, parts):
         rises.append(number - last.get(part, 0))
         last[part] = number
     return rises
