@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import isqrt
 
+from missrate.analysis.grouping import grouped, stretches
 from missrate.model.steps import Steps
 
 MOST_PICTURES = 6
@@ -45,22 +46,14 @@ def pictures(steps: Steps) -> list[Picture]:
 
 
 def _groups(steps: Steps) -> Iterator[list[int]]:
-    by_datum: dict[int, list[int]] = {}
-    for at, step in enumerate(steps.steps):
-        if step.address < HIGHEST_ADDRESS:
-            by_datum.setdefault(step.datum, []).append(at)
-    for datum, touching in by_datum.items():
+    drawable = [(at, step) for at, step in enumerate(steps.steps) if step.address < HIGHEST_ADDRESS]
+    for datum, touching in grouped((step.datum, at) for at, step in drawable).items():
         if steps.data[datum].high:
             yield touching
             continue
-        touching.sort(key=lambda at: steps.steps[at].address)
-        group = touching[:1]
-        for before, at in pairwise(touching):
-            if steps.steps[at].address - steps.steps[before].address > WIDEST_GAP:
-                yield sorted(group)
-                group = []
-            group.append(at)
-        yield sorted(group)
+        by_address = grouped((steps.steps[at].address, at) for at in touching)
+        for addresses in stretches(by_address, WIDEST_GAP):
+            yield sorted(at for address in addresses for at in by_address[address])
 
 
 def _picture(steps: Steps, group: list[int]) -> Picture:

@@ -4,9 +4,9 @@ A case is one choice of all the other settings. A claim about every case is chec
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from missrate.analysis import labels, registry, words
+from missrate.analysis.grouping import grouped
 from missrate.analysis.rates import NOTABLE_PERCENT
 from missrate.analysis.speeds import WITHIN_NOISE
 from missrate.analysis.study_columns import Column
@@ -24,30 +24,22 @@ Pair = tuple[int, int]
 """The row before a change, and the row after it."""
 
 
-@dataclass(frozen=True)
 class Effects:
-    rows: Sequence[Measurement]
-    column: Column
-    noun: str
-    traits: Sequence[str]
-    """The names of the settings that change."""
-    settings: Sequence[str]
-    """By row, its values of those traits, in words."""
-    cases: Sequence[str]
-    """By row, its other settings, in words."""
-    scale: float
-    """From 1 miss to 3 weighs little beside a million: differences are weighed against this too."""
-
-    @classmethod
-    def of(
-        cls, rows: Sequence[Measurement], column: Column, noun: str, traits: Sequence[str]
-    ) -> "Effects":
+    def __init__(
+        self, rows: Sequence[Measurement], column: Column, noun: str, traits: Sequence[str]
+    ) -> None:
+        """`traits` are the names of the settings that change."""
+        self.rows, self.column, self.noun, self.traits = rows, column, noun, traits
+        self.settings = (words.item_names if len(traits) > 1 else words.names)(rows, traits)
+        """By row, its values of those traits, in words."""
         others = [name for name in labels.varying(rows) if name not in traits]
+        self.cases = words.names(rows, others)
+        """By row, its other settings, in words."""
+        unit = registry.figure(column.figure).unit
+        self._is_rate, self._is_count = unit == "%", unit not in ("%", "ratio", "cycles an access")
         largest = max((abs(value) for value in column.values if value is not None), default=0)
-        is_rate = registry.figure(column.figure).unit == "%"
-        scale = max(largest, NOTABLE_PERCENT) if is_rate else NEGLIGIBLE * largest
-        settings = (words.item_names if len(traits) > 1 else words.names)(rows, traits)
-        return cls(rows, column, noun, traits, settings, words.names(rows, others), scale)
+        # From 1 miss to 3 weighs little beside a million: differences are weighed against this too.
+        self.scale = max(largest, NOTABLE_PERCENT) if self._is_rate else NEGLIGIBLE * largest
 
     def value(self, row: int) -> float:
         value = self.column.values[row]
@@ -56,10 +48,8 @@ class Effects:
 
     def groups(self) -> list[list[int]]:
         """The rows of each case that have a value, if there are several."""
-        found: dict[str, list[int]] = {}
-        for at, case in enumerate(self.cases):
-            if self.column.values[at] is not None:
-                found.setdefault(case, []).append(at)
+        known = [at for at, value in enumerate(self.column.values) if value is not None]
+        found = grouped((self.cases[at], at) for at in known)
         return [group for group in found.values() if len(group) > 1]
 
     def is_level(self, pair: Pair) -> bool:
@@ -96,8 +86,7 @@ class Effects:
         if not ends:
             return
         if all(map(self.is_level, ends)):
-            names = words.listed([self.settings[at] for at in groups[0]])
-            yield Finding(f"The choice between {names} {self._nothing(ends)}.")
+            yield Finding(f"The choice between {self._names(groups[0])} {self._nothing(ends)}.")
             return
         at = max(range(len(ends)), key=lambda at: self.weight(ends[at]))
         low, high = ends[at]
@@ -138,10 +127,6 @@ class Effects:
         ends = (pick(rows, key=self.value) for pick in (min, max))
         return " to ".join(dict.fromkeys(map(self.column.cell, ends)))
 
-    @property
-    def _is_count(self) -> bool:
-        return registry.figure(self.column.figure).unit not in ("%", "ratio", "cycles an access")
-
     def _level_with(self, row: int, group: Sequence[int]) -> list[int]:
         """Beside 400,000 misses, 3 and 5 are level too."""
         tiny = NEGLIGIBLE**2 * max(abs(self.value(at)) for at in group)
@@ -166,7 +151,7 @@ class Effects:
 
     def _has_factor(self, pair: Pair) -> bool:
         """A percentage of a percentage would only confuse."""
-        return min(map(self.value, pair)) > 0 and registry.figure(self.column.figure).unit != "%"
+        return min(map(self.value, pair)) > 0 and not self._is_rate
 
     def _alike_factors(self, pairs: Sequence[Pair]) -> list[float]:
         """From the least change to the greatest, if all go one way and about as far."""

@@ -27,11 +27,6 @@ def check(name: str) -> None:
         metric.check(name)
 
 
-def is_ratio(name: str) -> bool:
-    """Whether it stays the same when the work doubles."""
-    return registry.figure(name).is_ratio
-
-
 def samples(name: str, measurement: Measurement) -> list[float]:
     """Those of a measured figure. Other figures have none."""
     if name.startswith("perf_"):

@@ -4,15 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from missrate import analyses
-from missrate.analysis import (
-    labels,
-    predictors,
-    rates,
-    timing_model,
-    words,
-)
+from missrate.analysis import labels, predictors, rates, timing_model, words
 from missrate.analysis.rates import NOTABLE_PERCENT, Rate
-from missrate.analysis.weights import ASKED, Finding, cost_shares
+from missrate.analysis.weights import ASKED, Finding, rough_cycles
 from missrate.model.counts import D1_MISSES, MISPREDICTS, total
 from missrate.model.names import shortened
 from missrate.model.result import UNKNOWN, Measurement
@@ -36,7 +30,8 @@ class Place:
 
 
 def about_one(measurement: Measurement) -> list[Finding]:
-    shares = cost_shares(measurement)
+    cycles = rough_cycles(measurement)
+    shares = {figure: amount / (sum(cycles.values()) or 1) for figure, amount in cycles.items()}
     return [
         *of_analyses("about_sharing", measurement),
         *of_analyses("about_run", measurement),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from missrate.analysis.grouping import stretches
 from missrate.model.program import Instruction
 
 LARGEST_GAP = 256
@@ -12,13 +13,9 @@ _BRANCH = re.compile(r"(?:j[a-z]+|loop[a-z]*) ([0-9a-f]+)")
 
 def hot_stretches(executed: Mapping[int, int]) -> list[range]:
     """The busiest runs of code, which are all that need be disassembled."""
-    stretches: list[list[int]] = []
-    for address in sorted(executed):
-        if not stretches or address - stretches[-1][-1] > LARGEST_GAP:
-            stretches.append([])
-        stretches[-1].append(address)
-    stretches.sort(key=lambda addresses: -sum(executed[address] for address in addresses))
-    return [range(stretch[0], stretch[-1] + 16) for stretch in stretches[:MOST_STRETCHES]]
+    found = stretches(executed, LARGEST_GAP)
+    found.sort(key=lambda addresses: -sum(executed[address] for address in addresses))
+    return [range(stretch[0], stretch[-1] + 16) for stretch in found[:MOST_STRETCHES]]
 
 
 def hottest_loop(code: Sequence[Instruction], executed: Mapping[int, int]) -> list[Instruction]:

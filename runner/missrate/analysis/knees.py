@@ -6,6 +6,7 @@ from functools import cached_property
 
 from missrate.analysis import labels, rates, sharing, words
 from missrate.analysis.findings import about_focus, why_not_ranked
+from missrate.analysis.grouping import grouped
 from missrate.analysis.rates import Rate
 from missrate.analysis.weights import ASKED, Finding
 from missrate.model.geometry import Geometry, resolve_ways
@@ -31,9 +32,9 @@ class Surface:
     def of(cls, grid: Grid, measurements: Sequence[Measurement]) -> "Surface":
         kind = rates.local_kind(grid.level, measurements[0])
         by_cache = {
-            each.machine.cache(grid.level): rate
-            for each in measurements
-            if each.machine and (rate := kind.of(each.counts))
+            run.machine.cache(grid.level): rate
+            for run in measurements
+            if run.machine and (rate := kind.of(run.counts))
         }
         return cls(grid, measurements, kind, by_cache)
 
@@ -77,7 +78,9 @@ def knee(surface: Surface) -> Geometry | None:
     """The size from which a larger cache gains little, if the curve falls and then flattens."""
     curve = surface.by_size()
     misses = [rate.part for rate in curve.values()]
-    flat = _flat_from(misses, FLAT_IN_SIZE)
+    near = min(misses) + FLAT_IN_SIZE * (max(misses) - min(misses))
+    # The first index from which the curve stays near its lowest.
+    flat = max((at + 1 for at, count in enumerate(misses) if count > near), default=0)
     return list(curve)[flat] if 0 < flat < len(misses) - 1 and not _coherence(surface) else None
 
 
@@ -94,9 +97,9 @@ def _weight(surface: Surface, worse: Rate, better: Rate) -> float:
 def _coherence(surface: Surface) -> list[Finding]:
     """If most misses are coherence misses at every point, the curve's bends say little."""
     shares = [
-        Rate(sharing.misses(each.counts), rate.part).percent or 0
-        for each in surface.measurements
-        if (rate := surface.kind.of(each.counts))
+        Rate(sharing.misses(run.counts), rate.part).percent or 0
+        for run in surface.measurements
+        if (rate := surface.kind.of(run.counts))
     ]
     if surface.grid.level != "D1" or min(shares, default=0) <= 50:
         return []
@@ -106,12 +109,6 @@ def _coherence(surface: Surface) -> list[Finding]:
         "`profile run` names the lines."
     )
     return [Finding(text, ASKED)]
-
-
-def _flat_from(misses: Sequence[int], part: float) -> int:
-    """The first index from which the curve stays near its lowest."""
-    near = min(misses) + part * (max(misses) - min(misses))
-    return max((at + 1 for at, count in enumerate(misses) if count > near), default=0)
 
 
 def _size(surface: Surface) -> Iterator[Finding]:
@@ -198,9 +195,8 @@ def _ways(surface: Surface) -> Iterator[Finding]:
 
 def _line(surface: Surface) -> Iterator[Finding]:
     """Caches of one size and as many ways: where short lines gain most, and where long ones do."""
-    alike: dict[tuple[int, int], list[Geometry]] = {}
-    for cache in sorted(surface.by_cache, key=lambda cache: cache.line):
-        alike.setdefault((cache.size, cache.ways), []).append(cache)
+    shortest_first = sorted(surface.by_cache, key=lambda cache: cache.line)
+    alike = grouped(((cache.size, cache.ways), cache) for cache in shortest_first)
     rate = surface.by_cache
     ends = [(caches[0], caches[-1]) for caches in alike.values() if len(caches) > 1]
     for length, pairs in (("Short", ends), ("Long", [(long, short) for short, long in ends])):
@@ -248,7 +244,7 @@ def about_several(surfaces: Sequence[Surface]) -> Iterator[Finding]:
         yield Finding(_needs(runs, sizes), ASKED)
 
     def ends(cache: Geometry) -> list[tuple[Rate, str]]:
-        found = [(each.by_cache[cache], name) for each, name in zip(surfaces, names, strict=True)]
+        found = [(one.by_cache[cache], name) for one, name in zip(surfaces, names, strict=True)]
         return [pick(found, key=lambda pair: pair[0].percent or 0) for pick in (min, max)]
 
     def gap(cache: Geometry) -> float:

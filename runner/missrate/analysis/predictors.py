@@ -1,6 +1,6 @@
 """Compares branch predictors that ran the same program: their scores, curves and findings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from missrate.analysis import labels, rates, target_curves, words
@@ -92,16 +92,20 @@ def storage(bits: int) -> str:
     return f"{bits:,} bits, {round(bits / 8192, 1):,g} KiB"
 
 
+def _by_kind(found: Iterable[Score]) -> dict[str, list[Score]]:
+    kinds: dict[str, list[Score]] = {}
+    for scored in found:
+        kind = scored.predictor.kind if scored.predictor.numbers else scored.name
+        kinds.setdefault(kind, []).append(scored)
+    return kinds
+
+
 def curves(found: Sequence[Score]) -> dict[str, list[Score]]:
     """A curve for each kind that has storage, smallest first. Where a kind's numbers vary apart
     from each other, its curve joins those that nothing of their size or less beats."""
-    kinds: dict[str, list[Score]] = {}
-    for scored in sorted(found, key=lambda scored: (scored.bits or 0, scored.mispredicts)):
-        if scored.bits:
-            kind = scored.predictor.kind if scored.predictor.numbers else scored.name
-            kinds.setdefault(kind, []).append(scored)
+    smallest_first = sorted(found, key=lambda scored: (scored.bits or 0, scored.mispredicts))
     drawn = {}
-    for kind, some in kinds.items():
+    for kind, some in _by_kind(scored for scored in smallest_first if scored.bits).items():
         columns = list(zip(*(scored.predictor.numbers for scored in some), strict=True))
         swept = {column for column in columns if len(set(column)) > 1}
         if len(some) == 1:
@@ -184,11 +188,7 @@ def about_ranking(found: Sequence[Score]) -> Iterator[Finding]:
         text = f"Every predictor gets the same number of branches wrong: {winner.mispredicts:,}."
         yield Finding(text, ASKED)
         return
-    kinds: dict[str, list[Score]] = {}
-    for scored in found:
-        kinds.setdefault(
-            scored.predictor.kind if scored.predictor.numbers else scored.name, []
-        ).append(scored)
+    kinds = _by_kind(found)
     rivals = [best(some) for some in kinds.values() if winner not in some]
     if not rivals:
         rivals = [scored for scored in found if scored is not winner and len(found) == 2]

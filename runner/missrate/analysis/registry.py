@@ -26,6 +26,7 @@ class Figure:
 
     @property
     def is_ratio(self) -> bool:
+        """Whether it stays the same when the work doubles."""
         return self.unit not in ("", "cycles", "µs")
 
 

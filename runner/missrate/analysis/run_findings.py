@@ -76,7 +76,7 @@ def _about_trait(experiment: Experiment, trait: str) -> list[Finding]:
         column = experiment.raw(figure)
         if set(column.values) != {None}:
             share = ASKED if total == "cycles" else max(cost[total] for cost in costs) / dearest
-            effects = Effects.of(rows, column, words.noun(figure), [trait])
+            effects = Effects(rows, column, words.noun(figure), [trait])
             found[total] = [finding.scaled(share) for finding in settings.findings(effects)]
     weighty = [
         finding for some in found.values() for finding in some if finding.weight >= LEAST_WEIGHT

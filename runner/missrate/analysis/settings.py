@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from missrate.analysis import labels
 from missrate.analysis.effects import Effects, Pair
+from missrate.analysis.grouping import grouped
 from missrate.analysis.weights import Finding
 from missrate.model.counts import DATA_ACCESSES, total
 from missrate.model.geometry import ALL_LEVELS, parse_geometry
@@ -90,11 +91,8 @@ def _neighbours(groups: Sequence[Sequence[int]]) -> list[Pair]:
 
 def by_settings(effects: Effects, pairs: Sequence[Pair]) -> list[list[Pair]]:
     """The pairs that make the same change, together."""
-    found: dict[tuple[str, str], list[Pair]] = {}
-    for before, after in pairs:
-        key = effects.settings[before], effects.settings[after]
-        found.setdefault(key, []).append((before, after))
-    return list(found.values())
+    changes = [(effects.settings[before], effects.settings[after]) for before, after in pairs]
+    return list(grouped(zip(changes, pairs, strict=True)).values())
 
 
 def growth(effects: Effects) -> Iterator[Finding]:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Literal
 
 from missrate.model.counts import Counts
 from missrate.model.multicore import ContendedLine, User
 from missrate.model.result import Measurement
-from missrate.model.units import plural
 
 Kind = Literal["false", "true", "false and true"]
 
@@ -18,6 +18,21 @@ ONE_IN_ACCESSES = 10_000
 MINOR_SHARE = 0.1
 # A core that only sets a line up, or reads the result, is not what the line suffers from.
 MINOR_USE = 0.01
+
+
+@dataclass
+class Cores:
+    """Those that use some bytes, and those of them that write."""
+
+    using: set[int] = field(default_factory=set)
+    writing: set[int] = field(default_factory=set)
+
+    def clash_with(self, other: "Cores") -> bool:
+        """Whether a core would lose its line to writes of bytes that it does not use."""
+        return bool(
+            (self.writing and other.using - self.using)
+            or (other.writing and self.using - other.using)
+        )
 
 
 def misses(counts: Counts) -> int:
@@ -58,15 +73,6 @@ def is_contended(measurement: Measurement) -> bool:
     return bool(contended_data(measurement) or contended_lines(measurement))
 
 
-def why_not_contended(measurement: Measurement) -> str:
-    if not (count := misses(measurement.counts)):
-        return "No line is contended: no core misses because of another's write."
-    return (
-        f"No line is contended: the cores cost each other {plural(count, 'miss', 'misses')} "
-        f"in all, and fewer than {least_notable(measurement):,} in any one variable."
-    )
-
-
 def kind_of(counts: Counts) -> Kind:
     if counts["true_sharing"] < MINOR_SHARE * misses(counts):
         return "false"
@@ -84,25 +90,24 @@ def used_variables(line: ContendedLine) -> list[str]:
     return list(dict.fromkeys(re.split(r"[.\[]", name)[0] for name in parts)) or [line.data]
 
 
+def uses(lines: Iterable[ContendedLine], start: int = 0) -> dict[int, Cores]:
+    """For each byte that is used, by its distance from the address `start`."""
+    found: dict[int, Cores] = {}
+    for line in lines:
+        for user in main_users(line):
+            for offset in user.offsets:
+                cores = found.setdefault(line.address + offset - start, Cores())
+                cores.using.add(user.core)
+                cores.writing.update([user.core] if user.writes else [])
+    return found
+
+
 def all_use_what_is_written(line: ContendedLine) -> bool:
-    users = main_users(line)
-    written = {at for user in users if user.writes for at in user.offsets}
-    by_core: dict[int, set[int]] = {}
-    for user in users:
-        by_core.setdefault(user.core, set()).update(user.offsets)
-    return len(by_core) > 1 and bool(written) and all(written <= used for used in by_core.values())
+    everyone = {user.core for user in main_users(line)}
+    written = [cores for cores in uses([line]).values() if cores.writing]
+    return len(everyone) > 1 and bool(written) and all(cores.using == everyone for cores in written)
 
 
 def names_at(line: ContendedLine, offsets: Iterable[int]) -> list[str]:
     used = set(offsets)
     return [p.name for p in line.parts if not used.isdisjoint(range(p.offset, p.offset + p.size))]
-
-
-def runs(numbers: Iterable[int]) -> list[range]:
-    found: list[range] = []
-    for each in sorted(set(numbers)):
-        if found and found[-1].stop == each:
-            found[-1] = range(found[-1].start, each + 1)
-        else:
-            found.append(range(each, each + 1))
-    return found

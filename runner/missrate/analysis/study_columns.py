@@ -53,7 +53,7 @@ class Experiment:
 
     def raw(self, figure: str) -> Column:
         name = registry.figure(figure).label
-        per_unit = self.view.per_unit and not figures.is_ratio(figure)
+        per_unit = self.view.per_unit and not registry.figure(figure).is_ratio
         per_unit = per_unit and figure.lower() != "predictor_bits"
         if per_unit:
             name += f" per {self.rows[0].unit or 'unit'}"

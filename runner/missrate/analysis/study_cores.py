@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from missrate.analysis import labels, words
+from missrate.analysis import figures, labels, sharing, words
+from missrate.analysis.grouping import grouped
 from missrate.analysis.speeds import WITHIN_NOISE, significant
 from missrate.analysis.study_columns import Column, Experiment
 from missrate.analysis.weights import ASKED, Finding, share_saved
@@ -12,7 +13,7 @@ from missrate.model.machine import ASSUMED
 from missrate.model.result import Measurement
 from missrate.model.units import plural
 
-TIMES = ("cycles", "microseconds", "ticks", "cycles_per_byte", "cycles_per_op")
+TIMES = ("cycles", "microseconds", *figures.TIMED)
 MOST_DESCRIBED = 8
 # Sharing is named as a cause from one coherence miss in this many accesses.
 ACCESSES_A_MISS = 100
@@ -51,10 +52,8 @@ def scaling(experiment: Experiment) -> Scaling | None:
     if not figure or len(different) < (3 if axis == "threads" else 2):
         return None
 
-    alike: dict[Identity, list[int]] = {}
-    for at in sorted(range(len(rows)), key=counts.__getitem__):
-        if counts[at]:
-            alike.setdefault(_apart_from(rows[at], axis), []).append(at)
+    fewest_first = sorted(range(len(rows)), key=counts.__getitem__)
+    alike = grouped((_apart_from(rows[at], axis), at) for at in fewest_first if counts[at])
     groups = [group for group in alike.values() if len(group) > 1]
     groups = [group for group in groups if counts[group[0]] == different[0]]
     if not groups:
@@ -144,8 +143,8 @@ def _causes(first: Measurement, last: Measurement) -> Iterator[str]:
 
 
 def _is_contended(row: Measurement) -> bool:
-    misses = row.counts.get("false_sharing", 0) + row.counts.get("true_sharing", 0)
-    return misses * ACCESSES_A_MISS > row.counts.get("Dr", 0) + row.counts.get("Dw", 0)
+    accesses = row.counts.get("Dr", 0) + row.counts.get("Dw", 0)
+    return sharing.misses(row.counts) * ACCESSES_A_MISS > accesses
 
 
 def about_protocols(experiment: Experiment) -> Iterator[Finding]:
@@ -182,10 +181,9 @@ def limits(experiment: Experiment, real_cores: int) -> Iterator[str]:
     if has_cycles and any(
         row.machine and row.machine.cores and not row.machine.timing for row in rows
     ):
-        assumed = ASSUMED
         yield (
-            f"Cores on a machine without [timing] get assumed latencies: D1 {assumed.D1:g}, "
-            f"LL {assumed.LL:g} and memory {assumed.memory:g} cycles."
+            f"Cores on a machine without [timing] get assumed latencies: D1 {ASSUMED.D1:g}, "
+            f"LL {ASSUMED.LL:g} and memory {ASSUMED.memory:g} cycles."
         )
     threads = sorted({int(row.parameters.get("threads", 1)) for row in rows if row.timing})
     if threads and threads[-1] > real_cores:

@@ -3,15 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from missrate.analysis import (
-    figures,
-    labels,
-    predictors,
-    registry,
-    settings,
-    study_cores,
-    words,
-)
+from missrate.analysis import figures, labels, predictors, registry, settings, study_cores, words
 from missrate.analysis.effects import Effects, Pair
 from missrate.analysis.findings import of_analyses, why_not_ranked
 from missrate.analysis.speeds import WITHIN_NOISE, significant, some
@@ -22,7 +14,6 @@ from missrate.model.study import Selector
 # An experiment asks about its first figure, and about its baseline. Any other figure or setting
 # counts for this much.
 BESIDE = 0.5
-_TIMES = ("ticks", "cycles_per_byte", "cycles_per_op")
 _OF_PREDICTORS = ("mpki", "bcm", "bcm_rate", "mispredicts", "mispredict_rate")
 
 
@@ -58,7 +49,7 @@ def _effects(
         None if row.timing and int(row.parameters.get("threads", 1)) > real_cores else value
         for row, value in zip(rows, column.values, strict=True)
     ]
-    return Effects.of(rows, replace(column, values=values), _noun(experiment, figure), traits)
+    return Effects(rows, replace(column, values=values), _noun(experiment, figure), traits)
 
 
 def _noun(experiment: Experiment, figure: str) -> str:
@@ -77,7 +68,7 @@ def _about_figure(
         effects = _effects(experiment, figure, [*baseline], real_cores)
         asked += _against(experiment, effects, baseline)
     told = {name for baseline in view.baselines for name in baseline}
-    is_total = not (view.per_unit or figures.is_ratio(figure))
+    is_total = not (view.per_unit or registry.figure(figure).is_ratio)
     for trait in traits:
         # More cores share more, and different kernels do different jobs: neither is a race.
         if trait in told or (trait == "target" and any(row.impl for row in rows)):
@@ -101,7 +92,7 @@ def _against(experiment: Experiment, effects: Effects, baseline: Selector) -> It
         if not selects(baseline, experiment.rows[at])
     ]
     changes = settings.by_settings(effects, pairs)
-    is_time = effects.column.figure.lower() in _TIMES and not experiment.view.subtract
+    is_time = effects.column.figure.lower() in figures.TIMED and not experiment.view.subtract
     if is_time and len(changes) > 1 and not settings.is_scale(effects):
         yield from _speed_ups(effects, pairs)
     if len(changes) > 2 and not settings.is_scale(effects):

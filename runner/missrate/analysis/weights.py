@@ -52,9 +52,3 @@ def rough_cycles(measurement: Measurement) -> dict[str, float]:
         figure: sum(counts.get(event, 0) for event in events) * (price or 0)
         for figure, (events, price) in prices.items()
     }
-
-
-def cost_shares(measurement: Measurement) -> dict[str, float]:
-    cycles = rough_cycles(measurement)
-    whole = sum(cycles.values()) or 1
-    return {figure: amount / whole for figure, amount in cycles.items()}

@@ -37,11 +37,8 @@ def obstacle(measurement: Measurement) -> str:
         return "Belady's optimum looks beyond the window. Give the whole of a short trace."
     if policy.prefetch == "stride" and not steps.typed:
         return "the stride prefetcher needs each access's instruction, which the sheet lacks."
-    return _with_warm_start(machine) if starts_warm(steps) else ""
-
-
-def _with_warm_start(machine: Machine) -> str:
-    policy = machine.policy_of("D1")
+    if not starts_warm(steps):
+        return ""
     if machine.is_hierarchy or policy.replacement not in ("lru", "fifo"):
         return f"this machine's state at the start is more than a sheet can give. {_FROM_THE_START}"
     if machine.D1.lines > MOST_GIVEN_LINES:

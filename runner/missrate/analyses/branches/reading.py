@@ -123,18 +123,10 @@ def branches(findings: Findings) -> Branches:
 def _branch(found: CostlyBranch, scores: dict[str, Score]) -> Branch:
     period = Period(**dict(zip(Period.model_fields, found.period, strict=True)))
     return Branch(
-        address=found.address,
+        **found.model_dump(exclude={"is_jump", "taken", "streaks", "strip", "period", "score"}),
         kind="indirect" if found.is_jump else "conditional",
-        file=found.file,
-        function=found.function,
-        line=found.line,
-        executions=found.executions,
-        mispredicts=found.mispredicts,
         taken=None if found.is_jump else found.taken,
         streaks=Streaks(**dict(zip(Streaks.model_fields, found.streaks, strict=True))),
-        core=found.core,
-        sampled=found.sampled,
-        different_outcomes=found.different_outcomes,
         strip=_strip(found),
         period=period if period.length else None,
         score=Score(**dict(zip(Score.model_fields, found.score, strict=True))),

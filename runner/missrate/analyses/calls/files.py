@@ -1,9 +1,11 @@
 """A call graph as a callgrind.out, for KCachegrind and callgrind_annotate."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from missrate import __version__
-from missrate.model.calls import Call, CallGraph
+from missrate.analysis.grouping import grouped
+from missrate.model.calls import CallGraph
 from missrate.model.result import UNKNOWN, Measurement, Result
 
 
@@ -41,10 +43,8 @@ def _text(measurement: Measurement, graph: CallGraph) -> str:
 
 
 def _functions(graph: CallGraph) -> Iterator[str]:
-    made: dict[int, list[Call]] = {}
-    for call in graph.calls:
-        made.setdefault(call.caller, []).append(call)
-    files, names = _Numbered(), _Numbered()
+    made = grouped((call.caller, call) for call in graph.calls)
+    files, names = partial(_numbered, {}), partial(_numbered, {})
     for number, function in enumerate(graph.functions):
         yield from ("", f"fl={files(function.file or UNKNOWN)}", f"fn={names(function.name)}")
         current = function.file or UNKNOWN
@@ -62,17 +62,12 @@ def _functions(graph: CallGraph) -> Iterator[str]:
             yield _numbers([call.line, *call.inclusive])
 
 
-class _Numbered:
+def _numbered(numbers: dict[str, int], name: str) -> str:
     """A name is spelt out once, and then known by its number."""
-
-    def __init__(self) -> None:
-        self.numbers: dict[str, int] = {}
-
-    def __call__(self, name: str) -> str:
-        if name in self.numbers:
-            return f"({self.numbers[name]})"
-        self.numbers[name] = len(self.numbers) + 1
-        return f"({self.numbers[name]}) {_one_line(name)}"
+    if name in numbers:
+        return f"({numbers[name]})"
+    numbers[name] = len(numbers) + 1
+    return f"({numbers[name]}) {_one_line(name)}"
 
 
 def _one_line(text: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from missrate.analysis.grouping import grouped
 from missrate.analysis.rates import Rate
 from missrate.model.calls import Call, CallGraph
 from missrate.model.counts import total
@@ -156,9 +157,8 @@ def _flames(read: _Reading, group: tuple[str, ...]) -> Iterator[Flame]:
     frames = read.graph.frames
     amounts = [total(read.counts(frame.inclusive), group) or 0 for frame in frames]
     whole = total(read.whole, group) or 0
-    children: dict[int, list[int]] = {}
-    for at in sorted(range(len(frames)), key=lambda at: -amounts[at]):
-        children.setdefault(frames[at].parent, []).append(at)
+    widest_first = sorted(range(len(frames)), key=lambda at: -amounts[at])
+    children = grouped((frames[at].parent, at) for at in widest_first)
 
     def below(parent: int, left: float, depth: int) -> Iterator[Flame]:
         for at in children.get(parent, []) if depth < MOST_DEPTH else ():

@@ -1,7 +1,9 @@
 """Turns the simulator's `causes` into an Explanation."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+from missrate.model.counts import Counts
 from missrate.model.explanation import OUTCOMES, Eviction, Explanation, Outcomes, Samples
 from missrate.model.geometry import Level
 from missrate.model.record import Record
@@ -31,26 +33,25 @@ def explanation(findings: Findings, names: Sequence[str] = ()) -> Explanation:
     return found
 
 
-def _explain(findings: Findings, causes: Counted, names: Sequence[str]) -> Explanation:
+def by_name(rows: Sequence[Row], columns: Sequence[str], names: Sequence[str]) -> dict[str, Counts]:
     """Regions that share a name, such as two files' static `table`, are shown as one."""
-
-    def outcomes(rows: Sequence[Sequence[int]]) -> Outcomes:
-        return Outcomes(
-            **dict(zip(causes.outcomes, map(sum, zip(*rows, strict=True)), strict=True))
-        )
-
-    rows: dict[str, list[list[int]]] = {}
-    for region, row in enumerate(causes.by_region):
+    sums: dict[str, Counter[str]] = {}
+    for region, row in enumerate(rows):
         if any(row):
-            rows.setdefault(names[region], []).append(row)
+            sums.setdefault(names[region], Counter()).update(dict(zip(columns, row, strict=True)))
+    return {name: dict(counts) for name, counts in sums.items()}
+
+
+def _explain(findings: Findings, causes: Counted, names: Sequence[str]) -> Explanation:
+    rows = by_name(causes.by_region, causes.outcomes, names)
     reuse, within = [], 0
     for lines, count in causes.distances:
         within += count
         reuse.append((lines, within))
     return Explanation(
-        symbols={name: outcomes(parts) for name, parts in rows.items()},
+        symbols={name: Outcomes(**counts) for name, counts in rows.items()},
         addresses={data.name: data.low for data in findings.plan.layout.data if data.name in rows},
-        sets=[outcomes([row]) for row in causes.by_set],
+        sets=[Outcomes(**dict(zip(causes.outcomes, row, strict=True))) for row in causes.by_set],
         evictions=_evictions(causes, names),
         reuse=reuse,
         samples=Samples(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from missrate.analysis import sharing
 from missrate.analysis.advice import sharing_cures
+from missrate.analysis.grouping import grouped, stretches
 from missrate.analysis.rates import Rate
 from missrate.model.multicore import MOST_USERS, ContendedLine, User
 from missrate.model.result import UNKNOWN, Measurement
@@ -97,10 +98,7 @@ def _bands(line: ContendedLine, users: Sequence[User], size: int) -> Iterator[Ba
             row[offset] = "W" if user.writes else "R"
     for start in range(0, size, BAND_BYTES):
         stop = min(start + BAND_BYTES, size)
-        alike: dict[str, list[int]] = {}
-        for core, row in uses.items():
-            if (text := "".join(row[start:stop])).strip("."):
-                alike.setdefault(text, []).append(core)
+        alike = grouped(("".join(row[start:stop]), core) for core, row in uses.items())
         spans = [
             (range(max(part.offset, start), min(part.offset + part.size, stop)), part.name)
             for part in line.parts
@@ -108,6 +106,7 @@ def _bands(line: ContendedLine, users: Sequence[User], size: int) -> Iterator[Ba
         rows = [
             (f"{'core' if len(cores) == 1 else 'cores'} {_ranges(cores)}", text)
             for text, cores in alike.items()
+            if text.strip(".")
         ]
         if rows:
             yield Band(range(start, stop), [span for span in spans if span[0]], rows)
@@ -115,12 +114,7 @@ def _bands(line: ContendedLine, users: Sequence[User], size: int) -> Iterator[Ba
 
 def _users(line: ContendedLine, users: Sequence[User], most: int) -> Table:
     """A row has all the cores whose source line does the same with the same bytes."""
-    by_core: dict[tuple[int, str, tuple[int, ...]], list[User]] = {}
-    for user in users:
-        by_core.setdefault((user.core, _place(user), tuple(user.offsets)), []).append(user)
-    alike: dict[tuple[str, tuple[int, ...]], list[User]] = {}
-    for (_, place, offsets), group in by_core.items():
-        alike.setdefault((place, offsets), []).extend(group)
+    alike = grouped(((_place(user), tuple(user.offsets)), user) for user in users)
     ranked = sorted(alike.items(), key=lambda pair: -sum(user.times for user in pair[1]))
     rows = [
         {
@@ -146,7 +140,7 @@ def _place(user: User) -> str:
 
 
 def _ranges(numbers: Iterable[int]) -> str:
-    runs = sharing.runs(numbers)
+    runs = stretches(numbers, 1)
     return _some([f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs])
 
 

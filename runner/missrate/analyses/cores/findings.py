@@ -13,7 +13,13 @@ def about_sharing(measurement: Measurement) -> Iterator[Finding]:
         return
     shared, data = sharing.misses(measurement.counts), sharing.contended_data(measurement)
     if not sharing.is_contended(measurement):
-        yield Finding(sharing.why_not_contended(measurement), ASKED)
+        why = "no core misses because of another's write"
+        if shared:
+            why = (
+                f"the cores cost each other {plural(shared, 'miss', 'misses')} in all, and fewer "
+                f"than {sharing.least_notable(measurement):,} in any one variable"
+            )
+        yield Finding(f"No line is contended: {why}.", ASKED)
         return
     name, counts = next(iter(data.items()), ("", measurement.counts))
     kind, misses = sharing.kind_of(counts), sharing.misses(counts)

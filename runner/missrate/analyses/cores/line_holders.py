@@ -8,7 +8,7 @@ from pathlib import Path
 from missrate.analyses.cores.reading import Sharing
 from missrate.analyses.usage.heap_types import contents_of
 from missrate.analysis import sharing
-from missrate.model.multicore import ContendedLine, Holder, Multicore, Part
+from missrate.model.multicore import Holder, Multicore, Part
 from missrate.targets.data_types import DataType, Variable, open_variables
 from missrate.tools.tracer.findings import Findings
 from missrate.tools.tracer.notices import Block
@@ -44,7 +44,7 @@ def add_holders(
         for line in found.lines:
             if line.counts["false_sharing"] < sharing.LEAST_FOR_A_THREAD:
                 continue
-            writers = _writers(line)
+            writers = {at: frozenset(cores.writing) for at, cores in sharing.uses([line]).items()}
             if line.region in blocks:
                 placed = on_heap(line.region)
                 line.holder = _holder(placed, writers) if any(map(placed.holds, writers)) else None
@@ -57,17 +57,9 @@ def add_holders(
                     line.holder.load_offset = counted.load_offset
 
 
-def _writers(line: ContendedLine) -> dict[int, frozenset[int]]:
-    """For each address that is used, the cores that write it."""
-    found: dict[int, frozenset[int]] = {}
-    for user in sharing.main_users(line):
-        for address in (line.address + offset for offset in user.offsets):
-            found[address] = found.get(address, frozenset()).union([user.core] * user.writes)
-    return found
-
-
 def _among(used: Sequence[Placed], writers: Mapping[int, frozenset[int]]) -> Holder | None:
-    """A variable that several cores write parts of needs a cure of its own."""
+    """`writers` has the cores that write each address that is used. A variable that several cores
+    write parts of needs a cure of its own."""
     divided = [
         placed
         for placed in used

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from missrate.analyses.causes.reading import by_name
 from missrate.model.multicore import (
     REASONS,
     STATES,
@@ -63,17 +64,14 @@ class Sharing(Record):
 
 def multicore(findings: Findings, threads: int, names: Sequence[str] = ()) -> Multicore:
     """`names` may stand in for the regions' own."""
-    (timed,), (sharing,) = (
-        findings.answers("cores", TimedCores),
-        findings.answers("sharing", Sharing),
-    )
+    (timed,) = findings.answers("cores", TimedCores)
+    (sharing,) = findings.answers("sharing", Sharing)
     names = names or findings.region_names()
-    events = findings.events(sum_of([core.counts for core in timed.cores]))
+    totals: Counter[str] = Counter()
+    for core in timed.cores:
+        totals.update(core.counts)
+    events = findings.events(totals)
     stretches = -(-max(core.ends for core in timed.cores) // timed.bin_width)
-    rows: dict[str, list[dict[str, int]]] = {}
-    for region, row in enumerate(sharing.by_region):
-        if any(row):
-            rows.setdefault(names[region], []).append(dict(zip(sharing.columns, row, strict=True)))
     own_data = range(len(AREAS) - 1, len(AREAS) + len(findings.plan.layout.data))
     return Multicore(
         cores=[
@@ -96,15 +94,8 @@ def multicore(findings: Findings, threads: int, names: Sequence[str] = ()) -> Mu
             for line in sharing.lines
         ],
         dropped_lines=bool(sharing.dropped_some),
-        data={name: sum_of(parts) for name, parts in rows.items()},
+        data=by_name(sharing.by_region, sharing.columns, names),
     )
-
-
-def sum_of(rows: Sequence[dict[str, int]]) -> dict[str, int]:
-    found: Counter[str] = Counter()
-    for row in rows:
-        found.update(row)
-    return dict(found)
 
 
 def _line(line: SharedLine, sharing: Sharing, name: str, is_own_data: bool) -> ContendedLine:

@@ -32,9 +32,7 @@ SHARING_COLUMNS = {
     "False sharing": "false_sharing",
 }
 MOST_ROWS, MOST_CORES_IN_TERMINAL, MOST_CORES_UNFOLDED = 10, 8, 16
-_STATE_NAMES = dict(
-    zip(STATES, ("Invalid", "Shared", "Exclusive", "Owned", "Modified"), strict=True)
-)
+_STATE_NAMES = {"I": "Invalid", "S": "Shared", "E": "Exclusive", "O": "Owned", "M": "Modified"}
 
 
 def leading_sections(measurement: Measurement, charts: bool) -> list[Section]:

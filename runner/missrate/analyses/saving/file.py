@@ -27,15 +27,12 @@ def check(path: Path, target: TargetRequest, subjects: int) -> None:
 
 @contextlib.contextmanager
 def saving(path: Path, asked_format: str, subject: Subject, machine: Machine) -> Iterator[Saving]:
-    with trace_file.saving(path) as descriptor:
-        yield Saving(asked_format or _usual_format(subject, machine), descriptor)
-
-
-def _usual_format(subject: Subject, machine: Machine) -> str:
-    """Lackey's has no place for cores or for branches."""
+    # Lackey's format has no place for cores or for branches.
+    usual = "cores" if machine.cores > 1 else "lackey"
     if subject.trace and subject.trace.format == "branches":
-        return "branches"
-    return "cores" if machine.cores > 1 else "lackey"
+        usual = "branches"
+    with trace_file.saving(path) as descriptor:
+        yield Saving(asked_format or usual, descriptor)
 
 
 def notes(path: Path, measurements: Sequence[Measurement]) -> list[str]:

@@ -90,13 +90,9 @@ def _empty_window(subject: Subject, steps: Steps, counts: Counts) -> InputError:
     if steps.first == 1:
         advice = " Check --function and --only." if subject.focus.only else ""
         return InputError(f"There is no {noun} to step through.{advice}")
-    return InputError(f"--first {steps.first} is past the end: the run has {_all(steps, counts)}.")
-
-
-def _all(steps: Steps, counts: Counts) -> str:
-    if steps.of_branches:
-        return plural(counts["Bc"], "conditional branch", "conditional branches")
-    return plural(counts["Dr"] + counts["Dw"], "data access", "data accesses")
+    count = counts["Bc"] if steps.of_branches else counts["Dr"] + counts["Dw"]
+    in_all = plural(count, noun, f"{noun}es")
+    return InputError(f"--first {steps.first} is past the end: the run has {in_all}.")
 
 
 def _add_types(data: list[Datum], layout: Layout, executable: Path) -> None:

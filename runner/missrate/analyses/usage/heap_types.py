@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from missrate.analyses.usage.reading import Counted, OffsetUse, Walk, by_field
+from missrate.analysis.grouping import grouped
 from missrate.model.program import Symbol
 from missrate.model.usage import Usage
 from missrate.targets.data_types import DataType, Variables, open_variables
@@ -91,9 +92,8 @@ def add_heap_types(
     usage: dict[str, Usage], findings: Findings, blocks: Mapping[str, Block], executable: Path
 ) -> None:
     """To the blocks that miss most, of the lines that allocate just one."""
-    names, walks = findings.region_names(), dict[str, list[Walk]]()
-    for walk in map(Walk._make, findings.answers("usage", Counted)[0].heap_walks):
-        walks.setdefault(names[walk.region], []).append(walk)
+    names, (counted,) = findings.region_names(), findings.answers("usage", Counted)
+    walks = grouped((names[walk.region], walk) for walk in counted.heap_walks)
     misses = {
         name: sum(walk.misses for walk in some)
         for name, some in walks.items()

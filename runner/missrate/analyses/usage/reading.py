@@ -11,21 +11,6 @@ from missrate.tools.tracer.document import Row
 from missrate.tools.tracer.findings import Findings
 
 
-class Counted(Record):
-    heap_walks: list[Row]
-    """Each is a Walk."""
-    by_region: list[tuple[int, int]]
-    """The bytes loaded, and used."""
-    walkers: list[Row]
-    """A region, a file and a line; if the stride goes down, its size, its steps, and all steps;
-    then the passes that start where the last did, and near that; and the region, plus one, that is
-    walked by rows meanwhile."""
-    extents: list[Row]
-    """A region, its address, its size, its blocks and its room, as in model/usage.py."""
-    offsets: list[Row]
-    """A region, an offset, accesses, misses and the widest access."""
-
-
 class Walk(NamedTuple):
     """One instruction's accesses to the heap."""
 
@@ -45,6 +30,20 @@ class OffsetUse(NamedTuple):
     accesses: int
     misses: int
     widest: int
+
+
+class Counted(Record):
+    heap_walks: list[Walk]
+    by_region: list[tuple[int, int]]
+    """The bytes loaded, and used."""
+    walkers: list[Row]
+    """A region, a file and a line; if the stride goes down, its size, its steps, and all steps;
+    then the passes that start where the last did, and near that; and the region, plus one, that is
+    walked by rows meanwhile."""
+    extents: list[Row]
+    """A region, its address, its size, its blocks and its room, as in model/usage.py."""
+    offsets: list[Row]
+    """A region, an offset, accesses, misses and the widest access."""
 
 
 def usage_by_data(findings: Findings) -> dict[str, Usage]:

@@ -45,10 +45,8 @@ class Array:
         return Advice.model_validate(place | words | {"misses_now": self.all_misses})
 
     def relayout(self, row: int, new_row: int, shift: int = 0) -> Relayout:
-        low, high = (
-            self.usage.address + self.usage.first_element,
-            self.usage.address + self.usage.size,
-        )
+        low = self.usage.address + self.usage.first_element
+        high = self.usage.address + self.usage.size
         growth = shift + -(-(high - low) // row) * (new_row - row)
         return self.with_room(Relayout(low, high, row, new_row, shift, growth=growth))
 
@@ -69,7 +67,7 @@ class Array:
 def candidates(measurement: Measurement) -> list[Candidate]:
     explanation, machine = measurement.explanation, measurement.machine
     assert explanation and machine
-    misses = sum(each.misses for each in explanation.symbols.values())
+    misses = sum(symbol.misses for symbol in explanation.symbols.values())
     arrays = {
         n: Array(n, usage, misses) for n, usage in explanation.usage.items() if usage.blocks == 1
     }
@@ -182,18 +180,14 @@ def _packed(fields: Sequence[FieldUse], array_start: int) -> tuple[int, str]:
 
 def _parted(measurement: Measurement, arrays: dict[str, Array]) -> Iterator[Candidate]:
     """The cures of false sharing."""
-    seen = set()
-    for line in sharing.contended_lines(measurement):
+    seen, lines = set(), sharing.contended_lines(measurement)
+    for line in lines:
         if not (array := arrays.get(line.region or line.data)):
             continue
         cure = sharing_cures.cure(measurement, line)
         if cure and cure.change not in seen:
             seen.add(cure.change)
-            alike = [
-                other
-                for other in sharing.contended_lines(measurement)
-                if other.holder == line.holder
-            ]
+            alike = [other for other in lines if other.holder == line.holder]
             misses = sum(other.counts["false_sharing"] for other in alike)
             evidence = f"{cure.reason}. That causes {misses:,} misses from false sharing."
             evidence = f"{evidence} {cure.caution}".strip()

@@ -5,11 +5,13 @@ cores were seen to keep it. Otherwise it is the rule that holds for any false sh
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 from missrate.analysis import sharing, words
+from missrate.analysis.grouping import grouped
+from missrate.analysis.sharing import Cores
 from missrate.model.advice import Kind, Relayout, round_up
 from missrate.model.multicore import ContendedLine, Holder, Part
 from missrate.model.result import Measurement
@@ -29,21 +31,6 @@ class Cure:
     relayout: Relayout
     """Its growth is the holder's own, and it has no limit yet."""
     caution: str = ""
-
-
-@dataclass
-class Cores:
-    """Those that use some bytes, and those of them that write."""
-
-    using: set[int] = field(default_factory=set)
-    writing: set[int] = field(default_factory=set)
-
-    def clash_with(self, other: "Cores") -> bool:
-        """Whether a core would lose its line to writes of bytes that it does not use."""
-        return bool(
-            (self.writing and other.using - self.using)
-            or (other.writing and self.using - other.using)
-        )
 
 
 # By the offset from the holder's start.
@@ -77,7 +64,7 @@ def cure(measurement: Measurement, line: ContendedLine) -> Cure | None:
     if not holder or sharing.kind_of(line.counts) == "true":
         return None
     lines = [other for other in sharing.contended_lines(measurement) if other.holder == holder]
-    uses = _uses([line, *lines], holder.address)
+    uses = sharing.uses([line, *lines], holder.address)
     inside = {offset: cores for offset, cores in uses.items() if 0 <= offset < holder.size}
     has_neighbours = len(inside) < len(uses)
     if holder.kind == "variables":
@@ -90,17 +77,6 @@ def cure(measurement: Measurement, line: ContendedLine) -> Cure | None:
         if _has_a_slot_a_thread(inside, slot, threads_a_core):
             return _slots_apart(holder, inside, slot, noun, size, has_neighbours)
     return None
-
-
-def _uses(lines: Iterable[ContendedLine], start: int) -> Uses:
-    uses: Uses = {}
-    for line in lines:
-        for user in sharing.main_users(line):
-            for offset in user.offsets:
-                cores = uses.setdefault(line.address + offset - start, Cores())
-                cores.using.add(user.core)
-                cores.writing.update([user.core] if user.writes else [])
-    return uses
 
 
 def _together(some: Sequence[Cores]) -> Cores | None:
@@ -195,9 +171,7 @@ def _distance_between_parts(holder: Holder, uses: Uses, size: int, threads: int)
 
 
 def _has_a_slot_a_thread(uses: Uses, slot: int, threads_a_core: int) -> bool:
-    by_slot: dict[int, list[Cores]] = {}
-    for offset, cores in uses.items():
-        by_slot.setdefault(offset // slot, []).append(cores)
+    by_slot = grouped((offset // slot, cores) for offset, cores in uses.items())
     slots = list(filter(None, map(_together, by_slot.values())))
     written = Counter(core for cores in slots for core in cores.writing)
     if len(slots) < len(by_slot) or max(written.values(), default=0) > threads_a_core:
