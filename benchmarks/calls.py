@@ -53,7 +53,7 @@ def figures() -> Iterator[Figure]:
 
 
 def _against_callgrind() -> Figure:
-    (variant,), _ = expand(AES)
+    (variant,), _ = expand(AES.typed())
     program = prepare(variant, DEFAULT_TIMEOUT).program
 
     def callgrind() -> None:

@@ -15,7 +15,7 @@ def figures() -> Iterator[Figure]:
     headline = "run rsa --bits 512 --D1 64,2,32 --out headline"
     profile(headline)
     commands = json.loads(Path("headline/result.json").read_text())["measurements"][0]["commands"]
-    (variant,), _ = kernel_variants("rsa", TargetRequest(("rsa",), parameters={"bits": "512"}))
+    (variant,), _ = kernel_variants("rsa", TargetRequest(("rsa",), parameters={"bits": [512]}))
     Path("job").write_bytes(variant.job().stdin)
     bare = next(line for line in commands if "--tool=cachegrind" in line) + " <job"
     pairs = [(profile(headline), cost("sh", "-c", bare)) for _ in range(7)]

@@ -101,6 +101,6 @@ def test_the_library_reads_lists_into_values():
 
 def test_a_request_still_takes_its_lists_as_text():
     as_text = TargetRequest(("aes",), "a,b", {"bytes": "1K"}, "O0", "4,5", variables={"N": "07,7"})
-    assert as_text == TargetRequest(
+    assert as_text.typed() == TargetRequest(
         ("aes",), ["a", "b"], {"bytes": [1024]}, ["O0"], [4, 5], variables={"N": ["07", 7]}
     )

@@ -3,6 +3,7 @@ own parts, seven assignments, marks by hand, and the library."""
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,9 @@ import pytest
 import missrate
 import releases
 from missrate.cli.main import profile as commands
+from missrate.experiment.executor import Executor
+from missrate.experiment.run import RunRequest, run
+from missrate.targets.request import TargetRequest
 from releases import SECOND, as_released, measured_again, scores, stored, table
 
 KINDS = sorted(path.parent.name for path in SECOND.glob("*/result.json"))
@@ -99,6 +103,23 @@ def test_the_library_gives_the_rows_that_were_stored():
 
 def test_every_released_name_is_where_it_was():
     releases.check_names(SECOND)
+
+
+def test_a_target_request_gives_back_the_text_that_it_was_given():
+    given = {"impl": "a,b", "opt": "O0, 2", "seed": "1..4", "cc": "gcc,clang"}
+    given |= {"parameters": {"bytes": "1K"}, "variables": {"N": "07,7"}}
+    target = TargetRequest(("aes",), **given)
+    for request in (target, replace(target, key="00")):
+        assert {name: getattr(request, name) for name in given} == given
+        assert request.opt_levels() == ["O0", "O2"]
+
+
+def test_a_target_request_can_be_made_of_the_text_of_another():
+    first = TargetRequest(("aes",), "ttable", {"bytes": "16"}, "O2", "1")
+    lists = {"seed": first.seed + ",2", "parameters": {"bytes": first.parameters["bytes"] + "..32"}}
+    result = run(RunRequest(replace(first, **lists), repeat=0), Executor())
+    found = [(row.parameters["bytes"], row.parameters["seed"]) for row in result.measurements]
+    assert found == [(16, 1), (16, 2), (32, 1), (32, 2)]
 
 
 def test_every_released_option_is_still_taken():

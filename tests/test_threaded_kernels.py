@@ -52,7 +52,7 @@ def test_threads_without_cores_carry_a_caveat(kernel):
 
 
 def test_both_modes_are_checked_there_and_back():
-    request = TargetRequest(("aes-modes",), parameters={"bytes": "16"})
+    request = TargetRequest(("aes-modes",), parameters={"bytes": [16]})
     job = kernel_variants("aes-modes", request)[0][0].job()
     cbc, back, ctr, again = (job.expected[at : at + 16] for at in range(0, 64, 16))
     assert back == again and len({cbc, ctr, back}) == 3

@@ -226,8 +226,8 @@ def _targets(settings: Settings, folder: Path) -> list[TargetRequest]:
                 prepare=settings.prepare,
                 trace_format=parse_trace_format(settings.trace),
             )
-        if request not in found:
-            found.append(request)
+        if request.typed() not in found:
+            found.append(request.typed())
     return found
 
 

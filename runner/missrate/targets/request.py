@@ -1,8 +1,9 @@
 """What a user asks to have measured, and what it becomes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from missrate.model.errors import InputError
 from missrate.model.identity import Identity
@@ -37,7 +38,8 @@ def parse_variable(text: str, what: str) -> list[Value]:
 
 @dataclass(frozen=True)
 class TargetRequest:
-    """A list may also be given as text with commas, like opt="O0,O2", which is read at once."""
+    """A list may also be given as text with commas, like opt="O0,O2". The fields stay as they
+    were given, and whatever expands a request takes it `typed`."""
 
     words: tuple[str, ...]
     """A kernel's name, source files, an executable or a trace."""
@@ -65,13 +67,23 @@ class TargetRequest:
     trace_format: str = ""
     cc: Sequence[str] = ""
 
-    def __post_init__(self) -> None:
-        for name in ("impl", "opt", "cc", "seed"):
-            if isinstance(text := getattr(self, name), str) and text:
-                parse = parse_numbers if name == "seed" else split_list
-                object.__setattr__(self, name, parse(text, f"--{name}"))
-        object.__setattr__(self, "parameters", _read(self.parameters, parse_parameter, "--"))
-        object.__setattr__(self, "variables", _read(self.variables, parse_variable, "--param "))
+    def typed(self) -> "TargetRequest":
+        """The same request, with a list in place of each text that stands for one."""
+        return replace(
+            self,
+            impl=self.impl and _read(self.impl, split_list, "--impl"),
+            opt=self.opt and _read(self.opt, split_list, "--opt"),
+            cc=self.cc and _read(self.cc, split_list, "--cc"),
+            seed=self.seed and _read(self.seed, parse_numbers, "--seed"),
+            parameters={
+                name: _read(values, parse_parameter, f"--{name}")
+                for name, values in self.parameters.items()
+            },
+            variables={
+                name: _read(values, parse_variable, f"--param {name}")
+                for name, values in self.variables.items()
+            },
+        )
 
     def input_files(self) -> list[Path]:
         names = [*(part for word in self.words for part in word.split(",")), *self.arguments]
@@ -85,20 +97,15 @@ class TargetRequest:
     def opt_levels(self) -> list[str]:
         by_suffix = {level[1:]: level for level in OPT_LEVELS}
         levels = []
-        for text in self.opt or ["O2"]:
+        for text in _read(self.opt or "O2", split_list, "--opt"):
             if (suffix := text.lower().lstrip("-").removeprefix("o")) not in by_suffix:
                 raise InputError(f"--opt {text} is not possible. It takes {'/'.join(OPT_LEVELS)}.")
             levels.append(by_suffix[suffix])
         return levels
 
 
-def _read(
-    lists: Mapping[str, Sequence[Value]], parse: Callable[[str, str], list[Value]], option: str
-) -> dict[str, Sequence[Value]]:
-    return {
-        name: parse(values, option + name) if isinstance(values, str) else values
-        for name, values in lists.items()
-    }
+def _read(given: Sequence[Any], parse: Callable[[str, str], list[Any]], what: str) -> Sequence[Any]:
+    return parse(given, what) if isinstance(given, str) else given
 
 
 @dataclass(frozen=True)
