@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from missrate.analysis.metric import exact
-from missrate.cli.grade import sandbox_option
-from missrate.cli.options import FILE
+from missrate.cli.options import FILE, option
+from missrate.cli.output import say
 from missrate.grading.assignment import load_assignment
 from missrate.grading.grader import Grader, prepare_grader
 from missrate.grading.marking.agreement import loopholes
@@ -19,6 +19,7 @@ from missrate.grading.setting import export, own_data
 from missrate.grading.setting.keys import Files
 from missrate.host import files, resources
 from missrate.host.sandbox import Sandbox
+from missrate.library.keywords import GradeKeywords
 from missrate.model.errors import InputError
 from missrate.model.grades import OK, Grade
 from missrate.model.units import plural
@@ -27,6 +28,7 @@ from missrate.report.formats import terminal
 from missrate.report.pages.feedback_page import feedback_page
 
 SALT = '# Students never see this, so they cannot foresee the twins.\ntwin_salt = "{}"\n\n'
+sandbox_option = option("no_sandbox", GradeKeywords.__annotations__["no_sandbox"])
 
 
 @click.group("assignment")
@@ -54,7 +56,7 @@ def new(folder: Path, kind: str, model: str | None) -> None:
         salt = SALT.format(secrets.token_hex(16)).encode()
         packed[source.path.name] = salt + files.without_mark(packed[source.path.name])
     _write_folder(folder, packed)
-    _say(source.notes)
+    say(source.notes)
     click.echo(f"Made {folder}. Edit its assignment.toml, then: profile assignment check {folder}")
 
 
@@ -156,12 +158,12 @@ def export_command(
     if timeout and kind != "gradescope":
         raise InputError("--timeout is the autograder's. Give --format gradescope too.")
     if students and kind != "handout":
-        _say(["--students is for a handout. The autograder works each student's answers out."])
+        say(["--students is for a handout. The autograder works each student's answers out."])
     grader = _grader(assignment, no_sandbox)
-    _say([*grader.assignment.notes, *_about_twins(grader)])
+    say([*grader.assignment.notes, *_about_twins(grader)])
     if kind == "handout":
         ids = own_data.read_ids(students, grader.assignment.spec.student_id) if students else []
-        _say(_about_handout(grader, bool(ids)))
+        say(_about_handout(grader, bool(ids)))
         packed, usual = export.handout(grader, ids), "handout"
     else:
         packed, usual = export.gradescope(grader, timeout or export.USUAL_MINUTES), "gradescope.zip"
@@ -184,11 +186,6 @@ def _about_handout(grader: Grader, has_ids: bool) -> Iterable[str]:
         yield "Without --students FILE, students cannot compare the output on their own data."
     if has_ids and not grader.task.is_per_student:
         yield "No case is `per_student`, so --students changes nothing."
-
-
-def _say(notes: Iterable[str]) -> None:
-    for note in notes:
-        click.echo(f"Note: {note}", err=True)
 
 
 def _grader(name: str, no_sandbox: bool) -> Grader:

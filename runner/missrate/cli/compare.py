@@ -4,22 +4,15 @@ from typing import Any
 
 import click
 
-from missrate.cli import output
-from missrate.cli.options import FILE
+from missrate.cli import options, output
 from missrate.library.compare import carry_out
 from missrate.library.keywords import CompareKeywords
 
 
 @click.command("compare")
-@click.argument("before", type=FILE)
-@click.argument("after", type=FILE)
-@click.option(
-    "--fail-above",
-    multiple=True,
-    metavar="FIGURE=RISE",
-    help="Exit with 1 if it rose by more, like D1mr=5% or instructions=1000.",
-)
-@output.output_options
+@click.argument("before", type=options.FILE)
+@click.argument("after", type=options.FILE)
+@options.of(CompareKeywords)
 def command(**given: Any) -> int:
     """Show what changed between two results, in total, by function and by line.
 

@@ -1,13 +1,11 @@
 """`profile grade`."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import click
 
-from missrate.cli import output
-from missrate.cli.options import FILE, Options
+from missrate.cli import options, output
 from missrate.library.grade import carry_out
 from missrate.library.keywords import GradeKeywords
 from missrate.model.errors import InputError
@@ -23,47 +21,12 @@ from missrate.report.pages.class_page import class_page, hidden_text
 from missrate.report.pages.feedback_page import feedback_page
 
 PLATFORMS = ("gradescope", "autolab")
-EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
-
-sandbox_option = click.option(
-    "--no-sandbox", is_flag=True, help="Run without bubblewrap. Only for code that you trust."
-)
-
-
-def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
-    try:
-        return datetime.fromisoformat(text.replace("Z", "+00:00")) if text else None
-    except ValueError as error:
-        raise click.BadParameter("write it like 2027-03-01T23:59:00.") from error
 
 
 @click.command("grade")
 @click.argument("assignment")
-@click.argument("submissions", nargs=-1, required=True, type=FILE)
-@click.option("--gradebook", type=EXISTING, help="Fill in a copy of this Canvas or Moodle CSV.")
-@click.option("--column", metavar="TITLE", help="The gradebook's column, if it is not plain.")
-@click.option("--scale", is_flag=True, help="Scale the gradebook's scores to its column's maximum.")
-@click.option("--adjust", type=EXISTING, help="Your marks: a CSV of student,item,points,comment.")
-@click.option("--teams", type=EXISTING, help="A CSV of student and team, or Canvas's groups.")
-@click.option("--deadlines", type=EXISTING, help="A CSV with the columns student and due.")
-@click.option("--late-days", type=EXISTING, help="A CSV with the columns student and days.")
-@click.option("--submitted", callback=_moment, metavar="TIME", help="When one file came in.")
-@click.option("--metadata", type=EXISTING, help="Gradescope's time and deadline of one file.")
-@click.option("--student", metavar="ID", help="All that is given is this one student's.")
-@click.option("--fresh", is_flag=True, help="Measure again what was measured before.")
-@sandbox_option
-@click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
-@click.option("--tls-ca", type=EXISTING, help="The cluster's certificate authority.")
-@click.option("--tls-cert", type=EXISTING, help="Your certificate.")
-@click.option("--tls-key", type=EXISTING, help="Its key.")
-@output.jobs_option
-@output.out_option
-@click.option(
-    "--format",
-    type=click.Choice(["table", "json", "csv", *PLATFORMS], case_sensitive=False),
-    default="table",
-    help="What to print.",
-)
+@click.argument("submissions", nargs=-1, required=True, type=options.FILE)
+@options.of(GradeKeywords, *PLATFORMS)
 def command(**given: Any) -> int:
     """Grade one submission, a folder with a folder a student, or a course platform's zip.
 
@@ -87,7 +50,7 @@ def command(**given: Any) -> int:
     return int(only is not None and statuses != {OK} and given["format"] not in PLATFORMS)
 
 
-def _print(result: Result, only: Feedback | None, out: Path, given: Options) -> None:
+def _print(result: Result, only: Feedback | None, out: Path, given: options.Options) -> None:
     assert result.grading
     if given["format"] == "table":
         terminal.show(feedback_page(only, result.notes) if only else class_page(result))
@@ -108,8 +71,7 @@ def _print(result: Result, only: Feedback | None, out: Path, given: Options) -> 
             click.echo(
                 terminal.plain(f"Changed: {change.student}. {' '.join(change.reasons)}"), err=True
             )
-    for note in result.notes:
-        click.echo(f"Note: {note}", err=True)
+    output.say(result.notes)
     if only and given["format"] == "gradescope":
         for flag in only.grade.flags:
             click.echo(f"Flag: {flag}", err=True)

@@ -5,18 +5,13 @@ from typing import Any
 
 import click
 
+from missrate.library.keywords import COUNTING, KERNELS, OUTPUT, PROGRAM, RUNNING, USUAL
 from missrate.machine import table
 
-USUAL = "The usual options"
-COUNTING = "What is counted and explained"
-RUNNING = "Native runs and limits"
-PROGRAM = "Building and starting your program"
-OUTPUT = "Output"
-KERNELS = "The kernels (see `profile list`)"
 _ORDER = (USUAL, COUNTING, PROGRAM, *table.TOPICS, RUNNING, OUTPUT, KERNELS)
 
 
-class Option(click.Option):
+class TopicOption(click.Option):
     """With the heading that it stands under."""
 
     def __init__(self, *names: Any, topic: str, **more: Any) -> None:
@@ -25,11 +20,18 @@ class Option(click.Option):
 
 
 class GroupedCommand(click.Command):
-    """`usual` names the shared options that move up to the first heading in this command."""
+    """One that takes a target. `usual` names the shared options under its first heading."""
 
     def __init__(self, *arguments: Any, usual: Sequence[str], **more: Any) -> None:
         super().__init__(*arguments, **more)
         self.usual = usual
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Keeps the words after -- apart from the target's files."""
+        at = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:at])
+        ctx.params["arguments"] = tuple(args[at + 1 :])
+        return rest
 
     def groups(self, ctx: click.Context) -> dict[str, list[click.Option]]:
         groups: dict[str, list[click.Option]] = {topic: [] for topic in _ORDER}

@@ -5,16 +5,14 @@ from typing import Any
 import click
 
 from missrate.cli import options, output
+from missrate.cli.help import GroupedCommand
 from missrate.library.keywords import LeaksKeywords
 from missrate.library.leaks import carry_out
 
 
-@click.command("leaks", cls=options.TargetCommand, usual=("out",))
-@options.target_options
-@options.option("--secret", multiple=True, metavar="SYMBOL,..", help="Your program's secret data.")
-@options.option("--function", default="", metavar="NAME", help="List only it and its callees.")
-@output.jobs_option
-@output.output_options
+@click.command("leaks", cls=GroupedCommand, usual=("out",))
+@options.target
+@options.of(LeaksKeywords)
 def command(**given: Any) -> int:
     """List each branch and each address that depends on the secret.
 

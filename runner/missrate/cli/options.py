@@ -1,53 +1,25 @@
-"""Options that several commands share."""
+"""Makes a command's options of its keywords, which library/keywords.py declares."""
 
 import math
 from collections.abc import Callable
-from functools import partial
+from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_type_hints
 
 import click
 
-from missrate.cli.help import (
-    COUNTING,
-    KERNELS,
-    OUTPUT,
-    PROGRAM,
-    RUNNING,
-    USUAL,
-    GroupedCommand,
-    Option,
-)
-from missrate.experiment.prepared import DEFAULT_TIMEOUT
-from missrate.machine.key import Key
-from missrate.machine.table import TOPICS
-from missrate.model.program import TraceFormat
-from missrate.targets.catalogue import Parameter, kernel_parameters
-from missrate.tools.llvm_mca import DEFAULT_CPU
+from missrate.cli.help import TopicOption
+from missrate.library.keywords import KERNELS, Option
+from missrate.library.values import Kind
+from missrate.machine.table import KEYS, TOPICS
+from missrate.targets.catalogue import kernel_parameters
 
 Options = dict[str, Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
+Decorator = Callable[[Any], Any]
 
+_PARAMETERS = kernel_parameters()
 FILE = click.Path(path_type=Path)
-
-
-def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
-    def apply(function: Function) -> Function:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return apply
-
-
-class TargetCommand(GroupedCommand):
-    """Keeps the words after -- apart from the target's files."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        at = args.index("--") if "--" in args else len(args)
-        rest = super().parse_args(ctx, args[:at])
-        ctx.params["arguments"] = tuple(args[at + 1 :])
-        return rest
+target = click.argument("words", metavar="TARGET... [-- ARGS]", nargs=-1, required=True)
 
 
 def _seconds(_context: click.Context, _option: click.Parameter, value: float) -> float:
@@ -56,147 +28,91 @@ def _seconds(_context: click.Context, _option: click.Parameter, value: float) ->
     return value
 
 
-def option(*names: str, topic: str = USUAL, **more: Any) -> Callable[[Any], Any]:
-    return click.option(*names, cls=Option, topic=topic, **more)
+def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text.replace("Z", "+00:00")) if text else None
+    except ValueError as error:
+        raise click.BadParameter("write it like 2027-03-01T23:59:00.") from error
 
 
-def list_option(*names: str, metavar: str = "LIST", **more: Any) -> Callable[[Any], Any]:
-    """Given twice, it takes both, as if a comma stood between them."""
+def _joined(between: str, metavar: str) -> dict[str, Any]:
+    """Given twice, such an option takes both, as if `between` stood between them."""
 
-    def joined(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> Any:
-        return ",".join(texts) if texts else None
+    def join(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> Any:
+        return between.join(texts) if texts else None
 
-    return option(*names, multiple=True, callback=joined, metavar=metavar, **more)
-
-
-_kernel_option = partial(option, topic=KERNELS)
-_program_option = partial(option, topic=PROGRAM)
-_counting_option = partial(option, topic=COUNTING)
+    return {"multiple": True, "callback": join, "metavar": metavar}
 
 
-def _flags_option(name: str, help_text: str) -> Callable[[Any], Any]:
-    return _program_option(
-        name,
-        multiple=True,
-        callback=lambda _c, _o, texts: " ".join(texts),
-        metavar="FLAGS",
-        help=help_text,
-    )
+# What click is told for the form of each kind of value, besides "range" and "choice".
+FORMS: dict[str, dict[str, Any]] = {
+    "text": {},
+    "switch": {"is_flag": True},
+    "repeated": {"multiple": True},
+    "list": _joined(",", "LIST"),
+    "flags": _joined(" ", "FLAGS"),
+    "path": {"type": FILE},
+    "existing file": {"type": click.Path(exists=True, dir_okay=False, path_type=Path)},
+    "seconds": {"type": float, "callback": _seconds},
+    "moment": {"callback": _moment},
+}
 
 
-def _parameter_option(name: str, by_kernel: dict[str, Parameter]) -> Callable[[Any], Any]:
+def of(keywords: type, *more_formats: str) -> Decorator:
+    """All of a command's options, in the keywords' order but for --jobs, --out and --format."""
+    lines = get_type_hints(keywords, include_extras=True)
+    # The words after -- are no option.
+    names = [name for name in lines if name not in ("args", "jobs", "out")]
+    names += [name for name in ("jobs", "out") if name in lines]
+    formats = click.Choice(["table", "json", "csv", *more_formats], case_sensitive=False)
+
+    def add_to(command: Any) -> Any:
+        click.option("--format", type=formats, default="table", help="What to print.")(command)
+        for name in reversed(names):
+            option(name, lines[name])(command)
+        return command
+
+    return add_to
+
+
+def option(name: str, line: Any) -> Decorator:
+    """`line` is the keyword's annotation."""
+    if name in KEYS:
+        return _machine_option(name)
+    kind: Kind = line.__metadata__[0]
+    described: Option = _parameter(name) if name in _PARAMETERS else line.__metadata__[1]
+    settings: dict[str, Any] = {"help": described.help, "topic": described.topic}
+    if kind.form == "range":
+        settings["type"] = click.IntRange(*kind.allowed)
+    elif kind.form == "choice":
+        settings["type"] = click.Choice(kind.allowed, case_sensitive=False)
+    else:
+        settings |= FORMS[kind.form]
+    if described.metavar:
+        settings["metavar"] = described.metavar
+    if described.default is not None:
+        settings["default"] = described.default
+    spellings = filter(None, (f"--{name.replace('_', '-')}", described.also))
+    return click.option(*spellings, cls=TopicOption, **settings)
+
+
+def _parameter(name: str) -> Option:
     kernels: dict[str, list[str]] = {}
-    for kernel, parameter in by_kernel.items():
+    for kernel, parameter in _PARAMETERS[name].items():
         text = ", ".join(filter(None, (parameter.about, parameter.allowed())))
         kernels.setdefault(text, []).append(kernel)
     parts = [f"{' and '.join(names)}: {text}." for text, names in kernels.items()]
-    return list_option(f"--{name.replace('_', '-')}", topic=KERNELS, help=" ".join(parts))
+    return Option(" ".join(parts), topic=KERNELS)
 
 
-kernel_options = together(
-    list_option("--impl", topic=KERNELS, help="Implementations, or `all`."),
-    *(_parameter_option(name, kernels) for name, kernels in kernel_parameters().items()),
-    list_option("--opt", topic=PROGRAM, help="Optimisation of C: O0 to O3, Os, Og.  [O2]"),
-    list_option("--seed", topic=KERNELS, help="Keys and data come from this.  [1]"),
-    _kernel_option("--key", help="Hex digits, or for RSA a PEM file."),
-    _kernel_option("--iv", metavar="HEX", help="AES's IV or first counter; Salsa20's nonce."),
-    _kernel_option("--input", type=FILE, help="A kernel works on this file."),
-    _kernel_option("--output", type=FILE, help="A kernel's answer goes to this file."),
-)
-
-program_options = together(
-    _flags_option("--cflags", "More flags for the compiler."),
-    list_option("--cc", topic=PROGRAM, help="gcc or clang, for C and C++.  [gcc]"),
-    _flags_option("--nasmflags", "More flags for NASM."),
-    _program_option("--arch", type=click.Choice([64, 32]), help="In bits.  [read from the source]"),
-    _program_option("--stdin", type=FILE, help="A program's standard input."),
-    _program_option(
-        "--param",
-        multiple=True,
-        metavar="N=LIST",
-        help="Measure each value in place of {N} in the arguments and flags.",
-    ),
-    _program_option(
-        "--env", multiple=True, metavar="NAME=VALUE", help="A variable for the program."
-    ),
-    _program_option("--prepare", default="", metavar="COMMAND", help="Run this before each run."),
-    _program_option(
-        "--any-status", is_flag=True, help="An exit status other than 0 is no failure."
-    ),
-)
-
-timeout_option = option(
-    "--timeout",
-    topic=RUNNING,
-    type=float,
-    default=DEFAULT_TIMEOUT,
-    callback=_seconds,
-    metavar="SECONDS",
-    help=f"Time limit of each run.  [{DEFAULT_TIMEOUT:g}]",
-)
-
-building_options = together(kernel_options, program_options, timeout_option)
-
-target_options = together(
-    click.argument("words", metavar="TARGET... [-- ARGS]", nargs=-1, required=True),
-    building_options,
-)
-
-
-def _machine_option(key: Key, topic: str) -> Callable[[Any], Any]:
-    text = f"{key.help}  [{key.default}]"
+def _machine_option(name: str) -> Decorator:
+    key = KEYS[name]
+    topic = next(topic for topic, keys in TOPICS.items() if key in keys)
+    shown: dict[str, Any] = {
+        "cls": TopicOption,
+        "topic": topic,
+        "help": f"{key.help}  [{key.default}]",
+    }
     if not key.metavar:
-        return option("/".join(key.options), key.name, topic=topic, default=None, help=text)
-    return option(
-        *key.options, key.name, topic=topic, multiple=True, metavar=key.metavar, help=text
-    )
-
-
-machine_options = together(
-    list_option("--machine", help="Machines by name, or TOML files; see `profile list`."),
-    *(_machine_option(key, topic) for topic, keys in TOPICS.items() for key in keys),
-)
-
-simulation_options = together(
-    list_option("--function", metavar="NAME", help="Count only this function and its callees."),
-    list_option(
-        "--only", topic=COUNTING, metavar="SYMBOL,..", help="Only these data reach the cache."
-    ),
-    _counting_option(
-        "--trace",
-        type=click.Choice(get_args(TraceFormat), case_sensitive=False),
-        help="The trace's format, if TARGET is one or with --save-trace.",
-    ),
-    _counting_option(
-        "--engine",
-        type=click.Choice(["auto", "tracer", "cachegrind"], case_sensitive=False),
-        default="auto",
-        help="Which simulator counts.  [auto]",
-    ),
-)
-
-run_options = together(
-    _counting_option("--explain", is_flag=True, help="Say why each miss and mispredict happened."),
-    _counting_option(
-        "--calls", is_flag=True, help="Callers, callees, inclusive costs and flame graphs."
-    ),
-    _counting_option("--pipeline", is_flag=True, help="Draw the hottest loop cycle by cycle."),
-    _counting_option(
-        "--pipeline-cpu", metavar="NAME", help=f"llvm-mca's processor.  [{DEFAULT_CPU}]"
-    ),
-    option("--no-perf", topic=RUNNING, is_flag=True, help="Simulate only, with no native runs."),
-    option(
-        "--save-trace", topic=OUTPUT, type=FILE, metavar="FILE", help="Write the accesses there."
-    ),
-)
-
-
-def repeat_option(default: int | None) -> Callable[[Any], Any]:
-    return option(
-        "--repeat",
-        topic=RUNNING,
-        type=click.IntRange(1, 1000),
-        default=default,
-        metavar="N",
-        help=f"Native runs.  [{default or 'none'}]",
-    )
+        return click.option("/".join(key.options), name, default=None, **shown)
+    return click.option(*key.options, name, multiple=True, metavar=key.metavar, **shown)

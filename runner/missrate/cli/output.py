@@ -3,12 +3,12 @@
 import contextlib
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import click
 
-from missrate.cli.options import FILE, Options, together
+from missrate.cli.options import Options
 from missrate.experiment.executor import Progress, no_progress
 from missrate.host import resources
 from missrate.library import keywords, values
@@ -20,20 +20,6 @@ from missrate.report.formats.spreadsheet import result_csv
 from missrate.report.sections.native import how_often
 
 _NOT_PART_OF_THE_REQUEST = ("--out", "--format", "--jobs", "-j")
-
-out_option = click.option("--out", type=FILE, metavar="DIR", help="The report's folder.")
-jobs_option = click.option(
-    "--jobs", "-j", type=click.IntRange(1, 1024), metavar="N", help="Jobs at once.  [every core]"
-)
-output_options = together(
-    out_option,
-    click.option(
-        "--format",
-        type=click.Choice(["table", "json", "csv"], case_sensitive=False),
-        default="table",
-        help="What to print.",
-    ),
-)
 
 
 def request_words() -> list[str]:
@@ -118,5 +104,9 @@ def show(report: Report, given: Options) -> None:
         return
     as_text = folder.result_json if given["format"] == "json" else result_csv
     click.echo(as_text(report.result), nl=False)
-    for note in report.notes:
+    say(report.notes)
+
+
+def say(notes: Iterable[str]) -> None:
+    for note in notes:
         click.echo(f"Note: {note}", err=True)

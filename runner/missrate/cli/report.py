@@ -4,15 +4,14 @@ from typing import Any
 
 import click
 
-from missrate.cli import output
-from missrate.cli.options import FILE
+from missrate.cli import options, output
 from missrate.library.keywords import Saving
 from missrate.library.load import carry_out
 
 
 @click.command("report")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
-@output.output_options
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.FILE)
+@options.of(Saving)
 def command(**given: Any) -> None:
     """Redraw a result.json, or make a report from cachegrind.out and perf stat output.
 

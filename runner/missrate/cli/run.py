@@ -5,19 +5,14 @@ from typing import Any
 import click
 
 from missrate.cli import options, output
-from missrate.experiment.run import RunRequest
+from missrate.cli.help import GroupedCommand
 from missrate.library.keywords import RunKeywords
 from missrate.library.run import carry_out
 
 
-@click.command("run", cls=options.TargetCommand, usual=("D1", "explain", "calls", "no_perf", "out"))
-@options.target_options
-@options.machine_options
-@options.simulation_options
-@options.run_options
-@options.repeat_option(RunRequest.repeat)
-@output.jobs_option
-@output.output_options
+@click.command("run", cls=GroupedCommand, usual=("D1", "explain", "calls", "no_perf", "out"))
+@options.target
+@options.of(RunKeywords)
 def command(**given: Any) -> None:
     """Count misses and mispredicts under cachegrind, then run natively under perf.
 

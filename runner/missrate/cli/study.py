@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from missrate.cli import output
-from missrate.cli.options import Options
+from missrate.cli import options, output
 from missrate.host import files, resources
 from missrate.library.keywords import Working
 from missrate.library.study import carry_out
@@ -18,8 +17,7 @@ from missrate.report.pages.study_page import index_page
 
 @click.command("study")
 @click.argument("name", metavar="NAME|FILE.toml")
-@output.jobs_option
-@output.output_options
+@options.of(Working)
 def command(**given: Any) -> None:
     """Run a saved experiment and write one report. An interrupted study resumes.
 
@@ -44,7 +42,7 @@ def command(**given: Any) -> None:
     click.echo(f"Index: {top / 'index.html'}", err=given["format"] != "table")
 
 
-def _run(given: Options, shipped: bool = False) -> Result:
+def _run(given: options.Options, shipped: bool = False) -> Result:
     name = resources.prefer_shipped("studies", given["name"]) if shipped else given["name"]
     with output.calling(Working, [name], given) as call:
         report = carry_out(replace(call, command=output.command_text(["study", given["name"]])))

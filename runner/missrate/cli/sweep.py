@@ -5,33 +5,14 @@ from typing import Any
 import click
 
 from missrate.cli import options, output
+from missrate.cli.help import GroupedCommand
 from missrate.library.keywords import SweepKeywords
-from missrate.library.sweep import USUAL_LINES, USUAL_WAYS, UnverifiedError, carry_out
-from missrate.model.geometry import ALL_LEVELS
+from missrate.library.sweep import UnverifiedError, carry_out
 
 
-@click.command("sweep", cls=options.TargetCommand, usual=("out",))
-@options.target_options
-@options.list_option("--size", help="In bytes; A..B doubles.  [64..64K; L2 16K..2M; LL 64K..16M]")
-@options.list_option("--assoc", "--ways", help=f"Ways, or `full`.  [{USUAL_WAYS}]")
-@options.list_option("--line", help=f"In bytes.  [{USUAL_LINES}]")
-@options.option(
-    "--cache",
-    "--level",
-    type=click.Choice(ALL_LEVELS, case_sensitive=False),
-    help="The cache that is swept.  [D1]",
-)
-@options.machine_options
-@options.simulation_options
-@options.option(
-    "--verify",
-    type=click.IntRange(0),
-    default=0,
-    metavar="N",
-    help="Measure N of the points again with cachegrind.",
-)
-@output.jobs_option
-@output.output_options
+@click.command("sweep", cls=GroupedCommand, usual=("out",))
+@options.target
+@options.of(SweepKeywords)
 def command(**given: Any) -> None:
     """Measure every cache of a grid in one run of the program, with cachegrind's counts.
 

@@ -21,7 +21,6 @@ from missrate.targets.request import Build, TargetRequest, Variant, check_varian
 from missrate.tools import perf, timer
 
 PARTS = (*timer.PARTS, "core")
-DEFAULT_SAMPLES = 101
 MOST_MESSAGE_BYTES = 2 << 30
 ANY_CORE = -2
 """As in c/bench/timer.h."""
@@ -33,7 +32,7 @@ class BenchRequest:
     parts: Sequence[str] = ("message",)
     threads: Sequence[int] = (1,)
     peers: bool = False
-    samples: int = DEFAULT_SAMPLES
+    samples: int = prepared.DEFAULT_SAMPLES
     cpu: int | None = None
     timeout: float = prepared.DEFAULT_TIMEOUT
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from missrate.analysis.words import listed
-from missrate.experiment.run import RunRequest
+from missrate.experiment.prepared import DEFAULT_REPEAT
 from missrate.machine import idle
 from missrate.machine.table import KEYS
 from missrate.model.machine import Machine
@@ -107,7 +107,7 @@ def notes_on_study(file: StudyFile, by_experiment: Sequence[Sequence[Result]]) -
 def _is_asked_for(name: str, value: Any) -> bool:
     """The command line also hands over the defaults of what was not typed."""
     if name == "repeat":
-        return bool(value != RunRequest.repeat)
+        return bool(value != DEFAULT_REPEAT)
     return bool(value) or (value is False and name in KEYS)
 
 

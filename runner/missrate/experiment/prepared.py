@@ -18,6 +18,8 @@ from missrate.targets.job import Job
 from missrate.targets.request import Build, TargetRequest, Variant
 
 DEFAULT_TIMEOUT = 600.0
+DEFAULT_REPEAT = 4
+DEFAULT_SAMPLES = 101
 SHOWN_OUTPUT = 4000
 LARGEST_SHOWN_SOURCE = 1 << 20
 MOST_SHOWN_SOURCES = 40

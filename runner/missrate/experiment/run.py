@@ -44,7 +44,7 @@ Passes = list[list[Measurement]]
 class RunRequest:
     target: TargetRequest
     machines: Sequence[Machine] = field(default_factory=lambda: [Machine()])
-    repeat: int = 4
+    repeat: int = prepared.DEFAULT_REPEAT
     """Native runs under perf; 0 for none. With fewer than four, `compare` could not tell a change
     from chance."""
     timeout: float = prepared.DEFAULT_TIMEOUT

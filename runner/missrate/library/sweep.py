@@ -11,7 +11,7 @@ from missrate.experiment import sweep as experiment
 from missrate.experiment.predictors import PredictorSweepRequest, sweep_predictors
 from missrate.library import requests
 from missrate.library.call import Call, from_python
-from missrate.library.keywords import SweepKeywords
+from missrate.library.keywords import USUAL_LINES, USUAL_WAYS, GridKeywords, SweepKeywords
 from missrate.library.report import Report
 from missrate.library.values import Name
 from missrate.machine.table import OF_BRANCHES
@@ -26,8 +26,6 @@ from missrate.targets.request import TargetRequest, parse_variable
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-USUAL_WAYS, USUAL_LINES = "1..16", "32..256"
-_OF_A_GRID = ("size", "assoc", "line", "cache")
 _USUAL_SIZES = {"L2": "16K..2M", "LL": "64K..16M"}
 
 
@@ -49,7 +47,7 @@ def sweep(*target: Name | Sequence[Name], **options: Unpack[SweepKeywords]) -> R
 
 
 def carry_out(call: Call) -> Report:
-    if call.given(*OF_BRANCHES) and not call.given(*_OF_A_GRID):
+    if call.given(*OF_BRANCHES) and not call.given(*GridKeywords.__annotations__):
         return _sweep_predictors(call)
     level = call.options.get("cache", "D1")
     (machine, *others), notes = requests.machines(call, level)

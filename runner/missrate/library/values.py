@@ -1,25 +1,35 @@
-"""The kinds of value that a keyword takes. Each has its type, and a reader that is given the
-value and the keyword's name and returns it checked and typed: a list is never text."""
+"""The kinds of value that a keyword takes. Each has its type, and a `Kind` that reads it."""
 
 import math
 import os
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
+from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NamedTuple, NoReturn
 
 from missrate.model.errors import InputError, suggestion
+from missrate.model.geometry import parse_ways
 from missrate.model.names import split_names
 from missrate.model.units import parse_numbers, split_list
 from missrate.targets.request import parse_parameter
 
-Reader = Callable[[Any, str], Any]
 Name = str | os.PathLike[str]
 Word = Name | int | float
 Words = Word | Iterable[Word]
 _DEEPEST = 4
+
+
+class Kind(NamedTuple):
+    read: Callable[[Any, str], Any]
+    """Is given the value and the keyword's name. Returns it checked and typed: a list is never
+    text."""
+    form: str = "text"
+    """How the command line takes it; `FORMS` in cli/options.py has each."""
+    allowed: tuple[Any, ...] = ()
+    """The choices, or the least and the most of a range."""
 
 
 def plain(value: object, name: str, depth: int = 0) -> Any:
@@ -68,22 +78,22 @@ def comma_list(value: Any, name: str) -> str:
     return ",".join(_texts(not_empty(value, name), name))
 
 
-def listed(parse: Callable[[str, str], list[Any]], may_be_blank: bool = False) -> Reader:
+def listed(parse: Callable[[str, str], list[Any]], may_be_blank: bool = False) -> Kind:
     """A list's items may themselves have commas. If it may be blank, "" asks for the default."""
 
     def read(value: Any, name: str) -> list[Any]:
         joined = comma_list(value, name)
         return parse(joined, f"--{name.replace('_', '-')}") if joined or not may_be_blank else []
 
-    return read
+    return Kind(read, "list")
 
 
-def names(joined: str, what: str) -> list[str]:
+def _names(joined: str, what: str) -> list[str]:
     """A C++ name may have commas in it."""
     return split_list(joined, what) and split_names(joined)
 
 
-def files(joined: str, what: str) -> list[str]:
+def _files(joined: str, what: str) -> list[str]:
     return [joined] if Path(joined).exists() else split_list(joined, what)
 
 
@@ -132,17 +142,19 @@ def _moment(value: Any, name: str) -> datetime:
         _refuse(value, name, "a datetime, or text like 2027-03-01T23:59:00")
 
 
-def whole(least: int, most: int) -> Reader:
+def whole(least: int, most: int | None = None) -> Kind:
+    limit = most or 10**18
+
     def read(value: Any, name: str) -> int:
         digits = text(value, name).strip()
-        if not (digits.isdecimal() and len(digits) < 20 and least <= int(digits) <= most):
-            _refuse(value, name, f"a whole number from {least} to {most:,}")
+        if not (digits.isdecimal() and len(digits) < 20 and least <= int(digits) <= limit):
+            _refuse(value, name, f"a whole number from {least} to {limit:,}")
         return int(digits)
 
-    return read
+    return Kind(read, "range", (least, most))
 
 
-def one_of(*choices: str | int) -> Reader:
+def one_of(*choices: str | int) -> Kind:
     def read(value: Any, name: str) -> str | int:
         for choice in choices:
             if str(choice).lower() == text(value, name).lower():
@@ -150,23 +162,32 @@ def one_of(*choices: str | int) -> Reader:
         advice = suggestion(str(value), map(str, choices))
         raise InputError(f"`{name}` {value} is not known. {advice}")
 
-    return read
+    return Kind(read, "choice", choices)
 
 
-Text = Annotated[Name | None, text]
-Hex = Annotated[Name | bytes | None, text]
-File = Annotated[Name | None, path]
-Switch = Annotated[bool | None, _switch]
-List = Annotated[Words | None, listed(split_list)]
+Text = Annotated[Name | None, Kind(text)]
+Hex = Annotated[Name | bytes | None, Kind(text)]
+File = Annotated[Name | None, Kind(path, "path")]
+ExistingFile = Annotated[Name | None, Kind(path, "existing file")]
+Switch = Annotated[bool | None, Kind(_switch, "switch")]
+List = Annotated[Words | None, Kind(listed(split_list).read, "repeated")]
 Choices = Annotated[Words | None, listed(split_list, may_be_blank=True)]
 Numbers = Annotated[Words | None, listed(parse_numbers)]
+Sizes = Annotated[Words | None, listed(parse_numbers, may_be_blank=True)]
+Ways = Annotated[Words | None, listed(partial(parse_numbers, parse=parse_ways))]
+Parts = Annotated[Words | None, listed(lambda joined, what: split_list(joined.lower(), what))]
+Symbols = Annotated[Words | None, listed(_names)]
+Functions = Annotated[Words | None, listed(_names, may_be_blank=True)]
+Machines = Annotated[Words | None, listed(_files, may_be_blank=True)]
+Addresses = Annotated[Words | None, Kind(comma_list, "list")]
 Parameter = Annotated[Words | None, listed(parse_parameter)]
-Flags = Annotated[Words | None, _flags]
-Arguments = Annotated[str | Iterable[Words] | None, _arguments]
-Pairs = Annotated[Mapping[str, Words] | str | Iterable[str] | None, _pairs]
-Seconds = Annotated[float | str | None, _seconds]
-Moment = Annotated[datetime | str | None, _moment]
+Flags = Annotated[Words | None, Kind(_flags, "flags")]
+Command = Annotated[Words | None, Kind(_flags)]
+Arguments = Annotated[str | Iterable[Words] | None, Kind(_arguments)]
+Pairs = Annotated[Mapping[str, Words] | str | Iterable[str] | None, Kind(_pairs, "repeated")]
+Seconds = Annotated[float | str | None, Kind(_seconds, "seconds")]
+Moment = Annotated[datetime | str | None, Kind(_moment, "moment")]
 Whole = int | str | None
 # machine/keys.py reads these.
-Setting = Annotated[Words | None, not_empty]
-Shape = Annotated[Words | Iterable[Words] | Mapping[str, int | str] | None, not_empty]
+Setting = Annotated[Words | None, Kind(not_empty)]
+Shape = Annotated[Words | Iterable[Words] | Mapping[str, int | str] | None, Kind(not_empty)]
