@@ -5,7 +5,8 @@ from functools import partial
 
 from measure import Figure, profile
 from missrate.experiment.executor import Executor
-from missrate.experiment.predictors import PredictorSweepRequest, sweep_predictors
+from missrate.experiment.predictors import sweep_predictors
+from missrate.experiment.run import RunRequest
 from missrate.machine.keys import MachineKeys
 from missrate.model.machine import Machine
 from missrate.targets.request import TargetRequest
@@ -17,7 +18,7 @@ FIFTY = "onebit:7..16,bimodal:7..16,gshare:7..16,local:7..16:10,tournament:7..16
 
 def _sweeping(target: TargetRequest, predictors: str) -> Callable[[], object]:
     machines = MachineKeys(predictor=[predictors]).applied_to_each([Machine()])
-    return partial(sweep_predictors, PredictorSweepRequest(target, machines), Executor())
+    return partial(sweep_predictors, RunRequest(target, machines), Executor())
 
 
 def figures() -> Iterator[Figure]:

@@ -100,7 +100,7 @@ def add_caveats(
     """Returns the notes. Cachegrind cannot tell what it met, so the recorder runs each of its
     programs once more, unless it has done so already."""
     own = [pair for pair in measured if pair[0].may_need_caveats]
-    subjects = list({id(subject): subject for subject, _ in own}.values())
+    subjects = list(dict(own))
     by_cachegrind = any(measurement.engine == "cachegrind" for _, measurement in own)
     notes = []
     if by_cachegrind and changes.names and not may_run_again:

@@ -1,11 +1,12 @@
 """Keeps the instructions of the user's lines, for the page to open."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import cache
 
 from missrate.experiment.executor import Executor
 from missrate.experiment.prepared import short_name
-from missrate.experiment.subjects import Subject
+from missrate.experiment.subjects import Measured, Subject
 from missrate.model.errors import MissrateError
 from missrate.model.names import is_library_file
 from missrate.model.result import LineCode, Measurement
@@ -19,24 +20,20 @@ LONGEST_ROW = 120
 _NASM = (".asm", ".nasm")
 
 
-def add_code(
-    measured: Sequence[tuple[Subject, Measurement]], files: Collection[str], executor: Executor
-) -> None:
+def add_code(measured: Measured, files: Collection[str], executor: Executor) -> None:
     """`files` are those whose text the result holds."""
-    by_subject: dict[int, tuple[Subject, list[Measurement]]] = {}
+    by_subject: dict[Subject, list[Measurement]] = {}
     for subject, measurement in measured[:MOST_MEASUREMENTS]:
         if not subject.trace:
-            by_subject.setdefault(id(subject), (subject, []))[1].append(measurement)
+            by_subject.setdefault(subject, []).append(measurement)
 
-    def add(subject: Subject, measurements: Sequence[Measurement]) -> None:
-        try:
-            code = _code(subject, measurements[0], files)
-        except MissrateError:
-            return  # The counts are good without it.
-        for measurement in measurements:
-            measurement.code = code
+    def add(subject: Subject) -> None:
+        with suppress(MissrateError):  # The counts are good without it.
+            code = _code(subject, by_subject[subject][0], files)
+            for measurement in by_subject[subject]:
+                measurement.code = code
 
-    executor.map("Disassembling", lambda pair: add(*pair), [*by_subject.values()])
+    executor.map("Disassembling", add, list(by_subject))
 
 
 def _code(subject: Subject, measurement: Measurement, files: Collection[str]) -> list[LineCode]:

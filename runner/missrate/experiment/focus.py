@@ -1,6 +1,8 @@
 """Which part of a program's work is counted."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from missrate.experiment.prepared import Prepared
 from missrate.model.counts import Counts
@@ -13,6 +15,8 @@ from missrate.targets.request import Variant
 
 @dataclass(frozen=True)
 class Focus:
+    """A field has the name of its option, which is also its keyword and its key in a study."""
+
     function: str = ""
     only: tuple[str, ...] = ()
     explain: bool = False
@@ -21,6 +25,14 @@ class Focus:
     calls: bool = False
     window: Window | None = None
     """The accesses to record one by one."""
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Focus":
+        """Takes its own from a command's options or a study's keys."""
+        given = {name: options[name] for name in FOCUS_OPTIONS if name in options}
+        first, *more = given.pop("function", None) or [""]
+        only = tuple(dict.fromkeys(given.pop("only", ())))
+        return cls(first, only, more_functions=tuple(more), **given)
 
     def functions(self) -> list[str]:
         return list(dict.fromkeys(filter(None, (self.function, *self.more_functions))))
@@ -32,9 +44,8 @@ class Focus:
 
     def needs(self) -> list[str]:
         """What cachegrind cannot do of this."""
-        asked = {"--function": self.function, "--only": self.only, "--explain": self.explain}
-        asked |= {"--calls": self.calls, "`profile step`": bool(self.window)}
-        return [option for option, value in asked.items() if value]
+        asked = [f"--{name.replace('_', '-')}" for name in FOCUS_OPTIONS if getattr(self, name)]
+        return [*asked, "`profile step`"] if self.window else asked
 
     def layout(self, ready: Prepared, names_data: bool = False) -> Layout:
         if not (self.needs() or names_data):
@@ -74,3 +85,8 @@ class Focus:
             raise TargetError(f"--function {self.function}: the program never called it.")
         measurement.function, measurement.only = self.function, list(self.only)
         measurement.counts = counts
+
+
+FOCUS_OPTIONS = [
+    field.name for field in fields(Focus) if field.name not in ("more_functions", "window")
+]

@@ -15,12 +15,12 @@ from missrate.tools import llvm_mca, objdump
 
 def add_pipelines(measured: Measured, cpu: str, executor: Executor, timeout: float) -> list[str]:
     """Returns notes."""
-    subjects = {id(subject): subject for subject, _ in measured}
+    subjects = list(dict(measured))
     model = partial(_model_hottest_loop, cpu=cpu, timeout=timeout)
-    found = executor.map("Modelling the hottest loop", model, [*subjects.values()])
+    found = executor.map("Modelling the hottest loop", model, subjects)
     by_subject = dict(zip(subjects, found, strict=True))
     for subject, measurement in measured:
-        measurement.pipeline, commands = by_subject[id(subject)]
+        measurement.pipeline, commands = by_subject[subject]
         measurement.commands += commands
     none = "There is no pipeline view where the program's own code has no loop to model."
     return [] if all(pipeline for pipeline, _ in found) else [none]

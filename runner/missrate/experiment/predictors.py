@@ -1,42 +1,29 @@
 """`profile sweep --predictor`: every predictor in one recording, without the caches."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import partial
 
 from missrate.experiment import caveats, prepared, recording, tracing
 from missrate.experiment.distinct import distinct_machines
 from missrate.experiment.executor import Executor
-from missrate.experiment.focus import Focus
+from missrate.experiment.run import RunRequest
 from missrate.experiment.simulation import choose_engine
 from missrate.experiment.subjects import Subject, in_order_if_prepared, made_ready, variants_of
-from missrate.experiment.sweep import MOST_MEASUREMENTS
+from missrate.experiment.sweep import check_count
 from missrate.model.errors import InputError
 from missrate.model.machine import Machine
 from missrate.model.result import Measurement, Result
-from missrate.targets.request import TargetRequest
 from missrate.tools.launch import counting_starts
 from missrate.tools.tracer.plan import Plan
 from missrate.tools.tracer.plans import BranchesPlan
 
 
-@dataclass(frozen=True)
-class PredictorSweepRequest:
-    target: TargetRequest
-    machines: Sequence[Machine]
-    focus: Focus = field(default_factory=Focus)
-    engine: str = "auto"
-    timeout: float = prepared.DEFAULT_TIMEOUT
-
-
 @counting_starts
-def sweep_predictors(request: PredictorSweepRequest, executor: Executor) -> Result:
-    """Its result is a sweep without a grid."""
+def sweep_predictors(request: RunRequest, executor: Executor) -> Result:
+    """Its result is a sweep without a grid. Nothing runs natively."""
     machines = distinct_machines(request.machines)
     variants, notes = variants_of(request.target)
-    count = len(variants) * len(request.focus.each()) * len(machines)
-    if count > MOST_MEASUREMENTS:
-        raise InputError(f"That is {count:,} measurements; the limit is {MOST_MEASUREMENTS:,}.")
+    check_count(len(variants) * len(request.focus.each()) * len(machines))
     if request.focus.only:
         raise InputError("--only chooses data for the caches, which a sweep of predictors lacks.")
     with made_ready(variants, request.focus, executor) as subjects:
@@ -55,7 +42,7 @@ def sweep_predictors(request: PredictorSweepRequest, executor: Executor) -> Resu
     warnings = caveats.add_caveats(measured, changes, False, executor, request.timeout)
     subjects.notes = notes + subjects.notes + warnings
     prepared.write_output_file(request.target, variants)
-    return subjects.result("sweep", [measurement for _, measurement in measured])
+    return subjects.result("sweep", measured)
 
 
 def _plan(subject: Subject, *machines: Machine) -> Plan:

@@ -46,9 +46,9 @@ def shared(
     in them. Nor do machines with other numbers of cores, since the recorder takes the threads'
     turns.
     """
-    alike: dict[tuple[int, int], list[int]] = {}
+    alike: dict[tuple[Subject, int], list[int]] = {}
     for index, (subject, plan) in enumerate(wanted):
-        alike.setdefault((id(subject), plan.machine.cores), []).append(index)
+        alike.setdefault((subject, plan.machine.cores), []).append(index)
     batches = [
         indexes[start : start + MOST_SIMULATORS]
         for indexes in alike.values()

@@ -79,7 +79,7 @@ def run(request: RunRequest, executor: Executor, journal: Journal | None = None)
     if request.disassemble:
         add_code(measured, sources.texts.keys(), executor)
     prepared.write_output_file(request.target, variants)
-    result = subjects.result("run", [measurement for _, measurement in measured])
+    result = subjects.result("run", measured)
     result.sources = sources.texts
     return result
 

@@ -260,14 +260,13 @@ def _run_request(
     except MissrateError as error:
         cpu = ""
         notes.append(f"{settings.title}: there is no pipeline view. {error}")
-    function, *more = settings.function or [""]
     return RunRequest(
         target=target,
         machines=distinct_machines(
             settings.applied_to_each(machines, "", bool(settings.machine), folder)
         ),
         repeat=0,
-        focus=Focus(function, tuple(distinct(settings.only)), settings.explain, tuple(more)),
+        focus=Focus.of(dict(settings)),
         pipeline_cpu=cpu,
     )
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import BeforeValidator, Field, create_model, model_validator
 
 from missrate.analysis import figures
+from missrate.experiment.focus import FOCUS_OPTIONS
 from missrate.host import resources
 from missrate.host.toml_file import load_toml
 from missrate.machine.keys import MachineKeys
@@ -104,29 +105,28 @@ class StudyFile(Settings):
 def load_study(name: str) -> tuple[Path, StudyFile]:
     path = resources.shipped_or_file("studies", name, "study")
     study = load_toml(path, StudyFile)
-    titles = [each.title for each in study.experiments()]
-    for each in study.experiments():
-        if fault := _fault(each, titles):
-            raise InputError(f"{path}, {each.title}: {fault}")
+    titles = [settings.title for settings in study.experiments()]
+    for settings in study.experiments():
+        if fault := _fault(settings, titles):
+            raise InputError(f"{path}, {settings.title}: {fault}")
     return path, study
 
 
-def _fault(each: Settings, titles: list[str]) -> str:
-    if not (each.target and all(map(str.strip, each.target))):
+def _fault(settings: Settings, titles: list[str]) -> str:
+    if not (settings.target and all(map(str.strip, settings.target))):
         return 'there is no `target`. Add one, like target = "aes".'
-    if titles.count(each.title) > 1:
+    if titles.count(settings.title) > 1:
         return "two experiments have this title. Rename one."
-    if each.predict and each.predict.experiment not in titles:
-        advice = suggestion(each.predict.experiment, titles)
+    if settings.predict and settings.predict.experiment not in titles:
+        advice = suggestion(settings.predict.experiment, titles)
         return f"there is no such experiment to predict from. {advice}"
-    simulating = ("machine", *each.given_keys(), "function", "only", "pipeline", "explain")
-    simulating += ("by_branch",)
-    if each.by_branch and each.add_up:
+    simulating = ("machine", *settings.given_keys(), *FOCUS_OPTIONS, "pipeline", "by_branch")
+    if settings.by_branch and settings.add_up:
         return "`by_branch` lists the lines of one run, so it does not go with `add_up`."
-    for key in simulating if each.timed else ("part", "threads", "peers"):
-        if getattr(each, key):
-            return f"`{key}` is for experiments with timed = {str(not each.timed).lower()}."
-    for name in each.show:
-        if (figures.basis(name) == "measured") != each.timed:
-            return f"{name} can be shown only with timed = {str(not each.timed).lower()}."
+    for key in simulating if settings.timed else ("part", "threads", "peers"):
+        if getattr(settings, key, None):
+            return f"`{key}` is for experiments with timed = {str(not settings.timed).lower()}."
+    for name in settings.show:
+        if (figures.basis(name) == "measured") != settings.timed:
+            return f"{name} can be shown only with timed = {str(not settings.timed).lower()}."
     return ""

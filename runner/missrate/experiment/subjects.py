@@ -41,15 +41,17 @@ class Seen:
         """Of a second run, which a result can do without."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Subject:
+    """It equals only itself, and so can be the key of a dictionary."""
+
     variant: Variant
     focus: Focus
     trace: OpenTrace | None = None
     """If the variant is a trace file, and not a program."""
     models_loop: bool = False
     """Whether --pipeline will look for its hottest loop."""
-    seen: Seen = field(default_factory=Seen, compare=False)
+    seen: Seen = field(default_factory=Seen)
 
     @property
     def is_own_program(self) -> bool:
@@ -84,14 +86,14 @@ class Subjects:
             raise InputError(f"--protocol {machine.protocol} is between cores. Add --cores 4.")
         return machine
 
-    def result(self, kind: str, measurements: list[Measurement]) -> Result:
+    def result(self, kind: str, measured: Measured) -> Result:
         return Result(
             kind=kind,
             title=" and ".join(dict.fromkeys(subject.variant.target for subject in self.each)),
             tools=self.tools,
             host=probe.describe_host(),
             notes=list(dict.fromkeys(self.notes)),
-            measurements=measurements,
+            measurements=[measurement for _, measurement in measured],
         )
 
 

@@ -9,7 +9,13 @@ from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
 from missrate.experiment.recording import record
 from missrate.experiment.simulation import choose_engine, with_cachegrind
-from missrate.experiment.subjects import Subject, in_order_if_prepared, made_ready, variants_of
+from missrate.experiment.subjects import (
+    Measured,
+    Subject,
+    in_order_if_prepared,
+    made_ready,
+    variants_of,
+)
 from missrate.model.errors import InputError, TargetError
 from missrate.model.geometry import Policy
 from missrate.model.grid import Grid
@@ -23,8 +29,6 @@ from missrate.tools.tracer.plans import SweepPlan, sweeps_whole_machines
 MOST_MEASUREMENTS = 50_000
 # A machine for each point holds the other levels too.
 MOST_LINES_IN_MACHINES = 1 << 28
-
-Pair = tuple[Subject, Machine]
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,7 @@ class UnverifiedError(TargetError):
 def sweep(request: SweepRequest, executor: Executor) -> Result:
     machines, left_out = _machines(request)
     variants, notes = variants_of(request.target)
-    count = len(variants) * len(request.focus.each()) * len(machines)
-    if count > MOST_MEASUREMENTS:
-        raise InputError(f"That is {count:,} measurements; the limit is {MOST_MEASUREMENTS:,}.")
+    check_count(len(variants) * len(request.focus.each()) * len(machines))
     needs = request.focus.needs()
     needs += [need for machine in machines for need in machine.beyond_cachegrind()]
     if request.verify and any(variant.trace for variant in variants):
@@ -72,13 +74,11 @@ def sweep(request: SweepRequest, executor: Executor) -> Result:
         machines = [subjects.fitted(machine) for machine in machines]
         engine, why = choose_engine(request.engine, "tracer", needs, subjects.each)
         executor = in_order_if_prepared(request.target, executor)
-        pairs = [(subject, machine) for subject in subjects.each for machine in machines]
         with caveats.folder_watched(subjects.each, request.target) as changes:
-            measurements = _measure(subjects.each, machines, engine, request, executor)
-    measured = list(zip((subject for subject, _ in pairs), measurements, strict=True))
-    warnings = caveats.add_caveats(measured, changes, len(pairs) > 1, executor, request.timeout)
+            measured = _measure(subjects.each, machines, engine, request, executor)
+    warnings = caveats.add_caveats(measured, changes, len(measured) > 1, executor, request.timeout)
     subjects.notes = notes + subjects.notes + warnings + why
-    verified, verdict = _verify(measurements, pairs, request, executor)
+    verified, verdict = _verify(measured, request, executor)
     subjects.notes += [verdict] if verdict else []
     if left_out:
         subjects.notes.append(
@@ -87,11 +87,16 @@ def sweep(request: SweepRequest, executor: Executor) -> Result:
             "its line must also suit the other levels."
         )
     prepared.write_output_file(request.target, variants)
-    result = subjects.result("sweep", measurements)
+    result = subjects.result("sweep", measured)
     result.grid = request.grid
     if not verified:
         raise UnverifiedError(verdict, result)
     return result
+
+
+def check_count(count: int) -> None:
+    if count > MOST_MEASUREMENTS:
+        raise InputError(f"That is {count:,} measurements; the limit is {MOST_MEASUREMENTS:,}.")
 
 
 def _machines(request: SweepRequest) -> tuple[list[Machine], int]:
@@ -126,61 +131,57 @@ def _measure(
     engine: str,
     request: SweepRequest,
     executor: Executor,
-) -> list[Measurement]:
+) -> Measured:
     if engine == "cachegrind":
         pairs = [(subject, machine) for subject in subjects for machine in machines]
-        return executor.map("Simulating", lambda pair: _one_point(pair, request), pairs)
+        return executor.map("Simulating", lambda pair: (pair[0], _one_point(*pair, request)), pairs)
     points = [machine.cache(request.grid.level) for machine in machines]
     plan = SweepPlan(machines[0], points=points, threads=executor.jobs > len(subjects))
     passes = executor.map("Tracing", lambda s: _one_pass(s, machines, plan, request), subjects)
-    return [measurement for one in passes for measurement in one]
+    return [pair for one in passes for pair in one]
 
 
 def _one_pass(
     subject: Subject, machines: Sequence[Machine], plan: SweepPlan, request: SweepRequest
-) -> list[Measurement]:
+) -> Measured:
     ((first, findings, _),) = record(subject, [plan], request.timeout)
     if not sweeps_whole_machines(plan.machine):
         beyond = subject.trace or subject.focus.needs() or plan.machine.beyond_cachegrind()
         remedy = "`profile run`" if beyond else "--engine cachegrind"
         first.missing = f"One pass leaves the other counts out; {remedy} has them."
-    measurements: list[Measurement] = []
+    measured: Measured = []
     for machine, counts in zip(machines, findings.points(), strict=True):
         measurement = first.model_copy(update={"machine": machine})
-        if measurements:
+        if measured:
             measurement.commands, measurement.output = [], ""
         subject.focus.stamp(measurement, counts)
-        measurements.append(measurement)
-    return measurements
+        measured.append((subject, measurement))
+    return measured
 
 
-def _one_point(pair: Pair, request: SweepRequest) -> Measurement:
-    measurement = with_cachegrind(*pair, request.timeout)
+def _one_point(subject: Subject, machine: Machine, request: SweepRequest) -> Measurement:
+    measurement = with_cachegrind(subject, machine, request.timeout)
     measurement.functions, measurement.lines, measurement.output = [], [], ""
     return measurement
 
 
-def _verify(
-    measurements: Sequence[Measurement],
-    pairs: Sequence[Pair],
-    request: SweepRequest,
-    executor: Executor,
-) -> tuple[bool, str]:
+def _verify(measured: Measured, request: SweepRequest, executor: Executor) -> tuple[bool, str]:
     """Whether no count differs, and a note."""
     if not request.verify:
         return True, ""
+    pairs = [(subject, point.machine or Machine()) for subject, point in measured]
     possible = [at for at, (_, machine) in enumerate(pairs) if not machine.beyond_cachegrind()]
     chosen = sorted(random.Random(1).sample(possible, min(request.verify, len(possible))))
-    judged = executor.map("Verifying", lambda at: _one_point(pairs[at], request), chosen)
+    judged = executor.map("Verifying", lambda at: _one_point(*pairs[at], request), chosen)
     failures = []
     for at, judge in zip(chosen, judged, strict=True):
-        counts = measurements[at].counts
-        differing = [event for event, count in counts.items() if judge.counts[event] != count]
-        measurements[at].verified = not differing
+        _, point = measured[at]
+        differing = [event for event, count in point.counts.items() if judge.counts[event] != count]
+        point.verified = not differing
         failures += [
             f"Verification failed at {pairs[at][1].cache(request.grid.level)}: {event} is "
-            f"{counts[event]:,}, but cachegrind counts {judge.counts[event]:,}. A program that "
-            "uses threads, the clock or random numbers may differ from run to run."
+            f"{point.counts[event]:,}, but cachegrind counts {judge.counts[event]:,}. A program "
+            "that uses threads, the clock or random numbers may differ from run to run."
             for event in differing
         ]
     if not failures:
@@ -188,6 +189,6 @@ def _verify(
             f"Verified: cachegrind measured {len(chosen):,} of the {plural(len(pairs), 'point')} "
             "again, and every count was the same."
         )
-    for measurement in measurements:
+    for _, measurement in measured:
         measurement.caveats = [*measurement.caveats, Caveat(kind="unverified", text=failures[0])]
     return False, failures[0]

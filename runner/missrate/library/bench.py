@@ -24,11 +24,7 @@ def bench(kernel: str, /, **options: Unpack[BenchKeywords]) -> Report:
 
 
 def carry_out(call: Call) -> Report:
-    request = experiment.BenchRequest(
-        target=requests.target(call),
-        parts=call.options.get("part", ["message"]),
-        threads=call.options.get("threads", [1]),
-        **call.given("peers", "samples", "cpu", "timeout"),
-    )
+    parts = call.options.get("part", ["message"])
+    request = call.filled(experiment.BenchRequest, target=requests.target(call), parts=parts)
     out = call.folder(inputs := request.target.input_files())
     return call.finish(experiment.bench(request, call.executor()), out, inputs)

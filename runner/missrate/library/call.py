@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from missrate.experiment.executor import Executor, Progress, no_progress
 from missrate.host import probe, remembered
@@ -12,6 +12,8 @@ from missrate.library import keywords, values
 from missrate.library.report import Report, check_folder, only_our_errors
 from missrate.model.errors import InputError
 from missrate.model.result import Result
+
+Request = TypeVar("Request")
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,11 @@ class Call:
         return Executor(self.options.get("jobs") or probe.core_count(), self.progress)
 
     def given(self, *names: str) -> dict[str, Any]:
-        """For a request whose fields have these names, and defaults of their own."""
         return {name: self.options[name] for name in names if name in self.options}
+
+    def filled(self, request: type[Request], **others: Any) -> Request:
+        """A request whose fields have the options of their own names, unless `others` has them."""
+        return request(**(self.given(*request.__annotations__) | others))
 
     def folder(
         self,

@@ -66,7 +66,8 @@ def _request(call: Call, for_platform: bool) -> GradeRequest:
         raise InputError("The filled gradebook needs a folder to go to. Name one with `out`.")
     scheduler = call.options.get("scheduler")
     tls = [call.options.get(name) for name in ("tls_ca", "tls_cert", "tls_key")]
-    return GradeRequest(
+    return call.filled(
+        GradeRequest,
         assignment=assignment,
         submissions=paths,
         out=out,
@@ -74,6 +75,4 @@ def _request(call: Call, for_platform: bool) -> GradeRequest:
         sandbox=not call.options.get("no_sandbox"),
         cluster=Address(scheduler, *tls) if scheduler else None,
         cluster_jobs=call.options.get("jobs"),
-        **call.given("gradebook", "column", "scale", "adjust", "teams", "student", "fresh"),
-        **call.given("deadlines", "late_days", "submitted", "metadata"),
     )

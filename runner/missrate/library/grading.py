@@ -1,7 +1,7 @@
 """The steps of `profile grade`: read what was given, grade everyone, write the folder."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -67,7 +67,8 @@ def grade(
         with drafts.settled(out):
             earlier = read_earlier(out)
             _check_folder(request, earlier)
-    with _open(request) as (roster, gradebook):
+    gradebook = _gradebook(request)
+    with _open(request, gradebook) as roster:
         before = regrading.of_same_work(earlier, request, roster)
         if out and earlier.class_grading and not before:
             raise replacing.class_would_go(out, earlier, f"This is {request.assignment.title}.")
@@ -92,17 +93,12 @@ def grade(
     return result
 
 
-@contextmanager
-def _open(request: GradeRequest) -> Iterator[tuple[Roster, Gradebook | None]]:
-    gradebook = _gradebook(request)
+def _open(request: GradeRequest, gradebook: Gradebook | None) -> AbstractContextManager[Roster]:
+    if request.for_platform:
+        return open_as_one(request.submissions)
     known_ids = {person.id for person in gradebook.people} if gradebook else set()
     paths, wanted = request.submissions, request.assignment.task.wanted
-    with (
-        open_as_one(paths)
-        if request.for_platform
-        else open_roster(paths, wanted, known_ids, request.out, request.student)
-    ) as roster:
-        yield roster, gradebook
+    return open_roster(paths, wanted, known_ids, request.out, request.student)
 
 
 def _plan(

@@ -26,10 +26,7 @@ def leaks(*target: Name | Sequence[Name], **options: Unpack[LeaksKeywords]) -> R
 
 
 def carry_out(call: Call) -> Report:
-    request = experiment.LeaksRequest(
-        target=requests.target(call),
-        secrets=call.options.get("secret", []),
-        **call.given("function", "timeout"),
-    )
+    secrets = call.options.get("secret", [])
+    request = call.filled(experiment.LeaksRequest, target=requests.target(call), secrets=secrets)
     out = call.folder(inputs := request.target.input_files())
     return call.finish(experiment.leaks(request, call.executor()), out, inputs)

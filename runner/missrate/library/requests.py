@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from missrate.experiment.focus import Focus
 from missrate.library.call import Call
 from missrate.machine.files import load_machines
 from missrate.machine.keys import MachineKeys
@@ -11,53 +10,37 @@ from missrate.model.counts import EVENTS, TRACER_EVENTS
 from missrate.model.errors import InputError
 from missrate.model.geometry import LEVELS, Level
 from missrate.model.machine import Machine
-from missrate.model.result import Value
 from missrate.targets.catalogue import kernel_parameters
-from missrate.targets.request import TargetRequest, parse_variable
+from missrate.targets.request import TargetRequest
 
 _COLUMN_NAMES = {"target", "impl", "opt", "args", "machine", "engine", "missing"}
 _COLUMN_NAMES |= {"function", "only", "policy", "group"}
 
 
-def focus(call: Call) -> Focus:
-    first, *more = call.options.get("function") or [""]
-    return Focus(
-        first,
-        tuple(call.options.get("only", ())),
-        more_functions=tuple(more),
-        **call.given("explain", "calls"),
-    )
-
-
 def target(call: Call) -> TargetRequest:
-    return TargetRequest(
+    return call.filled(
+        TargetRequest,
         words=call.words,
         parameters=call.given(*kernel_parameters()),
         arguments=call.options.get("args", ()),
         variables=_variables(call.options.get("param", ())),
         environment=call.options.get("env", ()),
         trace_format=call.options.get("trace", ""),
-        **call.given("impl", "opt", "seed", "key", "iv", "input", "output"),
-        **call.given("cflags", "nasmflags", "arch", "stdin", "any_status", "prepare", "cc"),
-    )
+    ).typed()
 
 
-def _variables(texts: Sequence[str]) -> dict[str, list[Value]]:
+def _variables(texts: Sequence[str]) -> dict[str, str]:
     lists: dict[str, list[str]] = {}
-    for name, values in map(_variable, texts):
+    for text in texts:
+        name, _, values = text.partition("=")
+        if not re.fullmatch(r"[A-Za-z]\w*", name) or not values:
+            raise InputError(f"--param takes NAME=LIST, like N=32,64,128, not {text!r}.")
+        if name in {*_COLUMN_NAMES, *EVENTS, *TRACER_EVENTS} or name[:2] in LEVELS:
+            raise InputError(
+                f"--param {name}: that name is a column of the result. Choose another."
+            )
         lists.setdefault(name, []).append(values)
-    return {
-        name: parse_variable(",".join(values), f"--param {name}") for name, values in lists.items()
-    }
-
-
-def _variable(text: str) -> tuple[str, str]:
-    name, _, values = text.partition("=")
-    if not re.fullmatch(r"[A-Za-z]\w*", name) or not values:
-        raise InputError(f"--param takes NAME=LIST, like N=32,64,128, not {text!r}.")
-    if name in {*_COLUMN_NAMES, *EVENTS, *TRACER_EVENTS} or name[:2] in LEVELS:
-        raise InputError(f"--param {name}: that name is a column of the result. Choose another.")
-    return name, values
+    return {name: ",".join(values) for name, values in lists.items()}
 
 
 def machines(call: Call, studied: Level = "D1") -> tuple[list[Machine], list[str]]:

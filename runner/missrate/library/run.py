@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from missrate.experiment import idle_options
 from missrate.experiment import run as experiment
+from missrate.experiment.focus import Focus
 from missrate.library import requests
 from missrate.library.call import Call, from_python
 from missrate.library.keywords import RunKeywords
@@ -40,13 +42,12 @@ def run_request(call: Call) -> tuple[experiment.RunRequest, list[str]]:
     """With notes."""
     machines, notes = requests.machines(call)
     usual_cpu = DEFAULT_CPU if call.options.get("pipeline") else ""
-    repeat = {"repeat": 0} if call.options.get("no_perf") else call.given("repeat")
-    request = experiment.RunRequest(
+    request = call.filled(
+        experiment.RunRequest,
         target=requests.target(call),
         machines=machines,
-        focus=requests.focus(call),
+        focus=Focus.of(call.options),
         pipeline_cpu=call.options.get("pipeline_cpu") or usual_cpu,
         disassemble=True,
-        **(call.given("timeout", "engine", "save_trace") | repeat),
     )
-    return request, notes
+    return replace(request, repeat=0) if call.options.get("no_perf") else request, notes

@@ -34,17 +34,13 @@ def step(*target: Name | Sequence[Name], **options: Unpack[StepKeywords]) -> Rep
 def carry_out(call: Call) -> Report:
     addresses = _addresses(call)
     run, notes = run_request(call)
-    window = Window(
+    window = call.filled(
+        Window,
         of_branches=call.options.get("branches", False),
         shows_LL="LL" in call.options or "machine" in call.options,
-        **call.given("first", "count"),
     )
-    request = experiment.StepRequest(
-        run=run if "repeat" in call.options else replace(run, repeat=0),
-        window=window,
-        addresses=addresses,
-        **call.given("worksheet"),
-    )
+    run = run if "repeat" in call.options else replace(run, repeat=0)
+    request = call.filled(experiment.StepRequest, run=run, window=window, addresses=addresses)
     out = call.folder(inputs := run.target.input_files())
     result = experiment.step(request, call.executor())
     if addresses:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from missrate.experiment import idle_options
 from missrate.experiment import sweep as experiment
-from missrate.experiment.predictors import PredictorSweepRequest, sweep_predictors
+from missrate.experiment.focus import Focus
+from missrate.experiment.predictors import sweep_predictors
+from missrate.experiment.run import RunRequest
 from missrate.library import requests
 from missrate.library.call import Call, from_python
 from missrate.library.keywords import USUAL_LINES, USUAL_WAYS, GridKeywords, SweepKeywords
@@ -21,7 +23,7 @@ from missrate.model.grid import Grid
 from missrate.model.predictor import Predictor
 from missrate.model.units import parse_numbers
 from missrate.report.explorer.target_words import SWEPT
-from missrate.targets.request import TargetRequest, parse_variable
+from missrate.targets.request import TargetRequest
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -47,8 +49,21 @@ def sweep(*target: Name | Sequence[Name], **options: Unpack[SweepKeywords]) -> R
 
 
 def carry_out(call: Call) -> Report:
-    if call.given(*OF_BRANCHES) and not call.given(*GridKeywords.__annotations__):
-        return _sweep_predictors(call)
+    is_of_predictors = call.given(*OF_BRANCHES) and not call.given(*GridKeywords.__annotations__)
+    request, notes = _of_predictors(call) if is_of_predictors else _of_caches(call)
+    out = call.folder(inputs := request.target.input_files())
+    try:
+        if isinstance(request, RunRequest):
+            result = sweep_predictors(request, call.executor())
+        else:
+            result = experiment.sweep(request, call.executor())
+    except experiment.UnverifiedError as error:
+        raise UnverifiedError(str(error), call.finish(error.result, out, inputs)) from error
+    result.notes += notes + idle_options.notes(call.options, [result])
+    return call.finish(result, out, inputs)
+
+
+def _of_caches(call: Call) -> tuple[experiment.SweepRequest, list[str]]:
     level = call.options.get("cache", "D1")
     (machine, *others), notes = requests.machines(call, level)
     if any(other.predictor != machine.predictor for other in others):
@@ -57,36 +72,20 @@ def carry_out(call: Call) -> Report:
         raise InputError(
             f"A sweep takes one machine, and its {level} from --size, --assoc and --line."
         )
-    request = experiment.SweepRequest(
-        target=_with_swept_arguments(requests.target(call)),
-        grid=_grid(call, level),
-        machine=machine,
-        focus=requests.focus(call),
-        **call.given("engine", "verify", "timeout"),
+    target, grid, focus = _swept_target(call), _grid(call, level), Focus.of(call.options)
+    request = call.filled(
+        experiment.SweepRequest, target=target, grid=grid, machine=machine, focus=focus
     )
-    out = call.folder(inputs := request.target.input_files())
-    try:
-        result = experiment.sweep(request, call.executor())
-    except experiment.UnverifiedError as error:
-        raise UnverifiedError(str(error), call.finish(error.result, out, inputs)) from error
-    result.notes += notes + idle_options.notes(call.options, [result])
-    return call.finish(result, out, inputs)
+    return request, notes
 
 
-def _sweep_predictors(call: Call) -> Report:
+def _of_predictors(call: Call) -> tuple[RunRequest, list[str]]:
     if call.options.get("verify"):
         raise InputError("--verify runs cachegrind, which has one predictor. Leave it out.")
     machines, notes = requests.machines(call)
-    request = PredictorSweepRequest(
-        target=_with_swept_arguments(requests.target(call)),
-        machines=[m.model_copy(update={"predictor": m.predictor or Predictor()}) for m in machines],
-        focus=requests.focus(call),
-        **call.given("engine", "timeout"),
-    )
-    out = call.folder(inputs := request.target.input_files())
-    result = sweep_predictors(request, call.executor())
-    result.notes += notes + idle_options.notes(call.options, [result])
-    return call.finish(result, out, inputs)
+    machines = [m.model_copy(update={"predictor": m.predictor or Predictor()}) for m in machines]
+    target, focus = _swept_target(call), Focus.of(call.options)
+    return call.filled(RunRequest, target=target, machines=machines, focus=focus), notes
 
 
 def _grid(call: Call, level: Level) -> Grid:
@@ -100,14 +99,13 @@ def _grid(call: Call, level: Level) -> Grid:
     )
 
 
-def _with_swept_arguments(request: TargetRequest) -> TargetRequest:
-    """With --param, the arguments are left as typed."""
+def _swept_target(call: Call) -> TargetRequest:
+    """A list of numbers among the arguments is swept. With --param, they are left as typed."""
+    request = requests.target(call)
     lists = {at: word for at, word in enumerate(request.arguments) if SWEPT.fullmatch(word)}
     if request.variables or not lists:
         return request
     names = {at: "N" if len(lists) == 1 else f"arg{at + 1}" for at in lists}
     arguments = [f"{{{names[at]}}}" if at in lists else w for at, w in enumerate(request.arguments)]
-    variables = {
-        names[at]: parse_variable(word, f"--param {names[at]}") for at, word in lists.items()
-    }
-    return replace(request, arguments=tuple(arguments), variables=variables)
+    variables = {names[at]: word for at, word in lists.items()}
+    return replace(request, arguments=tuple(arguments), variables=variables).typed()
