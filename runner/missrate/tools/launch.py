@@ -9,9 +9,8 @@ import os
 import shlex
 import shutil
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
 from typing import ParamSpec
@@ -30,17 +29,6 @@ _BOTH_PATHS = len("/proc/self/fd/8/proc/self/fd/9")
 _started: ContextVar[list[str]] = ContextVar("started")
 
 Arguments = ParamSpec("Arguments")
-
-
-@dataclass(frozen=True)
-class Launch:
-    path: str
-    """Also the program's argv[0]."""
-    environment: dict[str, str]
-    """For Valgrind, which adds LD_PRELOAD to it."""
-    opened: dict[int, Path]
-    shown: dict[int, Path]
-    """In place of `opened`, for a command that a user can repeat."""
 
 
 def counting_starts(measure: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -62,26 +50,35 @@ def counting_starts(measure: Callable[Arguments, Result]) -> Callable[Arguments,
     return counted
 
 
-def launch(program: Program, scratch: Path, tool: str) -> Launch:
-    """Runs the program's --prepare command too."""
+def launch(
+    program: Program,
+    scratch: Path,
+    tool: str,
+    under: process.Command,
+    lend: Mapping[int, int] | None = None,
+) -> tuple[process.Finished, str]:
+    """Runs the program's --prepare command, and then the program `under` the tool's command.
+    Returns how it ended, and a command that a user can repeat."""
     _prepare(program)
     _started.get([]).append(tool)
-    path, valgrind_path = _paths(program.name)
-    environment = {"VALGRIND_LIB": valgrind_path, **dict(program.environment)}
-    if padding := _padding(program, len(path.encode()) + len(valgrind_path) - _BOTH_PATHS):
-        environment[PADDING] = padding
+    argv = [*under.argv, paths(program.name)[0], *program.arguments]
     libraries = {LIBRARIES_DESCRIPTOR: program.libraries} if program.libraries else {}
     own = program.executable.parent if program.name else program.executable
-    return Launch(
-        path,
-        environment,
-        {PROGRAM_DESCRIPTOR: _staged(program, scratch) or own, **libraries},
-        {PROGRAM_DESCRIPTOR: own, **libraries},
+    shown = {**under.opened, PROGRAM_DESCRIPTOR: own, **libraries}
+    opened = shown | {PROGRAM_DESCRIPTOR: _staged(program, scratch) or own}
+    finished = process.run(
+        process.Command(argv, under.env, opened),
+        stdin=program.stdin,
+        timeout=program.timeout,
+        keep=program.output_limit,
+        lend=lend,
     )
+    return finished, str(process.Command(argv, under.env, shown)).replace(f"{scratch}/", "")
 
 
-def _paths(name: str) -> tuple[str, str]:
-    """The program's and Valgrind's. Slashes make up the length that a short name leaves."""
+def paths(name: str) -> tuple[str, str]:
+    """The program's, which is also its argv[0], and Valgrind's. Slashes make up the length that a
+    short name leaves."""
     if not name:
         return f"/proc/self/fd/{PROGRAM_DESCRIPTOR}", f"/proc/self/fd/{VALGRIND_DESCRIPTOR}"
     folder, valgrind_path = f"/dev/fd/{PROGRAM_DESCRIPTOR}/", f"/dev/fd/{VALGRIND_DESCRIPTOR}"
@@ -89,15 +86,21 @@ def _paths(name: str) -> tuple[str, str]:
     return folder + "/" * max(spare, 0) + name, valgrind_path
 
 
-def _padding(program: Program, longer_paths: int) -> str:
-    """A long name or a variable moves the stack. This makes the move a whole number of pages, so
+def valgrind_environment(program: Program) -> dict[str, str]:
+    """Valgrind adds LD_PRELOAD to it.
+
+    A long name or a variable moves the stack. Padding makes the move a whole number of pages, so
     that the stack keeps its place in any cache with ways of up to a page."""
 
     def on_stack(name: str, value: str) -> int:
         return len(os.fsencode(f"{name}={value}\0")) + program.bits // 8
 
-    moved = 2 * longer_paths + sum(on_stack(*pair) for pair in program.environment)
-    return "." * (-(moved + on_stack(PADDING, ".")) % PAGE_BYTES + 1) if moved else ""
+    path, valgrind_path = paths(program.name)
+    environment = {"VALGRIND_LIB": valgrind_path, **dict(program.environment)}
+    longer_paths = len(path.encode()) + len(valgrind_path) - _BOTH_PATHS
+    if moved := 2 * longer_paths + sum(on_stack(*pair) for pair in program.environment):
+        environment[PADDING] = "." * (-(moved + on_stack(PADDING, ".")) % PAGE_BYTES + 1)
+    return environment
 
 
 def _staged(program: Program, scratch: Path) -> Path | None:

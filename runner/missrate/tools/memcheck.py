@@ -12,8 +12,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
 
 from missrate.host import files, pool, process
 from missrate.model.errors import InputError, TargetError, ToolError
@@ -41,16 +39,6 @@ class Findings:
     leaks: list[Leak]
     unrelated: int
     """Places in the source that use memory which was really never set."""
-
-
-def _vgdb() -> Path:
-    return valgrind.installation().launcher.with_name("vgdb")
-
-
-def _check_installed() -> None:
-    tool = valgrind.installation().library / "memcheck-amd64-linux"
-    if not (_vgdb().exists() and tool.exists()):
-        raise ToolError("This Valgrind lacks memcheck or vgdb. On Fedora add valgrind-gdb.")
 
 
 def is_read(program: Program, entry: int, secret: Symbol) -> bool:
@@ -104,17 +92,20 @@ def follow(
 
 
 def _limited_stops(debugger: Debugger) -> Iterator[int | None]:
-    stops = debugger.stops()
-    yield from islice(stops, MOST_STOPS)
-    if next(stops, -1) != -1:
-        raise InputError(
-            f"The program writes the secret or reads input over {MOST_STOPS:,} times: too often. "
-            "Name the key that it starts from, or give it less work."
-        )
+    for count, address in enumerate(debugger.stops(), 1):
+        if count > MOST_STOPS:
+            raise InputError(
+                f"The program writes the secret or reads input over {MOST_STOPS:,} times: too "
+                "often. Name the key that it starts from, or give it less work."
+            )
+        yield address
 
 
 def _steer(program: Program, entry: int, script: Script) -> valgrind.Outcome:
-    _check_installed()
+    installed = valgrind.installation()
+    vgdb = installed.launcher.with_name("vgdb")
+    if not (vgdb.exists() and (installed.library / "memcheck-amd64-linux").exists()):
+        raise ToolError("This Valgrind lacks memcheck or vgdb. On Fedora add valgrind-gdb.")
     valgrind.check_supported(program, "memcheck")
     ours, theirs = socket.socketpair()
     answered = threading.Event()
@@ -132,7 +123,7 @@ def _steer(program: Program, entry: int, script: Script) -> valgrind.Outcome:
                     ours.shutdown(socket.SHUT_RDWR)
 
         def relay() -> None:
-            argv = [str(_vgdb()), prefix, "--wait=20", "--max-invoke-ms=0"]
+            argv = [str(vgdb), prefix, "--wait=20", "--max-invoke-ms=0"]
             with theirs:
                 lent = dict.fromkeys((0, 1), theirs.fileno())
                 # Both name their pipes after the user and host in their environments.

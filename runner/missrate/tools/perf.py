@@ -9,7 +9,7 @@ from missrate.host.remembered import for_one_command
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.program import Program
 from missrate.model.result import Counter
-from missrate.tools.launch import launch
+from missrate.tools.launch import launch, paths
 from missrate.tools.perf_file import Reading, parse_csv
 from missrate.tools.perf_names import usual_name, vendor_of, with_usual_names
 
@@ -102,24 +102,17 @@ def gather(readings: Sequence[Reading], vendor: str = "") -> dict[str, Counter]:
 
 def _run_once(program: Program, events: Sequence[str]) -> tuple[list[Reading], bytes, str]:
     with files.scratch_folder() as scratch:
-        start = launch(program, scratch, "perf")
-        argv = stat_command(events, scratch / "perf.csv", "--", start.path, *program.arguments)
+        argv = stat_command(events, scratch / "perf.csv", "--")
         # perf needs a PATH, and other locales break its CSV.
         env = {"PATH": "/usr/bin:/bin", **dict(program.environment), "LC_ALL": "C"}
-        finished = process.run(
-            process.Command(argv, env, start.opened),
-            stdin=program.stdin,
-            timeout=program.timeout,
-            keep=program.output_limit,
-        )
+        finished, shown = launch(program, scratch, "perf", process.Command(argv, env))
         readings = read_output(scratch / "perf.csv")
     # perf ends with status 0 after a crash; only this line on stderr tells.
-    crash = re.search(rf"{re.escape(start.path)}: ([A-Z][\w /]+)$", finished.errors)
+    crash = re.search(rf"{re.escape(paths(program.name)[0])}: ([A-Z][\w /]+)$", finished.errors)
     if crash or finished.timed_out or (finished.status and not program.any_status):
         cause = "timed out" if finished.timed_out else f"ended with status {finished.status}"
         raise TargetError(
             f"The program ran under Valgrind but failed natively ({crash[1] if crash else cause}).",
             "crash",
         )
-    shown = str(process.Command(argv, env, start.shown))
-    return readings, finished.stdout, shown.replace(f"{scratch}/", "")
+    return readings, finished.stdout, shown

@@ -13,7 +13,7 @@ from missrate.host.remembered import for_one_command
 from missrate.model.errors import TargetError, ToolError
 from missrate.model.names import is_library_file, shortened
 from missrate.model.program import Program
-from missrate.tools.launch import VALGRIND_DESCRIPTOR, launch
+from missrate.tools.launch import VALGRIND_DESCRIPTOR, launch, valgrind_environment
 
 LARGEST_LOG = 1 << 26
 
@@ -41,10 +41,6 @@ UNREADABLE_LINES = (
 class Installation:
     launcher: Path
     library: Path
-
-    @property
-    def prefix(self) -> Path:
-        return self.launcher.parent.parent
 
 
 @dataclass(frozen=True)
@@ -79,17 +75,11 @@ def run(
     lend: Mapping[int, int] | None = None,
 ) -> Outcome:
     """Runs a program to a clean end under a tool, or raises an error that says why not."""
-    start = launch(program, scratch, tool)
     argv = [str(installation().launcher), f"--tool={tool}", *COMMON_FLAGS]
-    argv += [f"--log-file={scratch}/log.%p", *tool_flags, start.path, *program.arguments]
+    argv += [f"--log-file={scratch}/log.%p", *tool_flags]
     tools = {VALGRIND_DESCRIPTOR: library or installation().library}
-    finished = process.run(
-        process.Command(argv, start.environment, tools | start.opened),
-        stdin=program.stdin,
-        timeout=program.timeout,
-        keep=program.output_limit,
-        lend=lend,
-    )
+    under = process.Command(argv, valgrind_environment(program), tools)
+    finished, shown = launch(program, scratch, tool, under, lend)
     written = logs(scratch).values()
     if len(written) > 1:
         raise TargetError(
@@ -102,8 +92,7 @@ def run(
     log = b"".join(files.read_left_behind(path, LARGEST_LOG) or b"" for path in written)
     text = log_text(log)
     check_ending(program, finished, text)
-    shown = process.Command(argv, start.environment, tools | start.shown)
-    return Outcome(str(shown).replace(f"{scratch}/", ""), finished, text)
+    return Outcome(shown, finished, text)
 
 
 def logs(scratch: Path) -> dict[int, Path]:
@@ -209,17 +198,11 @@ def _fault_of_threads(log: str) -> str:
     by_place: dict[str, list[str]] = {}
     for thread, frames in zip(parts[::2], parts[1::2], strict=True):
         by_place.setdefault(where(frames), []).append(thread)
-    waits = [
-        f"thread {threads[0]}{place}"
-        if len(threads) == 1
-        else f"threads {', '.join(threads)}{place}"
+    waits = "; ".join(
+        f"{'thread' if len(threads) == 1 else 'threads'} {', '.join(threads)}{place}"
         for place, threads in by_place.items()
-    ]
-    return (
-        f"Deadlock: every thread waits, and none can wake another: {'; '.join(waits)}."
-        if waits
-        else ""
     )
+    return f"Deadlock: every thread waits, and none can wake another: {waits}." if waits else ""
 
 
 def _describe_crash(number: int, log: str, errors: str = "") -> str:

@@ -33,8 +33,9 @@ def library(bits: int) -> Path:
     """A folder for VALGRIND_LIB: our tool, and links to the files that every tool needs."""
     installed, architecture = valgrind.installation(), isa.BY_BITS[bits].valgrind_name
     platform = f"{architecture}-linux"
-    headers = installed.prefix / "include/valgrind"
-    folders = [installed.prefix / name for name in ("lib/x86_64-linux-gnu", "lib64", "lib")]
+    prefix = installed.launcher.parent.parent
+    headers = prefix / "include/valgrind"
+    folders = [prefix / name for name in ("lib/x86_64-linux-gnu", "lib64", "lib")]
     core = next((f for f in folders if (f / f"valgrind/libcoregrind-{platform}.a").exists()), None)
     if core is None or not (headers / "pub_tool_tooliface.h").exists():
         raise ToolError(
