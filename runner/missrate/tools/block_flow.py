@@ -11,10 +11,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from missrate import isa
-from missrate.host import process
+from missrate.tools.line_code import instructions_in
 
 MOST_STEPS = 200
-SECONDS = 20
 
 # ("bx", None) is a register, ("bp", -24) a place in a stack frame, and ("", 0x4030) a global.
 Place = tuple[str, int | None]
@@ -40,10 +39,7 @@ class Moment:
 def follow(executable: Path, code: range, start: int, offset: int, bits: int) -> Iterator[Moment]:
     """At `start`, which lies in `code`, a call has just returned an address `offset` bytes into
     the block. Both ways of each branch are followed, up to the next call."""
-    window = [f"--start-address={code.start}", f"--stop-address={code.stop}"]
-    command = process.Command(["objdump", "-dzw", "--no-show-raw-insn", *window, str(executable)])
-    rows = re.findall(r"(?m)^ *([0-9a-f]+):\t(.*)", process.run(command, timeout=SECONDS).text)
-    texts = {int(address, 16): text for address, text in rows}
+    texts = {found.address: found.text for found in instructions_in(executable, code)}
     following = dict(pairwise(texts))
     waiting, seen = [(start, {RESULT: offset})], set[int]()
     while waiting and len(seen) < MOST_STEPS:

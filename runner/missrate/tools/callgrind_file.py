@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NoReturn
 
-import numpy as np
-
 from missrate.model.calls import CallGraph
 from missrate.model.errors import InputError
 from missrate.model.profile import Profile
 from missrate.model.result import UNKNOWN
 from missrate.tools.cachegrind_file import MOST_EVENTS, described_caches
 from missrate.tools.call_table import CallTable
-from missrate.tools.cost_table import CostTable
+from missrate.tools.cost_table import profile_of
 
 _NAME = re.compile(r"(?:\((\d+)\)\s*)?(.*)")
 _NUMBER = re.compile(r"0x[0-9a-fA-F]{1,16}|[0-9]{1,18}")
@@ -32,24 +30,12 @@ def is_callgrind(content: bytes) -> bool:
 def parse_callgrind(content: bytes, name: str) -> tuple[Profile, CallGraph]:
     reader = _Reader(name)
     graph = reader.read(content.decode(errors="replace"))
-    profile = _costs(graph).profile()
+    rows = [(at, row) for at, function in enumerate(graph.functions) for row in function.lines]
+    places = [(row[0], at, row[1]) for at, row in rows]
+    names = [function.name for function in graph.functions]
+    profile = profile_of(graph.events, places, [row[2:] for _, row in rows], graph.files, names)
     command = reader.headers.get("cmd", "")
     return replace(profile, caches=described_caches(content[: 1 << 16]), command=command), graph
-
-
-def _costs(graph: CallGraph) -> CostTable:
-    owners: dict[tuple[int, int], int] = {}
-    rows = [(at, row) for at, function in enumerate(graph.functions) for row in function.lines]
-    owner_of = [owners.setdefault((at, row[0]), len(owners)) for at, row in rows]
-    names = [graph.functions[at].name for at, _ in owners]
-    return CostTable(
-        events=graph.events,
-        rows=np.array([row[1:] for _, row in rows], np.int64).reshape(-1, 1 + len(graph.events)),
-        owners=np.array(owner_of, np.int32),
-        file_of=np.array([file for _, file in owners], np.int64),
-        files=graph.files,
-        name_of=names.__getitem__,
-    )
 
 
 class _Reader:

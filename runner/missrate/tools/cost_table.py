@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from missrate.model.counts import D1_MISSES, INSTRUCTIONS, MISPREDICTS, Counts, total
 from missrate.model.machine import ROUGH_PRICES
@@ -118,6 +118,24 @@ class CostTable(NamedTuple):
             (key, dict(zip(self.events, values, strict=True)))
             for key, *values in zip(keys[starts[kept]].tolist(), *sums, strict=True)
         ], not kept.all()
+
+
+def profile_of(
+    events: list[str],
+    places: Sequence[tuple[int, int, int]],
+    counts: ArrayLike,
+    files: Sequence[str],
+    functions: Sequence[str],
+) -> Profile:
+    """A place is an index of `files`, an index of `functions` and a line. Each has its counts."""
+    owners: dict[tuple[int, int], int] = {}
+    owner_of = [owners.setdefault(place[:2], len(owners)) for place in places]
+    names = [functions[function] for _, function in owners]
+    lines = np.array([line for _, _, line in places], np.int64)
+    rows = np.column_stack([lines, np.asarray(counts, np.int64).reshape(len(lines), len(events))])
+    file_of = np.array([file for file, _ in owners], np.int64)
+    table = CostTable(events, rows, np.array(owner_of, np.int32), file_of, files, names.__getitem__)
+    return table.profile()
 
 
 def _largest(values: Numbers, most: int) -> Numbers:

@@ -32,9 +32,13 @@ def disassemble(
     listed = ["--target=default", "--print-size", "--demangle", "--defined-only"]
     symbols = _run("nm", *listed, str(executable))
     for stretch in _stretches(symbols, functions):
-        window = [f"--start-address={stretch.start}", f"--stop-address={stretch.stop}"]
-        flags = ["-dlzwC", "--inlines", "--no-show-raw-insn", "-Mintel" if intel else "-Matt"]
-        yield from parse(_run("objdump", *flags, *window, str(executable)))
+        flags = ["-lC", "--inlines", "-Mintel" if intel else "-Matt"]
+        yield from instructions_in(executable, stretch, *flags)
+
+
+def instructions_in(executable: Path, code: range, *flags: str) -> Iterator[PlacedInstruction]:
+    window = [f"--start-address={code.start}", f"--stop-address={code.stop}"]
+    return parse(_run("objdump", "-dzw", "--no-show-raw-insn", *flags, *window, str(executable)))
 
 
 def _run(*words: str) -> str:

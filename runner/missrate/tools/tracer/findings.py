@@ -10,11 +10,12 @@ from pydantic import TypeAdapter
 from missrate.model.counts import ALL_EVENTS, MISSES, Counts, level_event
 from missrate.model.profile import Profile
 from missrate.model.program import AREAS
-from missrate.tools.cost_table import CostTable
+from missrate.tools.cost_table import profile_of
 from missrate.tools.tracer.document import Document
 from missrate.tools.tracer.plan import KINDS_OF_MISS, PIPE, Plan
 
 _OF_WRITES = ("writebacks", "writethroughs", "bytes_out")
+_PARTS_OF_FETCHES = ("Ir", "I1", "memory_fetches")
 _ORDER = {event: at for at, event in enumerate(ALL_EVENTS)}
 
 Shape = TypeVar("Shape")
@@ -43,18 +44,8 @@ class Findings:
         counts = np.array(costs.counts, np.int64).reshape(-1, len(costs.counters))
         events = self.events(dict(zip(costs.counters, counts.sum(axis=0).tolist(), strict=True)))
         columns = [costs.counters.index(name) for name in events.values()]
-        owners: dict[tuple[int, int], int] = {}
-        owner_of = [owners.setdefault(place[:2], len(owners)) for place in costs.places]
-        functions = [costs.names[function] for _, function in owners]
-        lines = np.array([line for _, _, line in costs.places], np.int64)
-        profile = CostTable(
-            events=list(events),
-            rows=np.column_stack([lines, counts[:, columns]]),
-            owners=np.array(owner_of, np.int32),
-            file_of=np.array([file for file, _ in owners], np.int64),
-            files=costs.names,
-            name_of=functions.__getitem__,
-        ).profile()
+        names = costs.names
+        profile = profile_of(list(events), costs.places, counts[:, columns], names, names)
         for storage in self.document.storage:
             profile.counts["predictor_bits"] = storage.bits[self.predictor]
         return profile
@@ -83,10 +74,7 @@ class Findings:
             return False
         if self.plan.source != PIPE:
             # A trace file holds only some of what its program did.
-            of_fetches = part in ("Ir", "I1", "memory_fetches") or name in (
-                "fetches",
-                "fetch_misses",
-            )
+            of_fetches = part in _PARTS_OF_FETCHES or name in ("fetches", "fetch_misses")
             if part in ("Bc", "Bcm", "Bi", "Bim") or (of_fetches and not totals["Ir"]):
                 return False
             if part == "flushes":

@@ -129,14 +129,14 @@ class Plan:
         return word(
             "cache",
             name=level.name,
-            **shape_settings(level.shape),
+            **dict(level.shape),
             next=level.next or "",
             replacement=kind_name(policy.replacement),
             seed=policy.seed % 2**64 if policy.replacement == "random" else 0,
             write_through=policy.write_through,
             no_write_allocate=not policy.write_allocate,
-            inclusion=_unless_none(policy.inclusion),
-            prefetch=_unless_none(kind_name(policy.prefetch)),
+            inclusion="" if policy.inclusion == "none" else policy.inclusion,
+            prefetch="" if policy.prefetch == "none" else kind_name(policy.prefetch),
             victim=level.victim_lines,
             traffic=self._traffic(level),
             counts_memory=not (level.next or machine.has_LL),
@@ -179,11 +179,3 @@ def word(part: str, /, **settings: int | str) -> str:
         if value
     ]
     return f"{part}:{','.join(given)}" if given else part
-
-
-def shape_settings(cache: Geometry) -> dict[str, int]:
-    return {"size": cache.size, "ways": cache.ways, "line": cache.line}
-
-
-def _unless_none(name: str) -> str:
-    return "" if name == "none" else name

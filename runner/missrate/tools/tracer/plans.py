@@ -8,7 +8,7 @@ from missrate.model.geometry import Geometry
 from missrate.model.hierarchy_rules import CacheLevel
 from missrate.model.machine import Machine
 from missrate.model.own_part import is_own
-from missrate.tools.tracer.plan import Plan, shape_settings, word
+from missrate.tools.tracer.plan import Plan, word
 
 
 class BranchesPlan(Plan):
@@ -47,7 +47,7 @@ class SweepPlan(Plan):
     def _analysis_words(self) -> Iterator[str]:
         level, whole = self.machine.policy_level, sweeps_whole_machines(self.machine)
         yield word("sweep", level=level, threads=self.threads, whole=whole)
-        yield from (word("point", **shape_settings(cache)) for cache in self.points)
+        yield from (word("point", **dict(cache)) for cache in self.points)
 
 
 @dataclass(frozen=True)
