@@ -13,8 +13,7 @@ from missrate.targets import salsa20
 from missrate.targets.catalogue import load_kernel
 from missrate.targets.job import pack_job
 from missrate.targets.kernel_build import build_target
-from missrate.targets.rsa import modexp_job
-from missrate.targets.rsa_keys import seeded_key
+from missrate.targets.rsa import modexp_job, seeded_key
 from support import profile, run
 
 CTR, CBC, ECB = range(3)

@@ -4,6 +4,8 @@ import contextlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -107,10 +109,10 @@ class Variables:
     """A program's global and static variables. Only what is asked for is parsed."""
 
     def __init__(self, elf: Any) -> None:
-        self._found: dict[int, Variable | None] = {}
+        self._at = cache(self._read)
         self._types: dict[int, DataType] = {}
         self._elf = elf
-        self._files: dict[int, list[str]] = {}
+        self._files_of = cache(self._read_files)
         self.word = elf.elfclass // 8
         self._entries = self._addresses = b""
         if elf.get_section_by_name(".debug_info"):
@@ -122,15 +124,11 @@ class Variables:
 
     def of(self, symbol: Symbol) -> Variable:
         """Without a type that fits the symbol, it is one piece."""
-        found = self._found[symbol.low] if self.is_described(symbol) else None
+        found = self._at(symbol.low) if self.is_described(symbol) else None
         return found or Variable(symbol.name, DataType(symbol.high - symbol.low))
 
     def is_described(self, symbol: Symbol) -> bool:
-        if symbol.low not in self._found:
-            self._found[symbol.low] = None
-            with contextlib.suppress(*UNREADABLE):
-                self._found[symbol.low] = self._read(symbol.low)
-        found = self._found[symbol.low]
+        found = self._at(symbol.low)
         return found is not None and found.type.size == symbol.high - symbol.low
 
     def target_of(self, pointer: DataType) -> DataType | None:
@@ -144,10 +142,11 @@ class Variables:
         return bytes(self._elf.stream.read(size))
 
     def _read(self, address: int) -> Variable | None:
-        for position, location in self._mentions(address):
-            entry = self._entry_at(position)
-            if entry.tag == "DW_TAG_variable" and value_of(entry, "location") == list(location):
-                return Variable(name_of(entry), self.type_of(described(entry, "type")))
+        with contextlib.suppress(*UNREADABLE):
+            for position, location in self._mentions(address):
+                entry = self._entry_at(position)
+                if entry.tag == "DW_TAG_variable" and value_of(entry, "location") == list(location):
+                    return Variable(name_of(entry), self.type_of(described(entry, "type")))
         return None
 
     def _mentions(self, address: int) -> Iterator[tuple[int, bytes]]:
@@ -167,14 +166,10 @@ class Variables:
     def _entry_at(self, position: int) -> Any:
         entry = self.dwarf.get_CU_containing(position).get_top_DIE()
         while position >= entry.offset + entry.size:
-            inner = None
-            for child in entry.iter_children():
-                if child.offset > position:
-                    break
-                inner = child
-            if inner is None:
+            before = list(takewhile(lambda child: child.offset <= position, entry.iter_children()))
+            if not before:
                 break
-            entry = inner
+            entry = before[-1]
         return entry
 
     def type_of(self, owner: Any, depth: int = 0) -> DataType:
@@ -208,20 +203,17 @@ class Variables:
         name = name_of(entry)
         if name and entry.tag == "DW_TAG_structure_type":
             name = f"struct {name}"
-        is_own = not is_library_file(self._file_of(entry))
+        is_own = not is_library_file(self._files_of(entry.cu)[value_of(entry, "decl_file") or 0])
         return DataType(size or 0, members=tuple(members), name=name, is_own=is_own)
 
-    def _file_of(self, entry: Any) -> str:
-        """Where it is declared."""
-        unit = entry.cu
-        if unit.cu_offset not in self._files:
-            header = self.dwarf.line_program_for_CU(unit).header
-            # Before DWARF 5, files and folders are numbered from 1.
-            unused = [b""] if header.version < 5 else []
-            folders = [*unused, *header.include_directory]
-            paths = [folders[file.dir_index] + b"/" + file.name for file in header.file_entry]
-            self._files[unit.cu_offset] = [os.path.normpath(os.fsdecode(p)) for p in unused + paths]
-        return self._files[unit.cu_offset][value_of(entry, "decl_file") or 0]
+    def _read_files(self, unit: Any) -> list[str]:
+        """By the numbers with which its entries say where they are declared."""
+        header = self.dwarf.line_program_for_CU(unit).header
+        # Before DWARF 5, files and folders are numbered from 1.
+        unused = [b""] if header.version < 5 else []
+        folders = [*unused, *header.include_directory]
+        paths = [folders[file.dir_index] + b"/" + file.name for file in header.file_entry]
+        return [os.path.normpath(os.fsdecode(path)) for path in unused + paths]
 
     def _member(self, entry: Any, depth: int) -> Member | None:
         is_static = value_of(entry, "declaration")

@@ -1,6 +1,5 @@
 """Builds a kernel into a static target, without a C library unless it starts threads."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from ctypes import CDLL
 from pathlib import Path
@@ -23,10 +22,8 @@ def kernel_cflags(name: str, impl: str, opt: str) -> list[str]:
     ]
 
 
-def build_steps(
-    sources: Sequence[Path], cflags: Sequence[str], ldflags: Sequence[str], product: str
-) -> list[list[str]]:
-    """Commands that leave `product` in the working folder."""
+def _build(sources: list[Path], cflags: list[str], ldflags: list[str], product: str) -> Build:
+    """`product` is the name of the file that is made."""
     steps, inputs = [], []
     for number, source in enumerate(sources):
         if source.suffix == ".asm":
@@ -37,7 +34,10 @@ def build_steps(
             steps.append([*nasm, str(source), "-o", inputs[-1]])
         else:
             inputs.append(str(source))
-    return [*steps, ["gcc", *cflags, *inputs, *ldflags, "-o", product]]
+    steps.append(["gcc", *cflags, *inputs, *ldflags, "-o", product])
+    commands = [str(process.Command(step)) for step in steps]
+    tools = tuple(sorted({step[0] for step in steps}))
+    return Build(build_own("targets", steps) / product, commands, tools)
 
 
 @for_one_command
@@ -48,13 +48,8 @@ def build_target(name: str, impl: str, opt: str, *extra_cflags: str) -> Build:
     else:
         last = [DATA / "c/harness/memory.c", DATA / "asm/data_anchor.asm"]
         sources, linking = [DATA / "asm/start.asm", *own, *last], "FREESTANDING_LDFLAGS"
-    steps = build_steps(
-        sources,
-        [*kernel_cflags(name, impl, opt), *flags("FIXED_ADDRESS_CFLAGS"), *extra_cflags],
-        flags("FIXED_ADDRESS_LDFLAGS", linking),
-        "target",
-    )
-    return _built(steps, "target")
+    cflags = [*kernel_cflags(name, impl, opt), *flags("FIXED_ADDRESS_CFLAGS"), *extra_cflags]
+    return _build(sources, cflags, flags("FIXED_ADDRESS_LDFLAGS", linking), "target")
 
 
 @for_one_command
@@ -76,12 +71,5 @@ def build_peer(name: str, peer: str) -> Build | None:
     return None
 
 
-def _library(sources: Sequence[Path], cflags: Sequence[str], ldflags: Sequence[str]) -> Build:
-    steps = build_steps(sources, [*cflags, *flags("LIBRARY_FLAGS")], ldflags, "kernel.so")
-    return _built(steps, "kernel.so")
-
-
-def _built(steps: Sequence[Sequence[str]], product: str) -> Build:
-    commands = [str(process.Command(step)) for step in steps]
-    tools = tuple(sorted({step[0] for step in steps}))
-    return Build(build_own("targets", steps) / product, commands, tools)
+def _library(sources: list[Path], cflags: list[str], ldflags: list[str]) -> Build:
+    return _build(sources, [*cflags, *flags("LIBRARY_FLAGS")], ldflags, "kernel.so")

@@ -43,24 +43,19 @@ def kernel_variants(
     lists = _parameter_lists(name, request, content)
     check_variant_count(len(impls) * math.prod(map(len, lists.values())))
 
+    recipe, build = recipe_of(name), build_target if simulated else build_library
     variants = []
-    for impl, *values in itertools.product(impls, *lists.values()):
+    for impl, values in itertools.product(impls, itertools.product(*lists.values())):
         parameters = dict(zip(lists, values, strict=True))
-        given = KernelInput(parameters, request.key, request.iv, request.input, content, str(impl))
-        unit = recipe_of(name).hot_unit(given)
-        hot_data = kernel.impl[str(impl)].hot_data
+        given = KernelInput(parameters, request.key, request.iv, request.input, content, impl)
+        unit, hot_data = recipe.hot_unit(given), kernel.impl[impl].hot_data
         variants.append(
             Variant(
                 target=name,
-                impl=str(impl),
+                impl=impl,
                 parameters=parameters,
-                build=partial(
-                    build_target if simulated else build_library,
-                    name,
-                    str(impl),
-                    str(parameters["opt"]),
-                ),
-                job=partial(recipe_of(name).make_job, given),
+                build=partial(build, name, impl, str(parameters["opt"])),
+                job=partial(recipe.make_job, given),
                 source_root=resources.DATA,
                 unit=kernel.unit,
                 hot_data={what: size * unit for what, size in hot_data.items()},

@@ -1,4 +1,4 @@
-"""--env and --prepare, as typed."""
+"""--env, --prepare and the compilers' flags, as typed."""
 
 import re
 import shlex
@@ -8,6 +8,13 @@ from collections.abc import Sequence
 from missrate.model.errors import InputError
 
 _FIXED = ("VALGRIND_LIB", "VALGRIND_LAUNCHER", "VALGRIND_OPTS", "STACK_PADDING")
+
+
+def split_words(text: str, what: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"{what}: {str(error).lower()}.") from error
 
 
 def parse_environment(texts: Sequence[str]) -> tuple[tuple[str, str], ...]:
@@ -33,10 +40,7 @@ def parse_commands(text: str) -> tuple[tuple[str, ...], ...]:
         )
     commands = []
     for part in re.finditer(r"[^;&]+", outside_quotes):
-        try:
-            words = shlex.split(text[part.start() : part.end()])
-        except ValueError as error:
-            raise InputError(f"--prepare {text}: {str(error).lower()}.") from error
+        words = split_words(text[part.start() : part.end()], f"--prepare {text}")
         if words and not shutil.which(words[0]):
             raise InputError(f"--prepare: there is no program {words[0]}.")
         commands += [tuple(words)] if words else []

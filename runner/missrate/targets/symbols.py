@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,15 @@ from elftools.common.exceptions import DWARFError
 from missrate.model.errors import InputError, suggestion
 from missrate.model.names import meant_by, shortened, shown_names
 from missrate.model.program import AREAS, Layout, Symbol
+from missrate.model.units import first_few
 from missrate.model.usage import SITE
-from missrate.targets.demangling import demangled, symbols_named
+from missrate.targets.demangling import demangled
 from missrate.targets.dwarf import described, value_of
 from missrate.targets.elf import open_elf
 
 MOST_DATA_SYMBOLS = 2000
 MOST_ENTRIES = 64
+MOST_LISTED = 6
 # ELF's numbers for kinds of symbol, and for the sections "undefined", "absolute" and "common".
 _LABEL, _DATA, _FUNCTION = range(3)
 _NO_SECTION = (0, 0xFFF1, 0xFFF2)
@@ -95,11 +97,24 @@ def layout(
 
 
 def _named(typed: str, symbols: Sequence[Symbol], option: str) -> list[Symbol]:
-    names = demangled(symbol.name for symbol in symbols)
-    if meant := symbols_named(plain_name(typed), names, option):
-        return [symbol for symbol in symbols if symbol.name in meant]
+    """A constructor has several symbols for one name."""
+    names, wanted = demangled(symbol.name for symbol in symbols), plain_name(typed)
+    if wanted in names:
+        return [symbol for symbol in symbols if symbol.name == wanted]
+    meant = meant_by(wanted, dict.fromkeys(names.values()))
+    if len(meant) > 1:
+        listed = first_few(sorted(meant, key=len), MOST_LISTED, "\n  ")
+        raise InputError(f"{option} {wanted} could be any of these. Name one:\n  {listed}")
+    if meant:
+        return [symbol for symbol in symbols if names[symbol.name] in meant]
+    known = sorted({name for name in map(shortened, names.values()) if not name.startswith("_")})
+    advice = suggestion(typed, known) if known else "It has no symbols: do not strip it."
+    if option == "--only":
+        advice += " For memory from malloc, name `heap`, or the line that allocates it: main.c:12."
+    if option == "--secret":
+        advice += " The compiler drops a static constant that it has built in: make it volatile."
     noun = "function" if option == "--function" else "global or static variable"
-    raise InputError(_not_found(option, noun, typed, map(shortened, names.values())))
+    raise InputError(f"{option} {typed}: the program has no such {noun}. {advice}")
 
 
 def find_data(executable: Path, names: Sequence[str], option: str) -> list[Symbol]:
@@ -131,16 +146,6 @@ def regions(
     return tuple(apart)
 
 
-def _not_found(option: str, noun: str, name: str, known: Iterable[str]) -> str:
-    names = sorted({symbol for symbol in known if not symbol.startswith("_")})
-    advice = suggestion(name, names) if names else "It has no symbols: do not strip it."
-    if option == "--only":
-        advice += " For memory from malloc, name `heap`, or the line that allocates it: main.c:12."
-    if option == "--secret":
-        advice += " The compiler drops a static constant that it has built in: make it volatile."
-    return f"{option} {name}: the program has no such {noun}. {advice}"
-
-
 def is_inlined(executable: Path, function: str) -> bool:
     """Whether the debugging information shows an inlined call, which has no entry to watch for."""
     with open_elf(executable) as elf:
@@ -161,27 +166,23 @@ def _inlines(unit: Any, name: bytes) -> bool:
         for entry in unit.get_top_DIE().iter_children()
         if "DW_AT_inline" in entry.attributes and value_of(entry, "name") == name
     }
-    return bool(abstract) and any(
-        entry.tag == "DW_TAG_inlined_subroutine"
-        and entry.get_DIE_from_attribute("DW_AT_abstract_origin").offset in abstract
-        for entry in unit.iter_DIEs()
-    )
+    return bool(abstract) and any(origin.offset in abstract for origin in _inlined_in(unit))
+
+
+def _inlined_in(unit: Any) -> Iterator[Any]:
+    """The function of each inlined call."""
+    for entry in unit.iter_DIEs():
+        if entry.tag == "DW_TAG_inlined_subroutine":
+            yield entry.get_DIE_from_attribute("DW_AT_abstract_origin")
 
 
 def _cpp_inlines(units: Sequence[Any], function: str) -> bool:
-    origins = {
-        entry.get_DIE_from_attribute("DW_AT_abstract_origin")
-        for unit in units
-        for entry in unit.iter_DIEs()
-        if entry.tag == "DW_TAG_inlined_subroutine"
-    }
+    origins = {origin for unit in units for origin in _inlined_in(unit)}
     names = demangled(map(_symbol_of, origins))
     # The standard library inlines many a `fill` and `size`, which are not meant by a bare name.
-    own = [
-        n
-        for n in names.values()
-        if "::" in function or not shortened(n).startswith(("std::", "__"))
-    ]
+    own = list(names.values())
+    if "::" not in function:
+        own = [name for name in own if not shortened(name).startswith(("std::", "__"))]
     return function in names or bool(meant_by(function, own))
 
 

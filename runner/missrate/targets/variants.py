@@ -22,7 +22,7 @@ from missrate.targets.compilers import USUAL, is_gnu_assembly, parse_compiler
 from missrate.targets.job import LARGEST_INPUT, Job
 from missrate.targets.kernels import kernel_variants
 from missrate.targets.request import Build, TargetRequest, Variant, check_variant_count
-from missrate.targets.start_options import parse_commands, parse_environment
+from missrate.targets.start_options import parse_commands, parse_environment, split_words
 from missrate.targets.user_build import ALL_SUFFIXES, Sources, build_program, is_nasm
 
 _OPTIONS = {"arguments": "arguments", "variables": "--param", "environment": "--env"}
@@ -104,8 +104,8 @@ def _program_variants(words: Sequence[str], request: TargetRequest) -> list[Vari
         sources = Sources(
             paths,
             str(parameters.get("opt", "O2")),
-            _filled(_split(request.cflags, "--cflags"), parameters),
-            _filled(_split(request.nasmflags, "--nasmflags"), parameters),
+            _filled(split_words(request.cflags, f"--cflags {request.cflags}"), parameters),
+            _filled(split_words(request.nasmflags, f"--nasmflags {request.nasmflags}"), parameters),
             request.arch,
             str(parameters["cc"]) if request.cc else USUAL,
         )
@@ -182,10 +182,3 @@ def _filled(words: Iterable[str], parameters: dict[str, Value]) -> tuple[str, ..
     for name, value in parameters.items():
         words = [word.replace(f"{{{name}}}", str(value)) for word in words]
     return tuple(words)
-
-
-def _split(flags: str, what: str) -> list[str]:
-    try:
-        return shlex.split(flags)
-    except ValueError as error:
-        raise InputError(f"{what} {flags}: {str(error).lower()}.") from error
