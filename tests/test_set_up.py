@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from missrate.experiment import checkup
-from missrate.host import apparmor
+from missrate.host import sandbox
 from missrate.host.sandbox import Sandbox
 from missrate.model.errors import ToolError
 from missrate.tools.tracer import build
@@ -81,7 +81,7 @@ def test_where_apparmor_stops_the_sandbox_its_profile_is_offered(
     refusal = "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1"
     monkeypatch.setenv("PATH", replace_tool("bwrap", refusal)["PATH"])
     bwrap = shutil.which("bwrap")
-    monkeypatch.setattr(apparmor, "RESTRICTION", write("setting", restricted))
+    monkeypatch.setattr(sandbox, "APPARMOR_RESTRICTION", write("setting", restricted))
     with pytest.raises(ToolError, match="--no-sandbox") as raised:
         Sandbox().check()
     profile = f'profile bwrap "{bwrap}" flags=(unconfined) {{ userns, }}'

@@ -20,40 +20,30 @@ class FolderWatch:
         self._named = list(named)
         self._ignored = {path.resolve() for path in ignored}
         self._folders: list[Path] = []
-        self._before = self._first_look()
+        self._before, self._waiting = self._named_files(), deque([Path()])
+        while self._waiting and len(self._before) + len(self._folders) < MOST_ENTRIES:
+            self._folders.append(self._waiting.popleft())
+            found, inner = _files_in(self._folders[-1])
+            self._before |= found
+            self._waiting.extend(inner)
 
     def changed(self) -> list[str]:
-        after = self._named_files()
+        after, new_folders = self._named_files(), []
+        known = {*self._folders, *self._waiting}
         for folder in self._folders:
-            after |= _files_in(folder)[0]
+            found, inner = _files_in(folder)
+            after |= found
+            new_folders += [path for path in inner if path not in known]
         # What a shell sends our own output to is not the program's doing.
         own_output = {_inode(descriptor) for descriptor in (1, 2)}
-        return (
-            sorted(
-                str(path)
-                for path in self._before.keys() | after.keys()
-                if self._before.get(path) != after.get(path)
-                and after.get(path, (0,))[0] not in own_output
-                and path.resolve() not in self._ignored
-            )
-            + self._in_new_folders()
+        changed = sorted(
+            str(path)
+            for path in self._before.keys() | after.keys()
+            if self._before.get(path) != after.get(path)
+            and after.get(path, (0,))[0] not in own_output
+            and path.resolve() not in self._ignored
         )
-
-    def _first_look(self) -> State:
-        state, self._waiting = self._named_files(), deque([Path()])
-        while self._waiting and len(state) + len(self._folders) < MOST_ENTRIES:
-            self._folders.append(self._waiting.popleft())
-            found, folders = _files_in(self._folders[-1])
-            state |= found
-            self._waiting.extend(folders)
-        return state
-
-    def _in_new_folders(self) -> list[str]:
-        known = {*self._folders, *self._waiting}
-        new = [
-            each for folder in self._folders for each in _files_in(folder)[1] if each not in known
-        ]
-        return sorted(f"{folder}/" for folder in new if _files_in(folder) != ({}, []))
+        return changed + sorted(f"{path}/" for path in new_folders if _files_in(path) != ({}, []))
 
     def _named_files(self) -> State:
         state: State = {}
@@ -78,15 +68,12 @@ def _files_in(folder: Path) -> tuple[State, list[Path]]:
     state, folders = {}, []
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
-            if (
-                entry.name in _OURS
-                or entry.name.startswith("missrate-")
-                or ".partial" in entry.name
-            ):
+            name = entry.name
+            if name in _OURS or name.startswith("missrate-") or ".partial" in name:
                 continue
             if not entry.is_dir(follow_symlinks=False):
                 with suppress(OSError):
-                    state[folder / entry.name] = _mark(entry.stat(follow_symlinks=False))
-            elif not entry.name.startswith((".", "__pycache__")):
-                folders.append(folder / entry.name)
+                    state[folder / name] = _mark(entry.stat(follow_symlinks=False))
+            elif not name.startswith((".", "__pycache__")):
+                folders.append(folder / name)
     return state, sorted(folders)

@@ -44,12 +44,10 @@ def shipped(kind: str) -> dict[str, Path]:
 def shipped_or_file(kind: str, name: str, noun: str) -> Path:
     """A machine, study or assignment: the user's own if there is one, or else the shipped one."""
     known = shipped(kind)
-    if name.lower() in known:
-        return _own(kind, name) or known[name.lower()]
+    if found := _own(kind, name) or known.get(name.lower()):
+        return found
     if Path(name).exists():
-        return _own(kind, name) or Path(name)
-    if own := _own(kind, name):
-        return own
+        return Path(name)
     raise InputError(f"{name} is neither a file nor a known {noun}. {suggestion(name, known)}")
 
 
@@ -113,7 +111,7 @@ def cached_folder(kind: str, key: Iterable[str | bytes], fill: Callable[[Path], 
     It is filled under another name and renamed, so that commands running at once never see half
     of one.
     """
-    folder = user_cache_path("missrate") / kind / digest(key)
+    folder = memo(kind, key)
     if _is_whole(folder):
         return folder
     partial = folder.with_name(f"{secrets.token_hex(6)}.partial")

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from missrate.host import apparmor, files, process, resources
+from missrate.host import files, probe, process, resources
 from missrate.host.remembered import for_one_command
 from missrate.host.toolchain import NO_STATIC_LIBRARY, build_own
 from missrate.model.errors import ToolError
@@ -21,6 +21,8 @@ NOBODY = 65534
 INSIDE = "/tmp/missrate-sandbox0"
 TOOLS = ("gcc", "nasm", "ld", "nm", "objcopy", "objdump")
 FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+# Ubuntu from 24.04 lets a program use user namespaces only if its AppArmor profile allows it.
+APPARMOR_RESTRICTION = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _TOOL_FOLDERS = ("bin", "lib", "lib64", "libexec", "include", "x86_64-conda-linux-gnu")
 _WRAPPERS = ("bwrap: ", "launch: ")
 # The cache is out of sight in the sandbox, so the launcher is started by a descriptor there.
@@ -78,7 +80,7 @@ class Sandbox:
             if "Unknown option" in str(error):
                 cure = "It needs a later bubblewrap; 0.6.1 will do. "
             elif bwrap := shutil.which("bwrap"):
-                cure = apparmor.advice(Path(bwrap)) or cure
+                cure = _apparmor_advice(Path(bwrap)) or cure
             raise ToolError(
                 f"The sandbox does not work. {error} {cure}For code that you trust, such as your "
                 "own, add --no-sandbox."
@@ -157,6 +159,19 @@ class Sandbox:
         return [*words, "--remount-ro", "/"]
 
 
+def _apparmor_advice(program: Path) -> str:
+    """How to let the program through. Empty where AppArmor is not what stops it."""
+    if probe.setting(APPARMOR_RESTRICTION) != "1":
+        return ""
+    profile = f'abi <abi/4.0>, profile bwrap "{program.resolve()}" flags=(unconfined) {{ userns, }}'
+    return (
+        "AppArmor keeps user namespaces from programs without a profile. An administrator can "
+        "give bubblewrap one:\n\n"
+        f"    echo '{profile}' | sudo tee /etc/apparmor.d/bwrap\n"
+        "    sudo apparmor_parser -r /etc/apparmor.d/bwrap\n\n"
+    )
+
+
 def take_back(folder: Path) -> None:
     """Without bubblewrap, only this keeps code that may open files out of its own build."""
     os.chown(folder, os.geteuid(), os.getegid())
@@ -211,17 +226,14 @@ def _failure_to_start(said: str) -> ToolError:
 
 def _limits(caps: Caps) -> list[str]:
     wanted = {
+        "cpu": (resource.RLIMIT_CPU, math.ceil(caps.seconds)),
         "as": (resource.RLIMIT_AS, caps.memory),
         "fsize": (resource.RLIMIT_FSIZE, caps.file_size),
         "core": (resource.RLIMIT_CORE, 0),
     } | ({"nproc": (resource.RLIMIT_NPROC, 1)} if caps.runs_code else {})
     if caps.stack:
         wanted["stack"] = (resource.RLIMIT_STACK, caps.stack)
-    seconds = math.ceil(caps.seconds)
-    words = [f"cpu={_within(resource.RLIMIT_CPU, seconds)}"]
-    for name, (kind, limit) in wanted.items():
-        words.append(f"{name}={_within(kind, limit)}")
-    return words
+    return [f"{name}={_within(kind, limit)}" for name, (kind, limit) in wanted.items()]
 
 
 def _within(kind: int, limit: int) -> int:
@@ -268,7 +280,7 @@ def _system(hidden: tuple[Path, ...], tools: frozenset[Path]) -> list[str]:
         link = path.is_symlink() and path.resolve() in shown
         words += ["--symlink", str(path.resolve())] if link else ["--ro-bind", str(path)]
         words.append(str(path))
-    for path in {each.resolve() for each in (*hidden, resources.DATA)}:
+    for path in {secret.resolve() for secret in (*hidden, resources.DATA)}:
         if path.exists() and any(path.parent.is_relative_to(folder) for folder in folders):
             words += ["--tmpfs"] if path.is_dir() else ["--ro-bind", "/dev/null"]
             words.append(str(path))
