@@ -159,6 +159,18 @@ def test_a_grading_s_rows_are_its_grades_and_it_saves_with_its_feedback():
     assert len(list(Path("graded/feedback").glob("*.html"))) == 2
 
 
+def test_only_an_earlier_grading_counts_as_measured_before():
+    def reuse(jobs):
+        notes = missrate.grade(ROOT / "templates/assignments/function", "class", jobs=jobs).notes
+        return [note for note in notes if "measured before" in note]
+
+    starter = (ROOT / "templates/assignments/function/starter/sums.c").read_text()
+    for name in ("ann", "bob"):
+        write(f"class/{name}/sums.c", f"{starter}// {Path.cwd()}")
+    assert reuse(jobs=1) == []
+    assert reuse(jobs=2) == ["2 of 2 were measured before with the same files."]
+
+
 def test_a_call_that_fails_spares_one_in_another_thread():
     write("bad.c", "int main(void) { return 3; }")
     write(

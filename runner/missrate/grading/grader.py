@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
+from pathlib import Path
 
 from missrate.grading.assignment import Assignment, with_answer_keys
 from missrate.grading.collecting.pick import pick
@@ -48,6 +49,9 @@ class Grader:
     """The reference's values as a handout states them, since it has no reference to run."""
     starter: scoring.ValuesByCase = field(default_factory=dict)
     """The starter's values, if a speed-up is measured against it."""
+    measured_now: set[Path] = field(default_factory=set)
+    """The cache's entries that this grading made. Whether a second student with the same files
+    finds one is a matter of timing, so they do not count as measured before."""
 
     def reference_values(self) -> scoring.ValuesByCase:
         return {**self.published_reference, **scoring.values_by_case(self.reference)}
@@ -127,11 +131,12 @@ class Grader:
         )
 
     def evaluated(self, submitted: Files) -> tuple[Evaluation, bool]:
-        """The evaluation, and whether the cache had it for the same files, task and tools."""
+        """The evaluation, and whether an earlier grading had it for these files, task and tools."""
         key = [self.task.digest, *(part for pair in sorted(submitted.items()) for part in pair)]
         memo = resources.memo("grades", key)
         if not self.fresh and (earlier := resources.recall(memo, Evaluation)):
-            return earlier, True
+            return earlier, memo not in self.measured_now
+        self.measured_now.add(memo)
         evaluation = self.evaluator(self.task, submitted)
         if evaluation.repeatable:
             resources.remember(memo, evaluation)
