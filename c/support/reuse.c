@@ -43,7 +43,7 @@ __attribute__((noinline)) static void pack(struct reuse *r) {
     struct reuse old = *r;
     size_t kept = MIN(old.times.used, old.farthest), dropped = old.times.used - kept;
     *r = (struct reuse){.farthest = old.farthest, .times = old.times};
-    r->axis = (3 * kept / STRETCH + 2) * STRETCH;
+    r->axis = (6 * kept / STRETCH + 2) * STRETCH;
     ZEROED(r->line_at, r->axis);
     ZEROED(r->holes, r->axis / 64);
     for (size_t tier = 0, last = r->axis / 64 - 1; last > 0; tier++, last /= SIBLINGS)

@@ -48,7 +48,7 @@ struct event *run_events(const struct run *run, struct event *restrict room) {
         struct event *e = &room[b->takes_address[i]];
         e->address = run->addresses[i];
         if (run->regions && has_data_address(e)) {
-            e->region = region_of(run->regions, RECORD_ADDRESS(e->address));
+            e->region = region_of(run->regions, FOR_SOURCE, RECORD_ADDRESS(e->address));
             e->unseen = !reaches_cache(run->regions, e->region);
         }
     }

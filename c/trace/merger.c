@@ -1,13 +1,12 @@
 #include "merger.h"
 
-#include <string.h>
-
 /* Sorting is worth starting once the clocks have moved this far. */
 enum { STRIDE = 1024 };
 
 struct merger *merger_new(struct consumer consumer) {
     NEW(struct merger, m);
-    m->consumer = consumer;
+    m->relay = relay_new(sizeof(struct event), 16 * BATCH_EVENTS);
+    relay_add_reader(m->relay, consumer.take, consumer.state);
     ZEROED(m->starts, FARTHEST_AHEAD + 1);
     return m;
 }
@@ -41,8 +40,11 @@ static void pass_on(struct merger *m, uint64_t end) {
     }
     m->count = kept;
     m->latest = kept ? m->latest - moments : 0;
-    for (uint32_t done = 0; done < ready; done += BATCH_EVENTS)
-        m->consumer.take(m->consumer.state, m->sorted + done, MIN(ready - done, BATCH_EVENTS));
+    for (uint32_t done = 0, count; done < ready; done += count) {
+        count = MIN(ready - done, BATCH_EVENTS);
+        memcpy(relay_room(m->relay, count), m->sorted + done, count * sizeof *m->sorted);
+        m->relay->count += count;
+    }
 }
 
 void merger_release(struct merger *m, uint64_t horizon) {
@@ -54,4 +56,5 @@ void merger_release(struct merger *m, uint64_t horizon) {
 
 void merger_finish(struct merger *m) {
     pass_on(m, UINT32_MAX);
+    relay_drain(m->relay);
 }

@@ -1,13 +1,14 @@
 /* Cores take turns in the trace, but run side by side in the machine. This holds their events back,
  * and passes them on in the order of the cores' clocks. Events of one moment keep the trace's
- * order, which is the one that their locks imposed. */
+ * order, which is the one that their locks imposed. The consumer takes them on another thread. */
 #ifndef MERGER_H
 #define MERGER_H
 
 #include "source.h"
+#include "support/relay.h"
 
 struct merger {
-    struct consumer consumer;
+    struct relay *relay; /* to the consumer */
     struct event *held, *sorted;
     uint32_t *times; /* after `base` */
     size_t count, room;

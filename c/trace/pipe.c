@@ -66,8 +66,6 @@ static void add_block(struct decoder *d, size_t count) {
     struct event *open_fetch = NULL;
     uint64_t fetch_ended = 0;
     expect(count <= MOST_BLOCK_WORDS);
-    if (d->consumer.settle)
-        d->consumer.settle(d->consumer.state);
     ZEROED(b->events, count);
     for (const record *step = d->words; step < d->words + count; step++) {
         struct event e = {.address = RECORD_ADDRESS(*step),
@@ -162,7 +160,7 @@ __attribute__((flatten)) static void run_blocks(struct decoder *d, size_t count)
 static size_t keep_chosen(struct regions *regions, record *records, size_t count) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        if (reaches_cache(regions, region_of(regions, RECORD_ADDRESS(records[i]))))
+        if (reaches_cache(regions, region_of(regions, FOR_SOURCE, RECORD_ADDRESS(records[i]))))
             records[kept++] = records[i];
     return kept;
 }
@@ -174,6 +172,12 @@ static void pass_accesses(struct decoder *d, record *records, size_t count) {
 }
 
 static void take_frame(struct decoder *d, struct frame frame, record *words) {
+    /* No other thread may be reading what these frames change. */
+    if (d->merger &&
+        (1u << frame.type & (1 << FRAME_PLACE | 1 << FRAME_DESCRIBE | 1 << FRAME_MAPPING)))
+        relay_drain(d->merger->relay);
+    if (d->consumer.settle && frame.type == FRAME_DESCRIBE)
+        d->consumer.settle(d->consumer.state);
     switch (frame.type) {
     case FRAME_START:
         expect(frame.words == 2 && words[0] == TRACE_VERSION);
@@ -213,7 +217,8 @@ void read_pipe(struct input *input, struct program *program, struct consumer con
     struct frame frame;
     do {
         expect(input_read(input, &frame, sizeof frame) == sizeof frame);
-        expect(frame.words <= MOST_FRAME_WORDS && (frame.type != FRAME_ACCESSES || consumer.room));
+        expect(frame.words <= MOST_FRAME_WORDS && frame.type <= FRAME_END &&
+               (frame.type != FRAME_ACCESSES || consumer.room));
         record *words = d->words;
         if (frame.type == FRAME_ACCESSES)
             words = consumer.room(consumer.state, frame.words);

@@ -37,7 +37,9 @@ struct regions {
     struct plan plan;
     struct names later_names;
     bool only_chosen, *chosen; /* by region */
-    struct span recent[256];   /* by some bits of the address, as searching is slow */
+    /* By some bits of the address, as searching is slow. The source and the machine may be two
+     * threads, so each has its own. */
+    struct span recent[2][256];
 };
 
 void regions_init(struct regions *regions, struct plan plan);
@@ -59,8 +61,10 @@ static inline size_t region_count(const struct regions *r) {
     return FIRST_VARIABLE + r->variable_count + r->later_names.count;
 }
 
-static inline uint32_t region_of(struct regions *r, uint64_t address) {
-    struct span *recent = &r->recent[address >> 8 & (COUNT_OF(r->recent) - 1)];
+enum asker { FOR_SOURCE, FOR_MACHINE };
+
+static inline uint32_t region_of(struct regions *r, enum asker asker, uint64_t address) {
+    struct span *recent = &r->recent[asker][address >> 8 & (COUNT_OF(*r->recent) - 1)];
     if (address < recent->low || address >= recent->high)
         *recent = regions_search(r, address);
     uint32_t block = recent->region == REGION_HEAP ? heap_region(&r->heap, address) : 0;

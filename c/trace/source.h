@@ -40,7 +40,7 @@ static inline uint32_t function_of(const struct program *p, uint32_t site) {
 
 struct consumer {
     void *state;
-    void (*take)(void *state, const struct event *events, size_t count);
+    void (*take)(void *state, const void *events, size_t count);
     /* Takes runs of blocks, with next_run. If it is left out, or the trace has several cores, they
      * come as events too. */
     void (*take_runs)(void *state, struct run *run);

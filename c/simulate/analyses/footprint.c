@@ -33,10 +33,10 @@ static void take(void *state, const struct event *e) {
     uint64_t last = e->address + e->size - 1;
     if (!e->counted)
         return;
-    if (last / 64 == e->address / 64 && region_of(f->regions, last) == e->region)
+    if (last / 64 == e->address / 64 && region_of(f->regions, FOR_MACHINE, last) == e->region)
         return add(f, e->address, e->size, e->region, e->kind != READ);
     for (uint64_t address = e->address; address - e->address < e->size; address++)
-        add(f, address, 1, region_of(f->regions, address), e->kind != READ);
+        add(f, address, 1, region_of(f->regions, FOR_MACHINE, address), e->kind != READ);
 }
 
 static void finish(void *state) {

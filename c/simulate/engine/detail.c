@@ -12,7 +12,7 @@ struct detail {
     size_t count;
 };
 
-static void take(void *state, const struct event *events, size_t count) {
+static void take(void *state, const void *events, size_t count) {
     machine_take_events(((struct detail *)state)->machine, events, count);
 }
 

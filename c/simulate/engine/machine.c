@@ -135,7 +135,7 @@ INLINE void take_accesses(struct machine *m, struct level *D1, const struct run 
             continue;
         e->counted = run->counted;
         if (!is_simple && run->regions)
-            e->region = region_of(run->regions, e->address);
+            e->region = region_of(run->regions, FOR_MACHINE, e->address);
         if (!is_simple && m->cores->tlb)
             tlb_take(m->cores->tlb, &m->ledger, e, e->size);
         if (is_simple || !level_take_hit(D1, e, 0, D1->hit_concerns))

@@ -122,7 +122,8 @@ INLINE void tell_watchers(struct level *l, struct request r, const struct visit 
     if (!l->sightings)
         return;
     const struct event *e = l->ledger->event;
-    uint32_t region = is_demand(r) || !l->regions ? e->region : region_of(l->regions, r.address);
+    uint32_t region =
+        is_demand(r) || !l->regions ? e->region : region_of(l->regions, FOR_MACHINE, r.address);
     relay_room(l->sightings, count);
     for (const struct visit *v = visits; v < visits + count; v++)
         RELAY(l->sightings, struct sighting, r.address, v->evicted.is_line * (v->evicted.line + 1),

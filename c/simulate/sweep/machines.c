@@ -11,18 +11,19 @@ struct machines {
         struct layout layout;
     } *points;
     size_t count;
-    struct event moved[BATCH_EVENTS + MOST_BLOCK_WORDS];
 };
 
-static void take(void *state, const struct event *events, size_t count) {
+static void take(void *state, const void *events, size_t count) {
     struct machines *all = state;
     for (const struct point *p = all->points; p < all->points + all->count; p++) {
+        if (!p->layout.limit)
+            machine_take_events(p->machine, events, count);
         for (size_t i = 0; p->layout.limit && i < count; i++) {
-            all->moved[i] = events[i];
-            if (has_data_address(&events[i]))
-                all->moved[i].address = new_address(&p->layout, events[i].address);
+            struct event moved = ((const struct event *)events)[i];
+            if (has_data_address(&moved))
+                moved.address = new_address(&p->layout, moved.address);
+            machine_take_events(p->machine, &moved, 1);
         }
-        machine_take_events(p->machine, p->layout.limit ? all->moved : events, count);
     }
 }
 

@@ -70,9 +70,9 @@ static void take_records(void *state, record *records, size_t count, bool counte
     s->relay->count += count;
 }
 
-static void take(void *state, const struct event *events, size_t count) {
+static void take(void *state, const void *events, size_t count) {
     struct sweep *s = state;
-    for (const struct event *e = events; e < events + count; e++) {
+    for (const struct event *e = events, *end = e + count; e < end; e++) {
         s->reads += counter_of(e) == READS;
         s->writes += counter_of(e) == WRITES;
         if (e->unseen || e->kind > FETCH)
