@@ -26,6 +26,7 @@ WALK = """
         walk(atoi(argv[1]) + strlen(argv[argc - 1]) + (getenv("MORE") ? atoi(getenv("MORE")) : 0));
     }
 """
+OF_D1 = {"Dr", "Dw", "D1mr", "D1mw"}
 
 
 def points(folder="out"):
@@ -51,19 +52,19 @@ def counted_by(command):
     ]
 
 
-def check_holds(counts, again, command):
+def check_holds(counts, again, command, stated=None):
     """A point has the counts of what was swept, and a run of its command has all of the point's."""
     swept_by = {"--predictor": {"Bc", "Bcm"}, "--I1": {"Ir", "I1mr"}}
     others = [events for option, events in swept_by.items() if option in command]
-    stated = others[0] if others else {"Dr", "Dw", "D1mr", "D1mw"}
+    stated = stated or (others[0] if others else OF_D1)
     assert stated <= counts.keys(), command
     assert counts.items() <= again.items(), command
 
 
-def check(point):
+def check(point, stated=None):
     command, counts = point
     (again,) = counted_by(command)
-    check_holds(counts, again, command)
+    check_holds(counts, again, command, stated)
     return command
 
 
@@ -175,7 +176,7 @@ def test_a_sweep_from_python_gives_a_command_too():
         line=64,
         out="out",
     )
-    check(points()[-1])
+    check(points()[-1], OF_D1)
 
 
 def test_a_released_result_gives_a_command_too():
