@@ -16,6 +16,7 @@ CRASHES = {
     signal.SIGFPE: "divided by zero",
     signal.SIGABRT: "failed an assertion or aborted",
     signal.SIGSEGV: "crashed: a bad pointer, or recursion without end",
+    signal.SIGBUS: "crashed",
 }
 
 

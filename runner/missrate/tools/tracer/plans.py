@@ -74,9 +74,7 @@ class LayoutsPlan(Plan):
     def _analysis_words(self) -> Iterator[str]:
         yield word("sweep", level="D1", threads=True, whole=self._is_whole)
         for number, relayout in enumerate(self.relayouts):
-            yield word(
-                "point", **shape_settings(self.machine.D1), layout=number, **asdict(relayout)
-            )
+            yield word("point", **dict(self.machine.D1), layout=number, **asdict(relayout))
 
 
 def sweeps_whole_machines(machine: Machine) -> bool:
