@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from missrate.model.geometry import Geometry
 from missrate.tools.tracer import build
-from missrate.tools.tracer.document import Document
-from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.findings import Document, Findings
 from support import run
 
 READ, WRITE, MODIFY, FETCH, BRANCH, JUMP, PREFETCH, FLUSH = range(8)

@@ -15,8 +15,7 @@ from missrate.machine.keys import MachineKeys
 from missrate.model.counts import COHERENCE_EVENTS
 from missrate.model.machine import Machine
 from missrate.tools.tracer import build
-from missrate.tools.tracer.document import Document
-from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.findings import Document, Findings
 from missrate.tools.tracer.plan import Plan
 from support import measured, refused, rows, run, write
 

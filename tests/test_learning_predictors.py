@@ -7,8 +7,7 @@ import pytest
 from missrate.model.machine import Machine
 from missrate.model.predictor import parse_predictor
 from missrate.tools.tracer import build
-from missrate.tools.tracer.document import Document
-from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.findings import Document, Findings
 from missrate.tools.tracer.plan import Plan
 from support import rows, run, write
 from test_predictors import as_text, drawn

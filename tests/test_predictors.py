@@ -12,8 +12,7 @@ import missrate
 from missrate.model.machine import Machine
 from missrate.model.predictor import parse_predictor
 from missrate.tools.tracer import build
-from missrate.tools.tracer.document import Document
-from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.findings import Document, Findings
 from missrate.tools.tracer.plan import Plan
 from predictor_model import mispredicts
 from support import EVENTS, measured, refused, result, rows, run, write

@@ -21,7 +21,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from missrate.model.machine import Machine
-from missrate.model.result import Measurement, Result
+from missrate.model.result import Measurement
 
 if TYPE_CHECKING:
     from missrate.analyses.base import Analysis
@@ -81,9 +81,3 @@ def offering(
         if is_there and hasattr(module := import_module(path), function):
             found[listed.name] = getattr(module, function)
     return found
-
-
-def files(result: Result) -> dict[str, str]:
-    """The text of each file that an analysis adds to the report's folder, apart from its CSVs."""
-    writers = offering("files", "files", result.measurements).values()
-    return {name: text for write in writers for name, text in write(result).items()}

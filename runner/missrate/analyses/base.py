@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 if TYPE_CHECKING:
     from missrate.experiment.subjects import Subject
@@ -10,6 +10,14 @@ if TYPE_CHECKING:
     from missrate.tools.tracer.findings import Findings
     from missrate.tools.tracer.notices import Notices
     from missrate.tools.tracer.plan import Plan
+
+
+class Traced(NamedTuple):
+    """What one plan got from a recording, and the measurement that is being made of it."""
+
+    measurement: Measurement
+    findings: Findings
+    notices: Notices
 
 
 class Analysis:
@@ -35,11 +43,9 @@ class Analysis:
         """Open files to lend to the simulator: our descriptors, by the numbers that it uses."""
         return {}
 
-    def add_to(
-        self, measurement: Measurement, findings: Findings, subject: Subject, notices: Notices
-    ) -> None:
-        """Stores the result. It is called once for each measurement of the run, which by then has
-        its counts and the results of the analyses that stand before this one in the list."""
+    def add_to(self, run: Traced, subject: Subject) -> None:
+        """Stores the result in `run.measurement`, which by then has its counts and the results of
+        the analyses that stand before this one in the list."""
 
     def store(self, measurement: Measurement, result: object) -> None:
         """`result` is made of what JSON can hold: dicts, lists, strings and numbers."""

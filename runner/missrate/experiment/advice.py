@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from missrate.analyses.base import Traced
 from missrate.analysis.advice import choice, layouts
 from missrate.experiment import recording
 from missrate.experiment.executor import Executor
@@ -33,7 +34,7 @@ def advise_all(
                 plan = LayoutsPlan(measurement.machine, relayouts=trial.relayouts)
                 wanted.append((subject, plan))
 
-    def try_out(subject: Subject, plans: list[Plan]) -> Sequence[recording.Traced | str]:
+    def try_out(subject: Subject, plans: list[Plan]) -> Sequence[Traced | str]:
         if not may_run_again:
             return ["The first changed its folder."] * len(plans)
         try:

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from missrate.experiment import recording, tracing
 from missrate.experiment.executor import Executor
+from missrate.experiment.simulation import keep_events
 from missrate.experiment.subjects import Measured, Subject
 from missrate.model.errors import MissrateError
 from missrate.model.names import is_library_file
-from missrate.model.result import UNKNOWN, FunctionCost, LineCost, Measurement
+from missrate.model.result import UNKNOWN, Measurement
 from missrate.tools.tracer.plan import Plan
 
 NOTABLE_SHARE = 0.05
@@ -64,9 +65,7 @@ def _adopt(measurement: Measurement, again: Measurement) -> bool:
     counts = measurement.counts
     if any(again.counts[event] != count for event, count in counts.items()):
         return False
-    costs: list[FunctionCost | LineCost] = [*again.functions, *again.lines]
-    for cost in costs:
-        cost.counts = {e: count for e, count in cost.counts.items() if e in counts}
+    keep_events(again, counts)
     measurement.functions, measurement.lines = again.functions, again.lines
     measurement.commands += again.commands[-1:]
     return True

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache
 
+from missrate.analysis.grouping import grouped
 from missrate.experiment.executor import Executor
 from missrate.experiment.prepared import short_name
 from missrate.experiment.subjects import Measured, Subject
@@ -22,10 +23,7 @@ _NASM = (".asm", ".nasm")
 
 def add_code(measured: Measured, files: Collection[str], executor: Executor) -> None:
     """`files` are those whose text the result holds."""
-    by_subject: dict[Subject, list[Measurement]] = {}
-    for subject, measurement in measured[:MOST_MEASUREMENTS]:
-        if not subject.trace:
-            by_subject.setdefault(subject, []).append(measurement)
+    by_subject = grouped(pair for pair in measured[:MOST_MEASUREMENTS] if not pair[0].trace)
 
     def add(subject: Subject) -> None:
         with suppress(MissrateError):  # The counts are good without it.

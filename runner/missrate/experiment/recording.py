@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from missrate.analyses.base import Traced
 from missrate.analyses.executed.request import Executed
+from missrate.analysis.grouping import grouped
 from missrate.experiment.executor import Executor
 from missrate.experiment.prepared import prepare
 from missrate.experiment.subjects import Subject
@@ -24,13 +26,7 @@ from missrate.tools.tracer.simulate import simulator_command
 MOST_SIMULATORS = 8
 
 Done = TypeVar("Done")
-
-
-class Traced(NamedTuple):
-    measurement: Measurement
-    """It has no counts yet."""
-    findings: Findings
-    notices: Notices
+Recorded = tuple[Measurement, Recording, list[Findings], Notices]
 
 
 def shared(
@@ -46,9 +42,9 @@ def shared(
     in them. Nor do machines with other numbers of cores, since the recorder takes the threads'
     turns.
     """
-    alike: dict[tuple[Subject, int], list[int]] = {}
-    for index, (subject, plan) in enumerate(wanted):
-        alike.setdefault((subject, plan.machine.cores), []).append(index)
+    alike = grouped(
+        ((subject, plan.machine.cores), at) for at, (subject, plan) in enumerate(wanted)
+    )
     batches = [
         indexes[start : start + MOST_SIMULATORS]
         for indexes in alike.values()
@@ -65,9 +61,21 @@ def shared(
 
 def record(subject: Subject, plans: Sequence[Plan], timeout: float) -> list[Traced]:
     """Makes one recording. Each plan gets the subject's layout or format, and `timeout` seconds:
-    the simulators may have to take turns on one core."""
-    seconds = timeout * len(plans)
-    return (_replay if subject.trace else _run)(subject, plans, seconds)
+    the simulators may have to take turns on one core. The measurements have no counts yet."""
+    make = _replay if subject.trace else _run
+    start, recording, found, notices = make(subject, plans, timeout * len(plans))
+    traced = []
+    for findings in found:
+        plan, measurement = findings.plan, start.model_copy(deep=True)
+        measurement.machine, measurement.engine = plan.machine, "tracer"
+        simulator = simulator_command(plan)
+        measurement.commands.append(f"{recording.command}{recording.redirection} | {simulator}")
+        if subject.trace:
+            measurement.trace, measurement.caveats = plan.source, subject.trace.caveats(findings)
+        else:
+            measurement.caveats = notices.caveats(plan.machine, subject.focus.function)
+        traced.append(Traced(measurement, findings, notices))
+    return traced
 
 
 def watch(subject: Subject, timeout: float) -> None:
@@ -79,20 +87,14 @@ def watch(subject: Subject, timeout: float) -> None:
         subject.seen.notices.append(read_notices(log))
 
 
-def _replay(subject: Subject, plans: Sequence[Plan], seconds: float) -> list[Traced]:
-    trace = subject.trace
-    assert trace
-    plans = [replace(plan, source=trace.format) for plan in plans]
-    recording, found = feed(trace.recorder(seconds), plans)
-    traced = []
-    for findings in found:
-        measurement = subject.variant.measurement()
-        measurement.trace, measurement.caveats = trace.format, trace.caveats(findings)
-        traced.append(_finished(measurement, recording, findings, Notices({})))
-    return traced
+def _replay(subject: Subject, plans: Sequence[Plan], seconds: float) -> Recorded:
+    assert subject.trace
+    plans = [replace(plan, source=subject.trace.format) for plan in plans]
+    recording, found = feed(replace(subject.trace, seconds=seconds), plans)
+    return subject.variant.measurement(), recording, found, Notices({})
 
 
-def _run(subject: Subject, plans: Sequence[Plan], seconds: float) -> list[Traced]:
+def _run(subject: Subject, plans: Sequence[Plan], seconds: float) -> Recorded:
     ready, has_cores = prepare(subject.variant, seconds), bool(plans[0].machine.cores)
     finds_loop = subject.models_loop and not (has_cores or subject.seen.loop_findings)
     layout = subject.focus.layout(ready, names_data=has_cores or finds_loop)
@@ -107,21 +109,7 @@ def _run(subject: Subject, plans: Sequence[Plan], seconds: float) -> list[Traced
     subject.seen.notices.append(notices)
     if finds_loop:
         subject.seen.loop_findings = found[0]
-    traced = []
-    for findings in found:
-        measurement = start.model_copy(deep=True)
-        measurement.caveats = notices.caveats(findings.plan.machine, subject.focus.function)
-        traced.append(_finished(measurement, recording, findings, notices))
-    return traced
-
-
-def _finished(
-    start: Measurement, recording: Recording, findings: Findings, notices: Notices
-) -> Traced:
-    start.machine, start.engine = findings.plan.machine, "tracer"
-    simulator = simulator_command(findings.plan)
-    start.commands.append(f"{recording.command}{recording.redirection} | {simulator}")
-    return Traced(start, findings, notices)
+    return start, recording, found, notices
 
 
 def _check_sites(chosen: Sequence[str], regions: Sequence[str]) -> None:

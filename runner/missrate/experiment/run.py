@@ -92,9 +92,9 @@ def _check(request: RunRequest, variants: Sequence[Variant], machines: Sequence[
     if request.pipeline_cpu and any(variant.trace for variant in variants):
         raise InputError("A trace holds no instructions for --pipeline to model.")
     if request.save_trace:
-        from missrate.analyses.saving import file
+        from missrate.analyses.saving import request as saving
 
-        file.check(request.save_trace, request.target, subjects)
+        saving.check(request.save_trace, request.target, subjects)
 
 
 class _Simulation:
@@ -122,9 +122,9 @@ class _Simulation:
             measured = simulate(machines)
         subjects.notes += self._second_runs(measured, changes, engine) + why
         if request.save_trace:
-            from missrate.analyses.saving import file
+            from missrate.analyses.saving import request as saving
 
-            subjects.notes += file.notes(request.save_trace, [pair[1] for pair in measured])
+            subjects.notes += saving.notes(request.save_trace, [pair[1] for pair in measured])
         if cpu := request.pipeline_cpu:
             from missrate.experiment.pipeline import add_pipelines
 
@@ -160,11 +160,11 @@ class _Simulation:
         ]
         with ExitStack() as opened:
             if path := request.save_trace:
-                from missrate.analyses.saving import file
+                from missrate.analyses.saving.request import saving
 
                 subject, plan = wanted[0]
-                saving = file.saving(path, request.target.trace_format, subject, plan.machine)
-                analyses = [*plan.analyses, opened.enter_context(saving)]
+                to_file = saving(path, request.target.trace_format, subject, plan.machine)
+                analyses = [*plan.analyses, opened.enter_context(to_file)]
                 wanted[0] = subject, replace(plan, analyses=analyses)
             found = recording.shared("Simulating", simulate, wanted, self.executor)
         return [

@@ -1,6 +1,6 @@
 """Chooses the engine, and measures a subject with cachegrind. `tracing` has the other engine."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from missrate.experiment.prepared import prepare
 from missrate.experiment.subjects import Subject
@@ -62,12 +62,12 @@ def with_costs(measurement: Measurement, subject: Subject, profile: Profile) -> 
         measurement.functions, measurement.lines = profile.functions, profile.lines
     subject.focus.stamp(measurement, profile.counts)
     if measurement.machine and not measurement.machine.has_caches:
-        _drop_misses(measurement)
+        keep_events(measurement, WITHOUT_CACHES)
+        measurement.missing = "This machine has no caches, so there are no misses to count."
     return measurement
 
 
-def _drop_misses(measurement: Measurement) -> None:
+def keep_events(measurement: Measurement, events: Container[str]) -> None:
     costs: list[Measurement | FunctionCost | LineCost] = [measurement]
     for cost in [*costs, *measurement.functions, *measurement.lines]:
-        cost.counts = {e: count for e, count in cost.counts.items() if e in WITHOUT_CACHES}
-    measurement.missing = "This machine has no caches, so there are no misses to count."
+        cost.counts = {event: count for event, count in cost.counts.items() if event in events}

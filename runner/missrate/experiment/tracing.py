@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from missrate import analyses
-from missrate.experiment.recording import Traced, record
+from missrate.analyses.base import Traced
+from missrate.experiment.recording import record
 from missrate.experiment.simulation import with_costs
 from missrate.experiment.subjects import Subject
 from missrate.model.machine import Machine
@@ -49,5 +50,5 @@ def _measurements(subject: Subject, traced: Traced) -> list[Measurement]:
         measurement = start.model_copy(update={"machine": machine, "commands": [*start.commands]})
         found.append(with_costs(measurement, subject, findings.profile()))
         for analysis in plan.analyses:
-            analysis.add_to(measurement, findings, subject, traced.notices)
+            analysis.add_to(Traced(measurement, findings, traced.notices), subject)
     return found

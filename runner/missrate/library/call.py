@@ -83,7 +83,7 @@ def from_python(
     written = [*map(repr, texts), *(f"{name}={value!r}" for name, value in asked.items())]
     command = f"missrate.{function}({', '.join(written)})"
     request = {name: recorded(value) for name, value in {"words": [*texts], **asked}.items()}
-    _forget_earlier_calls()
+    remembered.forget()
     with only_our_errors():
         yield Call(texts, options, command, request)
 
@@ -97,11 +97,3 @@ def recorded(value: object) -> object:
     if isinstance(value, int | float):
         return value
     return str(value).encode(errors="replace").decode()
-
-
-def _forget_earlier_calls() -> None:
-    from missrate.tools.tracer import build
-
-    remembered.forget()
-    build.simulator.cache_clear()
-    build.library.cache_clear()

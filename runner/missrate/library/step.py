@@ -40,12 +40,9 @@ def carry_out(call: Call) -> Report:
         shows_LL="LL" in call.options or "machine" in call.options,
     )
     run = run if "repeat" in call.options else replace(run, repeat=0)
-    request = call.filled(experiment.StepRequest, run=run, window=window, addresses=addresses)
+    run = replace(run, focus=replace(run.focus, window=window))
     out = call.folder(inputs := run.target.input_files())
-    result = experiment.step(request, call.executor())
-    if addresses:
-        # The list was run as a trace file of our own making.
-        result.notes = [note for note in result.notes if " was read as " not in note]
+    result = experiment.step(run, call.executor(), addresses, call.options.get("worksheet", False))
     result.notes += notes + idle_options.notes(call.options, [result])
     return call.finish(result, out, inputs)
 

@@ -11,6 +11,7 @@ its files.
 import fcntl
 import os
 import select
+import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import BinaryIO
@@ -20,10 +21,11 @@ from missrate.host.sandbox import StarvedError
 from missrate.model.errors import MissrateError
 from missrate.recorders.protocol import PartialTraceError, Recorder, Recording
 from missrate.tools.tracer import simulate
-from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.findings import Document, Findings
 from missrate.tools.tracer.plan import Plan
 
 PIPE_BYTES = 1 << 20
+LARGEST_DOCUMENT = 1 << 28
 # Linux's number. A Python that was built against an old C library has no name for it.
 _F_SETPIPE_SZ = 1031
 
@@ -37,7 +39,13 @@ def feed(recorder: Recorder, plans: Sequence[Plan]) -> tuple[Recording, list[Fin
             raise PartialTraceError("The trace is incomplete.")
     except MissrateError as error:
         raise recorder.reworded(error) from None
-    return recording, list(map(simulate.findings, plans, finished))
+    found = []
+    for plan, simulated in zip(plans, finished, strict=True):
+        if plan.own_parts and simulated.errors:
+            # What a part printed is for its author, who is debugging it.
+            sys.stderr.write(f"{simulated.errors}\n")
+        found.append(Findings(plan, Document.model_validate_json(simulated.text)))
+    return recording, found
 
 
 def _run_all(recorder: Recorder, plans: Sequence[Plan]) -> tuple[Recording, list[process.Finished]]:
@@ -47,7 +55,13 @@ def _run_all(recorder: Recorder, plans: Sequence[Plan]) -> tuple[Recording, list
 
     def run_simulator(plan: Plan, stream: BinaryIO) -> process.Finished:
         with stream:
-            ended.append((plan, simulated := simulate.run(plan, stream.fileno(), recorder.seconds)))
+            command, lent = simulate.simulator_command(plan), {0: stream.fileno()}
+            for analysis in plan.analyses:
+                lent |= analysis.descriptors()
+            simulated = process.run(
+                command, timeout=recorder.seconds, keep=LARGEST_DOCUMENT, lend=lent
+            )
+            ended.append((plan, simulated))
         return simulated
 
     def wait_for_simulators() -> list[process.Finished]:

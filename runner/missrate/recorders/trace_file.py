@@ -19,15 +19,13 @@ from missrate.recorders.protocol import Recording
 from missrate.tools.tracer import build, simulate
 from missrate.tools.tracer.compression import (
     CHUNK_BYTES,
-    COMPRESSIONS,
     UnreadableError,
     compression_of,
     unpacked,
 )
-from missrate.tools.tracer.document import Detection
 from missrate.tools.tracer.findings import Findings
 from missrate.tools.tracer.plan import word
-from missrate.tools.tracer.trace_formats import FORMATS, establish
+from missrate.tools.tracer.trace_formats import FORMATS, Detection, establish
 
 SCANNED_AT_ONCE = 1 << 24
 # As in cut_size of c/trace/event.h.
@@ -36,12 +34,13 @@ NEVER_CUT_BYTES = 32
 
 @dataclass(frozen=True)
 class OpenTrace:
-    """A trace whose format is known, and that can be read as often as is needed."""
+    """A trace whose format is known. It is a Recorder, and can be read as often as is needed."""
 
     name: str
     path: Path
     format: str
     may_be_decimal: bool
+    seconds: float = 0
 
     @cached_property
     def cores(self) -> int:
@@ -65,9 +64,6 @@ class OpenTrace:
             note += " The addresses could be decimal, but were read as hexadecimal."
         return note
 
-    def recorder(self, seconds: float) -> "TraceRecorder":
-        return TraceRecorder(self, seconds)
-
     def caveats(self, findings: Findings) -> list[Caveat]:
         """What the file holds that was not simulated as it stands."""
         document, machine, found = findings.document, findings.plan.machine, []
@@ -88,14 +84,8 @@ class OpenTrace:
             found.append(Caveat(kind="cut", text=text))
         return found
 
-
-@dataclass(frozen=True)
-class TraceRecorder:
-    trace: OpenTrace
-    seconds: float
-
     def record(self, flags: Sequence[str], stream: int) -> Recording:
-        path, name = self.trace.path, self.trace.name
+        path, name = self.path, self.name
         with unpacked(path, name) as file, open(stream, "wb", closefd=False) as sink:
             while chunk := file.read(CHUNK_BYTES):
                 process.raise_if_stopping()
@@ -108,8 +98,8 @@ class TraceRecorder:
         if isinstance(error, InputError) and isinstance(error.__context__, UnreadableError):
             return error.__context__
         if isinstance(error, InputError) and str(error).startswith("line "):
-            example = FORMATS[self.trace.format].example
-            return InputError(f"{self.trace.name}, {error} Its lines look like `{example}`.")
+            example = FORMATS[self.format].example
+            return InputError(f"{self.name}, {error} Its lines look like `{example}`.")
         return error
 
 
@@ -162,20 +152,3 @@ def _detect(lines: bytes) -> Detection:
     command = process.Command([str(build.simulator()), word("source", format="detect")])
     simulate.check(finished := process.run(command, stdin=lines))
     return Detection.model_validate_json(finished.text)
-
-
-@contextlib.contextmanager
-def saving(path: Path) -> Iterator[int]:
-    """A descriptor for the simulator to write to. The file appears whole or not at all, and is
-    compressed if its suffix says so."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    packers = {compression.suffix: compression.open for compression in COMPRESSIONS}
-    with tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=path.parent) as folder:
-        written = Path(folder, "trace")
-        with written.open("wb") as file:
-            yield file.fileno()
-        if packer := packers.get(path.suffix.lower()):
-            with written.open("rb") as plain, packer(Path(folder, path.name), "wb") as packed:
-                shutil.copyfileobj(plain, packed, CHUNK_BYTES)
-            written = Path(folder, path.name)
-        written.replace(path)

@@ -31,7 +31,8 @@ def result_json(result: Result) -> str:
 def draw_result(draft: Path, result: Result, page: Page, keep_json: bool = False) -> None:
     """All but the feedback, into a draft. `keep_json` redraws a result where it is saved."""
     beside = {f"{name}.csv": to_csv(table) for name, table in side_tables(result).items()}
-    beside |= analyses.files(result)
+    for other_files in analyses.offering("files", "files", result.measurements).values():
+        beside |= other_files(result)
     if result.kind == "step":
         from missrate.report.step.worksheet import worksheet_files
 

@@ -1,6 +1,7 @@
 """The trials that `--explain` asks of the simulator, and its answers about branches."""
 
 from string import ascii_lowercase
+from typing import Any
 
 from missrate.model.branches import (
     LONE_COUNTER,
@@ -16,8 +17,8 @@ from missrate.model.branches import (
 from missrate.model.machine import Machine
 from missrate.model.predictor import Predictor, parse_predictor
 from missrate.model.record import Record
-from missrate.tools.tracer.document import Row
 from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.plan import predictor_settings
 
 Settings = dict[str, int | str]
 
@@ -25,33 +26,13 @@ OTHER_PREDICTORS = ("gshare:16", "local:16:12", "perceptron:32", "tage:64")
 MOST_BYTES_AGAIN = 1 << 26
 
 
-class CostlyBranch(Record):
-    """The rows are in the order of the fields in model/branches.py."""
-
-    address: int
-    core: int
-    is_jump: int
-    file: str
-    function: str
-    line: int
-    executions: int
-    mispredicts: int
-    taken: int
-    streaks: Row
-    sampled: int
-    period: Row
-    different_outcomes: int
-    score: Row
-    strip: list[tuple[int, int]]
-    """An outcome, and whether it was mispredicted."""
-
-
 class BranchCosts(Record):
     seen: int
     sampled: int
     different: int
     forgot_some: int
-    costliest: list[CostlyBranch]
+    costliest: list[dict[str, Any]]
+    """Each has the fields of a Branch, which checks them, but for those that `_branch` reads."""
     trials: list[list[tuple[int, int, int, int]]]
     """For each trial, the branches that it suits: an index of `costliest`, then a score."""
 
@@ -69,18 +50,14 @@ def trials(machine: Machine) -> list[tuple[str, Settings]]:
         found.append((UNSHARED, unshared))
     learns = unshared is not None or own.kind == "tage"
     if learns and own.most_bytes * max(machine.cores, 1) <= MOST_BYTES_AGAIN:
-        found.append((SECOND_RUN, {**_settings(own), "twice": 1}))
+        found.append((SECOND_RUN, {**predictor_settings(own), "twice": 1}))
     found.append((LONE_COUNTER, {"tables": "global"}))
     if own.kind == "local":
         found.append((OWN_HISTORY, {"tables": "local", "n1": 16}))
-    found += [(str(other), _settings(other)) for other in others if other != own]
+    found += [(str(other), predictor_settings(other)) for other in others if other != own]
     found.append(("last target", {"tables": "targets", "n0": 1}))
     found += [(f"last {n} targets", {"tables": "targets", "n0": n}) for n in (4, 16)]
     return [*found, ("last 12 outcomes", {"tables": "targets", "n1": 12})]
-
-
-def _settings(predictor: Predictor) -> Settings:
-    return {"kind": predictor.kind, **{f"n{at}": n for at, n in enumerate(predictor.numbers)}}
 
 
 def _unshared(predictor: Predictor) -> Settings | None:
@@ -99,7 +76,7 @@ def _unshared(predictor: Predictor) -> Settings | None:
         case "tournament", (of_all, own, _):
             return {"tables": "both", "n0": of_all, "n1": own}
         case "perceptron", _:
-            return {**_settings(predictor), "apart": 1}
+            return {**predictor_settings(predictor), "apart": 1}
     return None
 
 
@@ -109,7 +86,7 @@ def branches(findings: Findings) -> Branches:
     scores: list[dict[str, Score]] = [{} for _ in costs.costliest]
     for number, ((name, _), rows) in enumerate(zip(trials(machine), costs.trials, strict=True)):
         for at, every, late, early in rows:
-            if number or costs.costliest[at].is_jump:
+            if number or costs.costliest[at]["is_jump"]:
                 scores[at][name] = Score(all=every, late=late, early=early)
     return Branches(
         costliest=list(map(_branch, costs.costliest, scores)),
@@ -120,24 +97,21 @@ def branches(findings: Findings) -> Branches:
     )
 
 
-def _branch(found: CostlyBranch, scores: dict[str, Score]) -> Branch:
-    period = Period(**dict(zip(Period.model_fields, found.period, strict=True)))
-    return Branch(
-        **found.model_dump(exclude={"is_jump", "taken", "streaks", "strip", "period", "score"}),
-        kind="indirect" if found.is_jump else "conditional",
-        taken=None if found.is_jump else found.taken,
-        streaks=Streaks(**dict(zip(Streaks.model_fields, found.streaks, strict=True))),
-        strip=_strip(found),
-        period=period if period.length else None,
-        score=Score(**dict(zip(Score.model_fields, found.score, strict=True))),
-        trials=scores,
-    )
+def _branch(found: dict[str, Any], scores: dict[str, Score]) -> Branch:
+    is_jump = found.pop("is_jump")
+    # These are rows, in the order of their records' fields.
+    for name, record in (("streaks", Streaks), ("period", Period), ("score", Score)):
+        found[name] = dict(zip(record.model_fields, found[name], strict=True))
+    found["period"] = found["period"] if found["period"]["length"] else None
+    found["taken"] = None if is_jump else found["taken"]
+    found["strip"] = _strip(found["strip"], is_jump)
+    return Branch(**found, kind="indirect" if is_jump else "conditional", trials=scores)
 
 
-def _strip(found: CostlyBranch) -> str:
-    """z stands for the 26th target and for any after it."""
+def _strip(strip: list[tuple[int, int]], is_jump: bool) -> str:
+    """Of outcomes, and whether each was mispredicted. z stands for the 26th target and later."""
     letters = {0: "n", 1: "t"}
-    if found.is_jump:
-        letters = dict(zip(dict.fromkeys(t for t, _ in found.strip), ascii_lowercase, strict=False))
-    marked = ((letters.get(outcome, "z"), wrong) for outcome, wrong in found.strip)
+    if is_jump:
+        letters = dict(zip(dict.fromkeys(t for t, _ in strip), ascii_lowercase, strict=False))
+    marked = ((letters.get(outcome, "z"), wrong) for outcome, wrong in strip)
     return "".join(letter.upper() if wrong else letter for letter, wrong in marked)

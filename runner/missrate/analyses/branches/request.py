@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from missrate.analyses.base import Analysis
+from missrate.analyses.base import Analysis, Traced
 from missrate.analyses.branches.causes import name_causes
 from missrate.analyses.branches.reading import branches, trials
 from missrate.experiment.prepared import SourceFiles, short_name
@@ -10,11 +10,8 @@ from missrate.experiment.subjects import Subject
 from missrate.model.branches import Branch
 from missrate.model.machine import Machine
 from missrate.model.predictor import Predictor
-from missrate.model.result import Measurement
 from missrate.targets.catalogue import load_kernel
 from missrate.targets.request import Variant
-from missrate.tools.tracer.findings import Findings
-from missrate.tools.tracer.notices import Notices
 from missrate.tools.tracer.plan import Plan, word
 
 LONGEST_CODE = 200
@@ -27,14 +24,12 @@ class WhyBranches(Analysis):
         tried = [word("trial", **settings) for _, settings in trials(plan.machine)]
         return [word("branches", trials=len(tried)), *tried]
 
-    def add_to(
-        self, measurement: Measurement, findings: Findings, subject: Subject, notices: Notices
-    ) -> None:
-        found, variant = branches(findings), subject.variant
-        name_causes(found, findings.plan.machine.predictor or Predictor())
+    def add_to(self, run: Traced, subject: Subject) -> None:
+        found, variant = branches(run.findings), subject.variant
+        name_causes(found, run.findings.plan.machine.predictor or Predictor())
         found.has_key = bool(variant.impl) and load_kernel(variant.target).has_key
         _add_code([branch for branch in found.costliest if branch.line], variant)
-        measurement.branches = found
+        run.measurement.branches = found
 
 
 def wanted(subject: Subject, machine: Machine) -> list[Analysis]:

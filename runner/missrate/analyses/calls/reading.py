@@ -6,8 +6,7 @@ from missrate.model.calls import CallGraph, Frame
 from missrate.model.counts import WITHOUT_CACHES
 from missrate.model.record import Record
 from missrate.tools.call_table import CallTable
-from missrate.tools.tracer.document import Row
-from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.findings import Findings, Row
 
 # A narrower frame could not be seen in a flame graph.
 LEAST_SHARE = 0.001
@@ -24,12 +23,11 @@ class Calls(Record):
     by_node: list[Row]
 
 
-def call_graph(findings: Findings, has_caches: bool) -> CallGraph:
+def call_graph(findings: Findings) -> CallGraph:
     (costs,), (calls,) = findings.document.costs, findings.answers("calls", Calls)
     events = findings.events(dict.fromkeys(costs.counters, 1))
-    events = {
-        event: counter for event, counter in events.items() if has_caches or event in WITHOUT_CACHES
-    }
+    if not findings.plan.machine.has_caches:
+        events = {event: counter for event, counter in events.items() if event in WITHOUT_CACHES}
     columns = [costs.counters.index(counter) for counter in events.values()]
     table, names = CallTable(list(events)), costs.names
     for (file, function, line), row in zip(costs.places, costs.counts, strict=True):

@@ -1,12 +1,9 @@
 """Asks for the call graph."""
 
-from missrate.analyses.base import Analysis
+from missrate.analyses.base import Analysis, Traced
 from missrate.analyses.calls.reading import call_graph
 from missrate.experiment.subjects import Subject
 from missrate.model.machine import Machine
-from missrate.model.result import Measurement
-from missrate.tools.tracer.findings import Findings
-from missrate.tools.tracer.notices import Notices
 
 
 class Calls(Analysis):
@@ -16,10 +13,8 @@ class Calls(Analysis):
     def tool_flags(self) -> list[str]:
         return ["--calls=yes"]
 
-    def add_to(
-        self, measurement: Measurement, findings: Findings, subject: Subject, notices: Notices
-    ) -> None:
-        measurement.calls = call_graph(findings, findings.plan.machine.has_caches)
+    def add_to(self, run: Traced, subject: Subject) -> None:
+        run.measurement.calls = call_graph(run.findings)
 
 
 def wanted(subject: Subject, machine: Machine) -> list[Analysis]:

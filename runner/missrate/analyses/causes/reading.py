@@ -7,8 +7,7 @@ from missrate.model.counts import Counts
 from missrate.model.explanation import OUTCOMES, Eviction, Explanation, Outcomes, Samples
 from missrate.model.geometry import Level
 from missrate.model.record import Record
-from missrate.tools.tracer.document import Row
-from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.findings import Findings, Row
 
 
 class Counted(Record):

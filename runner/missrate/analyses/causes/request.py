@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from missrate.analyses.base import Analysis
+from missrate.analyses.base import Analysis, Traced
 from missrate.analyses.causes.reading import explanation
 from missrate.experiment.subjects import Subject
 from missrate.model.geometry import Level
 from missrate.model.machine import Machine
-from missrate.model.result import Measurement
-from missrate.tools.tracer.findings import Findings
-from missrate.tools.tracer.notices import Notices
 from missrate.tools.tracer.plan import Plan, word
 
 
@@ -29,12 +26,10 @@ class Causes(Analysis):
             for level in self.levels
         ]
 
-    def add_to(
-        self, measurement: Measurement, findings: Findings, subject: Subject, notices: Notices
-    ) -> None:
+    def add_to(self, run: Traced, subject: Subject) -> None:
         # `profile step` asks for causes too, but shows them only beside each step.
-        if subject.focus.explain and findings.plan.machine.has_caches:
-            measurement.explanation = explanation(findings)
+        if subject.focus.explain and run.findings.plan.machine.has_caches:
+            run.measurement.explanation = explanation(run.findings)
 
 
 def wanted(subject: Subject, machine: Machine) -> list[Analysis]:

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from missrate.analyses.base import Traced
 from missrate.analyses.cores.reading import Sharing
 from missrate.analyses.usage.heap_types import contents_of
 from missrate.analysis import sharing
 from missrate.model.multicore import Holder, Multicore, Part
 from missrate.targets.data_types import DataType, Variable, open_variables
-from missrate.tools.tracer.findings import Findings
-from missrate.tools.tracer.notices import Block
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,8 @@ class Placed:
         return 0 <= address - self.address < self.variable.type.size
 
 
-def add_holders(
-    found: Multicore, findings: Findings, blocks: Mapping[str, Block], executable: Path
-) -> None:
+def add_holders(found: Multicore, run: Traced, executable: Path) -> None:
+    findings, blocks = run.findings, run.notices.blocks
     data, (counted,) = findings.plan.layout.data, findings.answers("sharing", Sharing)
     with open_variables(executable) as variables:
 

@@ -15,8 +15,7 @@ from missrate.model.multicore import (
 )
 from missrate.model.program import AREAS
 from missrate.model.record import Record
-from missrate.tools.tracer.document import Row
-from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.findings import Findings, Row
 
 _THOUSANDTHS = 1000
 
@@ -36,13 +35,8 @@ class TimedCores(Record):
     transitions: list[tuple[int, int, int, int]]
 
 
-class LineUser(Record):
-    core: int
-    writes: int
-    times: int
-    file: str
-    function: str
-    line: int
+class LineUser(User):
+    offsets: list[int] = []
     bytes: Row
     """A bit a byte, 64 in each."""
 
@@ -101,7 +95,7 @@ def multicore(findings: Findings, threads: int, names: Sequence[str] = ()) -> Mu
 def _line(line: SharedLine, sharing: Sharing, name: str, is_own_data: bool) -> ContendedLine:
     users = [
         User(
-            **user.model_dump(exclude={"bytes"}),
+            **user.model_dump(exclude={"bytes", "offsets"}),
             offsets=[
                 64 * word + bit
                 for word, mask in enumerate(user.bytes)

@@ -1,15 +1,12 @@
 """Asks for each core's time, and for the lines that cores share."""
 
-from missrate.analyses.base import Analysis
+from missrate.analyses.base import Analysis, Traced
 from missrate.analyses.cores.line_parts import name_parts
 from missrate.analyses.cores.reading import multicore
 from missrate.analysis import timing_model
 from missrate.experiment.subjects import Subject
 from missrate.model.counts import LEVEL_EVENTS, MISSES
 from missrate.model.machine import Machine
-from missrate.model.result import Measurement
-from missrate.tools.tracer.findings import Findings
-from missrate.tools.tracer.notices import Notices
 from missrate.tools.tracer.plan import KINDS_OF_MISS, Plan, word
 
 
@@ -22,18 +19,16 @@ class Cores(Analysis):
         cycles = {_counter(event): repr(price) for event, price in prices.items()}
         return [word("cores", **cycles), "sharing"]
 
-    def add_to(
-        self, measurement: Measurement, findings: Findings, subject: Subject, notices: Notices
-    ) -> None:
-        found = measurement.multicore = multicore(findings, notices.times("threads"))
+    def add_to(self, run: Traced, subject: Subject) -> None:
+        found = run.measurement.multicore = multicore(run.findings, run.notices.times("threads"))
         if subject.trace:
             return
-        plan, executable = findings.plan, subject.variant.build().executable
+        plan, executable = run.findings.plan, subject.variant.build().executable
         name_parts(found, executable, plan.layout.data, plan.machine.D1.line)
         if subject.is_own_program:
             from missrate.analyses.cores.line_holders import add_holders
 
-            add_holders(found, findings, notices.blocks, executable)
+            add_holders(found, run, executable)
 
 
 def wanted(subject: Subject, machine: Machine) -> list[Analysis]:

@@ -18,8 +18,7 @@ from missrate.model.steps import (
     Steps,
     Visit,
 )
-from missrate.tools.tracer.document import Row
-from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.findings import Findings, Row
 
 
 class FollowedCache(Record):

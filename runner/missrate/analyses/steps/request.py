@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from missrate.analyses.base import Analysis
+from missrate.analyses.base import Analysis, Traced
 from missrate.analyses.causes.request import Causes
 from missrate.analyses.steps.reading import read_steps
 from missrate.experiment.subjects import Subject
@@ -13,12 +13,9 @@ from missrate.model.errors import InputError
 from missrate.model.geometry import Level, Policy
 from missrate.model.machine import Machine
 from missrate.model.program import Layout
-from missrate.model.result import Measurement
 from missrate.model.steps import Datum, Steps, Window
 from missrate.model.units import plural
 from missrate.targets.data_types import open_variables
-from missrate.tools.tracer.findings import Findings
-from missrate.tools.tracer.notices import Notices
 from missrate.tools.tracer.plan import Plan, word
 
 MOST_WAYS = 1024
@@ -37,15 +34,13 @@ class Stepping(Analysis):
         window = self.window
         return [word("steps", first=window.first, count=window.count, levels=len(self.levels))]
 
-    def add_to(
-        self, measurement: Measurement, findings: Findings, subject: Subject, notices: Notices
-    ) -> None:
-        steps = read_steps(findings, self.window.first, of_branches=not self.levels)
+    def add_to(self, run: Traced, subject: Subject) -> None:
+        steps = read_steps(run.findings, self.window.first, of_branches=not self.levels)
         if not steps.steps:
-            raise _empty_window(subject, steps, measurement.counts)
+            raise _empty_window(subject, steps, run.measurement.counts)
         if not (subject.trace or steps.of_branches):
-            _add_types(steps.data, findings.plan.layout, subject.variant.build().executable)
-        measurement.steps = steps
+            _add_types(steps.data, run.findings.plan.layout, subject.variant.build().executable)
+        run.measurement.steps = steps
 
 
 def wanted(subject: Subject, machine: Machine) -> list[Analysis]:

@@ -4,10 +4,11 @@ After `struct body *all = malloc(size)`, the debugging information says that `al
 struct body, and the instructions say that `all` took the block. Without both, a block has no type.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from missrate.analyses.base import Traced
 from missrate.analyses.usage.reading import Counted, OffsetUse, Walk, by_field
 from missrate.analysis.grouping import grouped
 from missrate.model.program import Symbol
@@ -16,7 +17,6 @@ from missrate.targets.data_types import DataType, Variables, open_variables
 from missrate.targets.fields import typed
 from missrate.targets.pointers import function_at
 from missrate.tools.block_flow import RESULT, follow
-from missrate.tools.tracer.findings import Findings
 from missrate.tools.tracer.notices import Block
 
 LEAST_EXPLAINED = 0.9
@@ -88,10 +88,9 @@ def _global_target(variables: Variables, data: Sequence[Symbol], address: int) -
     return None
 
 
-def add_heap_types(
-    usage: dict[str, Usage], findings: Findings, blocks: Mapping[str, Block], executable: Path
-) -> None:
+def add_heap_types(usage: dict[str, Usage], run: Traced, executable: Path) -> None:
     """To the blocks that miss most, of the lines that allocate just one."""
+    findings, blocks, data = run.findings, run.notices.blocks, run.findings.plan.layout.data
     names, (counted,) = findings.region_names(), findings.answers("usage", Counted)
     walks = grouped((names[walk.region], walk) for walk in counted.heap_walks)
     misses = {
@@ -103,7 +102,6 @@ def add_heap_types(
         for name in sorted(misses, key=lambda name: -misses[name])[:MOST_BLOCKS]:
             if misses[name] < LEAST_MISSES:
                 break
-            data = findings.plan.layout.data
             if contents := contents_of(blocks[name], variables, executable, data):
                 _add_type(usage[name], contents, walks[name])
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from missrate.analysis.grouping import grouped
 from missrate.model.program import AREAS, Symbol
 from missrate.model.record import Record
 from missrate.model.result import UNKNOWN
 from missrate.model.usage import FieldUse, Usage
-from missrate.tools.tracer.document import Row
-from missrate.tools.tracer.findings import Findings
+from missrate.tools.tracer.findings import Findings, Row
 
 
 class Walk(NamedTuple):
@@ -72,9 +72,7 @@ def usage_by_data(findings: Findings) -> dict[str, Usage]:
     for symbol in findings.plan.layout.data:
         if known := found.get(symbol.name):
             known.element, known.row = symbol.element, symbol.row
-    by_region: dict[int, list[OffsetUse]] = {}
-    for region, *at_offset in counted.offsets:
-        by_region.setdefault(region, []).append(OffsetUse._make(at_offset))
+    by_region = grouped((region, OffsetUse._make(use)) for region, *use in counted.offsets)
     for region, rows in by_region.items():
         symbol = findings.plan.layout.data[region - len(AREAS)]
         found.setdefault(names[region], Usage()).fields = by_field(symbol, rows)

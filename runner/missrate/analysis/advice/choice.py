@@ -14,15 +14,11 @@ WORTH_OF_A_GUESS = 0.7
 WORTH_OF_MORE_BYTES = 0.95
 
 
-def least_worth_saving(measurement: Measurement) -> float:
-    counts = measurement.counts
-    misses, accesses = counts["D1mr"] + counts["D1mw"], counts["Dr"] + counts["Dw"]
-    return max(LEAST_SAVED, LEAST_SAVED_SHARE * misses, LEAST_MISS_RATE * accesses)
-
-
 def best(measurement: Measurement, tried: Sequence[Advice]) -> list[Advice]:
     """One piece for each data or branch, and one shift: two would undo each other."""
-    least = least_worth_saving(measurement)
+    counts = measurement.counts
+    misses, accesses = counts["D1mr"] + counts["D1mw"], counts["Dr"] + counts["Dw"]
+    least = max(LEAST_SAVED, LEAST_SAVED_SHARE * misses, LEAST_MISS_RATE * accesses)
     weighed: list[Guess] = []
     for advice in tried:
         assert advice.misses_predicted is not None

@@ -13,7 +13,7 @@ _ACCESS = re.compile(
     rf"(?P<address>{_NUMBER})(?=[\s,;]|$)",
     re.IGNORECASE | re.ASCII,
 )
-_BETWEEN = re.compile(r"[\s,;]*")
+_NO_SEPARATOR = re.compile(r"[^\s,;]")
 _BASES = {"0x": 16, "0b": 2}
 
 
@@ -48,15 +48,16 @@ class AddressList:
 
 def parse_addresses(text: str, word: int) -> AddressList:
     """Like 3,180,0x2b or r3,w180, or with cores 0:r3,1:w3."""
-    accesses, at = [], _after_separators(text, 0)
-    while at < len(text):
+    accesses, at = [], 0
+    while start := _NO_SEPARATOR.search(text, at):
+        at = start.start()
         if not (found := _ACCESS.match(text, at)):
             raise InputError(
                 f"--addresses: `{re.split('[,;]', text[at:])[0].strip()[:40]}` is not an address. "
                 "Write 180 or 0xb4; w180 for a write; 1:w180 for a write by core 1."
             )
         accesses.append(_access(found, word))
-        at = _after_separators(text, found.end())
+        at = found.end()
     if not accesses:
         raise InputError("--addresses is empty. Give a list like 3,180,43.")
     if len(accesses) > MOST_STEPS:
@@ -64,11 +65,6 @@ def parse_addresses(text: str, word: int) -> AddressList:
     if len({each.core is None for each in accesses}) > 1:
         raise InputError("--addresses: name a core for every access, like 0:r3,1:w3, or for none.")
     return AddressList(accesses, word, "0x" in text.lower())
-
-
-def _after_separators(text: str, at: int) -> int:
-    found = _BETWEEN.match(text, at)
-    return found.end() if found else at
 
 
 def _access(found: re.Match[str], word: int) -> Access:

@@ -1,7 +1,7 @@
 """One run of one target on one machine, with its window."""
 
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from missrate.analysis.worksheets import obstacle
 from missrate.experiment.distinct import distinct_machines
@@ -15,49 +15,37 @@ from missrate.host import files
 from missrate.model.errors import InputError
 from missrate.model.machine import Machine
 from missrate.model.result import Result
-from missrate.model.steps import Window
 from missrate.model.units import plural
 from missrate.tools.launch import counting_starts
 
 
-@dataclass(frozen=True)
-class StepRequest:
-    run: RunRequest
-    window: Window
-    addresses: AddressList | None = None
-    """In place of the run's target."""
-    worksheet: bool = False
-
-
 @counting_starts
-def step(request: StepRequest, executor: Executor) -> Result:
-    asked = replace(request.run, focus=replace(request.run.focus, window=request.window))
+def step(
+    asked: RunRequest, executor: Executor, addresses: AddressList | None, worksheet: bool
+) -> Result:
+    """The request's focus has a window. `addresses` stand in place of its target."""
     machine, *others = distinct_machines(asked.machines)
     if others:
         raise InputError("`profile step` follows one machine. Give each of its options one value.")
-    if request.addresses:
-        result = _run_addresses(asked, request.addresses, machine, executor)
+    if addresses:
+        result = _run_addresses(asked, addresses, machine, executor)
     else:
-        result = _run_one(asked, executor)
+        variants, _ = variants_of(asked.target, saves_trace=bool(asked.save_trace))
+        if (runs := len(variants) * len(asked.focus.each())) > 1:
+            raise InputError(f"`profile step` follows one run, and that is {runs}. Give no lists.")
+        result = run(asked, executor)
     result.kind = "step"
     result.notes = [note for note in result.notes if not note.startswith(BY_THE_TRACER)]
     (measurement,) = result.measurements
     assert measurement.steps
     if machine.predictor and machine.name == "custom" and not measurement.steps.of_branches:
         result.notes.append("These steps are data accesses. For the predictor, add --branches.")
-    if request.worksheet and (reason := obstacle(measurement)):
+    if worksheet and (reason := obstacle(measurement)):
         raise InputError(f"--worksheet: {reason}")
-    measurement.steps.is_worksheet = request.worksheet
-    if not request.worksheet:
+    measurement.steps.is_worksheet = worksheet
+    if not worksheet:
         measurement.steps.about_order = about_order(asked, measurement, result.sources, executor)
     return result
-
-
-def _run_one(request: RunRequest, executor: Executor) -> Result:
-    variants, _ = variants_of(request.target, saves_trace=bool(request.save_trace))
-    if (runs := len(variants) * len(request.focus.each())) > 1:
-        raise InputError(f"`profile step` follows one run, and that is {runs}. Give no lists.")
-    return run(request, executor)
 
 
 def _run_addresses(
@@ -86,6 +74,8 @@ def _run_addresses(
     measurement.steps.word = addresses.word
     measurement.steps.typed = "hexadecimal" if addresses.is_hexadecimal else "decimal"
     result.title = measurement.target = plural(len(lines), "address", "addresses")
+    # The list was run as a trace file of our own making.
+    result.notes = [note for note in result.notes if " was read as " not in note]
     printing = shlex.join(["printf", r"%s\n", *lines])
     reading = f"cat {shlex.quote(str(path))}"
     measurement.commands = [line.replace(reading, printing) for line in measurement.commands]

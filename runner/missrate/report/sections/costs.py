@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 from missrate.analysis.findings import NOTABLE_SHARE
+from missrate.analysis.grouping import grouped
 from missrate.model import counts as events
 from missrate.model.counts import Counts, total
 from missrate.model.machine import ROUGH_PRICES
@@ -59,9 +60,7 @@ def added(parts: Sequence[Counts]) -> Counts:
 
 def by_function(measurement: Measurement) -> dict[str, Counts]:
     """Code inlined from a header is listed under its own file, but belongs to its function."""
-    parts: dict[str, list[Counts]] = {}
-    for cost in measurement.functions:
-        parts.setdefault(cost.name, []).append(cost.counts)
+    parts = grouped((cost.name, cost.counts) for cost in measurement.functions)
     return {name: added(counts) for name, counts in parts.items()}
 
 
@@ -120,9 +119,8 @@ def functions_section(measurement: Measurement) -> Section:
 
 def source_section(measurement: Measurement, sources: Mapping[str, str]) -> Section:
     whole = measurement.counts
-    by_file: dict[str, list[LineCost]] = {}
-    for cost in sorted(measurement.lines, key=lambda cost: -weight(cost.counts, whole)):
-        by_file.setdefault(cost.file, []).append(cost)
+    lines = sorted(measurement.lines, key=lambda cost: -weight(cost.counts, whole))
+    by_file = grouped((cost.file, cost) for cost in lines)
     weights = {
         file: weight(added([cost.counts for cost in costs]), whole)
         for file, costs in by_file.items()

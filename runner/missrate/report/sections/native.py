@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from missrate.analysis import words
+from missrate.analysis.grouping import grouped
 from missrate.analysis.rates import format_percent
 from missrate.analysis.statistics import spread_percent
 from missrate.model import counts as events
@@ -104,10 +105,8 @@ def _meaning(event: str, counter: Counter) -> Meaning:
 
 
 def why_missing(measurement: Measurement) -> list[str]:
-    by_reason: dict[str, list[str]] = {}
-    for event, counter in each_once(measurement).items():
-        if counter.missing:
-            by_reason.setdefault(counter.missing, []).append(event)
+    counters = each_once(measurement).items()
+    by_reason = grouped((counter.missing, event) for event, counter in counters if counter.missing)
     return [
         f"There is no count of {words.listed(names)}. {why}" for why, names in by_reason.items()
     ]

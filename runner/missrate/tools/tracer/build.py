@@ -2,11 +2,11 @@
 
 import re
 import threading
-from functools import cache
 from pathlib import Path
 
 from missrate import isa
 from missrate.host import probe
+from missrate.host.remembered import for_one_command
 from missrate.host.resources import DATA, flags
 from missrate.host.toolchain import build_own
 from missrate.model.errors import ToolError
@@ -19,7 +19,7 @@ _INCLUDES = ("-iquote", str(DATA / "c"))
 _one_build = threading.Lock()
 
 
-@cache
+@for_one_command
 def simulator(*extra_flags: str) -> Path:
     sources = sorted(path for folder in SIMULATOR_FOLDERS for path in (DATA / folder).rglob("*.c"))
     step = ["gcc", *flags("SIMULATOR_CFLAGS"), *_INCLUDES, *extra_flags, *map(str, sources)]
@@ -28,7 +28,7 @@ def simulator(*extra_flags: str) -> Path:
         return build_own("tracer", [step]) / "simulate"
 
 
-@cache
+@for_one_command
 def library(bits: int) -> Path:
     """A folder for VALGRIND_LIB: our tool, and links to the files that every tool needs."""
     installed, architecture = valgrind.installation(), isa.BY_BITS[bits].valgrind_name

@@ -1,17 +1,18 @@
-"""Turns the simulator's document into counts, costs and explanations."""
+"""The JSON that the simulator prints, and the counts and costs that are made of it. Each file of
+c/simulate/analyses describes its part."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from missrate.model.counts import ALL_EVENTS, MISSES, Counts, level_event
 from missrate.model.profile import Profile
 from missrate.model.program import AREAS
+from missrate.model.record import Record
 from missrate.tools.cost_table import profile_of
-from missrate.tools.tracer.document import Document
 from missrate.tools.tracer.plan import KINDS_OF_MISS, PIPE, Plan
 
 _OF_WRITES = ("writebacks", "writethroughs", "bytes_out")
@@ -19,6 +20,34 @@ _PARTS_OF_FETCHES = ("Ir", "I1", "memory_fetches")
 _ORDER = {event: at for at, event in enumerate(ALL_EVENTS)}
 
 Shape = TypeVar("Shape")
+Row = list[int]
+
+
+class Costs(Record):
+    counters: list[str]
+    names: list[str]
+    places: list[tuple[int, int, int]]
+    """A file and a function, as indexes of `names`, and a line."""
+    counts: list[Row]
+    """For each place, a count for each counter."""
+
+
+class Storage(Record):
+    bits: Row
+
+
+class Document(Record):
+    """It also holds a list under the word of each analysis, which `Findings.answers` reads."""
+
+    model_config = ConfigDict(extra="allow")
+
+    instructions: int
+    upkeep_events: int
+    longest_access: int
+    later_regions: list[str]
+    points: list[dict[str, int]] = []
+    costs: list[Costs] = []
+    storage: list[Storage] = []
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from missrate.model.machine import Machine
@@ -46,63 +45,54 @@ class Notices:
         return "" if function == UNKNOWN else f" in {function[:100]}"
 
     def caveats(self, machine: Machine, function: str) -> list[Caveat]:
-        return [Caveat(kind=kind, text=text) for kind, text in self._sentences(machine, function)]
-
-    def _sentences(self, machine: Machine, function: str) -> Iterator[tuple[str, str]]:
+        said: dict[str, str] = {}
         if (threads := self.times("threads")) > 1 and not machine.cores:
-            yield (
-                "threads",
+            said["threads"] = (
                 f"The program ran {threads:,} threads, which shared one core and its caches: "
                 "sharing between them cost nothing, and the counts may differ from run to run. "
-                f"--cores {min(threads, MOST_CORES)} simulates the sharing, repeatably.",
+                f"--cores {min(threads, MOST_CORES)} simulates the sharing, repeatably."
             )
         if self.times("randomness"):
-            yield (
-                "randomness",
+            said["randomness"] = (
                 "The program asked the system for random bytes, so its counts may differ from run "
-                "to run. Give its generator a fixed seed.",
+                "to run. Give its generator a fixed seed."
             )
         if self.times("real-timer"):
-            yield (
-                "real-timer",
+            said["real-timer"] = (
                 "The program set a timer that runs on this computer's clock, not on the simulated "
-                "one, so its counts may differ from run to run.",
+                "one, so its counts may differ from run to run."
             )
         if uncounted := self.times("uncounted-threads"):
-            yield (
-                "uncounted-threads",
+            said["uncounted-threads"] = (
                 f"Other threads ran {plural(uncounted, 'instruction')} outside {function}, which "
-                "are not counted.",
+                "are not counted."
             )
         if self.times("stack-switches"):
-            yield (
-                "stack-switches",
+            said["stack-switches"] = (
                 f"The program switched stacks during {function}, as coroutines and Go do, so the "
                 "end of a call cannot be known for certain. A call is taken to include the "
-                "coroutines that it runs, and to pause while it is itself suspended.",
+                "coroutines that it runs, and to pause while it is itself suspended."
             )
         steps = self.times("rep")
         if steps >= max(FEWEST_REP_STEPS, LEAST_REP_SHARE * self.times("instructions")):
-            yield (
-                "rep",
+            said["rep"] = (
                 f"A `rep` string instruction, such as rep movsb, ran {steps:,} steps"
                 f"{self.where('rep')}. Valgrind counts it a byte or a word at a time, where a "
                 "processor moves whole lines. So the instructions, accesses and branches are too "
-                "many and the miss rate is too low; compare the numbers of misses.",
+                "many and the miss rate is too low; compare the numbers of misses."
             )
         for kind, name in (("prefetch", "prefetch instruction"), ("flush", "clflush instruction")):
             if self.times(kind) and not machine.obeys_hints:
-                yield (
-                    kind,
+                said[kind] = (
                     f"{plural(self.times(kind), name)} ran{self.where(kind)} and had no effect on "
-                    "the simulated caches. With --hints they act.",
+                    "the simulated caches. With --hints they act."
                 )
         if stores := self.times("non-temporal"):
-            yield (
-                "non-temporal",
+            said["non-temporal"] = (
                 f"{plural(stores, 'non-temporal store')} ran{self.where('non-temporal')}. They "
-                "pass a real cache by, but are simulated as ordinary writes.",
+                "pass a real cache by, but are simulated as ordinary writes."
             )
+        return [Caveat(kind=kind, text=text) for kind, text in said.items()]
 
 
 def read_notices(log: str) -> Notices:

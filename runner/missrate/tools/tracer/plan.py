@@ -56,16 +56,15 @@ class Plan:
         return self.better_names or is_needed or bool(self.machine.cores)
 
     @property
-    def descriptors(self) -> dict[int, int]:
-        """The open files that the analyses lend to the simulator."""
-        return dict(pair for analysis in self.analyses for pair in analysis.descriptors().items())
-
-    @property
     def _needs_data(self) -> bool:
         return bool(self.machine.cores) or any(analysis.needs_data for analysis in self.analyses)
 
     def tool_flags(self) -> list[str]:
-        found = [f"--trace-fd={TRACE_DESCRIPTOR}", *self._stream_flags()]
+        found = list(valgrind.EXACT_FLAGS)
+        if self.layout.function_entries:
+            found.append(f"--linked-entry={self.layout.entry:#x}")
+        found += [f"--function={address:#x}" for address in self.layout.function_entries]
+        found += [f"--trace-fd={TRACE_DESCRIPTOR}", *self._stream_flags()]
         if self.better_names and ("--places=yes" in found or self.layout.chosen_sites):
             found += self._naming_flags()
         found += [flag for analysis in self.analyses for flag in analysis.tool_flags()]
@@ -75,7 +74,7 @@ class Plan:
             found.append(f"--cores={self.machine.cores}")
         if self.most_instructions:
             found += ["--guard=yes", f"--most-instructions={self.most_instructions}"]
-        return [*watching_flags(self.layout), *found]
+        return found
 
     def _stream_flags(self) -> list[str]:
         return ["--record=blocks", "--places=yes"]
@@ -113,8 +112,7 @@ class Plan:
     def _branch_words(self) -> Iterator[str]:
         machine = self.machine
         for predictor in (machine.predictor or Predictor(), *self.rivals):
-            numbers = {f"n{at}": number for at, number in enumerate(predictor.numbers)}
-            yield word("predictor", kind=kind_name(predictor.kind), **numbers)
+            yield word("predictor", **predictor_settings(predictor))
         if targets := table.settings("targets", machine):
             yield word("targets", **targets)
 
@@ -163,12 +161,9 @@ class Plan:
             yield from analysis.words(self)
 
 
-def watching_flags(layout: Layout) -> list[str]:
-    """With these alone, the tool records nothing, and only logs what is not modelled."""
-    found = list(valgrind.EXACT_FLAGS)
-    if layout.function_entries:
-        found.append(f"--linked-entry={layout.entry:#x}")
-    return found + [f"--function={address:#x}" for address in layout.function_entries]
+def predictor_settings(predictor: Predictor) -> dict[str, int | str]:
+    numbers = {f"n{at}": number for at, number in enumerate(predictor.numbers)}
+    return {"kind": kind_name(predictor.kind), **numbers}
 
 
 def word(part: str, /, **settings: int | str) -> str:

@@ -6,7 +6,23 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from missrate.model.errors import InputError
-from missrate.tools.tracer.document import Detection
+from missrate.model.record import Record
+
+
+class Misfit(Record):
+    """The first line that is not of a format, and how many were before it."""
+
+    fitting: int
+    line: int
+    text: str
+
+
+class Detection(Record):
+    first: str
+    """The start of the first line that is no remark."""
+    misfits: dict[str, Misfit]
+    lines: int
+    cores: int
 
 
 @dataclass(frozen=True)
