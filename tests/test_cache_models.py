@@ -14,9 +14,9 @@ from made_traces import accesses as made_up
 from missrate.analyses.causes.request import Causes
 from missrate.model.geometry import Policy
 from missrate.model.machine import Machine
+from missrate.recorders.feeding import simulator_command
 from missrate.tools.tracer.plan import Plan
 from missrate.tools.tracer.plans import SweepPlan
-from missrate.tools.tracer.simulate import simulator_command
 from support import UNOPTIMISED
 
 

@@ -30,14 +30,12 @@ class Analysis:
     """Whether the simulator must know which variable or heap block each address belongs to."""
     needs_names: ClassVar[bool] = False
     """Whether inlined library code and stripped code must get better names than cachegrind's."""
+    tool_flags: ClassVar[tuple[str, ...]] = ()
+    """The recorder's flags, if the stream must hold more than it usually does."""
 
     def words(self, plan: Plan) -> list[str]:
         """The simulator's arguments. Each starts an analysis in c/simulate/analyses."""
         return [self.name]
-
-    def tool_flags(self) -> list[str]:
-        """The recorder's flags, if the stream must hold more than it usually does."""
-        return []
 
     def descriptors(self) -> dict[int, int]:
         """Open files to lend to the simulator: our descriptors, by the numbers that it uses."""

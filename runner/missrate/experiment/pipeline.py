@@ -1,16 +1,23 @@
 """`--pipeline`: the tracer finds the hottest loop, and llvm-mca models it."""
 
+import re
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from missrate.analyses.executed import reading
-from missrate.analysis import hot_loop
+from missrate.analysis.grouping import stretches
 from missrate.experiment import recording
 from missrate.experiment.executor import Executor
 from missrate.experiment.subjects import Measured, Subject
 from missrate.host import process
 from missrate.model.pipeline import Pipeline
+from missrate.model.program import Instruction
 from missrate.targets import elf
 from missrate.tools import llvm_mca, objdump
+
+LARGEST_GAP = 256
+MOST_STRETCHES = 4
+_BRANCH = re.compile(r"(?:j[a-z]+|loop[a-z]*) ([0-9a-f]+)")
 
 
 def add_pipelines(measured: Measured, cpu: str, executor: Executor, timeout: float) -> list[str]:
@@ -37,10 +44,10 @@ def _model_hottest_loop(
     layout, rows = findings.plan.layout, reading.executed(findings)
     executed = {at: times for at, times, _ in rows if times and layout.low <= at < layout.high}
     code = []
-    for stretch in sorted(hot_loop.hot_stretches(executed), key=lambda stretch: stretch.start):
+    for stretch in sorted(_hot_stretches(executed), key=lambda stretch: stretch.start):
         disassemble = process.Command([*objdump.arguments(stretch), str(executable)])
         code += objdump.parse(process.run(disassemble).text)
-    loop = hot_loop.hottest_loop(code, executed)
+    loop = _hottest_loop(code, executed)
     if not 0 < len(loop) <= llvm_mca.LONGEST_LOOP:
         return None, []
     texts = [instruction.text for instruction in loop]
@@ -57,3 +64,29 @@ def _model_hottest_loop(
         steps=analysis.steps,
     )
     return pipeline, [analysis.command]
+
+
+def _hot_stretches(executed: Mapping[int, int]) -> list[range]:
+    """The busiest runs of code, which are all that need be disassembled."""
+    found = stretches(executed, LARGEST_GAP)
+    found.sort(key=lambda addresses: -sum(executed[address] for address in addresses))
+    return [range(stretch[0], stretch[-1] + 16) for stretch in found[:MOST_STRETCHES]]
+
+
+def _hottest_loop(code: Sequence[Instruction], executed: Mapping[int, int]) -> list[Instruction]:
+    """A loop is a branch backwards. Its usual path is what runs about as often as that branch,
+    which leaves out rare cases and inner loops."""
+    places = {instruction.address: at for at, instruction in enumerate(code)}
+    best: list[Instruction] = []
+    most = 0
+    for end, branch in enumerate(code):
+        target, times = _BRANCH.fullmatch(branch.text), executed.get(branch.address, 0)
+        start = places.get(int(target[1], 16), end + 1) if target else end + 1
+        if start > end or times < 2 or code[start].function != branch.function:
+            continue
+        body = [
+            e for e in code[start : end + 1] if times <= 2 * executed.get(e.address, 0) <= 3 * times
+        ]
+        if (weight := sum(executed[instruction.address] for instruction in body)) > most:
+            best, most = body, weight
+    return best

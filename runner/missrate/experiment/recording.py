@@ -14,13 +14,12 @@ from missrate.model.errors import InputError, suggestion
 from missrate.model.machine import Machine
 from missrate.model.result import Measurement
 from missrate.model.usage import SITE
-from missrate.recorders.feeding import feed
+from missrate.recorders.feeding import feed, simulator_command
 from missrate.recorders.program import ProgramRecorder
 from missrate.recorders.protocol import Recording
 from missrate.tools.tracer.findings import Findings
 from missrate.tools.tracer.notices import Notices, read_notices
 from missrate.tools.tracer.plan import Plan
-from missrate.tools.tracer.simulate import simulator_command
 
 # They are all in memory at once.
 MOST_SIMULATORS = 8

@@ -18,14 +18,16 @@ from typing import BinaryIO
 
 from missrate.host import pool, process
 from missrate.host.sandbox import StarvedError
-from missrate.model.errors import MissrateError
+from missrate.model.errors import InputError, MissrateError, ToolError
+from missrate.model.own_part import file_of
 from missrate.recorders.protocol import PartialTraceError, Recorder, Recording
-from missrate.tools.tracer import simulate
+from missrate.tools.tracer import build, own_parts
 from missrate.tools.tracer.findings import Document, Findings
 from missrate.tools.tracer.plan import Plan
 
 PIPE_BYTES = 1 << 20
 LARGEST_DOCUMENT = 1 << 28
+BAD_INPUT, PARTIAL_TRACE = 2, 3
 # Linux's number. A Python that was built against an old C library has no name for it.
 _F_SETPIPE_SZ = 1031
 
@@ -35,7 +37,7 @@ def feed(recorder: Recorder, plans: Sequence[Plan]) -> tuple[Recording, list[Fin
     such as the returns for its return stack, the other simulators pass over that."""
     try:
         recording, finished = _run_all(recorder, plans)
-        if any(simulated.status == simulate.PARTIAL_TRACE for simulated in finished):
+        if any(simulated.status == PARTIAL_TRACE for simulated in finished):
             raise PartialTraceError("The trace is incomplete.")
     except MissrateError as error:
         raise recorder.reworded(error) from None
@@ -55,7 +57,7 @@ def _run_all(recorder: Recorder, plans: Sequence[Plan]) -> tuple[Recording, list
 
     def run_simulator(plan: Plan, stream: BinaryIO) -> process.Finished:
         with stream:
-            command, lent = simulate.simulator_command(plan), {0: stream.fileno()}
+            command, lent = simulator_command(plan), {0: stream.fileno()}
             for analysis in plan.analyses:
                 lent |= analysis.descriptors()
             simulated = process.run(
@@ -67,7 +69,7 @@ def _run_all(recorder: Recorder, plans: Sequence[Plan]) -> tuple[Recording, list
     def wait_for_simulators() -> list[process.Finished]:
         finished = [pool.result(future) for future in simulating]
         for plan, simulated in ended:
-            simulate.check(simulated, plan)
+            check_simulator(simulated, plan)
         return finished
 
     with ExitStack() as opened, pool.Pool(len(plans) + 1) as threads:
@@ -121,3 +123,25 @@ def _copy(source: BinaryIO, sinks: Sequence[BinaryIO]) -> None:
     finally:
         for end in (source, *sinks):
             end.close()
+
+
+def simulator_command(plan: Plan) -> process.Command:
+    return process.Command([str(build.simulator()), *plan.simulator_words()])
+
+
+def check_simulator(simulated: process.Finished, plan: Plan | None = None) -> None:
+    parts = plan.own_parts if plan else {}
+    if simulated.status == own_parts.FAILED:
+        raise own_parts.failure(parts, simulated.errors)
+    if -simulated.status in own_parts.CRASHES and parts:
+        names = " or ".join(map(file_of, parts.values()))
+        raise InputError(
+            f"The simulator crashed. Look in {names} for a write through a bad pointer."
+        )
+    said = simulated.errors.removeprefix("simulate: ")
+    if simulated.status == BAD_INPUT:
+        raise InputError(f"{said}.")
+    if simulated.timed_out:
+        raise ToolError("The cache simulator ran out of time. Raise --timeout.")
+    if simulated.status not in (0, PARTIAL_TRACE):
+        raise ToolError(f"The cache simulator failed: {said or f'status {simulated.status}'}.")

@@ -15,8 +15,9 @@ from missrate.model.errors import InputError, MissrateError
 from missrate.model.program import STANDARD_INPUT, TraceFile
 from missrate.model.result import Caveat
 from missrate.model.units import plural
+from missrate.recorders.feeding import check_simulator
 from missrate.recorders.protocol import Recording
-from missrate.tools.tracer import build, simulate
+from missrate.tools.tracer import build
 from missrate.tools.tracer.compression import (
     CHUNK_BYTES,
     UnreadableError,
@@ -150,5 +151,5 @@ def _whole_lines(text: bytes) -> tuple[bytes, bytes]:
 
 def _detect(lines: bytes) -> Detection:
     command = process.Command([str(build.simulator()), word("source", format="detect")])
-    simulate.check(finished := process.run(command, stdin=lines))
+    check_simulator(finished := process.run(command, stdin=lines))
     return Detection.model_validate_json(finished.text)

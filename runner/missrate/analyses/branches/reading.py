@@ -30,7 +30,7 @@ class BranchCosts(Record):
     seen: int
     sampled: int
     different: int
-    forgot_some: int
+    forgot_some: bool
     costliest: list[dict[str, Any]]
     """Each has the fields of a Branch, which checks them, but for those that `_branch` reads."""
     trials: list[list[tuple[int, int, int, int]]]
@@ -88,13 +88,8 @@ def branches(findings: Findings) -> Branches:
         for at, every, late, early in rows:
             if number or costs.costliest[at]["is_jump"]:
                 scores[at][name] = Score(all=every, late=late, early=early)
-    return Branches(
-        costliest=list(map(_branch, costs.costliest, scores)),
-        different=costs.different,
-        forgot_some=bool(costs.forgot_some),
-        seen=costs.seen,
-        sampled=costs.sampled,
-    )
+    costliest = list(map(_branch, costs.costliest, scores))
+    return Branches(**costs.model_dump(exclude={"costliest", "trials"}), costliest=costliest)
 
 
 def _branch(found: dict[str, Any], scores: dict[str, Score]) -> Branch:

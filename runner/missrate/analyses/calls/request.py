@@ -9,9 +9,7 @@ from missrate.model.machine import Machine
 class Calls(Analysis):
     name = "calls"
     needs_names = True
-
-    def tool_flags(self) -> list[str]:
-        return ["--calls=yes"]
+    tool_flags = ("--calls=yes",)
 
     def add_to(self, run: Traced, subject: Subject) -> None:
         run.measurement.calls = call_graph(run.findings)

@@ -85,10 +85,5 @@ def _cache(followed: FollowedCache, machine: Machine) -> SteppedCache:
     shape = machine.cache(followed.level)
     if followed.is_victim_buffer:
         shape = Geometry(size=machine.victim * shape.line, ways=machine.victim, line=shape.line)
-    return SteppedCache(
-        level=followed.level,
-        core=followed.core if machine.cores and followed.level != "LL" else None,
-        is_victim_buffer=followed.is_victim_buffer,
-        shape=shape,
-        is_whole=followed.is_whole,
-    )
+    core = followed.core if machine.cores and followed.level != "LL" else None
+    return SteppedCache(**followed.model_dump(exclude={"core"}), core=core, shape=shape)

@@ -61,10 +61,10 @@ def _run_addresses(
         raise InputError(f"--addresses names core {addresses.cores - 1}. Leave out --cores.")
     if addresses.cores and not machine.cores:
         request = replace(request, machines=[machine.model_copy(update={"cores": addresses.cores})])
-    lines = addresses.trace_lines()
+    lines, trace_format = addresses.trace_lines, "cores" if addresses.cores else "lackey"
     with files.scratch_folder() as scratch:
         (path := scratch / "addresses").write_text("\n".join(lines))
-        target = replace(request.target, words=(str(path),), trace_format=addresses.format)
+        target = replace(request.target, words=(str(path),), trace_format=trace_format)
         try:
             result = run(replace(request, target=target), executor)
         except InputError as error:

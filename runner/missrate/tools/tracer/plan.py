@@ -67,7 +67,7 @@ class Plan:
         found += [f"--trace-fd={TRACE_DESCRIPTOR}", *self._stream_flags()]
         if self.better_names and ("--places=yes" in found or self.layout.chosen_sites):
             found += self._naming_flags()
-        found += [flag for analysis in self.analyses for flag in analysis.tool_flags()]
+        found += [flag for analysis in self.analyses for flag in analysis.tool_flags]
         if table.settings("targets", self.machine):
             found.append("--transfers=yes")
         if self.machine.cores:
