@@ -20,6 +20,7 @@ from missrate.recorders.protocol import Recording
 from missrate.tools.tracer.findings import Findings
 from missrate.tools.tracer.notices import Notices, read_notices
 from missrate.tools.tracer.plan import Plan
+from missrate.tools.valgrind import EXACT_FLAGS
 
 # They are all in memory at once.
 MOST_SIMULATORS = 8
@@ -82,8 +83,8 @@ def watch(subject: Subject, timeout: float) -> None:
     if subject.models_loop:
         record(subject, [Plan(Machine())], timeout)
     else:
-        log = ProgramRecorder(prepare(subject.variant, timeout).program).watch()
-        subject.seen.notices.append(read_notices(log))
+        recorder = ProgramRecorder(prepare(subject.variant, timeout).program)
+        subject.seen.notices.append(read_notices(recorder.record(EXACT_FLAGS, None).log))
 
 
 def _replay(subject: Subject, plans: Sequence[Plan], seconds: float) -> Recorded:

@@ -1,6 +1,6 @@
 """Records a program under our Valgrind tool."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from missrate.host import files
@@ -18,21 +18,17 @@ class ProgramRecorder:
         self.seconds = program.timeout + GRACE_SECONDS
         self._library = build.library(program.bits)
 
-    def record(self, flags: Sequence[str], stream: int) -> Recording:
-        return recording_of(self._run(flags, {TRACE_DESCRIPTOR: stream}))
+    def record(self, flags: Sequence[str], stream: int | None) -> Recording:
+        """Without a stream it records nothing, and the log tells what the model lacks."""
+        lent = {} if stream is None else {TRACE_DESCRIPTOR: stream}
+        with files.scratch_folder() as scratch:
+            outcome = valgrind.run(
+                self.program, "tracer", flags, scratch, library=self._library, lend=lent
+            )
+        return recording_of(outcome)
 
     def reworded(self, error: MissrateError) -> MissrateError:
         return valgrind.replaced_itself() if isinstance(error, PartialTraceError) else error
-
-    def watch(self) -> str:
-        """Runs the program and records nothing. Returns the log, with what the model lacks."""
-        return self._run(valgrind.EXACT_FLAGS, {}).log
-
-    def _run(self, flags: Sequence[str], lent: Mapping[int, int]) -> valgrind.Outcome:
-        with files.scratch_folder() as scratch:
-            return valgrind.run(
-                self.program, "tracer", flags, scratch, library=self._library, lend=lent
-            )
 
 
 def recording_of(outcome: valgrind.Outcome) -> Recording:

@@ -59,7 +59,9 @@ def _focus(measurement: Measurement) -> str:
 
 
 def _table(steps: Steps, machine: Machine) -> list[Block]:
-    blocks: list[Block] = [steps_table(steps, machine, MOST_ROWS)]
+    blocks: list[Block] = [
+        steps_table(steps, MOST_ROWS, set() if machine.is_hierarchy else {"also"})
+    ]
     said = [] if steps.of_branches else [wording.describe_fields(steps.caches[0].shape, steps.word)]
     if len(steps.steps) > MOST_ROWS:
         said.append(f"These are the first {MOST_ROWS}; steps.csv has all {len(steps.steps):,}.")

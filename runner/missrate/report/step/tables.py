@@ -1,9 +1,7 @@
 """The textbook's tables: of the steps, and of a cache's contents."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence, Set
 from itertools import islice
-from typing import Generic, TypeVar
 
 from missrate.analysis.steps import (
     Access,
@@ -14,6 +12,7 @@ from missrate.analysis.steps import (
     known_order,
     knows_dirty,
 )
+from missrate.model.geometry import LOWER_LEVELS
 from missrate.model.machine import Machine
 from missrate.model.steps import (
     ACCESS_KINDS,
@@ -27,7 +26,13 @@ from missrate.model.steps import (
 )
 from missrate.report.document import Table
 
-Row = TypeVar("Row", Access, Branch)
+Cells = list[tuple[str, str]]
+"""One row: each column's title, and its text."""
+
+# What a worksheet gives. The other columns are to be worked out.
+_GIVEN = ("#", "core", "kind", "address", "word address", "bytes", "branch", "goes")
+_WORDS_OF_ACCESSES = ("kind", "hit or miss", "cause", "victim", "states after", "also")
+_IN_WORDS = (*_WORDS_OF_ACCESSES, *LOWER_LEVELS, "goes", "guess", "right or wrong")
 _REMARKS = {
     "victim_hits": "from the victim buffer",
     "prefetch_fills": "prefetches",
@@ -39,60 +44,58 @@ _REMARKS = {
 }
 
 
-@dataclass(frozen=True)
-class Column(Generic[Row]):
-    title: str
-    text_of: Callable[[Row], str]
-    is_number: bool = True
-    is_given: bool = False
-    """On a worksheet. The others are to be worked out."""
-
-
 def written(number: int, steps: Steps) -> str:
     """An address or a tag, as the user writes them."""
     return str(number) if steps.typed == "decimal" else f"{number:#x}"
 
 
-def access_columns(steps: Steps) -> list[Column[Access]]:
-    """The same for any outcomes, so that a worksheet's columns give nothing away."""
-    columns: list[Column[Access]] = [Column("#", lambda a: str(a.number), is_given=True)]
-    if steps.caches[0].core is not None:
-        columns.append(Column("core", lambda a: str(a.step.core), is_given=True))
-    if any(step.kind for step in steps.steps):
-        columns.append(Column("kind", lambda a: ACCESS_KINDS[a.step.kind], False, True))
-    title = "word address" if steps.word > 1 else "address"
-    columns.append(Column(title, lambda a: written(a.address, steps), is_given=True))
-    line = steps.caches[0].shape.line
-    if any(step.address % line + step.size > line for step in steps.steps):
-        columns.append(Column("bytes", lambda a: str(a.step.size), is_given=True))
-    columns += [
-        Column("tag", lambda a: written(a.tag, steps)),
-        Column("set", lambda a: str(a.set)),
-        Column("offset", lambda a: str(a.offset)),
-        Column("hit or miss", lambda a: a.outcome, False),
-        Column("cause", lambda a: a.cause, False),
-        Column("victim", lambda a: _victims(a, steps), False),
-    ]
-    if steps.caches[0].core is not None:
-        columns.append(Column("states after", lambda a: " ".join(a.states), False))
-    return columns
+def steps_table(steps: Steps, most: int, left_out: Set[str], is_blank: bool = False) -> Table:
+    """`left_out` has titles of columns."""
+    if steps.of_branches:
+        rows = [_branch_cells(branch, steps) for branch in islice(branches(steps), most)]
+    else:
+        rows = [_access_cells(access, steps) for access in islice(accesses(steps), most)]
+        left_out = left_out | _needless_columns(steps)
+    rows = [[(title, text) for title, text in row if title not in left_out] for row in rows]
+    titles = [title for title, _ in rows[0]]
+    return Table(
+        titles,
+        [[text if title in _GIVEN or not is_blank else "" for title, text in row] for row in rows],
+        text_columns=[at for at, title in enumerate(titles) if title in _IN_WORDS],
+    )
 
 
-def further_columns(steps: Steps, machine: Machine) -> list[Column[Access]]:
-    def outcome_in(level: str) -> Column[Access]:
-        return Column(
-            level, lambda a: {str(k): v for k, v in a.below.items()}.get(level, ""), False
-        )
+def _needless_columns(steps: Steps) -> set[str]:
+    """Those of a worksheet are the same for any outcomes, so that they give nothing away."""
+    line, has_cores = steps.caches[0].shape.line, steps.caches[0].core is not None
+    is_needed = {
+        "core": has_cores,
+        "states after": has_cores,
+        "kind": any(step.kind for step in steps.steps),
+        "bytes": any(step.address % line + step.size > line for step in steps.steps),
+        "also": any(_REMARKS.keys() & tally.keys() for tally in steps.tallies),
+    }
+    return {title for title in is_needed if not is_needed[title]}
 
+
+def _access_cells(access: Access, steps: Steps) -> Cells:
     lower = dict.fromkeys(cache.level for cache in steps.caches if cache.level != "D1")
-    columns = [outcome_in(level) for level in lower]
-    if machine.is_hierarchy and any(_REMARKS.keys() & tally.keys() for tally in steps.tallies):
-        columns.append(Column("also", _remarks, False))
-    return columns
-
-
-def _remarks(access: Access) -> str:
-    return ", ".join(text for event, text in _REMARKS.items() if event in access.counts)
+    return [
+        ("#", str(access.number)),
+        ("core", str(access.step.core)),
+        ("kind", ACCESS_KINDS[access.step.kind]),
+        ("word address" if steps.word > 1 else "address", written(access.address, steps)),
+        ("bytes", str(access.step.size)),
+        ("tag", written(access.tag, steps)),
+        ("set", str(access.set)),
+        ("offset", str(access.offset)),
+        ("hit or miss", access.outcome),
+        ("cause", access.cause),
+        ("victim", _victims(access, steps)),
+        ("states after", " ".join(access.states)),
+        *((level, access.below.get(level, "")) for level in lower),
+        ("also", ", ".join(text for event, text in _REMARKS.items() if event in access.counts)),
+    ]
 
 
 def _victims(access: Access, steps: Steps) -> str:
@@ -105,53 +108,20 @@ def _victims(access: Access, steps: Steps) -> str:
     return ", ".join(texts)
 
 
-def branch_columns(steps: Steps) -> list[Column[Branch]]:
-    def way(is_taken: int) -> str:
-        return "taken" if is_taken else "not taken"
-
-    columns: list[Column[Branch]] = [
-        Column("#", lambda b: str(b.number), is_given=True),
-        Column("branch", lambda b: f"{b.step.address:#x}", is_given=True),
-        Column("goes", lambda b: way(b.step.kind), False, True),
-    ]
-    for at, table in enumerate(steps.tables):
-        columns += _table_columns(at, table) if table.bits else []
-    return [
-        *columns,
-        Column("guess", lambda b: way(b.guess), False),
-        Column("right or wrong", lambda b: "wrong" if b.is_wrong else "right", False),
-    ]
+def _branch_cells(branch: Branch, steps: Steps) -> Cells:
+    cells = [("#", str(branch.number)), ("branch", f"{branch.step.address:#x}")]
+    cells.append(("goes", "taken" if branch.step.kind else "not taken"))
+    for table, (lookup, after) in zip(steps.tables, branch.lookups, strict=False):
+        if table.bits:
+            digits = f"0{table.bits}b" if table.is_history else "d"
+            cells += [("index", str(lookup.entry))] if table.entries > 1 else []
+            cells.append((entry_name(table), f"{lookup.value:{digits}} → {after:{digits}}"))
+    cells.append(("guess", "taken" if branch.guess else "not taken"))
+    return [*cells, ("right or wrong", "wrong" if branch.is_wrong else "right")]
 
 
 def entry_name(table: PredictorTable) -> str:
     return table.name.replace("histories", "history").removesuffix("s")
-
-
-def _table_columns(at: int, table: PredictorTable) -> list[Column[Branch]]:
-    def value(number: int) -> str:
-        return f"{number:0{table.bits}b}" if table.is_history else str(number)
-
-    def change(branch: Branch) -> str:
-        lookup, after = branch.lookups[at]
-        return f"{value(lookup.value)} → {value(after)}"
-
-    entry: Column[Branch] = Column("index", lambda b: str(b.lookups[at][0].entry))
-    return [*([entry] if table.entries > 1 else []), Column(entry_name(table), change)]
-
-
-def table_of(columns: Sequence[Column[Row]], rows: Sequence[Row], is_blank: bool = False) -> Table:
-    return Table(
-        [column.title for column in columns],
-        [[c.text_of(row) if c.is_given or not is_blank else "" for c in columns] for row in rows],
-        text_columns=[at for at, column in enumerate(columns) if not column.is_number],
-    )
-
-
-def steps_table(steps: Steps, machine: Machine, most: int) -> Table:
-    if steps.of_branches:
-        return table_of(branch_columns(steps), [*islice(branches(steps), most)])
-    columns = access_columns(steps) + further_columns(steps, machine)
-    return table_of(columns, [*islice(accesses(steps), most)])
 
 
 def cache_name(cache: SteppedCache) -> str:

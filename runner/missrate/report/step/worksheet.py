@@ -1,8 +1,9 @@
 """A window as an exercise, and its key. Neither page holds any data but what it shows."""
 
-from missrate.analysis.steps import Contents, accesses, branches, contents_after, known_order
+from missrate.analysis.steps import Contents, contents_after, known_order
 from missrate.analysis.worksheets import MOST_GIVEN_LINES, starts_warm
 from missrate.host.csv_file import Field
+from missrate.model.geometry import LOWER_LEVELS
 from missrate.model.machine import Machine
 from missrate.model.result import Result
 from missrate.model.steps import Steps
@@ -61,13 +62,11 @@ def _recorded(result: Result) -> tuple[Steps, Machine]:
 
 
 def _questions(steps: Steps, is_blank: bool) -> Table:
-    if steps.of_branches:
-        return tables.table_of(tables.branch_columns(steps), [*branches(steps)], is_blank)
+    left_out = {*LOWER_LEVELS, "also"}
     # A cause depends on all that went before.
-    columns = [
-        c for c in tables.access_columns(steps) if c.title != "cause" or not starts_warm(steps)
-    ]
-    return tables.table_of(columns, [*accesses(steps)], is_blank)
+    if not steps.of_branches and starts_warm(steps):
+        left_out.add("cause")
+    return tables.steps_table(steps, len(steps.steps), left_out, is_blank)
 
 
 def _contents(steps: Steps, machine: Machine, contents: Contents | None, when: str) -> list[Table]:

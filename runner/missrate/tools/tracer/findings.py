@@ -32,10 +32,6 @@ class Costs(Record):
     """For each place, a count for each counter."""
 
 
-class Storage(Record):
-    bits: Row
-
-
 class Document(Record):
     """It also holds a list under the word of each analysis, which `Findings.answers` reads."""
 
@@ -47,7 +43,7 @@ class Document(Record):
     later_regions: list[str]
     points: list[dict[str, int]] = []
     costs: list[Costs] = []
-    storage: list[Storage] = []
+    storage: list[dict[str, Row]] = []
 
 
 @dataclass(frozen=True)
@@ -76,7 +72,7 @@ class Findings:
         names = costs.names
         profile = profile_of(list(events), costs.places, counts[:, columns], names, names)
         for storage in self.document.storage:
-            profile.counts["predictor_bits"] = storage.bits[self.predictor]
+            profile.counts["predictor_bits"] = storage["bits"][self.predictor]
         return profile
 
     def events(self, totals: Mapping[str, int]) -> dict[str, str]:
