@@ -36,7 +36,7 @@ def recipe_of(kernel: str) -> Recipe:
 def kernel_variants(
     name: str, request: TargetRequest, simulated: bool = True
 ) -> tuple[list[Variant], list[str]]:
-    kernel = load_kernel(name)
+    kernel, request = load_kernel(name), request.typed()
     _refuse_foreign_options(name, request)
     impls, notes = kernel.choose(request.impl, simulated)
     content = files.read_bytes(request.input, LARGEST_INPUT) if request.input else None
@@ -66,22 +66,10 @@ def kernel_variants(
 
 def _refuse_foreign_options(name: str, request: TargetRequest) -> None:
     own = [*load_kernel(name).parameters, *load_kernel(name).data, "impl", "opt", "seed"]
-    others = {
-        "key": request.key,
-        "iv": request.iv,
-        "input": request.input,
-        "cflags": request.cflags,
-        "nasmflags": request.nasmflags,
-        "cc": request.cc,
-        "arch": request.arch,
-        "stdin": request.stdin,
-        "param": request.variables,
-        "env": request.environment,
-        "prepare": request.prepare,
-    }
     takes = ", ".join(f"--{option}" for option in own)
-    for option in [*request.parameters, *(option for option, value in others.items() if value)]:
-        if option not in own:
+    for option, value in request.given_options().items():
+        is_given = value or option in request.parameters
+        if is_given and option not in (*own, "output", "any-status", "trace-format", "arguments"):
             raise InputError(f"{name} does not take --{option}. It takes {takes}.")
     if request.arguments:
         raise InputError(f"{name} takes no arguments after --. It takes {takes}.")

@@ -1,7 +1,10 @@
 """What a user asks to have measured, and what it becomes."""
 
+import re
+import shlex
+import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,9 @@ from missrate.targets.job import Job
 
 MOST_VARIANTS = 1000
 OPT_LEVELS = ("O0", "O1", "O2", "O3", "Os", "Og")
+# The fields of a request whose options have other names.
+_OPTIONS = {"variables": "param", "environment": "env"}
+_FIXED = ("VALGRIND_LIB", "VALGRIND_LAUNCHER", "VALGRIND_OPTS", "STACK_PADDING")
 
 
 def parse_parameter(text: str, what: str) -> list[Value]:
@@ -34,6 +40,43 @@ def parse_variable(text: str, what: str) -> list[Value]:
             is_number = item.isascii() and item.isdigit() and len(item) < 19
             values.append(int(item) if is_number and str(int(item)) == item else item)
     return values
+
+
+def split_words(text: str, what: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"{what}: {str(error).lower()}.") from error
+
+
+def parse_environment(texts: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    found = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not (equals and re.fullmatch(r"[A-Za-z_][\w.]*", name, re.ASCII)):
+            raise InputError(f"--env takes NAME=VALUE, like SIZE=1000, not {text!r}.")
+        if name in _FIXED:
+            raise InputError(f"--env {name}: missrate sets that itself, so that counts repeat.")
+        found[name] = value
+    return tuple(sorted(found.items()))
+
+
+def parse_commands(text: str) -> tuple[tuple[str, ...], ...]:
+    """Commands with && or ; between them. No shell runs them, so what needs one is refused."""
+    quoted = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
+    outside_quotes = re.sub(quoted, lambda match: "_" * len(match[0]), text)
+    if special := re.search(r"[*?$`|<>()&]|(?<!\S)~", outside_quotes.replace("&&", "")):
+        raise InputError(
+            f"--prepare runs no shell, so {special[0]} would be taken as it stands. "
+            f"Name one: --prepare {shlex.quote('sh -c ' + shlex.quote(text))}"
+        )
+    commands = []
+    for part in re.finditer(r"[^;&]+", outside_quotes):
+        words = split_words(text[part.start() : part.end()], f"--prepare {text}")
+        if words and not shutil.which(words[0]):
+            raise InputError(f"--prepare: there is no program {words[0]}.")
+        commands += [tuple(words)] if words else []
+    return tuple(commands)
 
 
 @dataclass(frozen=True)
@@ -84,6 +127,17 @@ class TargetRequest:
                 for name, values in self.variables.items()
             },
         )
+
+    def given_options(self) -> dict[str, object]:
+        """The values that are not the defaults, by their options' names without the dashes."""
+        usual = TargetRequest(self.words)
+        given: dict[str, object] = {}
+        for name in (declared.name for declared in fields(self)):
+            if name == "parameters":
+                given |= self.parameters
+            elif (value := getattr(self, name)) not in (getattr(usual, name), []):
+                given[_OPTIONS.get(name, name.replace("_", "-"))] = value
+        return given
 
     def input_files(self) -> list[Path]:
         names = [*(part for word in self.words for part in word.split(",")), *self.arguments]

@@ -6,7 +6,7 @@ import os
 import shlex
 import shutil
 from collections.abc import Iterable, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import NoReturn
@@ -21,15 +21,21 @@ from missrate.targets.catalogue import kernel_names
 from missrate.targets.compilers import USUAL, is_gnu_assembly, parse_compiler
 from missrate.targets.job import LARGEST_INPUT, Job
 from missrate.targets.kernels import kernel_variants
-from missrate.targets.request import Build, TargetRequest, Variant, check_variant_count
-from missrate.targets.start_options import parse_commands, parse_environment, split_words
+from missrate.targets.request import (
+    Build,
+    TargetRequest,
+    Variant,
+    check_variant_count,
+    parse_commands,
+    parse_environment,
+    split_words,
+)
 from missrate.targets.user_build import ALL_SUFFIXES, Sources, build_program, is_nasm
-
-_OPTIONS = {"arguments": "arguments", "variables": "--param", "environment": "--env"}
 
 
 def expand(request: TargetRequest, traces: bool = False) -> tuple[list[Variant], list[str]]:
     """The variants, and notes on what was left out. `traces` is whether one may be a trace."""
+    request = request.typed()
     variants: list[Variant] = []
     notes: list[str] = []
     choices = [
@@ -58,11 +64,9 @@ def _may_be_trace(word: str, request: TargetRequest) -> bool:
 
 
 def _trace_variant(word: str, request: TargetRequest) -> Variant:
-    usual = TargetRequest(request.words, trace_format=request.trace_format)
-    for field in fields(request):
-        if getattr(request, field.name) not in (getattr(usual, field.name), []):
-            option = _OPTIONS.get(field.name, f"--{field.name.replace('_', '-')}")
-            option = f"--{next(iter(request.parameters))}" if field.name == "parameters" else option
+    for name in request.given_options():
+        if name != "trace-format":
+            option = name if name == "arguments" else f"--{name}"
             raise InputError(f"{word} is read as a trace, which takes no {option}.")
 
     def nothing() -> NoReturn:
@@ -166,9 +170,8 @@ def _check_executable(paths: Sequence[Path], request: TargetRequest) -> None:
 def _refuse_kernel_options(request: TargetRequest) -> None:
     if request.input:
         raise InputError("--input is for kernels. Give a program its input with --stdin FILE.")
-    given = {"impl": request.impl, "seed": request.seed, "key": request.key, "iv": request.iv}
-    for option, value in {**given, **request.parameters, "output": request.output}.items():
-        if value is not None:
+    for option in request.given_options():
+        if option in ("impl", "seed", "key", "iv", "output", *request.parameters):
             raise InputError(f"--{option} is for kernels. A program's arguments go after --.")
 
 
