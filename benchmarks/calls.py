@@ -53,7 +53,7 @@ def figures() -> Iterator[Figure]:
 
 
 def _against_callgrind() -> Figure:
-    (variant,), _ = expand(AES.typed())
+    (variant,), _ = expand(AES)
     program = prepare(variant, DEFAULT_TIMEOUT).program
 
     def callgrind() -> None:

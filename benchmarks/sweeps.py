@@ -29,7 +29,7 @@ WORK = (
 
 def _against_the_loop(name: str, request: SweepRequest, target: float) -> Figure:
     points, _ = GRID.points(request.machine.policy)
-    program = prepare(expand(request.target.typed())[0][0], 600).program
+    program = prepare(expand(request.target)[0][0], 600).program
     sample = random.Random(1).sample([each for each in points if each.lines > 1], SAMPLED_POINTS)
     ours, theirs = [], []
     for index, cache in enumerate(sample):

@@ -42,7 +42,7 @@ def in_turns(*works: Callable[[], object]) -> list[float]:
 
 def bare_cachegrind(target: TargetRequest, on: Machine) -> Callable[[], object]:
     """A run of ours would go on to check the program's caveats, which is not cachegrind's time."""
-    (variant,), _ = expand(target.typed())
+    (variant,), _ = expand(target)
     return partial(cachegrind.simulate, prepare(variant, DEFAULT_TIMEOUT).program, on)
 
 

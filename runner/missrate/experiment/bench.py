@@ -49,7 +49,7 @@ def bench(request: BenchRequest, executor: Executor) -> Result:
     name = _kernel_named(request.target.words)
     request = replace(request, parts=distinct(request.parts), threads=distinct(request.threads))
     _check(name, request)
-    target = replace(request.target, impl=request.target.impl or "all").typed()
+    target = replace(request.target, impl=request.target.impl or "all")
     variants, notes = kernel_variants(name, target, simulated=False)
     ladder = list(load_kernel(name).impl)
     variants = sorted(distinct_variants(variants), key=lambda variant: ladder.index(variant.impl))

@@ -28,7 +28,7 @@ class LeaksRequest:
 
 
 def leaks(request: LeaksRequest, executor: Executor) -> Result:
-    variants, notes = expand(request.target.typed())
+    variants, notes = expand(request.target)
     for variant in variants:
         if variant.impl and not load_kernel(variant.target).has_key:
             raise InputError(f"{variant.target} has no secret to leak. Try aes, rsa or salsa20.")

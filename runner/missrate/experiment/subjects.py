@@ -116,7 +116,7 @@ def _for_trace(machine: Machine, trace: OpenTrace) -> Machine:
 def variants_of(
     target: TargetRequest, saves_trace: bool = False
 ) -> tuple[list[Variant], list[str]]:
-    variants, notes = expand(target.typed(), traces=True)
+    variants, notes = expand(target, traces=True)
     if target.trace_format and not saves_trace and not all(variant.trace for variant in variants):
         raise InputError(
             f"--trace {target.trace_format} says that the target is a trace, and this one is a "
