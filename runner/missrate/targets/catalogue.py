@@ -34,12 +34,10 @@ class Parameter(Record):
         if not self.most and [*values] == ["all"]:
             return self.choices
         for value in values:
-            if not (value in self.choices or self._in_range(value)):
+            in_range = self.most and isinstance(value, int) and self.least <= value <= self.most
+            if not (value in self.choices or in_range):
                 raise InputError(f"{what} {value} is not possible. It takes {self.allowed()}.")
         return [*values]
-
-    def _in_range(self, value: Value) -> bool:
-        return self.most > 0 and isinstance(value, int) and self.least <= value <= self.most
 
 
 class Implementation(Record):

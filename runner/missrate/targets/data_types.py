@@ -146,7 +146,7 @@ class Variables:
             for position, location in self._mentions(address):
                 entry = self._entry_at(position)
                 if entry.tag == "DW_TAG_variable" and value_of(entry, "location") == list(location):
-                    return Variable(name_of(entry), self.type_of(described(entry, "type")))
+                    return Variable(name_of(entry), self.type_of(entry))
         return None
 
     def _mentions(self, address: int) -> Iterator[tuple[int, bytes]]:
@@ -173,6 +173,7 @@ class Variables:
         return entry
 
     def type_of(self, owner: Any, depth: int = 0) -> DataType:
+        owner = described(owner, "type")
         if "DW_AT_type" not in owner.attributes or depth > DEEPEST_TYPE:
             return DataType(0)
         entry = owner.get_DIE_from_attribute("DW_AT_type")

@@ -15,11 +15,10 @@ from missrate.model.own_part import BuiltPart, OwnPart, Role
 from missrate.model.units import format_bytes
 from missrate.targets import library_names
 from missrate.targets.elf import parse_elf
-from missrate.targets.user_build import first_lines
+from missrate.targets.user_build import LARGEST_SOURCE, files_in_rule, first_lines
 
 FOLDER = resources.DATA / "c/own"
 HEADER = "missrate.h"
-LARGEST_SOURCE = 16 << 20
 MOST_BYTES = 1 << 28
 FREE_CONSTANT_BYTES = 1024
 _BUILD_SECONDS = 60
@@ -172,14 +171,8 @@ def build_part(path: Path, role: Role) -> OwnPart:
             raise InputError(fault)
         link = ["-shared", "-fPIC", "-fno-builtin", "-Wl,-Bsymbolic,-z,defs,-z,noexecstack"]
         run("gcc", *link, str(product), str(FOLDER / "beside.c"), "-lm", "-o", str(library))
-        headers = [header.read_bytes() for header in _included(listing)]
+        included = files_in_rule(listing.read_bytes())[1:]
+        headers = [header.read_bytes() for header in included if header.name != HEADER]
         part = OwnPart(f"{path.name}@{resources.digest([source, *headers])[:12]}")
         part.built = BuiltPart(role, library.read_bytes(), contents.bits)
     return part
-
-
-def _included(listing: Path) -> list[Path]:
-    """The user's own headers, from the rule that gcc wrote for make."""
-    words = re.findall(r"(?:\\[ #]|\S)+", listing.read_text(errors="surrogateescape"))
-    paths = [Path(re.sub(r"\\([ #])|\$(\$)", r"\1\2", word)) for word in words if word != "\\"]
-    return [path for path in paths[2:] if path.name != HEADER and path.is_file()]

@@ -9,7 +9,7 @@ from elftools.dwarf.dwarf_expr import DWARFExprParser
 from elftools.dwarf.locationlists import LocationParser
 
 from missrate.targets.data_types import UNREADABLE, DataType, Variables
-from missrate.targets.dwarf import code_of, described, value_of, with_addresses
+from missrate.targets.dwarf import code_of, value_of, with_addresses
 
 # By the numbers that DWARF gives them, for each size of word.
 _REGISTERS = {
@@ -59,12 +59,8 @@ def _function_in(variables: Variables, parent: Any, address: int) -> Function | 
         if code := next((part for part in parts if address in part), None):
             frame = _frame_base(variables, entry, parts[0].start)
             pointers = list(_pointers(variables, entry, parts, frame))
-            return Function(code, pointers, variables.target_of(_type_of(variables, entry)))
+            return Function(code, pointers, variables.target_of(variables.type_of(entry)))
     return next(filter(None, (_function_in(variables, space, address) for space in spaces)), None)
-
-
-def _type_of(variables: Variables, entry: Any) -> DataType:
-    return variables.type_of(described(entry, "type"))
 
 
 def _pointers(
@@ -74,7 +70,7 @@ def _pointers(
         if entry.tag in _SCOPES:
             yield from _pointers(variables, entry, code_of(entry) or parts, frame)
         elif "DW_AT_location" in entry.attributes and (
-            target := variables.target_of(_type_of(variables, entry))
+            target := variables.target_of(variables.type_of(entry))
         ):
             for code, expression in _locations(entry, parts):
                 if found := _place(entry, expression, frame):

@@ -142,9 +142,14 @@ def _everything_read(path: Path, compiler: Sequence[str], scratch: Path) -> list
     if not is_nasm(path):
         return [_compile([*compiler, "-E", str(path)], path)]
     listing = _compile([*compiler, "-M", str(_without_byte_order_mark(path, scratch))], path)
-    names = re.findall(r"(?:\\.|[^\s\\])+", listing.decode(errors="surrogateescape"))
-    included = [Path(re.sub(r"\\(.)", r"\1", name).replace("$$", "$")) for name in names]
-    return [file.read_bytes() for file in (path, *included) if file.is_file()]
+    return [file.read_bytes() for file in (path, *files_in_rule(listing))]
+
+
+def files_in_rule(rule: bytes) -> list[Path]:
+    """The source and then what it includes, from the rule that gcc or NASM writes for make."""
+    words = re.findall(r"(?:\\[ \t#]|\S)+", rule.decode(errors="surrogateescape"))
+    paths = [Path(re.sub(r"\\([ \t#])|\$(\$)", r"\1\2", word)) for word in words[1:]]
+    return [path for path in paths if path.is_file()]
 
 
 def _link_steps(objects: list[Path], sources: Sources, bits: int, folder: Path) -> list[list[str]]:
