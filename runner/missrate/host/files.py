@@ -115,10 +115,10 @@ def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[Path], option:
             raise InputError(f"{output} is an input and would be overwritten. Change {option}.")
 
 
-def version(path: Path) -> tuple[int, ...]:
+def version(path: Path, follow_symlinks: bool = True) -> tuple[int, ...]:
     """It differs once the file has been written or replaced."""
     try:
-        status = path.stat()
+        status = path.stat(follow_symlinks=follow_symlinks)
     except OSError:
         return ()
     return status.st_ino, status.st_size, status.st_mtime_ns
@@ -159,14 +159,11 @@ def needing_room(folder: Path, cure: str) -> Iterator[None]:
     except NoRoomError:
         raise
     except (OSError, MissrateError) as error:
-        if _is_full(folder) or (isinstance(error, OSError) and _was_refused_room(error, folder)):
+        # A quota runs out on a disk that is not full.
+        refused = isinstance(error, OSError) and error.errno in _NO_ROOM and error.filename
+        if _is_full(folder) or (refused and Path(str(refused)).is_relative_to(folder)):
             raise _no_room(folder, cure) from error
         raise
-
-
-def _was_refused_room(error: OSError, folder: Path) -> bool:
-    """A quota runs out on a disk that is not full."""
-    return error.errno in _NO_ROOM and Path(str(error.filename)).is_relative_to(folder)
 
 
 @contextlib.contextmanager

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from missrate.host import files
+
 MOST_ENTRIES = 5000
 # Reports are written there, by this command or by another at the same time.
 _OURS = ("reports", "figures", "feedback", "report.html", "result.json", "result.csv")
 
-State = dict[Path, tuple[int, int, int]]
+State = dict[Path, tuple[int, ...]]
 
 
 class FolderWatch:
@@ -46,15 +48,8 @@ class FolderWatch:
         return changed + sorted(f"{path}/" for path in new_folders if _files_in(path) != ({}, []))
 
     def _named_files(self) -> State:
-        state: State = {}
-        for path in self._named:
-            with suppress(OSError):
-                state |= {path: _mark(path.stat())} if path.is_file() else {}
-        return state
-
-
-def _mark(status: os.stat_result) -> tuple[int, int, int]:
-    return status.st_ino, status.st_size, status.st_mtime_ns
+        versions = {path: files.version(path) for path in self._named}
+        return {path: version for path, version in versions.items() if version and path.is_file()}
 
 
 def _inode(descriptor: int) -> int | None:
@@ -72,8 +67,8 @@ def _files_in(folder: Path) -> tuple[State, list[Path]]:
             if name in _OURS or name.startswith("missrate-") or ".partial" in name:
                 continue
             if not entry.is_dir(follow_symlinks=False):
-                with suppress(OSError):
-                    state[folder / name] = _mark(entry.stat(follow_symlinks=False))
+                if version := files.version(folder / name, follow_symlinks=False):
+                    state[folder / name] = version
             elif not name.startswith((".", "__pycache__")):
                 folders.append(folder / name)
     return state, sorted(folders)

@@ -49,11 +49,8 @@ def describe_host() -> dict[str, str]:
 
 @for_one_command
 def version(program: str) -> str:
-    option = (
-        "-dumpfullversion"
-        if re.fullmatch(r"g(cc|\+\+)[-\d.]*", Path(program).name)
-        else "--version"
-    )
+    is_gcc = re.fullmatch(r"g(cc|\+\+)[-\d.]*", Path(program).name)
+    option = "-dumpfullversion" if is_gcc else "--version"
     finished = process.run(process.Command([program, option]))
     match = re.search(r"\d+(\.\d+)+", finished.text)
     if finished.status or not match:

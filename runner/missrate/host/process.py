@@ -217,11 +217,6 @@ def memory_file(content: bytes = b"") -> int:
     return descriptor
 
 
-def _inherited_environment() -> dict[str, str]:
-    kept = {name: value for name, value in os.environ.items() if name not in _HIDDEN_FLAGS}
-    return {**kept, "LC_ALL": "C"}
-
-
 def _spawn(command: Command, descriptors: Mapping[int, int], started: list[int]) -> None:
     """Adds the program's id to `started`, where it is safe from a Ctrl-C."""
     argv = [locate(command.argv[0]), *command.argv[1:]]
@@ -229,7 +224,8 @@ def _spawn(command: Command, descriptors: Mapping[int, int], started: list[int])
         argv = [locate("env"), "-C", str(command.cwd), *argv]
     if not command.starts_session:
         argv = [locate("setsid"), *argv]
-    env = _inherited_environment() if command.env is None else command.env
+    inherited = {name: value for name, value in os.environ.items() if name not in _HIDDEN_FLAGS}
+    env = {**inherited, "LC_ALL": "C"} if command.env is None else command.env
     # Copied out of the way first, since one of ours may have the number that another must get.
     copies = {
         number: fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _ABOVE_FIXED_DESCRIPTORS)

@@ -45,6 +45,11 @@ def first_few(names: Sequence[str], most: int, between: str = ", ") -> str:
     return between.join(names[:most]) + more
 
 
+def split_lines(text: str) -> list[str]:
+    """As a compiler counts them: str.splitlines also splits at form feeds and the like."""
+    return re.split(r"\r\n?|\n", text)
+
+
 def split_list(text: str, what: str) -> list[str]:
     items = [item.strip() for item in text.split(",") if item.strip()]
     if not items:

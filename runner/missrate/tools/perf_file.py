@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NoReturn
 
 from missrate.model.errors import InputError
+from missrate.model.units import split_lines
 
 NANOSECONDS_A_MILLISECOND = 1e6
 
@@ -89,7 +90,7 @@ def parse_csv(text: str, name: str, separator: str) -> list[Reading]:
 
 def _lines(text: str, name: str) -> list[_Line]:
     lines: list[_Line] = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for number, line in enumerate(split_lines(text), 1):
         if line.strip() and not _NO_COUNTS.match(line):
             lines.append(_Line(name, number, line))
         # A row with several metrics says how long it was counted after the last of them.

@@ -31,10 +31,6 @@ COMMON_FLAGS = (
     "--sigill-diagnostics=yes",
     "--show-below-main=yes",
 )
-UNREADABLE_LINES = (
-    "It cannot read the debugging information that recent compilers, such as clang, write with "
-    "-g. Build with -gdwarf-4 instead, or use Valgrind 3.20 or later."
-)
 
 
 @dataclass(frozen=True)
@@ -155,8 +151,13 @@ def check_ending(program: Program, finished: process.Finished, log: str) -> None
         raise TargetError(ending.detail, ending.kind)
     if ending.kind == "threads":
         raise TargetError(ending.detail, "crash")
-    if has_unreadable_lines(log) and re.search(r"(?i)giving up|I can't recover", log):
-        raise ToolError(f"Valgrind gave up on this program. {UNREADABLE_LINES}")
+    unreadable = re.search(r"unhandled dwarf2|corrupted debuginfo|ML_\(read_elf_debug", log)
+    if unreadable and re.search(r"(?i)giving up|I can't recover", log):
+        raise ToolError(
+            "Valgrind gave up on this program. It cannot read the debugging information that "
+            "recent compilers, such as clang, write with -g. Build with -gdwarf-4 instead, or use "
+            "Valgrind 3.20 or later."
+        )
     if missing := re.search(r"error while loading shared libraries: ([^:]+)", finished.errors):
         raise TargetError(
             f"The program cannot find its library {missing[1]}. It starts with an empty "
@@ -172,10 +173,6 @@ def check_ending(program: Program, finished: process.Finished, log: str) -> None
         raise TargetError(
             f"{ending.detail} If that is its normal end, add --any-status.{said}", "crash"
         )
-
-
-def has_unreadable_lines(log: str) -> bool:
-    return re.search(r"unhandled dwarf2|corrupted debuginfo|ML_\(read_elf_debug", log) is not None
 
 
 def where(log: str) -> str:
