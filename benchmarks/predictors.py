@@ -5,8 +5,8 @@ from functools import partial
 
 from measure import Figure, profile
 from missrate.experiment.executor import Executor
-from missrate.experiment.predictors import sweep_predictors
 from missrate.experiment.run import RunRequest
+from missrate.experiment.sweep import sweep_predictors
 from missrate.machine.keys import MachineKeys
 from missrate.model.machine import Machine
 from missrate.targets.request import TargetRequest

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from missrate.analysis import cost_changes, figures, labels, noise, speeds, words
+from missrate.analysis import changes, cost_changes, labels, speeds, words
 from missrate.analysis.cost_changes import NOTABLE_SHARE, Change, Scales
 from missrate.analysis.differences import Pair
 from missrate.analysis.weights import ASKED, Finding, share_saved
@@ -43,17 +43,12 @@ def about(pairs: Sequence[Pair]) -> list[Finding]:
     return [Finding("No count changed.")]
 
 
-def values(figure: str, pair: Pair) -> tuple[float, float] | None:
-    before, after = (figures.value_or_none(figure, side) for side in pair)
-    return None if before is None or after is None else (before, after)
-
-
 def _counts(pair: Pair) -> Iterator[Finding]:
     whole = Scales(pair).change("", pair[0].counts, pair[1].counts)
     functions = cost_changes.with_callees(pair) or cost_changes.by_function(pair)
     yield from _hidden_in_the_totals(functions, whole, pair)
     for figure in ("cycles", *whole.shares):
-        if (ends := values(figure, pair)) and ends[0] != ends[1]:
+        if (ends := changes.values(figure, pair)) and ends[0] != ends[1]:
             weight = share_saved(*ends) if figure == "cycles" else abs(whole.shares[figure])
             where = _mostly_in(functions, figure, whole, pair)
             yield Finding(f"the {_moves(figure, *ends)}.{where}", weight)
@@ -120,9 +115,9 @@ def _mostly_in(functions: Sequence[Change], figure: str, whole: Change, pair: Pa
 
 
 def _time(pair: Pair) -> Iterator[Finding]:
-    if not (ends := values("ticks", pair)) or min(ends) <= 0:
+    if not (ends := changes.values("ticks", pair)) or min(ends) <= 0:
         return
-    if noise.explains_change("ticks", pair):
+    if changes.noise_explains("ticks", pair):
         yield Finding(f"the measured time changes only {speeds.WITHIN_NOISE}.")
         return
     moves = "rises" if ends[1] > ends[0] else "falls"

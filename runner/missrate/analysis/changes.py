@@ -1,18 +1,24 @@
-"""Pairs the measurements of two results, and judges what changed."""
+"""Pairs the measurements of two results, and judges what changed by more than the noise."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import comb
+from statistics import median
 
-from missrate.analysis import differences, figures, labels, noise, regrade
+from missrate.analysis import differences, figures, labels, regrade
 from missrate.analysis.differences import Pair
 from missrate.analysis.metric import exact
 from missrate.analysis.speeds import WITHIN_NOISE
+from missrate.analysis.statistics import Range, median_interval, noise_range, overlap
 from missrate.model.comparison import Comparison, Verdict
 from missrate.model.errors import InputError
 from missrate.model.identity import Identity
 from missrate.model.result import Measurement, Result
 from missrate.model.units import format_figure, plural
+
+HIGHEST_CHANCE = 0.05
+_OF_TIME = ("clock", "cycles", "time")
 
 
 @dataclass(frozen=True)
@@ -46,15 +52,19 @@ def rise_text(before: float, after: float) -> str:
     return ("+" if after > before else "") + format_figure(after - before)
 
 
+def values(figure: str, pair: Pair) -> tuple[float, float] | None:
+    before, after = (figures.value_or_none(figure, side) for side in pair)
+    return None if before is None or after is None else (before, after)
+
+
 def figure_change_text(figure: str, pair: Pair) -> str:
     """The change in words. If the noise of a measured figure could explain it, it says so."""
-    before, after = (figures.value_or_none(figure, side) for side in pair)
-    if before is None or after is None:
+    if not (ends := values(figure, pair)):
         return "-"
-    if before != after and noise.explains_change(figure, pair):
+    if ends[0] != ends[1] and noise_explains(figure, pair):
         return WITHIN_NOISE
-    is_doubtful = before != after and noise.is_unknown(figure, pair)
-    return change_text(before, after) + (", too few runs to know the noise" if is_doubtful else "")
+    is_doubtful = ends[0] != ends[1] and _is_noise_unknown(figure, pair)
+    return change_text(*ends) + (", too few runs to know the noise" if is_doubtful else "")
 
 
 def compare(before: Result, after: Result, names: tuple[str, str], gates: Sequence[Gate]) -> Result:
@@ -129,8 +139,8 @@ def _judge(gate: Gate, pairs: Sequence[Pair]) -> Iterator[Verdict]:
         judged = True
         allowed = exact(gate.allowed) * (abs(exact(before)) / 100 if gate.is_percent else 1)
         is_over = exact(after) - exact(before) > allowed
-        passed = not is_over or noise.explains_change(gate.figure, pair)
-        was, now = (noise.figure_text(gate.figure, side) for side in pair)
+        passed = not is_over or noise_explains(gate.figure, pair)
+        was, now = (figure_text(gate.figure, side) for side in pair)
         change = figure_change_text(gate.figure, pair)
         where = f"{labels.label(pair[1], names)}: " if names else ""
         doubt = " perf only estimated that count." if _is_estimate(gate.figure, pair) else ""
@@ -148,3 +158,36 @@ def _judge(gate: Gate, pairs: Sequence[Pair]) -> Iterator[Verdict]:
 def _is_estimate(figure: str, pair: Pair) -> bool:
     counters = (side.perf.get(figure.removeprefix("perf_")) for side in pair)
     return figure.startswith("perf_") and any(got and got.is_estimate for got in counters)
+
+
+def _range(figure: str, samples: Sequence[float]) -> Range:
+    """Where the true value may lie."""
+    is_time = not figure.startswith("perf_") or any(word in figure for word in _OF_TIME)
+    # A count such as that of instructions does not depend on where the code happens to lie.
+    return noise_range(samples) if is_time and len(samples) > 1 else median_interval(samples)
+
+
+def figure_text(figure: str, measurement: Measurement) -> str:
+    """Like 2.37 ±20.0%. A figure that does not vary has no ±."""
+    value, samples = figures.value(figure, measurement), figures.samples(figure, measurement)
+    assert value is not None
+    low, high = _range(figure, samples) if samples else (value, value)
+    spread = f" ±{50 * (high - low) / abs(value):.1f}%" if value and low < high else ""
+    return format_figure(value) + spread
+
+
+def noise_explains(figure: str, pair: Pair) -> bool:
+    """A range may lie mostly on one side of its median, so both it and its ± are tried."""
+    before, after = (figures.samples(figure, side) for side in pair)
+    if not (before and after):
+        return False
+    old, new = _range(figure, before), _range(figure, after)
+    both_spreads = (old[1] - old[0] + new[1] - new[0]) / 2
+    return overlap(old, new) or abs(median(after) - median(before)) <= both_spreads
+
+
+def _is_noise_unknown(figure: str, pair: Pair) -> bool:
+    """Three runs of one program are all slower or all faster than its next three, one time in
+    ten. So with that few, sides that do not overlap prove nothing."""
+    one, other = (len(figures.samples(figure, side)) for side in pair)
+    return bool(one and other) and 2 / comb(one + other, one) > HIGHEST_CHANCE

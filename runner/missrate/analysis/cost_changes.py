@@ -114,7 +114,7 @@ def with_callees(pair: Pair) -> list[Change]:
     if not (pair[0].calls and pair[1].calls):
         return []
     old, new = (_Calls(graph) for graph in (pair[0].calls, pair[1].calls))
-    as_often = [edge for edge, times in old.times.items() if new.times[edge] == times]
+    as_often = {edge for edge, times in old.times.items() if new.times[edge] == times}
     scales = Scales(pair)
     begun_before, begun_after = old.without(as_often), new.without(as_often)
     changes = []
@@ -130,26 +130,22 @@ class _Calls:
     """A call graph by its functions' names, which the two sides share."""
 
     def __init__(self, graph: CallGraph) -> None:
-        self._graph = graph
-        self.inclusive = added_up((f.name, self._counts(f.inclusive)) for f in graph.functions)
+        def counts(row: Iterable[int]) -> Counts:
+            return dict(zip(graph.events, row, strict=True))
+
+        self.inclusive = added_up((f.name, counts(f.inclusive)) for f in graph.functions)
         self.called: Counter[str] = Counter()
         for function in graph.functions:
             self.called[function.name] += function.calls
-        names = [function.name for function in graph.functions]
-        self._edges = [(names[call.caller], names[call.callee]) for call in graph.calls]
         self.times: Counter[Edge] = Counter()
-        for edge, call in zip(self._edges, graph.calls, strict=True):
+        self._negated: list[tuple[Edge, Counts]] = []
+        for call in graph.calls:
+            edge = graph.functions[call.caller].name, graph.functions[call.callee].name
             self.times[edge] += call.calls
+            if edge[0] != edge[1]:
+                self._negated.append((edge, counts(-count for count in call.inclusive)))
 
-    def _counts(self, row: list[int]) -> Counts:
-        return dict(zip(self._graph.events, row, strict=True))
-
-    def without(self, edges: Iterable[Edge]) -> Costs:
+    def without(self, edges: Collection[Edge]) -> Costs:
         """The inclusive counts, less those of these calls."""
-        left_out = set(edges)
-        passed_on = [
-            (edge[0], self._counts([-count for count in call.inclusive]))
-            for edge, call in zip(self._edges, self._graph.calls, strict=True)
-            if edge in left_out and edge[0] != edge[1]
-        ]
+        passed_on = [(edge[0], counts) for edge, counts in self._negated if edge in edges]
         return added_up([*self.inclusive.items(), *passed_on])

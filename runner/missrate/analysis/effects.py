@@ -61,7 +61,12 @@ class Effects:
             return 0
         return abs(after - before) / max(abs(before), abs(after), self.scale)
 
-    def change(self, pairs: Sequence[Pair]) -> Finding:
+    def changes(self, pairs: Sequence[Pair]) -> list[Finding]:
+        """The pairs that make the same change are told together."""
+        alike = grouped(((self.settings[a], self.settings[b]), (a, b)) for a, b in pairs)
+        return list(map(self._change, alike.values()))
+
+    def _change(self, pairs: Sequence[Pair]) -> Finding:
         """Every pair goes from the same setting to the same other one, each in its own case."""
         going = "going from {} to {}".format(*(self.settings[at] for at in pairs[0]))
         if all(map(self.is_level, pairs)):

@@ -1,7 +1,6 @@
 """Where a sweep's curves bend, in words."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from missrate.analysis import labels, rates, sharing, words
@@ -19,24 +18,17 @@ FLAT_IN_SIZE = 0.01
 FLAT_IN_WAYS = 0.05
 
 
-@dataclass(frozen=True)
 class Surface:
     """One variant's miss rate over a grid."""
 
-    grid: Grid
-    measurements: Sequence[Measurement]
-    kind: rates.RateKind
-    by_cache: dict[Geometry, Rate]
-
-    @classmethod
-    def of(cls, grid: Grid, measurements: Sequence[Measurement]) -> "Surface":
-        kind = rates.local_kind(grid.level, measurements[0])
-        by_cache = {
+    def __init__(self, grid: Grid, measurements: Sequence[Measurement]) -> None:
+        self.grid, self.measurements = grid, measurements
+        self.kind = rates.local_kind(grid.level, measurements[0])
+        self.by_cache = {
             run.machine.cache(grid.level): rate
             for run in measurements
-            if run.machine and (rate := kind.of(run.counts))
+            if run.machine and (rate := self.kind.of(run.counts))
         }
-        return cls(grid, measurements, kind, by_cache)
 
     def at(self, size: int, ways: int, line: int) -> Rate | None:
         if not (size and line):
@@ -58,6 +50,12 @@ class Surface:
     def by_ways(self, size: int) -> dict[int, Rate]:
         caches = [c for c in self.by_cache if (c.size, c.line) == (size, self.usual_line)]
         return {c.ways: self.by_cache[c] for c in sorted(caches, key=lambda cache: cache.ways)}
+
+
+def by_variant(measurements: Sequence[Measurement]) -> list[list[Measurement]]:
+    """A group's members differ only in their machine."""
+    keys = [(run.target, run.impl, run.function, *run.parameters.items()) for run in measurements]
+    return list(grouped(zip(keys, measurements, strict=True)).values())
 
 
 def about(surface: Surface) -> list[Finding]:

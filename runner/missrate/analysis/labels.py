@@ -50,6 +50,12 @@ def label(measurement: Measurement, names: Sequence[str]) -> str:
     return ", ".join(words) or f"{measurement.target} {measurement.impl}".strip()
 
 
+def apart(measurements: Sequence[Measurement]) -> list[str]:
+    """A label for each, which names only what sets it apart from the others."""
+    names = varying(measurements)
+    return [label(measurement, names) for measurement in measurements]
+
+
 def phrase(name: str, value: Value) -> str:
     if name in KEYS:
         return KEYS[name].phrase(value)

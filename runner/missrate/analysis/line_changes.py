@@ -20,8 +20,6 @@ LONGEST_LINE_COMPARED = 300
 
 def by_line(pair: Pair, sources: Sources) -> tuple[list[Change], str]:
     """The changes, and what the reader must know if inlined code was charged in two ways."""
-    if not all(side.lines for side in pair):
-        return [], ""
     lines = [side.lines for side in pair]
     placed = [at for at, side in enumerate(pair) if is_placed(side)]
     # One side may have inlined library code on the library's lines, and the other on the user's.

@@ -10,7 +10,6 @@ from itertools import pairwise
 
 from missrate.analysis import labels
 from missrate.analysis.effects import Effects, Pair
-from missrate.analysis.grouping import grouped
 from missrate.analysis.weights import Finding
 from missrate.model.counts import DATA_ACCESSES, total
 from missrate.model.geometry import ALL_LEVELS, parse_geometry
@@ -50,17 +49,17 @@ def findings(effects: Effects) -> Iterator[Finding]:
         return
     if is_scale(effects):
         ordered = [sorted(g, key=lambda at: _number(effects.rows[at], trait) or 0) for g in groups]
-        steps = [effects.change(pairs) for pairs in by_settings(effects, _neighbours(ordered))]
+        steps = effects.changes(_neighbours(ordered))
         if any(step.weight for step in steps):
             yield max(steps, key=lambda step: step.weight)
         else:
             yield from effects.race(groups)
     elif max(map(len, groups)) == 2:
-        yield from map(effects.change, by_settings(effects, _neighbours(groups)))
+        yield from effects.changes(_neighbours(groups))
     else:
         yield from race(effects)
         bounds = [(g[0], at) for g in groups for at in g[1:] if _is_a_bound(effects, at)]
-        yield from map(effects.change, by_settings(effects, bounds))
+        yield from effects.changes(bounds)
 
 
 def is_scale(effects: Effects) -> bool:
@@ -77,7 +76,7 @@ def race(effects: Effects) -> Iterator[Finding]:
     if groups and max(map(len, groups)) > 2:
         yield from effects.race([group for group in groups if len(group) > 1])
     elif not effects.column.ranges:
-        yield from map(effects.change, by_settings(effects, _neighbours(groups)))
+        yield from effects.changes(_neighbours(groups))
 
 
 def _is_a_bound(effects: Effects, row: int) -> bool:
@@ -87,12 +86,6 @@ def _is_a_bound(effects: Effects, row: int) -> bool:
 
 def _neighbours(groups: Sequence[Sequence[int]]) -> list[Pair]:
     return [pair for group in groups for pair in pairwise(group)]
-
-
-def by_settings(effects: Effects, pairs: Sequence[Pair]) -> list[list[Pair]]:
-    """The pairs that make the same change, together."""
-    changes = [(effects.settings[before], effects.settings[after]) for before, after in pairs]
-    return list(grouped(zip(changes, pairs, strict=True)).values())
 
 
 def growth(effects: Effects) -> Iterator[Finding]:

@@ -54,15 +54,18 @@ def same_work(measurements: Sequence[Measurement]) -> list[list[Measurement]]:
     return list(groups.values())
 
 
-def ticks(measurement: Measurement) -> float:
+def timing_of(measurement: Measurement) -> Timing:
     assert measurement.timing
-    return speed(measurement.timing).ticks
+    return measurement.timing
+
+
+def ticks(measurement: Measurement) -> float:
+    return speed(timing_of(measurement)).ticks
 
 
 def within_noise(one: Measurement, other: Measurement) -> bool:
     """Whether two timings of the same work are too close to tell apart."""
-    assert one.timing and other.timing
-    return overlap(noise_range(one.timing.ticks), noise_range(other.timing.ticks))
+    return overlap(noise_range(timing_of(one).ticks), noise_range(timing_of(other).ticks))
 
 
 def about_ladders(measurements: Sequence[Measurement]) -> list[Finding]:
@@ -80,8 +83,7 @@ def about_ladders(measurements: Sequence[Measurement]) -> list[Finding]:
 
 def length(measurement: Measurement) -> float:
     """The ticks that one whole call takes."""
-    assert measurement.timing
-    return median(measurement.timing.ticks)
+    return median(timing_of(measurement).ticks)
 
 
 def _about_ladder(group: Sequence[Measurement]) -> Iterator[Finding]:
@@ -114,8 +116,7 @@ def _about_ladder(group: Sequence[Measurement]) -> Iterator[Finding]:
 
 
 def _name(measurement: Measurement) -> str:
-    is_peer = measurement.timing and measurement.timing.is_peer
-    return f"{measurement.impl}, a library," if is_peer else measurement.impl
+    return measurement.impl + (", a library," if timing_of(measurement).is_peer else "")
 
 
 def _times_as_fast(fast: Measurement, slow: Measurement) -> str:

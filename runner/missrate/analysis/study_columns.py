@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from missrate.analysis import figures, labels, registry
+from missrate.analysis import figures, labels, registry, words
 from missrate.analysis.rates import format_percent
 from missrate.analysis.speeds import WITHIN_NOISE, significant
 from missrate.analysis.statistics import Range, noise_range, overlap
+from missrate.model.multicore import MOST_CORES
 from missrate.model.result import Measurement
 from missrate.model.study import Selector, View
 
@@ -46,10 +48,15 @@ class Column:
 class Experiment:
     view: View
     rows: Sequence[Measurement]
+    real_cores: int = MOST_CORES
+    """Of the computer that timed it."""
+    study: Mapping[str, "Experiment"] = field(default_factory=dict, repr=False, compare=False)
+    """The experiments that it may predict from, by title."""
 
-    def labels(self) -> list[str]:
-        names = labels.varying(self.rows)
-        return [labels.label(row, names) for row in self.rows]
+    @cached_property
+    def names(self) -> list[str]:
+        """By row, as a sentence names it."""
+        return words.names(self.rows, labels.varying(self.rows))
 
     def raw(self, figure: str) -> Column:
         name = registry.figure(figure).label
@@ -103,10 +110,10 @@ class Experiment:
                 ratio.instead[at] = WITHIN_NOISE
         return ratio
 
-    def predicted(self, study: Mapping[str, "Experiment"]) -> Column | None:
-        if not (predict := self.view.predict) or predict.experiment not in study:
+    def predicted(self) -> Column | None:
+        if not (predict := self.view.predict) or predict.experiment not in self.study:
             return None
-        other = study[predict.experiment]
+        other = self.study[predict.experiment]
         known, own = other.net(other.view.show[0]), self.raw(self.view.show[0])
         predicted = Column("predicted", own.figure, [None] * len(self.rows))
         for at, row in enumerate(self.rows):

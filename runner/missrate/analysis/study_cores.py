@@ -9,7 +9,6 @@ from missrate.analysis.speeds import WITHIN_NOISE, significant
 from missrate.analysis.study_columns import Column, Experiment
 from missrate.analysis.weights import ASKED, Finding, share_saved
 from missrate.model.identity import Identity
-from missrate.model.machine import ASSUMED
 from missrate.model.result import Measurement
 from missrate.model.units import plural
 
@@ -68,9 +67,8 @@ def scaling(experiment: Experiment) -> Scaling | None:
                 column.values[at] = before / after
             if time.too_close(at, group[0]):
                 column.instead[at] = WITHIN_NOISE
-    names = labels.varying([rows[group[0]] for group in groups])
-    curves = {labels.label(rows[group[0]], names): group for group in groups}
-    return Scaling(axis, counts, curves, column)
+    names = labels.apart([rows[group[0]] for group in groups])
+    return Scaling(axis, counts, dict(zip(names, groups, strict=True)), column)
 
 
 def _apart_from(row: Measurement, trait: str) -> Identity:
@@ -125,7 +123,7 @@ def _causes(first: Measurement, last: Measurement) -> Iterator[str]:
     false, true = counts.get("false_sharing", 0), counts.get("true_sharing", 0)
     if last.multicore.threads == 1:
         yield "It runs one thread, so the other cores are idle."
-    elif _is_contended(last):
+    elif is_contended(last):
         if false > true:
             yield (
                 f"False sharing causes {false:,} misses: the cores use different bytes of one line."
@@ -142,7 +140,7 @@ def _causes(first: Measurement, last: Measurement) -> Iterator[str]:
         )
 
 
-def _is_contended(row: Measurement) -> bool:
+def is_contended(row: Measurement) -> bool:
     accesses = row.counts.get("Dr", 0) + row.counts.get("Dw", 0)
     return sharing.misses(row.counts) * ACCESSES_A_MISS > accesses
 
@@ -161,33 +159,4 @@ def about_protocols(experiment: Experiment) -> Iterator[Finding]:
             f"Before a write, MSI asks the other cores to drop a line {plural(msi, 'time')} in all "
             f"(an upgrade), and MESI {mesi:,}. MESI need not ask if no other core has the line.",
             share_saved(msi, mesi),
-        )
-
-
-def limits(experiment: Experiment, real_cores: int) -> Iterator[str]:
-    """What must be known to read the table."""
-    rows = experiment.rows
-    has_cycles = any(name.lower() in (*TIMES, "amat") for name in experiment.view.show)
-    if has_cycles and any(row.multicore and row.multicore.threads > 1 for row in rows):
-        yield (
-            "The operating system's own cost of creating, waking and ending threads is not "
-            "simulated, which flatters short runs."
-        )
-    if has_cycles and any(map(_is_contended, rows)):
-        yield (
-            "The model's cores wait for every write, where real ones buffer them. So a contended "
-            "line may cost less on hardware: trust its misses more than its cycles."
-        )
-    if has_cycles and any(
-        row.machine and row.machine.cores and not row.machine.timing for row in rows
-    ):
-        yield (
-            f"Cores on a machine without [timing] get assumed latencies: D1 {ASSUMED.D1:g}, "
-            f"LL {ASSUMED.LL:g} and memory {ASSUMED.memory:g} cycles."
-        )
-    threads = sorted({int(row.parameters.get("threads", 1)) for row in rows if row.timing})
-    if threads and threads[-1] > real_cores:
-        yield (
-            f"This computer has {plural(real_cores, 'core')}, hyper-threads included. Any more "
-            "threads took turns on them, so those rows say nothing of more cores."
         )

@@ -1,6 +1,6 @@
 """What the experiments of a study show, from their columns."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from missrate.analysis import figures, labels, predictors, registry, settings, study_cores, words
@@ -9,30 +9,31 @@ from missrate.analysis.findings import of_analyses, why_not_ranked
 from missrate.analysis.speeds import WITHIN_NOISE, significant, some
 from missrate.analysis.study_columns import Column, Experiment, describe, selects
 from missrate.analysis.weights import ASKED, Finding
+from missrate.model.machine import ASSUMED
 from missrate.model.study import Selector
+from missrate.model.units import plural
 
 # An experiment asks about its first figure, and about its baseline. Any other figure or setting
 # counts for this much.
 BESIDE = 0.5
+_OF_CYCLES = (*study_cores.TIMES, "amat")
 _OF_PREDICTORS = ("mpki", "bcm", "bcm_rate", "mispredicts", "mispredict_rate")
 
 
-def findings(
-    experiment: Experiment, study: Mapping[str, Experiment], real_cores: int
-) -> list[Finding]:
+def findings(experiment: Experiment) -> list[Finding]:
     if why_not_ranked(experiment.rows):
         return []
-    view, found = experiment.view, list(_predictions(experiment, study))
+    view, found = experiment.view, list(_predictions(experiment))
     traits = labels.varying(experiment.rows)
     if scaling := study_cores.scaling(experiment):
-        found += study_cores.about_scaling(experiment, scaling, real_cores)
+        found += study_cores.about_scaling(experiment, scaling, experiment.real_cores)
     if "predictor" in traits and view.show[0].lower() in _OF_PREDICTORS:
         groups = predictors.alike_groups(experiment.rows)
         found += [finding.asked_for() for finding in predictors.findings_of_groups(groups)]
         traits.remove("predictor")
     found += _what_is_left(experiment)
     for at, figure in enumerate(view.show[:2]):
-        asked, others = _about_figure(experiment, figure, traits, real_cores)
+        asked, others = _about_figure(experiment, figure, traits)
         # What was asked goes before any other setting, even of the second figure.
         found += [finding.asked_for().scaled(BESIDE if at else 1) for finding in asked]
         found += [finding.scaled(BESIDE**2 if at else BESIDE) for finding in others]
@@ -40,10 +41,9 @@ def findings(
     return found or list(_only_value(experiment))
 
 
-def _effects(
-    experiment: Experiment, figure: str, traits: Sequence[str], real_cores: int
-) -> Effects:
+def _effects(experiment: Experiment, figure: str, traits: Sequence[str]) -> Effects:
     column, rows = experiment.net(figure), experiment.rows
+    real_cores = experiment.real_cores
     # Threads that took turns on a core say nothing about running side by side.
     values = [
         None if row.timing and int(row.parameters.get("threads", 1)) > real_cores else value
@@ -58,14 +58,14 @@ def _noun(experiment: Experiment, figure: str) -> str:
 
 
 def _about_figure(
-    experiment: Experiment, figure: str, traits: Sequence[str], real_cores: int
+    experiment: Experiment, figure: str, traits: Sequence[str]
 ) -> tuple[list[Finding], list[Finding]]:
     """About the settings that the experiment asks about, and about the others."""
     view, rows = experiment.view, experiment.rows
     asked: list[Finding] = []
     others: list[Finding] = []
     for baseline in view.baselines:
-        effects = _effects(experiment, figure, [*baseline], real_cores)
+        effects = _effects(experiment, figure, [*baseline])
         asked += _against(experiment, effects, baseline)
     told = {name for baseline in view.baselines for name in baseline}
     is_total = not (view.per_unit or registry.figure(figure).is_ratio)
@@ -75,7 +75,7 @@ def _about_figure(
             continue
         if trait == "cores" and len(traits) > 1:
             continue
-        effects = _effects(experiment, figure, [trait], real_cores)
+        effects = _effects(experiment, figure, [trait])
         if is_total and settings.is_size(rows, trait):
             others += settings.growth(effects)
         elif view.baselines or view.subtract or trait == "cores":
@@ -91,14 +91,14 @@ def _against(experiment: Experiment, effects: Effects, baseline: Selector) -> It
         for at, _, base, _ in experiment.pairs(effects.column, baseline)
         if not selects(baseline, experiment.rows[at])
     ]
-    changes = settings.by_settings(effects, pairs)
+    changes = effects.changes(pairs)
     is_time = effects.column.figure.lower() in figures.TIMED and not experiment.view.subtract
     if is_time and len(changes) > 1 and not settings.is_scale(effects):
         yield from _speed_ups(effects, pairs)
     if len(changes) > 2 and not settings.is_scale(effects):
         # No change from the baseline spans more than the race, so that is told first.
         yield from settings.race(effects)
-    yield from map(effects.change, changes)
+    yield from changes
 
 
 def _speed_ups(effects: Effects, pairs: Sequence[Pair]) -> Iterator[Finding]:
@@ -138,17 +138,16 @@ def _what_is_left(experiment: Experiment) -> Iterator[Finding]:
             f"After subtracting {subtracted}, what is left is {span} of the {whole}.", ASKED
         )
         return
-    names = words.names(experiment.rows, labels.varying(experiment.rows))
-    ends = [f"{column.cell(at)} ({names[at]})" for at in dict.fromkeys((low, high))]
+    ends = [f"{column.cell(at)} ({experiment.names[at]})" for at in dict.fromkeys((low, high))]
     span = f"range from {' to '.join(ends)}" if low != high else f"come to {ends[0]}"
     yield Finding(f"Beyond the cost of {subtracted}, the {noun} {span}.", 2 * ASKED)
 
 
-def _predictions(experiment: Experiment, study: Mapping[str, Experiment]) -> Iterator[Finding]:
-    if not (predicted := experiment.predicted(study)):
+def _predictions(experiment: Experiment) -> Iterator[Finding]:
+    if not (predicted := experiment.predicted()):
         return
-    figure, rows = experiment.view.show[0], experiment.rows
-    found, names = experiment.net(figure), words.names(rows, labels.varying(rows))
+    figure = experiment.view.show[0]
+    found, names = experiment.net(figure), experiment.names
     shares = [
         f"{guess / value:.0%}{f' with {name}' if name else ''} "
         f"({found.text(guess)} of {found.text(value)})"
@@ -165,8 +164,7 @@ def _predictions(experiment: Experiment, study: Mapping[str, Experiment]) -> Ite
 
 
 def _causes(experiment: Experiment) -> Iterator[Finding]:
-    rows = experiment.rows
-    for row, name in zip(rows, words.names(rows, labels.varying(rows)), strict=True):
+    for row, name in zip(experiment.rows, experiment.names, strict=True):
         for cause in of_analyses("why_mispredicts", row):
             yield Finding(words.in_case(name, cause.text), 2 * ASKED)
             return
@@ -179,17 +177,39 @@ def _only_value(experiment: Experiment) -> Iterator[Finding]:
         yield Finding(f"{words.capitalised(_noun(experiment, figure))}: {column.cell(0)}.")
 
 
-def limits(experiment: Experiment, real_cores: int) -> Iterator[str]:
+def limits(experiment: Experiment) -> Iterator[str]:
     """What could turn its findings round."""
-    rows = experiment.rows
+    rows, real_cores = experiment.rows, experiment.real_cores
     yield why_not_ranked(rows)
-    yield from study_cores.limits(experiment, real_cores)
+    has_cycles = any(name.lower() in _OF_CYCLES for name in experiment.view.show)
+    if has_cycles and any(row.multicore and row.multicore.threads > 1 for row in rows):
+        yield (
+            "The operating system's own cost of creating, waking and ending threads is not "
+            "simulated, which flatters short runs."
+        )
+    if has_cycles and any(map(study_cores.is_contended, rows)):
+        yield (
+            "The model's cores wait for every write, where real ones buffer them. So a contended "
+            "line may cost less on hardware: trust its misses more than its cycles."
+        )
+    if has_cycles and any(
+        row.machine and row.machine.cores and not row.machine.timing for row in rows
+    ):
+        yield (
+            f"Cores on a machine without [timing] get assumed latencies: D1 {ASSUMED.D1:g}, "
+            f"LL {ASSUMED.LL:g} and memory {ASSUMED.memory:g} cycles."
+        )
+    if any(row.timing and int(row.parameters.get("threads", 1)) > real_cores for row in rows):
+        yield (
+            f"This computer has {plural(real_cores, 'core')}, hyper-threads included. Any more "
+            "threads took turns on them, so those rows say nothing of more cores."
+        )
     if "prefetch" in labels.varying(rows):
         yield "In the simulation a prefetch arrives at once and costs no time, which flatters it."
 
 
 def without_a_cost(experiment: Experiment) -> Iterator[str]:
-    main, names = experiment.net(experiment.view.show[0]), experiment.labels()
+    main, names = experiment.net(experiment.view.show[0]), labels.apart(experiment.rows)
     subtracted = describe(experiment.view.subtract)
     if close := [names[at] for at, said in main.instead.items() if said == WITHIN_NOISE]:
         yield f"The difference from {subtracted} is {WITHIN_NOISE} for {some(close)}."

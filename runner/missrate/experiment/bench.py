@@ -56,16 +56,14 @@ def bench(request: BenchRequest, executor: Executor) -> Result:
     prepared.check_output_file(target, variants)
     tools = prepared.build_all(variants, executor)
     peers = _peers(name, variants, notes) if request.peers else []
+    wanted = list(itertools.product(request.parts, request.threads, variants + peers))
+    peer_parts = load_kernel(name).peer_parts or PARTS
     entries = [
         Entry(variant, part, threads, variant in peers)
-        for part, threads, variant in itertools.product(
-            request.parts, request.threads, variants + peers
-        )
-        if variant not in peers or (threads == 1 and _peer_can(name, part))
+        for part, threads, variant in wanted
+        if variant not in peers or (threads == 1 and part in peer_parts)
     ]
-    if peers and sum(e.is_peer for e in entries) < len(peers) * len(request.parts) * len(
-        request.threads
-    ):
+    if len(entries) < len(wanted):
         notes.append("Peers are timed on one thread, and Salsa20's only on whole messages.")
     check_variant_count(len(entries))
     if sum(int(entry.variant.parameters.get("bytes", 0)) for entry in entries) > MOST_MESSAGE_BYTES:
@@ -74,14 +72,7 @@ def bench(request: BenchRequest, executor: Executor) -> Result:
         )
 
     jobs = _jobs(entries)
-    contestants = [
-        timer.Contestant(
-            entry.variant.build().executable,
-            "message" if entry.part == "core" else entry.part,
-            _for_its_threads(entry, job),
-        )
-        for entry, job in zip(entries, jobs, strict=True)
-    ]
+    contestants = list(map(_contestant, entries, jobs))
     is_pinned = not load_kernel(name).starts_threads
     cpu = request.cpu if is_pinned else ANY_CORE
     race_all = partial(timer.race, rounds=request.samples, cpu=cpu, timeout=request.timeout)
@@ -128,7 +119,12 @@ def _check(name: str, request: BenchRequest) -> None:
             f"Only {' or '.join(with_core)} has a --part core. {name} has {', '.join(timer.PARTS)}."
         )
     if load_kernel(name).starts_threads:
-        _check_own_threads(name, request)
+        if "workers" in request.target.parameters:
+            raise InputError(f"To time {name}, give its threads with --threads, not --workers.")
+        if request.cpu is not None:
+            raise InputError(f"{name} starts its own threads, and is not pinned. Leave out --cpu.")
+        # Its own threads may outnumber the cores.
+        load_kernel(name).parameters["workers"].check(request.threads, "--threads")
         return
     if not 1 <= min(request.threads) <= max(request.threads) <= min(probe.core_count(), 64):
         raise InputError(f"--threads takes 1 to {min(probe.core_count(), 64)} here: one a core.")
@@ -138,24 +134,14 @@ def _check(name: str, request: BenchRequest) -> None:
         )
 
 
-def _check_own_threads(name: str, request: BenchRequest) -> None:
-    """They may outnumber the cores."""
-    if "workers" in request.target.parameters:
-        raise InputError(f"To time {name}, give its threads with --threads, not --workers.")
-    if request.cpu is not None:
-        raise InputError(f"{name} starts its own threads, and is not pinned. Leave out --cpu.")
-    load_kernel(name).parameters["workers"].check(request.threads, "--threads")
-
-
-def _for_its_threads(entry: Entry, job: Job) -> bytes:
-    if load_kernel(entry.variant.target).starts_threads:
-        return with_workers(job.stdin, entry.threads)
-    share = recipe_of(entry.variant.target).for_threads
-    return share(job.stdin, entry.threads) if share and entry.threads > 1 else job.stdin
-
-
-def _peer_can(name: str, part: str) -> bool:
-    return part in (load_kernel(name).peer_parts or PARTS)
+def _contestant(entry: Entry, job: Job) -> timer.Contestant:
+    target, stdin = entry.variant.target, job.stdin
+    if load_kernel(target).starts_threads:
+        stdin = with_workers(stdin, entry.threads)
+    elif entry.threads > 1 and (share := recipe_of(target).for_threads):
+        stdin = share(stdin, entry.threads)
+    part = "message" if entry.part == "core" else entry.part
+    return timer.Contestant(entry.variant.build().executable, part, stdin)
 
 
 def _peers(name: str, variants: Sequence[Variant], notes: list[str]) -> list[Variant]:
@@ -204,26 +190,20 @@ def _measurement(
     if parameters.pop("workers", None) or tuple(request.threads) != (1,):
         parameters["threads"] = entry.threads
     unit, units = ("op", 1) if entry.part == "setup" else (measurement.unit, job.units)
-    return measurement.model_copy(
-        update={
-            "parameters": parameters,
-            "unit": unit,
-            "units": units,
-            "engine": "time-stamp counter",
-            "checked_against": job.checked_against,
-            "commands": list(entry.variant.build().commands),
-            "perf": {event: _counter(event, entry, samples) for event in timer.COUNTERS},
-            "timing": Timing(
-                ticks=[round(ticks, 2) for ticks in samples.ticks],
-                unit=unit,
-                units=units,
-                calls=samples.calls,
-                overhead_ticks=race.overhead_ticks,
-                ticks_per_second=race.ticks_per_second,
-                is_peer=entry.is_peer,
-            ),
-        }
+    measurement.parameters, measurement.unit, measurement.units = parameters, unit, units
+    measurement.engine, measurement.checked_against = "time-stamp counter", job.checked_against
+    measurement.commands = list(entry.variant.build().commands)
+    measurement.perf = {event: _counter(event, entry, samples) for event in timer.COUNTERS}
+    measurement.timing = Timing(
+        ticks=[round(ticks, 2) for ticks in samples.ticks],
+        unit=unit,
+        units=units,
+        calls=samples.calls,
+        overhead_ticks=race.overhead_ticks,
+        ticks_per_second=race.ticks_per_second,
+        is_peer=entry.is_peer,
     )
+    return measurement
 
 
 def _counter(event: str, entry: Entry, samples: timer.Samples) -> Counter:

@@ -65,11 +65,10 @@ def _examinations() -> Iterator[tuple[str, str, Callable[[], str]]]:
     yield "hardware counters", "cycles and real misses", partial(_counter, "cycles")
     yield "llvm-mca", "--pipeline", partial(probe.version, "llvm-mca")
     yield "memcheck and vgdb", "profile leaks", _trial_leaks
+    users: dict[str, list[str]] = {}
     for kernel in kernel_names():
         for peer in load_kernel(kernel).peer:
             yield f"{peer} ({kernel})", "profile bench --peers", partial(_peer, kernel, peer)
-    users: dict[str, list[str]] = {}
-    for kernel in kernel_names():
         for name, impl in load_kernel(kernel).impl.items():
             for feature in impl.features:
                 users.setdefault(feature, []).append(f"{kernel} --impl {name}")

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from missrate.experiment.focus import Focus
+from pydantic_core import to_json
+
 from missrate.experiment.prepared import DEFAULT_TIMEOUT, prepare
 from missrate.experiment.subjects import Subject
 from missrate.host import resources
@@ -13,17 +14,6 @@ from missrate.host.resources import Kept
 from missrate.model.machine import Machine
 from missrate.model.record import Record
 from missrate.model.result import Measurement
-
-
-class Asked(Record):
-    """With the program's code and input, all that a simulation's counts depend on."""
-
-    start: Measurement
-    machines: Sequence[Machine]
-    focus: Focus
-    arguments: tuple[str, ...]
-    environment: tuple[tuple[str, str], ...]
-    tools: dict[str, str]
 
 
 class Simulated(Record):
@@ -54,16 +44,11 @@ class Journal:
         tools: dict[str, str],
         work: Callable[[], list[list[Measurement]]],
     ) -> list[list[Measurement]]:
+        """The key is all that a simulation's counts depend on."""
         program = prepare(subject.variant, DEFAULT_TIMEOUT).program
-        asked = Asked(
-            start=subject.variant.measurement(),
-            machines=machines,
-            focus=subject.focus,
-            arguments=program.arguments,
-            environment=program.environment,
-            tools=tools,
-        )
-        key = program.executable.read_bytes(), program.stdin, asked.model_dump_json()
+        start = subject.variant.measurement()
+        asked = start, machines, subject.focus, program.arguments, program.environment, tools
+        key = program.executable.read_bytes(), program.stdin, to_json(asked)
         return self.once(key, Simulated, lambda: Simulated(passes=work())).passes
 
     def discard(self) -> None:

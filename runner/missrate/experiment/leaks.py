@@ -17,6 +17,7 @@ from missrate.targets.job import SECRET_BYTES, SECRET_OFFSET
 from missrate.targets.request import TargetRequest, Variant
 from missrate.targets.variants import expand
 from missrate.tools import memcheck
+from missrate.tools.gdb_remote import READ_WATCH, WRITE_WATCH
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,8 @@ def _check(variant: Variant, request: LeaksRequest) -> Measurement:
     measurement = ready.checked(outcome.finished.stdout, [outcome.command])
     findings = memcheck.parse(outcome.log, [request.function] if request.function else ())
     measurement.engine, measurement.function = "memcheck", request.function
-    measurement.secret, measurement.leaks = (
-        list(dict.fromkeys(s.name for s in secrets)),
-        findings.leaks,
-    )
+    measurement.secret = list(dict.fromkeys(secret.name for secret in secrets))
+    measurement.leaks = findings.leaks
     if findings.unrelated:
         measurement.missing = (
             f"{plural(findings.unrelated, 'line')} also use memory that was never set, which can "
@@ -91,9 +90,9 @@ def _own(ready: Prepared, entry: int, names: Sequence[str]) -> tuple[list[Symbol
     secrets = symbols.find_data(ready.program.executable, names, "--secret")
     for name in names:
         same = symbols.find_data(ready.program.executable, [name], "--secret")
-        if not any(memcheck.is_read(ready.program, entry, secret) for secret in same):
+        if not any(memcheck.watch(ready.program, entry, [secret], READ_WATCH) for secret in same):
             raise InputError(
                 f"The program never reads {name} from memory, so the check would show nothing. "
                 "The compiler may have built its value in: make it volatile, or use --opt O0."
             )
-    return secrets, memcheck.after_writes(ready.program, entry, secrets)
+    return secrets, memcheck.watch(ready.program, entry, secrets, WRITE_WATCH)

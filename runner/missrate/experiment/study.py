@@ -1,9 +1,12 @@
 """`profile study`: each experiment of a file, as a run or a bench, in one result."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
+
+from pydantic_core import to_json
 
 from missrate.analysis import labels, study_columns
 from missrate.experiment import idle_options
@@ -25,13 +28,12 @@ from missrate.model.machine import Machine
 from missrate.model.multicore import Core, Multicore
 from missrate.model.own_part import is_own
 from missrate.model.program import parse_trace_format
-from missrate.model.record import Record
 from missrate.model.result import Measurement, Result
 from missrate.model.study import Selector, Study, View
 from missrate.model.units import parse_numbers, parse_size, plural, split_list
 from missrate.targets.catalogue import kernel_names, kernel_parameters, load_kernel
 from missrate.targets.kernels import kernel_variants
-from missrate.targets.request import TargetRequest, Variant
+from missrate.targets.request import TargetRequest
 from missrate.targets.variants import expand
 from missrate.tools import llvm_mca
 
@@ -44,15 +46,7 @@ class Plan:
 
     view: View
     add_up: str
-    requests: list[RunRequest | BenchRequest] = field(default_factory=list)
-
-
-class Timed(Record):
-    """All that a bench's times depend on."""
-
-    request: BenchRequest
-    code: str
-    host: dict[str, str]
+    requests: list[RunRequest | BenchRequest]
 
 
 def study(path: Path, file: StudyFile, executor: Executor, journal: Journal | None) -> Result:
@@ -62,12 +56,10 @@ def study(path: Path, file: StudyFile, executor: Executor, journal: Journal | No
     plans = plan_all(path, file, result.notes)
     by_experiment: list[list[Result]] = []
     for plan in plans:
-        by_experiment.append([])
         titled = replace(executor, progress=partial(_progress, executor, plan.view.title))
+        by_experiment.append([_measure(request, titled, journal) for request in plan.requests])
         rows: list[Measurement] = []
-        for request in plan.requests:
-            done = _measure(request, titled, journal)
-            by_experiment[-1].append(done)
+        for done in by_experiment[-1]:
             rows, result.tools = rows + done.measurements, result.tools | done.tools
             result.notes += done.notes
             if plan.view.by_branch:
@@ -78,14 +70,11 @@ def study(path: Path, file: StudyFile, executor: Executor, journal: Journal | No
             row.lines = [c for c in row.lines if plan.view.by_branch and c.counts.get("Bc")]
         result.measurements += _added_up(rows, plan.add_up)
     result.notes += idle_options.notes_on_study(file, by_experiment)
-    by_tracer = [note for note in result.notes if note.startswith(BY_THE_TRACER)]
-    result.notes = [
-        note
-        for note in dict.fromkeys(result.notes)
-        if note not in set(by_tracer) - set(by_tracer[:1])
-    ]
-    if len(set(by_tracer)) > 1:
-        result.notes[result.notes.index(by_tracer[0])] = f"{BY_THE_TRACER} where cachegrind cannot."
+    by_tracer = {note for note in result.notes if note.startswith(BY_THE_TRACER)}
+    if len(by_tracer) > 1:
+        in_general = f"{BY_THE_TRACER} where cachegrind cannot."
+        result.notes = [in_general if note in by_tracer else note for note in result.notes]
+    result.notes = distinct(result.notes)
     result.study = Study(about=file.about, views=[plan.view for plan in plans])
     return result
 
@@ -113,8 +102,8 @@ def _measure(
     if not journal:
         return bench(request, executor)
     # Times compare only within one process, so a bench is kept whole or not at all.
-    asked = Timed(request=request, code=own_sources_digest(), host=probe.describe_host())
-    return journal.once([asked.model_dump_json()], Result, partial(bench, request, executor))
+    key = to_json([request, own_sources_digest(), probe.describe_host()])
+    return journal.once([key], Result, partial(bench, request, executor))
 
 
 def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
@@ -124,24 +113,14 @@ def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
     for target in _targets(settings, folder):
         if settings.timed:
             requests.append(timed := _bench_request(settings, target, notes))
-            extras = [{"part": part, "threads": n} for part in timed.parts for n in timed.threads]
-            rows += [
-                variant.measurement().model_copy(update={"parameters": variant.parameters | extra})
-                for variant in _timed_variants(target)
-                for extra in extras
-            ]
+            rows += _timed_rows(timed)
         else:
-            requests.append(simulated := _run_request(settings, target, folder, notes))
+            requests.append(asked := _run_request(settings, target, folder, notes))
             variants = expand(target, traces=True)[0]
             trace_formats |= {variant.trace.format for variant in variants if variant.trace}
-            rows += [
-                variant.measurement().model_copy(
-                    update={"machine": machine, "function": one.function}
-                )
-                for variant in variants
-                for one in simulated.focus.each()
-                for machine in simulated.machines
-            ]
+            for variant, one, machine in product(variants, asked.focus.each(), asked.machines):
+                rows.append(row := variant.measurement())
+                row.machine, row.function = machine, one.function
     if settings.add_up and not any(settings.add_up in row.parameters for row in rows):
         raise InputError(f"`add_up`: there is no parameter {settings.add_up}.")
     usual = ["ticks"] if settings.timed else list(_USUAL_FIGURES)
@@ -170,10 +149,13 @@ def _plan(settings: Settings, folder: Path, notes: list[str]) -> Plan:
     return Plan(view, settings.add_up, requests)
 
 
-def _timed_variants(target: TargetRequest) -> list[Variant]:
-    if (name := target.words[0].lower()) not in kernel_names():
+def _timed_rows(request: BenchRequest) -> Iterator[Measurement]:
+    if (name := request.target.words[0].lower()) not in kernel_names():
         raise InputError(f"only kernels can be timed: {', '.join(kernel_names())}.")
-    return kernel_variants(name, target, simulated=False)[0]
+    variants, _ = kernel_variants(name, request.target, simulated=False)
+    for variant, part, threads in product(variants, request.parts, request.threads):
+        parameters = variant.parameters | {"part": part, "threads": threads}
+        yield variant.measurement().model_copy(update={"parameters": parameters})
 
 
 def _selector(given: Selector, rows: Sequence[Measurement], key: str) -> Selector:

@@ -24,7 +24,7 @@ def _as_list(value: Any) -> Any:
 
 
 def _as_texts(value: Any) -> Any:
-    return [str(each) if isinstance(each, int) else each for each in _as_list(value)]
+    return [str(item) if isinstance(item, int) else item for item in _as_list(value)]
 
 
 def _as_words(value: Any) -> Any:

@@ -1,13 +1,15 @@
-"""`profile sweep`: every variant on every geometry of a grid."""
+"""`profile sweep`: every variant on every geometry of a grid, or with every predictor."""
 
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
-from missrate.experiment import caveats, prepared
+from missrate.experiment import caveats, prepared, recording, tracing
+from missrate.experiment.distinct import distinct_machines
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
-from missrate.experiment.recording import record
+from missrate.experiment.run import RunRequest
 from missrate.experiment.simulation import choose_engine, with_cachegrind
 from missrate.experiment.subjects import (
     Measured,
@@ -24,11 +26,13 @@ from missrate.model.result import Caveat, Measurement, Result
 from missrate.model.units import plural
 from missrate.targets.request import TargetRequest
 from missrate.tools.launch import counting_starts
-from missrate.tools.tracer.plans import SweepPlan, sweeps_whole_machines
+from missrate.tools.tracer.plan import Plan
+from missrate.tools.tracer.plans import BranchesPlan, SweepPlan, sweeps_whole_machines
 
 MOST_MEASUREMENTS = 50_000
 # A machine for each point holds the other levels too.
 MOST_LINES_IN_MACHINES = 1 << 28
+_WITHOUT_CACHES = "A sweep of predictors leaves the caches out; `profile run` has them."
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class UnverifiedError(TargetError):
 def sweep(request: SweepRequest, executor: Executor) -> Result:
     machines, left_out = _machines(request)
     variants, notes = variants_of(request.target)
-    check_count(len(variants) * len(request.focus.each()) * len(machines))
+    _check_count(len(variants) * len(request.focus.each()) * len(machines))
     needs = request.focus.needs()
     needs += [need for machine in machines for need in machine.beyond_cachegrind()]
     if request.verify and any(variant.trace for variant in variants):
@@ -78,7 +82,7 @@ def sweep(request: SweepRequest, executor: Executor) -> Result:
             measured = _measure(subjects.each, machines, engine, request, executor)
     warnings = caveats.add_caveats(measured, changes, len(measured) > 1, executor, request.timeout)
     subjects.notes = notes + subjects.notes + warnings + why
-    verified, verdict = _verify(measured, request, executor)
+    verdict = _verify(measured, request, executor) if request.verify else ""
     subjects.notes += [verdict] if verdict else []
     if left_out:
         subjects.notes.append(
@@ -89,12 +93,12 @@ def sweep(request: SweepRequest, executor: Executor) -> Result:
     prepared.write_output_file(request.target, variants)
     result = subjects.result("sweep", measured)
     result.grid = request.grid
-    if not verified:
+    if any(caveat.kind == "unverified" for caveat in result.measurements[0].caveats):
         raise UnverifiedError(verdict, result)
     return result
 
 
-def check_count(count: int) -> None:
+def _check_count(count: int) -> None:
     if count > MOST_MEASUREMENTS:
         raise InputError(f"That is {count:,} measurements; the limit is {MOST_MEASUREMENTS:,}.")
 
@@ -144,7 +148,7 @@ def _measure(
 def _one_pass(
     subject: Subject, machines: Sequence[Machine], plan: SweepPlan, request: SweepRequest
 ) -> Measured:
-    ((first, findings, _),) = record(subject, [plan], request.timeout)
+    ((first, findings, _),) = recording.record(subject, [plan], request.timeout)
     if not sweeps_whole_machines(plan.machine):
         beyond = subject.trace or subject.focus.needs() or plan.machine.beyond_cachegrind()
         remedy = "`profile run`" if beyond else "--engine cachegrind"
@@ -165,10 +169,8 @@ def _one_point(subject: Subject, machine: Machine, request: SweepRequest) -> Mea
     return measurement
 
 
-def _verify(measured: Measured, request: SweepRequest, executor: Executor) -> tuple[bool, str]:
-    """Whether no count differs, and a note."""
-    if not request.verify:
-        return True, ""
+def _verify(measured: Measured, request: SweepRequest, executor: Executor) -> str:
+    """Marks the points that it measured again, and returns a note."""
     pairs = [(subject, point.machine or Machine()) for subject, point in measured]
     possible = [at for at, (_, machine) in enumerate(pairs) if not machine.beyond_cachegrind()]
     chosen = sorted(random.Random(1).sample(possible, min(request.verify, len(possible))))
@@ -185,10 +187,52 @@ def _verify(measured: Measured, request: SweepRequest, executor: Executor) -> tu
             for event in differing
         ]
     if not failures:
-        return True, (
+        return (
             f"Verified: cachegrind measured {len(chosen):,} of the {plural(len(pairs), 'point')} "
             "again, and every count was the same."
         )
     for _, measurement in measured:
         measurement.caveats = [*measurement.caveats, Caveat(kind="unverified", text=failures[0])]
-    return False, failures[0]
+    return failures[0]
+
+
+@counting_starts
+def sweep_predictors(request: RunRequest, executor: Executor) -> Result:
+    """Every predictor in one recording. The result has no grid, and nothing runs natively."""
+    machines = distinct_machines(request.machines)
+    variants, notes = variants_of(request.target)
+    _check_count(len(variants) * len(request.focus.each()) * len(machines))
+    if request.focus.only:
+        raise InputError("--only chooses data for the caches, which a sweep of predictors lacks.")
+    with made_ready(variants, request.focus, executor) as subjects:
+        machines = [subjects.fitted(machine) for machine in machines]
+        choose_engine(request.engine, "tracer", ["a sweep of predictors"], subjects.each)
+        executor = in_order_if_prepared(request.target, executor)
+        passes = tracing.in_passes(machines)
+        wanted = [
+            (subject, _plan_of_branches(subject, *some))
+            for subject in subjects.each
+            for some in passes
+        ]
+        simulate = partial(tracing.simulate, timeout=request.timeout)
+        with caveats.folder_watched(subjects.each, request.target) as changes:
+            found = recording.shared("Tracing", simulate, wanted, executor)
+    measured = []
+    for (subject, plan), rivals in zip(wanted, found, strict=True):
+        for at, rival in enumerate(rivals):
+            rival.functions, rival.lines = [], []
+            if plan.only_branches and not subject.trace:
+                rival.missing = _WITHOUT_CACHES
+            if at:
+                rival.commands, rival.output = [], ""
+            measured.append((subject, rival))
+    warnings = caveats.add_caveats(measured, changes, False, executor, request.timeout)
+    subjects.notes = notes + subjects.notes + warnings
+    prepared.write_output_file(request.target, variants)
+    return subjects.result("sweep", measured)
+
+
+def _plan_of_branches(subject: Subject, *machines: Machine) -> Plan:
+    """The time of cores depends on their caches, so those are left out only without cores."""
+    plan = tracing.plan_for(subject, *machines)
+    return plan if plan.machine.cores else BranchesPlan(plan.machine, rivals=plan.rivals)

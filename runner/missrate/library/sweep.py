@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from missrate.experiment import idle_options
 from missrate.experiment import sweep as experiment
 from missrate.experiment.focus import Focus
-from missrate.experiment.predictors import sweep_predictors
 from missrate.experiment.run import RunRequest
 from missrate.library import requests
 from missrate.library.call import Call, from_python
@@ -22,7 +21,7 @@ from missrate.model.geometry import FULLY_ASSOCIATIVE, Level
 from missrate.model.grid import Grid
 from missrate.model.predictor import Predictor
 from missrate.model.units import parse_numbers
-from missrate.report.explorer.target_words import SWEPT
+from missrate.report.explorer.commands import swept_arguments
 from missrate.targets.request import TargetRequest
 
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ def carry_out(call: Call) -> Report:
     out = call.folder(inputs := request.target.input_files())
     try:
         if isinstance(request, RunRequest):
-            result = sweep_predictors(request, call.executor())
+            result = experiment.sweep_predictors(request, call.executor())
         else:
             result = experiment.sweep(request, call.executor())
     except experiment.UnverifiedError as error:
@@ -102,10 +101,9 @@ def _grid(call: Call, level: Level) -> Grid:
 def _swept_target(call: Call) -> TargetRequest:
     """A list of numbers among the arguments is swept. With --param, they are left as typed."""
     request = requests.target(call)
-    lists = {at: word for at, word in enumerate(request.arguments) if SWEPT.fullmatch(word)}
-    if request.variables or not lists:
+    names = swept_arguments(request.arguments)
+    if request.variables or not names:
         return request
-    names = {at: "N" if len(lists) == 1 else f"arg{at + 1}" for at in lists}
-    arguments = [f"{{{names[at]}}}" if at in lists else w for at, w in enumerate(request.arguments)]
-    variables = {names[at]: word for at, word in lists.items()}
+    arguments = [f"{{{names[at]}}}" if at in names else w for at, w in enumerate(request.arguments)]
+    variables = {name: request.arguments[at] for at, name in names.items()}
     return replace(request, arguments=tuple(arguments), variables=variables).typed()

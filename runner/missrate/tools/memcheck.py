@@ -18,7 +18,7 @@ from missrate.model.errors import InputError, TargetError, ToolError
 from missrate.model.program import Program, Symbol
 from missrate.model.result import UNKNOWN, Leak
 from missrate.tools import valgrind
-from missrate.tools.gdb_remote import BREAKPOINT, READ_WATCH, WRITE_WATCH, Debugger
+from missrate.tools.gdb_remote import BREAKPOINT, READ_WATCH, Debugger
 
 FLAGS = (
     *valgrind.EXACT_FLAGS,
@@ -41,19 +41,11 @@ class Findings:
     """Places in the source that use memory which was really never set."""
 
 
-def is_read(program: Program, entry: int, secret: Symbol) -> bool:
-    return bool(_watch(program, entry, [secret], READ_WATCH))
-
-
-def after_writes(program: Program, entry: int, secrets: Sequence[Symbol]) -> set[int]:
-    """The linked addresses that follow the instructions that write a secret."""
-    return _watch(program, entry, secrets, WRITE_WATCH)
-
-
-def _watch(program: Program, entry: int, secrets: Sequence[Symbol], kind: int) -> set[int]:
+def watch(program: Program, entry: int, secrets: Sequence[Symbol], kind: int) -> set[int]:
+    """The linked addresses that follow the instructions that write a secret, or the first read."""
     found: set[int] = set()
 
-    def watch(debugger: Debugger, moved: int) -> None:
+    def note_uses(debugger: Debugger, moved: int) -> None:
         places = [(kind, secret.low + moved, secret.high - secret.low) for secret in secrets]
         for place in places:
             debugger.insert(*place)
@@ -66,7 +58,7 @@ def _watch(program: Program, entry: int, secrets: Sequence[Symbol], kind: int) -
                 if not is_done:
                     debugger.insert(*place)
 
-    _steer(program, entry, watch)
+    _steer(program, entry, note_uses)
     return found
 
 
@@ -171,6 +163,5 @@ def parse(log: str, within: Collection[str] = ()) -> Findings:
         )
         for (kind, function, file, line), count in times.items()
     ]
-    return Findings(
-        sorted(leaks, key=lambda leak: (leak.file, leak.line, leak.kind)), len(unrelated)
-    )
+    leaks.sort(key=lambda leak: (leak.file, leak.line, leak.kind))
+    return Findings(leaks, len(unrelated))

@@ -35,19 +35,20 @@ def lay_out(chart: Chart, room: Room) -> Drawing:
     plot = frame.plot_for(chart, room, chart.x_label, lines, max(row * len(names), 70))
 
     values = [y for series in chart.series for y in series.y]
-    measured = plot
+    right = plot.right
     if chart.kind == "stacked":
-        values = [end for *_, end in _spans(chart)]
+        values = [end for *_, end in frame.spans(chart)]
     else:
-        written = max((room_for(scales.short(y), _value_size(room)) for y in values), default=0)
-        measured = replace(plot, right=plot.right - written)
-    scale = scales.linear(values, most_steps=5)
+        right -= max((room_for(scales.short(y), _value_size(room)) for y in values), default=0)
+    measured = replace(plot, right=right, across=scales.linear(values, most_steps=5))
 
-    shapes = list(frame.lower_ticks(measured, scale, has_grid=True))
-    shapes += _bars(chart, measured, scale, above)
+    shapes = list(frame.lower_ticks(measured, has_grid=True))
+    shapes += _bars(chart, measured, above)
     for at, name in enumerate(names):
         if are_above:
-            shapes += _name_above(plot, plot.y(1 - at / len(names)) + above, name)
+            bottom = plot.y(1 - at / len(names)) + above
+            for up, line in enumerate(reversed(name)):
+                shapes.append(Text(plot.left + 4, bottom - 5 - frame.LEADING * up, line))
         else:
             shapes += frame.side_tick(plot, plot.y(1 - (at + 0.5) / len(names)), name)
     shapes += frame.surroundings(chart, plot, chart.x_label, chart.y_label)
@@ -58,29 +59,14 @@ def _value_size(room: Room) -> float:
     return 9 if room.is_on_page else 8
 
 
-def _name_above(plot: frame.Plot, bottom: float, lines: list[str]) -> Iterator[Shape]:
-    for row, line in enumerate(reversed(lines)):
-        yield Text(plot.left + 4, bottom - 5 - frame.LEADING * row, line)
-
-
-def _spans(chart: Chart) -> Iterator[tuple[int, int, float, float]]:
-    """Each bar's series and category, and the values at which it starts and ends."""
-    ends: list[float] = [0] * len(chart.categories)
-    for index, series in enumerate(chart.series):
-        for category, value in zip(map(int, series.x), series.y, strict=True):
-            start = ends[category] if chart.kind == "stacked" else 0
-            ends[category] = start + value
-            yield index, category, start, ends[category]
-
-
-def _bars(chart: Chart, plot: frame.Plot, scale: scales.Scale, above: float) -> Iterator[Shape]:
+def _bars(chart: Chart, plot: frame.Plot, above: float) -> Iterator[Shape]:
     """`above` is how much of each row its name takes."""
     size = _value_size(plot.room)
-    for index, category, start, end in _spans(chart):
+    for index, category, start, end in frame.spans(chart):
         row = (plot.bottom - plot.top) / len(chart.categories)
         top, thickness = plot.top + row * (category + (1 - FILLED) / 2), (row - above) * FILLED
         top += above * (1 + FILLED) / 2
-        left, right = sorted(plot.x(scale.share(value)) for value in (start, end))
+        left, right = sorted(map(plot.x, (start, end)))
         if chart.kind == "bars":
             thickness /= len(chart.series)
             top += index * thickness
@@ -96,10 +82,11 @@ def lay_out_strips(chart: Chart, room: Room) -> Drawing:
     without_legend = replace(chart, series=[])
     plot = frame.plot_for(without_legend, room, "", names, row * len(names))
     scale = scales.linear([series.x[-1] for series in chart.series], most_steps=5)
-    shapes: list[Shape] = list(frame.lower_ticks(plot, scale))
+    timed = replace(plot, across=scale)
+    shapes: list[Shape] = list(frame.lower_ticks(timed))
     for at, series in enumerate(chart.series):
         floor, height = plot.top + row * (at + 0.9), 0.8 * row
-        edges = [plot.x(scale.share(x)) for x in series.x]
+        edges = [timed.x(x) for x in series.x]
         outline = [
             (x, floor - height * share)
             for stretch, share in zip(pairwise(edges), series.y, strict=True)

@@ -1,7 +1,7 @@
 """Lays out the charts that have y against x: lines, steps, columns and points."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 from missrate.report.charts import frame, scales
@@ -12,25 +12,12 @@ from missrate.report.document import Chart
 BAND_NAME_ROOM, NARROW_NAME_ROOM = 150, 80
 
 
-@dataclass(frozen=True)
-class _Axes:
-    plot: frame.Plot
-    across: scales.Scale
-    up: scales.Scale
-
-    def x(self, value: float) -> float:
-        return self.plot.x(self.across.share(value))
-
-    def y(self, value: float) -> float:
-        return self.plot.y(self.up.share(value))
-
-
 def lay_out(chart: Chart, room: Room) -> Drawing:
     up = _scale_up(chart, room)
     height = max(room.plot_height, frame.LEADING * len(up.ticks))
     plot = frame.plot_for(chart, room, chart.y_label, [name for _, name in up.ticks], height)
-    axes = _Axes(plot, _scale_across(chart), up)
-    shapes = list(frame.lower_ticks(plot, axes.across))
+    axes = replace(plot, across=_scale_across(chart), up=up)
+    shapes = list(frame.lower_ticks(axes))
     for value, name in up.ticks:
         shapes += frame.side_tick(plot, axes.y(value), [name])
     if chart.kind == "points":
@@ -72,11 +59,11 @@ def _scale_across(chart: Chart) -> scales.Scale:
     return replace(scale, ticks=list(enumerate(chart.categories))) if chart.categories else scale
 
 
-def _rule(axes: _Axes, value: float, colour: str) -> Line:
-    return Line([(axes.plot.left, axes.y(value)), (axes.plot.right, axes.y(value))], colour, 0.7)
+def _rule(axes: frame.Plot, value: float, colour: str) -> Line:
+    return Line([(axes.left, axes.y(value)), (axes.right, axes.y(value))], colour, 0.7)
 
 
-def _lines(chart: Chart, axes: _Axes) -> Iterator[Shape]:
+def _lines(chart: Chart, axes: frame.Plot) -> Iterator[Shape]:
     for index, series in enumerate(chart.series):
         if series.is_level:
             rule = _rule(axes, series.y[0], frame.colour(chart, index))
@@ -106,19 +93,15 @@ def _column_pitch(chart: Chart) -> float:
     return places[1] - places[0] if len(places) > 1 else 1
 
 
-def _columns(chart: Chart, axes: _Axes) -> Iterator[Shape]:
-    tops: dict[float, float] = {}
-    for index, series in enumerate(chart.series):
-        half = 0.85 * _column_pitch(chart) / 2
-        for x, y in zip(series.x, series.y, strict=True):
-            below = tops.get(x, 0)
-            tops[x] = below + y
-            if y:
-                corners = axes.x(x - half), axes.y(tops[x]), axes.x(x + half), axes.y(below)
-                yield rectangle(*corners, frame.colour(chart, index), index)
+def _columns(chart: Chart, axes: frame.Plot) -> Iterator[Shape]:
+    for index, x, start, end in frame.spans(chart):
+        if start != end:
+            half = 0.85 * _column_pitch(chart) / 2
+            corners = axes.x(x - half), axes.y(end), axes.x(x + half), axes.y(start)
+            yield rectangle(*corners, frame.colour(chart, index), index)
 
 
-def _points(chart: Chart, axes: _Axes) -> Iterator[Shape]:
+def _points(chart: Chart, axes: frame.Plot) -> Iterator[Shape]:
     for index, series in enumerate(chart.series):
         centres = [(axes.x(x), axes.y(y)) for x, y in zip(series.x, series.y, strict=True)]
         if centres:
@@ -127,12 +110,11 @@ def _points(chart: Chart, axes: _Axes) -> Iterator[Shape]:
         yield _rule(axes, border, "#8c8c8c")
 
 
-def _marks(chart: Chart, axes: _Axes) -> Iterator[Shape]:
-    plot = axes.plot
+def _marks(chart: Chart, axes: frame.Plot) -> Iterator[Shape]:
     for value, name in chart.marks:
         x, (line,) = axes.x(value), fitted(name, BAND_NAME_ROOM, size=9)
-        yield Line([(x, plot.top), (x, plot.bottom)], frame.MARK, 1.3, dotted=True)
-        if x + 4 + room_for(line, 9) < plot.right:
-            yield Text(x + 4, plot.top + 2, line, size=9)
+        yield Line([(x, axes.top), (x, axes.bottom)], frame.MARK, 1.3, dotted=True)
+        if x + 4 + room_for(line, 9) < axes.right:
+            yield Text(x + 4, axes.top + 2, line, size=9)
         else:
-            yield Text(x - 4, plot.top + 2, line, "end", size=9)
+            yield Text(x - 4, axes.top + 2, line, "end", size=9)

@@ -12,6 +12,7 @@ from missrate.report.document import Chart
 
 MARGIN, LEADING, TICK = 6, 12, 3.5
 BELOW_PLOT = 40
+SHARES = Scale(0, 1, [])
 LEGEND_ROOM, KEY_WIDTH = 130, 26
 INK, GRID, MARK = "#333333", "#e3e7eb", "#555555"
 # Okabe and Ito's palette, which colour-blind readers can tell apart, with markers for print.
@@ -31,24 +32,36 @@ MARKERS = (
 
 @dataclass(frozen=True)
 class Plot:
-    """The box that holds the data."""
+    """The box that holds the data. Until it is given scales, both run from 0 to 1."""
 
     left: float
     top: float
     right: float
     bottom: float
     room: Room
+    across: Scale = SHARES
+    up: Scale = SHARES
 
-    def x(self, share: float) -> float:
-        return self.left + share * (self.right - self.left)
+    def x(self, value: float) -> float:
+        return self.left + self.across.share(value) * (self.right - self.left)
 
-    def y(self, share: float) -> float:
-        return self.bottom - share * (self.bottom - self.top)
+    def y(self, value: float) -> float:
+        return self.bottom - self.up.share(value) * (self.bottom - self.top)
 
 
 def colour(chart: Chart, index: int) -> str:
     palette = {"points": POINT_COLOURS, "columns": POINT_COLOURS[1:]}.get(chart.kind, COLOURS)
     return palette[index % len(palette)]
+
+
+def spans(chart: Chart) -> Iterator[tuple[int, float, float, float]]:
+    """Each bar's or column's series and x, and the values at which it starts and ends."""
+    ends: dict[float, float] = {}
+    for index, series in enumerate(chart.series):
+        for x, y in zip(series.x, series.y, strict=True):
+            start = ends.get(x, 0) if chart.kind in ("stacked", "columns") else 0
+            ends[x] = start + y
+            yield index, x, start, ends[x]
 
 
 def marker(chart: Chart, index: int, centre: Point) -> Polygon:
@@ -127,9 +140,9 @@ def side_tick(plot: Plot, y: float, lines: Sequence[str]) -> Iterator[Shape]:
         yield Text(plot.left - 2 * TICK, y + LEADING * (row - (len(lines) - 1) / 2), line, "end")
 
 
-def lower_ticks(plot: Plot, scale: Scale, has_grid: bool = False) -> Iterator[Shape]:
+def lower_ticks(plot: Plot, has_grid: bool = False) -> Iterator[Shape]:
     """Every tick is named, or every second or third if their names would touch."""
-    ticks = [(plot.x(scale.share(value)), fitted(name, 100)[0]) for value, name in scale.ticks]
+    ticks = [(plot.x(value), fitted(name, 100)[0]) for value, name in plot.across.ticks]
     gaps = [
         (next_x - x) / ((room_for(name) + room_for(next_name)) / 2 + 5)
         for (x, name), (next_x, next_name) in pairwise(ticks)

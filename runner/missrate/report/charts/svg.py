@@ -2,7 +2,7 @@
 
 from html import escape
 
-from missrate.report.charts.shapes import Dots, Drawing, Line, Polygon, Shape, Text, written
+from missrate.report.charts.shapes import Dots, Drawing, Polygon, Shape, Text, written
 
 FONTS = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 
@@ -30,12 +30,9 @@ def _element(shape: Shape) -> str:
     points = " ".join(written(*point) for point in shape.points)
     if isinstance(shape, Polygon):
         return f'<polygon points="{points}" fill="{shape.colour}"/>'
-    return f'<polyline points="{points}" fill="none" {_stroke(shape)}/>'
-
-
-def _stroke(line: Line) -> str:
-    dashes = ' stroke-dasharray="1.5 2.5"' if line.dotted else ""
-    return f'stroke="{line.colour}" stroke-width="{line.width}"{dashes}'
+    dashes = ' stroke-dasharray="1.5 2.5"' if shape.dotted else ""
+    stroke = f'stroke="{shape.colour}" stroke-width="{shape.width}"{dashes}'
+    return f'<polyline points="{points}" fill="none" {stroke}/>'
 
 
 def _text(text: Text) -> str:

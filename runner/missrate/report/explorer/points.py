@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from missrate.analysis import labels, predictors
+from missrate.analysis import knees, labels, predictors
 from missrate.machine.table import BRANCH_UNIT, machine_traits
 from missrate.model.geometry import FULLY_ASSOCIATIVE, is_power_of_two, resolve_ways
 from missrate.model.grid import Grid
@@ -33,11 +33,7 @@ class Point:
     place: dict[str, Choice]
 
 
-def _bytes(size: int) -> Choice:
-    return Choice(format_size(size), size)
-
-
-def _ways(ways: int) -> Choice:
+def of_ways(ways: int) -> Choice:
     if ways == FULLY_ASSOCIATIVE:
         return Choice("full")
     return Choice(f"{ways}-way", ways, str(ways))
@@ -62,20 +58,18 @@ def _places(measurements: Sequence[Measurement]) -> list[dict[str, Choice]]:
 
 def of_caches(grid: Grid, measurements: Sequence[Measurement]) -> Iterator[Point]:
     """A cache of one set is among those of its ways and of `full`, if the grid has both."""
-    variants: dict[object, list[Measurement]] = {}
-    for measured in measurements:
-        key = (measured.target, measured.impl, measured.function, *measured.parameters.items())
-        variants.setdefault(key, []).append(measured)
-    places = _places([alike[0] for alike in variants.values()])
-    for variant, (alike, place) in enumerate(zip(variants.values(), places, strict=True)):
+    variants = knees.by_variant(measurements)
+    places = _places([alike[0] for alike in variants])
+    for variant, (alike, place) in enumerate(zip(variants, places, strict=True)):
         for measured in alike:
             assert measured.machine
             cache = measured.machine.cache(grid.level)
             name = f"{grid.level}: {cache.in_words()}"
+            size = Choice(format_size(cache.size), cache.size)
             for ways in (cache.ways, FULLY_ASSOCIATIVE):
                 if ways in grid.ways and resolve_ways(cache.size, ways, cache.line) == cache.ways:
                     line = Choice(f"{cache.line} bytes", cache.line, str(cache.line))
-                    shape = {SIZE: _bytes(cache.size), WAYS: _ways(ways), LINE: line}
+                    shape = {SIZE: size, WAYS: of_ways(ways), LINE: line}
                     yield Point(measured, variant, name, shape | place)
 
 

@@ -1,17 +1,33 @@
 """Gathers a sweep's points, figures and commands. scripts/sweep/points.js describes the data."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 
+from missrate.analysis import rates
+from missrate.model.counts import ALL_EVENTS, LEVEL_EVENTS, level_event, total
 from missrate.model.result import Measurement, Result
 from missrate.report.document import Chart, Note, Section, Widget
-from missrate.report.explorer import figures, points
-from missrate.report.explorer.asked import NoCommandError
-from missrate.report.explorer.machine_words import MachineWords
+from missrate.report.explorer import points
+from missrate.report.explorer.commands import MachineWords, NoCommandError, target_words
 from missrate.report.explorer.points import Choice, Point
-from missrate.report.explorer.target_words import target_words
 
 USUAL_LINE = 64
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`times` the sum of some counts, over the sum of others if there are any."""
+
+    name: str
+    part: tuple[str, ...]
+    whole: tuple[str, ...] = ()
+    whole_noun: str = ""
+    times: int = 1
+
+    def is_known(self, measurement: Measurement) -> bool:
+        counts = measurement.counts
+        has_whole = not self.whole or bool(total(counts, self.whole))
+        return has_whole and total(counts, self.part) is not None
 
 
 def with_explorer(result: Result, sections: Sequence[Section]) -> list[Section]:
@@ -31,23 +47,22 @@ def with_explorer(result: Result, sections: Sequence[Section]) -> list[Section]:
 def _data(result: Result) -> dict[str, object] | None:
     """None if there is nothing to choose among."""
     grid = result.grid
-    if grid:
-        found = list(points.of_caches(grid, result.measurements))
-    else:
-        found = list(points.of_predictors(result.measurements))
+    runs = result.measurements
+    found = list(points.of_caches(grid, runs) if grid else points.of_predictors(runs))
     dimensions = _dimensions(found)
     if not dimensions:
         return None
     measurements = [point.measurement for point in found]
     variants = {point.variant: point.measurement for point in found}
     if grid:
-        offered = [f for run in variants.values() for f in figures.of_cache(grid.level, run)]
+        offered = [f for run in variants.values() for f in _figures_of_cache(grid.level, run)]
     else:
-        offered = list(figures.of_predictor())
-    if not (counted := figures.counted(offered, measurements)):
+        offered = [*map(_rate, (rates.MPKI, rates.CONDITIONAL, rates.BTB, rates.RETURNS))]
+        offered.append(Figure("Mispredicts", rates.CONDITIONAL.part))
+    if not (counted := _counted(offered, measurements)):
         return None
 
-    words, events = MachineWords(result), figures.events_in(measurements)
+    words, events = MachineWords(result), _events_in(measurements)
     # A sweep of caches has the same machines for each variant.
     machines: dict[object, tuple[int, Point]] = {}
     rows = []
@@ -65,6 +80,49 @@ def _data(result: Result) -> dict[str, object] | None:
         "rows": rows,
         "view": {"across": across, "curves": curves, "row": _first_row(found)},
     }
+
+
+def _rate(kind: rates.RateKind, name: str = "") -> Figure:
+    return Figure(name or kind.name, kind.part, kind.whole, kind.whole_noun, kind.per)
+
+
+def _figures_of_cache(level: str, measurement: Measurement) -> Iterator[Figure]:
+    kind = rates.local_kind(level, measurement)
+    yield _rate(kind)
+    yield Figure(f"{level} misses", kind.part)
+    yield _rate(replace(rates.MPKI, part=kind.part), f"{level} misses per 1,000 instructions")
+    yield _rate(rates.global_kind(level, measurement), f"{level} global miss rate")
+    if level == "D1":
+        yield from map(_rate, (rates.READS, rates.WRITES))
+    yield from map(_rate, rates.headline(measurement))
+
+
+def _counted(offered: Sequence[Figure], measurements: Sequence[Measurement]) -> list[Figure]:
+    """The figures that some point has, each under its first name, and then the counts that vary."""
+    plain = [
+        Figure(meaning[0].upper() + meaning[1:], (event,))
+        for event, meaning in _events_in(measurements).items()
+        if len({point.counts.get(event) for point in measurements}) > 1
+    ]
+    found: dict[object, Figure] = {}
+    for figure in [*dict.fromkeys(offered), *plain]:
+        if any(map(figure.is_known, measurements)):
+            found.setdefault((figure.part, figure.whole, figure.times), figure)
+    return list(found.values())
+
+
+def _events_in(measurements: Sequence[Measurement]) -> dict[str, str]:
+    """With their meanings."""
+    machine = measurements[0].machine
+    level = machine.policy_level if machine else "D1"
+    found = {
+        event: ALL_EVENTS.get(event, event) for point in measurements for event in point.counts
+    }
+    for event in found:
+        if level != "D1" and event in LEVEL_EVENTS:
+            owner = level if level_event(level, event, level) == event else "D1"
+            found[event] = f"{owner}: {found[event]}"
+    return found
 
 
 def _dimensions(found: Sequence[Point]) -> dict[str, dict[Choice, int]]:

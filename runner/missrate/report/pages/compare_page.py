@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from missrate.analysis import change_findings, figures, labels, noise, rates, words
+from missrate.analysis import change_findings, changes, figures, labels, rates, words
 from missrate.analysis.changes import change_text, figure_change_text, rise_text
 from missrate.analysis.differences import Pair
 from missrate.analysis.line_changes import Sources
@@ -25,7 +25,8 @@ from missrate.report.document import (
     Sentences,
     Table,
 )
-from missrate.report.sections import answer, changes, modelled, native, regrade
+from missrate.report.sections import answer, modelled, native, regrade
+from missrate.report.sections.changes import functions_section, lines_section
 from missrate.report.sections.method import method_section
 
 MOST_VERDICTS = 40
@@ -88,7 +89,7 @@ def _answer(comparison: Comparison, pairs: Sequence[Pair]) -> Section:
     else:
         found, limits = change_findings.about(pairs), modelled.assumed([*chain(*pairs)])
     for figure in ("misses", "instructions", "mispredicts") if len(pairs) == 1 else ():
-        if not comparison.regrade and (ends := change_findings.values(figure, pairs[0])):
+        if not comparison.regrade and (ends := changes.values(figure, pairs[0])):
             detail = "from {} to {}".format(*map(format_figure, ends))
             cards.append(Card(words.capitalised(words.noun(figure)), change_text(*ends), detail))
     if not comparison.measured_alike:
@@ -120,11 +121,11 @@ def _overview(pairs: Sequence[Pair], names: Sequence[str]) -> Table:
 
 def _one(pair: Pair, sources: Sources) -> list[Section]:
     before, after = pair
-    counted = [
-        _total_row(_event_name(event), before.counts[event], count)
-        for event, count in after.counts.items()
-        if event in before.counts
-    ]
+    counted = []
+    for event, now in after.counts.items():
+        if (was := before.counts.get(event)) is not None:
+            change = rise_text(was, now), change_text(was, now)
+            counted.append([_event_name(event), format_figure(was), format_figure(now), *change])
     for kind in (rates.D1, rates.mispredict_kind(after.counts), rates.BTB, rates.RETURNS):
         one, other = kind.of(before.counts), kind.of(after.counts)
         if one and other and one.percent is not None and other.percent is not None:
@@ -140,8 +141,8 @@ def _one(pair: Pair, sources: Sources) -> list[Section]:
         Section("In total", _totals(counted), "simulated", in_terminal=True),
         Section("Timing model", timing, "modelled", True),
         Section("Native runs", measured, "measured", in_terminal=True),
-        changes.functions_section(pair),
-        changes.lines_section(pair, sources),
+        functions_section(pair),
+        lines_section(pair, sources),
     ]
 
 
@@ -150,18 +151,13 @@ def _event_name(event: str) -> str:
     return f"{meanings[event]} ({event})" if event in meanings else event
 
 
-def _total_row(name: str, before: float, after: float) -> list[str]:
-    rise = rise_text(before, after)
-    return [name, format_figure(before), format_figure(after), rise, change_text(before, after)]
-
-
 def _figure_rows(names: Sequence[str], pair: Pair) -> list[list[str]]:
     rows = []
     for name in names:
-        if ends := change_findings.values(name, pair):
+        if ends := changes.values(name, pair):
             change = figure_change_text(name, pair)
             rise = "" if change == WITHIN_NOISE else rise_text(*ends)
-            rows.append([name, *(noise.figure_text(name, side) for side in pair), rise, change])
+            rows.append([name, *(changes.figure_text(name, side) for side in pair), rise, change])
     return rows
 
 

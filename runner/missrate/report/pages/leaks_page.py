@@ -6,21 +6,12 @@ from missrate.analysis import labels, words
 from missrate.analysis.weights import Finding
 from missrate.model.result import UNKNOWN, Leak, Measurement, Result
 from missrate.model.units import plural
-from missrate.report.document import (
-    Block,
-    Cell,
-    Listing,
-    Note,
-    Page,
-    Section,
-    Sentences,
-    Table,
-    number,
-)
+from missrate.report.document import Block, Cell, Listing, Note, Page, Section, Sentences, Table
 from missrate.report.sections import answer
 from missrate.report.sections.method import method_section
 
 KINDS = ("branch", "address")
+_COLUMNS = ["Secret branch", "Secret address"]
 _DECIDES = {"branch": "which way a branch goes", "address": "which address is used"}
 _MEANINGS = {
     "branch": "That shows in the running time, in the branch predictor and in the cache for code.",
@@ -39,8 +30,7 @@ BLIND_SPOTS = (
 
 def leaks_page(result: Result) -> Page:
     checked = result.measurements
-    traits = labels.varying(checked)
-    named = [(labels.label(run, traits), run) for run in checked]
+    named = list(zip(labels.apart(checked), checked, strict=True))
     verdicts = [[name, "LEAKS" if run.leaks else "clean", *_tally(run)] for name, run in named]
     limits = [f"The secret: {' and '.join(checked[0].secret)}."]
     if checked[0].function:
@@ -87,18 +77,16 @@ def _tally(measurement: Measurement) -> list[str]:
 
 def _places(measurement: Measurement, sources: Mapping[str, str]) -> list[Block]:
     rows = [
-        [leak.kind, _place(leak), leak.function, number(leak.times)] for leak in measurement.leaks
+        [leak.kind, _place(leak), leak.function, f"{leak.times:,}"] for leak in measurement.leaks
     ]
     blocks: list[Block] = [Table(["Depends", "At", "In", "Times"], rows, "", (0, 1, 2))]
-    for file in dict.fromkeys(leak.file for leak in measurement.leaks if leak.file in sources):
-        cells: dict[int, list[Cell]] = {}
-        for leak in measurement.leaks:
-            if leak.file == file:
-                row = cells.setdefault(leak.line, [Cell(""), Cell("")])
-                row[KINDS.index(leak.kind)] = Cell(number(leak.times), heat=0.8)
-        blocks.append(
-            Listing(file, sources[file], ["Secret branch", "Secret address"], dict(cells))
-        )
+    listed: dict[str, dict[int, list[Cell]]] = {}
+    for leak in measurement.leaks:
+        row = listed.setdefault(leak.file, {}).setdefault(leak.line, [Cell(""), Cell("")])
+        row[KINDS.index(leak.kind)] = Cell(f"{leak.times:,}", heat=0.8)
+    for file, cells in listed.items():
+        if file in sources:
+            blocks.append(Listing(file, sources[file], _COLUMNS, dict(cells)))
     return [*blocks, Note("Found by memcheck, with the secret marked as undefined.")]
 
 

@@ -15,11 +15,10 @@ from missrate.analysis import (
     study_findings,
     words,
 )
-from missrate.analysis.rates import format_percent
+from missrate.analysis.rates import Rate, format_percent
 from missrate.analysis.study_columns import Experiment
 from missrate.model.explanation import CAUSES, OTHER_CAUSES
 from missrate.model.geometry import ALL_LEVELS
-from missrate.model.multicore import MOST_CORES
 from missrate.model.result import Measurement, Result
 from missrate.model.study import View
 from missrate.report.document import Basis, Block, Details, Note, Page, Section, Table, number
@@ -64,7 +63,7 @@ def runs_page(result: Result) -> Page:
         _rates(shared, "Rates, whatever the predictor" if has_rivals else "Rates"),
         *(summarise(measurements) for summarise in summaries),
         Section("Timing model", modelled.side_by_side(measurements), "modelled", in_terminal=True),
-        Section("Charts", rate_charts(shared), "simulated"),
+        Section("Charts", _rate_charts(shared), "simulated"),
         Section("Each in detail", details),
         _native_runs(shared),
         method_section(result),
@@ -79,7 +78,7 @@ def _answer(measurements: Sequence[Measurement]) -> Section:
         limits.append("A trace of branches has no accesses, so its caches make no difference.")
     limits += modelled.why_no_cycles(first)
     experiment = Experiment(View(title="", show=["cycles"]), measurements)
-    limits += study_findings.limits(experiment, MOST_CORES)
+    limits += study_findings.limits(experiment)
     if scaling.curves(measurements):
         limits.insert(0, "Times and speed-ups are modelled from the counts, and not measured.")
     found = run_findings.about_several(measurements)
@@ -107,21 +106,15 @@ def _rates(measurements: Sequence[Measurement], title: str) -> Section:
 def _overview_figures(measurement: Measurement, any_hierarchy: bool) -> dict[str, str]:
     counts = measurement.counts
     found = {"Instructions": number(counts.get("Ir"))}
-    for kind, fraction in (
-        (rates.D1, "Misses / accesses"),
-        (rates.MISPREDICT, "Mispredicts / branches"),
-    ):
-        rate = (kind if kind is rates.D1 else rates.mispredict_kind(counts)).of(counts)
-        found[kind.name] = str(rate) if rate else "-"
-        found[fraction] = f"{rate.part:,} / {rate.whole:,}" if rate else "-"
-        if kind is rates.D1:
-            found |= {cause.title(): number(counts.get(cause)) for cause in CAUSES + OTHER_CAUSES}
-            for event in ("true_sharing", "false_sharing"):
-                split = counts.get(event) if "coherence" in counts else None
-                found[words.capitalised(registry.figure(event).label)] = number(split)
-    found["Predictor"] = "-"
-    if predictors.is_chosen(measurement) and (score := predictors.score(measurement)):
-        found["Predictor"] = score.name
+    found |= _rate_figures(rates.D1.name, "Misses / accesses", rates.D1.of(counts))
+    found |= {cause.title(): number(counts.get(cause)) for cause in CAUSES + OTHER_CAUSES}
+    for event in ("true_sharing", "false_sharing"):
+        split = counts.get(event) if "coherence" in counts else None
+        found[words.capitalised(registry.figure(event).label)] = number(split)
+    mispredicts = rates.mispredict_kind(counts).of(counts)
+    found |= _rate_figures(rates.MISPREDICT.name, "Mispredicts / branches", mispredicts)
+    score = predictors.score(measurement) if predictors.is_chosen(measurement) else None
+    found["Predictor"] = score.name if score else "-"
     found["Its bits"] = number(counts.get("predictor_bits"))
     found["Target buffer misses"] = number(counts.get("btb_misses"))
     found["Return mispredicts"] = number(counts.get("return_mispredicts"))
@@ -132,7 +125,12 @@ def _overview_figures(measurement: Measurement, any_hierarchy: bool) -> dict[str
     return found
 
 
-def rate_charts(measurements: Sequence[Measurement]) -> list[Block]:
+def _rate_figures(name: str, fraction: str, rate: Rate | None) -> dict[str, str]:
+    texts = (str(rate), f"{rate.part:,} / {rate.whole:,}") if rate else ("-", "-")
+    return {name: texts[0], fraction: texts[1]}
+
+
+def _rate_charts(measurements: Sequence[Measurement]) -> list[Block]:
     charts: list[Block] = []
     for kind in (rates.D1, rates.mispredict_kind(measurements[0].counts)):
         values = [rate.percent if (rate := kind.of(m.counts)) else None for m in measurements]

@@ -48,50 +48,41 @@ MOST_PIPELINES = 4
 _AGAINST_STORAGE = ("mpki", "bcm", "bcm_rate", "predictor_bits")
 
 
-class _Study:
-    """Its experiments and their findings, both by title."""
-
-    def __init__(self, result: Result) -> None:
-        assert result.study
-        self.about = " ".join(result.study.about.split())
-        self.real_cores = int(result.host.get("cores", MOST_CORES))
-        self.experiments = {
-            view.title: Experiment(view, [m for m in result.measurements if m.group == view.title])
-            for view in result.study.views
-        }
-        self.found = {
-            title: study_findings.findings(experiment, self.experiments, self.real_cores)
-            for title, experiment in self.experiments.items()
-        }
-
-    def limits(self, experiment: Experiment) -> list[str]:
-        limits = study_findings.limits(experiment, self.real_cores)
-        return [*limits, *study_findings.without_a_cost(experiment)]
-
-
 def study_page(result: Result) -> Page:
-    study = _Study(result)
+    assert result.study
+    real_cores = int(result.host.get("cores", MOST_CORES))
+    study: dict[str, Experiment] = {}
+    for view in result.study.views:
+        rows = [row for row in result.measurements if row.group == view.title]
+        study[view.title] = Experiment(view, rows, real_cores, study)
+    found = {title: study_findings.findings(one) for title, one in study.items()}
     timed = [row for row in result.measurements if row.timing]
-    sections = [_answer(study, bench_page.cautions(timed) if timed else [])]
-    sections += [_section(one, study, result.sources) for one in study.experiments.values()]
+    sections = [_answer(study, found, bench_page.cautions(timed) if timed else [])]
+    sections += [_section(one, found[title], result.sources) for title, one in study.items()]
     if timed:
         how = [bench_page.how_timed(timed), *answer.told([], native.why_missing(timed[0]))]
         sections.append(Section("How it was timed", how, folded=True))
-    return Page(result.title, study.about, [*sections, method_section(result)], result.notes)
+    about = " ".join(result.study.about.split())
+    return Page(result.title, about, [*sections, method_section(result)], result.notes)
 
 
-def _answer(study: _Study, cautions: Sequence[str]) -> Section:
+def _limits(experiment: Experiment) -> list[str]:
+    return [*study_findings.limits(experiment), *study_findings.without_a_cost(experiment)]
+
+
+def _answer(
+    experiments: Mapping[str, Experiment], found: Mapping[str, list[Finding]], cautions: list[str]
+) -> Section:
     """Each experiment's weightiest finding, with the limits of those that lead. They keep the
     study's order, since only its author knows which answers its question."""
-    experiments = study.experiments
     bases = {title: figures.basis(one.view.show[0]) for title, one in experiments.items()}
     basis: Basis = next(iter(bases.values())) if len(set(bases.values())) == 1 else ""
     if len(experiments) == 1:
         ((title, only),) = experiments.items()
-        return answer.section([], study.found[title], [*study.limits(only), *cautions], basis)
+        return answer.section([], found[title], [*_limits(only), *cautions], basis)
     leads: dict[str, Finding] = {}
     told: set[str] = set()
-    for title, some in study.found.items():
+    for title, some in found.items():
         # Two experiments may make the same change, and differ only in their numbers.
         fresh = [finding for finding in some if _wording(finding) not in told] or some
         if lead := max(fresh, key=lambda finding: finding.weight, default=None):
@@ -100,7 +91,7 @@ def _answer(study: _Study, cautions: Sequence[str]) -> Section:
     limits = [why_not_ranked(experiment.rows) for experiment in experiments.values()]
     # No finding rests on threads that lacked a core, so that limit need not be told here.
     for title in list(leads)[:MOST_FINDINGS]:
-        limits += study_findings.limits(experiments[title], MOST_CORES)
+        limits += study_findings.limits(replace(experiments[title], real_cores=MOST_CORES))
     titled = [
         Finding(f"{title}{'' if basis else f' ({bases[title]})'}: {lead.text}")
         for title, lead in leads.items()
@@ -113,14 +104,14 @@ def _wording(finding: Finding) -> str:
     return re.split(" (?:raises|cuts) ", finding.text)[0]
 
 
-def _section(experiment: Experiment, study: _Study, sources: Mapping[str, str]) -> Section:
-    view, rows, names = experiment.view, experiment.rows, experiment.labels()
+def _section(experiment: Experiment, found: list[Finding], sources: Mapping[str, str]) -> Section:
+    view, rows, names = experiment.view, experiment.rows, labels.apart(experiment.rows)
     bases = list(dict.fromkeys(map(figures.basis, view.show)))
-    columns = _columns(experiment, study.experiments)
+    columns = _columns(experiment)
     if scaling := study_cores.scaling(experiment):
         columns.append(scaling.speed_up)
     if scaling and scaling.axis == "threads":
-        used = [min(count, study.real_cores) for count in scaling.counts]
+        used = [min(count, experiment.real_cores) for count in scaling.counts]
         columns.append(Column("real cores", "cores", [*used]))
     headings = [
         f"{column.name} ({figures.basis(column.figure)})"
@@ -142,14 +133,14 @@ def _section(experiment: Experiment, study: _Study, sources: Mapping[str, str]) 
     table = answer.without_empty_columns(Table(["", *headings], cells, words.in_common(rows)))
     blocks: list[Block] = []
     # A study of one experiment has said it all already.
-    if len(study.experiments) > 1:
-        blocks += answer.told(study.found[view.title], study.limits(experiment))
+    if len(experiment.study) > 1:
+        blocks += answer.told(found, _limits(experiment))
     blocks += answer.told([], sentences)
     if view.about:
         blocks.append(Note(view.about))
     blocks.append(table)
     if scaling:
-        blocks += _speed_up_charts(view.title, scaling, study.real_cores)
+        blocks += _speed_up_charts(view.title, scaling, experiment.real_cores)
     explained = [(row, name) for row, name in zip(rows, names, strict=True) if row.branches]
     for row, name in explained[:MOST_EXPLAINED]:
         for why in why_branches.sections(row):
@@ -159,13 +150,16 @@ def _section(experiment: Experiment, study: _Study, sources: Mapping[str, str]) 
             )
     blocks += answer.left_out(MOST_EXPLAINED, len(explained), "rows' costliest branches")
     groups = compared.titled(predictors.alike_groups(rows))
-    for title, group in list(groups.items())[: compared.MOST_GROUPS] if view.by_branch else ():
-        heading = f"Branch by branch: {title}" if len(groups) > 1 else "Branch by branch"
-        blocks.append(Section(heading, compared.by_line(group, sources), in_terminal=True))
     if view.by_branch:
+        for title, group in list(groups.items())[: compared.MOST_GROUPS]:
+            heading = f"Branch by branch: {title}" if len(groups) > 1 else "Branch by branch"
+            blocks.append(Section(heading, compared.by_line(group, sources), in_terminal=True))
         blocks += answer.left_out(compared.MOST_GROUPS, len(groups), "tables of branches")
     charted = view.show[:MOST_CHARTED]
-    if _sweeps_predictors(experiment):
+    # Mispredicts are charted against storage if a kind of predictor comes in several sizes.
+    curves = predictors.curves(predictors.scores(predictors.alike_groups(rows)[0]))
+    is_shown = any(name.lower() in _AGAINST_STORAGE for name in view.show)
+    if is_shown and any(len(curve) > 2 for curve in curves.values()):
         blocks += compared.charts(groups)
         charted = [name for name in charted if name.lower() not in _AGAINST_STORAGE]
     for figure in charted:
@@ -180,13 +174,6 @@ def _section(experiment: Experiment, study: _Study, sources: Mapping[str, str]) 
     if any(row.pipeline for row in rows):
         blocks += answer.left_out(MOST_PIPELINES, len(rows), "rows' pipelines")
     return Section(view.title, blocks, bases[0] if len(bases) == 1 else "", in_terminal=True)
-
-
-def _sweeps_predictors(experiment: Experiment) -> bool:
-    """Whether a kind of predictor comes in several sizes, and its mispredicts are shown."""
-    curves = predictors.curves(predictors.scores(predictors.alike_groups(experiment.rows)[0]))
-    is_shown = any(name.lower() in _AGAINST_STORAGE for name in experiment.view.show)
-    return is_shown and any(len(curve) > 2 for curve in curves.values())
 
 
 def _speed_up_charts(title: str, scaling: study_cores.Scaling, real_cores: int) -> list[Block]:
@@ -217,7 +204,7 @@ def _cores_as_an_axis(rows: Sequence[Measurement]) -> Sequence[Measurement]:
 
 
 def _chart(experiment: Experiment, figure: str) -> list[Block]:
-    net, names = experiment.net(figure), experiment.labels()
+    net, names = experiment.net(figure), labels.apart(experiment.rows)
     percent = " in %" if registry.figure(figure).unit == "%" else ""
     unit = f"{net.name}{percent} ({figures.basis(figure)})"
     title = f"{experiment.view.title}: {net.name}"
@@ -239,14 +226,14 @@ def _chart(experiment: Experiment, figure: str) -> list[Block]:
     return blocks
 
 
-def _columns(experiment: Experiment, study: Mapping[str, Experiment]) -> list[Column]:
+def _columns(experiment: Experiment) -> list[Column]:
     view, columns = experiment.view, []
     for at, figure in enumerate(view.show):
         columns.append(experiment.raw(figure))
         if view.subtract:
             columns.append(experiment.net(figure))
             columns += [] if at or view.per_unit else [experiment.share(figure)]
-        if at == 0 and (predicted := experiment.predicted(study)):
+        if at == 0 and (predicted := experiment.predicted()):
             columns.append(predicted)
         ratios = [experiment.ratio(figure, baseline) for baseline in view.baselines]
         columns += [column for column in ratios if column.reasons or set(column.values) != {None}]

@@ -6,8 +6,7 @@ from typing import TypeVar
 from missrate.analysis import findings, knees, labels, words
 from missrate.analysis.knees import Surface
 from missrate.analysis.rates import Rate
-from missrate.model.geometry import FULLY_ASSOCIATIVE
-from missrate.model.result import Measurement, Result
+from missrate.model.result import Result
 from missrate.model.units import format_bytes, format_size, plural
 from missrate.report.document import (
     Block,
@@ -22,6 +21,7 @@ from missrate.report.document import (
     Series,
     Table,
 )
+from missrate.report.explorer.points import of_ways
 from missrate.report.explorer.widget import with_explorer
 from missrate.report.sections import answer, trends
 from missrate.report.sections.method import describe_caches, method_section
@@ -34,19 +34,16 @@ Item = TypeVar("Item")
 def sweep_page(result: Result) -> Page:
     grid = result.grid
     assert grid
-    by_variant: dict[str, list[Measurement]] = {}
-    for measurement in result.measurements:
-        name = f"{labels.describe(measurement)} {measurement.function}"
-        by_variant.setdefault(name, []).append(measurement)
-    surfaces = [Surface.of(grid, measurements) for measurements in by_variant.values()]
+    surfaces = [Surface(grid, runs) for runs in knees.by_variant(result.measurements)]
     first = result.measurements[0]
-    sections = _several(surfaces) if len(surfaces) > 1 else _one(surfaces[0], charts=True)
-    title = result.title if len(surfaces) > 1 else labels.describe(first)
     subtitle = f"{grid.level} tried in {plural(len(surfaces[0].by_cache), 'shape')}"
     if len(surfaces) > 1:
+        title, sections = result.title, _several(surfaces)
         subtitle = "; ".join(filter(None, [subtitle, words.in_common(result.measurements)]))
-    elif first.machine:
-        subtitle += f"; {describe_caches(first.machine, left_out=grid.level)}"
+    else:
+        title, sections = labels.describe(first), _one(surfaces[0], charts=True)
+        if first.machine:
+            subtitle += f"; {describe_caches(first.machine, left_out=grid.level)}"
     sections = with_explorer(result, sections)
     return Page(title, subtitle, [*sections, method_section(result)], result.notes)
 
@@ -60,10 +57,6 @@ def _spread(items: Sequence[Item], most: int) -> list[Item]:
 def _some_of(shown: int, whole: int, things: str) -> list[Block]:
     text = f"Only {shown:,} of the {whole:,} {things} are shown, spread over their range."
     return [Note(f"{text} {answer.ALL_IN_CSV}")] if shown < whole else []
-
-
-def _ways_label(ways: int) -> str:
-    return "full" if ways == FULLY_ASSOCIATIVE else f"{ways}-way"
 
 
 def _series(label: str, found: Mapping[int, Rate | None]) -> Series:
@@ -86,7 +79,7 @@ def _charts(surface: Surface) -> list[Block]:
     sizes = _spread(all_sizes, MOST_SERIES - 1)
     ways = grid.ways[(len(grid.ways) - 1) // 2]
     by_size = [
-        _series(_ways_label(count), {size: surface.at(size, count, line) for size in grid.sizes})
+        _series(of_ways(count).label, {size: surface.at(size, count, line) for size in grid.sizes})
         for count in _spread(grid.ways, MOST_SERIES)
     ]
     by_ways = [_series(format_size(size), surface.by_ways(size)) for size in sizes]
@@ -97,7 +90,7 @@ def _charts(surface: Surface) -> list[Block]:
     against_size = _chart(surface, "size", f"{line}-byte lines", by_size)
     a_curve_a_size = [
         *_chart(surface, "ways", f"{line}-byte lines", by_ways),
-        *_chart(surface, "line", _ways_label(ways), by_line),
+        *_chart(surface, "line", of_ways(ways).label, by_line),
     ]
     return [
         *against_size,
@@ -121,8 +114,8 @@ def _heat_map(surface: Surface, line: int) -> Table:
         for size in grid.sizes
     ]
     filled = [row for row in rows if any(shown.text for shown in row[1:])]
-    table = Table(["Size", *map(_ways_label, grid.ways)], filled, f"{line}-byte lines")
-    return answer.without_empty_columns(table)
+    columns = ["Size", *(of_ways(ways).label for ways in grid.ways)]
+    return answer.without_empty_columns(Table(columns, filled, f"{line}-byte lines"))
 
 
 def _cards(surface: Surface) -> Cards:
@@ -154,8 +147,7 @@ def _one(surface: Surface, charts: bool) -> list[Section]:
 def _several(surfaces: Sequence[Surface]) -> list[Section]:
     grid, kind = surfaces[0].grid, surfaces[0].kind
     firsts = [surface.measurements[0] for surface in surfaces]
-    names = labels.varying(firsts)
-    titles = [labels.label(first, names) for first in firsts]
+    titles = labels.apart(firsts)
     shared = list(surfaces[0].by_size())
     caches = _spread(shared if len(shared) > 1 else list(surfaces[0].by_cache), 4)
     rows = [

@@ -112,8 +112,7 @@ def of_one(measurement: Measurement) -> list[Section]:
 
 
 def titled(groups: Sequence[Sequence[Measurement]]) -> Groups:
-    names = labels.varying([group[0] for group in groups])
-    return {labels.label(group[0], names): group for group in groups}
+    return dict(zip(labels.apart([group[0] for group in groups]), groups, strict=True))
 
 
 def charts(groups: Groups) -> list[Block]:
@@ -128,17 +127,14 @@ def charts(groups: Groups) -> list[Block]:
 
 def side_by_side(groups: Groups) -> list[Block]:
     """A row for each predictor, and a column for each group."""
-    scored = [
-        (title, found) for title, group in groups.items() if (found := predictors.scores(group))
-    ]
-    if not scored:
-        return []
     rows: dict[tuple[str, int | None], dict[str, str]] = {}
-    for title, found in scored:
-        for score in found:
+    units: dict[str, str] = {}
+    for title, group in groups.items():
+        for score in predictors.scores(group):
             rows.setdefault((score.name, score.bits), {})[title] = per_thousand(score)
-    titles = [title for title, _ in scored]
-    units = {title: found[0].unit for title, found in scored}
+            units.setdefault(title, score.unit)
+    if not (titles := list(units)):
+        return []
     caption = "; ".join(f"{title}: {unit}" for title, unit in units.items())
     if len(set(units.values())) == 1:
         caption = units[titles[0]].capitalize()
