@@ -10,8 +10,8 @@ import missrate
 from classroom import edit, make_class, zipped
 from missrate.experiment.executor import Executor
 from missrate.grading.assignment import load_assignment
-from missrate.library.grade_request import GradeRequest
 from missrate.library.grading import grade
+from missrate.library.register import GradeRequest
 from support import write
 from whole_folder import contents_of
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from missrate.grading.marking.lateness import read_late_days
-from missrate.grading.returning.gradebook import read_gradebook
+from missrate.grading.returning.gradebook_file import read_gradebook
 from missrate.grading.returning.people import Author, Match
 from missrate.grading.returning.student_sheet import Directory
 from missrate.host.csv_file import read_sheet

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classroom import ASSIGNMENTS, grades, make_class
-from missrate.grading.running.figures import picked
+from missrate.grading.setting.judging import picked
 from support import write
 
 

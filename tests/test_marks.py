@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from missrate.grading.marking.lateness import read_deadlines, read_late_days
 from missrate.grading.returning import marks_file
-from missrate.grading.returning.gradebook import read_gradebook
+from missrate.grading.returning.gradebook_file import read_gradebook
 from missrate.grading.returning.people import NO_ROW, Author, Match, Person, aliases
 from missrate.grading.returning.student_sheet import Directory, with_students
 from missrate.grading.returning.teams_file import read_teams

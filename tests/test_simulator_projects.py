@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classroom import ASSIGNMENTS, edit, grades, make_class
-from missrate.grading.running.figures import picked
+from missrate.grading.setting.judging import picked
 from support import profile, refused, result, write
 
 CSIM = (ASSIGNMENTS / "csim/reference/csim.c").read_text()

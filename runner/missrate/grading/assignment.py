@@ -9,7 +9,7 @@ from missrate.analysis.metric import exact
 from missrate.grading.setting import data_files
 from missrate.grading.setting.assignment_file import AssignmentFile, Case, CaseData
 from missrate.grading.setting.data_files import DataFile
-from missrate.grading.setting.judging import read_judging
+from missrate.grading.setting.judging import JudgingKeys, read_checker
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.own_data import EXAMPLE, OwnAnswers, drawn_trial, read_own_answers
 from missrate.grading.setting.recipe import LARGEST_FILE, read_recipe, read_solution
@@ -58,7 +58,7 @@ def load_assignment(name: str) -> Assignment:
     scored = {name for item in spec.rubric if spec.counts_in(item) for name in item.case}
     try:
         recipe = read_recipe(spec, folder)
-        machine, judging = _machine(spec, path), read_judging(spec, folder)
+        machine, checker = _machine(spec, path), read_checker(spec, folder)
         # Open cases come first, so that the first failure is one that feedback can show.
         trials = tuple(
             _trial(case, folder, case.name in scored, spec.measures(case))
@@ -70,7 +70,8 @@ def load_assignment(name: str) -> Assignment:
     task = Task(
         **vars(recipe),
         any_status=spec.any_status,
-        judging=judging,
+        judging=JudgingKeys(**spec.model_dump(include={*JudgingKeys.model_fields})),
+        checker=checker,
         advice=spec.advice,
         machine=machine,
         only=tuple(spec.only),

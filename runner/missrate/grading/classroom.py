@@ -34,23 +34,23 @@ def grade_all(
     starter = starter_code(grader) if roster.is_class else ""
     copies = comparison_for(assignment) if roster.is_class else None
     # A mark may change whether an item's `needs` is met, so `by_hand.settle` applies that.
-    unconditional = replace(assignment, spec=by_hand.without_needs(spec, spec.rubric))
+    unconditional = replace(assignment, spec=by_hand.without_needs(spec))
     for_students = replace(grader, evaluator=remote or grader.evaluator)
     for_marked = replace(for_students, assignment=unconditional)
 
     def grade_one(index: int) -> tuple[Grade, list[Measurement], bool]:
         student = roster.students[index]
         own_marks = marks.get(student.name, [])
-        graded = (for_marked if own_marks else for_students).grade(student)
-        grade = graded.feedback.grade
+        feedback, evaluation, reused = (for_marked if own_marks else for_students).grade(student)
+        grade = feedback.grade
         grade.page, grade.files = pages[index], student.digest if roster.is_class else ""
         grade.team, grade.team_ids = [*student.team], [*student.team.values()]
         grade.returned_as = student.returned_as
         grade.flags += student.flags
         by_hand.settle(grade, spec, own_marks)
-        deliver(graded.feedback)
+        deliver(feedback)
         if copies:
-            copies.take(index, graded.feedback.sources)
+            copies.take(index, feedback.sources)
         measurements = [
             Measurement(
                 target=grade.student,
@@ -59,9 +59,9 @@ def grade_all(
                 engine="tracer",
                 counts=counts,
             )
-            for case, counts in scoring.counts_by_case(graded.evaluation).items()
+            for case, counts in scoring.counts_by_case(evaluation).items()
         ]
-        return grade, measurements, graded.reused
+        return grade, measurements, reused
 
     done = executor.map("Grading", grade_one, range(len(roster.students)))
     grades = [grade for grade, _, _ in done]
@@ -107,8 +107,20 @@ def page_names(students: Sequence[Student]) -> list[str]:
 
 
 def _notes(grader: Grader, roster: Roster) -> list[str]:
-    spec, notes = grader.assignment.spec, grader.notes()
+    spec, notes = grader.assignment.spec, list(grader.assignment.notes)
     if published := spec.published:
+        ours, theirs = fingerprint() | grader.task.compilers(), published.tools
+        if other := [name for name, version in theirs.items() if ours.get(name) != version]:
+            notes.append(
+                f"The course grades with {', '.join(f'{n} {theirs[n]}' for n in other)}, and you "
+                f"have {', '.join(f'{n} {ours.get(n)}' for n in other)}, so counts may differ."
+            )
+            if (grader.assignment.path.parent / ".devcontainer").is_dir():
+                notes[-1] += " The handout's .devcontainer describes the course's system."
+        if published.unchecked:
+            notes.append(
+                "The answers were NOT checked: the course's checker is not in this handout."
+            )
         if published.hidden_cases:
             notes.append(
                 f"The real grading also runs {plural(published.hidden_cases, 'hidden case')}."

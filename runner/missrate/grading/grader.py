@@ -11,9 +11,10 @@ from missrate.grading.collecting.pick import pick
 from missrate.grading.collecting.roster import Student
 from missrate.grading.marking import agreement, by_hand, flags, lateness, scoring, twin_costs
 from missrate.grading.returning.people import printable
-from missrate.grading.running import checker, figures
+from missrate.grading.running import checker
 from missrate.grading.running.evaluate import evaluate
 from missrate.grading.setting import own_data
+from missrate.grading.setting.judging import picked
 from missrate.grading.setting.keys import Files, as_text
 from missrate.grading.setting.simulated import with_branches
 from missrate.grading.setting.task import Evaluation, Task, Values, fingerprint
@@ -27,13 +28,6 @@ from missrate.model.grades import NOT_GRADED, OK, Failure, Grade
 MOST_FAILURES_IN_FULL = 3
 
 Evaluator = Callable[[Task, Files], Evaluation]
-
-
-@dataclass(frozen=True)
-class Graded:
-    feedback: Feedback
-    evaluation: Evaluation = field(default_factory=Evaluation)
-    reused: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,39 +50,24 @@ class Grader:
     def reference_values(self) -> scoring.ValuesByCase:
         return {**self.published_reference, **scoring.values_by_case(self.reference)}
 
-    def notes(self) -> list[str]:
-        notes, published = list(self.assignment.notes), self.assignment.spec.published
-        ours = fingerprint() | self.task.compilers()
-        theirs = published.tools if published else {}
-        if other := [name for name, version in theirs.items() if ours.get(name) != version]:
-            notes.append(
-                f"The course grades with {', '.join(f'{n} {theirs[n]}' for n in other)}, and you "
-                f"have {', '.join(f'{n} {ours.get(n)}' for n in other)}, so counts may differ."
-            )
-            if (self.assignment.path.parent / ".devcontainer").is_dir():
-                notes[-1] += " The handout's .devcontainer describes the course's system."
-        if published and published.unchecked:
-            notes.append(
-                "The answers were NOT checked: the course's checker is not in this handout."
-            )
-        return notes
-
-    def grade(self, student: Student) -> Graded:
-        """Whatever goes wrong costs no other student."""
+    def grade(self, student: Student) -> tuple[Feedback, Evaluation, bool]:
+        """Also returns what `evaluated` does. Whatever goes wrong costs no other student."""
         grade = Grade(student=student.name, id=student.id, platform=student.platform, status=OK)
         try:
             submitted, remarks = pick(student, self.assignment)
             grade.remarks = [*student.remarks, *remarks]
             own = self._with_own_data(student, grade)
             evaluation, reused = own.evaluated(submitted)
-        except TargetError as error:
-            return self._unscored(grade, error.status, str(error))
         except Exception as error:  # noqa: BLE001 - even a bug of ours must not stop the class
             cause = str(error) if isinstance(error, MissrateError | OSError) else repr(error)
-            return self._unscored(grade, NOT_GRADED, f"A fault of the grader: {cause}")
+            grade.status, grade.reason = NOT_GRADED, f"A fault of the grader: {printable(cause)}"
+            if isinstance(error, TargetError):
+                grade.status, grade.reason = error.status, printable(cause)
+            failure = Failure(status=grade.status, reason=grade.reason)
+            return self._feedback(grade, failure), Evaluation(), False
         if rule := self.assignment.spec.late:
             grade.late_days = self.late_days.get(student.name, lateness.days_late(student, rule))
-        return Graded(own.scored(grade, evaluation, submitted), evaluation, reused)
+        return own.scored(grade, evaluation, submitted), evaluation, reused
 
     def _with_own_data(self, student: Student, grade: Grade) -> "Grader":
         if not self.task.is_per_student:
@@ -110,7 +89,8 @@ class Grader:
 
     def for_student(self, student: str) -> "Grader":
         """A grader with that student's own data, and with its answers if they can be known."""
-        task = own_data.drawn_for(self.task, student)
+        trials = tuple(own_data.drawn_trial(trial, student) for trial in self.task.trials)
+        task = replace(self.task, trials=trials)
         drawn = [trial.name for trial in task.trials if trial.template]
         if not self.assignment.reference:
             known = self.assignment.own_answers.students.get(own_data.key_of(student), {})
@@ -167,10 +147,6 @@ class Grader:
             yardsticks={t.name: t.yardstick for t in self.task.trials if t.kernel and not t.hidden},
             sources=as_text(submitted),
         )
-
-    def _unscored(self, grade: Grade, status: str, reason: str) -> Graded:
-        grade.status, grade.reason = status, printable(reason)
-        return Graded(self._feedback(grade, Failure(status=status, reason=grade.reason)))
 
     def _feedback(self, grade: Grade, failure: Failure | None) -> Feedback:
         assignment = self.assignment
@@ -266,7 +242,7 @@ def _check_figures(assignment: Assignment, task: Task, reference: Evaluation) ->
             if case in reference.outcomes:
                 found = reference.outcomes[case].figures
             elif item.compared and (answer := expected[case]) is not None:
-                found = figures.picked(answer, spec.figures)
+                found = picked(answer, spec.figures)
             else:
                 continue
             if lacking := item.names - spec.counts_in(item) - set(found):
@@ -282,7 +258,7 @@ def _answered(task: Task, printed: Mapping[str, str]) -> Task:
     for trial in task.trials:
         if trial.expected is None and trial.name in printed:
             trial = replace(trial, expected=printed[trial.name].encode("latin-1"))
-            if task.judging.compares and not (trial.expected or b"").strip():
+            if task.judging.compares_output and not (trial.expected or b"").strip():
                 raise InputError(
                     f"In case {trial.name} the reference prints nothing, so any code would pass. "
                     "Have the harness print the answer."

@@ -24,7 +24,7 @@ FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, si
 # Ubuntu from 24.04 lets a program use user namespaces only if its AppArmor profile allows it.
 APPARMOR_RESTRICTION = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _TOOL_FOLDERS = ("bin", "lib", "lib64", "libexec", "include", "x86_64-conda-linux-gnu")
-_WRAPPERS = ("bwrap: ", "launch: ")
+_WRAPPERS = ("bwrap:", "launch:")
 # The cache is out of sight in the sandbox, so the launcher is started by a descriptor there.
 _LAUNCHER_DESCRIPTOR = 15
 
@@ -138,14 +138,17 @@ class Sandbox:
                 f"{Path(argv[0]).name} did not get its {caps.seconds:g} s of processor time within "
                 f"{caps.clock_seconds:g} s. The computer is too busy: try fewer --jobs."
             )
-        if finished.status and not caps.runs_code and _is_our_failure(finished.errors):
+        speaker = finished.errors.partition("\n")[0].partition(" ")[0]
+        if finished.status and not caps.runs_code and Path(speaker).name in _WRAPPERS:
             raise _failure_to_start(finished.errors.splitlines()[0])
         return finished
 
     def _view(self, folder: Path, caps: Caps, tools: Sequence[str]) -> list[str]:
         words = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+        # Bubblewrap before 0.7 cannot limit the whole. The size of each file is capped anyway.
+        size = ["--size", str(caps.room)] if caps.room and _can_limit_room() else []
         # Valgrind needs /tmp.
-        words += ["--proc", "/proc", *_in_memory("/tmp", caps.room)]
+        words += ["--proc", "/proc", *size, "--tmpfs", "/tmp"]
         if caps.sees_system or caps.room:
             words += ["--dev", "/dev", "--remount-ro", "/dev"]
         if caps.sees_system:
@@ -189,11 +192,6 @@ def _launcher() -> Path:
         raise
 
 
-def _in_memory(folder: str, room: int) -> list[str]:
-    """Bubblewrap before 0.7 cannot limit the whole. The size of each file is capped anyway."""
-    return [*(["--size", str(room)] if room and _can_limit_room() else []), "--tmpfs", folder]
-
-
 @for_one_command
 def _can_limit_room() -> bool:
     return "--size" in process.run(process.Command(["bwrap", "--help"])).text
@@ -206,12 +204,6 @@ def put(folder: Path, name: str, content: bytes | Path) -> None:
     else:
         (folder / name).write_bytes(content)
     (folder / name).chmod(0o755)
-
-
-def _is_our_failure(errors: str) -> bool:
-    first = errors.partition("\n")[0]
-    program, _, _ = first.partition(" ")
-    return f"{Path(program).name} " in _WRAPPERS
 
 
 def _failure_to_start(said: str) -> ToolError:

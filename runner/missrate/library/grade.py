@@ -11,8 +11,8 @@ from missrate.grading.assignment import load_assignment
 from missrate.grading.running.cluster import Address
 from missrate.library import grading
 from missrate.library.call import Call, from_python
-from missrate.library.grade_request import GradeRequest
 from missrate.library.keywords import GradeKeywords
+from missrate.library.register import GradeRequest
 from missrate.library.report import Report, packed
 from missrate.library.values import Name, plain
 from missrate.model.errors import InputError

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from missrate.analysis import regrade
@@ -11,14 +10,14 @@ from missrate.experiment.executor import Executor
 from missrate.grading.classroom import grade_all, page_names
 from missrate.grading.collecting.roster import Roster, open_as_one, open_roster
 from missrate.grading.grader import prepare_grader
-from missrate.grading.returning.gradebook import Gradebook, read_gradebook
+from missrate.grading.returning.gradebook import Gradebook
+from missrate.grading.returning.gradebook_file import read_gradebook
 from missrate.grading.returning.student_sheet import some_of
 from missrate.grading.running.cluster import connect
 from missrate.host import drafts, files, resources
 from missrate.host.sandbox import Sandbox
 from missrate.library import regrading, updating
-from missrate.library.grade_request import GradeRequest
-from missrate.library.register import Register, make_register
+from missrate.library.register import GradeRequest, Register
 from missrate.library.updating import Update
 from missrate.model.errors import InputError
 from missrate.model.feedback import Feedback
@@ -40,16 +39,6 @@ from missrate.report.pages.feedback_page import feedback_page
 from missrate.report.replacing import RESULT_FILES
 
 
-@dataclass(frozen=True)
-class Plan:
-    """All that is settled before anyone is graded."""
-
-    request: GradeRequest
-    register: Register
-    gradebook: Gradebook | None
-    update: Update | None = None
-
-
 def _ignore(*_: object) -> None:
     pass
 
@@ -66,30 +55,34 @@ def grade(
     if out:
         with drafts.settled(out):
             earlier = read_earlier(out)
-            _check_folder(request, earlier)
-    gradebook = _gradebook(request)
+            _check_folder(out, request, earlier)
+    gradebook, titles = None, [request.assignment.title, request.assignment.name]
+    if request.gradebook:
+        gradebook = read_gradebook(request.gradebook, request.column, titles)
+        if request.scale:
+            gradebook.check_scalable()
     with _open(request, gradebook) as roster:
         before = regrading.of_same_work(earlier, request, roster)
         if out and earlier.class_grading and not before:
             raise replacing.class_would_go(out, earlier, f"This is {request.assignment.title}.")
         request, notes = regrading.with_marks_file(request, before)
-        plan = _plan(request, roster, gradebook, earlier)
+        register, update = _plan(request, roster, gradebook, earlier)
         if before:
-            regrading.carry_marks(request, plan.register, before)
+            regrading.carry_marks(register, before)
         with drafts.draft_in(out) if out else nullcontext() as draft:
-            result = _grade_plan(plan, executor, draft, take_feedback)
+            result = _grade_all(register, update, executor, draft, take_feedback)
             assert result.grading
-            result.notes += [*notes, *regrading.about_options(plan.request, earlier, before)]
-            result.notes += [*roster.notes, *plan.register.notes]
+            result.notes += [*notes, *regrading.about_options(register.request, earlier, before)]
+            result.notes += [*roster.notes, *register.notes]
             result.grading.adjust_file = regrading.marks_file_of(request, before)
             result.grading.graded_with = updating.graded_with(request.assignment)
             if before and result.grading.is_class:
                 result.grading.regrade = regrade.compare(before, result.grading)
             before_saving(result)
-            if plan.update:
+            if update:
                 regrading.add_earlier_request(result, earlier)
             if draft:
-                _save(plan, result, draft, earlier)
+                _save(register, result, draft, earlier)
     return result
 
 
@@ -103,17 +96,14 @@ def _open(request: GradeRequest, gradebook: Gradebook | None) -> AbstractContext
 
 def _plan(
     request: GradeRequest, roster: Roster, gradebook: Gradebook | None, earlier: Earlier
-) -> Plan:
+) -> tuple[Register, Update | None]:
     """All who were given are graded. In a class's folder, the rest of the class is kept."""
     before, students = earlier.class_grading, roster.students
     if roster.is_class or not before:
-        # A register changes its students, and an update makes another.
-        register = make_register(
-            request, replace(roster, students=[*map(copy, students)]), gradebook
-        )
-        if not before or updating.is_whole_class(before, register.roster.students):
-            return Plan(request, register, gradebook)
-    update = Update.begin(request, earlier)
+        register = Register(request, roster, gradebook)
+        if not before or updating.is_whole_class(before, register.students):
+            return register, None
+    update = Update(request, earlier)
     if not gradebook and before.gradebook and earlier.wrote_gradebook(update.folder):
         # Otherwise the folder would lose its gradebook, or keep the old scores in it.
         request = replace(request, scale=bool(earlier.request.get("scale")))
@@ -122,9 +112,9 @@ def _plan(
     if not roster.is_class:
         students = [update.as_one_of_class(request, students[0], gradebook)]
         request = replace(request, student="", submitted=None)
-    register = make_register(request, update.whole_class(students), gradebook)
-    update.settle(request, register, is_undated)
-    return Plan(request, register, gradebook, update)
+    register = Register(request, update.whole_class(students), gradebook)
+    update.settle(register, is_undated)
+    return register, update
 
 
 def _check(request: GradeRequest) -> None:
@@ -146,9 +136,7 @@ def _check(request: GradeRequest) -> None:
             raise InputError(f"{out} holds the submissions. Name another folder with --out.")
 
 
-def _check_folder(request: GradeRequest, earlier: Earlier) -> None:
-    if not (out := request.out):
-        return
+def _check_folder(out: Path, request: GradeRequest, earlier: Earlier) -> None:
     replacing.check_replaceable(out, earlier, is_grading=True)
     if request.gradebook and (out / GRADEBOOK).exists() and not earlier.wrote_gradebook(out):
         raise InputError(
@@ -157,26 +145,16 @@ def _check_folder(request: GradeRequest, earlier: Earlier) -> None:
         )
 
 
-def _gradebook(request: GradeRequest) -> Gradebook | None:
-    if not request.gradebook:
-        return None
-    titles = [request.assignment.title, request.assignment.name]
-    gradebook = read_gradebook(request.gradebook, request.column, titles)
-    if request.scale:
-        gradebook.check_scalable()
-    return gradebook
-
-
-def _grade_plan(
-    plan: Plan,
+def _grade_all(
+    register: Register,
+    update: Update | None,
     executor: Executor,
     draft: Path | None,
     take_feedback: Callable[[Feedback, bool], None],
 ) -> Result:
-    request, register, update = plan.request, plan.register, plan.update
-    assignment, everyone = request.assignment, register.roster.students
+    request, assignment, everyone = register.request, register.request.assignment, register.students
     kept = update.kept if update else {}
-    roster = replace(register.roster, students=[s for s in everyone if s.name not in kept])
+    roster = Roster([who for who in everyone if who.name not in kept], register.is_class)
     private = filter(None, (assignment.path.parent, request.out, Path.home(), *request.inputs))
     sandbox = Sandbox(request.sandbox, tuple(path.resolve() for path in private))
     pictures = not (roster.is_class or request.for_platform)
@@ -204,8 +182,8 @@ def _grade_plan(
     return result
 
 
-def _save(plan: Plan, result: Result, draft: Path, earlier: Earlier) -> None:
-    request, gradebook = plan.request, plan.gradebook
+def _save(register: Register, result: Result, draft: Path, earlier: Earlier) -> None:
+    request, gradebook = register.request, register.gradebook
     out, grading = request.out, result.grading
     assert out and grading
     if not (files.is_among(out / ADJUST, request.inputs) or is_blank_or_absent(out / ADJUST)):
@@ -215,7 +193,7 @@ def _save(plan: Plan, result: Result, draft: Path, earlier: Earlier) -> None:
     result.notes += _about_zip(grading)
     # Last, since the gradebook's notes end with how to upload it.
     if gradebook:
-        content, notes = gradebook.filled(grading, plan.register.matches, request.scale)
+        content, notes = gradebook.filled(grading, register.matches, request.scale)
         files.write_atomically(draft / GRADEBOOK, content)
         digest = resources.digest([content])
         grading.gradebook = FilledGradebook(column=gradebook.column, digest=digest)
@@ -230,7 +208,7 @@ def _save(plan: Plan, result: Result, draft: Path, earlier: Earlier) -> None:
             # All that was taken over or kept came from the earlier one.
             replacing.check_unchanged(out, earlier.version)
         # A spreadsheet that was open all along may have been saved meanwhile.
-        _check_folder(request, now)
+        _check_folder(out, request, now)
         replacing.replace(draft, out, now, request.inputs)
 
 

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from missrate.grading.collecting.roster import Roster
 from missrate.grading.returning.people import printable
-from missrate.library.grade_request import GradeRequest
-from missrate.library.register import Register
+from missrate.library.register import GradeRequest, Register
 from missrate.model.errors import InputError
 from missrate.model.grades import Grade, Grading, Mark
 from missrate.model.result import Result
@@ -59,12 +58,12 @@ def marks_file_of(request: GradeRequest, before: Grading | None) -> str:
     return printable(str(path))
 
 
-def carry_marks(request: GradeRequest, register: Register, before: Grading) -> None:
+def carry_marks(register: Register, before: Grading) -> None:
     """Records which files each mark was given for. A new mark is for the files last graded."""
     by_name = {grade.student: grade for grade in before.grades}
     by_id = {(grade.platform, grade.id): grade for grade in before.grades if grade.id}
-    kept = set()
-    for student in register.roster.students:
+    request, kept = register.request, set()
+    for student in register.students:
         old = by_name.get(student.name)
         if not old or old.id != student.id:
             old = by_id.get((student.platform, student.id))

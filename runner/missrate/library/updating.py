@@ -1,7 +1,7 @@
 """Grades some of a class again in its folder, and keeps the grades of all the others."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from missrate.experiment import saved
@@ -13,8 +13,7 @@ from missrate.grading.returning.gradebook import Gradebook
 from missrate.grading.returning.people import Author, Match, folded
 from missrate.grading.returning.student_sheet import Directory, some_of
 from missrate.host import drafts, files, resources
-from missrate.library.grade_request import GradeRequest
-from missrate.library.register import Register
+from missrate.library.register import GradeRequest, Register
 from missrate.model.errors import InputError
 from missrate.model.grades import Grade, Grading, Mark
 from missrate.model.result import Result
@@ -71,28 +70,22 @@ def _left_out(before: Grading, students: Sequence[Student]) -> list[Grade]:
     return left_out
 
 
-@dataclass
 class Update:
-    folder: Path
-    earlier: Earlier
-    before: Grading
-    kept: dict[str, Grade]
-    """By name, those who are not graded again."""
-    notes: list[str]
+    """It is refused unless the new grades can stand beside the old."""
 
-    @classmethod
-    def begin(cls, request: GradeRequest, earlier: Earlier) -> "Update":
-        """Refused unless the new grades can stand beside the old."""
+    def __init__(self, request: GradeRequest, earlier: Earlier) -> None:
         assert request.out and earlier.grading
-        update = cls(request.out, earlier, earlier.grading, {}, [])
+        self.folder, self.earlier, self.before = request.out, earlier, earlier.grading
+        self.kept = {grade.student: grade for grade in self.before.grades}
+        """By name, those who are not graded again."""
+        self.notes: list[str] = []
         if request.for_platform or request.metadata:
-            raise update._refusal("A result for Gradescope or Autolab would replace them.")
-        if earlier.grading.graded_with != graded_with(request.assignment):
-            raise update._refusal(
+            raise self._refusal("A result for Gradescope or Autolab would replace them.")
+        if self.before.graded_with != graded_with(request.assignment):
+            raise self._refusal(
                 "Not everyone is among these submissions, and the others were graded with another "
                 f"version of the assignment or of the tools. {_WHOLE_CLASS}"
             )
-        return update
 
     def _refusal(self, why: str) -> InputError:
         return class_would_go(self.folder, self.earlier, why)
@@ -128,7 +121,6 @@ class Update:
         are kept have no files."""
         grades = self.before.grades
         everyone = [Student(grade.student, grade.id, grade.platform) for grade in grades]
-        self.kept = {grade.student: grade for grade in grades}
         for student in students:
             place = _place_of(student, grades)
             if place is not None and grades[place].student in self.kept:
@@ -148,9 +140,9 @@ class Update:
     def _page_of(self, grade: Grade) -> Path:
         return self.folder / FEEDBACK / Path(grade.page).name
 
-    def settle(self, request: GradeRequest, register: Register, is_undated: bool) -> None:
+    def settle(self, register: Register, is_undated: bool) -> None:
         """`is_undated` is for one submission that does not say when it came in."""
-        students = register.roster.students
+        students = register.students
         if any(new.team for new in students) or any(old.team for old in self.before.grades):
             raise self._refusal(f"A class with teams cannot be graded in part. {_WHOLE_CLASS}")
         for student, old in zip(students, self.before.grades, strict=False):
@@ -166,7 +158,7 @@ class Update:
         if unused := [
             name
             for name, grade in self.kept.items()
-            if request.adjust
+            if register.request.adjust
             and _as_written(register.marks.get(name, [])) != _as_written(grade.marks)
         ]:
             self.notes.append(

@@ -8,7 +8,7 @@ it is spelt.
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
 
 from missrate.grading.building import reachable
@@ -70,17 +70,11 @@ def check_calls(
     library = called - (harness.defined - {"main"})
     roots = graded or ["main", "_start", *harness.defined, *harness.needed]
     places = reachable.outside_names(reachable.ObjectCode(shop, submission, is_cpp), roots)
-    used = {name: place for name, place in places.items() if name in library}
-    _check(used, task, shop, is_cpp)
-    return bool(set(places) - harness.variables)
-
-
-def _check(places: Mapping[str, str], task: Task, shop: Workshop, is_cpp: bool) -> None:
-    """`places` has the library's symbols that the code can reach, each with its file and line."""
-    allowed, words = task.rules.library_calls or [], library_names.words_in(shop.sources.values())
-    compiler, demangled = driver(task.cc, is_cpp), shop.demangled(places) if is_cpp else {}
+    of_library = {symbol: place for symbol, place in places.items() if symbol in library}
+    allowed, words = task.rules.library_calls, library_names.words_in(shop.sources.values())
+    compiler, demangled = driver(task.cc, is_cpp), shop.demangled(of_library) if is_cpp else {}
     used: dict[str, str] = {}
-    for symbol, place in places.items():
+    for symbol, place in of_library.items():
         whole = demangled.get(symbol, symbol)
         name = library_names.plain(shortened(whole))
         if is_cpp and _is_allowed_in_cpp(symbol, whole, allowed, words):
@@ -99,6 +93,7 @@ def _check(places: Mapping[str, str], task: Task, shop: Workshop, is_cpp: bool) 
             f"The code uses {', '.join(listed[:MOST_NAMED])}. Of the library it may use "
             f"{', '.join(allowed) or 'nothing'}."
         )
+    return bool(set(places) - harness.variables)
 
 
 def _is_made_by_compiler(name: str, written: Collection[str], task: Task, is_cpp: bool) -> bool:

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Collection
 from operator import attrgetter
 
+from missrate.analysis.grouping import grouped
 from missrate.grading.building.object_file import ObjectFile
 from missrate.grading.building.workshop import Workshop
 from missrate.tools import objdump
@@ -47,17 +48,14 @@ class ObjectCode:
 
 def outside_names(code: ObjectCode, roots: Collection[str]) -> dict[str, str]:
     """The outside names that `roots` can reach, each with a line that uses it, if one is known."""
-    within: dict[int, list[Relocation]] = {}
-    for reference in code.relocations:
-        if reference.section == ".text":
-            within.setdefault(code.index_at(reference.offset), []).append(reference)
+    in_code = [relocation for relocation in code.relocations if relocation.section == ".text"]
+    within = grouped((code.index_at(reference.offset), reference) for reference in in_code)
     in_data = [relocation for relocation in code.relocations if relocation.section != ".text"]
     waiting: list[int | None] = [code.index_at(code.labels[n]) for n in roots if n in code.labels]
     waiting += [code.target(pointer) for pointer in in_data if pointer.section in _RUN_UNASKED]
     reached: set[int] = set()
-    unentered: dict[str, list[int]] = {}
-    for at, instruction in enumerate(code.instructions if code.has_handlers else ()):
-        unentered.setdefault(instruction.function, []).append(at)
+    with_handlers = code.instructions if code.has_handlers else []
+    unentered = grouped((instruction.function, at) for at, instruction in enumerate(with_handlers))
     while waiting:
         while waiting:
             index = waiting.pop()

@@ -1,12 +1,13 @@
-"""Finds the files whose names a student chose, however the folders around them were packed."""
+"""Finds the files whose names a student chose, however the folders around them were packed, and
+tells copies of a file from different versions of it, between which nobody may guess."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 
+from missrate.analysis.grouping import grouped
 from missrate.grading.assignment import Assignment
 from missrate.grading.collecting.archives import ARCHIVE, Member, listed
-from missrate.grading.collecting.versions import ambiguity, comparable, one_version
 from missrate.grading.setting.file_names import (
     DEEPEST_FOLDER,
     folder_of,
@@ -17,6 +18,7 @@ from missrate.grading.setting.file_names import (
     last_name,
     matches,
 )
+from missrate.host.files import without_mark
 from missrate.model.errors import TargetError
 
 Folder = tuple[str, ...]
@@ -163,3 +165,28 @@ def missing(what: str, members: Sequence[Member]) -> TargetError:
     found = listed(members) or "no file"
     unopened = " Ask for a zip." if re.search(r"(?i)\.(rar|7z)\b", found) else ""
     return TargetError(f"There is no {what}. Handed in: {found}.{unopened}", "missing")
+
+
+def one_version(
+    name: str, candidates: Sequence[Member], assignment: Assignment, keeps_first: bool = False
+) -> list[Member]:
+    """The candidates must all hold the same text, though an untouched starter file is ignored.
+
+    Returns them, the least deep first. With `keeps_first`, the first must not be the ignored one.
+    """
+    versions = grouped((comparable(member.source()), member) for member in candidates)
+    if len(versions) > 1:
+        versions.pop(comparable(assignment.starter.get(name, b"")), None)
+    copies = next(iter(versions.values()))
+    if len(versions) > 1 or (keeps_first and copies[0] is not candidates[0]):
+        raise ambiguity(name, candidates)
+    return sorted(copies, key=lambda member: len(member.parts))
+
+
+def comparable(content: bytes) -> bytes:
+    return b"\n".join(without_mark(content).strip().splitlines())
+
+
+def ambiguity(name: str, candidates: Sequence[Member]) -> TargetError:
+    reason = f"Several different files could be {name}: {listed(candidates)}."
+    return TargetError(reason, "ambiguous")

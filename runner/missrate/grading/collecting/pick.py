@@ -9,8 +9,8 @@ from pathlib import PurePath
 from missrate.grading.assignment import Assignment
 from missrate.grading.collecting import archives, by_pattern
 from missrate.grading.collecting.archives import LARGEST_SOURCE, Member, listed
+from missrate.grading.collecting.by_pattern import comparable, one_version
 from missrate.grading.collecting.roster import Student
-from missrate.grading.collecting.versions import comparable, one_version
 from missrate.grading.faults import refusal
 from missrate.grading.setting.file_names import (
     HEADER_SUFFIXES,

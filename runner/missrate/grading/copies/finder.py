@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from missrate.analysis.grouping import grouped
 from missrate.grading.assignment import Assignment
 from missrate.grading.copies import traits
 from missrate.grading.copies.kept import Kept, keep, matching_lines
@@ -78,9 +79,7 @@ def used_by(files: Files) -> set[str]:
 
 def _flag_identical(grades: Sequence[Grade], reference: str, starter: str) -> Identical:
     """Machine code is the same whatever the comments, layout and names of variables."""
-    groups: dict[str, list[int | None]] = {reference: [None]}
-    for place, grade in enumerate(grades):
-        groups.setdefault(grade.code, []).append(place)
+    groups = grouped([(reference, None), *((grade.code, at) for at, grade in enumerate(grades))])
     identical = {}
     for place, grade in enumerate(grades):
         if not grade.code:

@@ -2,11 +2,12 @@
 
 import json
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
+from missrate.analysis.grouping import grouped
 from missrate.grading.copies.matching import Numbers
 from missrate.grading.copies.traits import Outline, Reading
 
@@ -58,10 +59,7 @@ def _shortened(files: dict[str, list[str]], compared: set[int]) -> dict[str, str
 def matching_lines(ours: Kept, theirs: Kept) -> dict[int, int]:
     """Maps each of our lines to theirs that is most like it, if they have half of its traits."""
     their_lines = theirs.lines()
-    traits_of: dict[int, list[int]] = defaultdict(list)
-    for trait, lines in ours.lines().items():
-        for line in lines:
-            traits_of[line].append(trait)
+    traits_of = grouped((line, trait) for trait, lines in ours.lines().items() for line in lines)
     matching, last = {}, -1
     for line, traits in sorted(traits_of.items()):
         shared = [trait for trait in traits if trait in their_lines]

@@ -4,21 +4,19 @@ The order: points for items, their `needs`, the late penalty, bonuses and deduct
 is set by hand is final.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 from missrate.analysis.marks import bonus_of, total_of
 from missrate.analysis.metric import exact
 from missrate.grading.marking import lateness, scoring
 from missrate.grading.setting.assignment_file import AssignmentFile
-from missrate.grading.setting.rubric import Item
 from missrate.model.grades import NOT_GRADED, Grade, Mark
 from missrate.model.units import format_figure
 
 
-def without_needs(spec: AssignmentFile, freed: Iterable[Item]) -> AssignmentFile:
-    names = {item.name for item in freed}
-    rubric = [i.model_copy(update={"needs": ""}) if i.name in names else i for i in spec.rubric]
+def without_needs(spec: AssignmentFile) -> AssignmentFile:
+    rubric = [item.model_copy(update={"needs": ""}) for item in spec.rubric]
     return spec.model_copy(update={"rubric": rubric})
 
 
@@ -59,9 +57,7 @@ def _mark_items(grade: Grade, spec: AssignmentFile) -> None:
                     f"Set by your instructor. The grader gave {format_figure(before.points)}: "
                     f"{before.why}"
                 )
-    scoring.withhold_unmet(
-        without_needs(spec, (i for i in spec.rubric if i.name in given)), grade.items
-    )
+    scoring.withhold_unmet(spec, grade.items)
     for score in grade.items:
         if comments := [mark.comment for mark in marks if mark.item == score.name and mark.comment]:
             score.why += f" Comment: {' '.join(comments)}"

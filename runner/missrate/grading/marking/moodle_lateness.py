@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 
 from missrate.grading.marking.lateness import days_begun, time_between
 from missrate.grading.marking.moments import MomentError, read_moment
-from missrate.grading.returning.gradebook_file import Layout
+from missrate.grading.returning.gradebook import Gradebook
 
 _STATUS_HEADINGS = ("status", "statut", "estado", "estatus", "stato", "état")
 _YEAR = re.compile(r"\b\d{4}\b")
@@ -35,13 +35,13 @@ class Timing:
     has_status: bool = True
 
 
-def read_timings(layout: Layout) -> dict[int, Timing]:
+def read_timings(gradebook: Gradebook) -> dict[int, Timing]:
     """Maps the row of each student who handed in to what that row says."""
-    names = [name.casefold() for name in layout.sheet.headings()]
-    body = layout.sheet.body()
-    rows = {person.row: body[person.row] for person in layout.people}
+    names = [name.casefold() for name in gradebook.sheet.headings()]
+    body = gradebook.sheet.body()
+    rows = {person.row: body[person.row] for person in gradebook.people}
     status_at = next((at for at, name in enumerate(names) if name in _STATUS_HEADINGS), None)
-    date_at = _date_column(names, list(rows.values()), layout.score_column)
+    date_at = _date_column(names, list(rows.values()), gradebook.score_column)
     timings = {}
     for at, row in rows.items():
         written = row[date_at].strip("-") if date_at else ""

@@ -1,15 +1,14 @@
 """Turns counts into points. All arithmetic is exact, and points are rounded once, to 0.1."""
 
-import ast
 import math
-import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from decimal import Context, Decimal
 from fractions import Fraction
 from typing import cast
 
+from missrate.analysis import metric as metrics
 from missrate.analysis import registry
-from missrate.analysis.metric import evaluate, exact
+from missrate.analysis.metric import exact
 from missrate.grading.marking import agreement
 from missrate.grading.setting.assignment_file import AssignmentFile
 from missrate.grading.setting.rubric import CYCLES, Item, Ramp, of_counts_alone
@@ -25,12 +24,6 @@ _ROOT_SCALE = 10**30
 # Dividing by this in place of 0 gives a value beyond every threshold, with the right sign.
 _NEXT_TO_NOTHING = Fraction(1, 10**100)
 _INFINITE = 10**50
-_OPERATIONS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: lambda above, below: above / (below or _NEXT_TO_NOTHING),
-}
 
 
 def to_tenths(points: Fraction) -> Fraction:
@@ -60,7 +53,7 @@ def absent_count(spec: AssignmentFile, item: Item, counts: Counts) -> str:
     """A count that the item's metric needs and the machine lacks, or else an empty string."""
     try:
         metric = of_counts_alone(item.metric, spec.figure_names)
-        evaluate(metric, dict.fromkeys(EVENTS | TRACER_EVENTS, 0) | counts)
+        metrics.evaluate(metric, dict.fromkeys(EVENTS | TRACER_EVENTS, 0) | counts)
     except KeyError as error:
         return str(error.args[0])
     return ""
@@ -80,18 +73,9 @@ def _value(metric: str, counts: Mapping[str, int | Fraction]) -> Fraction:
     No misses in no accesses is a rate of 0. Anything else over 0 is infinite: code without a miss
     has more instructions per miss than any other.
     """
-
-    def value(node: ast.expr) -> Fraction:
-        if isinstance(node, ast.BinOp):
-            return _OPERATIONS[type(node.op)](value(node.left), value(node.right))
-        name = node.id.lower() if isinstance(node, ast.Name) else ""
-        if PRINTED + name in counts:
-            return Fraction(counts[PRINTED + name])
-        if name == CYCLES:
-            return Fraction(counts[CYCLES])
-        return evaluate(ast.unparse(node), cast(Counts, counts))
-
-    return value(ast.parse(metric.strip(), mode="eval").body)
+    own = {CYCLES: counts[CYCLES]} if CYCLES in counts else {}
+    own |= {name.removeprefix(PRINTED): counts[name] for name in counts if name.startswith(PRINTED)}
+    return metrics.value_of(metric, cast(Counts, counts), own, _NEXT_TO_NOTHING)
 
 
 def _shown(value: Fraction) -> str:
@@ -125,10 +109,10 @@ def is_too_cheap(
 
 
 def withhold_unmet(spec: AssignmentFile, scores: list[ItemScore]) -> None:
-    """Applies the items' `needs`."""
+    """Applies the items' `needs`, except where the instructor gave the points."""
     by_name = {score.name: score for score in scores}
     for item, score in zip(spec.rubric, scores, strict=True):
-        if item.needs and score.points and not by_name[item.needs].points:
+        if item.needs and score.points and not (score.marked or by_name[item.needs].points):
             # Without a value, it is on no leaderboard either.
             score.points, score.value = 0, None
             score.why = f"No points until {item.needs} earns some."

@@ -4,13 +4,11 @@ import html
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from pathlib import Path
 
 from missrate.analysis.marks import marks_in_words
 from missrate.analysis.metric import exact
-from missrate.grading.returning.gradebook_file import NO_MARK, NUMBER, Layout, read_layout
 from missrate.grading.returning.people import (
     NO_ROW,
     Author,
@@ -21,17 +19,29 @@ from missrate.grading.returning.people import (
     printable,
     team_key,
 )
+from missrate.host.csv_file import Sheet
 from missrate.model.errors import InputError
 from missrate.model.grades import Grade, Grading
 from missrate.model.units import plural
 
 LONGEST_REASON = 600
 EXCUSED = "EX"
+NUMBER = re.compile(r"\d+([.,]\d+)?")
+NO_MARK = ("", "-", "N/A")
 # Brackets may stand inside, as in A[i][at[j]].
 _IN_BRACKETS = r"\[(?:[^][]|\[(?:[^][]|\[[^][]*\])*\])*\]"
 
 
-class Gradebook(Layout):
+@dataclass(frozen=True)
+class Gradebook:
+    sheet: Sheet
+    platform: str
+    people: list[Person]
+    score_column: int
+    possible: str
+    """The most points, as the sheet writes it."""
+    comment_column: int | None = None
+
     @property
     def column(self) -> str:
         """The heading of the column that gets the scores."""
@@ -110,7 +120,15 @@ class Gradebook(Layout):
                 f"{grading.max_score:g}. "
                 + ("They were scaled to it." if scale else "They were not scaled: --scale does so.")
             )
-        notes += _for_canvas(late) if self.platform == "Canvas" else _for_moodle(grading, zeros)
+        if self.platform == "Moodle":
+            notes += _for_moodle(grading, zeros)
+        elif late:
+            # Canvas's export does not show if it has a late policy.
+            notes.append(
+                f"The scores of {plural(len(late), 'student')} have our late penalty in them. If "
+                "the course has a late policy in Canvas too, Canvas will deduct AGAIN. Turn that "
+                "policy off, or remove the assignment's [late] table and grade again."
+            )
         return self.sheet.with_cells(cells), [*map(printable, notes)]
 
     def _cell(self, score: float, max_score: float, scale: bool) -> tuple[str, bool]:
@@ -144,21 +162,6 @@ class Gradebook(Layout):
         if not (column and teams_in(column)):
             return self.people
         return [replace(person, team=body[person.row][column]) for person in self.people]
-
-
-def read_gradebook(path: Path, column: str | None, titles: Sequence[str]) -> Gradebook:
-    return Gradebook(**vars(read_layout(path, column, titles)))
-
-
-def _for_canvas(late: Sequence[str]) -> list[str]:
-    """Warns of a double penalty, since Canvas's export does not show if it has a late policy."""
-    if not late:
-        return []
-    return [
-        f"The scores of {plural(len(late), 'student')} have our late penalty in them. If the "
-        "course has a late policy in Canvas too, Canvas will deduct AGAIN. Turn that policy off, "
-        "or remove the assignment's [late] table and grade again."
-    ]
 
 
 def _for_moodle(grading: Grading, zeros: Sequence[str]) -> list[str]:

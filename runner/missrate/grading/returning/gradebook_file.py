@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from missrate.grading.returning.gradebook import NO_MARK, NUMBER, Gradebook
 from missrate.grading.returning.people import Person, aliases, folded, login_of, words_of
 from missrate.host.csv_file import Sheet, read_sheet
 from missrate.model.errors import InputError
 
-NUMBER = re.compile(r"\d+([.,]\d+)?")
-NO_MARK = ("", "-", "N/A")
 _PARTICIPANT = re.compile(r"\D+?(\d+)")
 _CANVAS_COLUMN = re.compile(r"(.*?)\s*\((\d+)\)")
 _COURSEWORK = re.compile(r"(?i)\s*(lab|homework|hw|assignment|project|exercise|pa)\s*\d*\W+")
@@ -18,18 +16,7 @@ _COMMENTS = re.compile(r"feedback|[ck]omm?ent|opmerking", re.IGNORECASE)
 _CANVAS_KEYS = ("student", "id", "sis user id", "sis login id")
 
 
-@dataclass(frozen=True)
-class Layout:
-    sheet: Sheet
-    platform: str
-    people: list[Person]
-    score_column: int
-    possible: str
-    """The most points, as the sheet writes it."""
-    comment_column: int | None = None
-
-
-def read_layout(path: Path, column: str | None, titles: Sequence[str]) -> Layout:
+def read_gradebook(path: Path, column: str | None, titles: Sequence[str]) -> Gradebook:
     sheet = read_sheet(
         path,
         lambda rows: _is_canvas(rows[0]) or _is_moodle(rows),
@@ -55,7 +42,7 @@ def _is_moodle(rows: Sequence[Sequence[str]]) -> bool:
     )
 
 
-def _canvas(path: Path, sheet: Sheet, asked: str | None, titles: Sequence[str]) -> Layout:
+def _canvas(path: Path, sheet: Sheet, asked: str | None, titles: Sequence[str]) -> Gradebook:
     header, body = sheet.headings(), sheet.body()
     people: list[Person] = []
     above = []
@@ -72,7 +59,7 @@ def _canvas(path: Path, sheet: Sheet, asked: str | None, titles: Sequence[str]) 
             above.append(row)
     column = _canvas_column(path, header, [body[person.row] for person in people], asked, titles)
     possible = [row[column] for row in above if NUMBER.fullmatch(row[column])]
-    return Layout(sheet, "Canvas", people, column, possible[-1] if possible else "")
+    return Gradebook(sheet, "Canvas", people, column, possible[-1] if possible else "")
 
 
 def _canvas_column(
@@ -116,7 +103,7 @@ def _mentions(heading: str, titles: Sequence[str]) -> bool:
     return any(spaced(title) in spaced(heading) for title in titles)
 
 
-def _moodle(path: Path, sheet: Sheet, asked: str | None) -> Layout:
+def _moodle(path: Path, sheet: Sheet, asked: str | None) -> Gradebook:
     header, body = sheet.headings(), sheet.body()
     names = [name.casefold() for name in header]
     people = [
@@ -146,7 +133,7 @@ def _moodle(path: Path, sheet: Sheet, asked: str | None) -> Layout:
         raise InputError(f"{path}: name the grade's column with --column: {'; '.join(header)}.")
     possible = min(values[column + 1]) if column + 1 in constant else ""
     comments = [at for at, name in enumerate(header) if at > column and _COMMENTS.search(name)]
-    return Layout(sheet, "Moodle", people, column, possible, comments[-1] if comments else None)
+    return Gradebook(sheet, "Moodle", people, column, possible, comments[-1] if comments else None)
 
 
 def _login(names: Sequence[str], row: Sequence[str]) -> str:

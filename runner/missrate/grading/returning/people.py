@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+
+from missrate.analysis.grouping import grouped
 
 NO_ROW = -1
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -114,10 +114,3 @@ def _may_be(author: Author, person: Person, named: Sequence[Person]) -> bool:
         return team_key(author.name).startswith(team_key(person.team) + "-")
     is_unreadable = person.name != printable(person.name) and not author.name.isascii()
     return bool(words_of(author.name) & person.words) or is_unreadable
-
-
-def grouped(pairs: Iterable[tuple[str, Value]]) -> dict[str, list[Value]]:
-    found: dict[str, list[Value]] = {}
-    for key, value in pairs:
-        found.setdefault(key, []).append(value)
-    return found

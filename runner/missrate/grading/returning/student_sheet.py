@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from missrate.analysis.grouping import grouped
 from missrate.grading.returning.people import Match, Person, aliases, folded, printable
 from missrate.host.csv_file import Sheet, read_sheet
 from missrate.model.errors import InputError
@@ -17,11 +18,9 @@ class Directory:
 
     def __init__(self, matches: Sequence[Match], people: Sequence[Person] = ()) -> None:
         self.knows_logins = bool(people)
-        self.teams = {match.author.label for match in matches if match.is_team}
         self._labels = {match.author.label for match in matches}
-        self._members = {match.author.label: match.people for match in matches if match.is_team}
+        self.teams = {match.author.label: match.people for match in matches if match.is_team}
         self._by_key: dict[str, set[str]] = {}
-        self._absent: dict[str, set[Person]] = {}
         for match in matches:
             author = match.author
             # In Moodle, a group's id may be somebody else's as a participant.
@@ -30,10 +29,8 @@ class Directory:
             for key in aliases(own).union(*(person.aliases for person in match.people)):
                 self._by_key.setdefault(key, set()).add(author.label)
         matched = {person.row for match in matches for person in match.people}
-        for person in people:
-            if person.row not in matched:
-                for key in person.aliases:
-                    self._absent.setdefault(key, set()).add(person)
+        absent = [person for person in people if person.row not in matched]
+        self._absent = grouped((key, person) for person in absent for key in person.aliases)
 
     def find(self, who: str, where: str) -> str | None:
         """The submission's name in the roster, or None if there is none."""
@@ -41,7 +38,7 @@ class Directory:
 
     def find_member(self, who: str, submission: str) -> Person | None:
         """None if the submission is no team's, or if `who` names the team itself."""
-        members = () if who == submission else self._members.get(submission, ())
+        members = () if who == submission else self.teams.get(submission, ())
         fitting = (member for keys in keys_of(who) for member in members if member.aliases & keys)
         return next(fitting, None)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from missrate.analysis.grouping import grouped
 from missrate.grading.collecting.roster import Student
 from missrate.grading.returning.identities import KINDS
 from missrate.grading.returning.people import (
@@ -13,7 +14,6 @@ from missrate.grading.returning.people import (
     Person,
     aliases,
     folded,
-    grouped,
     printable,
     team_key,
 )

@@ -4,9 +4,9 @@ import itertools
 import re
 import shlex
 
-from missrate.grading.running import checker, figures
-from missrate.grading.setting.judging import Judging
-from missrate.grading.setting.task import Outcome, Trial
+from missrate.grading.running import checker
+from missrate.grading.setting.judging import picked
+from missrate.grading.setting.task import Outcome, Task, Trial
 from missrate.host.files import without_mark
 from missrate.host.sandbox import Sandbox
 from missrate.model.grades import HIDDEN_FAILS, Failure
@@ -23,21 +23,21 @@ def _lines(output: bytes, exact: bool) -> list[bytes]:
     return [line.rstrip() for line in without_mark(output).rstrip().splitlines()]
 
 
-def judged(judging: Judging, trial: Trial, printed: bytes, sandbox: Sandbox) -> Outcome:
+def judged(task: Task, trial: Trial, printed: bytes, sandbox: Sandbox) -> Outcome:
     """Judges what was printed. If nothing is expected yet, as for the reference, it is kept."""
-    expected = trial.expected
+    judging, expected = task.judging, trial.expected
     outcome = Outcome(
         printed=printed.decode("latin-1") if expected is None else "",
-        figures=figures.picked(printed, judging.figures),
-        due=figures.picked(expected or b"", judging.figures),
+        figures=picked(printed, judging.figures),
+        due=picked(expected or b"", judging.figures),
     )
-    if judging.compares and expected is not None:
-        outcome.failure = difference(printed, expected, judging.exact)
+    if judging.compares_output and expected is not None:
+        outcome.failure = difference(printed, expected, judging.exact_output)
     if judging.checker and not outcome.failure:
-        verdict = checker.ask(judging, trial, printed, sandbox)
+        verdict = checker.ask(task, trial, printed, sandbox)
         outcome.failure = verdict.failure
         outcome.figures |= verdict.figures
-    elif judging.figures and not (judging.compares or outcome.figures):
+    elif judging.figures and not (judging.compares_output or outcome.figures):
         outcome.failure = Failure(
             status="wrong-answer",
             reason=f"No line of the output gives {' or '.join(judging.figures)}.",

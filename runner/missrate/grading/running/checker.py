@@ -9,11 +9,11 @@ import re
 from pathlib import Path
 
 from missrate.grading.building.workshop import Workshop, built_once, put_all
-from missrate.grading.running import figures, guarded
+from missrate.grading.running import guarded
 from missrate.grading.setting import data_files
-from missrate.grading.setting.judging import COMPILED, Judging
+from missrate.grading.setting.judging import COMPILED, picked
 from missrate.grading.setting.keys import Files
-from missrate.grading.setting.task import Outcome, Trial
+from missrate.grading.setting.task import Outcome, Task, Trial
 from missrate.host import files
 from missrate.host.sandbox import Caps, Sandbox, put
 from missrate.model.errors import ToolError
@@ -32,12 +32,12 @@ class CheckerError(ToolError):
         self.said = said
 
 
-def ask(judging: Judging, trial: Trial, printed: bytes, sandbox: Sandbox) -> Outcome:
+def ask(task: Task, trial: Trial, printed: bytes, sandbox: Sandbox) -> Outcome:
     with files.scratch_folder() as folder:
         guarded.put_data(folder, trial)
-        for name, content in judging.checker.items():
+        for name, content in task.checker.items():
             put(folder, name, content)
-        put(folder, _PROGRAM, _program(judging.checker, sandbox))
+        put(folder, _PROGRAM, _program(task.checker, sandbox))
         # No data file can have a name with a dot first.
         put(folder, ".input", data_files.contents(trial.data).get(trial.stdin_name, trial.stdin))
         put(folder, ".output", printed)
@@ -53,9 +53,7 @@ def ask(judging: Judging, trial: Trial, printed: bytes, sandbox: Sandbox) -> Out
     if verdict[1].lower() == "fail":
         reason = verdict[2].strip()[:LONGEST_MESSAGE] or "The checker finds the answer wrong."
         failure = Failure(status="wrong-answer", reason=reason)
-    return Outcome(
-        failure=failure, figures=figures.picked(finished.stdout, judging.checker_figures)
-    )
+    return Outcome(failure=failure, figures=picked(finished.stdout, task.judging.checker_figures))
 
 
 def _program(checker: Files, sandbox: Sandbox) -> bytes | Path:

@@ -28,8 +28,6 @@ WAIT_FOR_WORKERS_SECONDS = 120
 MOST_JOBS = 512
 MOST_ATTEMPTS = 4
 _POLL_SECONDS = 1
-_TIMED_OUT = (TimeoutError, asyncio.TimeoutError)
-_LOST = "The connection to the scheduler was lost."
 
 
 @dataclass(frozen=True)
@@ -79,7 +77,11 @@ class Cluster:
         return [f"Refused worker {name}. {why}" for name, why in self._objections.items() if why]
 
     def evaluate(self, task: Task, submitted: Files) -> Evaluation:
-        self._check_compilers(task)
+        with self._lock:
+            # The first job shows which compilers are needed, so all workers are asked again.
+            if self._recipe is None:
+                self._recipe, self._objections = replace(task, trials=()), {}
+                self._look()
         for _ in range(MOST_ATTEMPTS):
             worker = self._claim()
             try:
@@ -88,13 +90,6 @@ class Cluster:
             finally:
                 self._release(worker)
         raise ToolError(f"{MOST_ATTEMPTS} workers in a row were lost while grading this.")
-
-    def _check_compilers(self, task: Task) -> None:
-        """The first job shows which are needed, so all workers are asked again."""
-        with self._lock:
-            if self._recipe is None:
-                self._recipe, self._objections = replace(task, trials=()), {}
-                self._look()
 
     def _on(self, worker: str, task: Task, submitted: Files) -> Evaluation | None:
         from distributed import KilledWorker
@@ -137,7 +132,7 @@ class Cluster:
             for data in task.data_files():
                 if (worker, data) not in self._sent:
                     content = data.origin.read_bytes()
-                    self._client.run(data_files.receive, data, content, workers=[worker])
+                    self._client.run(data_files.cached, data, content, workers=[worker])
                     self._sent.add((worker, data))
 
     def _claim(self) -> str:
@@ -169,7 +164,7 @@ class Cluster:
             with suppress(Exception):
                 return dict(self._client.nthreads(callback_timeout=ANSWER_SECONDS))
         self._is_lost = True
-        raise ToolError(_LOST)
+        raise ToolError("The connection to the scheduler was lost.")
 
     def _look(self) -> None:
         present = self._present()
@@ -192,7 +187,7 @@ class Cluster:
                 callback_timeout=ANSWER_SECONDS,
             )
             return str(answers[worker])
-        except (OSError, *_TIMED_OUT):
+        except (OSError, asyncio.TimeoutError):
             return "It did not answer."
         except Exception as error:  # noqa: BLE001 - whatever the worker raised comes back here
             return f"It cannot run this version of missrate: {error!r}."

@@ -14,7 +14,7 @@ from missrate.analyses.usage.request import Usage
 from missrate.experiment import advice
 from missrate.grading.building.build import FUNCTION_STACK, Built, build
 from missrate.grading.building.workshop import OutOfTime, Workshop
-from missrate.grading.predicting.evaluate import evaluate_predictor
+from missrate.grading.predicting import evaluate_predictor
 from missrate.grading.running import answers, guarded
 from missrate.grading.running.checker import CheckerError
 from missrate.grading.running.rules import Referee
@@ -106,9 +106,9 @@ def _plan(task: Task, built: Built, trial: Trial) -> Plan:
 def _judged(run: guarded.GuardedRun, referee: Referee) -> Outcome:
     task, trial, sandbox = run.task, run.trial, run.shop.sandbox
     if not trial.measured:
-        return answers.judged(task.judging, trial, run.natively(), sandbox)
+        return answers.judged(task, trial, run.natively(), sandbox)
     recording, (findings,) = feed(run, [_plan(task, referee.built, trial)])
-    outcome = answers.judged(task.judging, trial, recording.stdout, sandbox)
+    outcome = answers.judged(task, trial, recording.stdout, sandbox)
     if not outcome.failure:
         outcome.touched = referee.check(run, findings)
         outcome.measurement = _measurement(run, recording, findings) if trial.scored else None

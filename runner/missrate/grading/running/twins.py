@@ -84,6 +84,6 @@ def _answer(run: guarded.GuardedRun) -> bytes:
         raise InputError(
             f"On the twin of case {twin.name}, the reference fails ({error.status}). {advice}"
         ) from None
-    if task.judging.compares and not printed.strip():
+    if task.judging.compares_output and not printed.strip():
         raise InputError(f"On the twin of case {twin.name}, the reference prints nothing. {advice}")
     return printed

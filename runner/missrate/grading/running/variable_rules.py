@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from missrate.grading.faults import violation
 from missrate.grading.running.variables import Declared, Function, Variable
 from missrate.grading.setting.task import Task
-from missrate.model.errors import TargetError
 from missrate.model.program import Instruction
 from missrate.model.units import first_few
 from missrate.tools import objdump
@@ -97,8 +96,8 @@ class Run:
         if task.machine.cores:
             # Any of these may be where a thread starts.
             tops = list(dict.fromkeys([*tops, *by_pointer]))
-        if not rules.arrays:
-            self._check_arrays(statics)
+        if not rules.arrays and (fact := next(self._arrays(statics), "")):
+            raise violation(f"{fact}. Arrays are not allowed.")
         if rules.local_variables is not None:
             changing = [static for static in statics if static.has_array or not static.is_constant]
             for top in tops:
@@ -150,23 +149,21 @@ class Run:
         self._callees |= dict.fromkeys(through_pointer, unseen)
         return unseen
 
-    def _check_arrays(self, statics: list[Variable]) -> None:
+    def _arrays(self, statics: list[Variable]) -> Iterator[str]:
         for static in statics:
             if static.has_array:
-                raise _no_arrays(f"{static.name} ({static.place}) is or holds an array")
+                yield f"{static.name} ({static.place}) is or holds an array"
         for ran in self._ran.values():
             for scope in ran.function.scopes:
                 arrays = [variable for variable in scope.variables if variable.has_array]
                 if arrays and any(scope.holds(at.address) for at in ran.instructions):
                     size = f", in {arrays[0].size:,} bytes of stack" if arrays[0].size else ""
-                    raise _no_arrays(
-                        f"{arrays[0].name} ({arrays[0].place}) is or holds an array{size}"
-                    )
+                    yield f"{arrays[0].name} ({arrays[0].place}) is or holds an array{size}"
             for instruction in ran.instructions:
                 if re.fullmatch(r"sub rsp,r\w+", instruction.text):
-                    raise _no_arrays(f"alloca ({instruction.place}) makes an array")
+                    yield f"alloca ({instruction.place}) makes an array"
                 if ran.has_frame and _points_at_no_variable(instruction, ran.function):
-                    raise _no_arrays(f"A compound literal ({instruction.place}) makes an array")
+                    yield f"A compound literal ({instruction.place}) makes an array"
 
     def _longest(self, ran: _Ran, parameters: bool, above: tuple[_Ran, ...]) -> Chain:
         """The calls from here down at whose end the most is alive."""
@@ -247,7 +244,3 @@ def _check_chain(chain: Chain, limit: int, what: str) -> None:
             ]
             parts.append(f"In {name} ({variables[0].place}): {first_few(names, MOST_NAMED)}.")
     raise violation(f"{_count(chain):,} {what}, and the limit is {limit:,}. {' '.join(parts)}")
-
-
-def _no_arrays(fact: str) -> TargetError:
-    return violation(f"{fact}. Arrays are not allowed.")

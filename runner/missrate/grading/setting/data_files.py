@@ -92,12 +92,9 @@ def contents(data: Sequence[DataFile]) -> dict[str, Path]:
     }
 
 
-def receive(data: DataFile, content: bytes) -> None:
-    """On a cluster's worker, which has no assignment's folder."""
-    _cached(data, content)
+def cached(data: DataFile, content: bytes | None = None) -> Path:
+    """A cluster's worker has no assignment's folder, so it is given the `content`."""
 
-
-def _cached(data: DataFile, content: bytes | None = None) -> Path:
     def fill(folder: Path) -> None:
         stored = folder / "stored"
         if content is None:
@@ -117,4 +114,4 @@ def _cached(data: DataFile, content: bytes | None = None) -> Path:
     return resources.cached_folder("data", [data.digest, str(bool(data.unpacked_name))], fill)
 
 
-_kept = for_one_command(_cached)
+_kept = for_one_command(cached)

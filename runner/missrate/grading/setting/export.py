@@ -163,7 +163,7 @@ def gradescope(grader: Grader, minutes: int = USUAL_MINUTES) -> Files:
 def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[Trial]) -> Files:
     """The TOML is written anew, so that no comment and no path of the instructor's goes along."""
     packed = dict(assignment.task.harness)
-    packed |= assignment.task.judging.checker if table.get("checker") else {}
+    packed |= assignment.task.checker if table.get("checker") else {}
     if assignment.task.uses_files:
         table["open_files"] = True
     for key in ("machine", *MachineChanges.model_fields):

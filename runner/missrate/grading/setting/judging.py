@@ -1,7 +1,8 @@
 """How a program's output is judged: compared whole, by numbers in it, or by a checker."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from pathlib import Path
 
 from pydantic import Field, model_validator
@@ -14,6 +15,12 @@ from missrate.model.record import Record
 MOST_FIGURES = 50
 LARGEST_CHECKER = 16 << 20
 COMPILED = {".c": "gcc", ".cpp": "g++", ".cc": "g++"}
+# A pattern can take time that grows with the square of a line's length, so a long line is searched
+# piece by piece. It also sees a margin on both sides, so that no number is cut in two.
+PIECE = 500
+MARGIN = 100
+_NUMBER = re.compile(r"[-+]?(?:\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?:[eE][-+]?\d{1,2})?", re.ASCII)
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?:,\d{3})+(?:\.\d*)?", re.ASCII)
 
 
 class JudgingKeys(Record):
@@ -58,17 +65,7 @@ class JudgingKeys(Record):
         return self
 
 
-@dataclass(frozen=True)
-class Judging:
-    exact: bool = False
-    compares: bool = True
-    figures: dict[str, str] = field(default_factory=dict)
-    checker: Files = field(default_factory=dict)
-    """The program first, and then the files that it needs."""
-    checker_figures: dict[str, str] = field(default_factory=dict)
-
-
-def read_judging(spec: JudgingKeys, folder: Path) -> Judging:
+def read_checker(spec: JudgingKeys, folder: Path) -> Files:
     checker = {name: files.read_bytes(folder / name, LARGEST_CHECKER) for name in spec.checker}
     for name in spec.checker[:1]:
         is_program = files.without_mark(checker[name]).startswith((b"#!", b"\x7fELF"))
@@ -76,6 +73,36 @@ def read_judging(spec: JudgingKeys, folder: Path) -> Judging:
             raise InputError(
                 f"the checker {name} must be C or C++, or a script that starts with #!."
             )
-    return Judging(
-        spec.exact_output, spec.compares_output, spec.figures, checker, spec.checker_figures
-    )
+    return checker
+
+
+def picked(printed: bytes, patterns: Mapping[str, str]) -> dict[str, str]:
+    """Each is the last match, since debugging output comes before the result. Values are exact
+    fractions, as text. A figure that is not there, or is no number, is absent."""
+    found = {}
+    for name, pattern in patterns.items():
+        text = _last_match(re.compile(pattern), printed).strip()
+        text = text.replace(",", "") if _GROUPED.fullmatch(text) else text
+        if _NUMBER.fullmatch(text):
+            found[name.lower()] = str(Fraction(text))
+    return found
+
+
+def _last_match(pattern: re.Pattern[str], printed: bytes) -> str:
+    for line in _lines_from_the_end(printed):
+        for start in reversed(range(0, len(line), PIECE)):
+            matches = pattern.finditer(line, max(start - MARGIN, 0), start + PIECE + MARGIN)
+            texts = [match[1] for match in matches if start <= match.start(1) < start + PIECE]
+            if texts:
+                return texts[-1]
+    return ""
+
+
+def _lines_from_the_end(printed: bytes) -> Iterator[str]:
+    """One at a time, since millions of debugging lines may come before the one that counts."""
+    printed = printed.replace(b"\r", b"\n")
+    end = len(printed)
+    while end > 0:
+        start = printed.rfind(b"\n", 0, end) + 1
+        yield printed[start:end].decode(errors="replace")
+        end = start - 1

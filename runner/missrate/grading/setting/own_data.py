@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from missrate.grading.running import drawing
-from missrate.grading.setting.task import Task, Trial
+from missrate.grading.setting.task import Trial
 from missrate.host import files, resources
 from missrate.host.csv_file import read_sheet
 from missrate.model.errors import InputError
@@ -54,10 +54,6 @@ def plain_id(text: str) -> str:
 
 def key_of(student: str) -> str:
     return resources.digest(["student", plain_id(student)])
-
-
-def drawn_for(task: Task, student: str) -> Task:
-    return replace(task, trials=tuple(drawn_trial(trial, student) for trial in task.trials))
 
 
 def drawn_trial(trial: Trial, student: str) -> Trial:

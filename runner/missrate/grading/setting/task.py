@@ -12,7 +12,7 @@ import missrate
 from missrate.analysis import timing_model
 from missrate.grading.setting.assignment_file import CaseData, Limits, Rules
 from missrate.grading.setting.data_files import DataFile
-from missrate.grading.setting.judging import Judging
+from missrate.grading.setting.judging import JudgingKeys
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.recipe import Recipe
 from missrate.grading.setting.rubric import CYCLES
@@ -81,7 +81,9 @@ class Task(Recipe):
     """An assignment without its rubric, which may change without anything being measured again."""
 
     any_status: bool
-    judging: Judging
+    judging: JudgingKeys
+    checker: Files
+    """The program first, and then the files that it needs."""
     machine: Machine
     only: tuple[str, ...]
     limits: Limits
