@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from classroom import edit, make_class
-from missrate.grading.marking import agreement, twin_costs
+from missrate.grading.marking import agreement, suspicion
 from missrate.grading.setting.assignment_file import AssignmentFile
 from missrate.grading.setting.task import Evaluation, Outcome
 from missrate.model.result import Measurement
@@ -55,7 +55,7 @@ def printing(number, instructions=10, twin=None):
 )
 def test_a_wrong_case_earns_nothing_for_its_cost(items, tiny, large, due):
     evaluation = Evaluation(outcomes={"tiny": tiny, "large": large})
-    scores, _ = twin_costs.score_items(rubric(*items), evaluation, {"large": {"Ir": 100}}, {})
+    scores, _ = suspicion.score_items(rubric(*items), evaluation, {"large": {"Ir": 100}}, {})
     assert [score.points for score in scores] == due
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from classroom import ASSIGNMENTS, edit, grades, make_class, values
 from missrate.grading.assignment import load_assignment
-from missrate.grading.marking.flags import too_prescient
+from missrate.grading.marking.suspicion import too_prescient
 from missrate.grading.setting.task import Evaluation
 from support import measured, profile, refused, write
 

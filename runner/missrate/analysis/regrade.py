@@ -1,6 +1,6 @@
 """Whose score differs between two gradings, and why."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from missrate.analysis.marks import bonus_of, total_of
 from missrate.model.comparison import Regrade, ScoreChange
@@ -9,7 +9,7 @@ from missrate.model.units import format_figure
 
 
 def compare(before: Grading, after: Grading) -> Regrade:
-    pairs = _pairs(_by_member(before), _by_member(after))
+    pairs = _pairs(before, after)
     changes = [
         ScoreChange(
             student=name,
@@ -23,14 +23,10 @@ def compare(before: Grading, after: Grading) -> Regrade:
     return Regrade(students=len(pairs), changes=changes)
 
 
-def _by_member(grading: Grading) -> list[Grade]:
-    return [member for grade in grading.grades for member in grade.by_member()]
-
-
-def _pairs(
-    before: Sequence[Grade], after: Sequence[Grade]
-) -> list[tuple[str, Grade | None, Grade | None]]:
+def _pairs(earlier: Grading, later: Grading) -> list[tuple[str, Grade | None, Grade | None]]:
     """Pairs grades by the platform's id, which outlasts a change of name, or else by name."""
+    before = [member for grade in earlier.grades for member in grade.by_member()]
+    after = [member for grade in later.grades for member in grade.by_member()]
     if len(before) == len(after) == 1 and not (before[0].id and after[0].id):
         return [(after[0].student, before[0], after[0])]
     by_name = {grade.student: grade for grade in before}

@@ -14,7 +14,7 @@ from missrate.grading.assignment import load_assignment
 from missrate.grading.grader import Grader, prepare_grader
 from missrate.grading.marking.agreement import loopholes
 from missrate.grading.marking.scoring import scores_sharing
-from missrate.grading.marking.twin_costs import unlike_twins
+from missrate.grading.marking.suspicion import unlike_twins
 from missrate.grading.setting import export, own_data
 from missrate.grading.setting.keys import Files
 from missrate.host import files, resources

@@ -12,7 +12,7 @@ from missrate.grading.setting.data_files import DataFile
 from missrate.grading.setting.judging import JudgingKeys, read_checker
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.own_data import EXAMPLE, OwnAnswers, drawn_trial, read_own_answers
-from missrate.grading.setting.recipe import LARGEST_FILE, read_recipe, read_solution
+from missrate.grading.setting.recipe import LARGEST_FILE, read_solution
 from missrate.grading.setting.simulated import answer
 from missrate.grading.setting.task import Task, Trial, Twin
 from missrate.host import files, resources
@@ -25,6 +25,7 @@ from missrate.model.geometry import Level
 from missrate.model.machine import Machine
 from missrate.model.own_part import file_of
 from missrate.targets import own_parts
+from missrate.targets.request import TargetRequest
 from missrate.tools.tracer.plan import Plan
 
 FILE_NAME = "assignment.toml"
@@ -57,7 +58,8 @@ def load_assignment(name: str) -> Assignment:
     spec, folder = load_toml(path, AssignmentFile), path.parent
     scored = {name for item in spec.rubric if spec.counts_in(item) for name in item.case}
     try:
-        recipe = read_recipe(spec, folder)
+        (opt, *_) = TargetRequest((), opt=spec.opt).opt_levels()
+        harness = {name: files.read_bytes(folder / name, LARGEST_FILE) for name in spec.harness}
         machine, checker = _machine(spec, path), read_checker(spec, folder)
         # Open cases come first, so that the first failure is one that feedback can show.
         trials = tuple(
@@ -68,7 +70,14 @@ def load_assignment(name: str) -> Assignment:
         raise InputError(f"{path}: {str(error).removeprefix('--')}") from error
     reference = read_solution(folder / "reference", spec)
     task = Task(
-        **vars(recipe),
+        wanted=tuple(spec.files),
+        optional=tuple(spec.optional_files),
+        functions=tuple(spec.function),
+        harness=harness,
+        cc=spec.cc,
+        make=spec.make,
+        cflags=(f"-{opt}", *spec.cflags),
+        nasmflags=tuple(spec.nasmflags),
         any_status=spec.any_status,
         judging=JudgingKeys(**spec.model_dump(include={*JudgingKeys.model_fields})),
         checker=checker,
@@ -209,8 +218,7 @@ def _input(given: CaseData, data: Sequence[DataFile], folder: Path) -> tuple[byt
 def _twin(case: Case, trial: Trial, folder: Path) -> Twin | None:
     if not (twin := case.twin):
         return None
-    data = data_files.read_data(twin.data, folder) if "data" in twin.model_fields_set else None
-    own = trial.data if data is None else data
+    own = data_files.read_data(twin.data, folder) if "data" in twin.model_fields_set else trial.data
     given, stdin_name = _input(twin, own, folder)
     if given is None and trial.stdin_name:
         given, stdin_name = _input(case, own, folder)
@@ -228,4 +236,4 @@ def _twin(case: Case, trial: Trial, folder: Path) -> Twin | None:
     blanks = twin.input or (case.input if case.per_student and given is None else None)
     other = blanks or (trial.stdin if given is None else given)
     expected = _content(twin.expected, twin.expected_file, folder)
-    return Twin(arguments, other, expected, data, stdin_name)
+    return Twin(arguments, other, expected, own, stdin_name)

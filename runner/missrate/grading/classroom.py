@@ -8,7 +8,7 @@ from missrate.experiment.executor import Executor
 from missrate.grading.collecting.roster import Roster, Student
 from missrate.grading.copies.finder import comparison_for, starter_code
 from missrate.grading.grader import Evaluator, Grader
-from missrate.grading.marking import by_hand, lateness, scoring
+from missrate.grading.marking import by_hand, lateness
 from missrate.grading.setting.task import fingerprint
 from missrate.host import probe, resources
 from missrate.model.feedback import Feedback
@@ -59,7 +59,7 @@ def grade_all(
                 engine="tracer",
                 counts=counts,
             )
-            for case, counts in scoring.counts_by_case(evaluation).items()
+            for case, counts in evaluation.counts_by_case().items()
         ]
         return grade, measurements, reused
 

@@ -6,21 +6,23 @@ from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
+from missrate.analysis import metric
 from missrate.grading.assignment import Assignment, with_answer_keys
 from missrate.grading.collecting.pick import pick
 from missrate.grading.collecting.roster import Student
-from missrate.grading.marking import agreement, by_hand, flags, lateness, scoring, twin_costs
+from missrate.grading.marking import agreement, by_hand, lateness, scoring, suspicion
 from missrate.grading.returning.people import printable
-from missrate.grading.running import checker
+from missrate.grading.running.answers import CheckerError
 from missrate.grading.running.evaluate import evaluate
 from missrate.grading.setting import own_data
 from missrate.grading.setting.judging import picked
 from missrate.grading.setting.keys import Files, as_text
+from missrate.grading.setting.rubric import of_counts_alone
 from missrate.grading.setting.simulated import with_branches
 from missrate.grading.setting.task import Evaluation, Task, Values, fingerprint
 from missrate.host import resources
 from missrate.host.sandbox import Sandbox
-from missrate.model.counts import ALL_EVENTS
+from missrate.model.counts import ALL_EVENTS, EVENTS, TRACER_EVENTS
 from missrate.model.errors import InputError, MissrateError, TargetError
 from missrate.model.feedback import Feedback
 from missrate.model.grades import NOT_GRADED, OK, Failure, Grade
@@ -48,7 +50,7 @@ class Grader:
     finds one is a matter of timing, so they do not count as measured before."""
 
     def reference_values(self) -> scoring.ValuesByCase:
-        return {**self.published_reference, **scoring.values_by_case(self.reference)}
+        return {**self.published_reference, **self.reference.values_by_case()}
 
     def grade(self, student: Student) -> tuple[Feedback, Evaluation, bool]:
         """Also returns what `evaluated` does. Whatever goes wrong costs no other student."""
@@ -126,18 +128,22 @@ class Grader:
         spec = self.assignment.spec
         _check_metrics(self.assignment, evaluation)
         failures = _failures(self.assignment, evaluation, self.task)
-        grade.hidden_failures = _withheld(failures)
+        withheld = [failure.withheld for failure in failures if failure.withheld]
+        grade.hidden_failures = withheld[:MOST_FAILURES_IN_FULL] + [
+            Failure(status=further.status, reason="", case=further.case)
+            for further in withheld[MOST_FAILURES_IN_FULL:]
+        ]
         failure = failures[0].model_copy(update={"withheld": None}) if failures else None
         if failure:
             grade.status, grade.reason = failure.status, failure.reason
-        grade.items, twin_flags = twin_costs.score_items(
+        grade.items, twin_flags = suspicion.score_items(
             spec, evaluation, self.reference_values(), self.starter
         )
         by_hand.add_up(grade, spec)
         grade.code = evaluation.code
-        grade.flags = [*flags.too_cheap(spec, evaluation, self.reference), *twin_flags]
+        grade.flags = [*suspicion.too_cheap(spec, evaluation, self.reference), *twin_flags]
         if self.task.budget_bits:
-            grade.flags = list(flags.too_prescient(spec, self.task, evaluation))
+            grade.flags = list(suspicion.too_prescient(spec, self.task, evaluation))
         hidden = {trial.name for trial in self.task.trials if trial.hidden}
         shown = [run.measurement for case, run in evaluation.outcomes.items() if case not in hidden]
         return replace(
@@ -164,12 +170,12 @@ def prepare_grader(assignment: Assignment, sandbox: Sandbox, pictures: bool = Fa
     if assignment.reference:
         reference = _of_our_own(assignment, "reference", task, sandbox)
         task = _answered(task, {case: run.printed for case, run in reference.outcomes.items()})
-        for case, counts in scoring.counts_by_case(reference).items():
+        for case, counts in reference.counts_by_case().items():
             if counts.get("Ir") == 0:
                 raise InputError(f"In case {case}, the harness never calls {task.functions[0]}.")
     starter = _as_values(spec.published.starter if spec.published else {})
     if not spec.published and any(item.over == "starter" for item in spec.rubric):
-        starter = scoring.values_by_case(_of_our_own(assignment, "starter", task, sandbox))
+        starter = _of_our_own(assignment, "starter", task, sandbox).values_by_case()
     _check_metrics(assignment, reference)
     _check_figures(assignment, task, reference)
     stated = _as_values(spec.published.reference if spec.published else {})
@@ -185,7 +191,7 @@ def _of_our_own(assignment: Assignment, name: str, task: Task, sandbox: Sandbox)
     solution = assignment.reference if name == "reference" else assignment.starter
     try:
         evaluation = evaluate(shown, solution, sandbox)
-    except checker.CheckerError as error:
+    except CheckerError as error:
         advice = "It must print `pass` or `fail`, and end with status 0."
         raise InputError(f"{error} {advice}\n{error.said}".strip()) from error
     if failures := _failures(assignment, evaluation, shown):
@@ -203,14 +209,6 @@ def _failures(assignment: Assignment, evaluation: Evaluation, task: Task) -> lis
     return [*evaluation.failures(), *agreement.failures(assignment.spec.rubric, evaluation, task)]
 
 
-def _withheld(failures: list[Failure]) -> list[Failure]:
-    hidden = [failure.withheld for failure in failures if failure.withheld]
-    further = hidden[MOST_FAILURES_IN_FULL:]
-    return hidden[:MOST_FAILURES_IN_FULL] + [
-        Failure(status=failure.status, reason="", case=failure.case) for failure in further
-    ]
-
-
 def _as_values(stated: Mapping[str, Mapping[str, int | str]]) -> dict[str, Values]:
     try:
         return {case: {n: Fraction(v) for n, v in row.items()} for case, row in stated.items()}
@@ -224,14 +222,18 @@ def _check_metrics(assignment: Assignment, evaluation: Evaluation) -> None:
     """Only a simulation shows which counts a machine has. This is checked on the reference's, or
     in a handout on the submission's."""
     spec = assignment.spec
-    for counts in scoring.counts_by_case(evaluation).values():
-        for item in spec.rubric:
-            if spec.counts_in(item) and (absent := scoring.absent_count(spec, item, counts)):
+    for counts in evaluation.counts_by_case().values():
+        for item in filter(spec.counts_in, spec.rubric):
+            try:
+                of_counts = of_counts_alone(item.metric, spec.figure_names)
+                metric.evaluate(of_counts, dict.fromkeys(EVENTS | TRACER_EVENTS, 0) | counts)
+            except KeyError as error:
+                absent = error.args[0]
                 raise InputError(
                     f"{assignment.path}: {item.name} is scored by {item.metric}, but the "
                     f"assignment's machine does not count {absent} ({ALL_EVENTS[absent]}). "
                     "Give the machine the part that does, or change `metric`."
-                )
+                ) from None
 
 
 def _check_figures(assignment: Assignment, task: Task, reference: Evaluation) -> None:

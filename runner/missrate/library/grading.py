@@ -8,7 +8,7 @@ from pathlib import Path
 from missrate.analysis import regrade
 from missrate.experiment.executor import Executor
 from missrate.grading.classroom import grade_all, page_names
-from missrate.grading.collecting.roster import Roster, open_as_one, open_roster
+from missrate.grading.collecting.roster import Roster, as_one, open_roster
 from missrate.grading.grader import prepare_grader
 from missrate.grading.returning.gradebook import Gradebook
 from missrate.grading.returning.gradebook_file import read_gradebook
@@ -88,7 +88,7 @@ def grade(
 
 def _open(request: GradeRequest, gradebook: Gradebook | None) -> AbstractContextManager[Roster]:
     if request.for_platform:
-        return open_as_one(request.submissions)
+        return nullcontext(as_one(request.submissions))
     known_ids = {person.id for person in gradebook.people} if gradebook else set()
     paths, wanted = request.submissions, request.assignment.task.wanted
     return open_roster(paths, wanted, known_ids, request.out, request.student)
@@ -98,23 +98,13 @@ def _plan(
     request: GradeRequest, roster: Roster, gradebook: Gradebook | None, earlier: Earlier
 ) -> tuple[Register, Update | None]:
     """All who were given are graded. In a class's folder, the rest of the class is kept."""
-    before, students = earlier.class_grading, roster.students
+    before = earlier.class_grading
     if roster.is_class or not before:
         register = Register(request, roster, gradebook)
         if not before or updating.is_whole_class(before, register.students):
             return register, None
     update = Update(request, earlier)
-    if not gradebook and before.gradebook and earlier.wrote_gradebook(update.folder):
-        # Otherwise the folder would lose its gradebook, or keep the old scores in it.
-        request = replace(request, scale=bool(earlier.request.get("scale")))
-        gradebook = read_gradebook(update.folder / GRADEBOOK, before.gradebook.column, [])
-    is_undated = bool(request.assignment.spec.late) and not (roster.is_class or request.submitted)
-    if not roster.is_class:
-        students = [update.as_one_of_class(request, students[0], gradebook)]
-        request = replace(request, student="", submitted=None)
-    register = Register(request, update.whole_class(students), gradebook)
-    update.settle(register, is_undated)
-    return register, update
+    return update.register(request, roster, gradebook), update
 
 
 def _check(request: GradeRequest) -> None:

@@ -92,9 +92,8 @@ class Register:
                 self.notes.append(
                     f"Gradescope's deadline counts, {student.due}, and not `due`, {rule.due}."
                 )
-        authors = identities.authors_of_one(
-            self.request.student, metadata.users if metadata else []
-        )
+        users = metadata.users if metadata else []
+        authors = identities.authors_of_one(self.request.student, users)
         student.known_as = identities.of_one(authors)
         match = self.matches[0]
         is_team = match.is_team or len(authors) > 1

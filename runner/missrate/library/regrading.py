@@ -1,6 +1,5 @@
 """What a grading takes over from the one that it replaces in its folder."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,18 +19,15 @@ def of_same_work(earlier: Earlier, request: GradeRequest, roster: Roster) -> Gra
     if not earlier.grading or earlier.title == request.assignment.title:
         return earlier.grading
     known = {grade.files for grade in earlier.grading.grades} - {""}
-    is_same = roster.is_class and any(student.digest in known for student in roster.students)
-    return earlier.grading if is_same and _names_same_assignment(earlier, request) else None
-
-
-def _names_same_assignment(earlier: Earlier, request: GradeRequest) -> bool:
-    """The same files may be handed in for two assignments."""
+    has_same_files = roster.is_class and any(student.digest in known for student in roster.students)
+    # The same files may be handed in for two assignments.
     words = earlier.request.get("words")
     named = words[0] if isinstance(words, list) and words else earlier.request.get("assignment")
-    if not named:
-        return True
-    path = Path(str(named)).resolve()
-    return path.name == request.assignment.name or path == request.assignment.path.resolve()
+    if has_same_files and named:
+        path = Path(str(named)).resolve()
+        if path.name != request.assignment.name and path != request.assignment.path.resolve():
+            return None
+    return earlier.grading if has_same_files else None
 
 
 def with_marks_file(
@@ -63,6 +59,7 @@ def carry_marks(register: Register, before: Grading) -> None:
     by_name = {grade.student: grade for grade in before.grades}
     by_id = {(grade.platform, grade.id): grade for grade in before.grades if grade.id}
     request, kept = register.request, set()
+    most = {item.name: item.points for item in request.assignment.spec.rubric}
     for student in register.students:
         old = by_name.get(student.name)
         if not old or old.id != student.id:
@@ -74,7 +71,12 @@ def carry_marks(register: Register, before: Grading) -> None:
             register.marks[student.name] = [_dated(mark, old) for mark in marks]
         else:
             register.marks[student.name] = old.marks
-            _check_still_fit(request, old.marks, before)
+            for mark in old.marks:
+                if mark.is_of_rubric and (mark.points or 0) > most.get(mark.item, -1):
+                    raise InputError(
+                        f"The marks for {mark.item} no longer fit the rubric, and their file, "
+                        f"{before.adjust_file}, is gone. Give them again with --adjust."
+                    )
             kept.add(old.student)
     lost = [grade.student for grade in before.grades if grade.marks and grade.student not in kept]
     if lost and not request.adjust:
@@ -89,16 +91,6 @@ def _dated(mark: Mark, old: Grade) -> Mark:
         if earlier.model_copy(update={"given_for": ""}) == mark:
             return earlier
     return mark.model_copy(update={"given_for": old.files})
-
-
-def _check_still_fit(request: GradeRequest, marks: Sequence[Mark], before: Grading) -> None:
-    most = {item.name: item.points for item in request.assignment.spec.rubric}
-    for mark in marks:
-        if mark.is_of_rubric and (mark.points or 0) > most.get(mark.item, -1):
-            raise InputError(
-                f"The marks for {mark.item} no longer fit the rubric, and their file, "
-                f"{before.adjust_file}, is gone. Give them again with --adjust."
-            )
 
 
 def about_options(request: GradeRequest, earlier: Earlier, before: Grading | None) -> list[str]:

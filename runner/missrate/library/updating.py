@@ -10,6 +10,7 @@ from missrate.grading.collecting import platform_names
 from missrate.grading.collecting.roster import Roster, Student
 from missrate.grading.copies import carried
 from missrate.grading.returning.gradebook import Gradebook
+from missrate.grading.returning.gradebook_file import read_gradebook
 from missrate.grading.returning.people import Author, Match, folded
 from missrate.grading.returning.student_sheet import Directory, some_of
 from missrate.host import drafts, files, resources
@@ -17,7 +18,7 @@ from missrate.library.register import GradeRequest, Register
 from missrate.model.errors import InputError
 from missrate.model.grades import Grade, Grading, Mark
 from missrate.model.result import Result
-from missrate.report.earlier import Earlier
+from missrate.report.earlier import GRADEBOOK, Earlier
 from missrate.report.replacing import FEEDBACK, check_unchanged, class_would_go
 
 _WHOLE_CLASS = "Grade the whole class again, with these files among the others."
@@ -90,7 +91,7 @@ class Update:
     def _refusal(self, why: str) -> InputError:
         return class_would_go(self.folder, self.earlier, why)
 
-    def as_one_of_class(
+    def _as_one_of_class(
         self, request: GradeRequest, alone: Student, gradebook: Gradebook | None
     ) -> Student:
         """Whose one submission is: --student says, or else the name of its file or folder."""
@@ -116,7 +117,7 @@ class Update:
             found.student, found.id, found.platform, alone.members, submitted=request.submitted
         )
 
-    def whole_class(self, students: Sequence[Student]) -> Roster:
+    def _whole_class(self, students: Sequence[Student]) -> Roster:
         """Everyone in their earlier place, so that marks and a gradebook find them all. Those who
         are kept have no files."""
         grades = self.before.grades
@@ -140,10 +141,23 @@ class Update:
     def _page_of(self, grade: Grade) -> Path:
         return self.folder / FEEDBACK / Path(grade.page).name
 
-    def settle(self, register: Register, is_undated: bool) -> None:
-        """`is_undated` is for one submission that does not say when it came in."""
+    def register(
+        self, request: GradeRequest, given: Roster, gradebook: Gradebook | None
+    ) -> Register:
+        """The whole class, with those who were `given` in their places."""
+        filled, new = self.before.gradebook, given.students
+        if not gradebook and filled and self.earlier.wrote_gradebook(self.folder):
+            # Otherwise the folder would lose its gradebook, or keep the old scores in it.
+            request = replace(request, scale=bool(self.earlier.request.get("scale")))
+            gradebook = read_gradebook(self.folder / GRADEBOOK, filled.column, [])
+        # One submission may not say when it came in.
+        is_undated = request.assignment.spec.late and not (given.is_class or request.submitted)
+        if not given.is_class:
+            new = [self._as_one_of_class(request, new[0], gradebook)]
+            request = replace(request, student="", submitted=None)
+        register = Register(request, self._whole_class(new), gradebook)
         students = register.students
-        if any(new.team for new in students) or any(old.team for old in self.before.grades):
+        if any(who.team for who in students) or any(old.team for old in self.before.grades):
             raise self._refusal(f"A class with teams cannot be graded in part. {_WHOLE_CLASS}")
         for student, old in zip(students, self.before.grades, strict=False):
             if student.name in self.kept:
@@ -158,13 +172,14 @@ class Update:
         if unused := [
             name
             for name, grade in self.kept.items()
-            if register.request.adjust
+            if request.adjust
             and _as_written(register.marks.get(name, [])) != _as_written(grade.marks)
         ]:
             self.notes.append(
                 f"The changed marks of {some_of(unused)} were NOT used, since their files were "
                 "not given. Grade them again too."
             )
+        return register
 
     def merge(self, result: Result, draft: Path, pages: Mapping[str, str]) -> None:
         """Adds those who were kept to the others' result. `pages` has everyone's, in order."""

@@ -4,16 +4,17 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from missrate.grading.building import cpp, harness, inspection, library_rule, makefile, object_file
-from missrate.grading.building.object_file import Entry
-from missrate.grading.building.workshop import Workshop
+from missrate.grading.building import cpp, inspection, library_rule, makefile, object_file
+from missrate.grading.building.object_file import Entry, ObjectFile
+from missrate.grading.building.workshop import Workshop, built_once
 from missrate.grading.faults import compile_error, refusal, violation
 from missrate.grading.setting.file_names import is_code, is_source
 from missrate.grading.setting.keys import Files
 from missrate.grading.setting.task import Task
 from missrate.host import resources
+from missrate.host.remembered import for_one_command
 from missrate.host.resources import DATA, flags
-from missrate.host.sandbox import put
+from missrate.host.sandbox import Sandbox, put
 from missrate.host.toolchain import build_own
 from missrate.model.errors import InputError, TargetError, suggestion
 from missrate.model.program import Layout, Symbol
@@ -54,7 +55,8 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
         digest = resources.digest([object_file.read(program).code])
         return Built(Layout(entry=0, low=0, high=0), range(0), True, digest, 0, "")
 
-    given = harness.compiled(task, shop.sandbox)
+    harness = _harness(task, shop.sandbox)
+    given = _read_as_one(harness)
     graded = cpp.function_symbols(task, given.needed)
     objects, is_cpp = _objects(shop, task, submitted)
     # Only now, with the compiler done, does anything else enter the folder.
@@ -65,14 +67,14 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
         gather += cpp.GATHER_FLAGS
     shop.step(*gather, "-T", "submission.ld", *objects, "-o", "submission.o")
     submission = object_file.read(shop.read("submission.o"))
-    called = submission.names("Uwv")
+    called = submission.needed
     inspection.check_static_data(task, submission.entries)
     hint = inspection.check_sections(shop, task, objects) or inspection.huge_frame(shop.warnings)
     inspection.check_code(task, submission, counts_constructors=is_cpp)
     inspection.check_exports(shop, task, graded, submission)
 
     links_cpp = is_cpp or cpp.is_among(task.harness)
-    others = [*_guard(task, graded, links_cpp), *given.objects]
+    others = [*_guard(task, graded, links_cpp), *harness]
     link = [driver(task.cc, links_cpp), "-static", *flags("FIXED_ADDRESS_LDFLAGS")]
     link.append("-Wl,-e,missrate_entry")
     if task.machine.cores:
@@ -123,6 +125,29 @@ def _check_rules_can_hold(task: Task) -> None:
             "`arrays`, `local_variables` and `helper_parameters` hold only for C that gcc builds "
             "without a Makefile. Use `stack_bytes` and `outside_bytes`."
         )
+
+
+def _harness(task: Task, sandbox: Sandbox) -> tuple[Path, ...]:
+    """The instructor's objects, compiled once and out of a student's reach."""
+    if task.make and not task.make.makes_object:
+        return ()
+    joined = task.joined()
+
+    def compile_it(shop: Workshop) -> Files:
+        try:
+            objects = shop.compile(task.harness, [n for n in task.harness if n not in joined], task)
+            return {f"harness-{name}": shop.read(name) for name in objects}
+        except TargetError as error:
+            raise InputError(f"The assignment's harness does not build:\n{error}") from error
+
+    folder = built_once("harnesses", task.recipe_key(), sandbox, compile_it)
+    return tuple(sorted(folder.glob("*.o")))
+
+
+@for_one_command
+def _read_as_one(objects: tuple[Path, ...]) -> ObjectFile:
+    entries = [entry for path in objects for entry in object_file.read(path.read_bytes()).entries]
+    return ObjectFile(b"", {}, sorted(entries))
 
 
 def _objects(shop: Workshop, task: Task, submitted: Files) -> tuple[list[str], bool]:

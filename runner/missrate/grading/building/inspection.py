@@ -46,7 +46,7 @@ def check_code(task: Task, submission: ObjectFile, counts_constructors: bool) ->
 
 def check_exports(shop: Workshop, task: Task, graded: Mapping[str, str], built: ObjectFile) -> None:
     """`graded` maps each symbol that the harness calls to its name in the source."""
-    defined, called = built.names("TW"), built.names("Uwv")
+    defined, called = built.names("TW"), built.needed
     for symbol in sorted(set(graded) - defined):
         name = graded[symbol]
         advice = f"In C it must not be static; NASM needs `global {name}`."

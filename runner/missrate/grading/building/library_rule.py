@@ -12,7 +12,6 @@ from collections.abc import Collection
 from pathlib import Path
 
 from missrate.grading.building import reachable
-from missrate.grading.building.harness import Harness
 from missrate.grading.building.object_file import ObjectFile
 from missrate.grading.building.workshop import Workshop
 from missrate.grading.faults import violation
@@ -59,12 +58,12 @@ def check_calls(
     shop: Workshop,
     task: Task,
     submission: ObjectFile,
-    harness: Harness,
+    harness: ObjectFile,
     graded: Collection[str],
     is_cpp: bool,
 ) -> bool:
     """Returns whether the code can reach any code outside itself."""
-    called = submission.names("Uwv")
+    called = submission.needed
     if task.rules.library_calls is None or not called:
         return bool(called)
     library = called - (harness.defined - {"main"})
@@ -81,9 +80,7 @@ def check_calls(
             continue
         feature = _features(name) if is_cpp else []
         written = library_names.written_as(shortened(whole), words)
-        if {name, *written} & set(allowed):
-            continue
-        if _is_made_by_compiler(name, written, task, is_cpp):
+        if {name, *written} & set(allowed) or _is_made_by_compiler(name, written, task, is_cpp):
             continue
         if feature or not is_unasked(symbol, name, words, compiler):
             used.setdefault([*feature, *written, name][0], place)
@@ -93,7 +90,7 @@ def check_calls(
             f"The code uses {', '.join(listed[:MOST_NAMED])}. Of the library it may use "
             f"{', '.join(allowed) or 'nothing'}."
         )
-    return bool(set(places) - harness.variables)
+    return bool(set(places) - harness.names("BDR"))
 
 
 def _is_made_by_compiler(name: str, written: Collection[str], task: Task, is_cpp: bool) -> bool:

@@ -3,6 +3,7 @@ parsing with pyelftools, would take much of the time that a grading has."""
 
 import struct
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from elftools.elf.constants import SH_FLAGS, SHN_INDICES
@@ -77,6 +78,14 @@ class ObjectFile:
             if 0 <= start < section.size and section.letter in "dr":
                 return _content(self.content, section)[start : start + len(addresses)]
         return b""
+
+    @cached_property
+    def defined(self) -> set[str]:
+        return self.names("ABCDNRTVWui")
+
+    @cached_property
+    def needed(self) -> set[str]:
+        return self.names("Uwv")
 
     def names(self, letters: str) -> set[str]:
         return {entry.name for entry in self.entries if entry.letter in letters}

@@ -29,7 +29,7 @@ class ObjectCode:
         self.relocations = [found for found in relocations if found.section != ".eh_frame"]
         self.labels = {row.name: row.low for row in submission.entries if row.letter in "tTW"}
         """Where in the code each name is."""
-        self.outside = submission.names("Uwv")
+        self.outside = submission.needed
         self.has_handlers = has_handlers
         """No jump leads to a `catch`, so all of a function is reached if any of it is."""
 

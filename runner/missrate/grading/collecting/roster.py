@@ -95,16 +95,14 @@ def open_roster(
         yield Roster([Student(name, members=[*map(archives.list_file, paths)])], False)
 
 
-@contextmanager
-def open_as_one(paths: Sequence[Path]) -> Iterator[Roster]:
+def as_one(paths: Sequence[Path]) -> Roster:
     """Whatever the layout, it is one student's."""
     if len(paths) == 1 and paths[0].is_dir():
         members = list(archives.list_folder(paths[0]))
-        yield Roster([Student(paths[0].resolve().name, members=members)], False)
-    elif missing := [path for path in paths if not path.is_file()]:
+        return Roster([Student(paths[0].resolve().name, members=members)], False)
+    if missing := [path for path in paths if not path.is_file()]:
         raise InputError(f"{missing[0]} is not a file.")
-    else:
-        yield Roster([Student(paths[0].name, members=[*map(archives.list_file, paths)])], False)
+    return Roster([Student(paths[0].name, members=[*map(archives.list_file, paths)])], False)
 
 
 def _listed_without(top: Path, out: Path | None) -> tuple[list[Member], list[str]]:

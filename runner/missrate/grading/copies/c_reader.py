@@ -27,18 +27,15 @@ class _Place:
 
 
 def read(tokens: list[Token], program: Program) -> None:
-    reader = _Reader(tokens, program)
     first = len(program.statements)
-    reader.block(0, len(tokens), _Place())
-    c_words.settle(program.statements[first:], program.functions, reader.declared, reader.arrays)
+    _Reader(tokens, program).block(0, len(tokens), _Place())
+    c_words.settle(program.statements[first:], program)
 
 
 class _Reader:
     def __init__(self, tokens: list[Token], program: Program) -> None:
         self.tokens, self.words, self.closes = tokens, texts(tokens), partners(tokens)
         self.program = program
-        self.declared: set[str] = set()
-        self.arrays: set[str] = set()
 
     def block(self, at: int, end: int, place: _Place) -> None:
         has_left = False
@@ -154,9 +151,9 @@ class _Reader:
             return
         if words[end : end + 1] != ["("] and place.function:
             place.variables[name] = f"{name} of {place.function}"
-        self.declared.add(place.variables.get(name, name))
+        self.program.declared.add(place.variables.get(name, name))
         if words[end : end + 1] == ["["]:
-            self.arrays.add(place.variables.get(name, name))
+            self.program.arrays.add(place.variables.get(name, name))
         if equals < len(words):
             self._add([tokens[end - 1], *tokens[equals:]], place)
 

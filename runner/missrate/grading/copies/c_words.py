@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from missrate.grading.copies.statements import Statement
+from missrate.grading.copies.statements import Program, Statement
 from missrate.grading.copies.tokens import is_name
 
 _TYPES = "void char short int long float double signed unsigned bool auto size_t struct union enum"
@@ -30,18 +30,16 @@ def is_declaration(words: list[str]) -> bool:
     return (words[0] in UNSPOKEN and words[0] != "std") or bool(_DECLARATION.match(outline))
 
 
-def settle(
-    statements: list[Statement], functions: set[str], declared: set[str], arrays: set[str]
-) -> None:
+def settle(statements: list[Statement], program: Program) -> None:
     """Each comes with its words as written, in one part."""
-    spelt = [_spelt(statement, functions, declared, arrays) for statement in statements]
+    spelt = [_spelt(statement, program) for statement in statements]
     # A variable that is given one number, and never another value, is that number.
     written = Counter(name for statement in statements for name in statement.writes)
     constants = {
         words[0]: words[2]
         for words in spelt
         if len(words) == 3 and words[1] == "=" and words[2].isdigit()
-        if words[0] in declared and written[words[0]] == 1
+        if words[0] in program.declared and written[words[0]] == 1
     }
     for statement, words in zip(statements, spelt, strict=True):
         statement.names = statement.names.difference(statement.names & constants.keys())
@@ -66,16 +64,14 @@ def _parts(words: list[str]) -> list[list[str]]:
     return parts
 
 
-def _spelt(
-    statement: Statement, functions: set[str], declared: set[str], arrays: set[str]
-) -> list[str]:
+def _spelt(statement: Statement, program: Program) -> list[str]:
     """Also finds what it names and writes."""
     (raw,) = statement.parts
     called = {a for a, b in pairwise(raw) if b == "(" and is_name(a)}
     called = {name for name in called if name not in _KEYWORDS and name not in UNSPOKEN}
     bracketed = _calls_as_subscripts(raw, called)
     words = _shortest([_SAME.get(word, word) for word in bracketed if word not in _DROPPED])
-    of_library = {name for name in called if name not in functions and " " not in name}
+    of_library = {name for name in called if name not in program.functions and " " not in name}
     statement.names = {w for w in words if is_name(w) and w not in _KEYWORDS} - of_library
     changes = [at for at, word in enumerate(words) if word in _ASSIGNING or word in _STEPS]
     target = words[: changes[0]] if changes else []
@@ -87,7 +83,11 @@ def _spelt(
         statement.only_for = None
     elif not changes:
         statement.only_for = None if words[:1] == ["case"] else ""
-    elif target and target[0] in declared and (len(target) == 1 or target[0] in arrays):
+    elif (
+        target
+        and target[0] in program.declared
+        and (len(target) == 1 or target[0] in program.arrays)
+    ):
         statement.only_for = target[0]
     return words
 

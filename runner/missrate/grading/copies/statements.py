@@ -26,6 +26,8 @@ class Statement:
 class Program:
     statements: list[Statement] = field(default_factory=list)
     functions: set[str] = field(default_factory=set)
+    declared: set[str] = field(default_factory=set)
+    arrays: set[str] = field(default_factory=set)
     leads_to: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """What a function needs without naming it, such as the label that it runs on into."""
 

@@ -11,9 +11,9 @@ from missrate.analysis import registry
 from missrate.analysis.metric import exact
 from missrate.grading.marking import agreement
 from missrate.grading.setting.assignment_file import AssignmentFile
-from missrate.grading.setting.rubric import CYCLES, Item, Ramp, of_counts_alone
+from missrate.grading.setting.rubric import CYCLES, Item, Ramp
 from missrate.grading.setting.task import PRINTED, Evaluation, Values, as_values
-from missrate.model.counts import COHERENCE_EVENTS, EVENTS, TRACER_EVENTS, Counts
+from missrate.model.counts import COHERENCE_EVENTS, Counts
 from missrate.model.grades import ItemScore
 from missrate.model.units import format_figure
 
@@ -30,15 +30,6 @@ def to_tenths(points: Fraction) -> Fraction:
     return Fraction(math.floor(10 * points + Fraction(1, 2)), 10)
 
 
-def counts_by_case(evaluation: Evaluation) -> dict[str, Counts]:
-    outcomes = evaluation.outcomes.items()
-    return {name: outcome.scored_counts() for name, outcome in outcomes if outcome.measurement}
-
-
-def values_by_case(evaluation: Evaluation) -> dict[str, Values]:
-    return {case: run.values for case, run in evaluation.outcomes.items() if not run.failure}
-
-
 def unprinted(spec: AssignmentFile, item: Item, values: ValuesByCase) -> str:
     """A figure that the item needs and one of its cases lacks, if any."""
     needed = sorted(item.names - spec.counts_in(item))
@@ -47,16 +38,6 @@ def unprinted(spec: AssignmentFile, item: Item, values: ValuesByCase) -> str:
 
 def has_values(spec: AssignmentFile, item: Item, values: ValuesByCase) -> bool:
     return all(values.get(case) for case in item.case) and not unprinted(spec, item, values)
-
-
-def absent_count(spec: AssignmentFile, item: Item, counts: Counts) -> str:
-    """A count that the item's metric needs and the machine lacks, or else an empty string."""
-    try:
-        metric = of_counts_alone(item.metric, spec.figure_names)
-        metrics.evaluate(metric, dict.fromkeys(EVENTS | TRACER_EVENTS, 0) | counts)
-    except KeyError as error:
-        return str(error.args[0])
-    return ""
 
 
 def value_of(item: Item, counts: ValuesByCase) -> Fraction:
@@ -125,7 +106,7 @@ def score_items(
     starter: ValuesByCase | None = None,
 ) -> list[ItemScore]:
     hidden = {case.name for case in spec.case if case.hidden}
-    counts = values_by_case(evaluation)
+    counts = evaluation.values_by_case()
     # An expected output has the reference's figures, even where there is no reference.
     due = {case: as_values(outcome.due) for case, outcome in evaluation.outcomes.items()}
     others = {

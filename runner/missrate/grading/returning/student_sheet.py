@@ -159,17 +159,15 @@ def with_students(rows: Iterable[Row], directory: Directory) -> tuple[list[Row],
         elif not row.may_be_title:
             check_utf8(who, row.where)
             unknown.append(row)
-    return found, [_about_unknown(unknown, directory)] if unknown else []
+    if not unknown:
+        return found, []
+    names = [f"{row.cells['student']} (row {row.number})" for row in unknown]
+    advice = "" if directory.knows_logins else " Logins are known only with --gradebook."
+    return found, [
+        f"Listed in {printable(unknown[0].path.name)}, but with no submission under that name or "
+        f"id: {some_of(names)}.{advice}"
+    ]
 
 
 def some_of(names: Sequence[str]) -> str:
     return printable(first_few(names, MOST_NAMED, "; "))
-
-
-def _about_unknown(unknown: Sequence[Row], directory: Directory) -> str:
-    names = [f"{row.cells['student']} (row {row.number})" for row in unknown]
-    advice = "" if directory.knows_logins else " Logins are known only with --gradebook."
-    return (
-        f"Listed in {printable(unknown[0].path.name)}, but with no submission under that name or "
-        f"id: {some_of(names)}.{advice}"
-    )

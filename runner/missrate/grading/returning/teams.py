@@ -41,12 +41,15 @@ def with_teams(
     names = {_key(row.team) for row in listed}
     authors = [_authors(e, shown.get(at, ""), names) for at, e in enumerate(entries)]
     teams = _as_listed(listed, entries, authors, people)
+    taken = {at for team in teams for at in team.handed_in}
     notes = []
     if listed:
-        notes += _about_list(teams, entries)
+        if idle := [team.name for team in teams if not team.handed_in]:
+            notes.append(f"Teams with no submission: {some_of(idle)}.")
+        if alone := [student.name for at, (student, _) in enumerate(entries) if at not in taken]:
+            notes.append(f"Handed in, but in none of the teams listed: {some_of(alone)}.")
     elif shown and not any(person.team for person in people):
         notes.append("The download shows teams, which were graded once each: see Teams.")
-    taken = {at for team in teams for at in team.handed_in}
     others: dict[str, _Team] = {}
     for at, name in shown.items():
         if at not in taken:
@@ -144,17 +147,6 @@ def _person(listed: Listed, by_key: dict[str, list[Person]]) -> Person:
                 )
     check_utf8(listed.name, listed.where)
     return Person(NO_ROW, listed.name, listed.id, aliases(listed.keys))
-
-
-def _about_list(teams: Sequence[_Team], entries: Sequence[Entry]) -> list[str]:
-    taken = {at for team in teams for at in team.handed_in}
-    lists = {
-        "Teams with no submission": [team.name for team in teams if not team.handed_in],
-        "Handed in, but in none of the teams listed": [
-            student.name for at, (student, _) in enumerate(entries) if at not in taken
-        ],
-    }
-    return [f"{title}: {some_of(names)}." for title, names in lists.items() if names]
 
 
 def _as_one(

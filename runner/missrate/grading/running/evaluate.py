@@ -1,7 +1,9 @@
 """Builds one submission and runs its cases. This is the job that a cluster's workers run too."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import PurePath
+from typing import Any
 
 from missrate.analyses.causes.reading import explanation
 from missrate.analyses.causes.request import Causes
@@ -16,7 +18,7 @@ from missrate.grading.building.build import FUNCTION_STACK, Built, build
 from missrate.grading.building.workshop import OutOfTime, Workshop
 from missrate.grading.predicting import evaluate_predictor
 from missrate.grading.running import answers, guarded
-from missrate.grading.running.checker import CheckerError
+from missrate.grading.running.answers import CheckerError
 from missrate.grading.running.rules import Referee
 from missrate.grading.running.twins import twins_for
 from missrate.grading.setting.keys import Files
@@ -26,7 +28,6 @@ from missrate.host.sandbox import Sandbox
 from missrate.model.errors import MissrateError, TargetError, ToolError
 from missrate.model.geometry import Level
 from missrate.model.grades import Failure
-from missrate.model.multicore import Multicore
 from missrate.model.result import Measurement
 from missrate.recorders.feeding import feed
 from missrate.recorders.protocol import Recording
@@ -115,15 +116,9 @@ def _judged(run: guarded.GuardedRun, referee: Referee) -> Outcome:
     return outcome
 
 
-def _multicore(findings: Findings, log: str, names: list[str], hidden: bool) -> Multicore:
-    threads = read_notices(log).times("threads")
-    found = multicore(findings, threads, names)
-    if hidden:
-        found.lines, found.data = [], {}
-    for line in found.lines:
-        for user in line.users:
-            user.file = PurePath(user.file).name
-    return found
+def _without_folders(places: Iterable[Any]) -> None:
+    for place in places:
+        place.file = PurePath(place.file).name
 
 
 def _measurement(run: guarded.GuardedRun, recording: Recording, findings: Findings) -> Measurement:
@@ -139,20 +134,20 @@ def _measurement(run: guarded.GuardedRun, recording: Recording, findings: Findin
     )
     names = ["stack" if name == FUNCTION_STACK else name for name in findings.region_names()]
     if task.machine.cores:
-        measurement.multicore = _multicore(findings, recording.log, names, trial.hidden)
+        threads = read_notices(recording.log).times("threads")
+        cores = measurement.multicore = multicore(findings, threads, names)
+        if trial.hidden:
+            cores.lines, cores.data = [], {}
+        _without_folders(user for line in cores.lines for user in line.users)
     if trial.hidden:
         return measurement
     measurement.commands = [*run.shop.commands, recording.command]
     measurement.functions, measurement.lines = profile.functions, profile.lines
-    for function in measurement.functions:
-        function.file = PurePath(function.file).name
-    for line in measurement.lines:
-        line.file = PurePath(line.file).name
+    _without_folders([*measurement.functions, *measurement.lines])
     measurement.explanation = explanation(findings, names)
     if task.advice:
         measurement.explanation.usage = usage_by_data(findings)
-        for usage in measurement.explanation.usage.values():
-            usage.file = PurePath(usage.file).name
+        _without_folders(measurement.explanation.usage.values())
         tried, points = advice.Trial(measurement), []
         if tried.candidates:
             plan = LayoutsPlan(

@@ -66,23 +66,19 @@ class Referee:
         task, addresses, used = self.task, executed(findings), _uses(findings, self.built)
         _check_executed(task, self.built, addresses, self._instructions)
         _check_memory(task, used)
-        if self._declared:
-            self._check_variables(self._declared, addresses, used)
+        if declared := self._declared:
+            own_code, layout = self.built.own_code, self.built.layout
+            instructions = [self._instructions[at] for at, _, _ in addresses if at in own_code]
+            touched = {symbol.low for symbol in layout.data if symbol.name in used}
+            statics = [static for static in declared.statics if static.address in touched]
+            # The library's use of the stack cannot be told from the submission's.
+            went_out = any(counted and at not in own_code for at, counted, _ in addresses)
+            stack = Use() if went_out else used.get(FUNCTION_STACK, Use())
+            Run(declared, instructions).check(task, statics, layout.function_entries, stack.touched)
         if task.rules.secret:
             _check_constant_time(replace(run, program=_MARKED), self.built)
         named = {*task.only, *task.rules.buffers, *task.rules.read_only}
         return {name: use.touched for name, use in used.items() if name in named}
-
-    def _check_variables(self, declared: Declared, addresses: Addresses, used: Uses) -> None:
-        own_code, layout = self.built.own_code, self.built.layout
-        instructions = [self._instructions[at] for at, _, _ in addresses if at in own_code]
-        touched = {symbol.low for symbol in layout.data if symbol.name in used}
-        statics = [static for static in declared.statics if static.address in touched]
-        # The library's use of the stack cannot be told from the submission's.
-        went_out = any(counted and at not in own_code for at, counted, _ in addresses)
-        stack = Use() if went_out else used.get(FUNCTION_STACK, Use())
-        run = Run(declared, instructions)
-        run.check(self.task, statics, layout.function_entries, stack.touched)
 
 
 def _uses(findings: Findings, built: Built) -> Uses:

@@ -6,7 +6,6 @@ same, while a submission that held its own twin's answer would, by holding it, g
 
 import hashlib
 from dataclasses import replace
-from functools import partial
 
 from missrate.grading.building.build import PROGRAM, build
 from missrate.grading.building.workshop import Workshop, built_once
@@ -30,9 +29,17 @@ def twins_for(task: Task, submitted: Files, sandbox: Sandbox) -> dict[str, Trial
     handed_in = resources.digest(part for pair in sorted(submitted.items()) for part in pair)
     seed = hashlib.pbkdf2_hmac("sha256", handed_in.encode(), task.twin_salt.encode(), _SEED_ROUNDS)
     twins = {trial.name: _drawn(trial, seed) for trial in task.trials if trial.twin}
+
+    def build_reference(shop: Workshop) -> Files:
+        try:
+            build(shop, task, task.reference)
+        except TargetError as error:
+            raise InputError("The reference does not build here.") from error
+        return {PROGRAM: shop.read(PROGRAM)}
+
     if unanswered := [twin for twin in twins.values() if twin.expected is None]:
         key = [task.reference, task.recipe_key(), bool(task.machine.cores), task.uses_files]
-        reference = built_once("references", key, sandbox, partial(_reference_program, task))
+        reference = built_once("references", key, sandbox, build_reference)
         with files.scratch_folder() as folder:
             put(folder, PROGRAM, reference / PROGRAM)
             if task.machine.cores:
@@ -53,19 +60,11 @@ def _drawn(case: Trial, seed: bytes) -> Trial:
         arguments=case.arguments if twin.arguments is None else arguments,
         stdin=drawing.filled(text, seed, case.student) if isinstance(text, str) else text,
         expected=twin.expected,
-        data=case.data if twin.data is None else twin.data,
+        data=twin.data,
         stdin_name=twin.stdin_name,
         hidden=True,
         twin=None,
     )
-
-
-def _reference_program(task: Task, shop: Workshop) -> Files:
-    try:
-        build(shop, task, task.reference)
-    except TargetError as error:
-        raise InputError("The reference does not build here.") from error
-    return {PROGRAM: shop.read(PROGRAM)}
 
 
 def _answer(run: guarded.GuardedRun) -> bytes:

@@ -206,7 +206,7 @@ def _standing_alone(assignment: Assignment, table: dict[str, Any], trials: list[
         if twin := trial.twin:
             given = None if twin.stdin_name else twin.stdin
             keys = stored(f"{number}-twin", input=given, expected=twin.expected)
-            keys |= listed(trial.data if twin.data is None else twin.data, twin.stdin_name)
+            keys |= listed(twin.data, twin.stdin_name)
             arguments = {} if twin.arguments is None else {"args": list(twin.arguments)}
             case["twin"] = arguments | keys
         table["case"].append(case)

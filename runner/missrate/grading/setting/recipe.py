@@ -12,7 +12,6 @@ from missrate.grading.setting.keys import Files
 from missrate.host import files, probe
 from missrate.model.errors import InputError
 from missrate.targets.compilers import CPP_SUFFIXES, USUAL, driver_name
-from missrate.targets.request import TargetRequest
 
 LARGEST_FILE = 16 << 20
 _INCLUDE = re.compile(rb'(?m)^[ \t]*[#%][ \t]*include[ \t]*"([^"\n]+)"')
@@ -73,20 +72,6 @@ class Recipe:
     def recipe_key(self) -> str:
         """The same for the same program, whatever a task adds."""
         return repr([self.compilers(), *(getattr(self, field.name) for field in fields(Recipe))])
-
-
-def read_recipe(spec: BuildKeys, folder: Path) -> Recipe:
-    (opt, *_) = TargetRequest((), opt=spec.opt).opt_levels()
-    return Recipe(
-        wanted=tuple(spec.files),
-        optional=tuple(spec.optional_files),
-        functions=tuple(spec.function),
-        harness={name: files.read_bytes(folder / name, LARGEST_FILE) for name in spec.harness},
-        cc=spec.cc,
-        make=spec.make,
-        cflags=(f"-{opt}", *spec.cflags),
-        nasmflags=tuple(spec.nasmflags),
-    )
 
 
 def read_solution(folder: Path, spec: BuildKeys) -> Files:

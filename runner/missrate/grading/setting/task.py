@@ -44,8 +44,7 @@ class Twin:
     stdin: str | bytes
     """Text has blanks to fill, as the arguments have. Bytes are used as they are."""
     expected: bytes | None
-    data: tuple[DataFile, ...] | None = None
-    """None for the case's own."""
+    data: tuple[DataFile, ...] = ()
     stdin_name: str = ""
 
 
@@ -112,7 +111,7 @@ class Task(Recipe):
         return any(trial.template for trial in self.trials)
 
     def data_files(self) -> list[DataFile]:
-        twins = [trial.twin.data or () for trial in self.trials if trial.twin]
+        twins = [trial.twin.data for trial in self.trials if trial.twin]
         return [file for data in (*(t.data for t in self.trials), *twins) for file in data]
 
     @cached_property
@@ -163,6 +162,12 @@ class Evaluation(Record):
     repeatable: bool = True
     """False if the computer may have had a part in a failure: of the build, of time or of memory.
     Such an evaluation is never cached."""
+
+    def counts_by_case(self) -> dict[str, Counts]:
+        return {case: run.scored_counts() for case, run in self.outcomes.items() if run.measurement}
+
+    def values_by_case(self) -> dict[str, Values]:
+        return {case: run.values for case, run in self.outcomes.items() if not run.failure}
 
     def failures(self) -> list[Failure]:
         """All failures. Those of open cases come first, since feedback can show them."""

@@ -18,16 +18,14 @@ def grades_table(grading: Grading) -> list[list[Field]]:
     further = [_further(grade) for grade in grading.grades]
     used = [name for name in next(iter(further), ()) if any(f[name] is not None for f in further)]
     for name in used:
-        header.append(_unlike(name, header))
+        # A rubric item keeps its column.
+        while name in header:
+            name += "_"
+        header.append(name)
     rows: list[list[Field]] = [[*header]]
     for grade, more in zip(grading.grades, further, strict=True):
         rows += [[*_row(member, grading), *map(more.get, used)] for member in grade.by_member()]
     return rows
-
-
-def _unlike(name: str, taken: list[str]) -> str:
-    """A rubric item keeps its column."""
-    return _unlike(f"{name}_", taken) if name in taken else name
 
 
 def _row(grade: Grade, grading: Grading) -> list[Field]:

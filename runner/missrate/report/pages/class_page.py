@@ -50,9 +50,7 @@ def class_page(result: Result) -> Page:
     assert grading
     grades = grading.grades
     failed: list[Row] = [
-        [_link(grade), grade.status, _first_error(_reason(grade))]
-        for grade in grades
-        if grade.status != OK
+        [_link(grade), grade.status, _first_error(grade)] for grade in grades if grade.status != OK
     ]
     flagged: list[Row] = [[_link(grade), " ".join(grade.flags)] for grade in grades if grade.flags]
     flags = _table(["Student", "Flag"], flagged, (0, 1))
@@ -85,14 +83,10 @@ def _link(grade: Grade) -> Cell:
     return Cell(grade.student, link=grade.page if grade.page.startswith("feedback/") else "")
 
 
-def _reason(grade: Grade) -> str:
+def _first_error(grade: Grade) -> str:
     """The instructor may know which hidden case it was."""
-    if grade.hidden_failures and grade.reason.startswith(HIDDEN_FAILS):
-        return f"Hidden. {grade.hidden_failures[0].reason}"
-    return grade.reason
-
-
-def _first_error(reason: str) -> str:
+    is_hidden = grade.hidden_failures and grade.reason.startswith(HIDDEN_FAILS)
+    reason = f"Hidden. {grade.hidden_failures[0].reason}" if is_hidden else grade.reason
     lines = reason.splitlines() or [""]
     first = next((line for line in lines if _ERROR.search(line)), lines[0])
     return first if len(first) <= LONGEST_REASON else f"{first[:LONGEST_REASON]}..."

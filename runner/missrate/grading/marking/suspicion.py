@@ -1,14 +1,25 @@
-"""Scores a case's twin in its place, where the twin costs far more.
+"""Looks for results that are too good to be honest.
 
-Otherwise the open case counts, so that students see at home the score that they will get.
+Where a case's twin costs far more, it is scored in the case's place. Otherwise the open case
+counts, so that students see at home the score that they will get. All else gets only a flag, which
+points the instructor to the submission and never changes a score.
 """
+
+import math
+from collections.abc import Iterator
 
 from missrate.analysis.metric import exact
 from missrate.grading.marking import agreement, scoring
 from missrate.grading.setting.assignment_file import AssignmentFile
 from missrate.grading.setting.rubric import Item
-from missrate.grading.setting.task import Evaluation
+from missrate.grading.setting.task import Evaluation, Task
 from missrate.model.grades import ItemScore
+from missrate.model.units import format_figure
+
+# On an easy trace, a predictor that warms up faster beats tage:64 honestly.
+WARM_UP_SHARE = 0.002
+# Luck goes so far about once in three million times.
+MOST_DEVIATIONS = 5
 
 
 def unlike_twins(spec: AssignmentFile, item: Item, evaluation: Evaluation) -> dict[str, bool]:
@@ -39,7 +50,7 @@ def score_items(
 ) -> tuple[list[ItemScore], list[str]]:
     """The scores, and flags for the instructor."""
     scores = scoring.score_items(spec, evaluation, reference, starter)
-    values = scoring.values_by_case(evaluation)
+    values = evaluation.values_by_case()
     cut: dict[str, None] = {}
     for at, item in enumerate(spec.rubric):
         cases = [case for case, worse in unlike_twins(spec, item, evaluation).items() if worse]
@@ -60,3 +71,37 @@ def score_items(
     scoring.withhold_unmet(spec, scores)
     flag = f"Made for the open data: it does worse on the twin of {' and '.join(cut)}."
     return scores, [flag] if cut else []
+
+
+def too_cheap(spec: AssignmentFile, evaluation: Evaluation, reference: Evaluation) -> Iterator[str]:
+    """Counts are not tamper-proof, and a case without a twin can be learnt by heart."""
+    counts, ours = evaluation.values_by_case(), reference.values_by_case()
+    share = exact(spec.flag_below)
+    for item in spec.rubric:
+        if scoring.is_too_cheap(spec, item, counts, ours):
+            value, usual = (format_figure(scoring.value_of(item, side)) for side in (counts, ours))
+            yield f"Implausibly cheap: {item.name} has {value}, and the reference {usual}."
+            return
+    for case in evaluation.counts_by_case().keys() & reference.counts_by_case().keys():
+        for name, usual_bytes in reference.outcomes[case].touched.items():
+            touched = evaluation.outcomes[case].touched.get(name, 0)
+            if touched < share * usual_bytes:
+                yield f"Implausibly cheap: it gives the answer while using little of {name}."
+                return
+
+
+def too_prescient(spec: AssignmentFile, task: Task, evaluation: Evaluation) -> Iterator[str]:
+    """A predictor's code can hold what it has learnt of a trace by heart."""
+    by_case = evaluation.counts_by_case()
+    for trial in task.trials:
+        counts, least = by_case.get(trial.name), spec.flag_below * trial.yardstick
+        if counts and counts["Bcm"] + WARM_UP_SHARE * counts["Bc"] < least:
+            yield (
+                f"Implausibly good: {counts['Bcm']:,} mispredicts on {trial.name}, where tage:64 "
+                f"has {trial.yardstick:,}."
+            )
+            break
+    if tosses := evaluation.on_coin_tosses:
+        count, wrong = tosses["Bc"], tosses["Bcm"]
+        if count / 2 - wrong > MOST_DEVIATIONS * math.sqrt(count) / 2:
+            yield f"It beats chance: {wrong:,} mispredicts on {count:,} random outcomes."
