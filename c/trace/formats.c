@@ -48,37 +48,35 @@ static inline const char *decimal(const char *at, unsigned most, unsigned *numbe
     return *number <= most ? end_of_field(at) : NULL;
 }
 
-/* One of the characters in `choices`, which are in lower case. `index` says which. */
-static inline const char *one_of(const char *at, const char *choices, unsigned *index) {
+/* One of the characters in `choices`, which are in lower case, and stand for `meanings`. */
+static inline const char *one_of(const char *at, const char *choices, const uint8_t *meanings,
+                                 uint8_t *meaning) {
     if (!at)
         return NULL;
     char wanted = *at >= 'A' && *at <= 'Z' ? *at + ('a' - 'A') : *at;
-    for (*index = 0; choices[*index]; ++*index)
-        if (choices[*index] == wanted)
+    for (size_t i = 0; choices[i]; i++)
+        if (choices[i] == wanted) {
+            *meaning = meanings[i];
             return end_of_field(at + 1);
+        }
     return NULL;
 }
 
-/* In the order of din's labels. The fourth is "miscellaneous", which is a read. */
-static const uint8_t dinero_kinds[] = {READ, WRITE, FETCH, READ, COPY_BACK, INVALIDATE};
+/* In the order of din's labels. The fourth is "miscellaneous", which is a read. Most other formats
+ * have only the first two. */
+static const uint8_t kinds[] = {READ, WRITE, FETCH, READ, COPY_BACK, INVALIDATE};
 
 /* Dinero's: LABEL ADDRESS, each of 4 aligned bytes. */
 static const char *read_din(const char *at, struct event *e) {
-    unsigned label = 0;
-    at = hexadecimal(one_of(at, "012345", &label), &e->address);
-    e->kind = dinero_kinds[label];
+    at = hexadecimal(one_of(at, "012345", kinds, &e->kind), &e->address);
     e->address &= ~3ull;
     e->size = 4;
     return at;
 }
 
 static void write_din(FILE *file, const struct event *e) {
-    if (e->kind == FETCH)
-        fprintf(file, "2 %" PRIx64 "\n", e->address);
-    if (e->kind == READ || e->kind == MODIFY)
-        fprintf(file, "0 %" PRIx64 "\n", e->address);
-    if (e->kind == WRITE || e->kind == MODIFY)
-        fprintf(file, "1 %" PRIx64 "\n", e->address);
+    if (e->kind <= FETCH)
+        fprintf(file, "%d %" PRIx64 "\n", e->kind == FETCH ? 2 : is_write(e), e->address);
 }
 
 static inline bool take_size(struct event *e, uint64_t size) {
@@ -89,10 +87,8 @@ static inline bool take_size(struct event *e, uint64_t size) {
 /* Dinero's extended format: a letter in place of the label, then the address and a hexadecimal
  * size. */
 static const char *read_xdin(const char *at, struct event *e) {
-    unsigned label = 0;
     uint64_t size = 0;
-    at = hexadecimal(hexadecimal(one_of(at, "rwimcv", &label), &e->address), &size);
-    e->kind = dinero_kinds[label];
+    at = hexadecimal(hexadecimal(one_of(at, "rwimcv", kinds, &e->kind), &e->address), &size);
     e->size = size > 0;
     return is_upkeep(e) || take_size(e, size) ? at : NULL;
 }
@@ -101,18 +97,16 @@ static void write_xdin(FILE *file, const struct event *e) {
     static const char labels[EVENT_KINDS] = {
         [READ] = 'r', [WRITE] = 'w', [FETCH] = 'i', [COPY_BACK] = 'c', [INVALIDATE] = 'v',
     };
-    if (e->kind == MODIFY)
-        fprintf(file, "r %" PRIx64 " %x\nw %" PRIx64 " %x\n", e->address, e->size, e->address,
-                e->size);
-    else if (labels[e->kind])
+    if (labels[e->kind])
         fprintf(file, "%c %" PRIx64 " %x\n", labels[e->kind], e->address, e->size);
 }
 
 /* Valgrind's lackey and Cache Lab: I, L, S or M, then ADDRESS,SIZE. */
 static const char *read_lackey(const char *at, struct event *e) {
-    unsigned kind = 0, size = 0;
-    at = decimal(hexadecimal(one_of(at, "lsmi", &kind), &e->address), LARGEST_ACCESS, &size);
-    e->kind = kind;
+    static const uint8_t own_kinds[] = {READ, WRITE, MODIFY, FETCH};
+    unsigned size = 0;
+    at = hexadecimal(one_of(at, "lsmi", own_kinds, &e->kind), &e->address);
+    at = decimal(at, LARGEST_ACCESS, &size);
     return take_size(e, size) ? at : NULL;
 }
 
@@ -124,10 +118,8 @@ static void write_lackey(FILE *file, const struct event *e) {
 
 /* l or s, the address of one byte, and how many instructions ran since the last access. */
 static const char *read_gaps(const char *at, struct event *e) {
-    unsigned is_write = 0, gap;
-    at = decimal(hexadecimal(one_of(at, "ls", &is_write), &e->address), LONGEST_GAP, &gap);
-    e->kind = is_write ? WRITE : READ;
-    return at;
+    unsigned gap;
+    return decimal(hexadecimal(one_of(at, "ls", kinds, &e->kind), &e->address), LONGEST_GAP, &gap);
 }
 
 static void write_gaps(FILE *file, const struct event *e) {
@@ -138,19 +130,16 @@ static void write_gaps(FILE *file, const struct event *e) {
     /* The last of them is the access's own instruction. */
     unsigned gap = MIN(MAX(fetches, 1) - 1, LONGEST_GAP);
     fprintf(file, "%c 0x%08" PRIx64 " %u\n", e->kind == WRITE ? 's' : 'l', e->address, gap);
-    if (e->kind == MODIFY)
-        fprintf(file, "s 0x%08" PRIx64 " 0\n", e->address);
     fetches = 0;
 }
 
 /* The pinatrace of Pin's manual: INSTRUCTION: R|W ADDRESS. The one in its SimpleExamples adds a
  * decimal size, and the value. */
 static const char *read_pin(const char *at, struct event *e) {
-    unsigned is_write = 0, size = 1;
+    unsigned size = 1;
     at = hexadecimal_digits(at, &e->instruction);
-    if (!at || *at != ':' || !(at = one_of(skip_separators(at + 1), "rw", &is_write)))
+    if (!at || *at != ':' || !(at = one_of(skip_separators(at + 1), "rw", kinds, &e->kind)))
         return NULL;
-    e->kind = is_write ? WRITE : READ;
     /* printf's name for address 0, which a prefetch may have. */
     at = strncmp(at, "(nil)", 5) == 0 ? end_of_field(at + 5) : hexadecimal(at, &e->address);
     if (!at || ends_line(*at) || starts_comment(at))
@@ -162,29 +151,19 @@ static const char *read_pin(const char *at, struct event *e) {
 }
 
 static void write_pin(FILE *file, const struct event *e) {
-    if (e->kind == READ || e->kind == MODIFY)
-        fprintf(file, "0x%" PRIx64 ": R 0x%" PRIx64 "\n", e->instruction, e->address);
-    if (e->kind == WRITE || e->kind == MODIFY)
-        fprintf(file, "0x%" PRIx64 ": W 0x%" PRIx64 "\n", e->instruction, e->address);
+    if (is_data(e))
+        fprintf(file, "0x%" PRIx64 ": %c 0x%" PRIx64 "\n", e->instruction, is_write(e) ? 'W' : 'R',
+                e->address);
 }
 
 /* r or w, then the address of one byte. */
 static const char *read_rw(const char *at, struct event *e) {
-    unsigned is_write = 0;
-    at = hexadecimal(one_of(at, "rw", &is_write), &e->address);
-    e->kind = is_write ? WRITE : READ;
-    return at;
-}
-
-static void write_rw_after(FILE *file, const char *before, const struct event *e) {
-    if (e->kind == READ || e->kind == MODIFY)
-        fprintf(file, "%sr %" PRIx64 "\n", before, e->address);
-    if (e->kind == WRITE || e->kind == MODIFY)
-        fprintf(file, "%sw %" PRIx64 "\n", before, e->address);
+    return hexadecimal(one_of(at, "rw", kinds, &e->kind), &e->address);
 }
 
 static void write_rw(FILE *file, const struct event *e) {
-    write_rw_after(file, "", e);
+    if (is_data(e))
+        fprintf(file, "%c %" PRIx64 "\n", is_write(e) ? 'w' : 'r', e->address);
 }
 
 /* The same after a core's number. */
@@ -196,20 +175,20 @@ static const char *read_cores(const char *at, struct event *e) {
 }
 
 static void write_cores(FILE *file, const struct event *e) {
-    char before[8];
-    snprintf(before, sizeof before, "%u ", e->core);
-    write_rw_after(file, before, e);
+    if (is_data(e))
+        fprintf(file, "%u %c %" PRIx64 "\n", e->core, is_write(e) ? 'w' : 'r', e->address);
 }
 
 /* A conditional branch's address, then 1 or t if it was taken, and 0, n or nt if not. */
 static const char *read_branches(const char *at, struct event *e) {
-    unsigned outcome = 0;
+    static const uint8_t outcomes[] = {false, true, false, true};
+    uint8_t outcome = false;
     at = hexadecimal(at, &e->instruction);
     e->kind = BRANCH;
     if (at && (at[0] | 0x20) == 'n' && (at[1] | 0x20) == 't')
         return end_of_field(at + 2);
-    at = one_of(at, "01nt", &outcome);
-    e->taken = outcome % 2;
+    at = one_of(at, "01nt", outcomes, &outcome);
+    e->taken = outcome;
     return at;
 }
 
@@ -231,11 +210,11 @@ static void write_addresses(FILE *file, const struct event *e) {
 
 const struct format formats[] = {
     {"din", read_din, write_din, .rest = IGNORED},
-    {"lackey", read_lackey, write_lackey, .rest = REFUSED},
+    {"lackey", read_lackey, write_lackey, .rest = REFUSED, .writes_modify = true},
     {"rw", read_rw, write_rw, .rest = REFUSED},
     {"cores", read_cores, write_cores, .rest = REFUSED},
     {"branches", read_branches, write_branches, .rest = REFUSED},
-    {"addresses", read_addresses, write_addresses, .rest = MORE_EVENTS},
+    {"addresses", read_addresses, write_addresses, .rest = MORE_EVENTS, .writes_modify = true},
     {"xdin", read_xdin, write_xdin, .rest = IGNORED},
     {"gaps", read_gaps, write_gaps, .rest = REFUSED},
     {"pin", read_pin, write_pin, .rest = REFUSED},

@@ -15,6 +15,7 @@ struct format {
     /* Leaves out events that the format cannot hold. */
     void (*write)(FILE *file, const struct event *event);
     enum { REFUSED, IGNORED, MORE_EVENTS } rest; /* of a line, after an event's fields */
+    bool writes_modify; /* if not, `write` is given a read and then a write in its place */
 };
 
 /* It ends with one that has no name. */

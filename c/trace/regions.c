@@ -53,10 +53,35 @@ static size_t first_above(const struct span *spans, size_t count, uint64_t addre
     return low;
 }
 
+static void mark_in_page(uint64_t grains, uint64_t page, uint64_t low, uint64_t high,
+                         uint16_t region) {
+    uint64_t end = MIN(high, (page + 1) * HEAP_PAGE);
+    for (uint64_t at = MAX(low / GRAIN * GRAIN, page * HEAP_PAGE); at < end; at += GRAIN)
+        ((uint16_t *)grains)[at % HEAP_PAGE / GRAIN] = region;
+}
+
+/* Region 0 forgets what was there. */
+static void heap_mark(struct map *pages, uint64_t low, uint64_t high, uint16_t region) {
+    /* A program may map far more than it has blocks. */
+    if (region == 0 && (high - low) / HEAP_PAGE > pages->used) {
+        MAP_EACH(entry, pages) {
+            mark_in_page(entry->value, entry->key_plus_one - 1, low, high, 0);
+        }
+        return;
+    }
+    for (uint64_t page = low / HEAP_PAGE; page <= (high - 1) / HEAP_PAGE; page++) {
+        uint64_t *grains = region ? map_at(pages, page) : map_find(pages, page);
+        if (grains && !*grains)
+            *grains = (uint64_t)present(calloc(GRAINS_A_PAGE, sizeof(uint16_t)));
+        if (grains)
+            mark_in_page(*grains, page, low, high, region);
+    }
+}
+
 void regions_map(struct regions *r, struct span span) {
     if (span.low >= span.high)
         return;
-    heap_mark(&r->heap, span.low, span.high, 0);
+    heap_mark(&r->heap_pages, span.low, span.high, 0);
     size_t first = first_above(r->mappings, r->mapping_count, span.low), end = first, count = 0;
     while (end < r->mapping_count && r->mappings[end].low < span.high)
         end++;
@@ -107,10 +132,10 @@ void regions_allocate(struct regions *r, uint64_t low, uint64_t high, const char
     if (blocks->count < FEW_BLOCKS)
         blocks->earliest[blocks->count] = blocks->latest;
     blocks->count++;
-    bool is_small = high - low < LARGE && region <= MOST_HEAP_REGIONS;
+    bool is_small = high - low < LARGE && region <= UINT16_MAX;
     regions_map(r, (struct span){low, high, is_small ? REGION_HEAP : region});
     if (is_small)
-        heap_mark(&r->heap, low, high, region);
+        heap_mark(&r->heap_pages, low, high, region);
 }
 
 /* The span that holds the address, or else the gap that does, within `bounds` and of its region. */

@@ -10,13 +10,16 @@
 #ifndef REGIONS_H
 #define REGIONS_H
 
-#include "heap.h"
 #include "support/names.h"
 #include "support/plan.h"
 
 enum { REGION_HEAP, REGION_STACK, REGION_LIBRARIES, REGION_UNNAMED, FIRST_VARIABLE };
 
 enum { FEW_BLOCKS = 8 };
+
+/* There may be millions of small heap blocks, so their regions are kept for every 8 bytes. A freed
+ * block keeps its region until its place is reused. */
+enum { GRAIN = 8, GRAINS_A_PAGE = 512, HEAP_PAGE = GRAIN * GRAINS_A_PAGE };
 
 struct span {
     uint64_t low, high;
@@ -28,8 +31,8 @@ struct regions {
     uint64_t load_offset; /* how far the program was moved when it was loaded */
     struct span *variables, *mappings;
     size_t variable_count, mapping_count;
-    uint64_t *elements; /* by variable */
-    struct heap heap;
+    uint64_t *elements;    /* by variable */
+    struct map heap_pages; /* each value points to the regions of a page's grains; 0 is none */
     struct site_blocks {
         struct span latest, earliest[FEW_BLOCKS];
         uint64_t count;
@@ -67,7 +70,9 @@ static inline uint32_t region_of(struct regions *r, enum asker asker, uint64_t a
     struct span *recent = &r->recent[asker][address >> 8 & (COUNT_OF(*r->recent) - 1)];
     if (address < recent->low || address >= recent->high)
         *recent = regions_search(r, address);
-    uint32_t block = recent->region == REGION_HEAP ? heap_region(&r->heap, address) : 0;
+    const uint64_t *page =
+        recent->region == REGION_HEAP ? map_find(&r->heap_pages, address / HEAP_PAGE) : NULL;
+    uint32_t block = page ? ((const uint16_t *)*page)[address % HEAP_PAGE / GRAIN] : 0;
     return block ? block : recent->region;
 }
 

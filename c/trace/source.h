@@ -57,7 +57,6 @@ struct consumer {
 
 enum { BATCH_EVENTS = 512 }; /* 16 KiB, which stays in the first-level cache */
 
-struct program *program_new(struct plan plan);
 void read_pipe(struct input *input, struct program *program, struct consumer consumer);
 void read_trace_file(struct input *input, const char *format, struct program *, struct consumer);
 void detect_format(struct input *input);

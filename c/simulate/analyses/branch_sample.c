@@ -25,19 +25,9 @@ void leaders_offer(struct leaders *l, uint64_t address, uint64_t mispredicts) {
     l->addresses[at] = address, l->mispredicts[at] = mispredicts;
 }
 
-static void count_leaders(struct stretch *stretch, const struct leaders *leaders) {
-    uint64_t counts[MOST_LEADERS + 1] = {0};
-    for (const struct execution *x = stretch->each; x < stretch->each + stretch->count; x++)
-        if (x->mispredicted)
-            counts[rank_of(leaders, x->address)]++;
-    stretch->leaders = *leaders;
-    for (size_t i = 0; i < leaders->count; i++)
-        stretch->leaders.mispredicts[i] = counts[i];
-}
-
 static uint64_t mispredicts_in(const struct stretch *stretch, uint64_t address) {
     size_t rank = rank_of(&stretch->leaders, address);
-    return rank < stretch->leaders.count ? stretch->leaders.mispredicts[rank] : 0;
+    return rank < stretch->leaders.count ? stretch->mispredicts[rank] : 0;
 }
 
 /* Down to a power of four. Exact counts would pick the stretches where the predictor was unlucky.
@@ -64,8 +54,12 @@ static struct stretch *least_telling(struct branch_sample *sample, const struct 
     return &sample->kept[least];
 }
 
-void sample_close_stretch(struct branch_sample *sample, const struct leaders *leaders) {
-    count_leaders(&sample->open, leaders);
+void sample_close_stretch(struct branch_sample *sample, struct leaders leaders) {
+    struct stretch *open = &sample->open;
+    open->leaders = leaders;
+    for (const struct execution *x = open->each; x < open->each + open->count; x++)
+        if (x->mispredicted)
+            open->mispredicts[rank_of(&leaders, x->address)]++;
     sample->seen += sample->open.count;
     sample->kept[sample->kept_count] = sample->open;
     sample->open = (struct stretch){.number = sample->open.number + 1};
@@ -74,7 +68,7 @@ void sample_close_stretch(struct branch_sample *sample, const struct leaders *le
         sample_init(sample);
         return;
     }
-    struct stretch *dropped = least_telling(sample, leaders);
+    struct stretch *dropped = least_telling(sample, &leaders);
     sample->open.each = dropped->each;
     *dropped = sample->kept[STRETCHES];
 }
@@ -84,7 +78,7 @@ static int earliest_first(const void *one, const void *other) {
     return (a->number > b->number) - (a->number < b->number);
 }
 
-void sample_finish(struct branch_sample *sample, const struct leaders *leaders) {
+void sample_finish(struct branch_sample *sample, struct leaders leaders) {
     if (sample->open.count)
         sample_close_stretch(sample, leaders);
     qsort(sample->kept, sample->kept_count, sizeof *sample->kept, earliest_first);

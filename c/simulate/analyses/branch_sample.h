@@ -20,7 +20,8 @@ struct stretch {
     struct execution *each;
     size_t count;
     uint64_t number;
-    struct leaders leaders; /* when it closed, with their mispredicts in it */
+    struct leaders leaders;                 /* when it closed */
+    uint64_t mispredicts[MOST_LEADERS + 1]; /* in it: each leader's, and then all others' */
 };
 
 struct branch_sample {
@@ -32,9 +33,9 @@ struct branch_sample {
 void sample_init(struct branch_sample *sample);
 /* Takes a branch in if it has more mispredicts than one of them. */
 void leaders_offer(struct leaders *leaders, uint64_t address, uint64_t mispredicts);
-void sample_close_stretch(struct branch_sample *sample, const struct leaders *leaders);
+void sample_close_stretch(struct branch_sample *sample, struct leaders leaders);
 /* Leaves `kept` in the order of the run. */
-void sample_finish(struct branch_sample *sample, const struct leaders *leaders);
+void sample_finish(struct branch_sample *sample, struct leaders leaders);
 
 /* Returns whether the stretch is full, and must be closed. */
 static inline bool sample_add(struct branch_sample *sample, struct execution execution) {

@@ -1,4 +1,5 @@
-#include "branch_shape.h"
+/* What a suspect's own outcomes look like, whatever any predictor makes of them. */
+#include "branch_trials.h"
 
 #include "support/json.h"
 #include "support/map.h"
@@ -11,16 +12,15 @@ struct span {
     size_t count;
 };
 
-static size_t gather(struct suspect *s, const struct branch_sample *sample, struct span *spans) {
+/* The spans lie end to end in `room`. */
+static size_t gather(struct suspect *s, const struct branch_sample *sample,
+                     const struct execution **room, struct span *spans) {
     size_t count = 0;
-    uint64_t next_stretch = 0;
-    ZEROED(s->executions, STRETCHES * STRETCH_LENGTH);
     EACH_EXECUTION(x, sample) {
-        if (x == stretch->each && (count == 0 || stretch->number != next_stretch))
-            spans[count++] = (struct span){s->executions + s->count, 0};
-        next_stretch = stretch->number + 1;
+        if (x == stretch->each && (count == 0 || stretch->number != stretch[-1].number + 1))
+            spans[count++] = (struct span){room + s->count, 0};
         if (is_of(s, x) && x->counted)
-            s->executions[s->count++] = x, spans[count - 1].count++;
+            room[s->count++] = x, spans[count - 1].count++;
     }
     return count;
 }
@@ -47,7 +47,7 @@ static size_t period_of(struct span span) {
 
 /* The period comes from the middle of the longest span, and is then checked on all of them. */
 static void print_period(struct suspect *s, const struct span *spans, size_t count) {
-    struct span longest = {s->executions, 0};
+    struct span longest = spans[0];
     for (size_t i = 0; i < count; i++)
         if (spans[i].count > longest.count)
             longest = spans[i];
@@ -79,19 +79,18 @@ static void print_strip(const struct suspect *s, const struct span *spans, size_
 }
 
 void describe_suspect(struct suspect *s, const struct branch_sample *sample) {
-    struct span spans[STRETCHES];
-    size_t count = gather(s, sample, spans);
+    static const struct execution *executions[STRETCHES * STRETCH_LENGTH];
+    struct span spans[STRETCHES] = {{executions, 0}};
+    size_t count = gather(s, sample, executions, spans);
     json_number("sampled", s->count);
     print_period(s, spans, count);
     struct map outcomes = {0};
     for (size_t i = 0; i < s->count; i++) {
-        score(s, s->executions[i], s->executions[i]->mispredicted);
+        score(s, executions[i], executions[i]->mispredicted);
         if (outcomes.used < MOST_TARGETS)
-            map_at(&outcomes, s->executions[i]->outcome);
+            map_at(&outcomes, executions[i]->outcome);
     }
     json_number("different_outcomes", outcomes.used);
     json_numbers("score", (uint64_t[]){s->score.all, s->score.late, s->score.early}, 3);
     print_strip(s, spans, count);
-    free(s->executions);
-    s->executions = NULL;
 }

@@ -47,18 +47,17 @@ static void run_waiting(struct replay *r) {
     r->count = 0;
 }
 
-static void replay_core(const struct description *trial, const struct branch_sample *sample,
-                        struct suspect *suspects, size_t count, unsigned core) {
-    struct replay r = {.suspects = suspects, .apart = number_of(trial, "apart")};
-    for (size_t i = 0; i < count; i++)
-        if (suspects[i].core == core && !suspects[i].is_jump)
-            *map_at(&r.ranks, suspects[i].address) = i + 1;
+static void replay_core(struct trial *t, unsigned core) {
+    struct replay r = {.suspects = t->suspects, .apart = number_of(t->description, "apart")};
+    for (size_t i = 0; i < t->count; i++)
+        if (t->suspects[i].core == core && !t->suspects[i].is_jump)
+            *map_at(&r.ranks, t->suspects[i].address) = i + 1;
     if (!r.ranks.used)
         return;
-    r.predictor = predictor_new(trial);
-    for (int passes_left = number_of(trial, "twice"); passes_left >= 0; passes_left--) {
+    r.predictor = predictor_new(t->description);
+    for (int passes_left = number_of(t->description, "twice"); passes_left >= 0; passes_left--) {
         r.scores = passes_left == 0;
-        EACH_EXECUTION(x, sample) {
+        EACH_EXECUTION(x, t->sample) {
             r.waiting[r.count] = x;
             r.count += x->core == core && !x->is_jump;
             if (r.count == AT_A_TIME)
@@ -132,25 +131,18 @@ static void try_targets(const struct description *trial, const struct branch_sam
 
 void trial_run(void *state, const void *records, size_t record_count) {
     struct trial *t = state;
-    const struct description *trial = t->description;
-    const struct branch_sample *sample = t->sample;
-    struct suspect *suspects = t->suspects;
-    size_t count = t->count;
-    for (struct suspect *s = suspects; s < suspects + count; s++)
+    bool has_predictor = *text_of(t->description, "kind");
+    for (struct suspect *s = t->suspects; s < t->suspects + t->count; s++) {
         s->score = (struct score){0}, s->scored = 0;
-    if (*text_of(trial, "kind")) {
-        for (unsigned core = 0; core <= UINT8_MAX; core++)
-            replay_core(trial, sample, suspects, count, core);
-        return;
-    }
-    for (struct suspect *s = suspects; s < suspects + count; s++) {
-        if (!trial_suits(trial, s))
+        if (has_predictor || !trial_suits(t->description, s))
             continue;
-        if (says(trial, "tables", "last"))
-            try_last_outcome(sample, s);
+        if (says(t->description, "tables", "last"))
+            try_last_outcome(t->sample, s);
         else if (s->is_jump)
-            try_targets(trial, sample, s);
+            try_targets(t->description, t->sample, s);
         else
-            try_own_counters(trial, sample, s);
+            try_own_counters(t->description, t->sample, s);
     }
+    for (unsigned core = 0; has_predictor && core <= UINT8_MAX; core++)
+        replay_core(t, core);
 }

@@ -28,9 +28,7 @@ struct suspect {
     uint64_t address;
     uint8_t core;
     bool is_jump;
-    /* Its counted executions in the sample. */
-    const struct execution **executions;
-    size_t count, period;
+    size_t count, period; /* of its counted executions in the sample */
     /* Of the trial in hand. */
     struct score score;
     size_t scored;
@@ -47,6 +45,8 @@ static inline bool is_of(const struct suspect *s, const struct execution *x) {
     return x->address == s->address && x->core == s->core;
 }
 
+/* Counts its executions and finds its period, and prints them as members of its JSON object. */
+void describe_suspect(struct suspect *suspect, const struct branch_sample *sample);
 void score(struct suspect *suspect, const struct execution *execution, bool wrong);
 bool trial_suits(const struct description *trial, const struct suspect *suspect);
 /* Sets the scores of the suspects that the trial suits. It reads no records. */

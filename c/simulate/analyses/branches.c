@@ -1,8 +1,7 @@
 /* branches: counts for each conditional branch and indirect jump, by its address, over the whole
  * run. The costliest are then put through the plan's trials (branch_trials.h) on a sample. */
 #include "analysis.h"
-#include "branch_shape.h"
-#include "support/map.h"
+#include "branch_trials.h"
 
 enum { MOST_FOLLOWED = 1 << 17 };
 
@@ -104,10 +103,8 @@ static void take_guesses(void *state, const void *records, size_t guesses) {
         const struct execution *x = &guess->execution;
         if (x->counted)
             count(follow(b, x, guess->site), x->is_jump || x->outcome, x->mispredicted);
-        if (sample_add(&b->sample, *x)) {
-            struct leaders leaders = leaders_now(b);
-            sample_close_stretch(&b->sample, &leaders);
-        }
+        if (sample_add(&b->sample, *x))
+            sample_close_stretch(&b->sample, leaders_now(b));
     }
 }
 
@@ -190,8 +187,7 @@ static void print_trials(struct branches *b, const struct suspect *suspects, siz
 static void finish(void *state) {
     struct branches *b = state;
     merge_cores(b);
-    struct leaders leaders = leaders_now(b);
-    sample_finish(&b->sample, &leaders);
+    sample_finish(&b->sample, leaders_now(b));
     uint64_t sampled = 0;
     for (size_t i = 0; i < b->sample.kept_count; i++)
         sampled += b->sample.kept[i].count;

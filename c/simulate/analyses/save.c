@@ -28,7 +28,13 @@ static void take(void *state, const struct event *e) {
         s->pausing |= is_data(e);
         return;
     }
-    s->format->write(s->file, e);
+    struct event part = *e;
+    if (e->kind == MODIFY && !s->format->writes_modify) {
+        part.kind = READ;
+        s->format->write(s->file, &part);
+        part.kind = WRITE;
+    }
+    s->format->write(s->file, &part);
     s->modifies += e->kind == MODIFY;
     s->left_out += s->pausing;
     s->pausing = false;

@@ -11,8 +11,7 @@ struct predictor_in_use predictor_new(const struct description *d) {
     if (!p.kind)
         errx(1, "there is no predictor %s", text_of(d, "kind"));
     p.state = p.kind->make(numbers, &p.bits);
-    p.most_repeats =
-        p.kind->history_length ? p.kind->history_length(numbers) + FIRM_AFTER : MOST_WAITING;
+    p.most_repeats = p.kind->settles ? longest_history(p.kind, p.state) + FIRM_AFTER : MOST_WAITING;
     return p;
 }
 

@@ -132,8 +132,7 @@ void bus_before(struct bus *b, const struct event *e, unsigned size) {
                                 bus_bytes_in(b, line, word, e->address, size)) != 0;
         if (state == INVALID) {
             b->filled_count++;
-            if (fetch(b, e->core, line, takes_line_to_write(e)))
-                b->transferred[b->transfer_count++] = line;
+            b->transfer_count += fetch(b, e->core, line, takes_line_to_write(e));
         } else if (state != MODIFIED && takes_line_to_write(e)) {
             take_for_writing(b, e->core, line, state);
         }

@@ -43,7 +43,6 @@ struct bus {
     struct map owners; /* the one holder that is not Shared, times STATES, plus its state */
 
     /* Of the access that is being simulated. */
-    uint64_t transferred[MOST_LINES_AN_ACCESS];
     unsigned transfer_count, filled_count;
     bool is_coherence_miss;
     struct departure {

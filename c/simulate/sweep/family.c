@@ -2,12 +2,9 @@
 
 #include <stdio.h>
 
-#include "holders.h"
-#include "queues.h"
-#include "repeats.h"
+#include "layout.h"
+#include "models.h"
 #include "simulate/engine/machine.h"
-#include "stacks.h"
-#include "stamps.h"
 #include "support/json.h"
 #include "support/reuse.h"
 
@@ -16,18 +13,18 @@ enum {
     DEEPEST_STACK = 64, /* above this, a single set is cheaper as a tree than as a stack */
 };
 
-enum model { BY_STAMPS, BY_STACKS_AFTER_STAMPS, BY_STACKS, BY_REUSE, BY_QUEUES, BY_HOLDERS };
-
 struct member {
     struct geometry shape;
     uint64_t sets;
-    enum model model;
-    size_t number; /* among the queues or the holders */
-    uint64_t reuse_misses[TALLIES];
+    /* Stamps and stacks are asked for their misses at the end. The other models keep `counts`. */
+    const struct stamps *stamps;
+    struct stacks *stacks;
+    struct cache_counts counts;
 };
 
 struct family {
-    const struct description *level;
+    const struct description *level, *first_point;
+    struct layout layout;
     struct member *members;
     size_t count, printed;
     struct toucher toucher;
@@ -38,11 +35,11 @@ struct family {
     struct queues *queues;
     struct holders *holders;
     touch touches[TOUCH_ROOM(SLICE)];
+    record arriving[SLICE]; /* if they cannot be taken as they are given */
 
     /* Only for a lower level. */
     struct machine *above;
     uint64_t arrivals[TALLIES];
-    record arriving[SLICE];
     size_t arriving_count;
 };
 
@@ -61,27 +58,60 @@ static bool fits_stamps(const struct member *m) {
 
 static void choose_model(struct family *f, struct member *m) {
     if (f->queues && m->shape.ways <= QUEUE_WAYS && m->sets * m->shape.ways <= QUEUE_LINES) {
-        m->model = BY_QUEUES;
-        m->number = queues_add(f->queues, m->shape);
+        queues_add(f->queues, m->shape, &m->counts);
     } else if (f->holders) {
-        m->model = BY_HOLDERS;
-        m->number = holders_add(f->holders, m->shape);
+        holders_add(f->holders, m->shape, &m->counts);
     } else if (f->stamps && fits_stamps(m)) {
-        m->model = BY_STAMPS;
+        m->stamps = f->stamps;
     } else if (m->sets == 1 && m->shape.ways > DEEPEST_STACK) {
-        m->model = BY_REUSE;
         f->reuse.farthest = MAX(f->reuse.farthest, m->shape.ways);
-    } else if (f->stamps && m->sets >= STAMP_SETS) {
-        m->model = BY_STACKS_AFTER_STAMPS;
-        stacks_want(&f->stacks_after_stamps, m->sets, m->shape.ways);
     } else {
-        m->model = BY_STACKS;
-        stacks_want(&f->stacks, m->sets, m->shape.ways);
+        m->stacks = f->stamps && m->sets >= STAMP_SETS ? &f->stacks_after_stamps : &f->stacks;
+        stacks_want(m->stacks, m->sets, m->shape.ways);
+    }
+}
+
+static void run_reuse(struct family *f, const touch *touches, size_t count, unsigned rounds) {
+    uint64_t farthest = 0;
+    for (const touch *t = touches; t < touches + count; t++) {
+        uint64_t distance = reuse_use(&f->reuse, *t >> LINE_SHIFT);
+        farthest = MAX(farthest, distance);
+        if (*t & CONTINUED)
+            continue;
+        if (farthest > DEEPEST_STACK)
+            EACH_MEMBER(m, f) {
+                m->counts.misses[*t & TALLY_MASK] += farthest >= m->shape.ways ? rounds : 0;
+            }
+        farthest = 0;
+    }
+}
+
+/* The touches are made once, and their misses counted `rounds` times. */
+static void run_models(struct family *f, touch *touches, size_t count, unsigned rounds) {
+    stacks_run(&f->stacks, touches, count, rounds);
+    if (f->reuse.farthest)
+        run_reuse(f, touches, count, rounds);
+    if (f->stamps)
+        stacks_run(&f->stacks_after_stamps, touches, stamps_run(f->stamps, touches, count, rounds),
+                   rounds);
+}
+
+static void run_slice(struct family *f, const record *records, size_t count) {
+    if (f->queues)
+        queues_run(f->queues, records, count);
+    if (f->holders)
+        return holders_run(f->holders, records, count);
+    count = to_touches(&f->toucher, records, count, f->touches);
+    for (touch *t = f->touches; t < f->touches + count;) {
+        struct repeat repeat = find_repeat(&f->finder, t, f->touches + count - t);
+        run_models(f, t, repeat.lead, 1);
+        run_models(f, t + repeat.lead, repeat.length, repeat.rounds);
+        t += repeat.lead + repeat.length * repeat.rounds;
     }
 }
 
 static void run_arriving(struct family *f) {
-    family_run(f, f->arriving, f->arriving_count);
+    run_slice(f, f->arriving, f->arriving_count);
     f->arriving_count = 0;
 }
 
@@ -114,9 +144,16 @@ static void make_levels_above(struct family *f, struct plan plan, uint64_t line,
     }
 }
 
+bool family_has(const struct family *f, const struct description *point) {
+    return number_of(point, "line") == number_of(f->first_point, "line") &&
+           number_of(point, "layout") == number_of(f->first_point, "layout");
+}
+
 struct family *family_new(struct plan plan, const struct description *point,
                           struct futures *futures) {
     NEW(struct family, f);
+    f->first_point = point;
+    f->layout = layout_of(point);
     uint64_t line = number_of(point, "line");
     f->toucher.line_shift = __builtin_ctzll(line);
     f->toucher.smallest_line = line;
@@ -132,7 +169,7 @@ struct family *family_new(struct plan plan, const struct description *point,
     bool any_fits_stamps = false;
     PLAN_EACH(d, plan, "point") {
         struct member m = {.shape = geometry_of(d), .sets = set_count(geometry_of(d))};
-        if (are_one_family(d, point)) {
+        if (family_has(f, d)) {
             PUSH(f->members, f->count, m);
             any_fits_stamps |= fits_stamps(&m);
         }
@@ -157,73 +194,29 @@ uint64_t family_fetch_line(const struct family *f) {
     return may_fold ? 1ull << f->toucher.line_shift : 0;
 }
 
-static void run_reuse(struct family *f, const touch *touches, size_t count, unsigned rounds) {
-    uint64_t farthest = 0;
-    for (const touch *t = touches; t < touches + count; t++) {
-        uint64_t distance = reuse_use(&f->reuse, *t >> LINE_SHIFT);
-        farthest = MAX(farthest, distance);
-        if (*t & CONTINUED)
-            continue;
-        if (farthest > DEEPEST_STACK)
-            EACH_MEMBER(m, f) {
-                m->reuse_misses[*t & TALLY_MASK] += farthest >= m->shape.ways ? rounds : 0;
-            }
-        farthest = 0;
+void family_take(void *family, const void *batch, size_t count) {
+    struct family *f = family;
+    if (f->above) {
+        machine_take_events(f->above, batch, count);
+        return run_arriving(f);
     }
-}
-
-/* The touches are made once, and their misses counted `rounds` times. */
-static void run_models(struct family *f, touch *touches, size_t count, unsigned rounds) {
-    stacks_run(&f->stacks, touches, count, rounds);
-    if (f->reuse.farthest)
-        run_reuse(f, touches, count, rounds);
-    if (f->stamps)
-        stacks_run(&f->stacks_after_stamps, touches, stamps_run(f->stamps, touches, count, rounds),
-                   rounds);
-}
-
-void family_run(struct family *f, const record *records, size_t total) {
-    for (size_t done = 0; done < total; done += SLICE) {
-        size_t count = MIN(total - done, SLICE);
-        if (f->queues)
-            queues_run(f->queues, records + done, count);
-        if (f->holders) {
-            holders_run(f->holders, records + done, count);
-            continue;
+    for (size_t done = 0; done < count; done += SLICE) {
+        const record *records = (const record *)batch + done;
+        size_t length = MIN(count - done, SLICE);
+        for (size_t i = 0; f->layout.limit && i < length; i++) {
+            uint64_t address = RECORD_ADDRESS(records[i]);
+            f->arriving[i] = records[i] - address + new_address(&f->layout, address);
         }
-        count = to_touches(&f->toucher, records + done, count, f->touches);
-        for (touch *t = f->touches; t < f->touches + count;) {
-            struct repeat repeat = find_repeat(&f->finder, t, f->touches + count - t);
-            run_models(f, t, repeat.lead, 1);
-            run_models(f, t + repeat.lead, repeat.length, repeat.rounds);
-            t += repeat.lead + repeat.length * repeat.rounds;
-        }
+        run_slice(f, f->layout.limit ? f->arriving : records, length);
     }
 }
 
-void family_run_events(struct family *f, const struct event *events, size_t count) {
-    machine_take_events(f->above, events, count);
-    run_arriving(f);
-}
-
-static struct cache_counts counts_of(const struct family *f, const struct member *m) {
-    return m->model == BY_QUEUES ? queues_counts(f->queues, m->number)
-                                 : holders_counts(f->holders, m->number);
-}
-
-static uint64_t modelled_misses(const struct family *f, const struct member *m, enum tally tally) {
-    switch (m->model) {
-    case BY_STAMPS:
-        return stamps_misses(f->stamps, m->sets, m->shape.ways, tally);
-    case BY_STACKS_AFTER_STAMPS:
-        return stacks_misses(&f->stacks_after_stamps, m->sets, m->shape.ways, tally);
-    case BY_STACKS:
-        return stacks_misses(&f->stacks, m->sets, m->shape.ways, tally);
-    case BY_REUSE:
-        return m->reuse_misses[tally];
-    default:
-        return counts_of(f, m).misses[tally];
-    }
+static uint64_t modelled_misses(const struct member *m, enum tally tally) {
+    if (m->stamps)
+        return stamps_misses(m->stamps, m->sets, m->shape.ways, tally);
+    if (m->stacks)
+        return stacks_misses(m->stacks, m->sets, m->shape.ways, tally);
+    return m->counts.misses[tally];
 }
 
 static void print_count(const struct family *f, const char *name, uint64_t count) {
@@ -238,19 +231,18 @@ void family_print_next(struct family *f) {
     for (enum tally tally = TALLY_READ; tally < TALLY_NONE; tally++)
         if (f->above || says(f->level, "name", "I1") == (tally == TALLY_FETCH))
             print_count(f, names[tally],
-                        modelled_misses(f, m, tally) +
+                        modelled_misses(m, tally) +
                             dropped_misses(&f->toucher, m->sets, m->shape.ways, tally));
     if (f->holders) {
-        struct cache_counts counts = counts_of(f, m);
-        print_count(f, "evictions", counts.evictions);
-        print_count(f, "writebacks", counts.writebacks);
-        print_count(f, "writethroughs", counts.writethroughs);
+        print_count(f, "evictions", m->counts.evictions);
+        print_count(f, "writebacks", m->counts.writebacks);
+        print_count(f, "writethroughs", m->counts.writethroughs);
     }
     if (f->above && number_of(f->level, "traffic") >= 2) {
         print_count(f, "fetches", f->arrivals[TALLY_FETCH]);
         print_count(f, "data_accesses", f->arrivals[TALLY_READ] + f->arrivals[TALLY_WRITE]);
     }
-    for (counter each = JUMPS + 1; f->above && each < f->above->ledger.names.count; each++)
-        json_number(f->above->ledger.names.text[each],
-                    ledger_row(&f->above->ledger, 0, true)[each]);
+    for (counter column = JUMPS + 1; f->above && column < f->above->ledger.names.count; column++)
+        json_number(f->above->ledger.names.text[column],
+                    ledger_row(&f->above->ledger, 0, true)[column]);
 }

@@ -6,21 +6,14 @@
 #include "simulate/parts/future.h"
 #include "touch.h"
 
-struct family;
-
-static inline bool are_one_family(const struct description *one, const struct description *other) {
-    return number_of(one, "line") == number_of(other, "line") &&
-           number_of(one, "layout") == number_of(other, "layout");
-}
-
 struct family *family_new(struct plan plan, const struct description *point,
                           struct futures *futures);
+bool family_has(const struct family *family, const struct description *point);
 /* As machine_fetch_line. */
 uint64_t family_fetch_line(const struct family *family);
-/* The accesses that arrive at the swept level. */
-void family_run(struct family *family, const record *records, size_t count);
-/* The program's events, for a lower level: what the levels above let through arrives. */
-void family_run_events(struct family *family, const struct event *events, size_t count);
+/* Takes records of the accesses that arrive at a first level. For a lower level it takes the
+ * program's events, and what the levels above let through arrives. */
+void family_take(void *family, const void *batch, size_t count);
 /* Prints the counts of the next member, in the plan's order, as members of a JSON object. */
 void family_print_next(struct family *family);
 

@@ -1,6 +1,9 @@
-#include "holders.h"
-
-#include "support/map.h"
+/* Many caches of one line size with any policy, each simulated by itself.
+ *
+ * One table says, for each line, which of the caches hold it and in which it is dirty, a bit a
+ * cache. So one look-up finds the caches that miss, and under FIFO or random replacement, where a
+ * hit changes nothing, the others cost nothing. */
+#include "models.h"
 
 enum { GROUP = 64 }; /* caches to a word of bits; more make several groups */
 
@@ -11,8 +14,8 @@ struct holding {
 
 struct member {
     struct cache cache;
-    uint32_t *holding_in; /* by slot */
-    struct cache_counts counts;
+    uint32_t *holding_in;               /* by slot */
+    struct cache_counts counts, *given; /* the second is the caller's copy */
 };
 
 struct group {
@@ -46,7 +49,7 @@ struct holders *holders_new(const struct description *level, uint64_t line, uint
     return h;
 }
 
-size_t holders_add(struct holders *h, struct geometry shape) {
+void holders_add(struct holders *h, struct geometry shape, struct cache_counts *counts) {
     if (h->count % GROUP == 0)
         PUSH(h->groups, h->group_count, (struct group){0});
     struct group *g = &h->groups[h->count / GROUP];
@@ -56,7 +59,7 @@ size_t holders_add(struct holders *h, struct geometry shape) {
     struct member *m = &g->members[h->count++ % GROUP];
     cache_init(&m->cache, shape, text_of(h->level, "replacement"), number_of(h->level, "seed"));
     ZEROED(m->holding_in, shape.size / shape.line);
-    return h->count - 1;
+    m->given = counts;
 }
 
 static uint32_t add_holding(struct group *g, uint64_t line) {
@@ -143,13 +146,10 @@ void holders_run(struct holders *h, const record *records, size_t count) {
             run_group(h, g, records + done, MIN(count - done, UINT8_MAX));
     for (const record *r = records; r < records + count; r++)
         h->writes += !(*r & UNCOUNTED) & (RECORD_KIND(*r) == WRITE || RECORD_KIND(*r) == MODIFY);
-}
-
-struct cache_counts holders_counts(const struct holders *h, size_t number) {
-    struct cache_counts counts = h->groups[number / GROUP].members[number % GROUP].counts;
-    if (h->write_through)
-        counts.writethroughs = h->writes;
-    else if (!h->write_allocate)
-        counts.writethroughs = counts.misses[TALLY_WRITE];
-    return counts;
+    for (size_t i = 0; i < h->count; i++) {
+        struct member *m = &h->groups[i / GROUP].members[i % GROUP];
+        *m->given = m->counts;
+        if (h->write_through || !h->write_allocate)
+            m->given->writethroughs = h->write_through ? h->writes : m->counts.misses[TALLY_WRITE];
+    }
 }

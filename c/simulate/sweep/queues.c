@@ -1,8 +1,11 @@
-#include "queues.h"
+/* Many small FIFO caches of one line size, which write back and allocate, without a branch.
+ *
+ * In a set of 4 ways, the line that was loaded by the set's 10th miss leaves at its 14th. So no set
+ * needs to know its lines: a set counts its misses, and a line keeps the count at which it leaves.
+ * Caches with the same number of sets are the lanes of a vector. */
+#include "models.h"
 
 #include <string.h>
-
-#include "support/map.h"
 
 /* Counts wrap round, so only their differences mean anything. Tidying this often keeps them small.
  */
@@ -21,7 +24,8 @@ struct tier {
         lanes misses;
         lanes filled, dirty; /* a bit a way, the newest lowest */
     } *sets;
-    uint64_t set_mask, count, totals[SUMS][LANES];
+    uint64_t set_mask, count;
+    struct cache_counts *totals[LANES];
 };
 
 struct queues {
@@ -39,7 +43,7 @@ struct queues *queues_new(uint64_t line, uint64_t smallest_line) {
     return q;
 }
 
-size_t queues_add(struct queues *q, struct geometry shape) {
+void queues_add(struct queues *q, struct geometry shape, struct cache_counts *counts) {
     size_t at = 0;
     while (at < q->tier_count &&
            (q->tiers[at].set_mask != set_count(shape) - 1 || q->tiers[at].count == LANES))
@@ -50,7 +54,7 @@ size_t queues_add(struct queues *q, struct geometry shape) {
     }
     struct tier *t = &q->tiers[at];
     t->ways[t->count] = shape.ways, t->last_way[t->count] = 1u << (shape.ways - 1);
-    return at * LANES + t->count++;
+    t->totals[t->count++] = counts;
 }
 
 /* Returns the new row of a line that no cache holds. */
@@ -140,17 +144,13 @@ void queues_run(struct queues *q, const record *records, size_t count) {
         run_in_avx2(q, records, count);
     else
         run(q, records, count);
-    for (struct tier *t = q->tiers; t < q->tiers + q->tier_count; t++)
-        for (size_t sum = 0; sum < SUMS; t->sums[sum++] = (lanes){0})
-            for (size_t lane = 0; lane < LANES; lane++)
-                t->totals[sum][lane] += t->sums[sum][lane];
-}
-
-struct cache_counts queues_counts(const struct queues *q, size_t number) {
-    const struct tier *t = &q->tiers[number / LANES];
-    struct cache_counts counts = {.evictions = t->totals[EVICTIONS][number % LANES],
-                                  .writebacks = t->totals[WRITEBACKS][number % LANES]};
-    for (enum tally tally = TALLY_READ; tally < TALLY_NONE; tally++)
-        counts.misses[tally] = t->totals[tally][number % LANES];
-    return counts;
+    for (struct tier *t = q->tiers; t < q->tiers + q->tier_count; t++) {
+        for (size_t lane = 0; lane < t->count; lane++) {
+            for (enum tally tally = TALLY_READ; tally < TALLY_NONE; tally++)
+                t->totals[lane]->misses[tally] += t->sums[tally][lane];
+            t->totals[lane]->evictions += t->sums[EVICTIONS][lane];
+            t->totals[lane]->writebacks += t->sums[WRITEBACKS][lane];
+        }
+        memset(t->sums, 0, sizeof t->sums);
+    }
 }

@@ -1,14 +1,25 @@
-#include "stacks.h"
+/* Every LRU cache of one line size at once (Mattson and others, 1970; Hill and Smith, 1989).
+ *
+ * Each set keeps its lines in order of last use. A line found at depth d misses in every cache
+ * with those sets and at most d ways. Doubling the sets only splits them, so a line on top of its
+ * stack is on top at every higher tier too, and the work stops there.
+ *
+ * Say the lines 0, 1, 2 and then 0 again are used. Before that last use the stacks are, top first:
+ *
+ *     1 set     [2 1 0]          0 is at depth 2: a miss with 1 or 2 ways, a hit with 3 or more
+ *     2 sets    [2 0] [1]        depth 1: a miss only if direct-mapped
+ *     4 sets    [0] [1] [2] []   on top: a hit, here and with any more sets */
+#include "models.h"
 
 #include <string.h>
 
 void stacks_want(struct stacks *s, uint64_t sets, uint64_t ways) {
-    struct tier *tier = s->tier, *end = s->tier + s->tiers;
+    struct stack_tier *tier = s->tier, *end = s->tier + s->tiers;
     while (tier < end && tier->sets < sets)
         tier++;
     if (tier == end || tier->sets != sets) {
         memmove(tier + 1, tier, (end - tier) * sizeof *tier);
-        *tier = (struct tier){.sets = sets};
+        *tier = (struct stack_tier){.sets = sets};
         s->tiers++;
     }
     if (ways > tier->depth) {
@@ -21,7 +32,7 @@ void stacks_want(struct stacks *s, uint64_t sets, uint64_t ways) {
 }
 
 /* Returns the depth at which the line was, or the stack's depth if it was not there. */
-static inline uint64_t move_to_top(const struct tier *tier, uint64_t line) {
+static inline uint64_t move_to_top(const struct stack_tier *tier, uint64_t line) {
     uint64_t depth = tier->depth, carried = line + 1, at = 0;
     uint64_t *stack = tier->lines_plus_one + (line & (tier->sets - 1)) * depth;
     for (; at < depth; at++) {
@@ -50,13 +61,13 @@ static const touch *run_straddling(struct stacks *s, const touch *piece, unsigne
 }
 
 void stacks_run(struct stacks *s, const touch *touches, size_t count, unsigned rounds) {
-    const struct tier *end = s->tier + s->tiers;
+    const struct stack_tier *end = s->tier + s->tiers;
     for (const touch *t = touches; s->tiers && t < touches + count; t++) {
         if (*t & CONTINUED) {
             t = run_straddling(s, t, rounds);
             continue;
         }
-        for (const struct tier *tier = s->tier; tier < end; tier++) {
+        for (const struct stack_tier *tier = s->tier; tier < end; tier++) {
             uint64_t depth = move_to_top(tier, *t >> LINE_SHIFT);
             if (depth == 0)
                 break;
@@ -66,7 +77,7 @@ void stacks_run(struct stacks *s, const touch *touches, size_t count, unsigned r
 }
 
 uint64_t stacks_misses(const struct stacks *s, uint64_t sets, uint64_t ways, enum tally tally) {
-    const struct tier *tier = s->tier;
+    const struct stack_tier *tier = s->tier;
     uint64_t misses = 0;
     while (tier->sets != sets)
         tier++;

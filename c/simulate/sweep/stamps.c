@@ -1,9 +1,14 @@
-#include "stamps.h"
+/* The stacks of stacks.c for up to 128 sets and 16 ways, in AVX2 and without a branch.
+ *
+ * A stamp is the time of a line's last use, counted in touches. A stack holds not lines but their
+ * stamps, newest first: sixteen of 16 bits, one vector.
+ * A dictionary gives the line's own last stamp. The lanes with a later stamp are the
+ * lines used since, so one comparison gives both the lanes to shift and, lane by lane, whether
+ * the touch misses with 1, 2, ... 16 ways. Nothing is searched for. */
+#include "models.h"
 
 #include <immintrin.h>
 #include <string.h>
-
-#include "support/map.h"
 
 #define VECTOR_CODE __attribute__((target("avx2")))
 #define EACH_TIER(k) _Pragma("GCC unroll 8") for (unsigned k = 0; k < STAMP_TIERS; k++)

@@ -7,42 +7,37 @@
  * nothing, so each may have a thread. A first level is given records of its accesses. A lower one
  * is given events, since it needs the levels above it run. */
 #include "family.h"
-#include "layout.h"
-#include "narrow.h"
 #include "simulate/engine/simulation.h"
 #include "simulate/parts/ledger.h"
 #include "support/json.h"
 #include "support/relay.h"
 
 enum { BATCH_BYTES = 2 * MOST_FRAME_WORDS * sizeof(record) };
+enum { KEPT_BITS = 30, PROGRAM_BITS = 47 }; /* a program's own addresses are left as they are */
 
 struct sweep {
     struct plan plan;
     bool of_fetches, of_lower_level;
     struct relay *relay;
-    struct worker {
-        const struct description *first_point;
-        struct family *family;
-        struct layout layout;
-        record *moved;
-    } *workers;
-    size_t worker_count;
-    struct narrower narrower;
+    struct family **families;
+    size_t family_count;
+    struct map high_numbers; /* see `narrow` */
     uint64_t reads, writes;
 };
 
-static void run_events_of_batch(void *worker, const void *events, size_t count) {
-    family_run_events(((struct worker *)worker)->family, events, count);
-}
-
-static void run_records(void *worker, const void *batch, size_t count) {
-    struct worker *w = worker;
-    const record *records = batch;
-    for (size_t i = 0; w->moved && i < count; i++) {
-        uint64_t address = RECORD_ADDRESS(records[i]);
-        w->moved[i] = records[i] - address + new_address(&w->layout, address);
-    }
-    family_run(w->family, w->moved ? w->moved : records, count);
+/* A record has 48 bits for its address, and a trace file may use 64. No cache's set depends on more
+ * than the low 30, so the high ones only have to tell lines apart, and can be renumbered. */
+static inline uint64_t narrow(struct map *numbers, uint64_t address, unsigned size) {
+    uint64_t last = address + size - 1;
+    if (last >> PROGRAM_BITS == 0)
+        return address;
+    uint64_t *number = map_at(numbers, address >> KEPT_BITS);
+    if (*number == 0)
+        *number = (1ull << (PROGRAM_BITS - KEPT_BITS)) + numbers->used;
+    if (*number >> (PROGRAM_BITS + 1 - KEPT_BITS) || (address ^ last) >> KEPT_BITS)
+        errx(EXIT_BAD_INPUT, "a sweep takes addresses from 2^47 up only within 131,071 different "
+                             "GiB, and no access from one into another. `profile run` takes any");
+    return *number << KEPT_BITS | (address & ((1ull << KEPT_BITS) - 1));
 }
 
 static record *room(void *state, size_t count) {
@@ -77,7 +72,7 @@ static void take(void *state, const void *events, size_t count) {
         s->writes += counter_of(e) == WRITES;
         if (e->unseen || e->kind > FETCH)
             continue;
-        uint64_t address = narrow(&s->narrower, e->address, e->size);
+        uint64_t address = narrow(&s->high_numbers, e->address, e->size);
         if (s->of_lower_level) {
             struct event *kept = relay_room(s->relay, 1);
             *kept = *e, kept->address = address;
@@ -90,10 +85,10 @@ static void take(void *state, const void *events, size_t count) {
 }
 
 /* NULL if the point's family has none yet. */
-static struct worker *worker_for(const struct sweep *s, const struct description *point) {
-    for (struct worker *w = s->workers; w < s->workers + s->worker_count; w++)
-        if (are_one_family(w->first_point, point))
-            return w;
+static struct family *family_of(const struct sweep *s, const struct description *point) {
+    for (size_t i = 0; i < s->family_count; i++)
+        if (family_has(s->families[i], point))
+            return s->families[i];
     return NULL;
 }
 
@@ -105,7 +100,7 @@ static void finish(void *state) {
         json_open(NULL, '{');
         json_number("Dr", s->reads);
         json_number("Dw", s->writes);
-        family_print_next(worker_for(s, point)->family);
+        family_print_next(family_of(s, point));
         json_close('}');
     }
     json_close(']');
@@ -123,16 +118,13 @@ struct simulation sweep_start(struct plan plan, struct futures *futures) {
     size_t size = s->of_lower_level ? sizeof(struct event) : sizeof(record);
     s->relay = relay_new(size, BATCH_BYTES / size);
     s->relay->is_alone = !number_of(d, "threads");
-    ZEROED(s->workers, plan.count);
     PLAN_EACH(point, plan, "point") {
-        if (worker_for(s, point))
+        if (family_of(s, point))
             continue;
-        struct worker *w = &s->workers[s->worker_count++];
-        *w = (struct worker){point, family_new(plan, point, futures), layout_of(point), NULL};
-        if (w->layout.limit)
-            ZEROED(w->moved, s->relay->capacity);
-        consumer.fetch_line = MIN(consumer.fetch_line, family_fetch_line(w->family));
-        relay_add_reader(s->relay, s->of_lower_level ? run_events_of_batch : run_records, w);
+        struct family *family = family_new(plan, point, futures);
+        PUSH(s->families, s->family_count, family);
+        consumer.fetch_line = MIN(consumer.fetch_line, family_fetch_line(family));
+        relay_add_reader(s->relay, family_take, family);
     }
     return (struct simulation){consumer, finish};
 }

@@ -1,4 +1,5 @@
-/* Two patterns leave every LRU cache as it was, and so need no simulation:
+/* Makes touches of accesses, and finds those that need not be simulated one by one. Besides
+ * repeats, two patterns leave every LRU cache as it was, and so need no simulation:
  *
  * - A A: the second touch hits everywhere.
  * - A B A B: the last two find only each other above them. They miss exactly in direct-mapped
@@ -142,4 +143,39 @@ uint64_t dropped_misses(const struct toucher *toucher, uint64_t sets, uint64_t w
     for (int common_bits = __builtin_ctzll(sets); ways == 1 && common_bits < 64; common_bits++)
         misses += toucher->turns[common_bits][tally];
     return misses;
+}
+
+enum {
+    FEWEST_SAVED = 24, /* touches; finding and starting a repeat costs about as much */
+    PATIENCE = 1 << 14,
+    REST =
+        1 << 19, /* touches that go unsearched when patience runs out, as on a table's look-ups */
+};
+
+static size_t alike(const touch *one, const touch *other, const touch *end) {
+    const touch *start = other;
+    while (other < end && *one == *other)
+        one++, other++;
+    return other - start;
+}
+
+struct repeat find_repeat(struct repeat_finder *f, const touch *touches, size_t count) {
+    const touch *end = touches + count;
+    for (const touch *t = touches; f->fruitless < PATIENCE && t + 1 < end; t++) {
+        const touch **latest = &f->latest[(t[0] * 3 + t[1]) * GOLDEN_RATIO >> 56], *first = *latest;
+        *latest = t;
+        /* An entry may be left from earlier touches, and a round must not end within an access. */
+        if (first < touches || first >= t || t[-1] & CONTINUED)
+            continue;
+        size_t length = t - first;
+        if (2 * length > (size_t)(end - t) || first[length - 1] != t[length - 1])
+            continue;
+        size_t rounds = MIN(alike(first, t, end), LONGEST_REPEAT) / length;
+        if (rounds > 1 && (rounds - 1) * length >= FEWEST_SAVED) {
+            f->fruitless = 0;
+            return (struct repeat){t - touches, length, rounds};
+        }
+    }
+    f->fruitless = f->fruitless < PATIENCE + REST ? f->fruitless + count : 0;
+    return (struct repeat){.lead = count};
 }

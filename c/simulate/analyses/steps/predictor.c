@@ -14,7 +14,7 @@ struct tables {
         struct map doubted, shown; /* sets of indexes */
     } each[MOST_LOOKUPS];
     unsigned count;
-    struct rows lookups, changes;
+    struct window *window;
 };
 
 static unsigned look(const struct tables *t, uint64_t address, struct lookup *found) {
@@ -42,7 +42,7 @@ static void open_window(void *state) {
             .table = found[i], .at_start = copy_of(found[i]), .now = copy_of(found[i])};
 }
 
-static void before(void *state, const struct event *event, uint64_t step) {
+static void before(void *state, const struct event *event) {
     struct tables *t = state;
     struct lookup found[MOST_LOOKUPS];
     unsigned count = event->kind == BRANCH ? look(t, event->instruction, found) : 0;
@@ -50,12 +50,13 @@ static void before(void *state, const struct event *event, uint64_t step) {
         uint64_t index = found[i].index;
         map_at(&t->each[i].doubted, index);
         map_at(&t->each[i].shown, index);
-        if (step)
-            ADD_ROW(&t->lookups, step, i, index, value_in(found[i].entries, found[i], index));
+        if (t->window->step)
+            ADD_ROW(&t->window->uses, t->window->step, i, index,
+                    value_in(found[i].entries, found[i], index));
     }
 }
 
-static void note_changes(void *state, uint64_t step, bool by_step) {
+static void note_changes(void *state, bool by_step) {
     struct tables *t = state;
     for (struct followed *f = t->each; f < t->each + t->count; f++) {
         MAP_EACH(entry, &f->doubted) {
@@ -64,19 +65,14 @@ static void note_changes(void *state, uint64_t step, bool by_step) {
             if (value == value_in(f->now, f->table, index))
                 continue;
             memcpy((char *)f->now + index * f->table.bytes, &value, f->table.bytes);
-            ADD_ROW(&t->changes, step, by_step, f - t->each, index, value, 0, 0);
+            ADD_ROW(&t->window->changes, t->window->step, by_step, f - t->each, index, value, 0, 0);
         }
-        free(f->doubted.entries);
-        f->doubted = (struct map){0};
+        map_clear(&f->doubted);
     }
 }
 
-static void close_window(void *state) {
-}
-
-static void print(void *state) {
+static void finish(void *state) {
     struct tables *t = state;
-    struct rows at_start = {0};
     json_open("tables", '[');
     for (struct followed *f = t->each; f < t->each + t->count; f++) {
         json_open(NULL, '{');
@@ -87,17 +83,15 @@ static void print(void *state) {
         json_close('}');
         for (uint64_t index = 0; index < f->table.count; index++)
             if (f->table.count <= MOST_ENTRIES_PRINTED_WHOLE || map_find(&f->shown, index))
-                ADD_ROW(&at_start, 0, false, f - t->each, index,
+                ADD_ROW(&t->window->at_start, 0, false, f - t->each, index,
                         value_in(f->at_start, f->table, index), 0, 0);
     }
     json_close(']');
-    rows_print("at_start", &at_start);
-    rows_print("changes", &t->changes);
-    rows_print("lookups", &t->lookups);
 }
 
-struct follower follow_predictor(struct machine *machine) {
+struct follower follow_predictor(struct window *window, struct machine *machine) {
     NEW(struct tables, t);
+    t->window = window;
     t->predictor = machine->cores->branches->predictors;
-    return (struct follower){t, open_window, before, note_changes, close_window, print};
+    return (struct follower){t, open_window, note_changes, finish, before};
 }

@@ -11,7 +11,8 @@ struct steps {
     const struct program *program;
     const struct ledger *ledger;
     struct follower follower;
-    bool of_branches, is_in_step;
+    struct window window;
+    bool of_branches;
     uint64_t to_skip, most;
     struct rows rows;
     struct names tallies; /* what a step counted, as "D1.read_misses=1 D1.cold=1 " */
@@ -23,7 +24,8 @@ static void *start(const struct description *d, struct machine *machine, struct 
     *s = (struct steps){
         .program = program,
         .ledger = &machine->ledger,
-        .follower = levels ? follow_caches(machine, levels) : follow_predictor(machine),
+        .follower = levels ? follow_caches(&s->window, machine, levels)
+                           : follow_predictor(&s->window, machine),
         .of_branches = levels == 0,
         .to_skip = number_of(d, "first") - 1,
         .most = number_of(d, "count"),
@@ -44,12 +46,13 @@ static void before_event(void *state, const struct event *e) {
         if (!is_step(s, e) || s->to_skip-- > 0)
             return;
         f->open(f->state);
+        s->window.is_open = true;
     }
-    s->is_in_step = is_step(s, e);
-    uint64_t step = s->is_in_step ? s->rows.count + 1 : 0;
-    if (step)
-        f->note_changes(f->state, step, false);
-    f->before(f->state, e, step);
+    s->window.step = is_step(s, e) ? s->rows.count + 1 : 0;
+    if (s->window.step)
+        f->note_changes(f->state, false);
+    if (f->before)
+        f->before(f->state, e);
 }
 
 static uint32_t tally_number(struct steps *s, const struct event *e) {
@@ -68,25 +71,31 @@ static uint32_t tally_number(struct steps *s, const struct event *e) {
 
 static void after_event(void *state, const struct event *e) {
     struct steps *s = state;
-    if (!s->is_in_step)
+    if (!s->window.is_open || !s->window.step)
         return;
-    s->is_in_step = false;
     struct place place = place_of(s->program, e->site);
     struct object object = regions_object(&s->program->regions, e->region, e->address);
     ADD_ROW(&s->rows, s->of_branches ? e->instruction : e->address, e->size,
             s->of_branches ? e->taken : e->kind, e->core, tally_number(s, e), place.file,
             place.function, place.line, e->region, object.low, object.high, object.block);
-    s->follower.note_changes(s->follower.state, s->rows.count, true);
-    if (s->rows.count == s->most)
-        s->follower.close(s->follower.state);
+    s->follower.note_changes(s->follower.state, true);
+    s->window.is_open = s->rows.count < s->most;
+}
+
+static void rows_print(const char *name, const struct rows *rows) {
+    table_print(name, &rows->table, rows->count, 0);
 }
 
 static void finish(void *state) {
     struct steps *s = state;
     rows_print("steps", &s->rows);
     json_texts("tallies", s->tallies.text, s->tallies.count);
-    if (s->rows.count)
-        s->follower.print(s->follower.state);
+    if (!s->rows.count)
+        return;
+    s->follower.finish(s->follower.state);
+    rows_print("at_start", &s->window.at_start);
+    rows_print("changes", &s->window.changes);
+    rows_print(s->of_branches ? "lookups" : "visits", &s->window.uses);
 }
 
 KIND(analysis, steps, .start = start,

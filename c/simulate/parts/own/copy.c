@@ -1,6 +1,5 @@
 /* Loads a copy of a user's part. The loader gives one copy a file, so each gets its own file. */
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -56,11 +55,7 @@ struct copy copy_load(const struct description *part) {
         errx(1, "cannot load a part: %s", dlerror());
     FILE *output = present(fopencookie(NULL, "w", (cookie_io_functions_t){.write = print_some}));
     setbuf(output, NULL);
-    void (*print_to)(FILE *) = copy_find(&copy, "missrate_print_to");
+    void (*print_to)(FILE *) = dlsym(copy.library, "missrate_print_to");
     print_to(output);
     return copy;
-}
-
-void *copy_find(const struct copy *copy, const char *name) {
-    return dlsym(copy->library, name);
 }

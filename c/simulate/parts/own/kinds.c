@@ -18,7 +18,7 @@ static const struct description *part_to_make(const char *type) {
 }
 
 static void start_copy(const struct copy *copy) {
-    void (*start)(void) = copy_find(copy, "start");
+    void (*start)(void) = dlsym(copy->library, "start");
     enter(copy, "start");
     if (start)
         start();
@@ -35,8 +35,8 @@ static void *make_predictor(const unsigned *numbers, uint64_t *bits) {
     NEW(struct own_predictor, p);
     const struct description *part = part_to_make("predictor");
     p->copy = copy_load(part);
-    p->predict = copy_find(&p->copy, "predict");
-    p->update = copy_find(&p->copy, "update");
+    p->predict = dlsym(p->copy.library, "predict");
+    p->update = dlsym(p->copy.library, "update");
     *bits += number_of(part, "bits");
     start_copy(&p->copy);
     return p;
@@ -69,10 +69,10 @@ static void *make_policy(uint32_t sets, uint32_t ways, uint64_t seed) {
     NEW(struct own_policy, p);
     p->copy = copy_load(part_to_make("replacement"));
     p->ways = ways;
-    p->on_hit = copy_find(&p->copy, "on_hit");
-    p->on_fill = copy_find(&p->copy, "on_fill");
-    p->victim = copy_find(&p->copy, "victim");
-    void (*start)(uint32_t, uint32_t) = copy_find(&p->copy, "start");
+    p->on_hit = dlsym(p->copy.library, "on_hit");
+    p->on_fill = dlsym(p->copy.library, "on_fill");
+    p->victim = dlsym(p->copy.library, "victim");
+    void (*start)(uint32_t, uint32_t) = dlsym(p->copy.library, "start");
     enter(&p->copy, "start");
     if (start)
         start(sets, ways);
@@ -130,8 +130,8 @@ static void wish_for(uint64_t line) {
 static void *make_prefetcher(void) {
     NEW(struct own_prefetcher, p);
     p->copy = copy_load(part_to_make("prefetcher"));
-    p->on_access = copy_find(&p->copy, "on_access");
-    *(void (**)(uint64_t))copy_find(&p->copy, "missrate_prefetch") = wish_for;
+    p->on_access = dlsym(p->copy.library, "on_access");
+    *(void (**)(uint64_t))dlsym(p->copy.library, "missrate_prefetch") = wish_for;
     start_copy(&p->copy);
     return p;
 }

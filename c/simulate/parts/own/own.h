@@ -11,6 +11,8 @@
 #ifndef OWN_H
 #define OWN_H
 
+#include <dlfcn.h>
+
 #include "support/plan.h"
 
 enum { EXIT_OWN_PART = 4 };
@@ -24,8 +26,6 @@ struct copy {
 void own_parts_add(struct plan plan);
 
 struct copy copy_load(const struct description *part);
-/* NULL if the part does not define it. */
-void *copy_find(const struct copy *copy, const char *name);
 
 /* What this thread is doing, for the signal handlers in watch.c. */
 extern _Thread_local volatile struct running {

@@ -1,6 +1,5 @@
 /* Catches a user's part that crashes or never returns, and says where it was. */
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <inttypes.h>
 #include <link.h>

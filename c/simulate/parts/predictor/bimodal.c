@@ -17,14 +17,10 @@ static void update(void *state, uint64_t address, bool taken) {
     train(*table, address, taken);
 }
 
-static unsigned history_length(const unsigned *numbers) {
-    return 0;
-}
-
 static unsigned look(const void *state, uint64_t address, struct lookup *found) {
     const struct counters *table = state;
     found[0] = counters_lookup("counters", *table, address);
     return 1;
 }
 
-PREDICTOR(bimodal, .history_length = history_length, .look = look);
+PREDICTOR(bimodal, .settles = true, .look = look);

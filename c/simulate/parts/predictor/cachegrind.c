@@ -31,10 +31,6 @@ static void update(void *state, uint64_t address, bool taken) {
     c->history = c->history << 1 | taken;
 }
 
-static unsigned history_length(const unsigned *numbers) {
-    return HALF;
-}
-
 static unsigned look(const void *state, uint64_t address, struct lookup *found) {
     const struct cachegrind *c = state;
     found[0] = history_lookup(&c->history, HALF);
@@ -42,4 +38,4 @@ static unsigned look(const void *state, uint64_t address, struct lookup *found) 
     return 2;
 }
 
-PREDICTOR(cachegrind, .history_length = history_length, .look = look);
+PREDICTOR(cachegrind, .settles = true, .look = look);

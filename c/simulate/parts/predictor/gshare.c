@@ -27,10 +27,6 @@ static void update(void *state, uint64_t address, bool taken) {
     g->history = (g->history << 1 | taken) & g->history_mask;
 }
 
-static unsigned history_length(const unsigned *numbers) {
-    return numbers[1];
-}
-
 static unsigned look(const void *state, uint64_t address, struct lookup *found) {
     const struct gshare *g = state;
     found[0] = history_lookup(&g->history, __builtin_popcountll(g->history_mask));
@@ -38,4 +34,4 @@ static unsigned look(const void *state, uint64_t address, struct lookup *found) 
     return 2;
 }
 
-PREDICTOR(gshare, .history_length = history_length, .look = look);
+PREDICTOR(gshare, .settles = true, .look = look);

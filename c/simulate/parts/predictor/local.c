@@ -16,12 +16,8 @@ static void update(void *state, uint64_t address, bool taken) {
     local_update(state, address, taken);
 }
 
-static unsigned history_length(const unsigned *numbers) {
-    return numbers[0];
-}
-
 static unsigned look(const void *state, uint64_t address, struct lookup *found) {
     return local_look(state, address, found);
 }
 
-PREDICTOR(local, .history_length = history_length, .look = look);
+PREDICTOR(local, .settles = true, .look = look);

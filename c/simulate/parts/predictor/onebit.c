@@ -24,10 +24,6 @@ static void update(void *state, uint64_t address, bool taken) {
     t->was_taken[low_bits(address, t->index_bits)] = taken;
 }
 
-static unsigned history_length(const unsigned *numbers) {
-    return 0;
-}
-
 static unsigned look(const void *state, uint64_t address, struct lookup *found) {
     const struct table *t = state;
     found[0] = (struct lookup){
@@ -35,4 +31,4 @@ static unsigned look(const void *state, uint64_t address, struct lookup *found) 
     return 1;
 }
 
-PREDICTOR(onebit, .history_length = history_length, .look = look);
+PREDICTOR(onebit, .settles = true, .look = look);

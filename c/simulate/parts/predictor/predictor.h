@@ -36,14 +36,22 @@ struct predictor {
     /* Lists the indexes of the branches that it mispredicts, and returns how many. `wrong` has room
      * for `count`. */
     size_t (*run)(void *state, const struct branch *branches, size_t count, uint32_t *wrong);
-    /* Only for tables of counters, and only for speed: how many outcomes it looks back. When one
-     * branch has gone the same way that often and three times more, its counter is firm, and
-     * further trips change nothing. The simulator skips them. */
-    unsigned (*history_length)(const unsigned *numbers);
-    /* Only for `profile step`, and it may be left out: lists where it would look for a branch, and
-     * returns how many places those are. */
+    /* It may be left out: lists where it would look for a branch, and returns how many places those
+     * are. `profile step` shows them. */
     unsigned (*look)(const void *state, uint64_t address, struct lookup *found);
+    /* Only for tables of counters that have `look`, and only for speed. When one branch has gone
+     * the same way as often as the longest history and three times more, its counter is firm, and
+     * further trips change nothing. The simulator skips them. */
+    bool settles;
 };
+
+static inline unsigned longest_history(const struct predictor *kind, const void *state) {
+    struct lookup found[MOST_LOOKUPS];
+    unsigned longest = 0;
+    for (unsigned i = 0, count = kind->look(state, 0, found); i < count; i++)
+        longest = MAX(longest, found[i].is_history ? found[i].bits : 0);
+    return longest;
+}
 
 /* Makes a kind of a file's `make` and of these two. Each kind gets a loop of its own, into which
  * the compiler puts them:

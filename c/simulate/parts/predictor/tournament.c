@@ -33,10 +33,6 @@ static void update(void *state, uint64_t address, bool taken) {
     t->history = t->history << 1 | taken;
 }
 
-static unsigned history_length(const unsigned *numbers) {
-    return MAX(numbers[0], numbers[1]);
-}
-
 static unsigned look(const void *state, uint64_t address, struct lookup *found) {
     const struct tournament *t = state;
     found[0] = history_lookup(&t->history, __builtin_popcountll(t->global.mask));
@@ -45,4 +41,4 @@ static unsigned look(const void *state, uint64_t address, struct lookup *found) 
     return 3 + local_look(&t->local, address, found + 3);
 }
 
-PREDICTOR(tournament, .history_length = history_length, .look = look);
+PREDICTOR(tournament, .settles = true, .look = look);
