@@ -119,13 +119,13 @@ static void note_block(const struct open_call *call, Addr start) {
     Bool overlaps = start < first->start + first->size && first->start < start + call->size;
     if (overlaps &&
         (start != first->start || call->size != first->size || call->caller != first->caller))
-        notice_first_time("replaced", call->name);
+        *notice_counter("replaced", call->name) += 1;
 }
 
 /* `new` hands malloc's block on as it is. Other code outside the program might not. */
 static void note_returns(struct open_call *call) {
     DiEpoch now = VG_(current_DiEpoch)();
-    const DebugInfo *program = VG_(find_DebugInfo)(now, entry_point());
+    const DebugInfo *program = VG_(find_DebugInfo)(now, told_by_linux(ENTRY_POINT));
     Addr callers[MOST_RETURNS];
     UInt count = VG_(get_StackTrace)(VG_(get_running_tid)(), callers, MOST_RETURNS, NULL, NULL, 0);
     HChar *end = call->returns + VG_(sprintf)(call->returns, ",");
@@ -167,7 +167,8 @@ static void on_return(Addr stack_pointer, Addr result) {
             result = (UInt)result == 0 ? *(Addr *)call->result_at : 0;
         Bool has_block = result != 0 && result != (Addr)-1;
         if (has_block)
-            mappings_announce_block(result, call->size, call->name);
+            mappings_announce(*call->name ? MAPPED_BLOCK : MAPPED_NOTHING, result, call->size,
+                              call->name);
         if (has_block && *call->name)
             note_block(call, result);
         if (call != &open_calls[--open_count])

@@ -3,9 +3,6 @@
 
 #include "pub_tool_libcfile.h"
 
-/* Valgrind's own: moves a descriptor to where the program can neither see nor close it. */
-extern Int VG_(safe_fd)(Int);
-
 static record buffer[MOST_FRAME_WORDS];
 static record *open_frame = buffer; /* the header of the frame that generated code is filling */
 static ULong counted_instructions, counting_since;
@@ -43,11 +40,6 @@ static void write_buffer(void) {
     write_all(buffer, (open_frame - buffer) * sizeof(record));
     open_frame = buffer;
     cursor = buffer + 1;
-}
-
-void channel_open(void) {
-    if (options.descriptor >= 0)
-        options.descriptor = VG_(safe_fd)(options.descriptor);
 }
 
 /* Unlike a limit on time, this one ends an endless loop at the same point on every computer. */

@@ -46,6 +46,10 @@ static inline IRExpr *value(struct code *c, IRExpr *expression) {
     return IRExpr_RdTmp(temporary);
 }
 
+static inline IRExpr *binary(struct code *c, IROp operation, IRExpr *one, IRExpr *other) {
+    return value(c, IRExpr_Binop(operation, one, other));
+}
+
 static inline IRExpr *load(struct code *c, IRType type, const void *variable) {
     return value(c, IRExpr_Load(Iend_LE, type, WORD(variable)));
 }
@@ -55,11 +59,11 @@ static inline void store(struct code *c, IRExpr *address, IRExpr *data) {
 }
 
 static inline IRExpr *plus(struct code *c, IRExpr *word, HWord offset) {
-    return offset ? value(c, IRExpr_Binop(WORD_OP(Add), word, WORD(offset))) : word;
+    return offset ? binary(c, WORD_OP(Add), word, WORD(offset)) : word;
 }
 
 static inline IRExpr *below(struct code *c, IRExpr *low, IRExpr *high) {
-    return value(c, IRExpr_Binop(BELOW, low, high));
+    return binary(c, BELOW, low, high);
 }
 
 static inline IRExpr *in_register(struct code *c, Int number) {
@@ -75,7 +79,7 @@ static inline IRExpr *argument(struct code *c, Int number) {
 }
 
 static inline void add_to(struct code *c, ULong *counter, IRExpr *amount) {
-    store(c, WORD(counter), value(c, IRExpr_Binop(Iop_Add64, load(c, Ity_I64, counter), amount)));
+    store(c, WORD(counter), binary(c, Iop_Add64, load(c, Ity_I64, counter), amount));
 }
 
 /* record.c: code that writes the trace. */
@@ -100,7 +104,10 @@ void allocations_at_return(struct code *c);
 /* unmodelled.c */
 void watch_unmodelled(struct code *c, Addr address, Int length);
 
-/* gate_code.c: code that tells gate.c and openmp.c what they need. */
+/* openmp.c: a function's parallel regions are part of it, whichever thread runs them. */
+void openmp_at_instruction(struct code *c, Addr address);
+
+/* gate_code.c: code that tells gate.c what it needs. */
 void gate_at_instruction(struct code *c, Addr address);
 void gate_at_statement(struct code *c, const IRSB *in, Int index, Addr instruction);
 void gate_at_end(struct code *c, const IRSB *in);

@@ -48,13 +48,6 @@ static ULong uncounted_since;
 
 Addr leaving_above = NEVER;
 
-Bool gate_is_entry(Addr address) {
-    for (Int i = 0; i < options.functions; i++)
-        if (options.function[i] == address)
-            return True;
-    return False;
-}
-
 static Bool gate_is_inside(void) {
     return threads[running].call.entry != 0;
 }

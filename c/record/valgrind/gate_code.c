@@ -1,22 +1,14 @@
-/* Generates the calls by which gate.c and openmp.c follow the chosen function. */
+/* Generates the calls by which gate.c follows the chosen function. */
 #include "code.h"
 
-#include "pub_tool_debuginfo.h"
-
 void gate_at_instruction(struct code *c, Addr address) {
-    const HChar *name;
-    if (!options.functions)
-        return;
-    if (gate_is_entry(address))
+    Bool is_entry = False;
+    for (Int i = 0; i < options.functions; i++)
+        is_entry |= options.function[i] == address;
+    if (is_entry)
         call(c, NULL, gate_enter, mkIRExprVec_1(in_register(c, SP)));
-    if ((options.guard && !SCHEDULES) ||
-        !VG_(get_fnname_if_entry)(VG_(current_DiEpoch)(), address, &name))
-        return;
-    Int body = openmp_body_argument(name);
-    if (body >= 0)
-        call(c, NULL, openmp_start_region, mkIRExprVec_1(argument(c, body)));
-    else if (openmp_is_body(name))
-        call(c, NULL, openmp_enter_body, mkIRExprVec_2(WORD(address), in_register(c, SP)));
+    if (options.functions && (!options.guard || SCHEDULES))
+        openmp_at_instruction(c, address);
 }
 
 /* Whether a value is the stack or the frame pointer, or arithmetic on one: push, leave, alloca.

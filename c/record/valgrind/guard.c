@@ -2,12 +2,20 @@
 #include "tool.h"
 
 #include "pub_tool_libcfile.h"
+#include "pub_tool_stacktrace.h"
+#include "pub_tool_threadstate.h"
 #include "pub_tool_vki.h"
 #include "pub_tool_vkiscnums.h"
 
 #include "../../guard/system_calls.h"
 
 enum { MOST_IDLE_SECONDS = 600 };
+
+void refuse(const HChar *what, UWord number) {
+    VG_(umsg)("tracer: refused %s %lu\n", what, number);
+    VG_(get_and_pp_StackTrace)(VG_(get_running_tid)(), 12);
+    VG_(exit)(1);
+}
 
 #define IS(name, listed) number == listed ||
 
@@ -71,21 +79,19 @@ void guard_scheduled_call(ULong number, ULong time) {
         refuse("sleep", MOST_IDLE_SECONDS);
 }
 
-/* Code that ignores malloc's NULL goes on to crash, and the limit on memory is the cause. */
-void guard_failed_call(UInt number) {
-    static Bool said;
-    if (number == CALL_mmap && !said) {
+void guard_after_call(UInt number, SysRes result) {
+    static Bool was_denied;
+    /* Code that ignores malloc's NULL goes on to crash, and the limit on memory is the cause. */
+    if (options.guard && sr_isError(result) && number == CALL_mmap && !was_denied) {
         VG_(umsg)("tracer: denied memory\n");
-        said = True;
+        was_denied = True;
     }
-}
-
-/* Through /proc, a program could open its own memory, or the pipe that its trace goes down. */
-void guard_finished_call(UInt number, UWord result) {
+    /* Through /proc, a program could open its own memory, or the pipe that its trace goes down. */
     struct vg_stat opened, proc;
-    if (number != CALL_open && number != CALL_openat && number != CALL_creat)
+    Bool opens = number == CALL_open || number == CALL_openat || number == CALL_creat;
+    if (!options.files || !opens || sr_isError(result))
         return;
-    if (VG_(fstat)(result, &opened) || VKI_S_ISFIFO(opened.mode) ||
+    if (VG_(fstat)(sr_Res(result), &opened) || VKI_S_ISFIFO(opened.mode) ||
         (!sr_isError(VG_(stat)("/proc", &proc)) && opened.dev == proc.dev))
         refuse("special file", number);
 }

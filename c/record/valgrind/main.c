@@ -3,17 +3,48 @@
 
 #include "pub_tool_libcproc.h"
 #include "pub_tool_machine.h"
+#include "pub_tool_options.h"
+
+/* Valgrind's own: moves a descriptor to where the program can neither see nor close it. */
+extern Int VG_(safe_fd)(Int);
+
+struct options options = {.descriptor = -1};
+
+static Bool take_option(const HChar *argument) {
+    Addr function = 0;
+    if (VG_BHEX_CLO(argument, "--function", function, 1, ~0ul >> 1)) {
+        tl_assert(options.functions < MOST_FUNCTIONS);
+        options.function[options.functions++] = function;
+        return True;
+    }
+    return VG_INT_CLO(argument, "--trace-fd", options.descriptor) ||
+           VG_XACT_CLO(argument, "--record=accesses", options.recording, RECORD_ACCESSES) ||
+           VG_XACT_CLO(argument, "--record=blocks", options.recording, RECORD_BLOCKS) ||
+           VG_BINT_CLO(argument, "--cores", options.cores, 1, MOST_CORES) ||
+           VG_BOOL_CLO(argument, "--transfers", options.transfers) ||
+           VG_BOOL_CLO(argument, "--without-data", options.without_data) ||
+           VG_BOOL_CLO(argument, "--names", options.names) ||
+           VG_BOOL_CLO(argument, "--library-data", options.library_data) ||
+           VG_BOOL_CLO(argument, "--calls", options.calls) ||
+           VG_BOOL_CLO(argument, "--allocations", options.allocations) ||
+           VG_BOOL_CLO(argument, "--places", options.places) ||
+           VG_BOOL_CLO(argument, "--guard", options.guard) ||
+           VG_BOOL_CLO(argument, "--files", options.files) ||
+           VG_INT_CLO(argument, "--most-instructions", options.most_instructions) ||
+           VG_BHEX_CLO(argument, "--linked-entry", options.linked_entry, 1, ~0ul >> 1);
+}
 
 static void start(void) {
-    channel_open();
+    if (options.descriptor >= 0)
+        options.descriptor = VG_(safe_fd)(options.descriptor);
     if (options.guard)
         VG_(umsg)("tracer: guarding\n");
     else
-        paths_track();
+        VG_(track_pre_mem_read_asciiz)(paths_on_string);
     /* Addresses on the command line are the linker's. A position-independent program has moved. */
     for (Int i = 0; i < options.functions; i++)
-        options.function[i] += entry_point() - options.linked_entry;
-    channel_send(FRAME_START, (ULong[]){TRACE_VERSION, entry_point()}, 2);
+        options.function[i] += told_by_linux(ENTRY_POINT) - options.linked_entry;
+    channel_send(FRAME_START, (ULong[]){TRACE_VERSION, told_by_linux(ENTRY_POINT)}, 2);
     channel_set_counting(options.functions == 0);
     if (SCHEDULES)
         threads_start();
@@ -29,7 +60,7 @@ static void start_thread(ThreadId thread) {
     notice("threads", 1);
     Addr high = VG_(thread_get_stack_max)(thread) + 1,
          low = high - VG_(thread_get_stack_size)(thread);
-    mappings_announce_stack(low, high);
+    mappings_announce(MAPPED_STACK, low, high - low, "");
     if (options.functions)
         gate_start_thread(thread, 0, low, high);
     if (options.functions && SCHEDULES)
@@ -61,10 +92,7 @@ static void before_system_call(ThreadId thread, UInt number, UWord *arguments, U
 
 static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count,
                               SysRes result) {
-    if (options.guard && sr_isError(result))
-        guard_failed_call(number);
-    if (options.files && !sr_isError(result))
-        guard_finished_call(number, sr_Res(result));
+    guard_after_call(number, result);
     if (SCHEDULES && !sr_isError(result))
         threads_after_call(number, arguments, sr_Res(result));
 }

@@ -13,18 +13,10 @@ extern void VG_(DebugInfo_syms_getidx)(const DebugInfo *, Int index, Addr *addre
 
 enum { MOST_LIBRARIES = 1024, SMALLEST_NAMED = 256 };
 
-static void announce(enum mapping_kind kind, ULong low, ULong length, const HChar *name) {
+void mappings_announce(enum mapping_kind kind, ULong low, ULong length, const HChar *name) {
     ULong words[3 + LONGEST_DATA_NAME / 8] = {kind, low, low + length};
     VG_(strncpy)((HChar *)(words + 3), name, LONGEST_DATA_NAME - 1);
     channel_send(FRAME_MAPPING, words, 3 + VG_(strlen)((HChar *)(words + 3)) / 8 + 1);
-}
-
-void mappings_announce_block(Addr start, ULong length, const HChar *name) {
-    announce(*name ? MAPPED_BLOCK : MAPPED_NOTHING, start, length, name);
-}
-
-void mappings_announce_stack(Addr low, Addr high) {
-    announce(MAPPED_STACK, low, high - low, "");
 }
 
 /* Like libm.so or libc.so.6, and unlike data.sorted. */
@@ -54,12 +46,12 @@ void mappings_announce_library(Addr code) {
         VG_(DebugInfo_syms_getidx)(library, i, &address, &size, &name, NULL, &is_code, NULL, NULL);
         VG_(snprintf)(label, sizeof label, "%s (%s)", name, VG_(basename)(path));
         if (!is_code && size >= SMALLEST_NAMED)
-            announce(MAPPED_FILE, address, size, label);
+            mappings_announce(MAPPED_FILE, address, size, label);
     }
 }
 
 static void on_unmap(Addr start, SizeT length) {
-    announce(MAPPED_NOTHING, start, length, "");
+    mappings_announce(MAPPED_NOTHING, start, length, "");
 }
 
 static void on_map(Addr start, SizeT length, Bool r, Bool w, Bool x, ULong debug_info) {
@@ -68,7 +60,8 @@ static void on_map(Addr start, SizeT length, Bool r, Bool w, Bool x, ULong debug
     if (!path)
         return on_unmap(start, length);
     const HChar *slash = VG_(strrchr)(path, '/'), *name = slash ? slash + 1 : path;
-    announce(x || mappings_is_library(name) ? MAPPED_LIBRARY : MAPPED_FILE, start, length, name);
+    mappings_announce(x || mappings_is_library(name) ? MAPPED_LIBRARY : MAPPED_FILE, start, length,
+                      name);
 }
 
 static void on_move(Addr from, Addr to, SizeT length) {
@@ -82,12 +75,10 @@ void mappings_track(void) {
     VG_(track_die_mem_munmap)(on_unmap);
 }
 
-extern UWord *VG_(client_auxv);
-enum { AUXV_ENTRY = 9 };
-
-Addr entry_point(void) {
+UWord told_by_linux(enum auxiliary what) {
+    extern UWord *VG_(client_auxv);
     UWord *pair = VG_(client_auxv);
-    while (pair[0] && pair[0] != AUXV_ENTRY)
+    while (pair[0] && pair[0] != what)
         pair += 2;
-    return pair[1];
+    return pair[0] ? pair[1] : 0;
 }

@@ -31,7 +31,7 @@ void paths_before_call(UInt number, const UWord *arguments) {
 }
 
 /* Valgrind calls this for each string that a system call is about to read. */
-static void on_string(CorePart part, ThreadId thread, const HChar *argument, Addr address) {
+void paths_on_string(CorePart part, ThreadId thread, const HChar *argument, Addr address) {
     static HChar digits[2 * LONGEST_PATH + 1];
     static UInt known_paths[2];
     if (known_paths[call_changes_files] == MOST_PATHS)
@@ -42,10 +42,6 @@ static void on_string(CorePart part, ThreadId thread, const HChar *argument, Add
             break;
         VG_(sprintf)(digits + 2 * length++, "%02x", *byte);
     }
-    if (length && notice_first_time(call_changes_files ? "wrote" : "named", digits))
+    if (length && ++*notice_counter(call_changes_files ? "wrote" : "named", digits) == 1)
         known_paths[call_changes_files]++;
-}
-
-void paths_track(void) {
-    VG_(track_pre_mem_read_asciiz)(on_string);
 }

@@ -12,7 +12,7 @@
 
 #include "trace/trace.h"
 
-/* options.c */
+/* main.c */
 enum { MOST_FUNCTIONS = 64 };
 enum recording { RECORD_NOTHING, RECORD_ACCESSES, RECORD_BLOCKS };
 struct options {
@@ -33,14 +33,12 @@ struct options {
 };
 extern struct options options;
 #define SCHEDULES (VG_WORDSIZE == 8 && options.cores)
-Bool take_option(const HChar *argument);
 
 /* channel.c. Generated code appends at `cursor`, and tests for room once a translation. */
 extern record *cursor;
 extern record *const nearly_full;
 extern ULong instructions; /* all that have run */
 extern ULong counting;     /* 0 or 1, and a whole word so that generated code can add it */
-void channel_open(void);
 void channel_flush(void);
 void channel_set_counting(Bool on);
 void channel_send(enum frame_type type, const ULong *words, UInt count);
@@ -50,7 +48,6 @@ void channel_abandon(ThreadId);
 
 /* gate.c: --function */
 extern Addr leaving_above; /* a jump with the stack pointer above this may end the call */
-Bool gate_is_entry(Addr address);
 void gate_enter(Addr stack_pointer);
 void gate_leave(Addr stack_pointer);
 void gate_change_stack(Addr from, Addr to, UWord is_swapcontext);
@@ -60,41 +57,30 @@ void gate_switch_thread(ThreadId thread);
 void gate_end_thread(ThreadId thread);
 Bool gate_is_counting(void);
 
-/* openmp.c: a function's parallel regions are part of it, whichever thread runs them. */
-Int openmp_body_argument(const HChar *function);
-Bool openmp_is_body(const HChar *function);
-void openmp_start_region(Addr body);
-void openmp_enter_body(Addr body, Addr stack_pointer);
-
 /* notices.c: what the simulation does not model, for the log. */
-ULong *notice_counter(const HChar *kind, Addr address);
+ULong *notice_counter(const HChar *kind, const HChar *function); /* or any other subject */
 void notice(const HChar *kind, ULong times);
-Bool notice_first_time(const HChar *kind, const HChar *subject);
 void notices_print(void);
 
-/* refuse.c */
-void refuse(const HChar *what, UWord number);
-
 /* paths.c */
-void paths_track(void);
+void paths_on_string(CorePart part, ThreadId thread, const HChar *argument, Addr address);
 void paths_before_call(UInt number, const UWord *arguments);
 
 /* guard.c */
+void refuse(const HChar *what, UWord number); /* ends the run, and says where it was */
 void guard_system_call(UInt number, const UWord *arguments);
 void guard_scheduled_call(ULong number, ULong time);
-void guard_failed_call(UInt number);
-void guard_finished_call(UInt number, UWord result);
+void guard_after_call(UInt number, SysRes result);
 
 /* mappings.c */
 void mappings_track(void);
-Addr entry_point(void);
+enum auxiliary { ENTRY_POINT = 9, RANDOM_BYTES = 25 };
+UWord told_by_linux(enum auxiliary what); /* in the auxiliary vector; 0 if it is not there */
 Bool mappings_is_library(const HChar *path);
 /* Due before any code at the address runs. */
 void mappings_announce_library(Addr code);
 enum { LONGEST_DATA_NAME = 256 };
-/* With an empty name, it is plain heap. */
-void mappings_announce_block(Addr start, ULong length, const HChar *name);
-void mappings_announce_stack(Addr low, Addr high);
+void mappings_announce(enum mapping_kind kind, ULong low, ULong length, const HChar *name);
 
 /* places.c */
 /* As FILE:LINE without the folder, or empty if the code there is not the user's. */

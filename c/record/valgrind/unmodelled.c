@@ -34,10 +34,6 @@ static struct instruction skip_prefixes(const UChar *at, Int length) {
     return found;
 }
 
-static IRExpr *sum(struct code *c, IRExpr *one, IRExpr *other) {
-    return value(c, IRExpr_Binop(WORD_OP(Add), one, other));
-}
-
 /* base + scale * index + displacement, from the ModRM byte and those after it. */
 static IRExpr *operand_address(struct code *c, struct instruction in, const UChar *at) {
     UInt mode = *at >> 6, base = *at++ & 7;
@@ -48,15 +44,16 @@ static IRExpr *operand_address(struct code *c, struct instruction in, const UCha
         base = *at++ & 7;
         IRExpr *shift = IRExpr_Const(IRConst_U8(scale));
         if (index != SP)
-            address = value(c, IRExpr_Binop(WORD_OP(Shl), in_register(c, index), shift));
+            address = binary(c, WORD_OP(Shl), in_register(c, index), shift);
     }
     if (mode != 0 || base != BP)
-        address = sum(c, address, in_register(c, base | (in.rex & 1) << 3));
+        address = binary(c, WORD_OP(Add), address, in_register(c, base | (in.rex & 1) << 3));
     else if (VG_WORDSIZE == 8 && !has_index)
         address = WORD(in.end);
     if (in.in_fs)
-        address = sum(c, address,
-                      value(c, IRExpr_Get(offsetof(VexGuestAMD64State, guest_FS_CONST), Ity_I64)));
+        address =
+            binary(c, WORD_OP(Add), address,
+                   value(c, IRExpr_Get(offsetof(VexGuestAMD64State, guest_FS_CONST), Ity_I64)));
     Int displacement = mode == 1 ? (Char)*at : 0;
     if (mode == 2 || (mode == 0 && base == BP))
         VG_(memcpy)(&displacement, at, sizeof displacement);
@@ -79,7 +76,7 @@ static const UChar *second_opcode(struct instruction in) {
 }
 
 static void count(struct code *c, const HChar *kind, Addr address) {
-    add_to(c, notice_counter(kind, address), load(c, Ity_I64, &counting));
+    add_to(c, notice_counter(kind, function_at(address)), load(c, Ity_I64, &counting));
 }
 
 void watch_unmodelled(struct code *c, Addr address, Int length) {

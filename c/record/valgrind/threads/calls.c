@@ -25,8 +25,9 @@ static void put_int(Addr address, Int value) {
 static void announce_stack(const struct thread *t, Addr top) {
     const NSegment *segment = VG_(am_find_nsegment)(top - 1);
     Addr low = segment ? VG_MAX(segment->start, top - LARGEST_STACK) : top;
+    Addr high = VG_PGROUNDUP(VG_MAX(top, t->registers.guest_FS_CONST + 1));
     if (!in_program(low - 1, 1, False))
-        mappings_announce_stack(low, VG_PGROUNDUP(VG_MAX(top, t->registers.guest_FS_CONST + 1)));
+        mappings_announce(MAPPED_STACK, low, high - low, "");
     if (options.functions)
         gate_start_thread(t->slot, running->slot, low, top);
 }
@@ -46,7 +47,7 @@ static Bool create(const struct call *call) {
     if (flags & VKI_CLONE_CHILD_CLEARTID)
         t->clears_at_exit = call->argument[3];
     notice("threads", 1);
-    signals_inherit(t);
+    t->signal_mask = mask_of(running);
     announce_stack(t, call->argument[1]);
     thread_wake(t, 0);
     return answer(id_of(t));
@@ -85,8 +86,7 @@ static Bool futex(const struct call *call) {
         return answer(word ? -VKI_EAGAIN : -VKI_EFAULT);
     running->futex = address;
     running->futex_bits = bits;
-    thread_wait(ON_FUTEX, deadline_from(call->argument[3], has_bits), -TIMED_OUT);
-    return True;
+    return thread_wait(ON_FUTEX, deadline_from(call->argument[3], has_bits), -TIMED_OUT);
 }
 
 /* The last one's call goes to the kernel, and ends the program. */

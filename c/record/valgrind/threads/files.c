@@ -77,8 +77,7 @@ static Bool wait_unless(Bool (*can_go_on)(const VexGuestAMD64State *), ULong dea
         return answer(0);
     running->can_go_on = can_go_on;
     running->deadline = deadline;
-    thread_wait(ON_FILE, deadline, 0);
-    return True;
+    return thread_wait(ON_FILE, deadline, 0);
 }
 
 /* A long write blocks in its middle, so it is made here, a piece at a time. */
@@ -150,7 +149,7 @@ static Bool select(const struct call *call) {
 
 Bool answer_file_call(const struct call *call) {
     const ULong *argument = call->argument;
-    note_file_activity();
+    files_may_be_ready = True;
     switch (call->number) {
     case __NR_open:
         return open_file(argument[0]);
@@ -210,12 +209,11 @@ void threads_after_call(UInt number, const UWord *arguments, UWord result) {
     if (number == __NR_pipe || number == __NR_pipe2 || number == __NR_socketpair) {
         const Int *ends = (const Int *)arguments[number == __NR_socketpair ? 3 : 0];
         set_own(ends[0], True), set_own(ends[1], True);
-    } else if (number == __NR_eventfd || number == __NR_eventfd2) {
+    } else if (number == __NR_eventfd || number == __NR_eventfd2 || number == __NR_accept ||
+               number == __NR_accept4) {
         set_own(result, True);
     } else if (number == __NR_listen || (number == __NR_connect && has_listened)) {
         set_own(arguments[0], has_listened = True);
-    } else if (number == __NR_accept || number == __NR_accept4) {
-        set_own(result, True);
     } else if (number == __NR_dup || number == __NR_dup2 || number == __NR_dup3) {
         set_own(result, arguments[0] < MOST_DESCRIPTORS && is_own[arguments[0]]);
     } else if (number == __NR_close) {

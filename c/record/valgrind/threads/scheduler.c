@@ -18,10 +18,11 @@ VexGuestAMD64State *registers;
 struct thread *running, *threads[MOST_THREADS];
 UInt thread_count;
 ULong clock_offset, turn_limit, sync_limit;
+Bool files_may_be_ready;
 
 static ULong clocks[MOST_CORES], horizon, queue_length;
 static UInt core_in_turn;
-static Bool turn_is_over, files_may_be_ready;
+static Bool turn_is_over;
 
 static void mark(enum marker marker, const struct thread *thread, ULong amount) {
     channel_send(FRAME_MARKER, (ULong[]){marker, thread->slot, amount}, 3);
@@ -74,17 +75,10 @@ struct thread *thread_create(void) {
     return threads[thread_count++] = t;
 }
 
-/* Linux gives each program 16 random bytes, from which Go, for one, seeds its scheduler. */
-static void fix_random_bytes(void) {
-    extern UWord *VG_(client_auxv);
-    enum { AT_RANDOM = 25 };
-    for (UWord *pair = VG_(client_auxv); pair[0]; pair += 2)
-        if (pair[0] == AT_RANDOM)
-            VG_(memcpy)((void *)pair[1], "same on each run", 16);
-}
-
 void threads_start(void) {
-    fix_random_bytes();
+    /* Linux gives each program 16 random bytes, from which Go, for one, seeds its scheduler. */
+    if (told_by_linux(RANDOM_BYTES))
+        VG_(memcpy)((void *)told_by_linux(RANDOM_BYTES), "same on each run", 16);
     running = thread_create();
     announce_turn();
     turn_limit = sync_limit = LONGEST_TURN;
@@ -100,7 +94,7 @@ void thread_wake(struct thread *t, Long result) {
     mark(WAKES, t, 0);
 }
 
-void thread_wait(Int state, ULong until, Long result) {
+Bool thread_wait(Int state, ULong until, Long result) {
     if (state != ON_FILE)
         answer(result);
     running->state = state;
@@ -109,6 +103,7 @@ void thread_wait(Int state, ULong until, Long result) {
     thread_yield();
     if (until != FOREVER)
         mark(SLEEPS, running, running->ready_at - now());
+    return True;
 }
 
 void thread_yield(void) {
@@ -127,10 +122,6 @@ void stall_until(ULong time) {
     clock_offset += time - now();
     turn_limit = instructions;
     announce_turn();
-}
-
-void note_file_activity(void) {
-    files_may_be_ready = True;
 }
 
 static void wake_file_waiters(void) {

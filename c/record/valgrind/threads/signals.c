@@ -15,10 +15,6 @@ static ULong bit_of(UInt signal) {
     return signal - 1 < 64 ? 1ull << (signal - 1) : 0;
 }
 
-void signals_inherit(struct thread *t) {
-    t->signal_mask = mask_of(running);
-}
-
 /* What sigwait gets: the signal's number, which also stands first in its siginfo. */
 static UInt told_to(const VexGuestAMD64State *waiter, UInt signal) {
     vki_siginfo_t *info = in_program(waiter->guest_RSI, sizeof *info, True);
@@ -78,8 +74,7 @@ static Bool wait_for(ULong signals, ULong deadline) {
     if (has_real_timer)
         return False;
     running->awaited_signals = signals;
-    thread_wait(ASLEEP, deadline, -VKI_EAGAIN);
-    return True;
+    return thread_wait(ASLEEP, deadline, -VKI_EAGAIN);
 }
 
 Bool answer_signal_call(const struct call *call) {

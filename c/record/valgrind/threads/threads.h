@@ -47,6 +47,7 @@ extern struct thread *running, *threads[MOST_THREADS];
 extern UInt thread_count;
 extern ULong clock_offset;           /* the running core's clock, less `instructions` */
 extern ULong turn_limit, sync_limit; /* of `instructions` */
+extern Bool files_may_be_ready;
 
 static inline ULong now(void) {
     return instructions + clock_offset;
@@ -54,13 +55,13 @@ static inline ULong now(void) {
 
 struct thread *thread_create(void);
 void thread_wake(struct thread *thread, Long result);
-/* The running thread's turn ends with its call. If the wait times out, the call gives `result`. */
-void thread_wait(Int state, ULong until, Long result);
+/* The running thread's turn ends with its call. If the wait times out, the call gives `result`.
+ * Returns True, as `answer` does. */
+Bool thread_wait(Int state, ULong until, Long result);
 void thread_yield(void);
 void thread_move(struct thread *thread, UInt core);
 void end_turn(VexGuestAMD64State *state);
 void stall_until(ULong time);
-void note_file_activity(void);
 ULong mask_of(const struct thread *thread); /* its blocked signals */
 void give_up(const HChar *what);
 
@@ -88,7 +89,6 @@ Int id_of(const struct thread *thread);
 struct thread *thread_with(Int id);
 
 /* signals.c */
-void signals_inherit(struct thread *created);
 Bool replace_call_by_signal(void);
 void signals_after_call(void);
 

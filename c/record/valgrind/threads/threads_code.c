@@ -10,10 +10,6 @@ static struct writing {
     ULong address, time;
 } writings[4096];
 
-static IRExpr *binary(struct code *c, IROp operation, IRExpr *one, IRExpr *other) {
-    return value(c, IRExpr_Binop(operation, one, other));
-}
-
 /* A call of a function that takes the registers first, and may change them. */
 static IRDirty *with_registers(IRTemp result, void *function, IRExpr **arguments) {
     IRDirty *dirty = unsafeIRDirty_0_N(0, "threads", VG_(fnptr_to_fnentry)(function), arguments);
@@ -108,7 +104,7 @@ IRStmt *threads_at_statement(struct code *c, IRStmt *s) {
         s->Ist.Dirty.details->cee =
             mkIRCallee(0, "threads", VG_(fnptr_to_fnentry)(read_time_stamp_and_core));
     if (VG_(strstr)(helper, "RDRAND") || VG_(strstr)(helper, "RDSEED"))
-        add_to(c, notice_counter("randomness", 0), WIDE(1));
+        add_to(c, notice_counter("randomness", "???"), WIDE(1));
     return s;
 }
 

@@ -32,11 +32,6 @@ static ULong reading_of(Int clock) {
     return clock == THREAD_CPU_TIME || clock < 0 ? now() : BEGINNING + now();
 }
 
-static Bool sleep_until(ULong time) {
-    thread_wait(ASLEEP, time, 0);
-    return True;
-}
-
 Bool answer_time_call(const struct call *call) {
     ULong *seconds;
     switch (call->number) {
@@ -49,9 +44,10 @@ Bool answer_time_call(const struct call *call) {
             *seconds = (BEGINNING + now()) / BILLION;
         return answer((BEGINNING + now()) / BILLION);
     case __NR_nanosleep:
-        return sleep_until(deadline_from(call->argument[0], False));
+        return thread_wait(ASLEEP, deadline_from(call->argument[0], False), 0);
     case __NR_clock_nanosleep:
-        return sleep_until(deadline_from(call->argument[2], call->argument[1] & ABSOLUTE));
+        return thread_wait(ASLEEP, deadline_from(call->argument[2], call->argument[1] & ABSOLUTE),
+                           0);
     default:
         return False;
     }
