@@ -1,7 +1,5 @@
 #include "kinds.h"
 
-#include <string.h>
-
 #include "memory.h"
 
 static struct known {

@@ -1,7 +1,5 @@
 #include "names.h"
 
-#include <string.h>
-
 uint32_t name_number(struct names *names, const char *text) {
     uint64_t hash = 0;
     for (const char *at = text; *at; at++)

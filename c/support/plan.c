@@ -1,7 +1,5 @@
 #include "plan.h"
 
-#include <string.h>
-
 struct plan plan_read(char **words) {
     struct plan plan = {0};
     for (; *words; words++) {

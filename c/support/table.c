@@ -1,7 +1,5 @@
 #include "table.h"
 
-#include <string.h>
-
 #include "json.h"
 
 void table_reach(struct table *t, size_t rows) {

@@ -1,7 +1,6 @@
 #include "formats.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum { LONGEST_GAP = 400000000 }; /* one more digit still fits in 32 bits */
 

@@ -1,7 +1,5 @@
 #include "regions.h"
 
-#include <string.h>
-
 void regions_init(struct regions *r, struct plan plan) {
     const struct description *image = plan_next(plan, "image", NULL);
     const struct description *only = plan_next(plan, "only", NULL);

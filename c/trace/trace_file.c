@@ -1,6 +1,5 @@
 /* Reads a trace file a buffer at a time, so that memory does not grow with it. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "formats.h"
 #include "source.h"

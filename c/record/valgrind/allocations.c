@@ -6,11 +6,7 @@
  * NAME". */
 #include "code.h"
 
-#include "pub_tool_debuginfo.h"
 #include "pub_tool_oset.h"
-#include "pub_tool_stacktrace.h"
-#include "pub_tool_threadstate.h"
-#include "pub_tool_vki.h"
 
 enum { NONE = -1, DEEPEST = 30, NESTED_WITHIN = 1 << 14, KNOWN_CALLERS = 4096, MOST_RETURNS = 12 };
 

@@ -1,8 +1,6 @@
 /* The buffer of frames, and the pipe that it is emptied into. */
 #include "tool.h"
 
-#include "pub_tool_libcfile.h"
-
 static record buffer[MOST_FRAME_WORDS];
 static record *open_frame = buffer; /* the header of the frame that generated code is filling */
 static ULong counted_instructions, counting_since;

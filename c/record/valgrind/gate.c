@@ -12,11 +12,6 @@
  * The last two are a judgement that no instruction confirms, so they are reported. */
 #include "tool.h"
 
-#include "pub_tool_aspacemgr.h"
-#include "pub_tool_machine.h"
-#include "pub_tool_threadstate.h"
-#include "pub_tool_vki.h"
-
 #define NEVER (~(Addr)0)
 
 enum {

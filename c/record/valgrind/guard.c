@@ -1,12 +1,6 @@
 /* --guard: stops graded code that would do work unseen, and says where. */
 #include "tool.h"
 
-#include "pub_tool_libcfile.h"
-#include "pub_tool_stacktrace.h"
-#include "pub_tool_threadstate.h"
-#include "pub_tool_vki.h"
-#include "pub_tool_vkiscnums.h"
-
 #include "../../guard/system_calls.h"
 
 enum { MOST_IDLE_SECONDS = 600 };

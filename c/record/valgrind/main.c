@@ -1,8 +1,6 @@
 /* Registers the tool with Valgrind, and passes on what it tells of threads and system calls. */
 #include "tool.h"
 
-#include "pub_tool_libcproc.h"
-#include "pub_tool_machine.h"
 #include "pub_tool_options.h"
 
 /* Valgrind's own: moves a descriptor to where the program can neither see nor close it. */

@@ -1,10 +1,6 @@
 /* Tells the simulator what lies where in memory, whenever that changes. */
 #include "tool.h"
 
-#include "pub_tool_aspacemgr.h"
-#include "pub_tool_debuginfo.h"
-#include "pub_tool_libcfile.h"
-
 /* Valgrind lists a library's symbols, but not in the headers that it installs. */
 extern Int VG_(DebugInfo_syms_howmany)(const DebugInfo *);
 extern void VG_(DebugInfo_syms_getidx)(const DebugInfo *, Int index, Addr *address, UInt *size,

@@ -3,8 +3,6 @@
  * function was running when it was handed over. */
 #include "code.h"
 
-#include "pub_tool_debuginfo.h"
-
 static struct body {
     Addr address;
     Bool counted;

@@ -2,10 +2,6 @@
  * from an editor's. Each goes in the log in hexadecimal, since a path may hold any byte. */
 #include "tool.h"
 
-#include "pub_tool_aspacemgr.h"
-#include "pub_tool_vki.h"
-#include "pub_tool_vkiscnums.h"
-
 enum { MOST_PATHS = 1000, LONGEST_PATH = 4096 };
 
 static Bool call_changes_files;

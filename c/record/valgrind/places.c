@@ -1,10 +1,6 @@
 /* Names an instruction when it is translated, while its library is certain to be loaded. */
 #include "tool.h"
 
-#include "pub_tool_aspacemgr.h"
-#include "pub_tool_debuginfo.h"
-#include "pub_tool_libcfile.h"
-
 enum { LONGEST_NAME = 4000, PLACE_WORDS = 1 + (3 * LONGEST_NAME + 16) / 8 };
 
 const HChar *function_at(Addr address) {

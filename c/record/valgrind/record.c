@@ -2,8 +2,6 @@
  * collects each block's description; see trace.h. */
 #include "code.h"
 
-#include "pub_tool_machine.h"
-
 static ULong blocks_described;
 
 static IRExpr *slot(struct code *c, Int index, Int offset) {

@@ -1,7 +1,5 @@
 #include "bus.h"
 
-#include <string.h>
-
 #define BIT(core) (1ull << (core))
 #define EACH_CORE(core, mask)                                                                      \
     for (uint64_t left = (mask), core; left && (core = __builtin_ctzll(left), true);               \

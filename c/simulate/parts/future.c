@@ -1,7 +1,5 @@
 #include "future.h"
 
-#include <string.h>
-
 #define NEVER UINT32_MAX
 
 struct future *future_of(struct futures *futures, const char *level) {

@@ -5,8 +5,6 @@
  * Caches with the same number of sets are the lanes of a vector. */
 #include "models.h"
 
-#include <string.h>
-
 /* Counts wrap round, so only their differences mean anything. Tidying this often keeps them small.
  */
 enum { LANES = 8, FEWEST_LINES = 1 << 10, MOST_UNTIDY = 1 << 24 };

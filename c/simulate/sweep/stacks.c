@@ -11,8 +11,6 @@
  *     4 sets    [0] [1] [2] []   on top: a hit, here and with any more sets */
 #include "models.h"
 
-#include <string.h>
-
 void stacks_want(struct stacks *s, uint64_t sets, uint64_t ways) {
     struct stack_tier *tier = s->tier, *end = s->tier + s->tiers;
     while (tier < end && tier->sets < sets)

@@ -8,7 +8,6 @@
 #include "models.h"
 
 #include <immintrin.h>
-#include <string.h>
 
 #define VECTOR_CODE __attribute__((target("avx2")))
 #define EACH_TIER(k) _Pragma("GCC unroll 8") for (unsigned k = 0; k < STAMP_TIERS; k++)

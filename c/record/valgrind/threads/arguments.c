@@ -1,10 +1,6 @@
 /* What a system call's arguments stand for: the program's memory, and its threads. */
 #include "threads.h"
 
-#include "pub_tool_aspacemgr.h"
-#include "pub_tool_libcproc.h"
-#include "pub_tool_vki.h"
-
 enum { FIRST_ID = 1 << 22 }; /* above any that Linux gives */
 
 void *in_program(Addr address, SizeT size, Bool writable) {

@@ -1,11 +1,6 @@
 /* The system calls that make, end, place and block threads. */
 #include "threads.h"
 
-#include "pub_tool_aspacemgr.h"
-#include "pub_tool_libcproc.h"
-#include "pub_tool_vki.h"
-#include "pub_tool_vkiscnums.h"
-
 enum {
     CALL_clone3 = 435,
     CALL_rseq = 334,

@@ -3,10 +3,6 @@
  * Any other file is left to the kernel, and takes no time. */
 #include "threads.h"
 
-#include "pub_tool_libcfile.h"
-#include "pub_tool_vki.h"
-#include "pub_tool_vkiscnums.h"
-
 extern Int VG_(fcntl)(Int descriptor, Int command, Addr argument);
 
 enum {

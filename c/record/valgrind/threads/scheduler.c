@@ -1,10 +1,6 @@
 /* Whose turn it is. threads.h has the idea. */
 #include "threads.h"
 
-#include "pub_tool_stacktrace.h"
-#include "pub_tool_threadstate.h"
-#include "pub_tool_vki.h"
-
 extern SysRes VG_(do_sys_sigprocmask)(ThreadId, Int how, ULong *set, ULong *old);
 
 enum {

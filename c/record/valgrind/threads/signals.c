@@ -3,11 +3,6 @@
  */
 #include "threads.h"
 
-#include "pub_tool_libcproc.h"
-#include "pub_tool_threadstate.h"
-#include "pub_tool_vki.h"
-#include "pub_tool_vkiscnums.h"
-
 static VexGuestAMD64State replaced;
 static Bool is_replaced, has_real_timer;
 

@@ -2,8 +2,6 @@
 #include "record/valgrind/code.h"
 #include "threads.h"
 
-#include "pub_tool_machine.h"
-
 /* When each of some words was last written. A core that is ahead may have let a spin lock go with
  * an ordinary store. Another that then takes the lock must wait until that moment. */
 static struct writing {

@@ -2,9 +2,6 @@
  * the same moment. So sleeps and timed waits end at the same point each time, and cost nothing. */
 #include "threads.h"
 
-#include "pub_tool_vki.h"
-#include "pub_tool_vkiscnums.h"
-
 #define BILLION 1000000000ull
 #define BEGINNING (BILLION * BILLION) /* in September 2001 */
 

@@ -1,6 +1,4 @@
 /* Follows a predictor's tables through a window. A branch changes only the entries that it uses. */
-#include <string.h>
-
 #include "follower.h"
 
 /* A larger table is printed only as far as the window uses it. */

@@ -4,8 +4,6 @@
  * history, so the history can be long; but a vote cannot learn the xor of two outcomes. */
 #include "predictor.h"
 
-#include <string.h>
-
 enum { MOST_INPUTS = 64, WEIGHT_BITS = 8, MOST_WEIGHT = 127 };
 
 struct perceptron {

@@ -4,8 +4,6 @@
  * needs. All the tables share one array, so none lies idle. corrector.h has the last word. */
 #include "corrector.h"
 
-#include <string.h>
-
 enum { TAG_BITS = 11, COUNTER_BITS = 3, USEFUL_BITS = 1, TRUST_BITS = 5, CROWDING_BITS = 10 };
 enum { ENTRY_BITS = TAG_BITS + COUNTER_BITS + USEFUL_BITS, NEW_ENTRIES = 2, NO_TABLE = -1 };
 static const unsigned LENGTHS[] = {4, 8, 12, 16, 21, 28, 38, 52, 76, 120, 210, 400, 850, 2000};

@@ -2,8 +2,6 @@
  *
  * The bits guess how far off a line's next use is. A new line is guessed to be needed late, so a
  * scan over data that is used once cannot push out lines that have had a hit. */
-#include <string.h>
-
 #include "replacement.h"
 
 enum { SOON = 0, LATE = 2, NEVER = 3 };
