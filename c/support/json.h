@@ -1,6 +1,5 @@
 /* Prints the simulator's one JSON document. `name` is NULL for a value in a list. */
-#ifndef JSON_H
-#define JSON_H
+#pragma once
 
 #include "memory.h"
 
@@ -14,5 +13,3 @@ void json_texts(const char *name, char *const *texts, size_t count);
 
 #define JSON_ROW(...)                                                                              \
     json_numbers(NULL, (uint64_t[]){__VA_ARGS__}, COUNT_OF(((uint64_t[]){__VA_ARGS__})))
-
-#endif

@@ -1,7 +1,6 @@
 /* Finds a policy, a prefetcher, a predictor or an analysis by its name. The file that defines one
  * adds it here before main starts, so no list of them needs keeping. */
-#ifndef KINDS_H
-#define KINDS_H
+#pragma once
 
 void kind_add(const char *type, const char *name, const void *kind);
 const void *kind_find(const char *type, const char *name);
@@ -18,5 +17,3 @@ const char *kind_found_last(const char *type);
 
 /* NULL if there is none. */
 #define FIND_KIND(type, name) ((const struct type *)kind_find(#type, name))
-
-#endif

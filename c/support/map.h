@@ -1,6 +1,5 @@
 /* A growing hash table from 64-bit keys to 64-bit values. A zeroed one is empty. */
-#ifndef MAP_H
-#define MAP_H
+#pragma once
 
 #include "memory.h"
 
@@ -45,5 +44,3 @@ void map_clear(struct map *map);
     for (struct map_entry *entry = (map)->entries;                                                 \
          entry && entry != (map)->entries + (map)->capacity; entry++)                              \
         if (entry->key_plus_one)
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers each different text once, from 0. A zeroed one is empty. */
-#ifndef NAMES_H
-#define NAMES_H
+#pragma once
 
 #include "map.h"
 
@@ -11,5 +10,3 @@ struct names {
 };
 
 uint32_t name_number(struct names *names, const char *text);
-
-#endif

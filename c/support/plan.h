@@ -9,8 +9,7 @@
  *   sweep, point              simulate/sweep/sweep.c
  *   layout                    simulate/sweep/layout.h
  *   any other                 the analysis of that name, in simulate/analyses */
-#ifndef PLAN_H
-#define PLAN_H
+#pragma once
 
 #include "memory.h"
 
@@ -38,5 +37,3 @@ const struct description *plan_next(struct plan, const char *kind, const struct 
 const char *text_of(const struct description *description, const char *key);
 uint64_t number_of(const struct description *description, const char *key);
 bool says(const struct description *description, const char *key, const char *value);
-
-#endif

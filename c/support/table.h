@@ -1,6 +1,5 @@
 /* Rows of counts, as many as are asked for. A zeroed one with a width is empty. */
-#ifndef TABLE_H
-#define TABLE_H
+#pragma once
 
 #include "memory.h"
 
@@ -26,5 +25,3 @@ static inline uint64_t *table_at(struct table *table, size_t row) {
 
 /* Prints the first so many rows as a JSON list of lists, without their first `skipped` columns. */
 void table_print(const char *name, const struct table *table, size_t rows, size_t skipped);
-
-#endif

@@ -1,6 +1,5 @@
 /* What every source gives and every part and analysis takes: one thing that the program did. */
-#ifndef EVENT_H
-#define EVENT_H
+#pragma once
 
 #include "support/memory.h"
 #include "trace.h"
@@ -57,5 +56,3 @@ static inline unsigned cut_size(unsigned size, uint64_t smallest_line) {
 
 /* So an access has at most 32 bytes or one line, and a line has at least 4 bytes. */
 enum { MOST_LINES_AN_ACCESS = 9 };
-
-#endif

@@ -1,7 +1,6 @@
 /* The formats of trace files, a line to an event. Addresses are hexadecimal, with or without 0x.
  * Letters may be of either case, and fields are set apart by blanks, tabs, commas or semicolons. */
-#ifndef FORMATS_H
-#define FORMATS_H
+#pragma once
 
 #include <stdio.h>
 
@@ -39,5 +38,3 @@ static inline const char *skip_separators(const char *at) {
 static inline bool starts_comment(const char *at) {
     return *at == '#' || (at[0] == '/' && at[1] == '/');
 }
-
-#endif

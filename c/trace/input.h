@@ -1,6 +1,5 @@
 /* Standard input, which can be kept in a temporary file so as to be read again. */
-#ifndef INPUT_H
-#define INPUT_H
+#pragma once
 
 #include <stdio.h>
 
@@ -16,5 +15,3 @@ size_t input_read(struct input *input, void *into, size_t bytes);
 /* Called before the first read of a run that another will follow, and then after its last. */
 void input_keep(struct input *input);
 void input_rewind(struct input *input);
-
-#endif

@@ -7,8 +7,7 @@
  *   site:name=FILE:LINE             the heap blocks that this line allocates are chosen
  *   only:areas=BITS                 only chosen data reaches the caches, and these areas are chosen
  */
-#ifndef REGIONS_H
-#define REGIONS_H
+#pragma once
 
 #include "support/names.h"
 #include "support/plan.h"
@@ -79,5 +78,3 @@ static inline uint32_t region_of(struct regions *r, enum asker asker, uint64_t a
 static inline bool reaches_cache(const struct regions *r, uint32_t region) {
     return !r->only_chosen || r->chosen[region];
 }
-
-#endif

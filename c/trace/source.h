@@ -3,8 +3,7 @@
  *   source:format=pipe    the Valgrind tool's trace; see trace.h
  *   source:format=NAME    a trace file; see formats.h
  *   source:format=detect  no simulation: print which formats the file's first lines fit */
-#ifndef SOURCE_H
-#define SOURCE_H
+#pragma once
 
 #include "block.h"
 #include "input.h"
@@ -60,5 +59,3 @@ enum { BATCH_EVENTS = 512 }; /* 16 KiB, which stays in the first-level cache */
 void read_pipe(struct input *input, struct program *program, struct consumer consumer);
 void read_trace_file(struct input *input, const char *format, struct program *, struct consumer);
 void detect_format(struct input *input);
-
-#endif

@@ -7,8 +7,7 @@
  * A block is a run of instructions that is entered only at its top and left only at its end. It is
  * described once. After that, each time it runs costs one word, and one more for each address that
  * the description could not give. */
-#ifndef TRACE_H
-#define TRACE_H
+#pragma once
 
 enum { TRACE_VERSION = 2 };
 
@@ -95,5 +94,3 @@ enum { SIZE_SHIFT = 48, KIND_SHIFT = 60, LARGEST_ACCESS = 4095 };
 #define RECORD_ADDRESS(r) ((r) & ((1ull << SIZE_SHIFT) - 1))
 #define RECORD_SIZE(r) ((unsigned)((r) >> SIZE_SHIFT) & LARGEST_ACCESS)
 #define RECORD_KIND(r) ((enum access_kind)((r) >> KIND_SHIFT & 7))
-
-#endif

@@ -1,7 +1,6 @@
 /* Adding code to a translation. Valgrind hands the tool a stretch of the program in its own simple
  * language, VEX, and runs whatever the tool gives back. */
-#ifndef CODE_H
-#define CODE_H
+#pragma once
 
 #include "tool.h"
 
@@ -111,5 +110,3 @@ void openmp_at_instruction(struct code *c, Addr address);
 void gate_at_instruction(struct code *c, Addr address);
 void gate_at_statement(struct code *c, const IRSB *in, Int index, Addr instruction);
 void gate_at_end(struct code *c, const IRSB *in);
-
-#endif

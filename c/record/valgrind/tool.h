@@ -1,7 +1,6 @@
 /* A Valgrind tool that only records. It follows cachegrind's rules for what an access is, so
  * that the simulator can give cachegrind's counts. */
-#ifndef TOOL_H
-#define TOOL_H
+#pragma once
 
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_basics.h"
@@ -106,5 +105,3 @@ void threads_after_call(UInt number, const UWord *arguments, UWord result);
 IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
                  const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
                  IRType host_word);
-
-#endif

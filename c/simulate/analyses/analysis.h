@@ -1,7 +1,6 @@
 /* An analysis follows a machine through a run, and prints what it found at the end, as the member
  * of the result that has its name. It is one file, which ends in a KIND. */
-#ifndef ANALYSIS_H
-#define ANALYSIS_H
+#pragma once
 
 #include "simulate/engine/machine.h"
 #include "support/json.h"
@@ -22,5 +21,3 @@ struct analysis {
      * instructions that follow it on its line. */
     bool wants_regions, wants_every_fetch;
 };
-
-#endif

@@ -3,8 +3,7 @@
  * The run is cut into stretches, and a few are kept whole, so a short run is kept entirely. When
  * there is one too many, the one goes that tells least about the costliest branches so far: that
  * whose mispredicts of them the others have plenty of. Nothing is left to chance. */
-#ifndef BRANCH_SAMPLE_H
-#define BRANCH_SAMPLE_H
+#pragma once
 
 #include "simulate/parts/branch_unit.h"
 
@@ -47,5 +46,3 @@ static inline bool sample_add(struct branch_sample *sample, struct execution exe
     for (const struct stretch *stretch = (sample)->kept;                                           \
          stretch < (sample)->kept + (sample)->kept_count; stretch++)                               \
         for (const struct execution *x = stretch->each; x < stretch->each + stretch->count; x++)
-
-#endif

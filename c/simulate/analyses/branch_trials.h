@@ -10,8 +10,7 @@
  *   trial:tables=last          as it went last time; this one is for jumps too
  *   trial:tables=targets,n0=J,n1=H   for jumps: where it last went after the same J jumps' targets
  *                                    and H branches' outcomes */
-#ifndef BRANCH_TRIALS_H
-#define BRANCH_TRIALS_H
+#pragma once
 
 #include "branch_sample.h"
 #include "support/plan.h"
@@ -51,5 +50,3 @@ void score(struct suspect *suspect, const struct execution *execution, bool wron
 bool trial_suits(const struct description *trial, const struct suspect *suspect);
 /* Sets the scores of the suspects that the trial suits. It reads no records. */
 read_records trial_run;
-
-#endif

@@ -1,6 +1,5 @@
 /* A fair sample of a run's accesses, of bounded size, for a picture of addresses against time. */
-#ifndef SAMPLES_H
-#define SAMPLES_H
+#pragma once
 
 #include "support/map.h"
 
@@ -36,5 +35,3 @@ static inline void samples_offer(struct samples *s, uint64_t address, uint32_t r
         s->kept[s->count++] = (struct sample){s->offered, address, region, outcome};
     s->offered++;
 }
-
-#endif

@@ -15,8 +15,7 @@
  * touches a byte that another core has written since, and false sharing otherwise.
  *
  *   bus:protocol=msi|mesi|moesi,cores=N */
-#ifndef BUS_H
-#define BUS_H
+#pragma once
 
 #include "level.h"
 
@@ -80,5 +79,3 @@ static inline uint64_t bus_bytes_in(const struct bus *b, uint64_t line, unsigned
              last = MIN(address + size - 1, start + MIN(1u << b->line_shift, 64) - 1);
     return first > last ? 0 : UINT64_MAX >> (63 - (last - first)) << (first - start);
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * The trace is run once as a rehearsal, in which the level only notes its lines. What it is asked
  * for does not depend on what it keeps, so in the next run it is asked for the same. */
-#ifndef FUTURE_H
-#define FUTURE_H
+#pragma once
 
 #include "support/map.h"
 
@@ -36,5 +35,3 @@ void futures_end_rehearsal(struct futures *futures);
 
 /* The time of the line's next use, if that is known. `asker` numbers its uses from 0. */
 uint32_t future_next_use(struct future *future, const void *asker, uint64_t use, uint64_t line);
-
-#endif

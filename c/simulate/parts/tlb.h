@@ -2,8 +2,7 @@
  * is only counted: the walk through the page table touches no cache.
  *
  *   tlb:entries=N,ways=N,page=BYTES */
-#ifndef TLB_H
-#define TLB_H
+#pragma once
 
 #include "cache.h"
 #include "ledger.h"
@@ -46,5 +45,3 @@ INLINE void tlb_take(struct tlb *tlb, struct ledger *ledger, const struct event 
     if (RARELY(page != last_page || tlb->latest_plus_one[page & tlb->pages.set_mask] != page + 1))
         tlb_look_up(tlb, ledger, e, last_page);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A victim buffer (Jouppi, 1990): a few lines beside a cache, any line in any place. It takes what
  * the cache evicts, and lets the oldest go. A line that the cache asks for again moves back. */
-#ifndef VICTIM_BUFFER_H
-#define VICTIM_BUFFER_H
+#pragma once
 
 #include "cache.h"
 
@@ -17,5 +16,3 @@ static inline struct leaver victim_buffer_put(struct cache *buffer, struct leave
     buffer->flags[cache_fill(buffer, (struct use){.line = evicted.line}, &oldest)] = evicted.flags;
     return oldest;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A family is the points of a sweep that share a line size and a layout, and so see the same
  * series of lines. Each member is given to the cheapest model that is exact for it. */
-#ifndef FAMILY_H
-#define FAMILY_H
+#pragma once
 
 #include "simulate/parts/future.h"
 #include "touch.h"
@@ -16,5 +15,3 @@ uint64_t family_fetch_line(const struct family *family);
 void family_take(void *family, const void *batch, size_t count);
 /* Prints the counts of the next member, in the plan's order, as members of a JSON object. */
 void family_print_next(struct family *family);
-
-#endif

@@ -9,8 +9,7 @@
  *                          starts NEW_START bytes after `low`, and has rows of NEW_ROW bytes
  *         limit=N,growth=N what lies from `high` up to `limit` moves up this far
  */
-#ifndef LAYOUT_H
-#define LAYOUT_H
+#pragma once
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -60,5 +59,3 @@ static inline uint64_t new_address(const struct layout *l, uint64_t address) {
     }
     return l->low + l->shift + row * l->new_row + offset;
 }
-
-#endif

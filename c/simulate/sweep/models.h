@@ -1,6 +1,5 @@
 /* Four ways to simulate many caches of one line size at once. Each is explained in its own file. */
-#ifndef MODELS_H
-#define MODELS_H
+#pragma once
 
 #include "touch.h"
 
@@ -44,5 +43,3 @@ struct holders *holders_new(const struct description *level, uint64_t line, uint
 /* Each run brings `counts` up to date. */
 void holders_add(struct holders *holders, struct geometry shape, struct cache_counts *counts);
 void holders_run(struct holders *holders, const record *records, size_t count);
-
-#endif

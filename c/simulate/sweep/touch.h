@@ -1,7 +1,6 @@
 /* What the models of many LRU caches take. A touch is one use of one line: an access is one touch,
  * or several if it straddles lines. */
-#ifndef TOUCH_H
-#define TOUCH_H
+#pragma once
 
 #include "simulate/parts/cache.h"
 #include "support/map.h"
@@ -82,5 +81,3 @@ struct repeat_finder {
 
 /* The first repeat that is worth having. If there is none, all are its lead. */
 struct repeat find_repeat(struct repeat_finder *finder, const touch *touches, size_t count);
-
-#endif

@@ -8,8 +8,7 @@
  * next. It may get a little ahead of the others, but not to do an atomic instruction or a system
  * call. So those happen in the order of the clocks (Olszewski and others, 2009), and the simulator
  * can merge all accesses by time. */
-#ifndef THREADS_H
-#define THREADS_H
+#pragma once
 
 #include "record/valgrind/tool.h"
 
@@ -94,5 +93,3 @@ void signals_after_call(void);
 
 /* time.c. FOREVER if there is none; `is_absolute` if it is a reading of the clock. */
 ULong deadline_from(Addr timespec, Bool is_absolute);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A follower keeps a copy of the state as it last wrote it down, and finds each change by comparing
  * the copy with the part itself. So it knows none of the part's rules, and cannot disagree. */
-#ifndef FOLLOWER_H
-#define FOLLOWER_H
+#pragma once
 
 #include "simulate/analyses/analysis.h"
 
@@ -50,5 +49,3 @@ struct follower {
 /* Of D1 and the next `levels` - 1, in every core. */
 struct follower follow_caches(struct window *window, struct machine *machine, unsigned levels);
 struct follower follow_predictor(struct window *window, struct machine *machine);
-
-#endif

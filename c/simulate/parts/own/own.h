@@ -8,8 +8,7 @@
  *   own-part NAME HOOK FAULT NUMBER ADDRESS...
  *
  * where the addresses are the library's own, of the calls that were under way, innermost first. */
-#ifndef OWN_H
-#define OWN_H
+#pragma once
 
 #include <dlfcn.h>
 
@@ -50,5 +49,3 @@ INLINE void enter(const struct copy *copy, const char *hook) {
 INLINE void leave(void) {
     running.copy = NULL;
 }
-
-#endif

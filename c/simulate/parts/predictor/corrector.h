@@ -2,8 +2,7 @@
  * if it has seen little, which is poor on a branch that only leans one way. Here each of several
  * clues chooses a counter, and the counters vote. Some clues are the branch's own past, which
  * unrelated branches do not disturb: so it also learns where a long or busy loop ends. */
-#ifndef CORRECTOR_H
-#define CORRECTOR_H
+#pragma once
 
 #include "history.h"
 
@@ -71,5 +70,3 @@ static inline void corrector_update(struct corrector *c, bool taken) {
     c->past->run = repeats ? low_bits(c->past->run + 1, RUN_BITS) : 0;
     c->past->outcomes = low_bits(c->past->outcomes << 1 | taken, OWN_BITS);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A table of two-bit saturating counters. It takes two wrong guesses to change a firm one's mind.
  */
-#ifndef COUNTERS_H
-#define COUNTERS_H
+#pragma once
 
 #include "predictor.h"
 
@@ -38,5 +37,3 @@ static inline struct lookup counters_lookup(const char *name, struct counters ta
                                             uint64_t index) {
     return (struct lookup){name, false, 2, 1, table.each, table.mask + 1, index & table.mask};
 }
-
-#endif

@@ -3,8 +3,7 @@
  * Read all the branches so far as the digits of one number in base MIXER. Take away that number as
  * it stood `length` branches ago, moved up `length` places, and the last `length` digits are left.
  * Hardware keeps only the digits and folds them with xor gates, so the digits count as storage. */
-#ifndef HISTORY_H
-#define HISTORY_H
+#pragma once
 
 #include "signed_counters.h"
 
@@ -38,5 +37,3 @@ static inline void history_push(struct history *h, uint64_t address, bool taken)
     h->number = (h->number + digit) * MIXER;
     h->earlier[++h->count % HISTORY_ROOM] = h->number;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Two levels (Yeh and Patt, 1991): a branch's address chooses a record of its own last outcomes,
  * and that pattern chooses a counter. All branches share the counters. */
-#ifndef LOCAL_H
-#define LOCAL_H
+#pragma once
 
 #include "counters.h"
 
@@ -40,5 +39,3 @@ static inline unsigned local_look(const struct local *l, uint64_t address, struc
     found[1] = counters_lookup("local counters", l->table, l->histories[index]);
     return 2;
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* A predictor guesses whether a conditional branch is taken, and is then told. Each `predict` is
  * followed at once by the `update` of the same branch. Addresses are used whole: x86's instructions
  * are not aligned. */
-#ifndef PREDICTOR_H
-#define PREDICTOR_H
+#pragma once
 
 #include "support/kinds.h"
 #include "support/memory.h"
@@ -76,5 +75,3 @@ static inline unsigned longest_history(const struct predictor *kind, const void 
 static inline uint64_t low_bits(uint64_t value, unsigned bits) {
     return value & ((1ull << bits) - 1);
 }
-
-#endif

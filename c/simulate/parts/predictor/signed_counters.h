@@ -1,6 +1,5 @@
 /* Counters that say yes from 0 up, in tables of any size, found by a hash. */
-#ifndef SIGNED_COUNTERS_H
-#define SIGNED_COUNTERS_H
+#pragma once
 
 #include "predictor.h"
 
@@ -26,5 +25,3 @@ static inline void nudge(int8_t *counter, bool up, int bits) {
 static inline int strength(int counter) {
     return counter >= 0 ? counter : -counter - 1;
 }
-
-#endif

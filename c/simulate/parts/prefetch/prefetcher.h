@@ -1,8 +1,7 @@
 /* A prefetcher watches the lines that a cache is asked for, and asks for others before they are
  * needed. A prefetched line arrives at once: the simulation has no time in which it could be late.
  */
-#ifndef PREFETCHER_H
-#define PREFETCHER_H
+#pragma once
 
 #include "support/kinds.h"
 #include "support/memory.h"
@@ -32,5 +31,3 @@ struct prefetcher {
     /* Only for a prefetcher that holds lines: gives up the one that the cache lacks, if it can. */
     bool (*supply)(void *state, uint64_t line, bool *receipt);
 };
-
-#endif

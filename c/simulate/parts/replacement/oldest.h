@@ -1,6 +1,5 @@
 /* A time for each line, for the policies that evict the oldest. */
-#ifndef OLDEST_H
-#define OLDEST_H
+#pragma once
 
 #include "replacement.h"
 
@@ -17,5 +16,3 @@ void *times_make(uint32_t sets, uint32_t ways, uint64_t seed);
 void times_note_now(void *times, const struct use *use);
 uint32_t times_oldest(void *times, uint32_t set);
 void times_rank(void *times, uint32_t set, uint64_t *of_way);
-
-#endif

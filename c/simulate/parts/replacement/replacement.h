@@ -1,7 +1,6 @@
 /* A replacement policy chooses which line a full set gives up. The cache fills empty ways first,
  * the lowest first, and a line stays in its way until it leaves. */
-#ifndef REPLACEMENT_H
-#define REPLACEMENT_H
+#pragma once
 
 #include "support/kinds.h"
 #include "support/memory.h"
@@ -29,5 +28,3 @@ struct replacement {
      * set. If only misses follow, the lowest number leaves first, and of equals the lowest way. */
     void (*rank)(void *state, uint32_t set, uint64_t *of_way);
 };
-
-#endif
