@@ -70,14 +70,13 @@ static void add_block(struct decoder *d, size_t count) {
     for (const record *step = d->words; step < d->words + count; step++) {
         struct event e = {.address = RECORD_ADDRESS(*step),
                           .size = MAX(RECORD_SIZE(*step), 1),
-                          .kind = RECORD_KIND(*step),
+                          .kind = *step >> KIND_SHIFT,
                           .counted = true,
                           .atomic = *step & ATOMIC};
         bool folded = false;
-        if (e.kind == JUMP && e.size >= GOTO && e.size <= STACK_AFTER_JUMP) {
-            e.kind = e.size;
+        expect(e.kind <= STACK_AFTER_JUMP);
+        if (e.kind >= GOTO)
             e.size = fetch_ended + 1 - p->sites[p->site_count - 1].address;
-        }
         if (e.kind == FETCH) {
             expect(++step < d->words + count && *step < p->place_count);
             bool stays_in_function =

@@ -48,13 +48,9 @@ enum access_kind {
     JUMP,     /* indirect; the address is where it went */
     PREFETCH, /* an instruction that asks for a line early */
     FLUSH,    /* clflush */
-    ACCESS_KINDS,
-};
-
-/* The other ways to go elsewhere, which are sent only with --transfers. Each is described as a JUMP
- * whose size is the transfer, and its address is where it went. */
-enum transfer {
-    GOTO = ACCESS_KINDS, /* a jump to a fixed address */
+    /* The other ways to go elsewhere, the transfers, are sent only with --transfers and only in
+       blocks. The address is where it went. */
+    GOTO, /* a jump to a fixed address */
     CALL,
     INDIRECT_CALL, /* after its JUMP */
     RETURN,
@@ -81,8 +77,8 @@ enum upkeep {
     EVENT_KINDS,
 };
 
-/* In a description, on the accesses of an atomic instruction. */
-#define ATOMIC (1ull << 63)
+/* In a description, on the accesses of an atomic instruction, in place of an address. */
+#define ATOMIC (1ull << 47)
 
 enum { SIZE_SHIFT = 48, KIND_SHIFT = 60, LARGEST_ACCESS = 4095 };
 
@@ -93,4 +89,5 @@ enum { SIZE_SHIFT = 48, KIND_SHIFT = 60, LARGEST_ACCESS = 4095 };
     ((record)(kind) << KIND_SHIFT | (record)(size) << SIZE_SHIFT | (address))
 #define RECORD_ADDRESS(r) ((r) & ((1ull << SIZE_SHIFT) - 1))
 #define RECORD_SIZE(r) ((unsigned)((r) >> SIZE_SHIFT) & LARGEST_ACCESS)
+/* Of a bare access, whose top bit is free for the simulator's own use. */
 #define RECORD_KIND(r) ((enum access_kind)((r) >> KIND_SHIFT & 7))

@@ -57,11 +57,11 @@ static Bool find_branch(struct code *c, const IRSB *in, Int index, Addr next_ins
 static void find_transfer(struct code *c, const IRSB *in, Bool may_be_goto) {
     Bool is_fixed = in->next->tag == Iex_Const;
     if (in->jumpkind == Ijk_Call)
-        record_access(c, JUMP, in->next, is_fixed ? CALL : INDIRECT_CALL);
+        record_access(c, is_fixed ? CALL : INDIRECT_CALL, in->next, 0);
     else if (in->jumpkind == Ijk_Ret)
-        record_access(c, JUMP, in->next, RETURN);
+        record_access(c, RETURN, in->next, 0);
     else if (in->jumpkind == Ijk_Boring && is_fixed && may_be_goto)
-        record_access(c, JUMP, in->next, GOTO);
+        record_access(c, GOTO, in->next, 0);
 }
 
 IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
@@ -89,7 +89,7 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
         if (s->tag == Ist_IMark) {
             /* Valgrind unrolls short loops, so that a jump may lie within a translation. */
             if (options.transfers && !has_branched && s->Ist.IMark.addr != next_instruction)
-                record_access(c, JUMP, WORD(s->Ist.IMark.addr), GOTO);
+                record_access(c, GOTO, WORD(s->Ist.IMark.addr), 0);
             has_branched = False;
             if (SCHEDULES)
                 threads_at_instruction(c, in, i, instruction == 0);
@@ -117,8 +117,8 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
         find_transfer(c, in, !has_branched && continuation(in, in->stmts_used) != next_instruction);
     if (options.calls &&
         (in->jumpkind == Ijk_Call || in->next->tag != Iex_Const || in->jumpkind == Ijk_Ret))
-        record_access(c, JUMP, in_register(c, SP),
-                      in->jumpkind == Ijk_Call ? STACK_AFTER_CALL : STACK_AFTER_JUMP);
+        record_access(c, in->jumpkind == Ijk_Call ? STACK_AFTER_CALL : STACK_AFTER_JUMP,
+                      in_register(c, SP), 0);
     if (options.allocations && in->jumpkind == Ijk_Ret)
         allocations_at_return(c);
     gate_at_end(c, in);

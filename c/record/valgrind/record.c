@@ -42,7 +42,7 @@ void record_fetch(struct code *c, Addr address, Int length) {
 }
 
 void record_access(struct code *c, enum access_kind kind, IRExpr *address, Int size) {
-    if (options.without_data && kind != JUMP)
+    if (options.without_data && kind != JUMP && kind < GOTO)
         return;
     size = VG_MIN(size, LARGEST_ACCESS);
     if (options.recording == RECORD_BLOCKS) {
