@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from classroom import edit, make_class
-from missrate.grading.marking import agreement, suspicion
+from missrate.grading.marking import agreement, by_hand, suspicion
 from missrate.grading.setting.assignment_file import AssignmentFile
 from missrate.grading.setting.task import Evaluation, Outcome
+from missrate.model.grades import Mark
 from missrate.model.result import Measurement
 from support import profile, refused, result, run, write
 
@@ -57,6 +58,20 @@ def test_a_wrong_case_earns_nothing_for_its_cost(items, tiny, large, due):
     evaluation = Evaluation(outcomes={"tiny": tiny, "large": large})
     scores, _ = suspicion.score_items(rubric(*items), evaluation, {"large": {"Ir": 100}}, {})
     assert [score.points for score in scores] == due
+
+
+@pytest.mark.parametrize(
+    "mark, due",
+    [
+        (Mark(item="speed", comment="Look at the large case."), 0),
+        (Mark(item="right", points=2), 8),
+    ],
+)
+def test_only_overruling_the_needed_item_forgives_a_wrong_case(mark, due):
+    evaluation = Evaluation(outcomes={"tiny": printing(100), "large": printing(0)})
+    spec = by_hand.with_overrides(rubric(RIGHT, SPEED), [mark])
+    scores, _ = suspicion.score_items(spec, evaluation, {"large": {"Ir": 100}}, {})
+    assert scores[1].points == due
 
 
 def test_a_rubric_that_wrong_code_can_earn_from_is_warned_of():

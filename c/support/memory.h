@@ -1,7 +1,6 @@
 /* Allocation that cannot fail: the simulator has nothing to do without its tables. It frees little,
  * since nearly all that it makes is needed until it ends. */
-#ifndef MEMORY_H
-#define MEMORY_H
+#pragma once
 
 #include <err.h>
 #include <stdbool.h>
@@ -43,5 +42,3 @@ static inline void *present(void *memory) {
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
-#endif

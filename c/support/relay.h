@@ -1,8 +1,7 @@
 /* Passes records from the thread that makes them to some readers, each on a thread of its own. That
  * is how the simulator uses more than one core. Every reader is given all the records in their
  * order, a batch at a time, so the results do not depend on the threads' timing. */
-#ifndef RELAY_H
-#define RELAY_H
+#pragma once
 
 #include "memory.h"
 
@@ -38,5 +37,3 @@ INLINE void *relay_room(struct relay *relay, size_t count) {
 /* Adds one record. */
 #define RELAY(relay, type, ...)                                                                    \
     (relay_room(relay, 1), ((type *)(relay)->batch)[(relay)->count++] = (type){__VA_ARGS__})
-
-#endif

@@ -5,8 +5,7 @@
  * distance is the number of moments since that one which are not holes. Holes are bits, 64 to a
  * word. Above the words stands a tree, in which each node counts the holes of its later siblings.
  * When the axis is used up it is packed, so memory follows the lines, not the time. */
-#ifndef REUSE_H
-#define REUSE_H
+#pragma once
 
 #include "map.h"
 
@@ -27,5 +26,3 @@ struct reuse {
 uint64_t reuse_distance(struct reuse *reuse, uint64_t line);
 /* Returns the distance, and makes the line the latest. */
 uint64_t reuse_use(struct reuse *reuse, uint64_t line);
-
-#endif

@@ -1,8 +1,7 @@
 /* A block is a run of instructions that is entered only at its top and left only at its end. The
  * recorder describes it once, and from that its events are prepared once. Each run of it then
  * brings only its addresses, and whether its branch was taken. */
-#ifndef BLOCK_H
-#define BLOCK_H
+#pragma once
 
 #include "event.h"
 #include "regions.h"
@@ -60,5 +59,3 @@ INLINE bool next_run(struct run *run) {
 void block_prepare(struct block *block, bool is_in_one_function, uint64_t fetch_line);
 /* Writes out the events of one run, and returns where they end. */
 struct event *run_events(const struct run *run, struct event *room);
-
-#endif

@@ -1,8 +1,7 @@
 /* Cores take turns in the trace, but run side by side in the machine. This holds their events back,
  * and passes them on in the order of the cores' clocks. Events of one moment keep the trace's
  * order, which is the one that their locks imposed. The consumer takes them on another thread. */
-#ifndef MERGER_H
-#define MERGER_H
+#pragma once
 
 #include "source.h"
 #include "support/relay.h"
@@ -49,5 +48,3 @@ static inline void merger_keep(struct merger *m, const struct event *end, unsign
     m->latest = MAX(m->latest, after);
     m->count = end - m->held;
 }
-
-#endif

@@ -6,8 +6,7 @@
  *   predictor:...  targets:...  see branch_unit.h; without a predictor, nothing is guessed
  *   bus:...                 each core has all the other parts to itself, but for LL; see bus.h
  *   cache:...  tlb:...      see level.h and tlb.h; caches come from the top down */
-#ifndef MACHINE_H
-#define MACHINE_H
+#pragma once
 
 #include "simulate/parts/branch_unit.h"
 #include "simulate/parts/bus.h"
@@ -81,5 +80,3 @@ void machine_take_events(struct machine *machine, const struct event *events, si
 void machine_take_runs(struct machine *machine, struct run *run);
 /* Due after the last of those. Only then is the ledger complete. */
 void machine_finish(struct machine *machine);
-
-#endif

@@ -1,6 +1,5 @@
 /* A way to simulate a plan: one machine with its analyses, or a sweep. */
-#ifndef SIMULATION_H
-#define SIMULATION_H
+#pragma once
 
 #include "simulate/parts/future.h"
 #include "trace/source.h"
@@ -15,5 +14,3 @@ struct simulation {
 struct simulation detail_start(struct plan plan, struct program *, struct futures *);
 struct simulation sweep_start(struct plan plan, struct futures *);
 struct simulation machines_start(struct plan plan, struct futures *);
-
-#endif

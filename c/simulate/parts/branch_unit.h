@@ -10,8 +10,7 @@
  * The target buffer is an LRU cache of taken branches, jumps and calls, by their whole address. It
  * misses if it lacks one or has another target for it. Without a return stack it takes returns too.
  * A full return stack loses its oldest address. */
-#ifndef BRANCH_UNIT_H
-#define BRANCH_UNIT_H
+#pragma once
 
 #include "cache.h"
 #include "ledger.h"
@@ -93,5 +92,3 @@ INLINE void branch_unit_take(struct branch_unit *u, const struct event *e) {
         branch_unit_guess_target(u, e);
     branch_unit_queue(u, e, e->taken, e->counted);
 }
-
-#endif

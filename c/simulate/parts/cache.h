@@ -2,8 +2,7 @@
  * Addresses are virtual, and a line's set is its number modulo the sets.
  *
  * A slot is one way of one set, numbered set * ways + way. */
-#ifndef CACHE_H
-#define CACHE_H
+#pragma once
 
 #include "replacement/oldest.h"
 #include "support/plan.h"
@@ -116,5 +115,3 @@ INLINE int64_t cache_fill(struct cache *cache, struct use use, struct leaver *ev
 }
 
 struct leaver cache_invalidate(struct cache *cache, uint64_t line);
-
-#endif

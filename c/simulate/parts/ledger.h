@@ -1,8 +1,7 @@
 /* Named counters. A part registers those that it needs, and adds to them as it works. Each count
  * goes to the instruction whose event is being simulated, so a new counter reaches every table
  * without their knowing of it. */
-#ifndef LEDGER_H
-#define LEDGER_H
+#pragma once
 
 #include "support/names.h"
 #include "support/table.h"
@@ -84,5 +83,3 @@ INLINE counter counter_of(const struct event *event) {
 INLINE void count_event(uint64_t *row, const struct event *event) {
     row[counter_of(event)] += MAX(event->instructions, 1);
 }
-
-#endif

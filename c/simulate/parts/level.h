@@ -17,8 +17,7 @@
  *         prefetch=KIND  victim=LINES
  *         counts_memory=1      count what goes from it to memory
  *         traffic=1            count evictions and writes; 2 adds arrivals and bytes */
-#ifndef LEVEL_H
-#define LEVEL_H
+#pragma once
 
 #include "cache.h"
 #include "future.h"
@@ -185,5 +184,3 @@ void level_show_removal(struct level *level, uint64_t line, enum removal why);
 
 /* dinero.c */
 void level_do_upkeep(struct level *level, const struct event *event);
-
-#endif

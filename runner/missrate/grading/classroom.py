@@ -33,15 +33,15 @@ def grade_all(
     assignment, spec = grader.assignment, grader.assignment.spec
     starter = starter_code(grader) if roster.is_class else ""
     copies = comparison_for(assignment) if roster.is_class else None
-    # A mark may change whether an item's `needs` is met, so `by_hand.settle` applies that.
-    unconditional = replace(assignment, spec=by_hand.without_needs(spec))
     for_students = replace(grader, evaluator=remote or grader.evaluator)
-    for_marked = replace(for_students, assignment=unconditional)
 
     def grade_one(index: int) -> tuple[Grade, list[Measurement], bool]:
         student = roster.students[index]
         own_marks = marks.get(student.name, [])
-        feedback, evaluation, reused = (for_marked if own_marks else for_students).grade(student)
+        # A mark may change whether an item's `needs` is met, so `by_hand.settle` applies that.
+        own = replace(assignment, spec=by_hand.with_overrides(spec, own_marks))
+        marked = replace(for_students, assignment=own, withholds=False)
+        feedback, evaluation, reused = (marked if own_marks else for_students).grade(student)
         grade = feedback.grade
         grade.page, grade.files = pages[index], student.digest if roster.is_class else ""
         grade.team, grade.team_ids = [*student.team], [*student.team.values()]

@@ -45,6 +45,8 @@ class Grader:
     """The reference's values as a handout states them, since it has no reference to run."""
     starter: scoring.ValuesByCase = field(default_factory=dict)
     """The starter's values, if a speed-up is measured against it."""
+    withholds: bool = True
+    """Whether an item loses its points when the one that it `needs` has none."""
     measured_now: set[Path] = field(default_factory=set)
     """The cache's entries that this grading made. Whether a second student with the same files
     finds one is a matter of timing, so they do not count as measured before."""
@@ -139,6 +141,8 @@ class Grader:
         grade.items, twin_flags = suspicion.score_items(
             spec, evaluation, self.reference_values(), self.starter
         )
+        if self.withholds:
+            scoring.withhold_unmet(spec, grade.items)
         by_hand.add_up(grade, spec)
         grade.code = evaluation.code
         grade.flags = [*suspicion.too_cheap(spec, evaluation, self.reference), *twin_flags]

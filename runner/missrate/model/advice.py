@@ -36,7 +36,7 @@ class Advice(Record):
 
 @dataclass(frozen=True)
 class Relayout:
-    """As c/simulate/sweep/layouts.c describes it. An empty one changes nothing."""
+    """As c/simulate/sweep/layout.h describes it. An empty one changes nothing."""
 
     low: int = 0
     high: int = 0

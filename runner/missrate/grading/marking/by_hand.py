@@ -15,13 +15,19 @@ from missrate.model.grades import NOT_GRADED, Grade, Mark
 from missrate.model.units import format_figure
 
 
-def without_needs(spec: AssignmentFile) -> AssignmentFile:
-    rubric = [item.model_copy(update={"needs": ""}) for item in spec.rubric]
+def with_overrides(spec: AssignmentFile, marks: Sequence[Mark]) -> AssignmentFile:
+    """If the instructor overrules the item that another `needs`, wrong numbers no longer count."""
+    automatic = {item.name for item in spec.rubric if not item.manual}
+    overruled = automatic & {mark.item for mark in marks if mark.points is not None}
+    rubric = [
+        item.model_copy(update={"needs": ""}) if item.needs in overruled else item
+        for item in spec.rubric
+    ]
     return spec.model_copy(update={"rubric": rubric})
 
 
 def settle(grade: Grade, spec: AssignmentFile, marks: Sequence[Mark]) -> None:
-    """If there are marks, the grade must have been scored `without_needs`."""
+    """If there are marks, the grade must have been scored with no points withheld."""
     grade.marks = [m.model_copy(update={"given_for": m.given_for or grade.files}) for m in marks]
     if grade.items and marks:
         _mark_items(grade, spec)

@@ -48,7 +48,7 @@ def score_items(
     reference: scoring.ValuesByCase,
     starter: scoring.ValuesByCase,
 ) -> tuple[list[ItemScore], list[str]]:
-    """The scores, and flags for the instructor."""
+    """The scores before `withhold_unmet`, and flags for the instructor."""
     scores = scoring.score_items(spec, evaluation, reference, starter)
     values = evaluation.values_by_case()
     cut: dict[str, None] = {}
@@ -68,7 +68,6 @@ def score_items(
                     "the same size and other data, and on it the code does worse."
                 )
                 cut |= dict.fromkeys(cases)
-    scoring.withhold_unmet(spec, scores)
     flag = f"Made for the open data: it does worse on the twin of {' and '.join(cut)}."
     return scores, [flag] if cut else []
 
