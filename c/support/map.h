@@ -17,6 +17,12 @@ static inline size_t map_home(const struct map *map, uint64_t key) {
     return key * GOLDEN_RATIO >> map->shift;
 }
 
+/* Starts loading what a search for the key will read. In a large map, that takes most of the time.
+ */
+static inline void map_prefetch(const struct map *map, uint64_t key) {
+    __builtin_prefetch(map->entries + map_home(map, key));
+}
+
 /* The key's value, or NULL. The pointer holds until a key is added or removed. */
 static inline uint64_t *map_find(const struct map *map, uint64_t key) {
     if (map->capacity == 0)

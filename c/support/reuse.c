@@ -50,7 +50,9 @@ __attribute__((noinline)) static void pack(struct reuse *r) {
         ZEROED(r->later_holes[tier], last + SIBLINGS);
     for (size_t word = 0, seen = 0; word < old.axis / 64; word++) {
         for (uint64_t uses = ~(old.holes[word] | (word == 0)); uses; uses &= uses - 1) {
-            uint64_t line = old.line_at[64 * word + __builtin_ctzll(uses)];
+            size_t time = 64 * word + __builtin_ctzll(uses);
+            uint64_t line = old.line_at[time];
+            map_prefetch(&r->times, old.line_at[MIN(time + 16, old.axis)]);
             if (++seen <= dropped)
                 map_remove(&r->times, line);
             else

@@ -21,6 +21,8 @@ static char *const outcome_names[] = {"coherence", "cold",     "invalidated",
 
 enum { MOST_SET_GROUPS = 128, FARTHEST_REUSE = 1 << 20, REUSE_BINS = 96, MOST_LINES = 1 << 25 };
 
+enum { LOOKS_AHEAD = 8 };
+
 static _Atomic uint64_t remembered_lines;
 static uint64_t most_lines;
 
@@ -152,16 +154,26 @@ INLINE const struct sighting *take_request(struct causes *c, const struct sighti
     return s;
 }
 
+INLINE void prefetch_for(const struct causes *c, const struct sighting *s) {
+    map_prefetch(&c->reuse.times, s->address >> c->line_shift);
+    if (s->missed) {
+        map_prefetch(&c->history, s->address >> c->line_shift);
+        map_prefetch(&c->history, s->evicted_plus_one - 1);
+    }
+}
+
 /* The bus remembers its own removals, for as long as the cache could have kept the line. */
 FAST_POPCOUNT __attribute__((flatten)) static void take_sightings(void *state, const void *records,
                                                                   size_t count) {
     struct causes *c = state;
     bool at_once = c->level->ledger->keeps_entries;
-    for (const struct sighting *s = records, *end = s + count; s < end; s++)
+    for (const struct sighting *s = records, *end = s + count; s < end; s++) {
+        prefetch_for(c, MIN(s + LOOKS_AHEAD, end - 1));
         if (s->origin < BY_FLUSH)
             s = take_request(c, s, at_once);
         else if (s->origin == BY_FLUSH || s->origin == BY_INCLUSION)
             *map_at(&c->history, s->address >> c->line_shift) = TAKEN_AWAY;
+    }
 }
 
 static void add_to_ledger(void *state) {

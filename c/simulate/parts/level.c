@@ -265,38 +265,51 @@ void level_take(struct level *l, struct request r) {
         take_any(l, r, first, last - first + 1);
 }
 
-/* All that is left of `take` for a plain level. Returns whether the line was there. */
-INLINE bool take_plainly(struct level *l, const struct event *e, enum origin origin) {
+INLINE int64_t load_plainly(struct level *l, struct use use, enum origin origin,
+                            struct leaver *evicted) {
     uint64_t *counts = l->ledger->row;
-    struct use use = {.line = e->address >> l->cache.line_shift, .instruction = e->instruction};
-    int64_t found = cache_use(&l->cache, use), slot = found;
-    counts[l->counters.arrivals[origin]]++;
-    struct leaver evicted = {0};
-    if (found == ABSENT) {
-        slot = cache_fill(&l->cache, use, &evicted);
-        counts[l->counters.misses[origin]]++;
-        counts[l->counters.evictions] += evicted.is_line;
-        counts[l->counters.writebacks] += evicted.flags & DIRTY;
-        if (l->counters.bytes_in) {
-            counts[l->counters.bytes_in] += l->shape.line;
-            counts[l->counters.bytes_out] += (evicted.flags & DIRTY) * l->shape.line;
-        }
-        if (!l->next)
-            counts[l->counters.to_memory[origin]]++;
+    int64_t slot = cache_fill(&l->cache, use, evicted);
+    counts[l->counters.misses[origin]]++;
+    counts[l->counters.evictions] += evicted->is_line;
+    counts[l->counters.writebacks] += evicted->flags & DIRTY;
+    if (l->counters.bytes_in) {
+        counts[l->counters.bytes_in] += l->shape.line;
+        counts[l->counters.bytes_out] += (evicted->flags & DIRTY) * l->shape.line;
     }
+    if (!l->next)
+        counts[l->counters.to_memory[origin]]++;
+    return slot;
+}
+
+/* All that is left of `take` for a plain level. */
+static void take_plainly(struct level *l, const struct event *e) {
+    if (RARELY(!l->is_plain || !is_on_one_line(l, e)))
+        return level_take(l, request_of(e, e->size));
+    struct use use = {.line = e->address >> l->cache.line_shift, .instruction = e->instruction};
+    struct leaver evicted = {0};
+    int64_t slot = cache_use(&l->cache, use);
+    bool missed = slot == ABSENT;
+    l->ledger->row[l->counters.arrivals[origin_of(e)]]++;
+    if (missed)
+        slot = load_plainly(l, use, origin_of(e), &evicted);
     if (is_write(e))
         l->cache.flags[slot] |= DIRTY;
+    bool first_use = missed || (l->counters.prefetches && note_first_use(l, slot));
     if (l->sightings)
-        level_show_access(l, e, slot, found == ABSENT, evicted.is_line * (evicted.line + 1));
-    return found != ABSENT;
+        level_show_access(l, e, slot, missed, evicted.is_line * (evicted.line + 1));
+    if (missed && l->next)
+        take_plainly(l->next, e);
+    if (l->prefetcher)
+        tell_prefetcher(l, request_of(e, e->size),
+                        &(struct visit){use.line, .missed = missed, .first_use = first_use});
 }
 
 void level_take_access(struct level *l, const struct event *e) {
     ledger_turn_to(l->ledger, e);
-    for (; l->is_plain && is_on_one_line(l, e) && !l->ledger->keeps_entries; l = l->next)
-        if (take_plainly(l, e, origin_of(e)) || !l->next)
-            return;
-    level_take(l, request_of(e, e->size));
+    if (l->ledger->keeps_entries)
+        level_take(l, request_of(e, e->size));
+    else
+        take_plainly(l, e);
 }
 
 static bool exists(const struct level *l, uint64_t line) {
@@ -309,6 +322,10 @@ void prefetch(struct level *l, uint64_t line) {
     struct request r = {line << l->cache.line_shift, 1, BY_PREFETCH, true, false};
     struct visit v;
     tally(l->ledger, l->counters.prefetches);
+    /* Most prefetches ask for a line that is there. */
+    struct use use = {.line = line, .instruction = l->ledger->event->instruction};
+    if (!l->future && !l->sightings && cache_use(&l->cache, use) != ABSENT)
+        return;
     bool from_below = visit_line(l, r, line, &v, false);
     if (v.loaded) {
         tally(l->ledger, l->counters.prefetch_fills);

@@ -75,7 +75,7 @@ struct level {
     struct ledger *ledger;
     bool write_through, write_allocate, pass_writes;
     bool is_bare;  /* it writes back, allocates, and keeps and swaps lines with nothing else */
-    bool is_plain; /* it is bare, and passes no writes, and nothing prefetches or snoops */
+    bool is_plain; /* it is bare, and passes no writes, and nothing snoops */
     /* What a hit concerns besides the cache and its policy. */
     enum { ONLY_THE_CACHE, LISTENERS, THE_WHOLE_LEVEL } hit_concerns;
     enum { NEITHER, INCLUSIVE, EXCLUSIVE } inclusion;

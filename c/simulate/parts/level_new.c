@@ -77,7 +77,7 @@ struct level *level_new(const struct description *d, struct geometry shape,
                                                     : ONLY_THE_CACHE;
     l->is_bare = l->write_allocate && !l->write_through && !l->victim_buffer && !l->future &&
                  l->inclusion == NEITHER && !(l->prefetcher && l->prefetcher->supply);
-    l->is_plain = l->is_bare && !l->pass_writes && !l->counters.prefetches;
+    l->is_plain = l->is_bare && !l->pass_writes;
     return l;
 }
 

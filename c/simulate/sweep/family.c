@@ -178,7 +178,7 @@ struct family *family_new(struct plan plan, const struct description *point,
         f->queues = queues_new(line, f->toucher.smallest_line);
     if (!is_usual_with(f->level, "lru"))
         f->holders = holders_new(f->level, line, f->toucher.smallest_line);
-    else if (any_fits_stamps && !f->above)
+    else if (any_fits_stamps && !f->above && f->count > 1) /* one cache is cheaper as stacks */
         f->stamps = stamps_new();
     EACH_MEMBER(m, f) {
         choose_model(f, m);

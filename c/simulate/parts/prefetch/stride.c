@@ -24,7 +24,7 @@ static void on_demand(void *state, struct level *cache, const struct demand *dem
     }
     int64_t step = demand->address - row->address;
     if (step != 0 && step == row->step) {
-        uint64_t ahead = (demand->address + step) / demand->line_size;
+        uint64_t ahead = (demand->address + step) >> __builtin_ctz(demand->line_size);
         prefetch(cache, ahead != demand->line ? ahead : step > 0 ? ahead + 1 : ahead - 1);
     }
     row->address = demand->address;
