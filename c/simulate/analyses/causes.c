@@ -154,12 +154,18 @@ INLINE const struct sighting *take_request(struct causes *c, const struct sighti
     return s;
 }
 
+/* All that is left of take_request for most requests. */
+INLINE void take_hit(struct causes *c, const struct sighting *s) {
+    uint64_t line = s->address >> c->line_shift;
+    uint32_t region = c->last_user[s->slot] = s->origin == BY_FETCH ? c->code_region : s->region;
+    count(c, s, region, (struct verdict){HIT, line, .distance = reuse_use(&c->reuse, line)}, false);
+}
+
+/* Where one request misses, those after it often do too. */
 INLINE void prefetch_for(const struct causes *c, const struct sighting *s) {
     map_prefetch(&c->reuse.times, s->address >> c->line_shift);
-    if (s->missed) {
-        map_prefetch(&c->history, s->address >> c->line_shift);
-        map_prefetch(&c->history, s->evicted_plus_one - 1);
-    }
+    map_prefetch(&c->history, s->address >> c->line_shift);
+    map_prefetch(&c->history, s->evicted_plus_one - 1);
 }
 
 /* The bus remembers its own removals, for as long as the cache could have kept the line. */
@@ -168,6 +174,10 @@ FAST_POPCOUNT __attribute__((flatten)) static void take_sightings(void *state, c
     struct causes *c = state;
     bool at_once = c->level->ledger->keeps_entries;
     for (const struct sighting *s = records, *end = s + count; s < end; s++) {
+        if (is_counted_hit(s) && c->write_allocate) {
+            take_hit(c, s);
+            continue;
+        }
         prefetch_for(c, MIN(s + LOOKS_AHEAD, end - 1));
         if (s->origin < BY_FLUSH)
             s = take_request(c, s, at_once);

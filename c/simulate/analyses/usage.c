@@ -148,10 +148,19 @@ static const struct sighting *take_request(struct usage *u, const struct sightin
     return s;
 }
 
+static void take_hit(struct usage *u, const struct sighting *s) {
+    unsigned start = s->address & (u->shape.line - 1);
+    touch(u, s->slot, start, start + s->size);
+    walk(u->totals, s, false);
+    count_offset(u->totals, s, false);
+}
+
 __attribute__((flatten, target("popcnt"))) static void
 take_sightings(void *state, const void *records, size_t count) {
     for (const struct sighting *s = records, *end = s + count; s < end; s++)
-        if (s->origin < BY_FLUSH)
+        if (is_counted_hit(s))
+            take_hit(state, s);
+        else if (s->origin < BY_FLUSH)
             s = take_request(state, s);
 }
 

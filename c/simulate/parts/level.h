@@ -67,6 +67,11 @@ struct sighting {
     bool has_more : 1; /* the next sighting is of this request's next line */
 };
 
+/* Whether the first sighting of a request is a counted access that hit on one line. */
+INLINE bool is_counted_hit(const struct sighting *s) {
+    return !s->missed && !s->loaded && !s->has_more && s->counted && s->origin <= BY_WRITE;
+}
+
 struct level {
     const char *name;
     unsigned core; /* whose it is, if it is private */
