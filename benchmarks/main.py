@@ -13,6 +13,7 @@ GROUPS = (
     "cores",
     "predictors",
     "calls",
+    "skipping",
     "sweeps",
     "drawing",
     "stepping",

@@ -34,7 +34,7 @@ OTHER_COLUMNS = {
     "modelled_loop_cycles": "with `--pipeline`: an iteration of the hottest loop",
     "cycles": "in a grading: the figure that the rubric scored",
     "machine engine": "the machine's name, and which simulator counted",
-    "function only": "what was counted, if not everything",
+    "function only warm skip_calls markers skip stop_after": "what was counted, if not everything",
     "policy": "in words, how the machine's caches differ from cachegrind's",
     "group": "a study's experiment, or a comparison's side",
     "caveats": "what the run did that is not modelled",

@@ -32,6 +32,11 @@ uint32_t regions_named(struct regions *r, const char *name) {
     if (region == before) {
         r->chosen = present(realloc(r->chosen, (region + 1) * sizeof *r->chosen));
         r->chosen[region] = false;
+        PLAN_EACH(d, r->plan, "library") {
+            size_t length = strlen(text_of(d, "name"));
+            r->chosen[region] |=
+                strncmp(name, text_of(d, "name"), length) == 0 && name[length] == ' ';
+        }
         size_t count = r->later_names.count - 1;
         PUSH(r->allocated, count, (struct site_blocks){0});
     }

@@ -5,6 +5,7 @@
  *   region:low=N,high=N,chosen=1    a variable, as linked; they are ascending and apart
  *          element=N                the size of its struct, if it is one or an array of them
  *   site:name=FILE:LINE             the heap blocks that this line allocates are chosen
+ *   library:name=SYMBOL             this variable of a shared library is chosen
  *   only:areas=BITS                 only chosen data reaches the caches, and these areas are chosen
  */
 #pragma once

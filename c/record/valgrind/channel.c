@@ -4,8 +4,12 @@
 static record buffer[MOST_FRAME_WORDS];
 static record *open_frame = buffer; /* the header of the frame that generated code is filling */
 static ULong counted_instructions, counting_since;
-/* Nothing that runs before the function's first entry is sent, which makes its caches cold. */
 static Bool started;
+/* tool.h describes them. Their frames are gone once the buffer is written. */
+static struct mark {
+    record *frame;
+    ULong instructions, counted;
+} mark, held;
 
 record *cursor = buffer + 1;
 record *const nearly_full = buffer + MOST_FRAME_WORDS - MOST_BLOCK_WORDS;
@@ -36,6 +40,7 @@ static void close_recording(void) {
 
 static void write_buffer(void) {
     write_all(buffer, (open_frame - buffer) * sizeof(record));
+    mark.frame = held.frame = NULL;
     open_frame = buffer;
     cursor = buffer + 1;
 }
@@ -58,6 +63,47 @@ void channel_send(enum frame_type type, const ULong *words, UInt count) {
     close_frame(type);
 }
 
+void channel_start(void) {
+    if (!mark.frame)
+        close_recording();
+    started = True;
+}
+
+ULong channel_counted(void) {
+    return counted_instructions + (counting ? instructions - counting_since : 0);
+}
+
+void channel_mark(void) {
+    if (!held.frame)
+        channel_flush();
+    channel_send(FRAME_COUNTING, &counting, 1);
+    mark = (struct mark){open_frame - 2, instructions, channel_counted()};
+    if (mark.counted == 0)
+        held = mark;
+}
+
+void channel_hold(void) {
+    held = mark;
+}
+
+Bool channel_take_back(void) {
+    if (mark.counted != held.counted && !held.frame)
+        return False;
+    for (record *at = held.frame; at && at < mark.frame; at += 1 + ((struct frame *)at)->words)
+        if (((struct frame *)at)->type == FRAME_COUNTING)
+            at[1] = False;
+    mark.counted = held.counted;
+    return True;
+}
+
+void channel_end_mark(Bool counts_as_now) {
+    if (mark.frame && counts_as_now) {
+        mark.frame[1] = counting;
+        counted_instructions = mark.counted, counting_since = mark.instructions;
+    }
+    mark.frame = NULL;
+}
+
 void channel_set_counting(Bool on) {
     if (on == counting)
         return;
@@ -66,7 +112,6 @@ void channel_set_counting(Bool on) {
     counting_since = instructions;
     counting = on;
     channel_send(FRAME_COUNTING, &counting, 1);
-    started = True;
 }
 
 /* Returns the instructions that were counted. */

@@ -27,6 +27,7 @@ enum { AX, CX, DX, BX, SP, BP, SI, DI, R8, R9 };
 
 struct code {
     IRSB *out;
+    enum recording recording;
     IRExpr *base;         /* the cursor as last loaded */
     Int pending;          /* words written since then */
     Int words;            /* in the whole translation */
@@ -91,6 +92,9 @@ void record_end(struct code *c);
 /* Calls a function of the tool, if `guard` is NULL or true. It may move the cursor. */
 void call(struct code *c, IRExpr *guard, void *function, IRExpr **arguments);
 
+/* region.c */
+void region_at_instruction(struct code *c, Addr address, Bool is_first);
+
 /* threads/threads_code.c */
 void threads_at_instruction(struct code *c, const IRSB *in, Int index, Bool is_first);
 IRStmt *threads_at_statement(struct code *c, IRStmt *statement);
@@ -107,6 +111,7 @@ void watch_unmodelled(struct code *c, Addr address, Int length);
 void openmp_at_instruction(struct code *c, Addr address);
 
 /* gate_code.c: code that tells gate.c what it needs. */
-void gate_at_instruction(struct code *c, Addr address);
+/* Returns whether it is the entry of one of the functions. */
+Bool gate_at_instruction(struct code *c, Addr address);
 void gate_at_statement(struct code *c, const IRSB *in, Int index, Addr instruction);
 void gate_at_end(struct code *c, const IRSB *in);

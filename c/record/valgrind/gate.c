@@ -23,6 +23,7 @@ struct call {
     Addr entry;   /* the stack pointer at its first instruction; 0 if there is no call */
     Addr returns; /* the word there, by which its frames are known again */
     Addr left_at; /* the stack pointer when it last switched away */
+    Bool is_uncounted;
     Bool at_home; /* it began on its thread's own stack */
 };
 
@@ -40,19 +41,27 @@ static struct call suspended[MOST_SUSPENDED];
 static UInt suspended_count, open_calls;
 static ThreadId running;
 static ULong uncounted_since;
+static Bool has_counted_call;
 
 Addr leaving_above = NEVER;
+UWord in_a_call;
 
 static Bool gate_is_inside(void) {
     return threads[running].call.entry != 0;
 }
 
 /* Graded code's threads are counted for as long as they live, so no work can be left for later. */
-Bool gate_is_counting(void) {
+static Bool is_part_of_a_call(void) {
     const struct thread *t = &threads[running], *owner = &threads[t->owner];
     if (options.guard && t->owner)
         return True;
     return t->call.entry || (owner->call.entry && owner->calls == t->owner_call);
+}
+
+/* A thread that an uncounted call started may serve the counted ones later. */
+Bool gate_is_counting(void) {
+    const struct call *call = &threads[running].call;
+    return is_part_of_a_call() && (call->entry ? !call->is_uncounted : has_counted_call);
 }
 
 static Addr word_at(Addr address) {
@@ -70,7 +79,7 @@ static Bool on_signal_stack(Addr address) {
 
 /* The main thread's work before and after the function is no news. Other threads' is. */
 static void note_uncounted_work(void) {
-    if (!counting && (running != 1 || open_calls > 0) && instructions > uncounted_since)
+    if (!in_a_call && (running != 1 || open_calls > 0) && instructions > uncounted_since)
         notice("uncounted-threads", instructions - uncounted_since);
     uncounted_since = instructions;
 }
@@ -78,7 +87,8 @@ static void note_uncounted_work(void) {
 static void apply(void) {
     const struct thread *t = &threads[running];
     leaving_above = t->call.entry && !t->visiting ? t->call.entry : NEVER;
-    channel_set_counting(gate_is_counting());
+    in_a_call = is_part_of_a_call();
+    region_set_in_call(gate_is_counting());
 }
 
 static void set_call(struct call call) {
@@ -97,14 +107,18 @@ static void forget_suspended(Addr entry) {
         threads[running].last_suspended.entry = 0;
 }
 
-void gate_enter(Addr stack_pointer) {
+void gate_enter(Addr stack_pointer, UWord entry) {
     if (gate_is_inside())
         return;
     static ULong calls;
+    static Long skipped;
+    Bool is_uncounted =
+        entry == NEVER_COUNTED || (entry == MAY_BE_SKIPPED && skipped++ < options.skip_calls);
+    has_counted_call |= !is_uncounted;
     threads[running].calls = ++calls;
     forget_suspended(stack_pointer);
     Bool at_home = on_own_stack(stack_pointer) && !threads[running].left_home_at;
-    set_call((struct call){stack_pointer, word_at(stack_pointer), 0, at_home});
+    set_call((struct call){stack_pointer, word_at(stack_pointer), 0, is_uncounted, at_home});
 }
 
 void gate_leave(Addr stack_pointer) {

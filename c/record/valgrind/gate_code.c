@@ -1,14 +1,25 @@
 /* Generates the calls by which gate.c follows the chosen function. */
 #include "code.h"
 
-void gate_at_instruction(struct code *c, Addr address) {
-    Bool is_entry = False;
-    for (Int i = 0; i < options.functions; i++)
-        is_entry |= options.function[i] == address;
-    if (is_entry)
-        call(c, NULL, gate_enter, mkIRExprVec_1(in_register(c, SP)));
-    if (options.functions && (!options.guard || SCHEDULES))
+static void refuse_stray_code(void) {
+    refuse("stray code", 0);
+}
+
+Bool gate_at_instruction(struct code *c, Addr address) {
+    Int found = 0;
+    while (found < options.functions && options.function[found] != address)
+        found++;
+    enum entry entry = found < options.uncounted_functions                ? NEVER_COUNTED
+                       : found < options.functions - options.constructors ? MAY_BE_SKIPPED
+                                                                          : ALWAYS_COUNTED;
+    if (found < options.functions)
+        call(c, NULL, gate_enter, mkIRExprVec_2(in_register(c, SP), WORD(entry)));
+    if (options.gated && (!options.guard || SCHEDULES))
         openmp_at_instruction(c, address);
+    if (c->step_count == 0 && address >= options.graded_low && address < options.graded_high)
+        call(c, below(c, load(c, WORD_TYPE, &in_a_call), WORD(1)), refuse_stray_code,
+             mkIRExprVec_0());
+    return found < options.functions;
 }
 
 /* Whether a value is the stack or the frame pointer, or arithmetic on one: push, leave, alloca.
@@ -33,7 +44,7 @@ static Bool stays_on_the_stack(const IRSB *in, Int index, const IRExpr *e) {
 /* Graded code gets no way to pause the counting, so under the guard there is one stack. */
 void gate_at_statement(struct code *c, const IRSB *in, Int index, Addr instruction) {
     const IRStmt *s = in->stmts[index];
-    if (!options.functions || options.guard || s->tag != Ist_Put ||
+    if (!options.gated || options.guard || s->tag != Ist_Put ||
         s->Ist.Put.offset != REGISTER_OFFSET(SP) || stays_on_the_stack(in, index, s->Ist.Put.data))
         return;
     IRExpr *is_swapcontext = WORD(VG_(strstr)(function_at(instruction), "swapcontext") != NULL);
@@ -42,7 +53,7 @@ void gate_at_statement(struct code *c, const IRSB *in, Int index, Addr instructi
 }
 
 void gate_at_end(struct code *c, const IRSB *in) {
-    if (!options.functions || (in->next->tag == Iex_Const && in->jumpkind != Ijk_Ret))
+    if (!options.gated || (in->next->tag == Iex_Const && in->jumpkind != Ijk_Ret))
         return;
     IRExpr *stack_pointer = in_register(c, SP);
     IRExpr *is_above = below(c, load(c, WORD_TYPE, &leaving_above), stack_pointer);

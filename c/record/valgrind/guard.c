@@ -26,7 +26,7 @@ static Bool is_listed(UInt number) {
 static Bool could_move_data(UInt number, const UWord *arguments) {
     Bool reads = number == CALL_read || number == CALL_readv || number == CALL_lseek;
     Bool writes = number == CALL_write || number == CALL_writev;
-    Bool in_function = options.functions && counting;
+    Bool in_function = in_a_call;
     Bool to_a_file = writes && (UInt)arguments[0] != 1 && (UInt)arguments[0] != 2;
     if (!options.files)
         return to_a_file || (in_function && reads);
@@ -45,7 +45,7 @@ void guard_system_call(UInt number, const UWord *arguments) {
     Bool has_a_file = (number == CALL_close && (UInt)arguments[0] > 2) ||
                       (number == CALL_mmap && !(arguments[3] & VKI_MAP_ANONYMOUS));
     if (!(is_listed(number) || wakes) || could_move_data(number, arguments) ||
-        (options.functions && counting && ends) || (maps && arguments[2] & VKI_PROT_EXEC) ||
+        (in_a_call && ends) || (maps && arguments[2] & VKI_PROT_EXEC) ||
         (has_a_file && !options.files))
         refuse("system call", number);
     /* The sandbox reports a status of 137 and a death by signal 9 alike. */
@@ -60,7 +60,7 @@ static Bool is_for_threads(ULong number) {
     return number == __NR_clone || number == CLONE3 || number == __NR_futex ||
            number == __NR_sched_yield || number == __NR_sched_getaffinity ||
            number == __NR_getcpu || number == __NR_nanosleep || number == __NR_clock_nanosleep ||
-           number == __NR_openat || (number == __NR_sched_setaffinity && !counting);
+           number == __NR_openat || (number == __NR_sched_setaffinity && !counting && !in_a_call);
 }
 
 /* With --cores, this sees each call before the scheduler may answer it. A sleep costs no

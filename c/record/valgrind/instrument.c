@@ -69,20 +69,21 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
                  IRType host_word) {
     if (options.guard && (in->jumpkind == Ijk_ClientReq || in->jumpkind == Ijk_NoRedir))
         refuse("client request", closure->nraddr);
-    if (options.library_data)
-        mappings_announce_library(closure->nraddr);
+    libraries_meet(closure->nraddr);
     static struct code code; /* too large for Valgrind's stack */
     struct code *c = &code;
     c->out = deepCopyIRSBExceptStmts(in);
     c->words = 0;
+    c->recording = region_recording(in->jumpkind == Ijk_ClientReq);
 
     Addr instruction = 0, next_instruction = 0;
     Bool has_branched = True; /* the instruction so far; there is none before the first */
     Int i = 0;
     for (; i < in->stmts_used && in->stmts[i]->tag != Ist_IMark; i++)
         addStmtToIRSB(c->out, in->stmts[i]);
-    IRExpr *is_full = below(c, WORD(nearly_full), load(c, WORD_TYPE, &cursor));
-    call(c, is_full, channel_flush, mkIRExprVec_0());
+    c->base = load(c, WORD_TYPE, &cursor);
+    if (c->recording != RECORD_NOTHING)
+        call(c, below(c, WORD(nearly_full), c->base), channel_flush, mkIRExprVec_0());
 
     for (; i < in->stmts_used; i++) {
         IRStmt *s = in->stmts[i];
@@ -93,9 +94,9 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
             has_branched = False;
             if (SCHEDULES)
                 threads_at_instruction(c, in, i, instruction == 0);
+            region_at_instruction(c, s->Ist.IMark.addr, instruction == 0);
             instruction = s->Ist.IMark.addr;
             next_instruction = instruction + VG_MAX(s->Ist.IMark.len, 1);
-            gate_at_instruction(c, instruction);
             if (options.allocations)
                 allocations_at_instruction(c, instruction);
             record_fetch(c, instruction, next_instruction - instruction);

@@ -10,6 +10,12 @@ struct options options = {.descriptor = -1};
 
 static Bool take_option(const HChar *argument) {
     Addr function = 0;
+    const HChar *name;
+    if (VG_STR_CLO(argument, "--library-variable", name)) {
+        tl_assert(options.library_variables < MOST_FUNCTIONS);
+        options.library_variable[options.library_variables++] = name;
+        return True;
+    }
     if (VG_BHEX_CLO(argument, "--function", function, 1, ~0ul >> 1)) {
         tl_assert(options.functions < MOST_FUNCTIONS);
         options.function[options.functions++] = function;
@@ -28,6 +34,17 @@ static Bool take_option(const HChar *argument) {
            VG_BOOL_CLO(argument, "--places", options.places) ||
            VG_BOOL_CLO(argument, "--guard", options.guard) ||
            VG_BOOL_CLO(argument, "--files", options.files) ||
+           VG_STR_CLO(argument, "--library-function", options.library_function) ||
+           VG_INT_CLO(argument, "--uncounted-functions", options.uncounted_functions) ||
+           VG_INT_CLO(argument, "--constructors", options.constructors) ||
+           VG_BOOL_CLO(argument, "--warm", options.warm) ||
+           VG_BOOL_CLO(argument, "--markers", options.markers) ||
+           VG_INT_CLO(argument, "--zeroings", options.zeroings) ||
+           VG_INT_CLO(argument, "--skip", options.skip) ||
+           VG_INT_CLO(argument, "--skip-calls", options.skip_calls) ||
+           VG_INT_CLO(argument, "--stop-after", options.stop_after) ||
+           VG_BHEX_CLO(argument, "--graded-low", options.graded_low, 1, ~0ul >> 1) ||
+           VG_BHEX_CLO(argument, "--graded-high", options.graded_high, 1, ~0ul >> 1) ||
            VG_INT_CLO(argument, "--most-instructions", options.most_instructions) ||
            VG_BHEX_CLO(argument, "--linked-entry", options.linked_entry, 1, ~0ul >> 1);
 }
@@ -43,7 +60,8 @@ static void start(void) {
     for (Int i = 0; i < options.functions; i++)
         options.function[i] += told_by_linux(ENTRY_POINT) - options.linked_entry;
     channel_send(FRAME_START, (ULong[]){TRACE_VERSION, told_by_linux(ENTRY_POINT)}, 2);
-    channel_set_counting(options.functions == 0);
+    options.gated = options.functions || options.library_function;
+    region_start();
     if (SCHEDULES)
         threads_start();
 }
@@ -53,32 +71,39 @@ static void finish(Int status) {
     notices_print();
 }
 
+void stop_early(void) {
+    notice("stopped", 1);
+    finish(0);
+    VG_(exit)(0);
+}
+
 static void start_thread(ThreadId thread) {
     channel_announce_running(thread, True);
     notice("threads", 1);
     Addr high = VG_(thread_get_stack_max)(thread) + 1,
          low = high - VG_(thread_get_stack_size)(thread);
     mappings_announce(MAPPED_STACK, low, high - low, "");
-    if (options.functions)
+    if (options.gated)
         gate_start_thread(thread, 0, low, high);
-    if (options.functions && SCHEDULES)
+    if (options.gated && SCHEDULES)
         gate_switch_thread(thread);
 }
 
 static void run_thread(ThreadId thread, ULong blocks) {
     if (!SCHEDULES)
         channel_announce_running(thread, False);
-    if (options.functions && !SCHEDULES)
+    if (options.gated && !SCHEDULES)
         gate_switch_thread(thread);
 }
 
 static void stop_thread(ThreadId thread, ULong blocks) {
+    region_after_code();
     if (SCHEDULES)
         threads_after_code();
 }
 
 static void end_thread(ThreadId thread) {
-    if (options.functions)
+    if (options.gated)
         gate_end_thread(thread);
 }
 
@@ -107,6 +132,7 @@ static void register_tool(void) {
     VG_(details_avg_translation_sizeB)(500);
     VG_(basic_tool_funcs)(start, instrument, finish);
     VG_(needs_command_line_options)(take_option, no_usage, no_usage);
+    VG_(needs_client_requests)(markers_take_request);
     VG_(needs_syscall_wrapper)(before_system_call, after_system_call);
     VG_(track_pre_thread_first_insn)(start_thread);
     VG_(track_start_client_code)(run_thread);

@@ -1,14 +1,6 @@
 /* Tells the simulator what lies where in memory, whenever that changes. */
 #include "tool.h"
 
-/* Valgrind lists a library's symbols, but not in the headers that it installs. */
-extern Int VG_(DebugInfo_syms_howmany)(const DebugInfo *);
-extern void VG_(DebugInfo_syms_getidx)(const DebugInfo *, Int index, Addr *address, UInt *size,
-                                       const HChar **name, const HChar ***aliases, Bool *is_code,
-                                       Bool *is_indirect, Bool *is_global);
-
-enum { MOST_LIBRARIES = 1024, SMALLEST_NAMED = 256 };
-
 void mappings_announce(enum mapping_kind kind, ULong low, ULong length, const HChar *name) {
     ULong words[3 + LONGEST_DATA_NAME / 8] = {kind, low, low + length};
     VG_(strncpy)((HChar *)(words + 3), name, LONGEST_DATA_NAME - 1);
@@ -21,29 +13,6 @@ Bool mappings_is_library(const HChar *path) {
         if (at[3] == '\0' || at[3] == '.')
             return True;
     return False;
-}
-
-void mappings_announce_library(Addr code) {
-    static const DebugInfo *seen[MOST_LIBRARIES];
-    static UInt count;
-    const DebugInfo *library = VG_(find_DebugInfo)(VG_(current_DiEpoch)(), code);
-    for (UInt i = 0; i < count; i++)
-        if (seen[i] == library)
-            return;
-    if (!library || count == MOST_LIBRARIES)
-        return;
-    const HChar *path = VG_(DebugInfo_get_filename)(seen[count++] = library);
-    for (Int i = 0; mappings_is_library(path) && i < VG_(DebugInfo_syms_howmany)(library); i++) {
-        HChar label[LONGEST_DATA_NAME];
-        const HChar *name;
-        Addr address;
-        UInt size;
-        Bool is_code;
-        VG_(DebugInfo_syms_getidx)(library, i, &address, &size, &name, NULL, &is_code, NULL, NULL);
-        VG_(snprintf)(label, sizeof label, "%s (%s)", name, VG_(basename)(path));
-        if (!is_code && size >= SMALLEST_NAMED)
-            mappings_announce(MAPPED_FILE, address, size, label);
-    }
 }
 
 static void on_unmap(Addr start, SizeT length) {

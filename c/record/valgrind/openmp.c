@@ -44,7 +44,7 @@ static void start_region(Addr body) {
 
 static void enter_body(Addr body, Addr stack_pointer) {
     if (find(body)->counted)
-        gate_enter(stack_pointer);
+        gate_enter(stack_pointer, ALWAYS_COUNTED);
 }
 
 void openmp_at_instruction(struct code *c, Addr address) {

@@ -35,7 +35,7 @@ static void set_tag(struct code *c, Int index, enum access_kind kind, Int size) 
 void record_fetch(struct code *c, Addr address, Int length) {
     c->instructions++;
     c->read_address = NULL;
-    if (options.recording == RECORD_BLOCKS) {
+    if (c->recording == RECORD_BLOCKS) {
         describe(c, RECORD(FETCH, length, address));
         describe(c, options.places ? place_of(address) : 0);
     }
@@ -45,10 +45,10 @@ void record_access(struct code *c, enum access_kind kind, IRExpr *address, Int s
     if (options.without_data && kind != JUMP && kind < GOTO)
         return;
     size = VG_MIN(size, LARGEST_ACCESS);
-    if (options.recording == RECORD_BLOCKS) {
+    if (c->recording == RECORD_BLOCKS) {
         describe(c, RECORD(kind, size, 0) | (c->is_atomic ? ATOMIC : 0));
         store(c, slot(c, next_slot(c), 0), widened(c, address));
-    } else if (options.recording == RECORD_ACCESSES && kind <= MODIFY) {
+    } else if (c->recording == RECORD_ACCESSES && kind <= MODIFY) {
         store(c, slot(c, c->pending, 0), address);
         set_tag(c, next_slot(c), kind, size);
     }
@@ -59,9 +59,9 @@ void record_access(struct code *c, enum access_kind kind, IRExpr *address, Int s
 void record_write(struct code *c, IRExpr *address, Int size) {
     if (!c->read_address || c->read_size != size || !eqIRAtom(c->read_address, address))
         record_access(c, WRITE, address, size);
-    else if (options.recording == RECORD_BLOCKS)
+    else if (c->recording == RECORD_BLOCKS)
         c->steps[c->step_count - 1] = RECORD(MODIFY, size, 0);
-    else if (options.recording == RECORD_ACCESSES)
+    else if (c->recording == RECORD_ACCESSES)
         set_tag(c, c->pending - 1, MODIFY, size);
     c->read_address = NULL;
 }
@@ -70,11 +70,11 @@ void record_masked(struct code *c, IRExpr *enabled, enum access_kind kind, IRExp
                    Int size) {
     if (options.without_data)
         return;
-    if (options.recording == RECORD_BLOCKS) {
+    if (c->recording == RECORD_BLOCKS) {
         IRExpr *sent = IRExpr_ITE(enabled, widened(c, address), WIDE(NO_ADDRESS));
         describe(c, RECORD(kind, size, 0));
         store(c, slot(c, next_slot(c), 0), value(c, sent));
-    } else if (options.recording == RECORD_ACCESSES) {
+    } else if (c->recording == RECORD_ACCESSES) {
         /* The record is always written, and the cursor passes it only if the access is enabled. */
         record_access(c, kind, address, size);
         IRExpr *before = slot(c, c->pending - 1, 0);
@@ -93,7 +93,7 @@ static void end_block(struct code *c, IRExpr *first_word) {
 }
 
 void record_branch(struct code *c, IRExpr *leaves, Bool leaving_is_taken, Addr target) {
-    if (options.recording != RECORD_BLOCKS)
+    if (c->recording != RECORD_BLOCKS)
         return;
     ULong word = 2 * blocks_described;
     describe(c, RECORD(BRANCH, 0, target));

@@ -37,10 +37,20 @@ struct options {
     Long most_instructions;
     Addr linked_entry;
     Addr function[MOST_FUNCTIONS];
-    Int functions;
+    Int constructors;                   /* the last so many are always counted */
+    Int functions, uncounted_functions; /* the first so many are uncounted */
+    const HChar *library_function, *library_variable[MOST_FUNCTIONS]; /* see libraries.c */
+    Int library_variables;
+    Bool gated;         /* there are functions, or may come to be */
+    Bool warm, markers; /* see region.c */
+    Long skip, stop_after, skip_calls;
+    Long zeroings;                /* nothing is counted until the markers have zeroed so often */
+    Addr graded_low, graded_high; /* this code may run only within calls of the functions */
 };
 extern struct options options;
 #define SCHEDULES (VG_WORDSIZE == 8 && options.cores)
+/* Ends the stream and the program. */
+void stop_early(void);
 
 /* channel.c. Generated code appends at `cursor`, and tests for room once a translation. */
 extern record *cursor;
@@ -48,15 +58,42 @@ extern record *const nearly_full;
 extern ULong instructions; /* all that have run */
 extern ULong counting;     /* 0 or 1, and a whole word so that generated code can add it */
 void channel_flush(void);
+/* Nothing is sent before this, which makes the caches cold then. */
+void channel_start(void);
 void channel_set_counting(Bool on);
+ULong channel_counted(void);
+/* A marker changes the past. `mark` is called before the block that ends in one. Until `end_mark`,
+ * `take_back` undoes the counting since the start or the last mark that was held, and returns
+ * whether that was still possible. `end_mark` may count the block like what follows it. */
+void channel_mark(void);
+void channel_hold(void);
+Bool channel_take_back(void);
+void channel_end_mark(Bool counts_as_now);
 void channel_send(enum frame_type type, const ULong *words, UInt count);
 void channel_announce_running(UInt thread, Bool is_new);
 ULong channel_close(void);
 void channel_abandon(ThreadId);
 
+/* region.c */
+void region_start(void);
+void region_after_code(void);
+/* What a new translation is to record. */
+enum recording region_recording(Bool ends_in_request);
+void region_set_in_call(Bool is_in);
+/* What the markers will zero later is simulated, but not counted. */
+void region_set_marked(Bool is_between, Bool will_be_zeroed);
+
+/* markers.c */
+Bool markers_take_request(ThreadId thread, UWord *arguments, UWord *result);
+
+/* libraries.c. Due before any code at the address runs. */
+void libraries_meet(Addr code);
+
 /* gate.c: --function */
+extern UWord in_a_call;    /* 0 or 1: of one of the functions, counted or not */
 extern Addr leaving_above; /* a jump with the stack pointer above this may end the call */
-void gate_enter(Addr stack_pointer);
+enum entry { NEVER_COUNTED, MAY_BE_SKIPPED, ALWAYS_COUNTED };
+void gate_enter(Addr stack_pointer, UWord entry);
 void gate_leave(Addr stack_pointer);
 void gate_change_stack(Addr from, Addr to, UWord is_swapcontext);
 /* With a `creator`, the thread is part of the call that created it. */
@@ -85,8 +122,6 @@ void mappings_track(void);
 enum auxiliary { ENTRY_POINT = 9, RANDOM_BYTES = 25 };
 UWord told_by_linux(enum auxiliary what); /* in the auxiliary vector; 0 if it is not there */
 Bool mappings_is_library(const HChar *path);
-/* Due before any code at the address runs. */
-void mappings_announce_library(Addr code);
 enum { LONGEST_DATA_NAME = 256 };
 void mappings_announce(enum mapping_kind kind, ULong low, ULong length, const HChar *name);
 

@@ -95,6 +95,6 @@ void watch_unmodelled(struct code *c, Addr address, Int length) {
     if (!prefetches && !flushes)
         return;
     count(c, prefetches ? "prefetch" : "flush", address);
-    if (options.recording == RECORD_BLOCKS && !in.odd_address)
+    if (c->recording == RECORD_BLOCKS && !in.odd_address)
         record_access(c, prefetches ? PREFETCH : FLUSH, operand_address(c, in, opcode + 1), 1);
 }

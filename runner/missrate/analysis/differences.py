@@ -119,13 +119,14 @@ def _simulations(before: Measurement, after: Measurement) -> Iterator[str]:
     if before.engine != after.engine:
         was, now = (side.engine or "no simulator" for side in (before, after))
         yield f"The tools differ: {was}, then {now}."
-    if (before.function, before.only) != (after.function, after.only):
+    if _part(before) != _part(after):
         yield f"They count different parts of the program: {_part(before)}, then {_part(after)}."
 
 
 def _part(measurement: Measurement) -> str:
     options = {"--function": measurement.function, "--only": ",".join(measurement.only)}
-    return " ".join(f"{name} {value}" for name, value in options.items() if value) or "all of it"
+    typed = [f"{name} {value}" for name, value in options.items() if value]
+    return " ".join([*typed, *measurement.region.options()]) or "all of it"
 
 
 def _without_its_caches(machine: Machine) -> Machine:

@@ -77,16 +77,27 @@ def about_shared_focus(measurements: Sequence[Measurement]) -> Iterator[str]:
 
 
 def about_focus(measurement: Measurement) -> Iterator[str]:
-    if measurement.function:
-        yield (
-            f"Only {measurement.function} and what it calls are counted, starting with "
-            f"{_cold(measurement)}."
-        )
+    region = measurement.region
+    parts = [
+        *([f"{measurement.function} and what it calls"] if measurement.function else []),
+        *(["the instructions between the program's markers"] if region.markers else []),
+    ]
+    start = _cold(measurement)
+    if parts:
+        yield f"Only {', and of those only '.join(parts)} are counted, starting with {start}."
+    if region.skip_calls:
+        yield f"The counts leave out the first {plural(region.skip_calls, 'call')}."
+    if region.skip:
+        skipped = f"The counts leave out the program's first {plural(region.skip, 'instruction')}"
+        yield f"{skipped}." if parts else f"{skipped}, and start with {start}."
     if measurement.only:
         yield f"Only accesses to {' and '.join(measurement.only)} reach the data cache."
 
 
 def _cold(measurement: Measurement) -> str:
+    if measurement.region.is_warm:
+        has_caches = not labels.has_only_branches(measurement)
+        return "the caches that the run had warmed" if has_caches else "a trained predictor"
     return "an untrained predictor" if labels.has_only_branches(measurement) else "empty caches"
 
 
@@ -127,7 +138,7 @@ def _misses(measurement: Measurement, shares: dict[str, float]) -> Iterator[Find
 
 
 def _room(measurement: Measurement, is_explained: bool) -> Iterator[str]:
-    if not measurement.machine or measurement.function or measurement.only:
+    if not measurement.machine or measurement.is_focused:
         return
     cache = measurement.machine.D1
     whose = "Each core's D1" if measurement.machine.cores > 1 else "D1"

@@ -152,7 +152,7 @@ def _size(surface: Surface) -> Iterator[Finding]:
 
 def _what_fits(surface: Surface, size: int) -> str:
     first = surface.measurements[0]
-    if surface.grid.level != "D1" or first.function or first.only:
+    if surface.grid.level != "D1" or first.is_focused:
         return ""
     fitting = [
         f"the {what} ({format_bytes(needed)})"

@@ -55,6 +55,11 @@ class Case(idle.Case):
     def no_iv(self) -> str:
         return "ECB has no IV" if self.measurement.parameters.get("mode") == "ecb" else ""
 
+    def nothing_before(self) -> str:
+        measurement = self.measurement
+        starts_late = measurement.function or measurement.region.markers or measurement.region.skip
+        return "" if starts_late else "the counting begins with the program"
+
     def no_trace(self) -> str:
         measurement = self.measurement
         return "" if measurement.trace or measurement.saved_trace else "no target is a trace"
@@ -73,6 +78,7 @@ REASONS: dict[str, Callable[[Case], str]] = {
     "opt": Case.nothing_compiled,
     "iv": Case.no_iv,
     "trace": Case.no_trace,
+    "warm": Case.nothing_before,
 }
 
 

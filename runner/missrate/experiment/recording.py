@@ -10,10 +10,8 @@ from missrate.analysis.grouping import grouped
 from missrate.experiment.executor import Executor
 from missrate.experiment.prepared import prepare
 from missrate.experiment.subjects import Subject
-from missrate.model.errors import InputError, suggestion
 from missrate.model.machine import Machine
 from missrate.model.result import Measurement
-from missrate.model.usage import SITE
 from missrate.recorders.feeding import feed, simulator_command
 from missrate.recorders.program import ProgramRecorder
 from missrate.recorders.protocol import Recording
@@ -98,25 +96,21 @@ def _run(subject: Subject, plans: Sequence[Plan], seconds: float) -> Recorded:
     ready, has_cores = prepare(subject.variant, seconds), bool(plans[0].machine.cores)
     finds_loop = subject.models_loop and not (has_cores or subject.seen.loop_findings)
     layout = subject.focus.layout(ready, names_data=has_cores or finds_loop)
+    layout = replace(layout, zeroings=subject.seen.zeroings)
     # Otherwise the tracer places each cost just where cachegrind does.
     names = subject.is_own_program and bool(plans[0].wants_names or layout.chosen_sites)
-    plans = [replace(plan, layout=layout, better_names=names) for plan in plans]
+    asked, plans = plans, [replace(plan, layout=layout, better_names=names) for plan in plans]
     if finds_loop:
         plans[0] = replace(plans[0], analyses=[*plans[0].analyses, Executed()])
     recording, found = feed(ProgramRecorder(ready.program, has_cores), plans)
     start, notices = ready.checked(recording.stdout, []), read_notices(recording.log)
-    _check_sites(layout.chosen_sites, found[0].document.later_regions)
+    if notices.times("zeroed-late") and not layout.zeroings:
+        # Counts that have reached the simulator cannot be taken back.
+        subject.seen.zeroings = notices.times("zeroed-late")
+        return _run(subject, asked, seconds)
+    if subject.focus.needs():
+        subject.focus.check_found(ready, layout, notices, found[0].document.later_regions)
     subject.seen.notices.append(notices)
     if finds_loop:
         subject.seen.loop_findings = found[0]
     return start, recording, found, notices
-
-
-def _check_sites(chosen: Sequence[str], regions: Sequence[str]) -> None:
-    sites = [name for name in regions if SITE.fullmatch(name)]
-    for name in chosen:
-        if not any(name in (site, *site.split(" from ")) for site in sites):
-            advice = (
-                suggestion(name, sites) if sites else "No line did, or it was built without -g."
-            )
-            raise InputError(f"--only {name}: that line allocated nothing. {advice}")

@@ -13,6 +13,7 @@ from missrate.host.toml_file import load_toml
 from missrate.machine.keys import MachineKeys
 from missrate.model.errors import InputError, suggestion
 from missrate.model.study import Prediction, Selector
+from missrate.model.units import parse_size
 from missrate.targets.catalogue import kernel_parameters
 
 MOST_EXPERIMENTS = 50
@@ -31,7 +32,12 @@ def _as_words(value: Any) -> Any:
     return shlex.split(value) if isinstance(value, str) else _as_texts(value)
 
 
+def _as_count(value: Any) -> Any:
+    return parse_size(value, "a count") if isinstance(value, str) else value
+
+
 Texts = Annotated[list[str], BeforeValidator(_as_texts)]
+Count = Annotated[int, BeforeValidator(_as_count), Field(ge=0, le=10**18)]
 
 
 if TYPE_CHECKING:
@@ -64,6 +70,11 @@ class Settings(_SharedKeys):
     machine: Texts = []
     function: Texts = []
     only: Texts = []
+    warm: bool = False
+    skip_calls: Count = 0
+    markers: bool = False
+    skip: Count = 0
+    stop_after: Count = 0
     pipeline: bool = False
     explain: bool = False
     by_branch: bool = False

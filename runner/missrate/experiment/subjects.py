@@ -37,6 +37,8 @@ class Seen:
         """One for each run."""
         self.loop_findings: Findings | None = None
         """With how often each instruction ran, if the subject `models_loop`."""
+        self.zeroings = 0
+        """How often its markers zero the counts, if that took a run to find out."""
         self.failure: MissrateError | None = None
         """Of a second run, which a result can do without."""
 
@@ -132,6 +134,8 @@ def made_ready(variants: Sequence[Variant], focus: Focus, executor: Executor) ->
     programs = [variant for variant in variants if not variant.trace]
     if len(programs) < len(variants) and (focus.function or focus.only or focus.calls):
         raise InputError("A trace has no names, so it takes no --function, --only or --calls.")
+    if len(programs) < len(variants) and (region := focus.region.options()):
+        raise InputError(f"A trace is counted whole, so it takes no {region[0]}.")
     subjects = Subjects(tools=prepared.build_all(programs, executor))
     if programs:
         subjects.tools |= probe.versions("valgrind")

@@ -24,6 +24,7 @@ from missrate.model.explanation import CAUSES, OTHER_CAUSES
 from missrate.model.geometry import Level
 from missrate.model.machine import Machine
 from missrate.model.own_part import file_of
+from missrate.model.region import Region
 from missrate.targets import own_parts
 from missrate.targets.request import TargetRequest
 from missrate.tools.tracer.plan import Plan
@@ -91,6 +92,8 @@ def load_assignment(name: str) -> Assignment:
         reference=reference if any(case.twin for case in spec.case) else {},
         twin_salt=spec.twin_salt,
         uses_files=spec.uses_files,
+        uncounted=tuple(spec.uncounted),
+        region=Region(warm=spec.warm, skip_calls=spec.skip_calls),
         scored_causes=_scored_causes(spec, machine),
     )
     if spec.budget_bits:

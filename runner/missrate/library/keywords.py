@@ -134,6 +134,15 @@ class SimulationKeywords(TypedDict, total=False):
     only: Annotated[
         values.Symbols, Option("Only these data reach the cache.", "SYMBOL,..", COUNTING)
     ]
+    warm: Annotated[Switch, Option("Simulate what runs before the counting too.", topic=COUNTING)]
+    skip_calls: Annotated[
+        Whole, whole(0), Option("The function's first N calls only warm up.", "N", COUNTING)
+    ]
+    markers: Annotated[Switch, Option("Count between callgrind's markers.", topic=COUNTING)]
+    skip: Annotated[values.Instructions, Option("Leave out N instructions first.", "N", COUNTING)]
+    stop_after: Annotated[
+        values.Instructions, Option("Stop when N instructions are counted.", "N", COUNTING)
+    ]
 
     trace: Annotated[
         str | None,

@@ -13,7 +13,7 @@ from typing import Annotated, Any, NamedTuple, NoReturn
 from missrate.model.errors import InputError, suggestion
 from missrate.model.geometry import parse_ways
 from missrate.model.names import split_names
-from missrate.model.units import parse_numbers, split_list
+from missrate.model.units import parse_numbers, parse_size, split_list
 from missrate.targets.request import parse_parameter
 
 Name = str | os.PathLike[str]
@@ -154,6 +154,12 @@ def whole(least: int, most: int | None = None) -> Kind:
     return Kind(read, "range", (least, most))
 
 
+def _instructions(value: Any, name: str) -> int:
+    number = parse_size(text(value, name), f"--{name.replace('_', '-')}")
+    least = int(name == "stop_after")
+    return int(whole(least).read(number, name))
+
+
 def one_of(*choices: str | int) -> Kind:
     def read(value: Any, name: str) -> str | int:
         for choice in choices:
@@ -188,6 +194,7 @@ Pairs = Annotated[Mapping[str, Words] | str | Iterable[str] | None, Kind(_pairs,
 Seconds = Annotated[float | str | None, Kind(_seconds, "seconds")]
 Moment = Annotated[datetime | str | None, Kind(_moment, "moment")]
 Whole = int | str | None
+Instructions = Annotated[Whole, Kind(_instructions)]
 # machine/keys.py reads these.
 Setting = Annotated[Words | None, Kind(not_empty)]
 Shape = Annotated[Words | Iterable[Words] | Mapping[str, int | str] | None, Kind(not_empty)]

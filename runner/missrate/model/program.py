@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from missrate.model.errors import InputError, suggestion
+from missrate.model.region import Region
 
 # Where a program finds its `libraries`: by a number, so that their path is the same for everyone.
 LIBRARIES_DESCRIPTOR = 10
@@ -57,6 +58,17 @@ class Layout:
     """Of AREAS. If these or any data are chosen, nothing else reaches the data cache."""
     chosen_sites: tuple[str, ...] = ()
     """Lines that allocate heap blocks."""
+    library_function: str = ""
+    library_data: tuple[str, ...] = ()
+    """The function and the chosen data that the program lacks, and its libraries may have."""
+    region: Region | None = None
+    zeroings: int = 0
+    """How often the markers zero the counts, if an earlier run has shown that."""
+    uncounted_entries: tuple[int, ...] = ()
+    constructors: int = 0
+    """So many of the last `function_entries` are constructors, which are never skipped."""
+    graded_code: range = range(0)
+    """If set, the recorder checks that this runs only within those two kinds of function."""
 
 
 AREAS = ("heap", "stack", "shared libraries", "unnamed data")

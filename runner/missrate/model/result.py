@@ -16,6 +16,7 @@ from missrate.model.machine import Machine
 from missrate.model.multicore import Multicore
 from missrate.model.pipeline import Pipeline
 from missrate.model.record import Record
+from missrate.model.region import Region
 from missrate.model.steps import Steps
 from missrate.model.study import Study
 
@@ -132,6 +133,7 @@ class Measurement(Record):
     """If set, only this function and its callees were counted."""
     only: list[str] = []
     """If set, only accesses to these data symbols reached the cache."""
+    region: Region = Field(default=Region(), exclude_if=lambda region: not region.options())
     counts: Counts = {}
     missing: str = ""
     """Why some or all of the counts are absent."""
@@ -167,6 +169,13 @@ class Measurement(Record):
     steps: Steps | None = None
     analyses: dict[str, Any] = Field(default={}, exclude_if=lambda results: not results)
     """The results of the analyses that have no field above, by name. Every new one goes here."""
+
+    @property
+    def is_focused(self) -> bool:
+        """Whether some of the program's work was left out on purpose."""
+        region = self.region
+        is_cut = region.markers or region.skip or region.stop_after
+        return bool(self.function or self.only or is_cut)
 
 
 class Result(Record):

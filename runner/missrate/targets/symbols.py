@@ -69,17 +69,20 @@ def layout(
     function: str = "",
     only: Sequence[str] = (),
     message_parts: Sequence[Symbol] = (),
+    has_libraries: bool = False,
 ) -> Layout:
+    """With `has_libraries`, a name that the program lacks is left for the recorder to find."""
     functions, data = read_symbols(executable)
     if message_parts:
         (message,) = (symbol for symbol in data if symbol.name == "message")
         data.remove(message)
         data += [Symbol(p.name, message.low + p.low, message.low + p.high) for p in message_parts]
-    named = _named(function, functions, "--function") if function else []
+    named = _named(function, functions, "--function", has_libraries) if function else []
     entries = sorted({symbol.low for symbol in named})
     sites = tuple(Path(name).name for name in only if SITE.fullmatch(name))
     variables = [name for name in only if name not in AREAS and not SITE.fullmatch(name)]
-    chosen = {symbol.name for name in variables for symbol in _named(name, data, "--only")}
+    meant = {name: _named(name, data, "--only", has_libraries) for name in variables}
+    chosen = {symbol.name for symbols in meant.values() for symbol in symbols}
     data = list(regions(data, [*chosen]))
     whole = demangled(symbol.name for symbol in data)
     shown = shown_names(whole.values())
@@ -93,10 +96,20 @@ def layout(
             function_entries=tuple(entries[:MOST_ENTRIES]),
             chosen_areas=tuple(name for name in only if name in AREAS),
             chosen_sites=sites,
+            library_function="" if named else function,
+            library_data=tuple(as_symbol(n) for n in variables if not meant[n])[:MOST_ENTRIES],
         )
 
 
-def _named(typed: str, symbols: Sequence[Symbol], option: str) -> list[Symbol]:
+def as_symbol(variable: str) -> str:
+    """C++ stores lab::table as _ZN3lab5tableE."""
+    parts = variable.split("::")
+    return f"_ZN{''.join(f'{len(part)}{part}' for part in parts)}E" if parts[1:] else variable
+
+
+def _named(
+    typed: str, symbols: Sequence[Symbol], option: str, may_be_absent: bool = False
+) -> list[Symbol]:
     """A constructor has several symbols for one name."""
     names, wanted = demangled(symbol.name for symbol in symbols), plain_name(typed)
     if wanted in names:
@@ -105,7 +118,8 @@ def _named(typed: str, symbols: Sequence[Symbol], option: str) -> list[Symbol]:
     if len(meant) > 1:
         listed = first_few(sorted(meant, key=len), MOST_LISTED, "\n  ")
         raise InputError(f"{option} {wanted} could be any of these. Name one:\n  {listed}")
-    if meant:
+    is_name = option == "--function" or re.fullmatch(r"\w+(::\w+)*", typed, re.ASCII)
+    if meant or (may_be_absent and is_name):
         return [symbol for symbol in symbols if names[symbol.name] in meant]
     known = sorted({name for name in map(shortened, names.values()) if not name.startswith("_")})
     advice = suggestion(typed, known) if known else "It has no symbols: do not strip it."

@@ -23,7 +23,7 @@ static void announce_stack(const struct thread *t, Addr top) {
     Addr high = VG_PGROUNDUP(VG_MAX(top, t->registers.guest_FS_CONST + 1));
     if (!in_program(low - 1, 1, False))
         mappings_announce(MAPPED_STACK, low, high - low, "");
-    if (options.functions)
+    if (options.gated)
         gate_start_thread(t->slot, running->slot, low, top);
 }
 
@@ -90,7 +90,7 @@ static Bool end_thread(void) {
         return False;
     put_int(running->clears_at_exit, 0);
     wake(running->clears_at_exit, ~0u, 1);
-    if (options.functions)
+    if (options.gated)
         gate_end_thread(running->slot);
     running->state = ENDED;
     return True;

@@ -203,7 +203,7 @@ static void next_turn(void) {
     announce_turn();
     channel_announce_running(next->slot, next->number > 0 && !next->has_run);
     next->has_run = True;
-    if (options.functions)
+    if (options.gated)
         gate_switch_thread(next->slot);
     if (next->has_waited)
         mark(RESUMES, next, 0);

@@ -1,7 +1,7 @@
 """Builds a submission, the harness and the guard into one static program."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from missrate.grading.building import cpp, inspection, library_rule, makefile, object_file
@@ -57,7 +57,8 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
 
     harness = _harness(task, shop.sandbox)
     given = _read_as_one(harness)
-    graded = cpp.function_symbols(task, given.needed)
+    set_up = cpp.function_symbols(task, task.uncounted, given.needed)
+    graded = cpp.function_symbols(task, task.functions, given.needed) | set_up
     objects, is_cpp = _objects(shop, task, submitted)
     # Only now, with the compiler done, does anything else enter the folder.
     put(shop.folder, "submission.ld", DATA / "c/guard/submission.ld")
@@ -108,12 +109,18 @@ def build(shop: Workshop, task: Task, submitted: Files) -> Built:
     calls_out = library_rule.check_calls(shop, task, submission, given, graded, is_cpp)
     linked = object_file.read(shop.read(PROGRAM))
     address = {entry.name: entry.low for entry in linked.entries if entry.letter.isupper()}
-    counted = [address[name] for name in graded]
-    if graded and is_cpp:
-        counted += cpp.constructors(linked, address, len(graded))
+    counted = [address[name] for name in graded if name not in set_up]
+    constructors = cpp.constructors(linked, address, len(graded)) if graded and is_cpp else []
+    counted += constructors
     variables = [entry for entry in linked.entries if entry.size and entry.letter in "bBdDrRvV"]
     written = shop.demangled(entry.name for entry in variables) if links_cpp else {}
     layout, own_code = _layout(task, variables, written, address, counted)
+    if set_up or task.region.skip_calls:
+        # A set-up function that is only another name for a graded one is counted.
+        entries = tuple(address[name] for name in set_up if address[name] not in counted)
+        layout = replace(
+            layout, uncounted_entries=entries, constructors=len(constructors), graded_code=own_code
+        )
     table = address.get("missrate_secrets", 0)
     return Built(layout, own_code, calls_out, resources.digest([submission.code]), table, hint)
 
@@ -237,5 +244,6 @@ def _layout(
         data=regions(data, only, [*named, FUNCTION_STACK]),
         function_entries=tuple(dict.fromkeys(counted)),
         chosen_areas=tuple(name for name in task.only if name in ("heap", "stack")),
+        region=task.region,
     )
     return layout, own[0]

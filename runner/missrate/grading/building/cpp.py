@@ -2,7 +2,7 @@
 copy of, exceptions, and objects that are constructed before main."""
 
 import struct
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from missrate.grading.building.object_file import ObjectFile
@@ -29,15 +29,15 @@ def is_among(names: Iterable[str]) -> bool:
     return any(is_cpp(Path(name)) for name in names)
 
 
-def function_symbols(task: Task, needed: Collection[str]) -> dict[str, str]:
+def function_symbols(task: Task, names: Sequence[str], needed: Collection[str]) -> dict[str, str]:
     """The graded functions' symbols, each with its name in the source. They are those that the
     harness needs, so an overload which it calls is graded, and one that it does not is not."""
     if not is_among(task.harness):
-        return {name: name for name in task.functions}
-    names = demangled(sorted(needed))
+        return {name: name for name in names}
+    wholes = demangled(sorted(needed))
     found: dict[str, str] = {}
-    for typed in task.functions:
-        meant = [typed] if typed in names else meant_by(typed, dict.fromkeys(names.values()))
+    for typed in names:
+        meant = [typed] if typed in wholes else meant_by(typed, dict.fromkeys(wholes.values()))
         if len(set(map(shortened, meant))) > 1:
             raise InputError(f"The `function` {typed} could be {' or '.join(meant)}. Name one.")
         if not meant:
@@ -46,7 +46,7 @@ def function_symbols(task: Task, needed: Collection[str]) -> dict[str, str]:
                 "the file with `main` must include no file of the student's."
             )
         found |= {
-            symbol: name for symbol, name in names.items() if name in meant or symbol == typed
+            symbol: name for symbol, name in wholes.items() if name in meant or symbol == typed
         }
     return found
 

@@ -42,6 +42,8 @@ def check_traced(task: Task, outcome: valgrind.Outcome, address_space: int) -> N
     killed_by = 0 if "tracer: exiting" in log else ending_signal(finished)
     if killed_by == signal.SIGXCPU:
         raise out_of_time(task)
+    if "tracer: refused stray code" in log:
+        raise ran_outside(task)
     if refused := re.search(r"tracer: refused ([a-z ]+) (\d+)", log):
         raise _refusal(refused[1], int(refused[2]), valgrind.where(log[refused.end() :]))
     if refused := re.search(r"(?m)^tracer: cannot schedule (.*)", log):
@@ -118,6 +120,13 @@ def _check_files_and_registers(task: Task, finished: process.Finished, killed_by
             "relies on. Callee-saved registers (rbx, rbp, r12 to r15) must be pushed on entry and "
             "popped before `ret`."
         )
+
+
+def ran_outside(task: Task) -> TargetError:
+    names = " or ".join([*task.functions, *task.uncounted])
+    return forbidden(
+        f"Some of the code ran outside the call of {names}, where it would not be counted."
+    )
 
 
 def _refusal(what: str, number: int, place: str) -> TargetError:

@@ -130,6 +130,7 @@ def _measurement(run: guarded.GuardedRun, recording: Recording, findings: Findin
         engine="tracer",
         function=" and ".join(task.functions),
         only=list(task.only),
+        region=task.region,
         counts=profile.counts,
     )
     names = ["stack" if name == FUNCTION_STACK else name for name in findings.region_names()]

@@ -13,6 +13,7 @@ from missrate.analyses.footprint.reading import footprint
 from missrate.grading.building.build import FUNCTION_STACK, PROGRAM, Built
 from missrate.grading.building.workshop import OutOfTime, Workshop
 from missrate.grading.faults import forbidden, violation
+from missrate.grading.running.endings import ran_outside
 from missrate.grading.running.guarded import GuardedRun
 from missrate.grading.running.variable_rules import Run
 from missrate.grading.running.variables import Declared, read_declared
@@ -68,7 +69,9 @@ class Referee:
         _check_memory(task, used)
         if declared := self._declared:
             own_code, layout = self.built.own_code, self.built.layout
-            instructions = [self._instructions[at] for at, _, _ in addresses if at in own_code]
+            instructions = [
+                self._instructions[at] for at, counted, _ in addresses if counted and at in own_code
+            ]
             touched = {symbol.low for symbol in layout.data if symbol.name in used}
             statics = [static for static in declared.statics if static.address in touched]
             # The library's use of the stack cannot be told from the submission's.
@@ -95,16 +98,15 @@ def _uses(findings: Findings, built: Built) -> Uses:
 
 def _check_executed(task: Task, built: Built, addresses: Addresses, code: Code) -> None:
     patterns = [pattern.lower() for pattern in task.rules.forbidden_instructions]
+    if built.layout.graded_code and not any(counted for _, counted, _ in addresses):
+        raise forbidden(f"No call of {task.functions[0]} was left to count.")
     self_contained = task.functions and task.rules.library_calls == [] and not built.calls_out
     for address, counted, uncounted in addresses:
         if address not in built.own_code:
             if counted and self_contained:
                 raise violation("The code jumps out of the submission, into code that it lacks.")
-        elif uncounted:
-            raise forbidden(
-                f"Some of the code ran outside the call of {' or '.join(task.functions)}, where "
-                "it would not be counted."
-            )
+        elif uncounted and not built.layout.graded_code:
+            raise ran_outside(task)
         elif patterns or task.rules.limit_variables:
             found = code.get(address)
             if not found or found.text.startswith("."):

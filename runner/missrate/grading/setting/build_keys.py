@@ -36,6 +36,9 @@ class BuildKeys(Record):
     files: Names = Field(min_length=1, max_length=50)
     optional_files: Names = Field([], max_length=50)
     function: Names = Field([], max_length=32)
+    uncounted: Names = Field([], max_length=16)
+    warm: bool = False
+    skip_calls: int = Field(0, ge=0, le=10**18)
     harness: Names = []
     cc: str = USUAL
     make: Annotated[Make | None, if_text(lambda name: {"program": name})] = None
@@ -64,7 +67,11 @@ class BuildKeys(Record):
         if self.function and not any(map(is_source, self.harness)):
             raise ValueError("a `function` needs a `harness` whose main calls it")
         calls_from_cpp = any(could_end_with(name, CPP_SUFFIXES) for name in self.harness)
-        for name in self.function:
+        if not self.function and (self.uncounted or self.warm or self.skip_calls):
+            raise ValueError("`uncounted`, `warm` and `skip_calls` need a `function` to count")
+        if both := set(self.function) & set(self.uncounted):
+            raise ValueError(f"{min(both)} cannot be both a `function` and `uncounted`")
+        for name in (*self.function, *self.uncounted):
             if not (calls_from_cpp or C_NAME.fullmatch(name)):
                 raise ValueError(f"{name!r} is not a C name, and the harness is not C++")
         return self

@@ -24,6 +24,7 @@ from missrate.model.geometry import Level
 from missrate.model.grades import Failure
 from missrate.model.machine import ASSUMED, Machine
 from missrate.model.record import Record
+from missrate.model.region import Region
 from missrate.model.result import Measurement
 
 Values = dict[str, int | Fraction]
@@ -101,6 +102,9 @@ class Task(Recipe):
     advice: bool = False
     uses_files: bool = False
     """Whether the program may open files."""
+    uncounted: tuple[str, ...] = ()
+    """The submission's functions that the harness may call without their being counted."""
+    region: Region = field(default_factory=Region)
 
     @property
     def has_openmp(self) -> bool:

@@ -15,6 +15,7 @@ from missrate.model.counts import EVENTS
 from missrate.model.geometry import LEVELS, Policy
 from missrate.model.machine import Machine
 from missrate.model.own_part import file_of, is_own
+from missrate.model.region import Region
 from missrate.model.result import Measurement, Result, Value
 from missrate.model.units import format_size
 
@@ -27,6 +28,7 @@ _KNOWN = {
     *("words", "arguments", "args", "param", "env", "impl", "opt", "cc", "function"),
     *("any_status", "timeout", "engine", "size", "assoc", "line", "cache", "verify", "output"),
     *_AS_GIVEN,
+    *Region.model_fields,
     *_FLAGS,
     *MACHINE_TRAITS,
 }
@@ -62,6 +64,7 @@ def target_words(result: Result, measurement: Measurement, command: str) -> dict
             words += _option(name, _filled(flags, swept))
     for pair in _pairs(request.get("env", [])):
         words += _option("env", _filled(pair, swept))
+    words += measurement.region.options()
     if request.get("any_status"):
         words.append("--any-status")
     if float(request.get("timeout", 0)) > _USUAL_TIMEOUT:

@@ -80,6 +80,7 @@ def _groups(measurement: Measurement) -> list[dict[str, Field]]:
         {"machine": machine.name if machine else None, "engine": measurement.engine},
         {"function": measurement.function} if measurement.function else {},
         {"only": " ".join(measurement.only)} if measurement.only else {},
+        {name: value for name, value in measurement.region if value},
         {"policy": ", ".join(policy)} if policy else {},
         {"group": measurement.group} if measurement.group else {},
         _counter_caveats(measurement),

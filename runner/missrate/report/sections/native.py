@@ -142,7 +142,7 @@ def native_section(measurement: Measurement) -> Section:
     if not counters or (measurement.counts and all(got.unit for got in counters.values())):
         return Section("", [])
     # perf counts the whole program, so counts of a part of it do not stand beside perf's.
-    whole = {} if measurement.function or measurement.only else measurement.counts
+    whole = {} if measurement.is_focused else measurement.counts
     rows = []
     for event, got in counters.items():
         meaning = _meaning(event, got)

@@ -42,7 +42,7 @@ def step_page(result: Result) -> Page:
 
 
 def _starts_outside_the_source(steps: Steps, measurement: Measurement, result: Result) -> bool:
-    if steps.first > 1 or measurement.function or measurement.impl:
+    if steps.first > 1 or measurement.function or measurement.region.options() or measurement.impl:
         return False
     has_main = any(cost.name == "main" for cost in measurement.functions)
     return has_main and steps.places[0].file not in result.sources
@@ -55,6 +55,8 @@ def _focus(measurement: Measurement) -> str:
         parts.append(f"in {measurement.function} and its callees")
     if measurement.only:
         parts.append(f"the cache sees only {', '.join(measurement.only)}")
+    if region := measurement.region.options():
+        parts.append(" ".join(region))
     return "; ".join(parts)
 
 

@@ -73,6 +73,16 @@ class Notices:
                 "end of a call cannot be known for certain. A call is taken to include the "
                 "coroutines that it runs, and to pause while it is itself suspended."
             )
+        if self.times("unheeded-marker"):
+            said["markers"] = (
+                "The program has callgrind's or cachegrind's markers, which had no effect. Add "
+                "--markers to count only between them."
+            )
+        if self.times("zeroed-in-vain"):
+            said["markers"] = (
+                "A marker zeroed the counts long after another had dumped them. What ran between "
+                "the two is counted all the same. Stop the instrumentation there instead."
+            )
         steps = self.times("rep")
         if steps >= max(FEWEST_REP_STEPS, LEAST_REP_SHARE * self.times("instructions")):
             said["rep"] = (

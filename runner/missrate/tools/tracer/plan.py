@@ -12,6 +12,7 @@ from missrate.model.machine import Machine
 from missrate.model.own_part import OwnPart
 from missrate.model.predictor import Predictor
 from missrate.model.program import AREAS, Layout
+from missrate.model.region import Region
 from missrate.tools import valgrind
 from missrate.tools.tracer.own_parts import kind_name, own_among, settings
 
@@ -60,10 +61,7 @@ class Plan:
         return bool(self.machine.cores) or any(analysis.needs_data for analysis in self.analyses)
 
     def tool_flags(self) -> list[str]:
-        found = list(valgrind.EXACT_FLAGS)
-        if self.layout.function_entries:
-            found.append(f"--linked-entry={self.layout.entry:#x}")
-        found += [f"--function={address:#x}" for address in self.layout.function_entries]
+        found = [*valgrind.EXACT_FLAGS, *region_flags(self.layout)]
         found += [f"--trace-fd={TRACE_DESCRIPTOR}", *self._stream_flags()]
         if self.better_names and ("--places=yes" in found or self.layout.chosen_sites):
             found += self._naming_flags()
@@ -145,7 +143,9 @@ class Plan:
         if layout.high:
             yield word("image", low=layout.low, high=layout.high, entry=layout.entry)
         yield from (word("site", name=name) for name in layout.chosen_sites)
-        if layout.chosen_areas or layout.chosen_sites or any(data.chosen for data in layout.data):
+        yield from (word("library", name=name) for name in layout.library_data)
+        chosen = (*layout.chosen_areas, *layout.chosen_sites, *layout.library_data)
+        if chosen or any(data.chosen for data in layout.data):
             yield word("only", areas=sum(1 << AREAS.index(n) for n in set(layout.chosen_areas)))
         for data in layout.data:
             if self._needs_data or data.chosen:
@@ -164,6 +164,28 @@ class Plan:
 def predictor_settings(predictor: Predictor) -> dict[str, int | str]:
     numbers = {f"n{at}": number for at, number in enumerate(predictor.numbers)}
     return {"kind": kind_name(predictor.kind), **numbers}
+
+
+def region_flags(layout: Layout) -> list[str]:
+    """They tell the recorder what to count; see c/record/valgrind/region.c."""
+    region, entries = layout.region or Region(), layout.function_entries
+    values: dict[str, object] = {
+        "linked-entry": entries and hex(layout.entry),
+        "uncounted-functions": len(layout.uncounted_entries),
+        "constructors": layout.constructors,
+        "graded-low": layout.graded_code and hex(layout.graded_code.start),
+        "graded-high": layout.graded_code and hex(layout.graded_code.stop),
+        "library-function": layout.library_function,
+        "warm": region.is_warm and "yes",
+        "markers": region.markers and "yes",
+        "zeroings": layout.zeroings,
+        "skip-calls": region.skip_calls,
+        "skip": region.skip,
+        "stop-after": region.stop_after,
+    }
+    found = [f"--{name}={value}" for name, value in values.items() if value]
+    found += [f"--function={address:#x}" for address in (*layout.uncounted_entries, *entries)]
+    return found + [f"--library-variable={name}" for name in layout.library_data]
 
 
 def word(part: str, /, **settings: int | str) -> str:
