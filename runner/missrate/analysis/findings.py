@@ -7,6 +7,7 @@ from missrate import analyses
 from missrate.analysis import labels, predictors, rates, timing_model, words
 from missrate.analysis.rates import NOTABLE_PERCENT, Rate
 from missrate.analysis.weights import ASKED, Finding, rough_cycles
+from missrate.model import huge_pages
 from missrate.model.counts import D1_MISSES, MISPREDICTS, total
 from missrate.model.names import shortened
 from missrate.model.result import UNKNOWN, Measurement
@@ -18,6 +19,8 @@ NOTABLE_SHARE = 0.05
 PLACE = 0.5
 # A function is named from this share of the events.
 MAIN_PLACE = 0.25
+# Every program misses the TLB a little as it starts.
+FEWEST_TLB_MISSES = 1000
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,8 @@ def about_one(measurement: Measurement) -> list[Finding]:
         *_misses(measurement, shares),
         *_branches(measurement, shares["mispredicts"]),
         *_instructions(measurement, shares["instructions"]),
-        *_other_misses(measurement, shares),
+        *_code_misses(measurement, shares["I1mr"]),
+        *_tlb_misses(measurement, shares["TLB_misses"]),
         *_cycles(measurement),
         *_reads_and_writes(measurement),
         *_traffic(measurement),
@@ -47,20 +51,25 @@ def about_one(measurement: Measurement) -> list[Finding]:
 
 def of_analyses(subject: str, measurement: Measurement) -> list[Finding]:
     """What the analyses say. A findings.py has a function for each subject that it speaks on:
-    `why_misses`, `why_mispredicts`, `about_sharing`, and `about_run` for anything else."""
+    `why_misses`, `why_tlb_misses`, `why_mispredicts`, `about_sharing`, and `about_run` for anything
+    else."""
     speakers = analyses.offering("findings", subject, [measurement]).values()
     return [finding for speak in speakers for finding in speak(measurement)]
 
 
 def limits(measurement: Measurement) -> list[str]:
     """What must be known to read its numbers."""
-    return [*about_focus(measurement), *_start_up(measurement)]
+    return [*about_focus(measurement), *_huge_pages(measurement), *_start_up(measurement)]
 
 
 def why_not_ranked(measurements: Sequence[Measurement]) -> str:
     # The same `rep` strings add the same to every row, which leaves their order alone.
-    kinds = {caveat.kind for run in measurements for caveat in run.caveats}
-    if kinds <= {"rep"} and all(run.caveats == measurements[0].caveats for run in measurements):
+    doubts = [
+        [caveat for caveat in run.caveats if caveat.kind not in huge_pages.CAVEATS]
+        for run in measurements
+    ]
+    kinds = {caveat.kind for some in doubts for caveat in some}
+    if kinds <= {"rep"} and all(some == doubts[0] for some in doubts):
         return ""
     return (
         "These are not ranked: the runs did something that the simulation does not model, and "
@@ -202,16 +211,44 @@ def _instructions(measurement: Measurement, weight: float) -> Iterator[Finding]:
         yield Finding(place.sentence, PLACE * weight * place.share)
 
 
-def _other_misses(measurement: Measurement, shares: dict[str, float]) -> Iterator[Finding]:
-    for kind, figure, one, what in (
-        (rates.I1, "I1mr", "instruction", "I1, the cache for code"),
-        (rates.TLB, "TLB_misses", "data access", "the TLB, the cache for addresses of pages"),
-    ):
-        rate = kind.of(measurement.counts)
-        if rate and rate.whole and shares[figure] >= NOTABLE_SHARE:
-            often, is_one = words.how_often(rate, one, kind.whole_noun)
-            text = f"{words.capitalised(often)} {'misses' if is_one else 'miss'} {what}."
-            yield Finding(text, shares[figure])
+def _code_misses(measurement: Measurement, weight: float) -> Iterator[Finding]:
+    rate = rates.I1.of(measurement.counts)
+    if rate and rate.whole and weight >= NOTABLE_SHARE:
+        often, is_one = words.how_often(rate, "instruction", rates.I1.whole_noun)
+        text = f"{words.capitalised(often)} {'misses' if is_one else 'miss'} I1"
+        yield Finding(f"{text}, the cache for code.", weight)
+
+
+def tlb_misses_often(measurement: Measurement) -> bool:
+    rate = rates.TLB.of(measurement.counts)
+    return bool(rate and rate.part >= FEWEST_TLB_MISSES and (rate.percent or 0) >= NOTABLE_PERCENT)
+
+
+def _tlb_misses(measurement: Measurement, weight: float) -> Iterator[Finding]:
+    """Frequent ones are told early. They come with dearer misses of D1, which would hide them."""
+    rate, is_often = rates.TLB.of(measurement.counts), tlb_misses_often(measurement)
+    tlb = measurement.machine.TLB if measurement.machine else None
+    if not (tlb and rate and rate.whole and (is_often or weight >= NOTABLE_SHARE)):
+        return
+    often, is_one = words.how_often(rate, "data access", rates.TLB.whole_noun)
+    sentences = [
+        f"{words.capitalised(often)} {'misses' if is_one else 'miss'} the TLB, the cache for "
+        "addresses of pages."
+    ]
+    if causes := of_analyses("why_tlb_misses", measurement):
+        sentences += [cause.text for cause in causes]
+    elif is_often and not measurement.trace:
+        can_try = not measurement.impl and tlb.page < huge_pages.HUGE_PAGE
+        sentences.append(f"--explain says on which data{', and tries huge pages' * can_try}.")
+    yield Finding(" ".join(sentences), weight + ASKED * is_often)
+
+
+def _huge_pages(measurement: Measurement) -> Iterator[str]:
+    if any(caveat.kind == huge_pages.GRANTED for caveat in measurement.caveats):
+        yield (
+            "The TLB miss rate assumes that the program got the huge pages that it asked for, and "
+            "that they share the TLB with the small pages, an entry each."
+        )
 
 
 def _cycles(measurement: Measurement) -> Iterator[Finding]:

@@ -1,0 +1,1 @@
+"""Which data the TLB misses on, and whether huge pages would help."""
