@@ -114,8 +114,10 @@ static void take_turn(struct decoder *d, size_t count) {
 }
 
 static void take_marker(struct decoder *d, size_t count) {
-    expect(count == 3 && d->words[0] >= WAKES && d->words[0] < EVENT_KINDS &&
-           d->words[1] <= MOST_THREADS);
+    bool is_of_pages = d->words[0] == PAGES_GROW || d->words[0] == PAGES_SHRINK;
+    expect(
+        count == 3 && d->words[0] >= WAKES && d->words[0] < EVENT_KINDS &&
+        (is_of_pages ? !((d->words[1] | d->words[2]) >> SIZE_SHIFT) : d->words[1] <= MOST_THREADS));
     struct event *e = d->merger ? merger_room(d->merger, 1) : &d->batch[d->batched++];
     *e = (struct event){.kind = d->words[0],
                         .address = d->words[1],

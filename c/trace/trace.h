@@ -67,13 +67,19 @@ enum marker {
     RESUMES,                      /* it takes the thread up after a wait */
     STALLS,                       /* it waits for `amount` instructions' time, for a lock */
     RUNS, /* with --calls: the thread is the one that it runs; `amount` is 1 if that is new */
+    /* With --huge-pages. In place of a thread they have an address, and so many bytes from there on
+       now lie on huge pages, or on small ones again. */
+    PAGES_GROW,
+    PAGES_SHRINK,
 };
+
+enum { HUGE_PAGE_SHIFT = 21, HUGE_PAGE = 1 << HUGE_PAGE_SHIFT };
 
 /* Only Dinero's trace files have these. They are for the line of their address, or with a size of 0
  * for all lines. */
 enum upkeep {
-    COPY_BACK = RUNS + 1, /* a dirty line is written back, and stays */
-    INVALIDATE,           /* a line goes, and is not written back */
+    COPY_BACK = PAGES_SHRINK + 1, /* a dirty line is written back, and stays */
+    INVALIDATE,                   /* a line goes, and is not written back */
     EVENT_KINDS,
 };
 

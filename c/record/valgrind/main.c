@@ -32,6 +32,7 @@ static Bool take_option(const HChar *argument) {
            VG_BOOL_CLO(argument, "--calls", options.calls) ||
            VG_BOOL_CLO(argument, "--allocations", options.allocations) ||
            VG_BOOL_CLO(argument, "--places", options.places) ||
+           VG_BOOL_CLO(argument, "--huge-pages", options.huge_pages) ||
            VG_BOOL_CLO(argument, "--guard", options.guard) ||
            VG_BOOL_CLO(argument, "--files", options.files) ||
            VG_STR_CLO(argument, "--library-function", options.library_function) ||
@@ -116,6 +117,8 @@ static void before_system_call(ThreadId thread, UInt number, UWord *arguments, U
 static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count,
                               SysRes result) {
     guard_after_call(number, result);
+    if (options.huge_pages)
+        huge_pages_after_call(thread, number, arguments, result);
     if (SCHEDULES && !sr_isError(result))
         threads_after_call(number, arguments, sr_Res(result));
 }

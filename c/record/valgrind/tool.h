@@ -33,6 +33,7 @@ struct options {
     Bool allocations;  /* see allocations.c */
     Bool names;        /* better than cachegrind's, for the user's programs; see places.c */
     Bool library_data; /* name the libraries' variables */
+    Bool huge_pages;   /* see huge_pages.c */
     Bool guard, files; /* see guard.c */
     Long most_instructions;
     Addr linked_entry;
@@ -116,6 +117,9 @@ void refuse(const HChar *what, UWord number); /* ends the run, and says where it
 void guard_system_call(UInt number, const UWord *arguments);
 void guard_scheduled_call(ULong number, ULong time);
 void guard_after_call(UInt number, SysRes result);
+
+/* huge_pages.c */
+void huge_pages_after_call(ThreadId thread, UInt number, const UWord *arguments, SysRes result);
 
 /* mappings.c */
 void mappings_track(void);

@@ -74,6 +74,9 @@ INLINE void give_to_parts(struct machine *m, const struct event *e, struct bus *
         obey_hint(m, p, e);
     } else if (is_upkeep(e) && m->hints) {
         do_upkeep(m, e);
+    } else if (p->tlb && resizes_pages(e)) {
+        for (unsigned core = 0; core < MAX(m->core_count, 1); core++)
+            tlb_take_marker(m->cores[core].tlb, e);
     } else if (p->branches) {
         branch_unit_guess_target(p->branches, e);
     }

@@ -48,6 +48,7 @@ ANALYSES = [
     Listed("cores", "--cores", field="multicore"),
     Listed("branches", "--explain", field="branches"),
     Listed("usage", "--explain", field="explanation"),
+    Listed("pages", "--explain"),
     Listed("steps", "`profile step`", field="steps"),
     Listed("calls", "--calls", field="calls"),
     Listed("footprint"),

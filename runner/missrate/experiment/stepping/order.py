@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from missrate.experiment.executor import Executor
 from missrate.experiment.run import RunRequest, run
+from missrate.model import huge_pages
 from missrate.model.errors import MissrateError
 from missrate.model.result import Measurement
 from missrate.model.steps import Step, Steps, Window
@@ -54,7 +55,9 @@ def about_order(
 def _can_run_again(request: RunRequest, measurement: Measurement) -> bool:
     """Threads would take other turns at -O0, and a changed folder or a pipe means other work."""
     is_from_pipe = request.target.stdin and not request.target.stdin.is_file()
-    has_caveats = any(caveat.kind != "rep" for caveat in measurement.caveats)
+    has_caveats = any(
+        caveat.kind not in ("rep", *huge_pages.CAVEATS) for caveat in measurement.caveats
+    )
     is_long = measurement.counts["Ir"] > MOST_INSTRUCTIONS
     return not (measurement.impl or measurement.multicore or is_from_pipe or has_caveats or is_long)
 

@@ -9,6 +9,7 @@ from missrate.model.machine import Machine
 from missrate.model.multicore import MOST_CORES
 from missrate.model.result import UNKNOWN, Caveat
 from missrate.model.units import plural
+from missrate.tools.tracer import huge_pages
 
 # The C library's start and printf use a few `rep` instructions, which change nothing that matters.
 FEWEST_REP_STEPS = 256
@@ -102,6 +103,7 @@ class Notices:
                 f"{plural(stores, 'non-temporal store')} ran{self.where('non-temporal')}. They "
                 "pass a real cache by, but are simulated as ordinary writes."
             )
+        said |= huge_pages.caveats(self.times, machine)
         return [Caveat(kind=kind, text=text) for kind, text in said.items()]
 
 

@@ -8,6 +8,7 @@ from missrate.analyses.base import Analysis
 from missrate.machine import table
 from missrate.model.geometry import Geometry
 from missrate.model.hierarchy_rules import CacheLevel
+from missrate.model.huge_pages import HUGE_PAGE
 from missrate.model.machine import Machine
 from missrate.model.own_part import OwnPart
 from missrate.model.predictor import Predictor
@@ -70,6 +71,9 @@ class Plan:
             found.append("--transfers=yes")
         if self.machine.cores:
             found.append(f"--cores={self.machine.cores}")
+        # An assignment's scores do not depend on huge pages.
+        if self.machine.TLB and self.machine.TLB.page < HUGE_PAGE and not self.most_instructions:
+            found.append("--huge-pages=yes")
         if self.most_instructions:
             found += ["--guard=yes", f"--most-instructions={self.most_instructions}"]
         return found
