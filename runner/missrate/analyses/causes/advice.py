@@ -13,9 +13,10 @@ _METHOD = (
 
 def section(measurement: Measurement) -> Section:
     blocks: list[Block] = [_tip(each) for each in measurement.advice]
-    if any(each.misses_predicted is not None for each in measurement.advice):
+    for_caches = [advice for advice in measurement.advice if advice.kind != "huge-pages"]
+    if any(advice.misses_predicted is not None for advice in for_caches):
         blocks.append(Note(_METHOD))
-    if len(measurement.advice) == MOST_PIECES:
+    if len(for_caches) == MOST_PIECES:
         blocks.append(Note(f"Only the best {MOST_PIECES} pieces of advice are given."))
     return Section("Advice", blocks, in_terminal=True)
 
@@ -23,6 +24,7 @@ def section(measurement: Measurement) -> Section:
 def _tip(advice: Advice) -> Tip:
     outcome = "the gain was not simulated"
     if advice.misses_predicted is not None:
-        outcome = f"{advice.misses_now:,} misses become {advice.misses_predicted:,}"
+        noun = "TLB misses" if advice.kind == "huge-pages" else "misses"
+        outcome = f"{advice.misses_now:,} {noun} become {advice.misses_predicted:,}"
     place = f"At {advice.file}:{advice.line}: " if advice.line else "Why: "
     return Tip(advice.change, outcome, place + advice.evidence)

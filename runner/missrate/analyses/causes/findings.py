@@ -63,7 +63,7 @@ def why_misses(measurement: Measurement, cures: Mapping[str, str] = _CURES) -> l
         has_prefetcher = measurement.machine.policy_of("D1").prefetch != "none"
         text += ", if it did not prefetch." if has_prefetcher else "."
     # The advice is better than a general cure.
-    if main in cures and not measurement.advice:
+    if main in cures and all(advice.kind == "huge-pages" for advice in measurement.advice):
         text += f" {cures[main]}"
     found = [Finding(text, by_cause[main] / misses)]
     if by_cause.get("coherence", 0) >= NOTABLE_SHARE * misses:
