@@ -79,7 +79,7 @@ class Trial:
                     candidate.advice.model_copy(update={"misses_predicted": count})
                     for candidate, count in zip(self.candidates, misses, strict=True)
                 ]
-        self.measurement.advice = choice.best(self.measurement, tried)
+        self.measurement.advice = [*choice.best(self.measurement, tried), *self.measurement.advice]
         return "It had other misses than the first." if points and not tried else ""
 
 

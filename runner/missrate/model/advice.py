@@ -15,6 +15,7 @@ Kind = Literal[
     "split-struct",
     "interchange",
     "tile",
+    "huge-pages",
     "pointer-chase",
     "unpredictable-branch",
 ]
@@ -29,7 +30,7 @@ class Advice(Record):
     change: str
     evidence: str
     misses_now: int
-    """In D1, of all that was counted."""
+    """Of all that was counted: in the TLB for huge pages, and otherwise in D1."""
     misses_predicted: int | None = None
     """Absent unless the change was simulated."""
 
