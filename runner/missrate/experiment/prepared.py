@@ -104,6 +104,9 @@ class SourceFiles:
             key=lambda cost: (is_library_file(cost.file), -cost.counts.get("Ir", 0)),
         )
         self.read((cost.file for cost in ranked), root)
+        if found := measurement.explanation:
+            self.read(found.site_files, root)
+            found.site_files = sorted({short_name(file, root) for file in found.site_files})
         for line in measurement.lines:
             line.file = short_name(line.file, root)
         for function in measurement.functions:

@@ -58,3 +58,5 @@ class Explanation(Record):
     """In D1's, those of the lower levels, without samples."""
     usage: dict[str, Usage] = {}
     """In D1's, by the same names as `symbols`."""
+    site_files: list[str] = []
+    """A heap block is named like util.c:7. These are all of the program's files of such names."""

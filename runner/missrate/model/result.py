@@ -167,6 +167,8 @@ class Measurement(Record):
     advice: list[Advice] = []
     code: list[LineCode] = []
     steps: Steps | None = None
+    source_root: str = Field(default="", exclude_if=lambda root: not root)
+    """The folder from which its files are named, on the computer that measured it."""
     analyses: dict[str, Any] = Field(default={}, exclude_if=lambda results: not results)
     """The results of the analyses that have no field above, by name. Every new one goes here."""
 

@@ -204,6 +204,7 @@ class Variant:
             parameters=self.parameters,
             hot_data=self.hot_data,
             unit=self.unit,
+            source_root=str(self.source_root).encode(errors="replace").decode(),
         )
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import PurePath
 
 from missrate.analyses.branches import causes
 from missrate.analysis import words
@@ -66,7 +65,7 @@ def why_mispredicts(measurement: Measurement) -> list[Finding]:
 
 def place(branch: Branch) -> str:
     if branch.line and branch.file != UNKNOWN:
-        return f"{PurePath(branch.file).name}:{branch.line}"
+        return f"{branch.file}:{branch.line}"
     address = f"{branch.address:#x}"
     return address if branch.function == UNKNOWN else f"{address} in {branch.function}"
 

@@ -1,6 +1,6 @@
 """Asks why each miss of a level happened."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from missrate.analyses.base import Analysis, Traced
@@ -8,6 +8,7 @@ from missrate.analyses.causes.reading import explanation
 from missrate.experiment.subjects import Subject
 from missrate.model.geometry import Level
 from missrate.model.machine import Machine
+from missrate.model.usage import SITE
 from missrate.tools.tracer.plan import Plan, word
 
 
@@ -29,7 +30,17 @@ class Causes(Analysis):
     def add_to(self, run: Traced, subject: Subject) -> None:
         # `profile step` asks for causes too, but shows them only beside each step.
         if subject.focus.explain and run.findings.plan.machine.has_caches:
-            run.measurement.explanation = explanation(run.findings)
+            found = run.measurement.explanation = explanation(run.findings)
+            found.site_files = _site_files(found.symbols, subject)
+
+
+def _site_files(data: Iterable[str], subject: Subject) -> list[str]:
+    sites = (SITE.fullmatch(part) for name in data for part in name.split(" from "))
+    if not (names := {site[1] for site in sites if site}):
+        return []
+    from missrate.targets.source_files import files_named
+
+    return files_named(subject.variant.build().executable, names)
 
 
 def wanted(subject: Subject, machine: Machine) -> list[Analysis]:
