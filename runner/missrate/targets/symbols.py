@@ -79,7 +79,8 @@ def layout(
         data += [Symbol(p.name, message.low + p.low, message.low + p.high) for p in message_parts]
     named = _named(function, functions, "--function", has_libraries) if function else []
     entries = sorted({symbol.low for symbol in named})
-    sites = tuple(Path(name).name for name in only if SITE.fullmatch(name))
+    typed_sites = (name.split(" from ") for name in only if SITE.fullmatch(name))
+    sites = tuple(" from ".join(Path(part).name for part in site) for site in typed_sites)
     variables = [name for name in only if name not in AREAS and not SITE.fullmatch(name)]
     meant = {name: _named(name, data, "--only", has_libraries) for name in variables}
     chosen = {symbol.name for symbols in meant.values() for symbol in symbols}
