@@ -35,6 +35,7 @@ def carry_out(call: Call) -> Report:
     result = saved.load_together(paths)
     call.stamp(result)
     report = Report(result, paths)
+    report.is_stored = True
     try:
         _ = report.page
     except (AssertionError, ArithmeticError, LookupError, StopIteration, ValueError) as error:

@@ -73,6 +73,8 @@ class Report:
         """Each student's, for `save`. Unpacked, a class's is too large to keep."""
         self.kept_pages: dict[str, bytes] = {}
         """Compressed, the pages of those whose grades were kept from an earlier grading."""
+        self.is_stored = False
+        """Whether it was read from a file, so that its sources may have changed since."""
         self._inputs = [path.absolute() for path in inputs]
 
     @property
@@ -86,7 +88,7 @@ class Report:
     @property
     def tables(self) -> dict[str, list[dict[str, Any]]]:
         """The rows of each table beside result.csv: `tables["cores"]` are those of cores.csv."""
-        tables = spreadsheet.side_tables(self.result)
+        tables = spreadsheet.side_tables(self.result, self.is_stored)
         return {name: _by_column(table) for name, table in tables.items()}
 
     @property
@@ -112,7 +114,7 @@ class Report:
         """`saved_as` is the version of the folder's result.json, if that holds this result."""
         keep_json, grading = saved_as is not None, self.result.grading
         with drafts.draft_in(out) as draft:
-            folder.draw_result(draft, self.result, self.page, keep_json)
+            folder.draw_result(draft, self.result, self.page, keep_json, self.is_stored)
             has_feedback = bool(self.packed_feedback) and not keep_json
             if grading and has_feedback:
                 self._draw_feedback(draft)
@@ -148,6 +150,14 @@ class Report:
         with only_our_errors(), tempfile.TemporaryDirectory() as scratch:
             folder.write_page(path := Path(scratch, "report.html"), page)
             return path.read_text(encoding="utf-8")
+
+    def markdown(self) -> str:
+        """A comparison as a short comment for a pull request."""
+        from missrate.report.formats.comment import comment
+
+        if not self.result.comparison:
+            raise InputError(f"Only `compare` gives Markdown, and this is of `{self.result.kind}`.")
+        return comment(self.result, self.page)
 
     def _repr_html_(self) -> str:
         """In a frame without scripts, which keeps its styles apart from the notebook's own."""

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
@@ -93,6 +94,14 @@ def _names(joined: str, what: str) -> list[str]:
     return split_list(joined, what) and split_names(joined)
 
 
+def _gates(value: Any, name: str) -> list[str]:
+    """A function's name may have commas in it, so only one after a limit ends a gate."""
+    texts = _texts(not_empty(value, name), name)
+    gates = (gate for text in texts for gate in re.findall(r"(?s).*?=[\s\d.+%]+(?:,|$)|.+", text))
+    found = list(dict.fromkeys(filter(None, (gate.strip(", \t\r\n") for gate in gates))))
+    return found or split_list("", "--fail-above")
+
+
 def _files(joined: str, what: str) -> list[str]:
     return [joined] if Path(joined).exists() else split_list(joined, what)
 
@@ -177,6 +186,7 @@ File = Annotated[Name | None, Kind(path, "path")]
 ExistingFile = Annotated[Name | None, Kind(path, "existing file")]
 Switch = Annotated[bool | None, Kind(_switch, "switch")]
 List = Annotated[Words | None, Kind(listed(split_list).read, "repeated")]
+Gates = Annotated[Words | None, Kind(_gates, "repeated")]
 Choices = Annotated[Words | None, listed(split_list, may_be_blank=True)]
 Numbers = Annotated[Words | None, listed(parse_numbers)]
 Sizes = Annotated[Words | None, listed(parse_numbers, may_be_blank=True)]
