@@ -235,8 +235,8 @@ class LeaksKeywords(TargetKeywords, Working, total=False):
 
 class CompareKeywords(Saving, total=False):
     fail_above: Annotated[
-        values.List,
-        Option("Exit with 1 if it rose by more, like D1mr=5% or instructions=1000.", "FIGURE=RISE"),
+        values.Gates,
+        Option("Exit with 1 if it rose by more, like D1mr=5% or blur:Ir=1000.", "FIGURE=RISE"),
     ]
 
 
