@@ -1,13 +1,12 @@
 """Pairs the measurements of two results, and judges what changed by more than the noise."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from math import comb
 from statistics import median
 
 from missrate.analysis import differences, figures, labels, regrade
 from missrate.analysis.differences import Pair
+from missrate.analysis.gates import Gate, narrowed
 from missrate.analysis.metric import exact
 from missrate.analysis.speeds import WITHIN_NOISE
 from missrate.analysis.statistics import Range, median_interval, noise_range, overlap
@@ -19,24 +18,6 @@ from missrate.model.units import format_figure, plural
 
 HIGHEST_CHANCE = 0.05
 _OF_TIME = ("clock", "cycles", "time")
-
-
-@dataclass(frozen=True)
-class Gate:
-    figure: str
-    allowed: float
-    is_percent: bool
-
-
-def parse_gate(text: str) -> Gate:
-    match = re.fullmatch(r"\s*(.+?)\s*=\s*\+?([0-9]{1,18}(?:\.[0-9]{1,9})?)\s*(%?)\s*", text)
-    if not match:
-        raise InputError(f"--fail-above takes a figure and a rise, like D1mr=5% or Ir=1000: {text}")
-    try:
-        figures.check(match[1])
-    except ValueError as error:
-        raise InputError(f"--fail-above {text}: {error}") from error
-    return Gate(match[1], float(match[2]), bool(match[3]))
 
 
 def change_text(before: float, after: float) -> str:
@@ -128,31 +109,33 @@ def _caveats(pairs: Sequence[Pair]) -> list[str]:
 def _judge(gate: Gate, pairs: Sequence[Pair]) -> Iterator[Verdict]:
     names = labels.varying([after for _, after in pairs])
     judged = False
-    for pair in pairs:
+    for whole in pairs:
+        case = labels.label(whole[1], names) if names else ""
+        pair, title, doubts = narrowed(gate, whole, case)
         before, after = (figures.value(gate.figure, side) for side in pair)
         if before is None and after is None:
             continue
         if before is None or after is None:
-            raise InputError(
-                f"--fail-above {gate.figure}: only one of the results has that figure."
-            )
+            raise InputError(f"--fail-above {gate}: only one of the results has that figure.")
         judged = True
         allowed = exact(gate.allowed) * (abs(exact(before)) / 100 if gate.is_percent else 1)
         is_over = exact(after) - exact(before) > allowed
         passed = not is_over or noise_explains(gate.figure, pair)
         was, now = (figure_text(gate.figure, side) for side in pair)
         change = figure_change_text(gate.figure, pair)
-        where = f"{labels.label(pair[1], names)}: " if names else ""
+        where = f"{case}: " if names else ""
         doubt = " perf only estimated that count." if _is_estimate(gate.figure, pair) else ""
         if is_over and passed:
             doubt += " The medians differ by more, but only more runs could show a true rise."
+        doubt += "".join(f" {sentence}" for sentence in doubts)
         yield Verdict(
             passed=passed,
-            text=f"{where}{gate.figure} went from {was} to {now} ({change}); it may rise by "
+            text=f"{where}{title} went from {was} to {now} ({change}); it may rise by "
             f"{format_figure(gate.allowed)}{'%' if gate.is_percent else ''}.{doubt}",
         )
     if not judged:
-        raise InputError(f"--fail-above {gate.figure}: neither result has that figure.")
+        by_function = " by function" if gate.function else ""
+        raise InputError(f"--fail-above {gate}: neither result has that figure{by_function}.")
 
 
 def _is_estimate(figure: str, pair: Pair) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from missrate.analysis import changes
+from missrate.analysis.gates import parse_gate
 from missrate.experiment import saved
 from missrate.library.call import Call, from_python
 from missrate.library.keywords import CompareKeywords
@@ -24,6 +25,7 @@ def compare(
     """Shows what changed between two reports, or two files that `load` reads.
 
     >>> missrate.compare(before, after, fail_above="D1mr=5%").result.comparison.verdicts
+    >>> missrate.compare(before, after, fail_above="blur:misses=5%").markdown()
     """
     sides = before, after
     names = [(s.result.command or s.result.title) if isinstance(s, Report) else s for s in sides]
@@ -33,7 +35,7 @@ def compare(
 
 def carry_out(call: Call, sides: Sequence[object] = (None, None)) -> Report:
     """A side that is not a report is read from the file that the call names."""
-    gates = [changes.parse_gate(gate) for gate in call.options.get("fail_above", [])]
+    gates = [parse_gate(gate) for gate in call.options.get("fail_above", [])]
     named = [
         side if isinstance(side, Report) else Path(word)
         for side, word in zip(sides, call.words, strict=True)
