@@ -92,7 +92,9 @@ class _Names:
 
     def of_old(self, file: str, line: int) -> str:
         if line and file in self._compared and (file, line) not in self._moved:
-            return "old " + _name(self._old, file, line, " (gone)")
+            # As FILE:LINE, it would lead to whatever line has that number now.
+            text = "".join(self._old[file][line - 1 : line])
+            return f"old line {line} of {file} (gone) {text}".strip()
         return self.of_new(self._renamed.get(file, file), self._moved.get((file, line), line))
 
     def of_new(self, file: str, line: int) -> str:
@@ -117,10 +119,13 @@ def _renamed(before: set[str], after: set[str]) -> dict[str, str]:
         {file for file in files if not is_library_file(file)}
         for files in (before - after, after - before)
     )
-    by_name = {PurePath(name).name: name for name in sorted(new)}
-    found = {
-        old: by_name.pop(PurePath(old).name)
-        for old in sorted(gone)
-        if PurePath(old).name in by_name
-    }
+    found: dict[str, str] = {}
+    # a/util.c is more like a/util.c in another checkout than like b/util.c.
+    for length in range(max((len(PurePath(file).parts) for file in gone), default=0), 0, -1):
+        by_ending = {
+            PurePath(file).parts[-length:]: file for file in sorted(new - {*found.values()})
+        }
+        for old in sorted(gone - found.keys()):
+            if (ending := PurePath(old).parts[-length:]) in by_ending:
+                found[old] = by_ending.pop(ending)
     return {min(gone): min(new)} if len(gone) == len(new) == 1 else found

@@ -17,6 +17,7 @@ from missrate.library.report import Report
 from missrate.report import folder
 from missrate.report.formats import terminal
 from missrate.report.formats.spreadsheet import result_csv
+from missrate.report.paths import Paths
 from missrate.report.sections.native import how_often
 
 _NOT_PART_OF_THE_REQUEST = ("--out", "--format", "--jobs", "-j")
@@ -98,13 +99,16 @@ def command_text(words: Sequence[str]) -> str:
 def show(report: Report, given: Options) -> None:
     assert report.folder
     if given["format"] == "table":
-        terminal.show(report.page)
+        terminal.show(report.page, Paths(report.result, report.is_stored).in_text)
         lines = [how_often(report.result), f"Report: {report.folder / 'report.html'}"]
         click.echo("\n" + "\n".join(filter(None, lines)))
         return
+    if given["format"] == "markdown":
+        click.echo(report.markdown(), nl=False)
+        return
     as_text = folder.result_json if given["format"] == "json" else result_csv
     click.echo(as_text(report.result), nl=False)
-    say(report.notes)
+    say(map(Paths(report.result, report.is_stored).in_text, report.notes))
 
 
 def say(notes: Iterable[str]) -> None:

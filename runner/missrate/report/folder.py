@@ -28,9 +28,12 @@ def result_json(result: Result) -> str:
     return result.model_dump_json(indent=None if is_long else 1) + "\n"
 
 
-def draw_result(draft: Path, result: Result, page: Page, keep_json: bool = False) -> None:
+def draw_result(
+    draft: Path, result: Result, page: Page, keep_json: bool = False, is_stored: bool = False
+) -> None:
     """All but the feedback, into a draft. `keep_json` redraws a result where it is saved."""
-    beside = {f"{name}.csv": to_csv(table) for name, table in side_tables(result).items()}
+    tables = side_tables(result, is_stored)
+    beside = {f"{name}.csv": to_csv(table) for name, table in tables.items()}
     for other_files in analyses.offering("files", "files", result.measurements).values():
         beside |= other_files(result)
     if result.kind == "step":

@@ -10,7 +10,8 @@ from missrate.machine import table
 from missrate.model.advice import Advice
 from missrate.model.counts import EVENTS
 from missrate.model.geometry import Level
-from missrate.model.result import Measurement, Result
+from missrate.model.result import UNKNOWN, Measurement, Result
+from missrate.report.paths import Paths
 
 
 def result_csv(result: Result) -> str:
@@ -27,13 +28,15 @@ def result_table(result: Result) -> list[list[Field]]:
     return [[*columns], *([row.get(name) for name in columns] for row in rows)]
 
 
-def side_tables(result: Result) -> dict[str, list[list[Field]]]:
+def side_tables(result: Result, is_stored: bool = False) -> dict[str, list[list[Field]]]:
     """The tables that stand beside result.csv, by the stems of their files."""
     makers = [*analyses.offering("table", "tables", result.measurements).values(), _advice_table]
     by_stem: dict[str, list[tuple[Measurement, list[dict[str, Field]]]]] = {}
     for make, measurement in product(makers, result.measurements):
         for stem, rows in make(measurement).items():
             if rows:
+                paths = Paths(result, is_stored, measurement)
+                rows = [_with_paths(row, paths) for row in rows]
                 by_stem.setdefault(stem, []).append((measurement, rows))
     tables: dict[str, list[list[Field]]] = {}
     for stem, found in by_stem.items():
@@ -46,10 +49,23 @@ def side_tables(result: Result) -> dict[str, list[list[Field]]]:
             for row in some
         ]
         columns = list(dict.fromkeys(name for row in rows for name in row))
+        columns.sort(key=lambda name: name == "place")
         tables[stem] = [[*columns], *([row.get(name) for name in columns] for row in rows)]
     if "data" in tables:
-        tables.setdefault("advice", [[*Advice.model_fields]])
+        tables.setdefault("advice", [[*Advice.model_fields, "place"]])
     return tables
+
+
+def _with_paths(row: dict[str, Field], paths: Paths) -> dict[str, Field]:
+    """`file` opens from the working folder, and the new column `place` is FILE:LINE."""
+    if "file" not in row:
+        return row
+    row = row | {key: paths.in_text(str(row[key])) for key in ("change", "evidence") if key in row}
+    file, line = row["file"], int(row.get("line") or 0)
+    if not file or file == UNKNOWN:
+        return row | {"place": None}
+    path = paths.of(str(file), line)
+    return row | {"file": path, "place": f"{path}:{line}" if line else None}
 
 
 def _advice_table(measurement: Measurement) -> dict[str, list[dict[str, Field]]]:

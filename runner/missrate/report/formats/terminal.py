@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import rich.box
 import rich.table
@@ -32,39 +32,43 @@ def plain(text: str, style: str = "") -> Text:
     return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text), style=style)
 
 
-def show(page: Page) -> None:
+def show(page: Page, with_paths: Callable[[str], str] = str) -> None:
+    """`with_paths` rewrites each FILE:LINE in a text, so that it opens from here."""
     console = Console(highlight=False)
     console.print(plain(page.title, "bold"), soft_wrap=True)
     if page.subtitle:
         console.print(plain(page.subtitle, "dim"), soft_wrap=True)
-    _show_blocks(console, page.sections)
+    _show_blocks(console, page.sections, with_paths)
     for note in page.notes:
-        console.print(plain(f"Note: {note}", "yellow"), soft_wrap=True)
+        console.print(plain(f"Note: {with_paths(note)}", "yellow"), soft_wrap=True)
 
 
-def _show_blocks(console: Console, blocks: Sequence[Block]) -> None:
+def _show_blocks(
+    console: Console, blocks: Sequence[Block], with_paths: Callable[[str], str]
+) -> None:
     for block in blocks:
         if isinstance(block, Section) and block.in_terminal and block.blocks:
             basis = plain(f" ({block.basis})" if block.basis else "", "not bold dim")
-            console.print(Text("\n") + plain(block.title, "bold") + basis)
-            _show_blocks(console, block.blocks)
+            console.print(Text("\n") + plain(with_paths(block.title), "bold") + basis)
+            _show_blocks(console, block.blocks, with_paths)
         elif isinstance(block, Section) and block.in_terminal and block.instead:
             console.print(plain(f"\n{block.title}: {block.instead}", "dim"), soft_wrap=True)
         elif isinstance(block, Widget):
-            _show_blocks(console, block.blocks)
+            _show_blocks(console, block.blocks, with_paths)
         elif isinstance(block, Findings):
-            _show_blocks(console, [Sentences(block.leading)])
+            _show_blocks(console, [Sentences(block.leading)], with_paths)
         elif isinstance(block, Tip):
-            _show_blocks(console, [Sentences([f"{block.change}: {block.outcome}. {block.reason}"])])
+            tip = f"{block.change}: {block.outcome}. {block.reason}"
+            _show_blocks(console, [Sentences([tip])], with_paths)
         elif isinstance(block, Cards):
             rows = [(card.title, card.value, card.detail) for card in block.cards]
-            _show_table(console, Table(["", "", ""], rows, text_columns=(0, 2)))
+            _show_table(console, Table(["", "", ""], rows, text_columns=(0, 2)), with_paths)
         elif isinstance(block, Table):
-            _show_table(console, block)
+            _show_table(console, block, with_paths)
         elif isinstance(block, ByteMap):
             _show_bytes(console, block)
         elif isinstance(block, Sentences):
-            for sentence in block.sentences:
+            for sentence in map(with_paths, block.sentences):
                 console.print(plain(textwrap.indent(sentence, "  ")), soft_wrap=True)
         elif isinstance(block, Code):
             console.print(plain(block.text.rstrip()), soft_wrap=True)
@@ -84,7 +88,7 @@ def _show_bytes(console: Console, figure: ByteMap) -> None:
         console.print(f"  ... and {-room:,} more rows in the report.")
 
 
-def _show_table(console: Console, table: Table) -> None:
+def _show_table(console: Console, table: Table, with_paths: Callable[[str], str]) -> None:
     most = min(table.rows_at_first or MOST_ROWS, MOST_ROWS)
     drawn = rich.table.Table(
         box=rich.box.SIMPLE_HEAD, show_header=any(table.columns), show_edge=False, padding=(0, 1)
@@ -93,9 +97,10 @@ def _show_table(console: Console, table: Table) -> None:
         is_text = index in table.text_columns
         drawn.add_column(plain(column), justify="left" if is_text else "right", overflow="fold")
     for row in table.rows[:most]:
-        drawn.add_row(*(plain(cell if isinstance(cell, str) else cell.text) for cell in row))
+        texts = (cell if isinstance(cell, str) else cell.text for cell in row)
+        drawn.add_row(*(plain(with_paths(text)) for text in texts))
     if table.caption:
-        console.print(plain(f" {table.caption}", "italic"), soft_wrap=True)
+        console.print(plain(f" {with_paths(table.caption)}", "italic"), soft_wrap=True)
     # A number that is cut or folded to fit is a wrong number, so such a table may run wide.
     has_numbers = len(table.text_columns) < len(table.columns)
     wide = Console(highlight=False, width=1000) if has_numbers or not console.is_terminal else None

@@ -1,5 +1,6 @@
 """The tables of what changed by function and by line."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from missrate.analysis import cost_changes, line_changes
@@ -11,6 +12,7 @@ from missrate.model.result import UNKNOWN, FunctionCost, LineCost
 from missrate.report.document import Block, Cell, Details, Note, Section, Sentences, Table
 from missrate.report.sections import answer, costs
 
+BY_FUNCTION = "By function"
 ROWS_AT_FIRST = 15
 MOST_ROWS = 1000
 LONGEST_NAME = 90
@@ -18,7 +20,7 @@ _COLUMNS = (
     *("Instructions", "Data accesses", "D1 misses"),
     *("True sharing", "False sharing", "LL misses", "Mispredicts"),
 )
-_ORDER = (
+ORDER = (
     "What got notably worse comes first, and then the largest changes. A rise is shaded orange "
     "and a fall blue, by its share of the whole."
 )
@@ -31,7 +33,7 @@ _PASSED_ON = (
 
 def functions_section(pair: Pair) -> Section:
     if not (_wholes(pair) and all(side.functions for side in pair)):
-        return Section("By function", [])
+        return Section(BY_FUNCTION, [])
     own, inclusive = cost_changes.by_function(pair), cost_changes.with_callees(pair)
     names = {cost.name for side in pair for cost in side.functions}
     shown = cut_apart(names | {change.name for change in own + inclusive}, LONGEST_NAME)
@@ -47,17 +49,17 @@ def functions_section(pair: Pair) -> Section:
     elif blocks and any(side.calls for side in pair):
         blocks.append(Sentences(["Only one side has its calls, so callees are not included."]))
     if not blocks:
-        return Section("By function", [], in_terminal=True, instead="No function changed.")
+        return Section(BY_FUNCTION, [], in_terminal=True, instead="No function changed.")
     cells = [named(change) for change in (inclusive or own)[:ROWS_AT_FIRST]]
     if long := [[cell.text, cell.note] for cell in cells if cell.note]:
         whole_names = Table(["Shown as", "Name"], long, text_columns=(0, 1))
         blocks.append(Details("Whole names of the first rows", [whole_names]))
     if not all(change.before and change.after for change in own):
         blocks.append(Note("A function that is new or gone may only have been renamed or inlined."))
-    blocks.append(Note(_ORDER))
+    blocks.append(Note(ORDER))
     if any(_executed(side.functions) < side.counts.get("Ir", 0) for side in pair):
         blocks.append(Sentences([_TRIMMED.format("functions")]))
-    return Section("By function", blocks, "simulated", in_terminal=True)
+    return Section(BY_FUNCTION, blocks, "simulated", in_terminal=True)
 
 
 def lines_section(pair: Pair, sources: line_changes.Sources) -> Section:
@@ -66,7 +68,9 @@ def lines_section(pair: Pair, sources: line_changes.Sources) -> Section:
     changes, doubt = line_changes.by_line(pair, sources)
 
     def named(change: Change) -> Cell:
-        text = cut(change.name, LONGEST_NAME)
+        # A path that is cut does not open.
+        place = re.match(r".{1,500}?:\d+ ", change.name)
+        text = cut(change.name, max(LONGEST_NAME, place.end() + 1 if place else 0))
         return Cell(text, note="" if text == change.name else change.name[:1000])
 
     if not (blocks := _table("Line", changes, pair, named)):
