@@ -12,14 +12,16 @@ from missrate.library.keywords import CompareKeywords
 @click.command("compare")
 @click.argument("before", type=options.FILE)
 @click.argument("after", type=options.FILE)
-@options.of(CompareKeywords)
+@options.of(CompareKeywords, "markdown")
 def command(**given: Any) -> int:
     """Show what changed between two results, in total, by function and by line.
 
     Each is a report's folder, a result.json, a cachegrind.out or the output of perf stat.
+    A gate on a function takes its own cost; blur:inclusive_misses=5% adds its callees.
 
     \b
       profile compare before/ after/ --fail-above D1mr=5%
+      profile compare before/ after/ --fail-above blur:misses=5% --format markdown
     """
     with output.calling(CompareKeywords, [given["before"], given["after"]], given) as call:
         report = carry_out(call)

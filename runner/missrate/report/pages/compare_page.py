@@ -29,6 +29,7 @@ from missrate.report.sections import answer, modelled, native, regrade
 from missrate.report.sections.changes import functions_section, lines_section
 from missrate.report.sections.method import method_section
 
+GATE = "Gate"
 MOST_VERDICTS = 40
 MOST_IN_DETAIL = 12
 _UNLIKE = (
@@ -67,7 +68,7 @@ def _gate(comparison: Comparison) -> Section:
     if rest := verdicts[MOST_VERDICTS:]:
         failed = sum(not verdict.passed for verdict in rest)
         lines[MOST_VERDICTS:] = [f"result.json has {len(rest):,} more, of which {failed:,} failed."]
-    return Section("Gate", [Sentences(lines)] if lines else [], in_terminal=True)
+    return Section(GATE, [Sentences(lines)] if lines else [], in_terminal=True)
 
 
 def _in_detail(pairs: Sequence[Pair], names: Sequence[str], sources: Sources) -> list[Block]:
