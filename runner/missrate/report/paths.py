@@ -105,8 +105,8 @@ class Paths:
         namesakes = self._by_last_part.get(name, [])
         if len(namesakes) > 1:
             ran = {cost.file for run in self._runs for cost in run.lines if cost.line == line}
-            # With --function, the line that was meant need not be among those that were counted.
-            is_whole = not any(run.function for run in self._runs)
+            # In a part of a run, the line that was meant need not be among those that were counted.
+            is_whole = not any(run.is_focused for run in self._runs)
             namesakes = [file for file in namesakes if file in ran and is_whole]
         return namesakes[0] if len(namesakes) == 1 else ""
 

@@ -148,6 +148,7 @@ def _method(result: Result, blocks: Sequence[Block]) -> Iterator[str]:
         "Simulated machine:": [*map(describe_machine, afters)],
         "Counted only in": [run.function for run in afters],
         "Counted only for": [", ".join(run.only) for run in afters],
+        "Counted with": [" ".join(run.region.options()) for run in afters],
         "Tools:": [f"{name} {version}" for name, version in result.tools.items()],
     }
     told = {start: ", ".join(dict.fromkeys(filter(None, facts[start]))) for start in facts}
