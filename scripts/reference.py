@@ -37,6 +37,7 @@ OTHER_COLUMNS = {
     "function only warm skip_calls markers skip stop_after": "what was counted, if not everything",
     "policy": "in words, how the machine's caches differ from cachegrind's",
     "group": "a study's experiment, or a comparison's side",
+    "partial": "why only a part of the run is counted",
     "caveats": "what the run did that is not modelled",
     "missing": "why cells are empty; a figure that could not be had is never 0",
 }

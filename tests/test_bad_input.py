@@ -57,7 +57,7 @@ def test_programs_that_fail(body, said):
     headers = "#include <stdlib.h>\n#include <unistd.h>\n#include <sys/wait.h>\n"
     write("bad.c", f"{headers}int main() {{ {body} }}")
     assert said in refused("run bad.c", status=1)
-    assert not Path("reports").exists()
+    assert Path("reports").exists() == ("SIG" in said), "only a signal leaves a report"
 
 
 def test_an_endless_loop_is_stopped():

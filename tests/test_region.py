@@ -125,7 +125,20 @@ def test_an_endless_program_is_stopped_after_what_is_counted():
         "endless.c",
         "volatile int n; __attribute__((noinline)) void f(void) { n++; } int main(void) { for (;;) f(); }",
     )
-    assert measured("endless.c --function f --skip 1M --stop-after 2K")["counts"]["Ir"] == 2048
+    found = measured("endless.c --function f --skip 1M --stop-after 2K")
+    assert found["counts"]["Ir"] == 2048
+    assert "--stop-after" in found["partial"]
+    assert "--stop-after" in measured("aes --stop-after 1K")["partial"]
+
+
+def test_a_followed_program_has_its_region():
+    write("warmed.c", WARMED)
+    run("gcc", "-O2", "warmed.c", "-o", "warmed")
+    script = Path(write("twice.sh", "#!/bin/sh\n./warmed\n./warmed\n"))
+    script.chmod(0o755)
+    alone = measured("warmed --function timed --skip-calls 2")["counts"]
+    both = measured("twice.sh --follow --function timed --skip-calls 2")["counts"]
+    assert both["Ir"] == 2 * alone["Ir"] > 0
 
 
 @pytest.mark.parametrize(

@@ -151,12 +151,11 @@ def test_verification_fails_when_runs_differ():
 @pytest.mark.parametrize(
     "body, said",
     [
-        ("*(volatile int *)0 = 1", "SIGSEGV"),
         ("fork()", "another process"),
         ('execl("/bin/true", "true", NULL)', "replaced itself"),
     ],
 )
-def test_a_partial_trace_is_never_a_result(body, said):
+def test_a_broken_trace_is_never_a_result(body, said):
     write("bad.c", f"#include <unistd.h>\nint main() {{ {body}; }}")
     assert said in refused("sweep bad.c", status=1)
 

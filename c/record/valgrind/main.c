@@ -29,6 +29,7 @@ static Bool take_option(const HChar *argument) {
            VG_BOOL_CLO(argument, "--without-data", options.without_data) ||
            VG_BOOL_CLO(argument, "--names", options.names) ||
            VG_BOOL_CLO(argument, "--library-data", options.library_data) ||
+           VG_STR_CLO(argument, "--follow", options.follow) ||
            VG_BOOL_CLO(argument, "--calls", options.calls) ||
            VG_BOOL_CLO(argument, "--allocations", options.allocations) ||
            VG_BOOL_CLO(argument, "--places", options.places) ||
@@ -53,6 +54,7 @@ static Bool take_option(const HChar *argument) {
 static void start(void) {
     if (options.descriptor >= 0)
         options.descriptor = VG_(safe_fd)(options.descriptor);
+    follow_start(take_option);
     if (options.guard)
         VG_(umsg)("tracer: guarding\n");
     else
@@ -70,6 +72,7 @@ static void start(void) {
 static void finish(Int status) {
     notice("instructions", channel_close());
     notices_print();
+    follow_finish();
 }
 
 void stop_early(void) {
@@ -98,6 +101,7 @@ static void run_thread(ThreadId thread, ULong blocks) {
 }
 
 static void stop_thread(ThreadId thread, ULong blocks) {
+    channel_tell_progress();
     region_after_code();
     if (SCHEDULES)
         threads_after_code();
@@ -112,6 +116,7 @@ static void before_system_call(ThreadId thread, UInt number, UWord *arguments, U
     if (options.guard)
         guard_system_call(number, arguments);
     paths_before_call(number, arguments);
+    follow_before_call(number, arguments);
 }
 
 static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count,
@@ -119,6 +124,7 @@ static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UI
     guard_after_call(number, result);
     if (options.huge_pages)
         huge_pages_after_call(thread, number, arguments, result);
+    follow_after_call();
     if (SCHEDULES && !sr_isError(result))
         threads_after_call(number, arguments, sr_Res(result));
 }
@@ -142,7 +148,6 @@ static void register_tool(void) {
     VG_(track_stop_client_code)(stop_thread);
     VG_(track_pre_thread_ll_exit)(end_thread);
     mappings_track();
-    VG_(atfork)(NULL, NULL, channel_abandon);
 }
 
 VG_DETERMINE_INTERFACE_VERSION(register_tool)

@@ -22,6 +22,12 @@ void notice(const HChar *kind, ULong times) {
     *notice_counter(kind, "???") += times;
 }
 
+/* The counters stay, since generated code adds to them. */
+void notices_forget(void) {
+    for (struct notice *met = notices; met; met = met->next)
+        met->times = 0;
+}
+
 void notices_print(void) {
     for (const struct notice *met = notices; met; met = met->next)
         if (met->times)

@@ -25,6 +25,7 @@ enum { MOST_FUNCTIONS = 64 };
 enum recording { RECORD_NOTHING, RECORD_ACCESSES, RECORD_BLOCKS };
 struct options {
     Int descriptor;
+    const HChar *follow; /* a folder; see follow.c */
     enum recording recording;
     Int cores;                    /* if any, see threads/threads.h */
     Bool places;                  /* name each instruction's file, line and function */
@@ -59,6 +60,7 @@ extern record *const nearly_full;
 extern ULong instructions; /* all that have run */
 extern ULong counting;     /* 0 or 1, and a whole word so that generated code can add it */
 void channel_flush(void);
+void channel_tell_progress(void);
 /* Nothing is sent before this, which makes the caches cold then. */
 void channel_start(void);
 void channel_set_counting(Bool on);
@@ -73,7 +75,7 @@ void channel_end_mark(Bool counts_as_now);
 void channel_send(enum frame_type type, const ULong *words, UInt count);
 void channel_announce_running(UInt thread, Bool is_new);
 ULong channel_close(void);
-void channel_abandon(ThreadId);
+void channel_start_again(void);
 
 /* region.c */
 void region_start(void);
@@ -107,6 +109,14 @@ Bool gate_is_counting(void);
 ULong *notice_counter(const HChar *kind, const HChar *function); /* or any other subject */
 void notice(const HChar *kind, ULong times);
 void notices_print(void);
+void notices_forget(void);
+
+/* follow.c */
+void follow_start(Bool (*take_option)(const HChar *));
+void follow_on_counting(void);
+void follow_before_call(UInt number, const UWord *arguments);
+void follow_after_call(void);
+void follow_finish(void);
 
 /* paths.c */
 void paths_on_string(CorePart part, ThreadId thread, const HChar *argument, Addr address);

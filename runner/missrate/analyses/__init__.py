@@ -51,6 +51,7 @@ ANALYSES = [
     Listed("pages", "--explain"),
     Listed("steps", "`profile step`", field="steps"),
     Listed("calls", "--calls", field="calls"),
+    Listed("processes", "--follow"),
     Listed("footprint"),
     Listed("executed"),
     Listed("saving", field="saved_trace"),

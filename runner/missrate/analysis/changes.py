@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import comb
 from statistics import median
 
-from missrate.analysis import differences, figures, labels, regrade
+from missrate.analysis import differences, figures, labels, partial, regrade
 from missrate.analysis.differences import Pair
 from missrate.analysis.gates import Gate, narrowed
 from missrate.analysis.metric import exact
@@ -54,7 +54,9 @@ def compare(before: Result, after: Result, names: tuple[str, str], gates: Sequen
     if not (pairs or gradings):
         raise InputError(f"{names[0]} and {names[1]} have no measurement in common to compare.")
     unlike = differences.between(before, after, pairs)
-    notes = unlike + _caveats(pairs)
+    notes = partial.notes(before.measurements, "Before: ")
+    notes += partial.notes(after.measurements, "After: ") + unlike + _caveats(pairs)
+    refusals = partial.failed_gates([run for pair in pairs for run in pair]) if gates else []
     if gradings and gradings[0].max_score != gradings[1].max_score:
         was, now = (format_figure(grading.max_score) for grading in gradings)
         notes.append(f"The scores were out of {was}, and are now out of {now}.")
@@ -76,7 +78,7 @@ def compare(before: Result, after: Result, names: tuple[str, str], gates: Sequen
             before=names[0],
             after=names[1],
             sources_before=before.sources,
-            verdicts=[verdict for gate in gates for verdict in _judge(gate, pairs)],
+            verdicts=refusals or [verdict for gate in gates for verdict in _judge(gate, pairs)],
             measured_alike=not unlike,
             regrade=regrade.compare(*gradings) if gradings else None,
         ),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from missrate import analyses
 from missrate.analysis import labels, predictors, rates, timing_model, words
+from missrate.analysis.partial import are_of_unlike_work
 from missrate.analysis.rates import NOTABLE_PERCENT, Rate
 from missrate.analysis.weights import ASKED, Finding, rough_cycles
 from missrate.model import huge_pages
@@ -63,6 +64,8 @@ def limits(measurement: Measurement) -> list[str]:
 
 
 def why_not_ranked(measurements: Sequence[Measurement]) -> str:
+    if are_of_unlike_work(measurements):
+        return "These are not ranked: partial runs did not do the same work."
     # The same `rep` strings add the same to every row, which leaves their order alone.
     doubts = [
         [caveat for caveat in run.caveats if caveat.kind not in huge_pages.CAVEATS]

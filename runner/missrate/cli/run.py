@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from missrate.cli import options, output
+from missrate.cli import options, output, partial
 from missrate.cli.help import GroupedCommand
 from missrate.library.keywords import RunKeywords
 from missrate.library.run import carry_out
@@ -24,6 +24,6 @@ def command(**given: Any) -> None:
       profile run aes --impl all --opt O0,O2
       profile run matmul.c -- 256
     """
-    with output.calling(RunKeywords, given["words"], given) as call:
+    with partial.shown(given), output.calling(RunKeywords, given["words"], given) as call:
         report = carry_out(call)
     output.show(report, given)

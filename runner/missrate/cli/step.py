@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
-from missrate.cli import options, output
+from missrate.cli import options, output, partial
 from missrate.cli.help import GroupedCommand
 from missrate.host.csv_file import to_csv
 from missrate.library.keywords import StepKeywords
+from missrate.library.report import Report
 from missrate.library.step import carry_out
 from missrate.report.formats import terminal
 from missrate.report.formats.spreadsheet import side_tables
@@ -27,8 +28,12 @@ def command(**given: Any) -> None:
       profile step transpose.c --function transpose --only A,B --D1 1K,1,32
       profile step branches.txt --predictor bimodal:4
     """
-    with output.calling(StepKeywords, given["words"], given) as call:
+    with partial.shown(given, _show), output.calling(StepKeywords, given["words"], given) as call:
         report = carry_out(call)
+    _show(report, given)
+
+
+def _show(report: Report, given: options.Options) -> None:
     if given["format"] == "csv":
         result = report.result
         rows = worksheet.blank_rows(result) if given["worksheet"] else side_tables(result)["steps"]

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from missrate.cli import options, output
+from missrate.cli import options, output, partial
 from missrate.host import files, resources
 from missrate.library.keywords import Working
 from missrate.library.study import carry_out
@@ -44,7 +44,7 @@ def command(**given: Any) -> None:
 
 def _run(given: options.Options, shipped: bool = False) -> Result:
     name = resources.prefer_shipped("studies", given["name"]) if shipped else given["name"]
-    with output.calling(Working, [name], given) as call:
+    with partial.shown(given), output.calling(Working, [name], given) as call:
         report = carry_out(replace(call, command=output.command_text(["study", given["name"]])))
     output.show(report, given)
     return report.result

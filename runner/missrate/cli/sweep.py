@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from missrate.cli import options, output
+from missrate.cli import options, output, partial
 from missrate.cli.help import GroupedCommand
 from missrate.library.keywords import SweepKeywords
 from missrate.library.sweep import UnverifiedError, carry_out
@@ -24,7 +24,7 @@ def command(**given: Any) -> None:
       profile sweep rsa --predictor gshare:4..16 --predictor tage:1..64
     """
     try:
-        with output.calling(SweepKeywords, given["words"], given) as call:
+        with partial.shown(given), output.calling(SweepKeywords, given["words"], given) as call:
             report = carry_out(call)
     except UnverifiedError as error:
         output.show(error.report, given)

@@ -123,6 +123,8 @@ def _watch(subject: Subject, timeout: float) -> str:
     from missrate.experiment import recording
 
     seen = subject.seen
+    if seen.cut_short:
+        return f"{_UNCHECKED}: that takes another run, and this one is partial."
     if not (seen.notices or seen.failure):
         try:
             recording.watch(subject, timeout)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from missrate.host import probe
 from missrate.host.pool import Pool, as_they_end
+from missrate.tools.progress import Running, describe, watched
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
@@ -35,12 +36,24 @@ class Executor:
         self, stage: str, work: Callable[[Item], Done], items: Sequence[Item]
     ) -> Generator[tuple[int, Done], None, None]:
         """Yields each item's index and result. The first failure stops this call's others."""
+        runs: list[Running] = []
+        done = 0
+
+        def watched_work(item: Item) -> Done:
+            watched.set(runs)
+            return work(item)
+
+        def show_how_far() -> None:
+            if self.progress is not no_progress and (how_far := describe(runs)):
+                self.progress(f"{stage}: {how_far}", done, len(items))
+
         self.progress(stage, 0, len(items))
         with Pool(self.jobs) as pool:
-            indexes = {pool.submit(work, item): index for index, item in enumerate(items)}
-            for count, future in enumerate(as_they_end(list(indexes)), 1):
+            indexes = {pool.submit(watched_work, item): index for index, item in enumerate(items)}
+            for future in as_they_end(list(indexes), show_how_far):
                 yield indexes.pop(future), future.result()
-                self.progress(stage, count, len(items))
+                done += 1
+                self.progress(stage, done, len(items))
 
     def one_at_a_time(self) -> "Executor":
         """For native timing, which other jobs would disturb."""

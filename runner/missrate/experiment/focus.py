@@ -15,6 +15,7 @@ from missrate.model.result import Measurement
 from missrate.model.steps import Window
 from missrate.model.units import plural
 from missrate.model.usage import SITE
+from missrate.targets import elf
 from missrate.targets.request import Variant
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Focus:
     more_functions: tuple[str, ...] = ()
     """Each is counted in a measurement of its own."""
     calls: bool = False
+    follow: bool = False
     window: Window | None = None
     """The accesses to record one by one."""
     warm: bool = False
@@ -86,7 +88,8 @@ class Focus:
         """An inlined call has no entry, and its work would go uncounted. Such a program is built
         again, with a note that says so."""
         notes = []
-        for name in self.functions():
+        is_script = elf.interpreter_of(variant.build().executable)
+        for name in [] if is_script else self.functions():
             from missrate.targets import symbols
 
             if not symbols.is_inlined(variant.build().executable, name):
@@ -109,6 +112,8 @@ class Focus:
     ) -> None:
         """Raises an error if the recorder did not meet what was asked for. `regions` are the names
         of the data that it met."""
+        if not self.needs():
+            return
         from missrate.targets import symbols
 
         executable = ready.program.executable

@@ -37,6 +37,9 @@ class Case(idle.Case):
     def no_own_program(self) -> str:
         return "the target is a kernel, not a program of your own" if self.measurement.impl else ""
 
+    def no_program_to_follow(self) -> str:
+        return "a trace starts no process" if self.measurement.trace else self.no_own_program()
+
     def no_kernel(self) -> str:
         return "" if self.measurement.impl else "no target is a kernel"
 
@@ -73,6 +76,7 @@ REASONS: dict[str, Callable[[Case], str]] = {
         ("args", "param", "cflags", "cc", "stdin", "env", "prepare", "any_status"),
         Case.no_own_program,
     ),
+    "follow": Case.no_program_to_follow,
     "impl": Case.no_kernel,
     "nasmflags": Case.no_nasm,
     "opt": Case.nothing_compiled,

@@ -19,6 +19,9 @@ from missrate.model.result import Measurement
 class Simulated(Record):
     passes: list[list[Measurement]]
 
+    def is_whole(self) -> bool:
+        return not any(measurement.partial for some in self.passes for measurement in some)
+
 
 @dataclass(frozen=True)
 class Journal:
@@ -28,13 +31,18 @@ class Journal:
         return len(list(self.folder.glob("*.json")))
 
     def once(
-        self, key: Iterable[str | bytes], record: type[Kept], work: Callable[[], Kept]
+        self,
+        key: Iterable[str | bytes],
+        record: type[Kept],
+        work: Callable[[], Kept],
+        is_finished: Callable[[Kept], bool] = lambda _: True,
     ) -> Kept:
         path = self.folder / f"{resources.digest(key)}.json"
         if earlier := resources.recall(path, record):
             return earlier
         done = work()
-        resources.remember(path, done)
+        if is_finished(done):
+            resources.remember(path, done)
         return done
 
     def simulated_once(
@@ -49,7 +57,9 @@ class Journal:
         start = subject.variant.measurement()
         asked = start, machines, subject.focus, program.arguments, program.environment, tools
         key = program.executable.read_bytes(), program.stdin, to_json(asked)
-        return self.once(key, Simulated, lambda: Simulated(passes=work())).passes
+        return self.once(
+            key, Simulated, lambda: Simulated(passes=work()), Simulated.is_whole
+        ).passes
 
     def discard(self) -> None:
         """Once all is reported. The next run measures anew."""

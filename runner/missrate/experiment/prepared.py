@@ -32,12 +32,15 @@ class Prepared:
     job: Job
     program: Program
 
-    def checked(self, stdout: bytes, commands: Sequence[str]) -> Measurement:
-        """The start of a measurement, for a run whose answer is right."""
-        self.job.check(stdout)
+    def checked(self, stdout: bytes, commands: Sequence[str], partial: str = "") -> Measurement:
+        """The start of a measurement, for a run whose answer is right. A `partial` run has no
+        answer, and nobody knows how much of its work it did."""
         measurement = self.variant.measurement()
-        measurement.commands = [*self.build.commands, *commands]
-        measurement.checked_against, measurement.units = self.job.checked_against, self.job.units
+        measurement.commands, measurement.partial = [*self.build.commands, *commands], partial
+        if not partial:
+            self.job.check(stdout)
+            measurement.checked_against = self.job.checked_against
+            measurement.units = self.job.units
         if self.job.expected is None:
             measurement.output = stdout[:SHOWN_OUTPUT].decode(errors="replace")
         return measurement
@@ -46,13 +49,15 @@ class Prepared:
 def prepare(variant: Variant, timeout: float, build: Build | None = None) -> Prepared:
     job = variant.job()
     build = build or variant.build()
-    executable = elf.inspect(build.executable)
+    interpreter = elf.interpreter_of(build.executable)
+    executable = elf.inspect(interpreter or build.executable)
     program = Program(
         executable=build.executable,
         arguments=variant.arguments,
         stdin=job.stdin,
         bits=executable.bits,
-        static=executable.static,
+        static=executable.static and not interpreter,
+        is_script=bool(interpreter),
         output_limit=len(job.expected or b"") + (1 << 16),
         any_status=variant.any_status,
         timeout=timeout,

@@ -10,7 +10,9 @@ from missrate.analysis.grouping import grouped
 from missrate.experiment.executor import Executor
 from missrate.experiment.prepared import prepare
 from missrate.experiment.subjects import Subject
+from missrate.model.errors import MissrateError
 from missrate.model.machine import Machine
+from missrate.model.partial import BY_STOP_AFTER
 from missrate.model.result import Measurement
 from missrate.recorders.feeding import feed, simulator_command
 from missrate.recorders.program import ProgramRecorder
@@ -57,11 +59,19 @@ def shared(
     return [done[index] for index in range(len(wanted))]
 
 
-def record(subject: Subject, plans: Sequence[Plan], timeout: float) -> list[Traced]:
+def record(
+    subject: Subject, plans: Sequence[Plan], timeout: float, keeps_partial: bool = False
+) -> list[Traced]:
     """Makes one recording. Each plan gets the subject's layout or format, and `timeout` seconds:
-    the simulators may have to take turns on one core. The measurements have no counts yet."""
-    make = _replay if subject.trace else _run
-    start, recording, found, notices = make(subject, plans, timeout * len(plans))
+    the simulators may have to take turns on one core. The measurements have no counts yet.
+
+    A time limit or a signal is an error, except with `keeps_partial`, which is for a first run."""
+    seconds, make = timeout * len(plans), _follow if subject.follows else _run
+    start, recording, found, notices = (
+        _replay(subject, plans, seconds)
+        if subject.trace
+        else make(subject, plans, seconds, keeps_partial)
+    )
     traced = []
     for findings in found:
         plan, measurement = findings.plan, start.model_copy(deep=True)
@@ -72,6 +82,7 @@ def record(subject: Subject, plans: Sequence[Plan], timeout: float) -> list[Trac
             measurement.trace, measurement.caveats = plan.source, subject.trace.caveats(findings)
         else:
             measurement.caveats = notices.caveats(plan.machine, subject.focus.function)
+            measurement.caveats += recording.caveats
         traced.append(Traced(measurement, findings, notices))
     return traced
 
@@ -92,7 +103,22 @@ def _replay(subject: Subject, plans: Sequence[Plan], seconds: float) -> Recorded
     return subject.variant.measurement(), recording, found, Notices({})
 
 
-def _run(subject: Subject, plans: Sequence[Plan], seconds: float) -> Recorded:
+def _follow(
+    subject: Subject, plans: Sequence[Plan], seconds: float, keeps_partial: bool
+) -> Recorded:
+    from missrate.experiment import following
+
+    ready = prepare(subject.variant, seconds)
+    recording, found = following.record(subject, ready, plans)
+    notices, (why, error) = read_notices(recording.log), recording.stop
+    if error and not (keeps_partial and found[0].document.instructions):
+        raise error
+    subject.seen.cut_short = subject.seen.cut_short or error
+    subject.seen.notices.append(notices)
+    return ready.checked(recording.stdout, [], why), recording, found, notices
+
+
+def _run(subject: Subject, plans: Sequence[Plan], seconds: float, keeps_partial: bool) -> Recorded:
     ready, has_cores = prepare(subject.variant, seconds), bool(plans[0].machine.cores)
     finds_loop = subject.models_loop and not (has_cores or subject.seen.loop_findings)
     layout = subject.focus.layout(ready, names_data=has_cores or finds_loop)
@@ -102,14 +128,20 @@ def _run(subject: Subject, plans: Sequence[Plan], seconds: float) -> Recorded:
     asked, plans = plans, [replace(plan, layout=layout, better_names=names) for plan in plans]
     if finds_loop:
         plans[0] = replace(plans[0], analyses=[*plans[0].analyses, Executed()])
-    recording, found = feed(ProgramRecorder(ready.program, has_cores), plans)
-    start, notices = ready.checked(recording.stdout, []), read_notices(recording.log)
-    if notices.times("zeroed-late") and not layout.zeroings:
+    recording, found = feed(ProgramRecorder(ready.program, has_cores, keeps_partial), plans)
+    notices, (why, error) = read_notices(recording.log), recording.stop
+    if error and not found[0].document.instructions:
+        raise error
+    if notices.times("zeroed-late") and not (layout.zeroings or error):
         # Counts that have reached the simulator cannot be taken back.
         subject.seen.zeroings = notices.times("zeroed-late")
-        return _run(subject, asked, seconds)
-    if subject.focus.needs():
+        return _run(subject, asked, seconds, keeps_partial)
+    subject.seen.cut_short = subject.seen.cut_short or error
+    start = ready.checked(recording.stdout, [], BY_STOP_AFTER if notices.times("stopped") else why)
+    try:
         subject.focus.check_found(ready, layout, notices, found[0].document.later_regions)
+    except MissrateError as unmet:
+        raise error or unmet from None
     subject.seen.notices.append(notices)
     if finds_loop:
         subject.seen.loop_findings = found[0]

@@ -78,10 +78,10 @@ def run(request: RunRequest, executor: Executor, journal: Journal | None = None)
         sources.adopt(measurement, subject.variant.source_root)
     if request.disassemble:
         add_code(measured, sources.texts.keys(), executor)
-    prepared.write_output_file(request.target, variants)
+    subjects.write_answer(request.target, measured)
     result = subjects.result("run", measured)
     result.sources = sources.texts
-    return result
+    return subjects.concluded(result)
 
 
 def _check(request: RunRequest, variants: Sequence[Variant], machines: Sequence[Machine]) -> None:
@@ -91,6 +91,8 @@ def _check(request: RunRequest, variants: Sequence[Variant], machines: Sequence[
         machine.check_policy()
     if request.pipeline_cpu and any(variant.trace for variant in variants):
         raise InputError("A trace holds no instructions for --pipeline to model.")
+    if request.save_trace and request.focus.follow:
+        raise InputError("--follow cannot be used with --save-trace: a trace is of one process.")
     if request.save_trace:
         from missrate.analyses.saving import request as saving
 
@@ -125,18 +127,21 @@ class _Simulation:
             from missrate.analyses.saving import request as saving
 
             subjects.notes += saving.notes(request.save_trace, [pair[1] for pair in measured])
+        if request.pipeline_cpu and len(_repeatable(measured)) < len(measured):
+            subjects.notes.append("A run that was cut short has no pipeline view.")
         if cpu := request.pipeline_cpu:
             from missrate.experiment.pipeline import add_pipelines
 
-            subjects.notes += add_pipelines(measured, cpu, self.executor, request.timeout)
+            subjects.notes += add_pipelines(
+                _repeatable(measured), cpu, self.executor, request.timeout
+            )
         return measured
 
     def _by_cachegrind(self, machines: Sequence[Machine]) -> Measured:
         def simulate(pair: tuple[Subject, Machine]) -> tuple[Subject, Measurement]:
             subject, machine = pair
-            ((measurement,),) = self._once(
-                subject, [machine], lambda: [[with_cachegrind(*pair, self.request.timeout)]]
-            )
+            work = partial(with_cachegrind, *pair, self.request.timeout, keeps_partial=True)
+            ((measurement,),) = self._once(subject, [machine], lambda: [[work()]])
             return subject, measurement
 
         pairs = [(subject, machine) for subject in self.subjects.each for machine in machines]
@@ -146,7 +151,7 @@ class _Simulation:
         from missrate.experiment import recording, tracing
 
         def simulate(subject: Subject, plans: list[Plan]) -> Passes:
-            work = partial(tracing.simulate, subject, plans, request.timeout)
+            work = partial(tracing.simulate, subject, plans, request.timeout, keeps_partial=True)
             return self._once(subject, [plan.machine for plan in plans], work)
 
         request = self.request
@@ -176,7 +181,8 @@ class _Simulation:
     def _once(
         self, subject: Subject, machines: list[Machine], work: Callable[[], Passes]
     ) -> Passes:
-        if self.journal and not subject.trace:
+        # A journal cannot tell whether the programs that a followed one starts have changed.
+        if self.journal and not (subject.trace or subject.follows):
             return self.journal.simulated_once(subject, machines, self.subjects.tools, work)
         return work()
 
@@ -188,10 +194,13 @@ class _Simulation:
         # Native runs would change the folder again anyway.
         may_run_again = self.request.repeat > 0
         check = partial(caveats.add_caveats, measured, changes, may_run_again, executor, timeout)
-        if not any(subject.is_own_program for subject in self.subjects.each):
+        # A recording with --follow has the better places already.
+        if not any(one.is_own_program and not one.follows for one in self.subjects.each):
             return check()
         from missrate.experiment.attribution import improve_places
 
+        is_cut_short = len(_repeatable(measured)) < len(measured)
+        measured = _repeatable(measured)
         # After cachegrind the check would take a run, and the one that places serves for both.
         places_first = engine == "cachegrind" and (may_run_again or not changes.names)
         unplaced = improve_places(measured, executor, timeout) if places_first else []
@@ -202,16 +211,28 @@ class _Simulation:
             from missrate.experiment.advice import advise_all
 
             notes += advise_all(measured, not changes.names, executor, timeout)
+            if is_cut_short:
+                notes.append("A run that was cut short gets no advice: trials need the same run.")
         return notes
+
+
+def _repeatable(measured: Measured) -> Measured:
+    """Those that a second run can be set against."""
+    return [pair for pair in measured if not pair[0].seen.cut_short]
 
 
 def _add_native_runs(
     measured: Measured, subjects: Subjects, request: RunRequest, executor: Executor
 ) -> None:
     variants = {id(one.variant): one.variant for one in subjects.each if not one.trace}
+    by_variant: dict[int, tuple[dict[str, Counter], list[str]]] = {}
+    for subject, measurement in measured:
+        if measurement.partial and request.repeat:
+            variants.pop(id(subject.variant), None)
+            by_variant[id(subject.variant)] = _not_run("A partial run is not repeated natively.")
     natively = partial(_run_natively, request=request, notes=subjects.notes)
     found = executor.one_at_a_time().map("Running natively", natively, [*variants.values()])
-    by_variant = dict(zip(variants, found, strict=True))
+    by_variant |= dict(zip(variants, found, strict=True))
     for subject, measurement in measured:
         measurement.perf, commands = by_variant.get(id(subject.variant), ({}, []))
         measurement.commands += commands
@@ -233,4 +254,8 @@ def _run_natively(
                 raise
             notes.append(f"{error} Only the simulation is reported.")
             reason = "The program failed natively."
+    return _not_run(reason)
+
+
+def _not_run(reason: str) -> tuple[dict[str, Counter], list[str]]:
     return {event: Counter(missing=reason) for event in perf.EVENTS}, []

@@ -30,7 +30,8 @@ def choose_engine(
         return "cachegrind", []
     from missrate.tools.tracer import build
 
-    word_sizes = {elf.inspect(variant.build().executable).bits for variant in programs}
+    executables = (variant.build().executable for variant in programs)
+    word_sizes = {elf.inspect(elf.interpreter_of(path) or path).bits for path in executables}
     if obstacle := next(filter(None, map(build.obstacle, word_sizes)), ""):
         if needs or asked == "tracer":
             raise ToolError(obstacle + (f" Cachegrind cannot do {lacking}." if needs else ""))
@@ -48,11 +49,14 @@ def usual_engine(machines: Sequence[Machine]) -> str:
     return "tracer" if max(ways) > CACHEGRIND_MOST_WAYS or names_predictor else "cachegrind"
 
 
-def with_cachegrind(subject: Subject, machine: Machine, timeout: float) -> Measurement:
+def with_cachegrind(
+    subject: Subject, machine: Machine, timeout: float, keeps_partial: bool = False
+) -> Measurement:
     """Cachegrind keeps no recording, so each machine takes a run of its own."""
     ready = prepare(subject.variant, timeout)
-    simulated = cachegrind.simulate(ready.program, machine)
-    measurement = ready.checked(simulated.stdout, simulated.commands)
+    simulated = cachegrind.simulate(ready.program, machine, keeps_partial)
+    subject.seen.cut_short = subject.seen.cut_short or simulated.stop.error
+    measurement = ready.checked(simulated.stdout, simulated.commands, simulated.stop.why)
     measurement.machine, measurement.engine = machine, "cachegrind"
     return with_costs(measurement, subject, simulated.profile)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from missrate.analysis import labels, study_columns
+from missrate.analysis.partial import notes as partial_notes
 from missrate.experiment import idle_options
 from missrate.experiment.bench import BenchRequest, bench
 from missrate.experiment.distinct import distinct, distinct_machines
@@ -27,6 +28,7 @@ from missrate.model.identity import Identity
 from missrate.model.machine import Machine
 from missrate.model.multicore import Core, Multicore
 from missrate.model.own_part import is_own
+from missrate.model.partial import attempt, concluded
 from missrate.model.program import parse_trace_format
 from missrate.model.result import Measurement, Result
 from missrate.model.study import Selector, Study, View
@@ -55,16 +57,21 @@ def study(path: Path, file: StudyFile, executor: Executor, journal: Journal | No
         result.notes.append(f"Resumed after {plural(pieces, 'finished piece')} of an earlier run.")
     plans = plan_all(path, file, result.notes)
     by_experiment: list[list[Result]] = []
+    errors = []
     for plan in plans:
         titled = replace(executor, progress=partial(_progress, executor, plan.view.title))
-        by_experiment.append([_measure(request, titled, journal) for request in plan.requests])
+        outcomes = [attempt(_measure, request, titled, journal) for request in plan.requests]
+        by_experiment.append([done for done, _ in outcomes])
+        errors += [error for _, error in outcomes if error]
         rows: list[Measurement] = []
         for done in by_experiment[-1]:
             rows, result.tools = rows + done.measurements, result.tools | done.tools
-            result.notes += done.notes
+            said_below = partial_notes(done.measurements)
+            result.notes += [note for note in done.notes if note not in said_below]
             if plan.view.by_branch:
                 result.sources |= done.sources
         rows = distinct(rows, labels.identity)
+        result.notes += partial_notes(rows, f"{plan.view.title}: " if len(plans) > 1 else "")
         for row in rows:
             row.group, row.functions, row.explanation = plan.view.title, [], None
             row.lines = [c for c in row.lines if plan.view.by_branch and c.counts.get("Bc")]
@@ -76,7 +83,7 @@ def study(path: Path, file: StudyFile, executor: Executor, journal: Journal | No
         result.notes = [in_general if note in by_tracer else note for note in result.notes]
     result.notes = distinct(result.notes)
     result.study = Study(about=file.about, views=[plan.view for plan in plans])
-    return result
+    return concluded(result, errors[0] if errors else None)
 
 
 def plan_all(path: Path, file: StudyFile, notes: list[str]) -> list[Plan]:
@@ -268,6 +275,7 @@ def _added_up(rows: Sequence[Measurement], name: str) -> list[Measurement]:
             event: count if event == "predictor_bits" else count + row.counts[event]
             for event, count in first.counts.items()
         }
+        first.partial = first.partial or row.partial
         first.commands = [*first.commands, *row.commands]
         # They are of one run, and would be set against the counts of both.
         first.branches = None

@@ -75,6 +75,7 @@ class Settings(_SharedKeys):
     markers: bool = False
     skip: Count = 0
     stop_after: Count = 0
+    follow: bool = False
     pipeline: bool = False
     explain: bool = False
     by_branch: bool = False

@@ -7,15 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from missrate.analysis import labels
+from missrate.analysis import labels, partial
 from missrate.experiment import prepared
 from missrate.experiment.distinct import distinct_variants
 from missrate.experiment.executor import Executor
 from missrate.experiment.focus import Focus
 from missrate.host import probe
 from missrate.machine import table
-from missrate.model.errors import InputError, MissrateError
+from missrate.model.errors import InputError, MissrateError, TargetError
 from missrate.model.machine import Machine
+from missrate.model.partial import concluded
 from missrate.model.predictor import Predictor
 from missrate.model.result import Measurement, Result
 from missrate.targets.catalogue import load_kernel
@@ -41,6 +42,9 @@ class Seen:
         """How often its markers zero the counts, if that took a run to find out."""
         self.failure: MissrateError | None = None
         """Of a second run, which a result can do without."""
+        self.cut_short: TargetError | None = None
+        """If a time limit or a signal ended a counted run. Another might end elsewhere."""
+        self.notes: list[str] = []
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +62,10 @@ class Subject:
     @property
     def is_own_program(self) -> bool:
         return not (self.trace or self.variant.impl)
+
+    @property
+    def follows(self) -> bool:
+        return self.focus.follow and self.is_own_program
 
     @property
     def may_need_caveats(self) -> bool:
@@ -89,14 +97,27 @@ class Subjects:
         return machine
 
     def result(self, kind: str, measured: Measured) -> Result:
+        measurements = [measurement for _, measurement in measured]
+        seen = [note for subject in self.each for note in subject.seen.notes]
         return Result(
             kind=kind,
             title=" and ".join(dict.fromkeys(subject.variant.target for subject in self.each)),
             tools=self.tools,
             host=probe.describe_host(),
-            notes=list(dict.fromkeys(self.notes)),
-            measurements=[measurement for _, measurement in measured],
+            notes=list(dict.fromkeys([*partial.notes(measurements), *seen, *self.notes])),
+            measurements=measurements,
         )
+
+    def write_answer(self, target: TargetRequest, measured: Measured) -> None:
+        if target.output and any(measurement.partial for _, measurement in measured):
+            self.notes.append(f"{target.output} was not written: a partial run has no answer.")
+        else:
+            prepared.write_output_file(target, [subject.variant for subject in self.each])
+
+    def concluded(self, result: Result) -> Result:
+        """If a run was cut short, this raises its error, with the result attached."""
+        errors = (subject.seen.cut_short for subject in self.each)
+        return concluded(result, next(filter(None, errors), None))
 
 
 def _for_trace(machine: Machine, trace: OpenTrace) -> Machine:

@@ -90,12 +90,12 @@ def sweep(request: SweepRequest, executor: Executor) -> Result:
             "needs a power of two of sets, and cachegrind more than one line. With --inclusion, "
             "its line must also suit the other levels."
         )
-    prepared.write_output_file(request.target, variants)
+    subjects.write_answer(request.target, measured)
     result = subjects.result("sweep", measured)
     result.grid = request.grid
     if any(caveat.kind == "unverified" for caveat in result.measurements[0].caveats):
         raise UnverifiedError(verdict, result)
-    return result
+    return subjects.concluded(result)
 
 
 def _check_count(count: int) -> None:
@@ -137,8 +137,16 @@ def _measure(
     executor: Executor,
 ) -> Measured:
     if engine == "cachegrind":
+
+        def simulate(pair: tuple[Subject, Machine]) -> tuple[Subject, Measurement]:
+            point, error = _one_point(*pair, request, keeps_partial=True), pair[0].seen.cut_short
+            # Each point is a run of its own, which the clock would stop somewhere else.
+            if error and error.status == "timeout" and len(machines) > 1:
+                raise error
+            return pair[0], point
+
         pairs = [(subject, machine) for subject in subjects for machine in machines]
-        return executor.map("Simulating", lambda pair: (pair[0], _one_point(*pair, request)), pairs)
+        return executor.map("Simulating", simulate, pairs)
     points = [machine.cache(request.grid.level) for machine in machines]
     plan = SweepPlan(machines[0], points=points, threads=executor.jobs > len(subjects))
     passes = executor.map("Tracing", lambda s: _one_pass(s, machines, plan, request), subjects)
@@ -148,7 +156,7 @@ def _measure(
 def _one_pass(
     subject: Subject, machines: Sequence[Machine], plan: SweepPlan, request: SweepRequest
 ) -> Measured:
-    ((first, findings, _),) = recording.record(subject, [plan], request.timeout)
+    ((first, findings, _),) = recording.record(subject, [plan], request.timeout, keeps_partial=True)
     if not sweeps_whole_machines(plan.machine):
         beyond = subject.trace or subject.focus.needs() or plan.machine.beyond_cachegrind()
         remedy = "`profile run`" if beyond else "--engine cachegrind"
@@ -163,14 +171,18 @@ def _one_pass(
     return measured
 
 
-def _one_point(subject: Subject, machine: Machine, request: SweepRequest) -> Measurement:
-    measurement = with_cachegrind(subject, machine, request.timeout)
+def _one_point(
+    subject: Subject, machine: Machine, request: SweepRequest, keeps_partial: bool = False
+) -> Measurement:
+    measurement = with_cachegrind(subject, machine, request.timeout, keeps_partial)
     measurement.functions, measurement.lines, measurement.output = [], [], ""
     return measurement
 
 
 def _verify(measured: Measured, request: SweepRequest, executor: Executor) -> str:
     """Marks the points that it measured again, and returns a note."""
+    if any(point.partial for _, point in measured):
+        return "Nothing was verified, since another run might stop somewhere else."
     pairs = [(subject, point.machine or Machine()) for subject, point in measured]
     possible = [at for at, (_, machine) in enumerate(pairs) if not machine.beyond_cachegrind()]
     chosen = sorted(random.Random(1).sample(possible, min(request.verify, len(possible))))
@@ -214,7 +226,7 @@ def sweep_predictors(request: RunRequest, executor: Executor) -> Result:
             for subject in subjects.each
             for some in passes
         ]
-        simulate = partial(tracing.simulate, timeout=request.timeout)
+        simulate = partial(tracing.simulate, timeout=request.timeout, keeps_partial=True)
         with caveats.folder_watched(subjects.each, request.target) as changes:
             found = recording.shared("Tracing", simulate, wanted, executor)
     measured = []
@@ -228,8 +240,8 @@ def sweep_predictors(request: RunRequest, executor: Executor) -> Result:
             measured.append((subject, rival))
     warnings = caveats.add_caveats(measured, changes, False, executor, request.timeout)
     subjects.notes = notes + subjects.notes + warnings
-    prepared.write_output_file(request.target, variants)
-    return subjects.result("sweep", measured)
+    subjects.write_answer(request.target, measured)
+    return subjects.concluded(subjects.result("sweep", measured))
 
 
 def _plan_of_branches(subject: Subject, *machines: Machine) -> Plan:

@@ -8,6 +8,7 @@ from missrate.analyses.base import Traced
 from missrate.experiment.recording import record
 from missrate.experiment.simulation import with_costs
 from missrate.experiment.subjects import Subject
+from missrate.model.errors import MissrateError
 from missrate.model.machine import Machine
 from missrate.model.result import Measurement
 from missrate.tools.tracer.plan import Plan
@@ -36,9 +37,16 @@ def plan_for(subject: Subject, machine: Machine, *rivals: Machine) -> Plan:
     return Plan(machine, analyses=analyses.asked_for(subject, machine), rivals=predictors)
 
 
-def simulate(subject: Subject, plans: Sequence[Plan], timeout: float) -> list[list[Measurement]]:
+def simulate(
+    subject: Subject, plans: Sequence[Plan], timeout: float, keeps_partial: bool = False
+) -> list[list[Measurement]]:
     """In one recording. For each plan, its machine's measurement and then its rivals'."""
-    return [_measurements(subject, traced) for traced in record(subject, plans, timeout)]
+    recorded = record(subject, plans, timeout, keeps_partial)
+    try:
+        return [_measurements(subject, traced) for traced in recorded]
+    except MissrateError as error:
+        # If the run ended too soon for an analysis, that is the cause to name.
+        raise subject.seen.cut_short or error from None
 
 
 def _measurements(subject: Subject, traced: Traced) -> list[Measurement]:

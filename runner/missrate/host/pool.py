@@ -42,11 +42,14 @@ class Pool:
             self._team.stop()
 
 
-def as_they_end(futures: Sequence[Future[Done]]) -> Iterator[Future[Done]]:
+def as_they_end(
+    futures: Sequence[Future[Done]], meanwhile: Callable[[], None] = lambda: None
+) -> Iterator[Future[Done]]:
+    """Calls `meanwhile` several times a second while it waits."""
     ended: SimpleQueue[Future[Done]] = SimpleQueue()
     for future in futures:
         future.add_done_callback(ended.put)
-    return (_next_of(ended) for _ in range(len(futures)))
+    return (_next_of(ended, meanwhile) for _ in range(len(futures)))
 
 
 def result(future: Future[Done]) -> Done:
@@ -54,7 +57,8 @@ def result(future: Future[Done]) -> Done:
     return next(as_they_end([future])).result()
 
 
-def _next_of(ended: SimpleQueue[Future[Done]]) -> Future[Done]:
+def _next_of(ended: SimpleQueue[Future[Done]], meanwhile: Callable[[], None]) -> Future[Done]:
     while True:
         with suppress(Empty):
             return ended.get(timeout=process.LONGEST_SLEEP)
+        meanwhile()

@@ -16,11 +16,12 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from missrate.host.family import Family
 from missrate.host.remembered import for_one_command
 from missrate.model.errors import ToolError
 
@@ -35,6 +36,7 @@ _PACKAGES = {
     "objcopy": "binutils",
     "nm": "binutils",
     "setsid": "util-linux",
+    "prlimit": "util-linux",
     "llvm-mca": "llvm",
 }
 # These would change what is built, unseen by the cache's keys and the commands that we show.
@@ -103,6 +105,7 @@ class Finished(NamedTuple):
     timed_out: bool
     flooded: bool
     cpu_seconds: float
+    pid: int = 0
 
     @property
     def text(self) -> str:
@@ -156,13 +159,20 @@ def run(
     keep: int = 1 << 24,
     kill_on_flood: bool = False,
     lend: Mapping[int, int] | None = None,
+    family: Family | None = None,
 ) -> Finished:
     """Runs a command to its end, and keeps the first `keep` bytes of each output.
 
     `lend` maps the program's descriptors to ours; one lent as 0 takes the place of `stdin`.
     Input is always a file and output a pipe: the C library sizes its buffers by what it finds
     there, and that would show in the counts.
+
+    The program's process group is killed at the end. With a `family`, so is whatever left it.
     """
+    if family and (flags := family.marking_flags()):
+        argv = ["prlimit", *flags, locate(command.argv[0]), *command.argv[1:]]
+        command = replace(command, argv=argv)
+    deadline = time.monotonic() + timeout
     descriptors = {number: os.dup(lent) for number, lent in (lend or {}).items()}
     started: list[int] = []
     with contextlib.ExitStack() as ours:
@@ -180,11 +190,15 @@ def run(
             output = {stdout: bytearray(), stderr: bytearray()}
             end = _end_of(started[0], ours)
             timed_out, flooded = _collect(end, output, timeout, keep, kill_on_flood)
+            if family:
+                timed_out = family.wind_up(timed_out, deadline, partial(_pause, output, keep))
         finally:
             for pid in started:
                 with _lock:
                     _kill_group(pid)
                     _running.pop(pid, None)
+                if family:
+                    family.kill()
                 _, status, usage = os.wait4(pid, 0)
     raise_if_stopping()
     return Finished(
@@ -194,6 +208,7 @@ def run(
         timed_out=timed_out,
         flooded=flooded,
         cpu_seconds=usage.ru_utime + usage.ru_stime,
+        pid=started[0],
     )
 
 
@@ -265,16 +280,24 @@ def _end_of(pid: int, ours: contextlib.ExitStack) -> int:
     return reading
 
 
+def _pause(output: dict[int, bytearray], keep: int) -> None:
+    """Goes on reading meanwhile, so that no process waits for room in a pipe."""
+    until = time.monotonic() + LONGEST_SLEEP / 2
+    _collect(None, output, LONGEST_SLEEP / 2, keep, kill_on_flood=False)
+    time.sleep(max(until - time.monotonic(), 0))
+
+
 def _collect(
-    end: int, output: dict[int, bytearray], timeout: float, keep: int, kill_on_flood: bool
+    end: int | None, output: dict[int, bytearray], timeout: float, keep: int, kill_on_flood: bool
 ) -> tuple[bool, bool]:
     """Reads until the program has ended. Returns whether it timed out, and whether it flooded."""
     deadline = time.monotonic() + timeout
     ended = flooded = False
     with selectors.PollSelector() as selector:
-        for descriptor in (*output, end):
+        for descriptor in output if end is None else (*output, end):
             selector.register(descriptor, selectors.EVENT_READ)
         while selector.get_map() and not (flooded and kill_on_flood):
+            raise_if_stopping()
             left = deadline - time.monotonic()
             if left <= 0:
                 return not ended, flooded

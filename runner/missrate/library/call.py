@@ -11,6 +11,7 @@ from missrate.host import probe, remembered
 from missrate.library import keywords, values
 from missrate.library.report import Report, check_folder, only_our_errors
 from missrate.model.errors import InputError
+from missrate.model.partial import PartialError
 from missrate.model.result import Result
 
 Request = TypeVar("Request")
@@ -57,11 +58,21 @@ class Call:
         if not result.command:
             result.command, result.request = self.command, self.request
 
-    def finish(self, result: Result, out: Path | None, inputs: Iterable[Path] = ()) -> Report:
+    def finish(
+        self,
+        result: Result,
+        out: Path | None,
+        inputs: Iterable[Path] = (),
+        error: PartialError | None = None,
+    ) -> Report:
+        """The `error` that came with a partial result is raised once the report is written."""
         self.stamp(result)
         report = Report(result, inputs)
         if out:
             report.write(out)
+        if error:
+            error.report = report
+            raise error
         return report
 
 

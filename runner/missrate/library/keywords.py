@@ -143,6 +143,9 @@ class SimulationKeywords(TypedDict, total=False):
     stop_after: Annotated[
         values.Instructions, Option("Stop when N instructions are counted.", "N", COUNTING)
     ]
+    follow: Annotated[
+        Switch, Option("Count its children and the programs that they run.", topic=COUNTING)
+    ]
 
     trace: Annotated[
         str | None,

@@ -14,6 +14,7 @@ from missrate.library.call import Call, from_python
 from missrate.library.keywords import RunKeywords
 from missrate.library.report import Report
 from missrate.library.values import Name
+from missrate.model.partial import attempt
 from missrate.tools.llvm_mca import DEFAULT_CPU
 
 if TYPE_CHECKING:
@@ -33,9 +34,9 @@ def run(*target: Name | Sequence[Name], **options: Unpack[RunKeywords]) -> Repor
 def carry_out(call: Call) -> Report:
     request, notes = run_request(call)
     out = call.folder(inputs := request.target.input_files())
-    result = experiment.run(request, call.executor())
+    result, error = attempt(experiment.run, request, call.executor())
     result.notes += notes + idle_options.notes(call.options, [result])
-    return call.finish(result, out, inputs)
+    return call.finish(result, out, inputs, error)
 
 
 def run_request(call: Call) -> tuple[experiment.RunRequest, list[str]]:

@@ -15,6 +15,7 @@ from missrate.library.report import Report
 from missrate.library.run import run_request
 from missrate.library.values import Name
 from missrate.model.errors import InputError
+from missrate.model.partial import attempt
 from missrate.model.steps import Window
 
 if TYPE_CHECKING:
@@ -42,9 +43,10 @@ def carry_out(call: Call) -> Report:
     run = run if "repeat" in call.options else replace(run, repeat=0)
     run = replace(run, focus=replace(run.focus, window=window))
     out = call.folder(inputs := run.target.input_files())
-    result = experiment.step(run, call.executor(), addresses, call.options.get("worksheet", False))
+    worksheet = call.options.get("worksheet", False)
+    result, error = attempt(experiment.step, run, call.executor(), addresses, worksheet)
     result.notes += notes + idle_options.notes(call.options, [result])
-    return call.finish(result, out, inputs)
+    return call.finish(result, out, inputs, error)
 
 
 def _addresses(call: Call) -> AddressList | None:

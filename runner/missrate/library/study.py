@@ -12,6 +12,7 @@ from missrate.library.call import Call, from_python
 from missrate.library.keywords import Working
 from missrate.library.report import Report
 from missrate.library.values import Name
+from missrate.model.partial import attempt
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -31,9 +32,9 @@ def carry_out(call: Call) -> Report:
     path, file = load_study(name)
     out = call.folder([path])
     journal = Journal(out / ".unfinished") if out else None
-    result = experiment.study(path, file, call.executor(), journal)
+    result, error = attempt(experiment.study, path, file, call.executor(), journal)
     result.notes += resources.which_was_used("studies", name, "study")
-    report = call.finish(result, out, [path])
+    report = call.finish(result, out, [path], error)
     if journal:
         journal.discard()
     return report

@@ -19,6 +19,7 @@ from missrate.machine.table import OF_BRANCHES
 from missrate.model.errors import InputError
 from missrate.model.geometry import FULLY_ASSOCIATIVE, Level
 from missrate.model.grid import Grid
+from missrate.model.partial import attempt
 from missrate.model.predictor import Predictor
 from missrate.model.units import parse_numbers
 from missrate.report.explorer.commands import swept_arguments
@@ -53,13 +54,13 @@ def carry_out(call: Call) -> Report:
     out = call.folder(inputs := request.target.input_files())
     try:
         if isinstance(request, RunRequest):
-            result = experiment.sweep_predictors(request, call.executor())
+            result, cut_short = attempt(experiment.sweep_predictors, request, call.executor())
         else:
-            result = experiment.sweep(request, call.executor())
+            result, cut_short = attempt(experiment.sweep, request, call.executor())
     except experiment.UnverifiedError as error:
         raise UnverifiedError(str(error), call.finish(error.result, out, inputs)) from error
     result.notes += notes + idle_options.notes(call.options, [result])
-    return call.finish(result, out, inputs)
+    return call.finish(result, out, inputs, cut_short)
 
 
 def _of_caches(call: Call) -> tuple[experiment.SweepRequest, list[str]]:

@@ -29,6 +29,7 @@ class Program:
     """A folder of links to the user's own shared libraries."""
     prepare: tuple[tuple[str, ...], ...] = ()
     """Commands to run before each run of it."""
+    is_script: bool = False
 
 
 @dataclass(frozen=True)

@@ -137,6 +137,8 @@ class Measurement(Record):
     counts: Counts = {}
     missing: str = ""
     """Why some or all of the counts are absent."""
+    partial: str = ""
+    """Why the counts are of only a part of the run. Empty for a whole run."""
     functions: list[FunctionCost] = []
     lines: list[LineCost] = []
     perf: dict[str, Counter] = {}

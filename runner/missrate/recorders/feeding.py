@@ -94,12 +94,16 @@ def _run_all(recorder: Recorder, plans: Sequence[Plan]) -> tuple[Recording, list
         return recording, finished
 
 
+def enlarge(pipe: int) -> None:
+    # Refused once a user has many large pipes; a small one is only slower.
+    with suppress(PermissionError):
+        fcntl.fcntl(pipe, _F_SETPIPE_SZ, PIPE_BYTES)
+
+
 def _pipe(opened: ExitStack) -> tuple[BinaryIO, BinaryIO]:
     """The end to read from, and the end to write to."""
     reading, writing = os.pipe()
-    # Refused once a user has many large pipes; a small one is only slower.
-    with suppress(PermissionError):
-        fcntl.fcntl(writing, _F_SETPIPE_SZ, PIPE_BYTES)
+    enlarge(writing)
     return (
         opened.enter_context(os.fdopen(reading, "rb", 0)),
         opened.enter_context(os.fdopen(writing, "wb", 0)),

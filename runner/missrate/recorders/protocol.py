@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from missrate.model.errors import MissrateError, ToolError
+from missrate.model.partial import WHOLE, Stop
+from missrate.model.result import Caveat
 
 # A simulator may still have work to do when its program has used up its time.
 GRACE_SECONDS = 60
@@ -17,6 +19,8 @@ class Recording(NamedTuple):
     """What a shell needs after the command, to send the stream to standard output."""
     stdout: bytes = b""
     log: str = ""
+    stop: Stop = WHOLE
+    caveats: tuple[Caveat, ...] = ()
 
 
 class PartialTraceError(ToolError):

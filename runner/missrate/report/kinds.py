@@ -26,6 +26,8 @@ def page_for(result: Result) -> Page:
     elif result.kind == "sweep" and not result.grid and any(map(is_chosen, result.measurements)):
         name = "pages.predictors_page:predictors_page"
     page: Page = resolve_name(f"missrate.report.{name}")(result)
+    if any(measurement.partial for measurement in result.measurements):
+        return page._replace(title=f"{page.title} (partial)")
     return page
 
 

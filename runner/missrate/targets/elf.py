@@ -51,7 +51,7 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
     except (ELFError, struct.error, OverflowError) as error:
         raise InputError(
             f"{path} is not a Linux executable, a .c file or a .asm file. "
-            "For a script, profile the compiled program that it starts."
+            "A script needs a first line like #!/bin/sh, and `profile run --follow`."
         ) from error
 
 
@@ -74,6 +74,18 @@ def inspect(path: Path) -> Executable:
         segments = (os.pread(file.fileno(), 4, table_at + row * row_bytes) for row in range(rows))
         is_static = all(struct.unpack("<I", segment) != (_PT_INTERP,) for segment in segments)
         return Executable(bits, is_static, entry)
+
+
+def interpreter_of(path: Path) -> Path | None:
+    """The program that a script names in its first line. None if it is no script."""
+    with _opened(path) as file:
+        line = file.readline(256)
+    if not line.startswith(b"#!"):
+        return None
+    interpreter = Path(os.fsdecode((line[2:].replace(b"\0", b" ").split() or [b""])[0]))
+    if not interpreter.is_file():
+        raise InputError(f"{path.name} is a script for {interpreter}, which is not installed.")
+    return interpreter
 
 
 def looks_like_program(path: Path, is_said_to_be_trace: bool) -> bool:

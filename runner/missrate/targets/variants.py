@@ -160,7 +160,7 @@ def _check_executable(paths: Sequence[Path], request: TargetRequest) -> None:
             f"{other.name} is not a .c, .cpp, .s or .asm file. Headers are found by themselves, "
             "and a program's arguments go after --."
         )
-    elf.inspect(other)
+    elf.inspect(elf.interpreter_of(other) or other)
     if not os.access(other, os.X_OK):
         raise InputError(f"{other.name} may not be executed. Allow it with: chmod +x {other}")
     if request.opt or request.cflags or request.nasmflags or request.arch or request.cc:

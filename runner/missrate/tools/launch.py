@@ -16,7 +16,9 @@ from pathlib import Path
 from typing import ParamSpec
 
 from missrate.host import process
+from missrate.host.family import Family
 from missrate.model.errors import InputError
+from missrate.model.partial import attempt, concluded
 from missrate.model.program import LIBRARIES_DESCRIPTOR, Program
 from missrate.model.result import Result
 
@@ -39,13 +41,13 @@ def counting_starts(measure: Callable[Arguments, Result]) -> Callable[Arguments,
         tools: list[str] = []
         token = _started.set(tools)
         try:
-            result = measure(*args, **kwargs)
+            result, error = attempt(measure, *args, **kwargs)
         finally:
             _started.reset(token)
             # `step` calls `run`, and counts its starts too.
             _started.get([]).extend(tools)
         result.starts = dict(Counter(sorted(tools)))
-        return result
+        return concluded(result, error)
 
     return counted
 
@@ -56,12 +58,13 @@ def launch(
     tool: str,
     under: process.Command,
     lend: Mapping[int, int] | None = None,
+    family: Family | None = None,
 ) -> tuple[process.Finished, str]:
     """Runs the program's --prepare command, and then the program `under` the tool's command.
     Returns how it ended, and a command that a user can repeat."""
     _prepare(program)
     _started.get([]).append(tool)
-    argv = [*under.argv, paths(program.name)[0], *program.arguments]
+    argv = [*under.argv, paths(program)[0], *program.arguments]
     libraries = {LIBRARIES_DESCRIPTOR: program.libraries} if program.libraries else {}
     own = program.executable.parent if program.name else program.executable
     shown = {**under.opened, PROGRAM_DESCRIPTOR: own, **libraries}
@@ -72,14 +75,18 @@ def launch(
         timeout=program.timeout,
         keep=program.output_limit,
         lend=lend,
+        family=family or Family(),
     )
     return finished, str(process.Command(argv, under.env, shown)).replace(f"{scratch}/", "")
 
 
-def paths(name: str) -> tuple[str, str]:
+def paths(program: Program) -> tuple[str, str]:
     """The program's, which is also its argv[0], and Valgrind's. Slashes make up the length that a
     short name leaves."""
-    if not name:
+    if program.is_script:
+        # It may go from its own folder to the one above, which a descriptor does not have.
+        return str(program.executable), f"/dev/fd/{VALGRIND_DESCRIPTOR}"
+    if not (name := program.name):
         return f"/proc/self/fd/{PROGRAM_DESCRIPTOR}", f"/proc/self/fd/{VALGRIND_DESCRIPTOR}"
     folder, valgrind_path = f"/dev/fd/{PROGRAM_DESCRIPTOR}/", f"/dev/fd/{VALGRIND_DESCRIPTOR}"
     spare = _BOTH_PATHS - len(folder) - len(os.fsencode(name)) - len(valgrind_path)
@@ -95,7 +102,7 @@ def valgrind_environment(program: Program) -> dict[str, str]:
     def on_stack(name: str, value: str) -> int:
         return len(os.fsencode(f"{name}={value}\0")) + program.bits // 8
 
-    path, valgrind_path = paths(program.name)
+    path, valgrind_path = paths(program)
     environment = {"VALGRIND_LIB": valgrind_path, **dict(program.environment)}
     longer_paths = len(path.encode()) + len(valgrind_path) - _BOTH_PATHS
     if moved := 2 * longer_paths + sum(on_stack(*pair) for pair in program.environment):

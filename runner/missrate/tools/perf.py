@@ -108,7 +108,7 @@ def _run_once(program: Program, events: Sequence[str]) -> tuple[list[Reading], b
         finished, shown = launch(program, scratch, "perf", process.Command(argv, env))
         readings = read_output(scratch / "perf.csv")
     # perf ends with status 0 after a crash; only this line on stderr tells.
-    crash = re.search(rf"{re.escape(paths(program.name)[0])}: ([A-Z][\w /]+)$", finished.errors)
+    crash = re.search(rf"{re.escape(paths(program)[0])}: ([A-Z][\w /]+)$", finished.errors)
     if crash or finished.timed_out or (finished.status and not program.any_status):
         cause = "timed out" if finished.timed_out else f"ended with status {finished.status}"
         raise TargetError(

@@ -9,10 +9,14 @@ from typing import Literal
 
 from missrate import isa
 from missrate.host import files, process
+from missrate.host.family import Family
 from missrate.host.remembered import for_one_command
-from missrate.model.errors import TargetError, ToolError
+from missrate.model.errors import InputError, TargetError, ToolError
 from missrate.model.names import is_library_file, shortened
+from missrate.model.partial import WHOLE, Stop
 from missrate.model.program import Program
+from missrate.model.units import plural
+from missrate.tools import progress
 from missrate.tools.launch import VALGRIND_DESCRIPTOR, launch, valgrind_environment
 
 LARGEST_LOG = 1 << 26
@@ -44,6 +48,9 @@ class Outcome:
     command: str
     finished: process.Finished
     log: str
+    stop: Stop = WHOLE
+    other_logs: Sequence[str] = ()
+    """Those of its children, and of the programs that an exec replaced."""
 
 
 @for_one_command
@@ -69,26 +76,64 @@ def run(
     *,
     library: Path | None = None,
     lend: Mapping[int, int] | None = None,
+    keeps_partial: bool = False,
+    follows: bool = False,
 ) -> Outcome:
-    """Runs a program to a clean end under a tool, or raises an error that says why not."""
+    """Runs a program to a clean end under a tool, or raises an error that says why not. With
+    `keeps_partial`, the error of a time limit or a signal is returned in the outcome instead.
+    If the tool `follows` the program's children, the run lasts for as long as they are busy."""
+    if program.is_script and not follows:
+        raise InputError(
+            f"{program.name} is a script. `profile run --follow` measures it with the programs "
+            "that it starts; or else name one of those."
+        )
     argv = [str(installation().launcher), f"--tool={tool}", *COMMON_FLAGS]
     argv += [f"--log-file={scratch}/log.%p", *tool_flags]
     tools = {VALGRIND_DESCRIPTOR: library or installation().library}
     under = process.Command(argv, valgrind_environment(program), tools)
-    finished, shown = launch(program, scratch, tool, under, lend)
-    written = logs(scratch).values()
-    if len(written) > 1:
+    family = Family(warns=keeps_partial, waits=follows)
+    with progress.listed(tool, scratch, program.timeout):
+        finished, shown = launch(program, scratch, tool, under, lend, family)
+    written = logs(scratch)
+    own = written.pop(finished.pid, None)
+    log = _read(own) if own else ""
+    others = [*map(_read, [*written.values(), *scratch.glob("earlier-log.*")])]
+    # Only the tracer can tell whether a child did anything that is counted.
+    counts_child = any("tracer: a child is counted" in text for text in (log, *others))
+    if counts_child or (others and tool != "tracer"):
         raise TargetError(
             "The program started another process (fork, system or popen), so no profile holds "
-            "all of its work. Profile the part that does the work as a program of its own.",
+            "all of its work. `profile run --follow` counts every process.",
             "forbidden",
         )
-    if not written and not finished.timed_out:
+    if not own and not finished.timed_out:
         raise ToolError(f"Valgrind could not start the program: {finished.errors}")
-    log = b"".join(files.read_left_behind(path, LARGEST_LOG) or b"" for path in written)
-    text = log_text(log)
-    check_ending(program, finished, text)
-    return Outcome(shown, finished, text)
+    if follows:
+        _check_followed([log, *others])
+    stop = check_ending(program, finished, log)
+    if stop.error and not keeps_partial:
+        raise stop.error
+    if family.left_idle and not stop.why:
+        idle = plural(family.left_idle, "idle process", "idle processes")
+        stop = Stop(f"{idle} had to be stopped after the first process had ended.")
+    return Outcome(shown, finished, log, stop, others)
+
+
+def _read(log: Path) -> str:
+    return log_text(files.read_left_behind(log, LARGEST_LOG) or b"")
+
+
+def _check_followed(texts: Sequence[str]) -> None:
+    """A child may crash as it likes. But if Valgrind is the cause, the run was not the real one."""
+    for log in texts:
+        if setuid := re.search(r"Can't execute setuid\S* executable: (.*)", log):
+            raise ToolError(f"--follow: Valgrind cannot run {setuid[1]}, which changes its user.")
+        ending = _fault_of_valgrind(log)
+        if ending and ending.kind == "unsupported-instruction":
+            raise TargetError(ending.detail, ending.kind)
+        if ending:
+            said = " ".join(ending.detail.split())
+            raise ToolError(f"Valgrind gave up on one of the processes: {said}")
 
 
 def logs(scratch: Path) -> dict[int, Path]:
@@ -111,7 +156,7 @@ def check_supported(program: Program, tool: str) -> None:
 def replaced_itself() -> TargetError:
     return TargetError(
         "The program replaced itself with another (exec), which leaves no profile. "
-        "Profile that other program directly.",
+        "Profile that other program directly, or both with `profile run --follow`.",
         "forbidden",
     )
 
@@ -124,14 +169,20 @@ class Ending:
     detail: str = ""
 
 
-def classify(finished: process.Finished, log: str, signal_number: int) -> Ending:
-    """`signal_number` is above 0 if a signal ended it, which a sandbox reports in its own way."""
+def _fault_of_valgrind(log: str) -> Ending | None:
     if unhandled := re.search(r"unhandled instruction bytes: (.*)", log):
         return Ending("unsupported-instruction", _unsupported(unhandled[1], where(log)))
     if fault := _fault_of_threads(log):
         return Ending("threads", fault)
     if fatal := re.search(r"(?m)^(?:valgrind|Valgrind|vex): .*(?:\n.*){0,2}", log):
         return Ending("gave-up", fatal[0])
+    return None
+
+
+def classify(finished: process.Finished, log: str, signal_number: int) -> Ending:
+    """`signal_number` is above 0 if a signal ended it, which a sandbox reports in its own way."""
+    if fault := _fault_of_valgrind(log):
+        return fault
     if signal_number > 0:
         return Ending("crash", _describe_crash(signal_number, log, finished.errors))
     if finished.status:
@@ -139,13 +190,18 @@ def classify(finished: process.Finished, log: str, signal_number: int) -> Ending
     return Ending("normal")
 
 
-def check_ending(program: Program, finished: process.Finished, log: str) -> None:
+def check_ending(program: Program, finished: process.Finished, log: str) -> Stop:
+    """Raises an error if the run's counts are of no use."""
     if finished.timed_out:
-        raise TargetError(
-            f"The program was still running after {program.timeout:g} s and was stopped. "
-            "Look for an endless loop, or raise --timeout: simulation is some 50 times slower.",
-            "timeout",
+        why = (
+            f"It was stopped at the time limit of {program.timeout:g} s, so another run gives "
+            "other counts. --stop-after N stops at the same instruction each time."
         )
+        message = (
+            f"The program was still running after {program.timeout:g} s and was stopped. "
+            "Look for an endless loop, or raise --timeout: simulation is some 50 times slower."
+        )
+        return Stop(why, TargetError(message, "timeout"))
     ending = classify(finished, log, -finished.status)
     if ending.kind == "unsupported-instruction":
         raise TargetError(ending.detail, ending.kind)
@@ -167,12 +223,14 @@ def check_ending(program: Program, finished: process.Finished, log: str) -> None
     if ending.kind == "gave-up":
         raise ToolError(f"Valgrind gave up on this program: {' '.join(ending.detail.split())}")
     if ending.kind == "crash":
-        raise TargetError(f"{ending.detail} Its partial counts are unused.", "crash")
+        why = f"It was ended by {_signal_name(-finished.status)}{where(log)}."
+        return Stop(why, TargetError(ending.detail, "crash"))
     if ending.kind == "status" and not program.any_status:
         said = f" It said: {finished.last_errors}" if finished.errors else ""
         raise TargetError(
             f"{ending.detail} If that is its normal end, add --any-status.{said}", "crash"
         )
+    return WHOLE
 
 
 def where(log: str) -> str:
@@ -202,11 +260,14 @@ def _fault_of_threads(log: str) -> str:
     return f"Deadlock: every thread waits, and none can wake another: {waits}." if waits else ""
 
 
+def _signal_name(number: int) -> str:
+    return next((known.name for known in signal.Signals if known == number), f"signal {number}")
+
+
 def _describe_crash(number: int, log: str, errors: str = "") -> str:
-    name = next((known.name for known in signal.Signals if known == number), f"signal {number}")
     cause = re.search(r"Process terminating.*\n (\w.*)", log)
     detail = cause[1] if cause else errors[-300:] or signal.strsignal(number)
-    return f"The program crashed with {name}{where(log)}: {detail}."
+    return f"The program crashed with {_signal_name(number)}{where(log)}: {detail}."
 
 
 def _unsupported(opcode_bytes: str, place: str) -> str:

@@ -33,7 +33,7 @@ def about_order(
     unchecked = (
         f"At -{level} the optimiser may reorder accesses; these were not checked for it. {_CURE}"
     )
-    if steps.first > 1 or not _can_run_again(request, measurement):
+    if steps.first > 1 or measurement.partial or not _can_run_again(request, measurement):
         return unchecked
     try:
         as_written = _steps_at("O0", Window(), request, executor)

@@ -14,6 +14,7 @@ from missrate.experiment.subjects import variants_of
 from missrate.host import files
 from missrate.model.errors import InputError
 from missrate.model.machine import Machine
+from missrate.model.partial import attempt, concluded
 from missrate.model.result import Result
 from missrate.model.units import plural
 from missrate.tools.launch import counting_starts
@@ -28,12 +29,12 @@ def step(
     if others:
         raise InputError("`profile step` follows one machine. Give each of its options one value.")
     if addresses:
-        result = _run_addresses(asked, addresses, machine, executor)
+        result, error = _run_addresses(asked, addresses, machine, executor), None
     else:
         variants, _ = variants_of(asked.target, saves_trace=bool(asked.save_trace))
         if (runs := len(variants) * len(asked.focus.each())) > 1:
             raise InputError(f"`profile step` follows one run, and that is {runs}. Give no lists.")
-        result = run(asked, executor)
+        result, error = attempt(run, asked, executor)
     result.kind = "step"
     result.notes = [note for note in result.notes if not note.startswith(BY_THE_TRACER)]
     (measurement,) = result.measurements
@@ -45,7 +46,7 @@ def step(
     measurement.steps.is_worksheet = worksheet
     if not worksheet:
         measurement.steps.about_order = about_order(asked, measurement, result.sources, executor)
-    return result
+    return concluded(result, error)
 
 
 def _run_addresses(

@@ -27,6 +27,7 @@ _FLAGS = ("cflags", "nasmflags", "prepare")
 _KNOWN = {
     *("words", "arguments", "args", "param", "env", "impl", "opt", "cc", "function"),
     *("any_status", "timeout", "engine", "size", "assoc", "line", "cache", "verify", "output"),
+    "follow",
     *_AS_GIVEN,
     *Region.model_fields,
     *_FLAGS,
@@ -67,6 +68,8 @@ def target_words(result: Result, measurement: Measurement, command: str) -> dict
     words += measurement.region.options()
     if request.get("any_status"):
         words.append("--any-status")
+    if request.get("follow"):
+        words.append("--follow")
     if float(request.get("timeout", 0)) > _USUAL_TIMEOUT:
         words += _option("timeout", request["timeout"])
     functions, remarks = _functions(result, measurement)
@@ -77,7 +80,7 @@ def target_words(result: Result, measurement: Measurement, command: str) -> dict
         remarks.append("A ? may stand for a byte that was not text; if so, put that back.")
     if not measurement.impl or request.keys() & {"input", "key", "machine"}:
         remarks.insert(0, "Run it in the folder where the sweep ran, on the same files.")
-    if any(caveat.kind in _UNSTEADY for caveat in measurement.caveats):
+    if measurement.partial or any(caveat.kind in _UNSTEADY for caveat in measurement.caveats):
         remarks.append("This program's counts may differ from run to run: the notes say why.")
     return {
         "start": f"profile {command} {shlex.join(words + functions)}",

@@ -100,6 +100,7 @@ def _groups(measurement: Measurement) -> list[dict[str, Field]]:
         {"policy": ", ".join(policy)} if policy else {},
         {"group": measurement.group} if measurement.group else {},
         _counter_caveats(measurement),
+        {"partial": measurement.partial} if measurement.partial else {},
         {"caveats": " ".join(c.text for c in measurement.caveats)} if measurement.caveats else {},
         {"missing": " ".join(dict.fromkeys(filter(None, reasons)))},
     ]

@@ -6,6 +6,7 @@ from missrate.analysis import labels, predictors, words
 from missrate.machine.table import BRANCH_UNIT, machine_traits
 from missrate.model.geometry import LEVELS
 from missrate.model.machine import Machine
+from missrate.model.partial import BY_STOP_AFTER
 from missrate.model.result import Measurement, Result
 from missrate.model.units import format_bytes
 from missrate.report.document import Block, Code, Details, Note, Section, Table
@@ -65,7 +66,9 @@ def _about_the_model(result: Result) -> str:
         text += f" The trace was read as {' and '.join(sorted(formats))}, in hexadecimal."
     if all(row.trace for row in result.measurements):
         return text
-    if any(row.caveats for row in result.measurements):
+    if any(row.partial not in ("", BY_STOP_AFTER) for row in result.measurements):
+        text += " The run is partial, and another may stop somewhere else."
+    elif any(row.caveats for row in result.measurements):
         text += " This run did something that the model lacks, as the notes above say."
     else:
         text += (

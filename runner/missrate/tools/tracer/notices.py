@@ -79,10 +79,10 @@ class Notices:
                 "The program has callgrind's or cachegrind's markers, which had no effect. Add "
                 "--markers to count only between them."
             )
-        if self.times("zeroed-in-vain"):
+        if self.times("zeroed-in-vain") or self.times("zeroed-late"):
             said["markers"] = (
-                "A marker zeroed the counts long after another had dumped them. What ran between "
-                "the two is counted all the same. Stop the instrumentation there instead."
+                "A marker zeroed counts that could no longer be taken back, so they are included. "
+                "Stop the instrumentation for what is to be left out."
             )
         steps = self.times("rep")
         if steps >= max(FEWEST_REP_STEPS, LEAST_REP_SHARE * self.times("instructions")):

@@ -1,0 +1,1 @@
+"""--follow: the counts of each process that a program starts."""
