@@ -7,7 +7,7 @@
  *   predictor, targets        simulate/parts/branch_unit.h
  *   own                       simulate/parts/own/own.h
  *   sweep, point              simulate/sweep/sweep.c
- *   layout                    simulate/sweep/layout.h
+ *   move                      simulate/sweep/layout.h
  *   any other                 the analysis of that name, in simulate/analyses */
 #pragma once
 

@@ -135,6 +135,7 @@ void regions_allocate(struct regions *r, uint64_t low, uint64_t high, const char
     if (blocks->count < FEW_BLOCKS)
         blocks->earliest[blocks->count] = blocks->latest;
     blocks->count++;
+    places_add(&blocks->places, low, high - low, &r->series_begun);
     bool is_small = high - low < LARGE && region <= UINT16_MAX;
     regions_map(r, (struct span){low, high, is_small ? REGION_HEAP : region});
     if (is_small)

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "block_series.h"
 #include "support/names.h"
 #include "support/plan.h"
 
@@ -36,7 +37,9 @@ struct regions {
     struct site_blocks {
         struct span latest, earliest[FEW_BLOCKS];
         uint64_t count;
+        struct block_places places;
     } *allocated; /* by later name */
+    uint64_t series_begun;
     struct plan plan;
     struct names later_names;
     bool only_chosen, *chosen; /* by region */
