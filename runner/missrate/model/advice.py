@@ -1,9 +1,9 @@
 """What to change in a program, and the changes of layout that are tried first."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from missrate.model.record import Record
+from missrate.model.relayout import Relayout as Relayout
 
 MOST_PIECES = 3
 
@@ -33,21 +33,6 @@ class Advice(Record):
     """Of all that was counted: in the TLB for huge pages, and otherwise in D1."""
     misses_predicted: int | None = None
     """Absent unless the change was simulated."""
-
-
-@dataclass(frozen=True)
-class Relayout:
-    """As c/simulate/sweep/layout.h describes it. An empty one changes nothing."""
-
-    low: int = 0
-    high: int = 0
-    row: int = 0
-    new_row: int = 0
-    shift: int = 0
-    limit: int = 0
-    growth: int = 0
-    hot: str = ""
-    cold: str = ""
 
 
 def round_up(number: int, multiple: int) -> int:

@@ -1,5 +1,6 @@
 """Why a cache's misses happened."""
 
+from missrate.model.heap import Heap
 from missrate.model.record import Record
 from missrate.model.usage import Usage
 
@@ -60,3 +61,4 @@ class Explanation(Record):
     """In D1's, by the same names as `symbols`."""
     site_files: list[str] = []
     """A heap block is named like util.c:7. These are all of the program's files of such names."""
+    heap: Heap = Heap()
