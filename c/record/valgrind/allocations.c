@@ -3,24 +3,28 @@
  *
  * For the first block of each name, the log says where the calls returned to, as linked, so that
  * the runner can find the pointer that took it: "tracer: block ALLOCATOR ADDRESS SIZE RETURN,...
- * NAME". */
+ * NAME". Notices by the blocks' name give their "alignment" if one was asked for, whether they
+ * were "mapped" with mmap, and where the pointer to the first of several is "held". */
 #include "code.h"
 
+#include "pub_tool_aspacemgr.h"
 #include "pub_tool_oset.h"
 
 enum { NONE = -1, DEEPEST = 30, NESTED_WITHIN = 1 << 14, KNOWN_CALLERS = 4096, MOST_RETURNS = 12 };
+/* How many bytes are searched for a pointer to a block. */
+enum { SEARCHED_OF_GLOBALS = 1 << 22, SEARCHED_OF_A_BLOCK = 256 };
 
 /* By the numbers of their arguments. `new` and strdup call these. */
 static const struct allocator {
     const HChar *name;
-    Int size, count;
+    Int size, count, alignment;
     Bool returns_through_first, maps;
 } allocators[] = {
-    {"malloc", 0, NONE, False, False},        {"calloc", 1, 0, False, False},
-    {"realloc", 1, NONE, False, False},       {"memalign", 1, NONE, False, False},
-    {"aligned_alloc", 1, NONE, False, False}, {"posix_memalign", 2, NONE, True, False},
-    {"valloc", 0, NONE, False, False},        {"mmap", 1, NONE, False, True},
-    {"mmap64", 1, NONE, False, True},
+    {"malloc", 0, NONE, NONE, False, False},     {"calloc", 1, 0, NONE, False, False},
+    {"realloc", 1, NONE, NONE, False, False},    {"memalign", 1, NONE, 0, False, False},
+    {"aligned_alloc", 1, NONE, 0, False, False}, {"posix_memalign", 2, NONE, 1, True, False},
+    {"valloc", 0, NONE, NONE, False, False},     {"mmap", 1, NONE, NONE, False, True},
+    {"mmap64", 1, NONE, NONE, False, True},
 };
 
 /* The calls that have not returned: one a thread, at most. */
@@ -37,7 +41,9 @@ struct first_block {
     HChar name[LONGEST_DATA_NAME]; /* first, so that a block compares as its name does */
     Addr start, caller;
     ULong size;
+    Bool has_second;
 };
+static OSet *first_blocks;
 
 struct site {
     Addr address;
@@ -91,17 +97,47 @@ static Word compare_names(const void *one, const void *other) {
 }
 
 static struct first_block *first_block_of(const HChar *name) {
-    static OSet *all;
-    if (!all)
-        all = VG_(OSetGen_Create)(0, compare_names, VG_(malloc), "first blocks", VG_(free));
-    struct first_block *found = VG_(OSetGen_Lookup)(all, name);
+    if (!first_blocks)
+        first_blocks =
+            VG_(OSetGen_Create)(0, compare_names, VG_(malloc), "first blocks", VG_(free));
+    struct first_block *found = VG_(OSetGen_Lookup)(first_blocks, name);
     if (!found) {
-        found = VG_(OSetGen_AllocNode)(all, sizeof *found);
+        found = VG_(OSetGen_AllocNode)(first_blocks, sizeof *found);
         *found = (struct first_block){0};
         VG_(strcpy)(found->name, name);
-        VG_(OSetGen_Insert)(all, found);
+        VG_(OSetGen_Insert)(first_blocks, found);
     }
     return found;
+}
+
+/* The address of the first word that holds `pointer`, or 0. */
+static Addr holder_within(Addr start, SizeT size, Addr pointer) {
+    if (!size || !VG_(am_is_valid_for_client)(start, size, VKI_PROT_READ))
+        return 0;
+    for (Addr at = VG_ROUNDUP(start, VG_WORDSIZE); at + VG_WORDSIZE <= start + size;
+         at += VG_WORDSIZE)
+        if (*(const Addr *)at == pointer)
+            return at;
+    return 0;
+}
+
+/* After `rows[k] = malloc(size)`, no instruction names the variable that took the block. But when
+ * the second block is made, `rows[0]` holds the first. `rows` may be a global, or a heap block. */
+static void note_holder(const struct first_block *first) {
+    const DebugInfo *program =
+        VG_(find_DebugInfo)(VG_(current_DiEpoch)(), told_by_linux(ENTRY_POINT));
+    Addr at = program
+                  ? holder_within(VG_(DebugInfo_get_bss_avma)(program),
+                                  VG_MIN(VG_(DebugInfo_get_bss_size)(program), SEARCHED_OF_GLOBALS),
+                                  first->start)
+                  : 0;
+    if (at)
+        *notice_counter("held-in-global", first->name) = at - VG_(DebugInfo_get_text_bias)(program);
+    VG_(OSetGen_ResetIter)(first_blocks);
+    for (const struct first_block *other; !at && (other = VG_(OSetGen_Next)(first_blocks));)
+        if ((at = holder_within(other->start, VG_MIN(other->size, SEARCHED_OF_A_BLOCK),
+                                first->start)))
+            *notice_counter("held-in-block", first->name) = at;
 }
 
 /* Once another call has had the first block's place, its type says nothing of what is there. */
@@ -111,6 +147,9 @@ static void note_block(const struct open_call *call, Addr start) {
         first->start = start, first->size = call->size, first->caller = call->caller;
         VG_(umsg)("tracer: block %s %lu %llu %s %s\n", call->allocator, start, call->size,
                   call->returns, call->name);
+    } else if (first->start && !first->has_second) {
+        first->has_second = True;
+        note_holder(first);
     }
     Bool overlaps = start < first->start + first->size && first->start < start + call->size;
     if (overlaps &&
@@ -136,12 +175,13 @@ static void note_returns(struct open_call *call) {
     }
 }
 
-static void on_call(Addr stack_pointer, UWord size, UWord count, Addr result_at, UWord map_flags,
+/* `option` is mmap's flags, or else the alignment that is asked for, or 0. */
+static void on_call(Addr stack_pointer, UWord size, UWord count, Addr result_at, UWord option,
                     const struct allocator *allocator) {
     for (UInt i = 0; i < open_count; i++)
         if (open_calls[i].stack_pointer - stack_pointer < NESTED_WITHIN)
             return;
-    if (open_count == MOST_THREADS || !(map_flags & VKI_MAP_ANONYMOUS))
+    if (open_count == MOST_THREADS || (allocator->maps && !(option & VKI_MAP_ANONYMOUS)))
         return;
     struct open_call *call = &open_calls[open_count++];
     call->stack_pointer = stack_pointer, call->result_at = result_at,
@@ -151,8 +191,13 @@ static void on_call(Addr stack_pointer, UWord size, UWord count, Addr result_at,
         name_within(DEEPEST, call->name);
     call->caller = *(Addr *)stack_pointer;
     call->allocator = allocator->name, *call->returns = '\0';
-    if (*call->name && !first_block_of(call->name)->start)
-        note_returns(call);
+    if (!*call->name || first_block_of(call->name)->start)
+        return;
+    note_returns(call);
+    if (allocator->maps)
+        *notice_counter("mapped", call->name) = 1;
+    else if (option || VG_STREQ(allocator->name, "valloc"))
+        *notice_counter("alignment", call->name) = option ? option : VKI_PAGE_SIZE;
 }
 
 static void on_return(Addr stack_pointer, Addr result) {
@@ -182,11 +227,11 @@ void allocations_at_instruction(struct code *c, Addr address) {
         SizeT length = VG_(strlen)(a->name);
         if (VG_(strncmp)(name, a->name, length) != 0 || (name[length] && name[length] != '@'))
             continue;
-        IRExpr **arguments =
-            mkIRExprVec_6(in_register(c, SP), argument(c, a->size),
-                          a->count == NONE ? WORD(1) : argument(c, a->count),
-                          a->returns_through_first ? argument(c, 0) : WORD(0),
-                          a->maps ? argument(c, 3) : WORD(VKI_MAP_ANONYMOUS), WORD(a));
+        Int option = a->maps ? 3 : a->alignment;
+        IRExpr **arguments = mkIRExprVec_6(in_register(c, SP), argument(c, a->size),
+                                           a->count == NONE ? WORD(1) : argument(c, a->count),
+                                           a->returns_through_first ? argument(c, 0) : WORD(0),
+                                           option == NONE ? WORD(0) : argument(c, option), WORD(a));
         return call(c, NULL, on_call, arguments);
     }
 }

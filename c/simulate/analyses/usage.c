@@ -1,11 +1,14 @@
 /* usage: how well each variable uses D1. It finds how many of the bytes loaded for it are touched
  * before their line leaves, the stride of the instruction that misses on it most, and, for a region
- * whose plan gives `element=BYTES`, its accesses and misses by their offset in an element. */
+ * whose plan gives `element=BYTES`, its accesses and misses by their offset in an element.
+ * For changes of layout, it tells where the heap blocks lie, and which stretches are walked. */
 #include "analysis.h"
+#include "stretches.h"
 
 enum { LOADED, USED, COLUMNS };
 /* A walk along a row of chars misses once in 64 steps; half as often will do. */
 enum { WIDEST_ROW_STEP = 32, STEPS_A_ROW_MISS = 128 };
+enum { SAMPLES = 16, LEAST_STRETCH_MISSES = 16 };
 
 /* One instruction. Its stride is the winner of a running vote (Boyer and Moore, 1981). */
 struct walker {
@@ -18,6 +21,9 @@ struct walker {
     /* The misses of instructions that walk along rows, between its own usual steps. */
     uint64_t row_misses_beside, row_misses_seen;
     uint32_t votes, region, site, widest, region_beside;
+    struct stretches stretches;
+    /* Some of its addresses, taken at growing intervals so that they span most of the run. */
+    uint64_t next_sample, sample_count, samples[SAMPLES];
 };
 
 struct totals {
@@ -89,8 +95,19 @@ static void note_rows(struct totals *t, struct walker *w, uint32_t region, bool 
         t->row_misses++, t->row_region = region;
 }
 
+static void note_place(struct walker *w, const struct sighting *s, bool missed) {
+    if (s->region < FIRST_VARIABLE)
+        return;
+    stretches_add(&w->stretches, s->address, s->size, missed);
+    if (RARELY(w->steps >= w->next_sample)) {
+        w->samples[w->sample_count++ % SAMPLES] = s->address;
+        w->next_sample = w->steps + w->steps / 4 + 1;
+    }
+}
+
 static void walk(struct totals *t, const struct sighting *s, bool missed) {
     struct walker *w = walker_of(t, s->site);
+    note_place(w, s, missed);
     int64_t step = s->address - w->last_address;
     w->last_address = s->address;
     if (w->steps == 0)
@@ -217,6 +234,44 @@ static void print_extents(const struct regions *r) {
     json_close(']');
 }
 
+static void print_series(const struct regions *r) {
+    json_open("series", '[');
+    for (size_t i = 0; i < r->later_names.count; i++) {
+        const struct block_places *places = &r->allocated[i].places;
+        for (size_t n = 0; places->count <= MOST_SERIES && n < places->count; n++) {
+            const struct block_series *s = &places->series[n];
+            JSON_ROW(s->order, r->allocated[i].latest.region, s->first, s->size, s->spacing,
+                     s->count);
+        }
+    }
+    json_close(']');
+}
+
+static void print_stretches(const struct totals *t) {
+    json_open("stretches", '[');
+    for (const struct walker *w = t->walkers; w && w < t->walkers + t->walker_count; w++)
+        for (size_t i = 0; !w->stretches.is_irregular && i < w->stretches.count; i++)
+            if (w->stretches.all[i].misses >= LEAST_STRETCH_MISSES)
+                JSON_ROW(w->stretches.all[i].low, w->stretches.all[i].high,
+                         w->stretches.all[i].misses);
+    json_close(']');
+}
+
+static void print_heap_walks(const struct totals *t) {
+    json_open("heap_walks", '[');
+    for (const struct walker *w = t->walkers; w && w < t->walkers + t->walker_count; w++) {
+        if (w->region < FIRST_VARIABLE + t->program->regions.variable_count)
+            continue;
+        json_open(NULL, '[');
+        uint64_t row[] = {w->region, w->last_address, w->grain, w->steps, w->misses, w->widest};
+        for (size_t i = 0; i < COUNT_OF(row); i++)
+            json_number(NULL, row[i]);
+        json_numbers(NULL, w->samples, MIN(w->sample_count, SAMPLES));
+        json_close(']');
+    }
+    json_close(']');
+}
+
 static void finish(void *state) {
     struct totals *t = state;
     const struct regions *regions = &t->program->regions;
@@ -226,11 +281,9 @@ static void finish(void *state) {
     table_print("by_region", &t->by_region, t->by_region.rows, 0);
     print_walkers(t);
     print_extents(regions);
-    json_open("heap_walks", '[');
-    for (const struct walker *w = t->walkers; w && w < t->walkers + t->walker_count; w++)
-        if (w->region >= FIRST_VARIABLE + regions->variable_count)
-            JSON_ROW(w->region, w->last_address, w->grain, w->steps, w->misses, w->widest);
-    json_close(']');
+    print_series(regions);
+    print_stretches(t);
+    print_heap_walks(t);
     json_open("offsets", '[');
     for (size_t i = 0; i < regions->variable_count; i++)
         for (size_t at = 0; at < regions->elements[i]; at++)

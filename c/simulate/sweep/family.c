@@ -153,7 +153,7 @@ struct family *family_new(struct plan plan, const struct description *point,
                           struct futures *futures) {
     NEW(struct family, f);
     f->first_point = point;
-    f->layout = layout_of(point);
+    f->layout = layout_of(plan, point);
     uint64_t line = number_of(point, "line");
     f->toucher.line_shift = __builtin_ctzll(line);
     f->toucher.smallest_line = line;
@@ -203,11 +203,11 @@ void family_take(void *family, const void *batch, size_t count) {
     for (size_t done = 0; done < count; done += SLICE) {
         const record *records = (const record *)batch + done;
         size_t length = MIN(count - done, SLICE);
-        for (size_t i = 0; f->layout.limit && i < length; i++) {
+        for (size_t i = 0; f->layout.count && i < length; i++) {
             uint64_t address = RECORD_ADDRESS(records[i]);
             f->arriving[i] = records[i] - address + new_address(&f->layout, address);
         }
-        run_slice(f, f->layout.limit ? f->arriving : records, length);
+        run_slice(f, f->layout.count ? f->arriving : records, length);
     }
 }
 

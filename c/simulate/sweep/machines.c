@@ -16,9 +16,9 @@ struct machines {
 static void take(void *state, const void *events, size_t count) {
     struct machines *all = state;
     for (const struct point *p = all->points; p < all->points + all->count; p++) {
-        if (!p->layout.limit)
+        if (!p->layout.count)
             machine_take_events(p->machine, events, count);
-        for (size_t i = 0; p->layout.limit && i < count; i++) {
+        for (size_t i = 0; p->layout.count && i < count; i++) {
             struct event moved = ((const struct event *)events)[i];
             if (has_data_address(&moved))
                 moved.address = new_address(&p->layout, moved.address);
@@ -48,7 +48,7 @@ struct simulation machines_start(struct plan plan, struct futures *futures) {
         struct machine *machine = machine_new(plan, change, futures);
         consumer.fetch_line = MIN(consumer.fetch_line, machine_fetch_line(machine));
         consumer.cores = machine->core_count;
-        PUSH(all->points, all->count, (struct point){machine, layout_of(d)});
+        PUSH(all->points, all->count, (struct point){machine, layout_of(plan, d)});
     }
     return (struct simulation){consumer, finish};
 }

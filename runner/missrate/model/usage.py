@@ -55,3 +55,5 @@ class Usage(Record):
     size: int = 0
     room: int = 0
     """The bytes after it that would move if it grew."""
+    parts: list[tuple[int, int]] = []
+    """If separate parts of it are walked, as in an arena, how far into it each starts and ends."""

@@ -4,15 +4,18 @@ After `struct body *all = malloc(size)`, the debugging information says that `al
 struct body, and the instructions say that `all` took the block. Without both, a block has no type.
 """
 
+from bisect import bisect
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from missrate.analyses.base import Traced
-from missrate.analyses.usage.reading import Counted, OffsetUse, Walk, by_field
+from missrate.analyses.usage.reading import Counted, OffsetUse, Walk, by_field, heap_of
+from missrate.analysis.advice.arrays import Array, array_named
 from missrate.analysis.grouping import grouped
+from missrate.model.explanation import Explanation
 from missrate.model.program import Symbol
-from missrate.model.usage import Usage
 from missrate.targets.data_types import DataType, Variables, open_variables
 from missrate.targets.fields import typed
 from missrate.targets.pointers import function_at
@@ -88,35 +91,81 @@ def _global_target(variables: Variables, data: Sequence[Symbol], address: int) -
     return None
 
 
-def add_heap_types(usage: dict[str, Usage], run: Traced, executable: Path) -> None:
-    """To the blocks that miss most, of the lines that allocate just one."""
+def _by_holder(name: str, run: Traced, variables: Variables, executable: Path) -> Contents | None:
+    """After `rows[k] = malloc(size)`, the recorder has found the first block's address in `rows`,
+    which is a global array of pointers, or a heap block of them."""
+    held, data, target = run.notices.by_kind, run.findings.plan.layout.data, None
+    if address := held.get("held-in-global", Counter())[name]:
+        target = _global_target(variables, data, address)
+    address = held.get("held-in-block", Counter())[name]
+    for table in run.notices.blocks.values():
+        if table.address <= address < table.address + table.size and (
+            pointers := contents_of(table, variables, executable, data)
+        ):
+            offset = (address - table.address - pointers.offset) % pointers.element.size
+            parts = list(pointers.element.starting_at(offset))
+            target = variables.target_of(parts[-1]) if parts else None
+    return Contents(0, target) if target and target.size > 1 and not target.may_be_longer else None
+
+
+def add_heap(explanation: Explanation, run: Traced, executable: Path) -> None:
+    """Where the blocks lie, and the types of those that miss most."""
     findings, blocks, data = run.findings, run.notices.blocks, run.findings.plan.layout.data
     names, (counted,) = findings.region_names(), findings.answers("usage", Counted)
     walks = grouped((names[walk.region], walk) for walk in counted.heap_walks)
     misses = {
         name: sum(walk.misses for walk in some)
         for name, some in walks.items()
-        if name in blocks and name in usage and usage[name].blocks == 1
+        if name in blocks and name in explanation.usage
     }
     with open_variables(executable) as variables:
+        explanation.heap = heap_of(findings, run.notices, variables.word)
         for name in sorted(misses, key=lambda name: -misses[name])[:MOST_BLOCKS]:
             if misses[name] < LEAST_MISSES:
                 break
-            if contents := contents_of(blocks[name], variables, executable, data):
-                _add_type(usage[name], contents, walks[name])
+            if not (array := array_named(name, explanation, 0)):
+                continue
+            first = blocks[name]
+            contents = contents_of(first, variables, executable, data)
+            if array.several:
+                contents = contents or _by_holder(name, run, variables, executable)
+            if contents and (not array.several or _are_all_arrays(array, first, contents)):
+                _add_type(array, contents, walks[name])
 
 
-def _add_type(block: Usage, contents: Contents, walks: Sequence[Walk]) -> None:
-    """An instruction that always moves by whole structs always uses the same field."""
-    symbol = typed(Symbol("", 0, block.size), DataType(block.size, element=contents.element))
-    block.element, block.row = symbol.element, symbol.row
-    start = block.address + contents.offset
+def _are_all_arrays(array: Array, first: Block, contents: Contents) -> bool:
+    """Only the first block's type is known. The others must have room for whole elements of it."""
+    element = contents.element.size
+    counts = [divmod(size - contents.offset, element) for _, size in array.extents]
+    has_first = (first.address, first.size) in array.extents
+    return has_first and all(count > 1 and not rest for count, rest in counts)
+
+
+def _add_type(array: Array, contents: Contents, walks: Sequence[Walk]) -> None:
+    usage = array.usage
+    symbol = typed(Symbol("", 0, array.size), DataType(array.size, element=contents.element))
+    usage.element, usage.row = symbol.element, symbol.row
+    extents = sorted(array.extents)
     uses = [
-        OffsetUse((walk.address - start) % symbol.element, walk.accesses, walk.misses, walk.widest)
-        for walk in walks
-        if symbol.element and walk.grain % symbol.element == 0
+        OffsetUse(
+            (offset - contents.offset) % symbol.element, walk.accesses, walk.misses, walk.widest
+        )
+        for walk in (walks if symbol.element else ())
+        if (offset := _steady_offset(walk, extents, symbol.element)) is not None
     ]
     explained = sum(use.misses for use in uses)
     if explained >= LEAST_EXPLAINED * sum(walk.misses for walk in walks):
-        block.struct, block.fields = contents.element.innermost.name, by_field(symbol, uses)
-        block.first_element = contents.offset
+        usage.struct, usage.fields = contents.element.innermost.name, by_field(symbol, uses)
+        usage.first_element = contents.offset
+
+
+def _steady_offset(walk: Walk, extents: Sequence[tuple[int, int]], element: int) -> int | None:
+    """Where in a struct an instruction's accesses start, if that is always the same. In one block
+    it is, if the instruction moves by whole structs. Among several, its samples must agree."""
+    if len(extents) == 1:
+        return None if walk.grain % element else walk.address - extents[0][0]
+    offsets = set()
+    for address in walk.samples:
+        start, size = extents[bisect(extents, address, key=lambda extent: extent[0]) - 1]
+        offsets.add((address - start) % element if start <= address < start + size else None)
+    return offsets.pop() if len(offsets) == 1 else None

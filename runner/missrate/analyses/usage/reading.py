@@ -1,14 +1,18 @@
 """Turns the simulator's `usage` into a Usage for each variable."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from missrate.analyses.usage.parts import Stretch, parts_of
 from missrate.analysis.grouping import grouped
+from missrate.model.heap import Heap, Series
 from missrate.model.program import AREAS, Symbol
 from missrate.model.record import Record
 from missrate.model.result import UNKNOWN
 from missrate.model.usage import FieldUse, Usage
 from missrate.tools.tracer.findings import Findings, Row
+from missrate.tools.tracer.notices import Notices
 
 
 class Walk(NamedTuple):
@@ -21,6 +25,8 @@ class Walk(NamedTuple):
     accesses: int
     misses: int
     widest: int
+    samples: list[int]
+    """Some of its addresses, from all over the run."""
 
 
 class OffsetUse(NamedTuple):
@@ -42,6 +48,9 @@ class Counted(Record):
     walked by rows meanwhile."""
     extents: list[Row]
     """A region, its address, its size, its blocks and its room, as in model/usage.py."""
+    series: list[Row]
+    """Of heap blocks: its place in time, a region, and the numbers of a Series."""
+    stretches: list[Stretch]
     offsets: list[Row]
     """A region, an offset, accesses, misses and the widest access."""
 
@@ -69,6 +78,9 @@ def usage_by_data(findings: Findings) -> dict[str, Usage]:
         if known := found.get(names[region]):
             known.address, known.size, known.room = address, size, room
             known.blocks += blocks
+    for usage in found.values():
+        if usage.blocks == 1:
+            usage.parts = parts_of(usage.address, usage.size, counted.stretches)
     for symbol in findings.plan.layout.data:
         if known := found.get(symbol.name):
             known.element, known.row = symbol.element, symbol.row
@@ -77,6 +89,23 @@ def usage_by_data(findings: Findings) -> dict[str, Usage]:
         symbol = findings.plan.layout.data[region - len(AREAS)]
         found.setdefault(names[region], Usage()).fields = by_field(symbol, rows)
     return found
+
+
+def heap_of(findings: Findings, notices: Notices, word: int) -> Heap:
+    (counted,), names = findings.answers("usage", Counted), findings.region_names()
+    series = [
+        Series(
+            name=names[region],
+            first=first,
+            size=size,
+            spacing=spacing if count > 1 else 0,
+            count=count,
+            alignment=notices.by_kind.get("alignment", Counter())[names[region]],
+            is_from_mmap=names[region] in notices.by_kind.get("mapped", ()),
+        )
+        for _, region, first, size, spacing, count in sorted(counted.series)
+    ]
+    return Heap(word=word, series=series)
 
 
 def by_field(symbol: Symbol, uses: Sequence[OffsetUse]) -> list[FieldUse]:

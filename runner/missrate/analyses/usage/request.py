@@ -12,11 +12,11 @@ class Usage(Analysis):
     def add_to(self, run: Traced, subject: Subject) -> None:
         if not run.measurement.explanation:
             return
-        usage = run.measurement.explanation.usage = usage_by_data(run.findings)
+        run.measurement.explanation.usage = usage_by_data(run.findings)
         if subject.is_own_program:
-            from missrate.analyses.usage.heap_types import add_heap_types
+            from missrate.analyses.usage.heap_types import add_heap
 
-            add_heap_types(usage, run, subject.variant.build().executable)
+            add_heap(run.measurement.explanation, run, subject.variant.build().executable)
 
 
 def wanted(subject: Subject, machine: Machine) -> list[Analysis]:

@@ -1,168 +1,193 @@
 """The changes of layout that are worth simulating."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from missrate.analysis import sharing
-from missrate.analysis.advice import sharing_cures
+from missrate.analysis.advice import placing, sharing_cures, spreading
+from missrate.analysis.advice.arrays import (
+    LEAST_SHARE,
+    Array,
+    Candidate,
+    array_named,
+    candidate,
+    conflicts_of,
+)
 from missrate.analysis.rates import Rate
-from missrate.model.advice import Advice, Kind, Relayout, round_up
+from missrate.model.advice import round_up
 from missrate.model.explanation import Explanation
 from missrate.model.geometry import Geometry
+from missrate.model.relayout import Relayout
 from missrate.model.result import Measurement
-from missrate.model.units import format_bytes
-from missrate.model.usage import SITE, FieldUse, Usage, title_of
+from missrate.model.usage import SITE, FieldUse
+
+__all__ = ["LEAST_SHARE", "Array", "Candidate", "candidates"]
 
 MOST_DATA = 3
-LEAST_SHARE = 0.1
+MOST_SIDE_BY_SIDE = 64
+# Of the conflict misses of the array that has most.
+LEAST_SHARE_SIDE_BY_SIDE = 0.2
 BUSY_SHARES = (0.1, 0.4)
-PAGE = 4096
-# From this size, malloc maps a block apart from the others.
-MAPPED_APART = 128 << 10
-
-
-@dataclass(frozen=True)
-class Candidate:
-    advice: Advice
-    relayout: Relayout
-
-
-@dataclass(frozen=True)
-class Array:
-    """A variable, or a line's only heap block."""
-
-    name: str
-    usage: Usage
-    all_misses: int
-
-    @property
-    def title(self) -> str:
-        return title_of(self.name)
-
-    def advice(self, kind: Kind, change: str, evidence: str, by: int | None = None) -> Advice:
-        place = {"data": self.name, "file": self.usage.file, "line": self.usage.line}
-        words = {"kind": kind, "change": change, "evidence": evidence, "bytes": by}
-        return Advice.model_validate(place | words | {"misses_now": self.all_misses})
-
-    def relayout(self, row: int, new_row: int, shift: int = 0) -> Relayout:
-        low = self.usage.address + self.usage.first_element
-        high = self.usage.address + self.usage.size
-        growth = shift + -(-(high - low) // row) * (new_row - row)
-        return self.with_room(Relayout(low, high, row, new_row, shift, growth=growth))
-
-    def with_room(self, relayout: Relayout) -> Relayout:
-        """What lies after it moves up, by as much as its place's alignment needs."""
-        usage, growth = self.usage, relayout.growth
-        if SITE.fullmatch(self.name) and usage.size >= MAPPED_APART:
-            end = usage.address % PAGE + usage.size + 8
-            growth = round_up(end + growth, PAGE) - round_up(end, PAGE)
-        limit = max(usage.address + usage.size + usage.room, relayout.high)
-        return replace(relayout, limit=limit, growth=round_up(growth, 16))
-
-    def whole_elements(self, size: int) -> int:
-        """An array can only be made longer by whole elements."""
-        return round_up(size, self.usage.element or 1)
 
 
 def candidates(measurement: Measurement) -> list[Candidate]:
     explanation, machine = measurement.explanation, measurement.machine
     assert explanation and machine
-    misses = sum(symbol.misses for symbol in explanation.symbols.values())
-    arrays = {
-        n: Array(n, usage, misses) for n, usage in explanation.usage.items() if usage.blocks == 1
-    }
-    found = list(_parted(measurement, arrays))
+    cache, misses = machine.D1, sum(symbol.misses for symbol in explanation.symbols.values())
+    found, shifts = list(_parted(measurement, misses)), list[Candidate]()
     ranked = sorted(explanation.symbols.items(), key=lambda pair: -pair[1].misses)
     for name, outcomes in ranked[:MOST_DATA]:
-        if name in arrays and outcomes.misses >= LEAST_SHARE * misses:
-            found += _splits(arrays[name])
-        if name in arrays and outcomes.conflict >= LEAST_SHARE * misses and machine.D1.sets > 1:
-            found += _padded_rows(arrays[name], explanation, machine.D1)
-            found += _shifted(arrays[name], explanation, machine.D1)
-    return found
+        if outcomes.misses < LEAST_SHARE * misses:
+            break
+        if not (array := array_named(name, explanation, misses)):
+            continue
+        found += _splits(array, explanation)
+        if outcomes.conflict >= LEAST_SHARE * misses and cache.sets > 1:
+            found += _padded(array, explanation, cache)
+            found += spreading.spread_blocks(array, explanation, cache)
+            shifts += _shifted(array, explanation, cache)
+    rivals = _side_by_side(explanation, misses) if cache.sets > 1 else []
+    # If they were declared aligned, one that grows does not push the others as a shift supposes.
+    if len(rivals) > 2 and all(_may_be_aligned(array, cache) for array in rivals):
+        shifts = []
+    count = sum(len(array.extents) for array in rivals)
+    if rivals and (count > cache.ways + 1 or not shifts):
+        found += spreading.staggered(rivals, explanation, cache)
+    return found + shifts
 
 
-def _conflicts(explanation: Explanation, victim: str) -> dict[str, int]:
-    """By evictor, the worst first."""
-    return {e.evictor: e.conflict_misses for e in explanation.evictions if e.victim == victim}
+def _side_by_side(explanation: Explanation, misses: int) -> list[Array]:
+    """The arrays whose conflicts are mostly with one another, the worst first."""
+    conflicts = {name: outcomes.conflict for name, outcomes in explanation.symbols.items()}
+    least = max(LEAST_SHARE_SIDE_BY_SIDE * max(conflicts.values(), default=0), 1)
+    ranked = sorted(conflicts, key=lambda name: -conflicts[name])[:MOST_SIDE_BY_SIDE]
+    arrays = [
+        array
+        for name in ranked
+        if conflicts[name] >= least
+        and (array := array_named(name, explanation, misses))
+        and array.size >= 2 * max(array.usage.element, 64)
+    ]
+    names = {array.name for array in arrays}
+    mutual = sum(
+        eviction.conflict_misses
+        for eviction in explanation.evictions
+        if eviction.evictor != eviction.victim and {eviction.evictor, eviction.victim} <= names
+    )
+    matters = mutual >= LEAST_SHARE * misses and 2 * mutual >= sum(
+        map(conflicts.__getitem__, names)
+    )
+    return arrays if matters else []
 
 
-def _padded_rows(array: Array, explanation: Explanation, cache: Geometry) -> Iterator[Candidate]:
-    usage, conflicts = array.usage, _conflicts(explanation, array.name)
+def _may_be_aligned(array: Array, cache: Geometry) -> bool:
+    return not SITE.fullmatch(array.name) and array.usage.address % (4 * cache.line) == 0
+
+
+def _padded(array: Array, explanation: Explanation, cache: Geometry) -> Iterator[Candidate]:
+    """Within a block: after each row if it has rows, or else between its parts."""
+    usage = array.usage
     row = 0 if usage.fields else abs(usage.stride or 0)
     # A function may take an array for one with other rows than it was declared with.
     if usage.row and (row < 2 * cache.line or row % usage.row == 0):
         row = usage.row
-    if row < 2 * cache.line or usage.size < 2 * row:
-        return
+    if 2 * cache.line <= row <= array.size // 2 and (row == usage.row or _fits_parts(array, row)):
+        yield from _padded_rows(array, row, explanation, cache)
+    elif not usage.row:
+        yield from spreading.spread_parts(array, explanation, cache)
+
+
+def _fits_parts(array: Array, row: int) -> bool:
+    """Arrays of different lengths may have a usual distance, but padding there would cut some."""
+    parts = array.usage.parts
+    is_cut = any(start // row != (end - 1) // row for start, end in parts)
+    return not is_cut or spreading.is_even([start for start, _ in parts])
+
+
+def _padded_rows(
+    array: Array, row: int, explanation: Explanation, cache: Geometry
+) -> Iterator[Candidate]:
+    usage, conflicts = array.usage, conflicts_of(array.name, explanation)
     # A stride alone does not make a matrix. A type does, and so does going column by column.
     has_rows = row == usage.row or usage.changes_column
     own = Rate(conflicts.get(array.name, 0), sum(conflicts.values()))
-    evidence = f"{array.title} has {explanation.symbols[array.name].conflict:,} conflict misses"
+    has, its = ("have", "their") if len(array.extents) > 1 else ("has", "its")
+    evidence = f"{array.title} {has} {explanation.symbols[array.name].conflict:,} conflict misses"
     if own.part * 2 > own.whole:
         parts = "rows" if has_rows else "accesses"
         evidence += (
-            f", and {own} are its own {parts}, {row:,} bytes apart, meeting in the same sets"
+            f", and {own} are {its} own {parts}, {row:,} bytes apart, meeting in the same sets"
         )
     elif has_rows:
         evidence += f", and rows of {row:,} bytes"
     for by in dict.fromkeys(map(array.whole_elements, (cache.line, 2 * cache.line))):
         change = f"Pad each row of {array.title} by {by} bytes"
         if not has_rows:
-            change = f"Leave {by} unused bytes after every {row:,} bytes of {array.title}"
-        yield Candidate(
-            array.advice("pad-rows", change, f"{evidence}.", by), array.relayout(row, row + by)
+            change = f"Leave {by} unused bytes after every {row:,} bytes of {array.each}"
+        edits = []
+        for address, size in array.extents:
+            move = Relayout(address + usage.first_element, address + size, row, row + by)
+            edits.append(array.edit(address, size, -(-(move.high - move.low) // row) * by, move))
+        yield from candidate(
+            array.advice("pad-rows", change, f"{evidence}.", by), edits, explanation
         )
 
 
 def _shifted(array: Array, explanation: Explanation, cache: Geometry) -> Iterator[Candidate]:
-    conflicts = _conflicts(explanation, array.name)
+    conflicts = conflicts_of(array.name, explanation)
     others = [name for name in conflicts if name != array.name]
-    if 2 * conflicts.get(array.name, 0) >= sum(conflicts.values()):
+    if 2 * conflicts.get(array.name, 0) >= sum(conflicts.values()) or len(array.extents) > 1:
         return
-    span, size = cache.sets * cache.line, array.usage.size
+    span, ((address, size),) = cache.sets * cache.line, array.extents
     evidence = (
         f"{array.title} loses lines to {others[0]} in {conflicts[others[0]]:,} conflict misses: "
-        f"addresses a multiple of {format_bytes(span)} apart compete for one set."
+        f"{spreading.same_sets(cache)}."
     )
     for by in dict.fromkeys(map(array.whole_elements, (min(2 * cache.line, span // 2), span // 2))):
         # A variable declared before it would not do: the compiler chooses their order.
         change = f"Make {array.title} {by:,} bytes longer, and leave its first {by:,} bytes unused"
-        yield Candidate(array.advice("shift", change, evidence, by), array.relayout(size, size, by))
+        edits = [array.shifted(address, size, by, by)]
+        yield from candidate(array.advice("shift", change, evidence, by), edits, explanation)
 
 
-def _splits(array: Array) -> Iterator[Candidate]:
+def _splits(array: Array, explanation: Explanation) -> Iterator[Candidate]:
     """Filling a long field once takes many accesses, so a stricter choice is tried too."""
     fields = array.usage.fields
     busiest = max((field.accesses for field in fields), default=0)
     usual, strict = (
         [field for field in fields if field.accesses > share * busiest] for share in BUSY_SHARES
     )
-    yield from _split(array, usual)
-    yield from _split(array, strict) if strict != usual else ()
+    yield from _split(array, usual, explanation)
+    yield from _split(array, strict, explanation) if strict != usual else ()
 
 
-def _split(array: Array, hot: Sequence[FieldUse]) -> Iterator[Candidate]:
+def _split(array: Array, hot: Sequence[FieldUse], explanation: Explanation) -> Iterator[Candidate]:
     usage = array.usage
     cold = [field for field in usage.fields if field not in hot]
-    if not (hot and cold) or usage.size < 2 * usage.element:
+    if not (hot and cold) or array.size < 2 * usage.element:
         return
-    count = (usage.size - usage.first_element) // usage.element
-    hot_size, hot_moves = _packed(hot, 0)
+    (hot_size, _), (cold_size, _) = _packed(hot, 0), _packed(cold, 0)
     if 3 * hot_size > 2 * usage.element:
         return
-    cold_start = round_up(count * hot_size, 32)
-    cold_size, cold_moves = _packed(cold, cold_start)
     names = ", ".join(field.name for field in hot)
-    change = f"Split {array.title} into one array of {names} and another of its other fields"
+    change = f"Split {array.each} into one array of {names} and another of its other fields"
     evidence = (
         f"Those take {hot_size} of each element's {usage.element} bytes, and only "
         f"{Rate(usage.used_bytes, usage.loaded_bytes)} of the bytes that are loaded are used."
     )
-    growth = max(cold_start + count * cold_size - usage.size, 0)
-    # With new rows of no bytes, the old padding between the fields takes no room.
-    moved = replace(array.relayout(usage.element, 0), hot=hot_moves, cold=cold_moves, growth=growth)
-    yield Candidate(array.advice("split-struct", change, evidence), array.with_room(moved))
+
+    def edit(address: int, size: int) -> placing.Edit:
+        def inside(starts: Sequence[int]) -> list[Relayout]:
+            # With new rows of no bytes, the old padding between the fields takes no room.
+            move = Relayout(address + usage.first_element, address + size, usage.element, 0)
+            return [replace(move, hot=_packed(hot, starts[0])[1], cold=_packed(cold, starts[1])[1])]
+
+        count = (size - usage.first_element) // usage.element
+        new_sizes = usage.first_element + count * hot_size, count * cold_size
+        return placing.Edit(array.name, address, size, new_sizes, inside)
+
+    edits = (edit(*extent) for extent in array.extents)
+    yield from candidate(array.advice("split-struct", change, evidence), edits, explanation)
 
 
 def _packed(fields: Sequence[FieldUse], array_start: int) -> tuple[int, str]:
@@ -178,12 +203,15 @@ def _packed(fields: Sequence[FieldUse], array_start: int) -> tuple[int, str]:
     )
 
 
-def _parted(measurement: Measurement, arrays: dict[str, Array]) -> Iterator[Candidate]:
+def _parted(measurement: Measurement, all_misses: int) -> Iterator[Candidate]:
     """The cures of false sharing."""
+    assert measurement.explanation
     seen, lines = set(), sharing.contended_lines(measurement)
     for line in lines:
-        if not (array := arrays.get(line.region or line.data)):
+        name = line.region or line.data
+        if not (usage := measurement.explanation.usage.get(name)) or usage.blocks != 1:
             continue
+        array = Array(name, usage, all_misses)
         cure = sharing_cures.cure(measurement, line)
         if cure and cure.change not in seen:
             seen.add(cure.change)
@@ -192,4 +220,4 @@ def _parted(measurement: Measurement, arrays: dict[str, Array]) -> Iterator[Cand
             evidence = f"{cure.reason}. That causes {misses:,} misses from false sharing."
             evidence = f"{evidence} {cure.caution}".strip()
             advice = array.advice(cure.kind, cure.change, evidence, cure.bytes)
-            yield Candidate(advice, array.with_room(cure.relayout))
+            yield Candidate(advice, placing.with_room(cure.relayout, name, usage))

@@ -1,13 +1,13 @@
 """The plans that do something else than simulate one whole machine in detail."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
-from missrate.model.advice import Relayout
 from missrate.model.geometry import Geometry
 from missrate.model.hierarchy_rules import CacheLevel
 from missrate.model.machine import Machine
 from missrate.model.own_part import is_own
+from missrate.model.relayout import Relayout
 from missrate.tools.tracer.plan import Plan, word
 
 
@@ -74,7 +74,9 @@ class LayoutsPlan(Plan):
     def _analysis_words(self) -> Iterator[str]:
         yield word("sweep", level="D1", threads=True, whole=self._is_whole)
         for number, relayout in enumerate(self.relayouts):
-            yield word("point", **dict(self.machine.D1), layout=number, **asdict(relayout))
+            yield word("point", **dict(self.machine.D1), layout=number)
+            for move in (relayout, *relayout.later) if relayout.limit else ():
+                yield word("move", layout=number, **(vars(move) | {"later": 0}))
 
 
 def sweeps_whole_machines(machine: Machine) -> bool:
