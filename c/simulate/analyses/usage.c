@@ -17,6 +17,9 @@ struct walker {
      * and those that start near that. */
     uint64_t pass_start, same_starts, near_starts;
     int64_t stride;
+    /* The usual distance from one pass's start to the next, by a like vote. In a tile, it is a row.
+     */
+    int64_t pass_step, pass_votes, passes_agreeing;
     uint64_t grain; /* all its steps are multiples of this; 1 once it has used two regions */
     /* The misses of instructions that walk along rows, between its own usual steps. */
     uint64_t row_misses_beside, row_misses_seen;
@@ -105,6 +108,13 @@ static void note_place(struct walker *w, const struct sighting *s, bool missed) 
     }
 }
 
+static void vote_on_pass(struct walker *w, int64_t step) {
+    if (w->pass_votes == 0 && step != w->pass_step)
+        w->pass_step = step, w->passes_agreeing = 0;
+    w->pass_votes += step == w->pass_step ? 1 : -1;
+    w->passes_agreeing += step == w->pass_step;
+}
+
 static void walk(struct totals *t, const struct sighting *s, bool missed) {
     struct walker *w = walker_of(t, s->site);
     note_place(w, s, missed);
@@ -122,6 +132,7 @@ static void walk(struct totals *t, const struct sighting *s, bool missed) {
     if (!agrees) {
         w->same_starts += s->address == w->pass_start;
         w->near_starts += s->address - w->pass_start - 1 < 64;
+        vote_on_pass(w, s->address - w->pass_start);
         w->pass_start = s->address;
     } else {
         note_rows(t, w, s->region, missed);
@@ -215,7 +226,9 @@ static void print_walkers(const struct totals *t) {
         if (w)
             JSON_ROW(region, place.file, place.line, w->stride < 0, llabs(w->stride), w->agreeing,
                      w->steps, w->same_starts, w->near_starts,
-                     has_rows_beside ? w->region_beside + 1 : 0);
+                     has_rows_beside ? w->region_beside + 1 : 0,
+                     2 * (uint64_t)w->passes_agreeing > w->steps - w->agreeing ? llabs(w->pass_step)
+                                                                               : 0);
     }
     json_close(']');
 }

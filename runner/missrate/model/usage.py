@@ -35,6 +35,8 @@ class Usage(Record):
     line: int = 0
     pass_length: int = 0
     """How many accesses it makes between two other steps."""
+    pass_step: int = 0
+    """How far apart most of those passes start. In a tile of a matrix, that is a row."""
     repeats_row: bool = False
     """Whether most of that instruction's passes start where the one before did."""
     changes_column: bool = False

@@ -44,8 +44,8 @@ class Counted(Record):
     """The bytes loaded, and used."""
     walkers: list[Row]
     """A region, a file and a line; if the stride goes down, its size, its steps, and all steps;
-    then the passes that start where the last did, and near that; and the region, plus one, that is
-    walked by rows meanwhile."""
+    then the passes that start where the last did, and near that; the region, plus one, that is
+    walked by rows meanwhile; and the usual step from pass to pass."""
     extents: list[Row]
     """A region, its address, its size, its blocks and its room, as in model/usage.py."""
     series: list[Row]
@@ -64,13 +64,14 @@ def usage_by_data(findings: Findings) -> dict[str, Usage]:
             usage.loaded_bytes += loaded
             usage.used_bytes += used
     for region, file, line, goes_down, stride, agreeing, steps, *passes in counted.walkers:
-        same, near, beside_plus_one = passes
+        same, near, beside_plus_one, pass_step = passes
         usage = found.setdefault(names[region], Usage())
         if costs.names[file] != UNKNOWN:
             usage.file, usage.line = costs.names[file], line
         if 2 * agreeing > steps > 2:
             usage.stride = -stride if goes_down else stride
             usage.pass_length = steps // max(steps - agreeing, 1)
+            usage.pass_step = pass_step
             usage.repeats_row = 2 * same > steps - agreeing
             usage.changes_column = 2 * near > steps - agreeing
             usage.rows_beside = names[beside_plus_one - 1] if beside_plus_one else ""

@@ -87,7 +87,11 @@ def _may_be_aligned(array: Array, cache: Geometry) -> bool:
 def _padded(array: Array, explanation: Explanation, cache: Geometry) -> Iterator[Candidate]:
     """Within a block: after each row if it has rows, or else between its parts."""
     usage = array.usage
+    if any(size != array.size for _, size in array.extents):
+        return  # their rows may differ too
     row = 0 if usage.fields else abs(usage.stride or 0)
+    if 0 < row < 2 * cache.line and not usage.row and row * usage.pass_length < usage.pass_step:
+        row = usage.pass_step
     # A function may take an array for one with other rows than it was declared with.
     if usage.row and (row < 2 * cache.line or row % usage.row == 0):
         row = usage.row
@@ -122,7 +126,8 @@ def _padded_rows(
         evidence += f", and rows of {row:,} bytes"
     for by in dict.fromkeys(map(array.whole_elements, (cache.line, 2 * cache.line))):
         change = f"Pad each row of {array.title} by {by} bytes"
-        if not has_rows:
+        # Only one instruction's stride is known, and the other blocks may have other shapes.
+        if not has_rows or (len(array.extents) > 1 and row != usage.row):
             change = f"Leave {by} unused bytes after every {row:,} bytes of {array.each}"
         edits = []
         for address, size in array.extents:
@@ -175,6 +180,8 @@ def _split(array: Array, hot: Sequence[FieldUse], explanation: Explanation) -> I
         f"Those take {hot_size} of each element's {usage.element} bytes, and only "
         f"{Rate(usage.used_bytes, usage.loaded_bytes)} of the bytes that are loaded are used."
     )
+    if len(array.extents) > 1:
+        evidence += " The prediction is for allocating each block's two arrays one after the other."
 
     def edit(address: int, size: int) -> placing.Edit:
         def inside(starts: Sequence[int]) -> list[Relayout]:

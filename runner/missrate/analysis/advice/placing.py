@@ -121,12 +121,12 @@ def _fills_hole(series: Series, heap: Heap) -> bool:
         return False
     age, last = heap.series.index(series), series.addresses[-1]
     return any(
-        last < older.first < round_up(last, SMALL_BLOCKS)
+        last < older < round_up(last, SMALL_BLOCKS)
         and not any(
-            later.first <= older.first < later.addresses[-1] + _chunk(later.size, heap.word)
+            later.first <= older < later.addresses[-1] + _chunk(later.size, heap.word)
             for later in heap.series[age:]
         )
-        for older in heap.series[:age]
+        for older in (some.addresses[-1] for some in heap.series[:age])
     )
 
 
