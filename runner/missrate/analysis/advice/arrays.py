@@ -71,9 +71,10 @@ class Array:
 
 def array_named(name: str, explanation: Explanation, all_misses: int) -> Array | None:
     """None for an area such as the stack, and for blocks that are too many or lie in no order."""
-    usage = explanation.usage.get(name)
-    if usage is None or usage.blocks == 1:
-        return usage and Array(name, usage, all_misses)
+    if not (usage := explanation.usage.get(name)):
+        return None
+    if usage.blocks == 1:
+        return Array(name, usage, all_misses)
     series = [some for some in explanation.heap.series if some.name == name]
     if not 0 < sum(some.count for some in series) <= MOST_BLOCKS:
         return None
