@@ -20,7 +20,8 @@ static inline size_t map_home(const struct map *map, uint64_t key) {
 /* Starts loading what a search for the key will read. In a large map, that takes most of the time.
  */
 static inline void map_prefetch(const struct map *map, uint64_t key) {
-    __builtin_prefetch(map->entries + map_home(map, key));
+    if (map->capacity)
+        __builtin_prefetch(map->entries + map_home(map, key));
 }
 
 /* The key's value, or NULL. The pointer holds until a key is added or removed. */
