@@ -54,6 +54,7 @@ ANALYSES = [
     Listed("processes", "--follow"),
     Listed("footprint"),
     Listed("executed"),
+    Listed("loops"),
     Listed("saving", field="saved_trace"),
 ]
 

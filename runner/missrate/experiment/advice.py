@@ -1,9 +1,14 @@
-"""Tries changes of layout in one more run of the program, and then gives the advice."""
+"""Tries changes of layout and of loops in one more run of the program, and gives the advice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from missrate.analyses.base import Traced
+from missrate.analyses.loops import nests, reading
+from missrate.analyses.loops.advice import Verdicts, judge
+from missrate.analyses.loops.request import LoopsPlan, can_try_on
 from missrate.analysis.advice import choice, layouts
 from missrate.experiment import recording
 from missrate.experiment.executor import Executor
@@ -19,41 +24,73 @@ from missrate.tools.tracer.plans import LayoutsPlan
 
 # Threads may make a run differ a little from the one before.
 TOLERANCE = 0.01
-_UNTRIED = "No change of layout was tried, as that takes a second run."
+_UNTRIED = "No cure was tried, as that takes a second run."
+_DIFFERED = "It had other misses than the first."
+_NO_LOOPS = Verdicts()
 
 
 def advise_all(
     measured: Measured, may_run_again: bool, executor: Executor, timeout: float
 ) -> list[str]:
     """Returns notes. A program's trials share a recording, whatever machines they are for."""
-    trials, wanted = [], []
+    trials: list[tuple[Trial, list[Plan]]] = []
+    wanted: list[tuple[Subject, Plan]] = []
     for subject, measurement in measured:
         if subject.is_own_program and measurement.explanation and measurement.machine:
-            trials.append(trial := Trial(measurement))
+            trial, plans = Trial(measurement), list[Plan]()
             if trial.candidates:
-                plan = LayoutsPlan(measurement.machine, relayouts=trial.relayouts)
-                wanted.append((subject, plan))
+                plans.append(LayoutsPlan(measurement.machine, relayouts=trial.relayouts))
+            if found := _nests(subject, measurement):
+                plans.append(LoopsPlan(measurement.machine, nests=found))
+            trials.append((trial, plans))
+            wanted += [(subject, plan) for plan in plans]
 
     def try_out(subject: Subject, plans: list[Plan]) -> Sequence[Traced | str]:
         if not may_run_again:
             return ["The first changed its folder."] * len(plans)
         try:
-            plain = replace(subject, focus=replace(subject.focus, explain=False))
-            return recording.record(plain, plans, timeout)
+            # Only loops need to know where the program was loaded, which `explain` asks for.
+            focus = replace(subject.focus, explain=any(isinstance(p, LoopsPlan) for p in plans))
+            return recording.record(replace(subject, focus=focus), plans, timeout)
         except MissrateError as error:
             return [str(error)] * len(plans)
 
     outcomes = iter(recording.shared("Trying cures", try_out, wanted, executor))
-    reasons = []
-    for trial in trials:
-        outcome = next(outcomes) if trial.candidates else ""
+    notes = [
+        note for trial, plans in trials for note in _conclude(trial, islice(outcomes, len(plans)))
+    ]
+    return list(dict.fromkeys(notes))
+
+
+def _nests(subject: Subject, measurement: Measurement) -> list[nests.Nest]:
+    assert measurement.machine
+    if can_try_on(measurement.machine):
+        with suppress(MissrateError):  # Without objdump, the advice is a guess.
+            executable = subject.variant.build().executable
+            return nests.worth_trying(measurement, executable, choice.least_saved(measurement))
+    return []
+
+
+def _conclude(trial: "Trial", outcomes: Iterable[Traced | str]) -> list[str]:
+    """Gives the advice, from what each of a measurement's plans got. Returns notes."""
+    measurement, reasons = trial.measurement, []
+    points: Sequence[Counts] = []
+    loops = _NO_LOOPS
+    for outcome in outcomes:
         if isinstance(outcome, str):
-            trial.advise([])
             reasons.append(outcome)
+            continue
+        measurement.commands += outcome.measurement.commands[-1:]
+        findings, now = outcome.findings, nests.misses_in(measurement.counts)
+        if not isinstance(findings.plan, LoopsPlan):
+            points = findings.points()
+        elif abs(nests.misses_in(findings.profile().counts) - now) > TOLERANCE * now:
+            reasons.append(_DIFFERED)
         else:
-            trial.measurement.commands += outcome.measurement.commands[-1:]
-            reasons.append(trial.advise(outcome.findings.points()))
-    return [f"{_UNTRIED} {reason}" for reason in reasons if reason]
+            tried = reading.trials(findings, findings.plan.nests, now)
+            loops = judge(measurement, tried, now, choice.least_saved(measurement))
+    reasons.append(trial.advise(points, loops))
+    return [*loops.notes, *(f"{_UNTRIED} {reason}" for reason in reasons if reason)]
 
 
 class Trial:
@@ -68,7 +105,7 @@ class Trial:
         # The first changes nothing. It shows whether the program did the same work again.
         self.relayouts = [Relayout(), *(candidate.relayout for candidate in self.candidates)]
 
-    def advise(self, points: Sequence[Counts]) -> str:
+    def advise(self, points: Sequence[Counts], loops: Verdicts = _NO_LOOPS) -> str:
         """Gives the measurement its advice. `points` has the counts of each relayout, or nothing if
         none was tried. If they are of no use, returns the reason."""
         tried: list[Advice] = []
@@ -79,8 +116,10 @@ class Trial:
                     candidate.advice.model_copy(update={"misses_predicted": count})
                     for candidate, count in zip(self.candidates, misses, strict=True)
                 ]
-        self.measurement.advice = [*choice.best(self.measurement, tried), *self.measurement.advice]
-        return "It had other misses than the first." if points and not tried else ""
+        self.measurement.advice = choice.best(
+            self.measurement, [*tried, *loops.advice], loops.settles
+        )
+        return _DIFFERED if points and not tried else ""
 
 
 def _add_untyped_holders(measurement: Measurement) -> None:

@@ -52,6 +52,8 @@ def feed(recorder: Recorder, plans: Sequence[Plan]) -> tuple[Recording, list[Fin
 
 def _run_all(recorder: Recorder, plans: Sequence[Plan]) -> tuple[Recording, list[process.Finished]]:
     flags = list(dict.fromkeys(flag for plan in plans for flag in plan.tool_flags()))
+    if {"--record=blocks", "--record=accesses"} <= set(flags):
+        flags.remove("--record=accesses")  # blocks hold the accesses too
     # In the order of their ends: one that fails cuts the stream short for the others.
     ended: list[tuple[Plan, process.Finished]] = []
 

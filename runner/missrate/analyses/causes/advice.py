@@ -5,9 +5,9 @@ from missrate.model.result import Measurement
 from missrate.report.document import Block, Note, Section, Tip
 
 _METHOD = (
-    "Each change of layout was tried by itself, in a second run with the addresses moved. The "
-    "numbers are D1 misses of all that was counted. A compiler may treat the changed source "
-    "otherwise, so measure it too."
+    "Each change was tried by itself, in a second run with the addresses moved or put in the new "
+    "order. The numbers are D1 misses of all that was counted. A compiler may treat the changed "
+    "source otherwise, so measure it too."
 )
 
 

@@ -1,6 +1,6 @@
-"""Which advice is given: of the changes of layout that were tried, and of other cures."""
+"""Which advice is given: of the changes that were tried, and of other cures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from missrate.analysis.advice.layouts import LEAST_SHARE, Array
 from missrate.analysis.rates import Rate
@@ -20,15 +20,25 @@ LEAST_A_THOUSAND_INSTRUCTIONS = 5
 MANY_BLOCKS = 100
 # Addresses cannot show whether the result depends on that order.
 _IF_FREE = "If the work can be done in another order"
+_OF_LOOPS = ("interchange", "tile")
 
 Guess = tuple[float, Advice]
 
 
-def best(measurement: Measurement, tried: Sequence[Advice]) -> list[Advice]:
-    """One piece for each data or branch, and one shift: two would undo each other."""
+def least_saved(measurement: Measurement) -> float:
+    """The misses that a cure must save to be worth telling."""
     counts = measurement.counts
     misses, accesses = counts["D1mr"] + counts["D1mw"], counts["Dr"] + counts["Dw"]
-    least = max(LEAST_SAVED, LEAST_SAVED_SHARE * misses, LEAST_MISS_RATE * accesses)
+    return max(LEAST_SAVED, LEAST_SAVED_SHARE * misses, LEAST_MISS_RATE * accesses)
+
+
+def best(
+    measurement: Measurement, tried: Sequence[Advice], is_settled: Callable[[str, int], bool]
+) -> list[Advice]:
+    """One piece for each data, nest of loops or branch, and one shift: two would undo each other.
+    What the measurement already has is kept, and comes last. `is_settled` tells whether the loops
+    at a file's line were tried, so that no guess is made about them."""
+    least = least_saved(measurement)
     weighed: list[Guess] = []
     for advice in tried:
         assert advice.misses_predicted is not None
@@ -39,17 +49,25 @@ def best(measurement: Measurement, tried: Sequence[Advice]) -> list[Advice]:
                 (saved * (WORTH_OF_MORE_BYTES if (advice.bytes or 0) > smallest else 1), advice)
             )
     for guess, advice in _guesses(measurement):
+        if advice.kind in _OF_LOOPS and is_settled(advice.file, advice.line):
+            continue
         if guess >= least or advice.kind == "unpredictable-branch":
             weighed.append((WORTH_OF_A_GUESS * guess, advice))
     chosen: dict[str, Advice] = {}
     for _, advice in sorted(weighed, key=lambda pair: -pair[0]):
-        about = "" if advice.kind == "shift" else advice.data or f"at {advice.line}"
-        chosen.setdefault(about, advice)
-    return list(chosen.values())[:MOST_PIECES]
+        chosen.setdefault(_subject(advice), advice)
+    kept = measurement.advice[:MOST_PIECES]
+    return [*list(chosen.values())[: MOST_PIECES - len(kept)], *kept]
+
+
+def _subject(advice: Advice) -> str:
+    if advice.kind in _OF_LOOPS and advice.misses_predicted is not None:
+        return f"the loops at {advice.file}:{advice.line}"
+    return "" if advice.kind == "shift" else advice.data or f"at {advice.line}"
 
 
 def _guesses(measurement: Measurement) -> Iterator[Guess]:
-    """Cures that change the code and not the layout, so they cannot be simulated. Each comes with
+    """Cures that change the code, and were not simulated. Each comes with
     a guess of the misses or mispredicts that it would save, which only ranks it."""
     explanation, machine = measurement.explanation, measurement.machine
     assert explanation and machine

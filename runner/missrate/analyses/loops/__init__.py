@@ -1,0 +1,1 @@
+"""Tries a nest of loops in other orders, and in tiles."""
