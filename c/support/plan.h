@@ -3,6 +3,7 @@
  *
  *   source                    trace/source.h
  *   image, region, only       trace/regions.h
+ *   local                     trace/locals.h
  *   machine, cache, tlb, bus  simulate/engine/machine.h
  *   predictor, targets        simulate/parts/branch_unit.h
  *   own                       simulate/parts/own/own.h

@@ -41,6 +41,14 @@ static void add_place(struct decoder *d, size_t count) {
 
 static void add_mapping(struct decoder *d, size_t count) {
     struct regions *regions = &d->program->regions;
+    if (count == 5 && d->words[0] == MAPPED_LOCALS) {
+        hand_over(d);
+        return locals_change(&regions->locals, d->words[1], d->words[2], d->words[3], d->words[4]);
+    }
+    if (count >= 2 && count <= 2 + MOST_PARAMETERS && d->words[0] == MAPPED_PARAMETERS) {
+        hand_over(d);
+        return regions_pass(regions, d->words[1], d->words + 2, count - 2);
+    }
     const char *name = texts_after(d, 3, count);
     if (d->words[0] == MAPPED_BLOCK)
         return regions_allocate(regions, d->words[1], d->words[2], name);

@@ -19,6 +19,11 @@ void regions_init(struct regions *r, struct plan plan) {
         r->elements[r->variable_count] = number_of(d, "element");
         PUSH(r->variables, r->variable_count, span);
     }
+    PLAN_EACH(d, plan, "local") {
+        uint32_t region = regions_named(r, text_of(d, "name"));
+        r->chosen[region] = r->chosen[REGION_STACK];
+        locals_declare(&r->locals, d, region);
+    }
 }
 
 void regions_load_at(struct regions *r, uint64_t entry) {
@@ -140,6 +145,18 @@ void regions_allocate(struct regions *r, uint64_t low, uint64_t high, const char
     regions_map(r, (struct span){low, high, is_small ? REGION_HEAP : region});
     if (is_small)
         heap_mark(&r->heap_pages, low, high, region);
+}
+
+void regions_pass(struct regions *r, uint32_t function, const uint64_t *pointers, size_t count) {
+    struct locals *l = &r->locals;
+    size_t first_later = FIRST_VARIABLE + r->variable_count;
+    l->function = function, l->parameter_count = count;
+    for (size_t i = 0; i < count; i++) {
+        l->parameters[i] = pointers[i];
+        uint64_t region = region_of(r, FOR_SOURCE, RECORD_ADDRESS(pointers[i]));
+        if (region >= first_later && r->allocated[region - first_later].count)
+            map_at(&l->passed, region << 32 | function << 8 | i);
+    }
 }
 
 /* The span that holds the address, or else the gap that does, within `bounds` and of its region. */

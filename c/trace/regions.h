@@ -1,5 +1,6 @@
 /* Which variable, area or mapped file an address belongs to. Each is a region with a number: first
- * the four areas, then the plan's variables, then those that are named while the program runs.
+ * the four areas, then the plan's variables, its local arrays, and those that are named while the
+ * program runs.
  *
  *   image:low=N,high=N,entry=N      the whole program and its entry point, as linked
  *   region:low=N,high=N,chosen=1    a variable, as linked; they are ascending and apart
@@ -11,6 +12,7 @@
 #pragma once
 
 #include "block_series.h"
+#include "locals.h"
 #include "support/names.h"
 #include "support/plan.h"
 
@@ -42,6 +44,7 @@ struct regions {
     uint64_t series_begun;
     struct plan plan;
     struct names later_names;
+    struct locals locals;
     bool only_chosen, *chosen; /* by region */
     /* By some bits of the address, as searching is slow. The source and the machine may be two
      * threads, so each has its own. */
@@ -55,6 +58,9 @@ uint32_t regions_named(struct regions *regions, const char *name);
 void regions_map(struct regions *regions, struct span span);
 /* A heap block, by the line that allocated it. */
 void regions_allocate(struct regions *regions, uint64_t low, uint64_t high, const char *name);
+/* The running function was given these pointers. */
+void regions_pass(struct regions *regions, uint32_t function, const uint64_t *pointers,
+                  size_t count);
 struct span regions_search(const struct regions *regions, uint64_t address);
 /* The variable or heap block at an address of this region. It is empty in an area, and among the
  * blocks of a line that has allocated more than a few. */
@@ -69,10 +75,14 @@ static inline size_t region_count(const struct regions *r) {
 
 enum asker { FOR_SOURCE, FOR_MACHINE };
 
-static inline uint32_t region_of(struct regions *r, enum asker asker, uint64_t address) {
+INLINE uint32_t region_of(struct regions *r, enum asker asker, uint64_t address) {
     struct span *recent = &r->recent[asker][address >> 8 & (COUNT_OF(*r->recent) - 1)];
     if (address < recent->low || address >= recent->high)
         *recent = regions_search(r, address);
+    if (recent->region == REGION_STACK && r->locals.live_count) {
+        const struct live_local *local = local_at(&r->locals, address);
+        return local ? local->region : REGION_STACK;
+    }
     const uint64_t *page =
         recent->region == REGION_HEAP ? map_find(&r->heap_pages, address / HEAP_PAGE) : NULL;
     uint32_t block = page ? ((const uint16_t *)*page)[address % HEAP_PAGE / GRAIN] : 0;

@@ -34,7 +34,18 @@ enum { MOST_FRAME_WORDS = 1 << 15, MOST_BLOCK_WORDS = 4096 };
 
 enum { MOST_CORES = 64, MOST_THREADS = 1024 };
 
-enum mapping_kind { MAPPED_NOTHING, MAPPED_STACK, MAPPED_LIBRARY, MAPPED_FILE, MAPPED_BLOCK };
+enum mapping_kind {
+    MAPPED_NOTHING,
+    MAPPED_STACK,
+    MAPPED_LIBRARY,
+    MAPPED_FILE,
+    MAPPED_BLOCK,
+    /* These two have a function's number in place of the addresses and the name; see locals.h. */
+    MAPPED_LOCALS,     /* then its call's base, and bits for the arrays that end, and that start */
+    MAPPED_PARAMETERS, /* then the pointers that its innermost call was given */
+};
+
+enum { MOST_PARAMETERS = 12 };
 
 /* A record is an address in bits 0 to 47, a size in bits 48 to 59 and a kind in bits 60 to 63. */
 typedef __UINT64_TYPE__ record;

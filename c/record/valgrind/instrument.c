@@ -1,5 +1,6 @@
 /* Goes through a translation and finds its fetches, accesses and branches, as cachegrind does. */
 #include "code.h"
+#include "locals.h"
 
 static Int size_of(struct code *c, IRExpr *data) {
     return sizeofIRType(typeOfIRExpr(c->out->tyenv, data));
@@ -92,11 +93,13 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
             if (options.transfers && !has_branched && s->Ist.IMark.addr != next_instruction)
                 record_access(c, GOTO, WORD(s->Ist.IMark.addr), 0);
             has_branched = False;
+            Bool is_first = instruction == 0;
             if (SCHEDULES)
-                threads_at_instruction(c, in, i, instruction == 0);
-            region_at_instruction(c, s->Ist.IMark.addr, instruction == 0);
+                threads_at_instruction(c, in, i, is_first);
+            region_at_instruction(c, s->Ist.IMark.addr, is_first);
             instruction = s->Ist.IMark.addr;
             next_instruction = instruction + VG_MAX(s->Ist.IMark.len, 1);
+            locals_at_instruction(c, in, i, is_first);
             if (options.allocations)
                 allocations_at_instruction(c, instruction);
             record_fetch(c, instruction, next_instruction - instruction);

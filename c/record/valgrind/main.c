@@ -1,4 +1,5 @@
 /* Registers the tool with Valgrind, and passes on what it tells of threads and system calls. */
+#include "locals.h"
 #include "tool.h"
 
 #include "pub_tool_options.h"
@@ -21,7 +22,7 @@ static Bool take_option(const HChar *argument) {
         options.function[options.functions++] = function;
         return True;
     }
-    return VG_INT_CLO(argument, "--trace-fd", options.descriptor) ||
+    return locals_take_option(argument) || VG_INT_CLO(argument, "--trace-fd", options.descriptor) ||
            VG_XACT_CLO(argument, "--record=accesses", options.recording, RECORD_ACCESSES) ||
            VG_XACT_CLO(argument, "--record=blocks", options.recording, RECORD_BLOCKS) ||
            VG_BINT_CLO(argument, "--cores", options.cores, 1, MOST_CORES) ||
@@ -95,6 +96,8 @@ static void start_thread(ThreadId thread) {
 
 static void run_thread(ThreadId thread, ULong blocks) {
     if (!SCHEDULES)
+        locals_switch_thread(thread);
+    if (!SCHEDULES)
         channel_announce_running(thread, False);
     if (options.gated && !SCHEDULES)
         gate_switch_thread(thread);
@@ -108,6 +111,7 @@ static void stop_thread(ThreadId thread, ULong blocks) {
 }
 
 static void end_thread(ThreadId thread) {
+    locals_end_thread(thread);
     if (options.gated)
         gate_end_thread(thread);
 }

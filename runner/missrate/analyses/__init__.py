@@ -49,6 +49,7 @@ ANALYSES = [
     Listed("branches", "--explain", field="branches"),
     Listed("usage", "--explain", field="explanation"),
     Listed("pages", "--explain"),
+    Listed("locals", "--explain"),
     Listed("steps", "`profile step`", field="steps"),
     Listed("calls", "--calls", field="calls"),
     Listed("processes", "--follow"),

@@ -30,7 +30,7 @@ class Analysis:
     """Whether the simulator must know which variable or heap block each address belongs to."""
     needs_names: ClassVar[bool] = False
     """Whether inlined library code and stripped code must get better names than cachegrind's."""
-    tool_flags: ClassVar[tuple[str, ...]] = ()
+    tool_flags: tuple[str, ...] = ()
     """The recorder's flags, if the stream must hold more than it usually does."""
 
     def words(self, plan: Plan) -> list[str]:

@@ -62,3 +62,5 @@ class Explanation(Record):
     site_files: list[str] = []
     """A heap block is named like util.c:7. These are all of the program's files of such names."""
     heap: Heap = Heap()
+    parameters: dict[str, str] = {}
+    """In D1's, what heap blocks are called where they miss most, like `A in multiply`."""

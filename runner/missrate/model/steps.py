@@ -112,6 +112,18 @@ class Datum(Record):
     element: int = 0
     dimensions: list[int] = []
     """These two are known if it is declared as an array."""
+    is_local: bool = False
+    """Whether it is an array on the stack, whose place other data may have at other times."""
+
+    def element_at(self, address: int) -> str:
+        """Like a[3][5]. Empty unless it is known to be an array."""
+        if not self.element:
+            return ""
+        rest, indexes = (address - self.low) // self.element, ""
+        for length in reversed(self.dimensions[1:]):
+            rest, index = divmod(rest, length)
+            indexes = f"[{index}]{indexes}"
+        return f"{self.name}[{rest}]{indexes}"
 
 
 class Steps(Record):
@@ -123,6 +135,10 @@ class Steps(Record):
     """What a step added to the run's counts."""
     places: list[Place]
     data: list[Datum]
+    views: list[Datum] = []
+    """Heap blocks as functions see them: with a parameter's name, from where it points."""
+    viewed: list[tuple[int, int]] = []
+    """Indexes of a step and of its view, for the steps that have one."""
     caches: list[SteppedCache]
     tables: list[PredictorTable]
     """The parts are these or the caches."""

@@ -137,6 +137,11 @@ class Variables:
             return self.type_of(pointer.pointer_entry) if pointer.pointer_entry else None
         return None
 
+    def is_users(self, entry: Any) -> bool:
+        """Whether it is declared in a file of the user's, and not in a library's header."""
+        entry = described(entry, "decl_file")
+        return not is_library_file(self._files_of(entry.cu)[value_of(entry, "decl_file") or 0])
+
     def code_at(self, address: int, size: int) -> bytes:
         self._elf.stream.seek(next(self._elf.address_offsets(address), 0))
         return bytes(self._elf.stream.read(size))
@@ -204,8 +209,7 @@ class Variables:
         name = name_of(entry)
         if name and entry.tag == "DW_TAG_structure_type":
             name = f"struct {name}"
-        is_own = not is_library_file(self._files_of(entry.cu)[value_of(entry, "decl_file") or 0])
-        return DataType(size or 0, members=tuple(members), name=name, is_own=is_own)
+        return DataType(size or 0, members=tuple(members), name=name, is_own=self.is_users(entry))
 
     def _read_files(self, unit: Any) -> list[str]:
         """By the numbers with which its entries say where they are declared."""
@@ -246,6 +250,10 @@ def open_variables(executable: Path) -> Iterator[Variables]:
 
 
 def _length(dimension: Any) -> int:
+    """0 if only the run decides it: then the bound is an expression, or refers to a variable."""
+    bound = dimension.attributes.get("DW_AT_upper_bound") or dimension.attributes.get("DW_AT_count")
+    if bound and not ("data" in bound.form or "const" in bound.form):
+        return 0
     count, last = value_of(dimension, "count"), value_of(dimension, "upper_bound")
     return int(count or 0) if last is None else int(last) + 1
 

@@ -27,6 +27,15 @@ def described(entry: Any, attribute: str) -> Any:
     return entry
 
 
+def unaliased(owner: Any) -> Any:
+    """The entry of its type, past typedefs and qualifiers. None for void."""
+    while "DW_AT_type" in (owner := described(owner, "type")).attributes:
+        owner = owner.get_DIE_from_attribute("DW_AT_type")
+        if owner.tag not in ALIASES:
+            return owner
+    return None
+
+
 def code_of(entry: Any) -> list[range]:
     if (listed := value_of(entry, "ranges")) is not None:
         rows = entry.dwarfinfo.range_lists().get_range_list_at_offset(listed, cu=entry.cu)

@@ -72,12 +72,12 @@ def _pointers(
         elif "DW_AT_location" in entry.attributes and (
             target := variables.target_of(variables.type_of(entry))
         ):
-            for code, expression in _locations(entry, parts):
+            for code, expression in locations(entry, parts):
                 if found := _place(entry, expression, frame):
                     yield Pointer(code, *found, target)
 
 
-def _locations(entry: Any, scope: Sequence[range]) -> list[tuple[range, list[int]]]:
+def locations(entry: Any, scope: Sequence[range]) -> list[tuple[range, list[int]]]:
     parser = LocationParser(entry.dwarfinfo.location_lists())
     location = entry.attributes["DW_AT_location"]
     found = parser.parse_from_attribute(location, entry.cu["version"], entry)

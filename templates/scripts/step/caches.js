@@ -126,7 +126,7 @@ class CacheView {
       if (cache.knowsDirty) cell.append(bit("D", held.flags & LINE_FLAGS.dirty, "dirty"));
     }
     if (!held.value) return cell;
-    const holds = this.names.ofLine(cache, held.value);
+    const holds = this.names.ofLine(cache, held.value, this.replay.step);
     if (held.flags & LINE_FLAGS.prefetched) {
       cell.append(make("span", {class: "bit is-set", title: "prefetched"}, "P"));
     }

@@ -7,7 +7,7 @@
  *   order: "always" | "full" | "never", knowsDirty: boolean}} StepCache
  * @typedef {{name: string, is_history: boolean, bits: number, entries: number}} StepTable
  * @typedef {{name: string, title: string, low: number, high: number, element: number,
- *   block: number, dimensions: number[]}} StepDatum
+ *   block: number, dimensions: number[], is_local: boolean}} StepDatum
  * @typedef {{datum: number, steps: number[], low: number, high: number, element: number,
  *   row: number, row_from: string}} StepPicture
  *
@@ -23,13 +23,14 @@
  * @property {({file: string, function: string, line: number} | null)[]} places
  * @property {{file: string, lines: Record<number, string>}[]} sources
  * @property {StepDatum[]} data
+ * @property {StepDatum[]} views heap blocks as parameters see them
  * @property {StepPicture[]} pictures
  * @property {number} undrawnSteps those whose data has no picture
  * @property {StepCache[]} caches
  * @property {StepTable[]} tables
  * @property {string[]} addresses in hexadecimal
- * @property {Record<"address" | "size" | "kind" | "core" | "tally" | "place" | "datum",
- *   number[]>} steps step 1 is at index 0
+ * @property {Record<"address" | "size" | "kind" | "core" | "tally" | "place" | "datum" | "view",
+ *   number[]>} steps step 1 is at index 0, and a view of -1 is none
  * @property {Record<"step" | "by_step" | "part" | "slot" | "value" | "flags" | "turn",
  *   number[]>} changes
  * @property {Record<"step" | "part" | "origin" | "line" | "answer" | "evicted" |

@@ -37,7 +37,8 @@ class Story {
    * @param {number} line
    */
   lineName(part, line) {
-    const cache = this.recording.caches[part], holds = this.names.ofLine(cache, line);
+    const cache = this.recording.caches[part];
+    const holds = this.names.ofLine(cache, line, this.replay.step);
     return `tag ${fieldsOf(this.recording, cache, line).tag}${holds ? ` (${holds})` : ""}`;
   }
 

@@ -92,6 +92,7 @@ static Bool end_thread(void) {
     wake(running->clears_at_exit, ~0u, 1);
     if (options.gated)
         gate_end_thread(running->slot);
+    locals_end_thread(running->slot);
     running->state = ENDED;
     return True;
 }

@@ -202,6 +202,7 @@ static void next_turn(void) {
     clock_offset = horizon - instructions;
     announce_turn();
     channel_announce_running(next->slot, next->number > 0 && !next->has_run);
+    locals_switch_thread(next->slot);
     next->has_run = True;
     if (options.gated)
         gate_switch_thread(next->slot);

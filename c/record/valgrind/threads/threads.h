@@ -10,6 +10,7 @@
  * can merge all accesses by time. */
 #pragma once
 
+#include "record/valgrind/locals.h"
 #include "record/valgrind/tool.h"
 
 #include "libvex_guest_amd64.h"

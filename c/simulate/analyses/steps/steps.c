@@ -13,6 +13,7 @@ struct steps {
     struct follower follower;
     struct window window;
     bool of_branches;
+    bool lags; /* behind the source, as several cores do, so that a call may have ended since */
     uint64_t to_skip, most;
     struct rows rows;
     struct names tallies; /* what a step counted, as "D1.read_misses=1 D1.cold=1 " */
@@ -27,6 +28,7 @@ static void *start(const struct description *d, struct machine *machine, struct 
         .follower = levels ? follow_caches(&s->window, machine, levels)
                            : follow_predictor(&s->window, machine),
         .of_branches = levels == 0,
+        .lags = machine->core_count,
         .to_skip = number_of(d, "first") - 1,
         .most = number_of(d, "count"),
     };
@@ -69,15 +71,59 @@ static uint32_t tally_number(struct steps *s, const struct event *e) {
     return number;
 }
 
+/* The local array that the access is to. Its `high` is 0 if there is none, or it is not known. */
+static struct live_local local_of(const struct steps *s, const struct event *e) {
+    const struct locals *l = &s->program->regions.locals;
+    struct live_local found = {0};
+    if (!s->lags) {
+        const struct live_local *live = local_at(l, e->address);
+        return live && live->region == e->region ? *live : found;
+    }
+    for (const struct local *a = l->all; a && a < l->all + l->count; a++) {
+        if (a->region != e->region || !a->first_place)
+            continue;
+        if (a->has_moved || found.high)
+            return (struct live_local){0};
+        found =
+            (struct live_local){a->first_place, a->first_place + a->size, a - l->all, a->region};
+    }
+    return found;
+}
+
+struct parameter {
+    uint64_t function, index, pointer;
+};
+
+/* The running function's only parameter that points into a heap block. If two do, the addresses
+ * cannot say which one an access went through. */
+static struct parameter parameter_of(const struct steps *s, struct object block) {
+    const struct locals *l = &s->program->regions.locals;
+    struct parameter found = {0};
+    for (size_t i = 0; block.block && !s->lags && i < l->parameter_count; i++) {
+        if (l->parameters[i] < block.low || l->parameters[i] >= block.high)
+            continue;
+        if (found.function)
+            return (struct parameter){0};
+        found = (struct parameter){l->function, i, l->parameters[i]};
+    }
+    return found;
+}
+
 static void after_event(void *state, const struct event *e) {
     struct steps *s = state;
     if (!s->window.is_open || !s->window.step)
         return;
     struct place place = place_of(s->program, e->site);
     struct object object = regions_object(&s->program->regions, e->region, e->address);
+    struct live_local local = local_of(s, e);
+    struct parameter through = parameter_of(s, object);
+    if (local.high)
+        object = (struct object){local.low, local.high, 0};
     ADD_ROW(&s->rows, s->of_branches ? e->instruction : e->address, e->size,
             s->of_branches ? e->taken : e->kind, e->core, tally_number(s, e), place.file,
-            place.function, place.line, e->region, object.low, object.high, object.block);
+            place.function, place.line, e->region, object.low, object.high, object.block,
+            local.high ? local.number + 1 : 0, through.function, through.index, through.pointer,
+            through.function ? e->instruction - s->program->regions.load_offset : 0);
     s->follower.note_changes(s->follower.state, true);
     s->window.is_open = s->rows.count < s->most;
 }

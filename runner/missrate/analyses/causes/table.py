@@ -24,6 +24,7 @@ def tables(measurement: Measurement) -> dict[str, list[dict[str, Field]]]:
                 "loaded_bytes": usage.loaded_bytes if usage else None,
                 "used_bytes": usage.used_bytes if usage else None,
                 "stride": usage.stride if usage else None,
+                "parameter": explanation.parameters.get(name),
             }
         )
     return {"data": rows}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from missrate.model.counts import Counts
 from missrate.model.geometry import Geometry, Level
@@ -28,10 +29,24 @@ class FollowedCache(Record):
     is_whole: bool
 
 
+class Reached(NamedTuple):
+    """What the recorder's following of calls says of a step. 0 stands for none."""
+
+    local: int
+    """The number of its local array, from 1."""
+    function: int
+    """The number, from 1, of the innermost call that is followed. Only that `parameter` of it has
+    a `pointer` into the step's heap block."""
+    parameter: int
+    pointer: int
+    instruction: int
+    """As linked."""
+
+
 class Stepped(Record):
     steps: list[Row]
     """An address, a size, a kind, a core and a tally; a file and a function, as indexes of Costs'
-    `names`, and a line; a region, and the rest of its Datum."""
+    `names`, and a line; a region, the rest of its Datum, and how it was Reached."""
     tallies: list[str]
     caches: list[FollowedCache] = []
     tables: list[PredictorTable] = []
@@ -41,18 +56,19 @@ class Stepped(Record):
     lookups: list[Lookup] = []
 
 
-def read_steps(findings: Findings, first: int, of_branches: bool) -> Steps:
+def read_steps(findings: Findings, first: int, of_branches: bool) -> tuple[Steps, list[Reached]]:
     (found,), (costs,) = findings.answers("steps", Stepped), findings.document.costs
     places: dict[tuple[int, ...], int] = {}
     data: dict[tuple[int, ...], int] = {}
-    steps = []
+    steps, reached = [], []
     for address, size, kind, core, tally, *rest in found.steps:
         place = places.setdefault(tuple(rest[:3]), len(places))
-        datum = data.setdefault(tuple(rest[3:]), len(data))
+        datum = data.setdefault(tuple(rest[3:8]), len(data))
+        reached.append(Reached(*rest[7:]))
         steps.append(Step(address, size, kind, core, tally, place, datum))
     events = findings.events(dict.fromkeys(costs.counters, 1))
     regions = findings.region_names()
-    return Steps(
+    window = Steps(
         first=first,
         of_branches=of_branches,
         steps=steps,
@@ -63,7 +79,7 @@ def read_steps(findings: Findings, first: int, of_branches: bool) -> Steps:
         ],
         data=[
             Datum(name=regions[region], low=low, high=high, block=block)
-            for region, low, high, block in data
+            for region, low, high, block, _ in data
         ],
         caches=[_cache(followed, findings.plan.machine) for followed in found.caches],
         tables=found.tables,
@@ -71,6 +87,7 @@ def read_steps(findings: Findings, first: int, of_branches: bool) -> Steps:
         visits=found.visits,
         lookups=found.lookups,
     )
+    return window, reached
 
 
 def _tally(text: str, events: Mapping[str, str]) -> Counts:

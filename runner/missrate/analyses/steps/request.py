@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from missrate.analyses.base import Analysis, Traced
 from missrate.analyses.causes.request import Causes
+from missrate.analyses.locals import request as local_data
+from missrate.analyses.steps.elements import add_global_types, add_local_types, add_views
 from missrate.analyses.steps.reading import read_steps
 from missrate.experiment.subjects import Subject
 from missrate.model.counts import Counts
 from missrate.model.errors import InputError
 from missrate.model.geometry import Level, Policy
 from missrate.model.machine import Machine
-from missrate.model.program import Layout
-from missrate.model.steps import Datum, Steps, Window
+from missrate.model.steps import Steps, Window
 from missrate.model.units import plural
-from missrate.targets.data_types import open_variables
+from missrate.targets.functions import Function
 from missrate.tools.tracer.plan import Plan, word
 
 MOST_WAYS = 1024
@@ -29,17 +29,22 @@ class Stepping(Analysis):
     window: Window
     levels: Sequence[Level]
     """The levels that are followed through the window. With none, the predictor is."""
+    functions: Sequence[Function] = ()
+    """Those whose calls the recorder follows."""
 
     def words(self, plan: Plan) -> list[str]:
         window = self.window
         return [word("steps", first=window.first, count=window.count, levels=len(self.levels))]
 
     def add_to(self, run: Traced, subject: Subject) -> None:
-        steps = read_steps(run.findings, self.window.first, of_branches=not self.levels)
+        steps, reached = read_steps(run.findings, self.window.first, of_branches=not self.levels)
         if not steps.steps:
             raise _empty_window(subject, steps, run.measurement.counts)
         if not (subject.trace or steps.of_branches):
-            _add_types(steps.data, run.findings.plan.layout, subject.variant.build().executable)
+            executable = subject.variant.build().executable
+            add_global_types(steps.data, run.findings.plan.layout, executable)
+            add_local_types(steps, reached, self.functions)
+            add_views(steps, reached, self.functions)
         run.measurement.steps = steps
 
 
@@ -47,8 +52,11 @@ def wanted(subject: Subject, machine: Machine) -> list[Analysis]:
     window = subject.focus.window
     assert window
     levels = _stepped_levels(subject, window, machine)
-    lacks_causes = levels and not subject.focus.explain
-    return [*([Causes(levels)] if lacks_causes else []), Stepping(window, levels)]
+    if not levels:
+        return [Stepping(window, levels)]
+    followed = local_data.wanted(subject, machine)
+    stepping = Stepping(window, levels, followed[0].functions if followed else ())
+    return [stepping] if subject.focus.explain else [Causes(levels), *followed, stepping]
 
 
 def _stepped_levels(subject: Subject, window: Window, machine: Machine) -> list[Level]:
@@ -88,17 +96,3 @@ def _empty_window(subject: Subject, steps: Steps, counts: Counts) -> InputError:
     count = counts["Bc"] if steps.of_branches else counts["Dr"] + counts["Dw"]
     in_all = plural(count, noun, f"{noun}es")
     return InputError(f"--first {steps.first} is past the end: the run has {in_all}.")
-
-
-def _add_types(data: list[Datum], layout: Layout, executable: Path) -> None:
-    with open_variables(executable) as variables:
-        for datum in data:
-            size = datum.high - datum.low
-            symbols = [s for s in layout.data if s.name == datum.name and s.high - s.low == size]
-            if len(symbols) != 1:
-                continue
-            found = variables.of(symbols[0]).type
-            while found.element and found.element.size:
-                datum.dimensions.append(found.size // found.element.size)
-                found = found.element
-                datum.element = found.size

@@ -3,7 +3,7 @@
 from missrate.analysis.steps import Access, Branch, accesses, branches
 from missrate.host.csv_file import Field
 from missrate.model.result import UNKNOWN, Measurement
-from missrate.model.steps import ACCESS_KINDS, Step, Steps, Visit
+from missrate.model.steps import ACCESS_KINDS, Datum, Step, Steps, Visit
 
 # Columns wherever the run counts them.
 _EVENTS = (
@@ -21,8 +21,9 @@ def tables(measurement: Measurement) -> dict[str, list[dict[str, Field]]]:
         events = [event for event in _EVENTS if event in measurement.counts]
         rows = [_access_row(access, steps, events) for access in accesses(steps)]
     if not measurement.trace:
-        for row, step in zip(rows, steps.steps, strict=True):
-            row |= _origin(step, steps)
+        views = {at: steps.views[view] for at, view in steps.viewed}
+        for at, (row, step) in enumerate(zip(rows, steps.steps, strict=True)):
+            row |= _origin(step, steps, views.get(at))
     return {"steps": rows}
 
 
@@ -72,7 +73,7 @@ def _branch_row(branch: Branch, steps: Steps) -> dict[str, Field]:
     return row
 
 
-def _origin(step: Step, steps: Steps) -> dict[str, Field]:
+def _origin(step: Step, steps: Steps, view: Datum | None) -> dict[str, Field]:
     place, datum = steps.places[step.place], steps.data[step.datum]
     row: dict[str, Field] = {
         "function": None if place.function == UNKNOWN else place.function,
@@ -81,4 +82,5 @@ def _origin(step: Step, steps: Steps) -> dict[str, Field]:
     }
     if not steps.of_branches:
         row |= {"data": datum.name, "data_offset": step.address - datum.low if datum.high else None}
+        row["element"] = (view or datum).element_at(step.address) or None
     return row

@@ -20,7 +20,8 @@ def named(name: str, explanation: Explanation) -> Cell:
     usage = explanation.usage.get(name)
     if usage and usage.line and not SITE.fullmatch(name):
         return Cell(name, place=f"{usage.file}:{usage.line}")
-    return Cell(name)
+    parameter = explanation.parameters.get(name)
+    return Cell(f"{name} ({parameter})" if parameter else name)
 
 
 def sections(measurement: Measurement, charts: bool) -> list[Section]:

@@ -16,6 +16,7 @@ from missrate.model.result import UNKNOWN, Measurement
 from missrate.model.steps import Change, Datum, Lookup, Step, SteppedCache, Steps, Visit
 from missrate.model.usage import SITE
 from missrate.report.step import wording
+from missrate.report.step.block_types import with_block_types
 from missrate.report.step.tables import cache_name
 
 # With the rest of the page, under 5 MB.
@@ -30,6 +31,7 @@ _ASSIGNED = re.compile(rf"(?<![\w.>])(\w+)\s*=\s*(?:\([^()]*\)\s*)?{_ALLOCATOR}"
 def recording(measurement: Measurement, sources: Mapping[str, str]) -> dict[str, object]:
     steps, machine = measurement.steps, measurement.machine
     assert steps and machine
+    steps, named = with_block_types(steps, titles(steps.data, sources))
     drawn = pictures(steps)
     whole = {
         "first": steps.first,
@@ -46,8 +48,9 @@ def recording(measurement: Measurement, sources: Mapping[str, str]) -> dict[str,
         "sources": _excerpts(steps, sources),
         "data": [
             datum.model_dump() | {"title": title}
-            for datum, title in zip(steps.data, titles(steps.data, sources), strict=True)
+            for datum, title in zip(steps.data, named, strict=True)
         ],
+        "views": [view.model_dump() | {"title": view.name} for view in steps.views],
         "pictures": [{**vars(picture), "steps": _rises(picture.steps)} for picture in drawn],
         "undrawnSteps": len(steps.steps) - sum(len(picture.steps) for picture in drawn),
         "caches": [_cache(cache, machine) for cache in steps.caches],
@@ -105,6 +108,8 @@ def _rows(steps: Steps) -> dict[str, object]:
         known_as(step.address)
         for visit in its_visits:
             line(visit.part, visit.line + 1)
+    views = dict(steps.viewed)
+    own["view"] = [views.get(at, -1) for at in range(len(steps.steps))]
     own["address"] = [*map(known_as, own["address"])]
     if not steps.of_branches:
         changes["value"] = [line(change.part, change.value) for change in steps.changes]

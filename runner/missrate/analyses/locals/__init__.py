@@ -1,0 +1,1 @@
+"""Local arrays, and the parameters through which heap blocks are reached."""
