@@ -48,6 +48,11 @@ CURABLE = {
         for (int i = 0; i < N; i++)
             for (int j = 0; j < N; j++)
                 c[j][i] = a[i][j];"""),
+    "a benchmark's repeats": ("Swap the loops over j (line 17) and i (line 18)", "O1", """
+        for (volatile int pass = 0; pass < 9; pass++)
+            for (int j = 0; j < N; j++)
+                for (int i = 0; i < N; i++)
+                    c[i][j] += a[i][j];"""),
 }  # fmt: skip
 
 

@@ -106,6 +106,11 @@ def about_focus(measurement: Measurement) -> Iterator[str]:
         yield f"Only accesses to {' and '.join(measurement.only)} reach the data cache."
 
 
+def _is_followed(measurement: Measurement) -> bool:
+    """--explain does not go with --follow."""
+    return "processes" in measurement.analyses
+
+
 def _cold(measurement: Measurement) -> str:
     if measurement.region.is_warm:
         has_caches = not labels.has_only_branches(measurement)
@@ -140,7 +145,7 @@ def _misses(measurement: Measurement, shares: dict[str, float]) -> Iterator[Find
     yield from reasons
     place = _place(measurement, D1_MISSES, "D1 misses")
     can_explain = not (reasons or measurement.multicore or "imported" in measurement.engine)
-    hint = " --explain says why." if can_explain else ""
+    hint = " --explain says why." if can_explain and not _is_followed(measurement) else ""
     if place and place.share >= MAIN_PLACE:
         share = PLACE * place.share if reasons or measurement.multicore else 1
         yield Finding(place.sentence + hint, weight * share)
@@ -240,7 +245,7 @@ def _tlb_misses(measurement: Measurement, weight: float) -> Iterator[Finding]:
     ]
     if causes := of_analyses("why_tlb_misses", measurement):
         sentences += [cause.text for cause in causes]
-    elif is_often and not measurement.trace:
+    elif is_often and not (measurement.trace or _is_followed(measurement)):
         can_try = not measurement.impl and tlb.page < huge_pages.HUGE_PAGE
         sentences.append(f"--explain says on which data{', and tries huge pages' * can_try}.")
     yield Finding(" ".join(sentences), weight + ASKED * is_often)

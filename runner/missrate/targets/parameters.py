@@ -49,7 +49,8 @@ def _as_described(function: Any, entry: Any) -> int | None:
     known = locations(entry, code) if "DW_AT_location" in entry.attributes else []
     expression = next((found for part, found in known if code[0].start in part), [])
     if len(expression) == 1 and 0 <= expression[0] - _IN_REGISTER < len(_REGISTERS[word]):
-        return _REGISTERS[word][int(expression[0]) - _IN_REGISTER]
+        register: int = _REGISTERS[word][expression[0] - _IN_REGISTER]
+        return register
     slot = slot_of(function, expression)
     if slot and slot.base == "top" and slot.offset >= 0:
         return ON_STACK + word + slot.offset

@@ -8,7 +8,10 @@
  *         name=D1,...                 the cache, as in level.h
  *
  * Each order has a cache of its own, which also gets what the program did between the executions.
- * One more gets the nest in the order in which it ran, to show that it was understood. */
+ * One more gets the nest in the order in which it ran, to show that it was understood.
+ *
+ * A round is one execution, with what came since the one before. A benchmark repeats the same round
+ * many times, so once two in a row have had the same misses, the rest are counted and not tried. */
 #include "nest.h"
 #include "simulate/analyses/analysis.h"
 #include "support/map.h"
@@ -27,6 +30,7 @@ struct trial {
     struct ledger ledger;
     struct level *cache;
     bool order_matters;
+    uint64_t misses_a_round, repeated_misses;
 };
 
 struct loops {
@@ -50,6 +54,8 @@ struct loops {
     struct trial **trials; /* the first changes nothing */
     size_t trial_count;
     uint64_t simulated, most, misses_again;
+    uint64_t last_round, nest_misses_a_round; /* the first is a hash */
+    bool is_steady;
     struct nest largest; /* for the runner to compare with the source */
     uint64_t largest_accesses, strides[MOST_STREAMS][MOST_LOOPS];
 };
@@ -110,7 +116,7 @@ static uint64_t misses_in(const uint64_t *counts, const struct level *cache) {
 }
 
 static uint64_t misses_of(struct trial *t) {
-    return misses_in(ledger_row(&t->ledger, 0, true), t->cache);
+    return t->repeated_misses + misses_in(ledger_row(&t->ledger, 0, true), t->cache);
 }
 
 static bool can_afford(struct loops *l, uint64_t accesses) {
@@ -152,9 +158,9 @@ static void try_orders(struct loops *l) {
         return;
     keep_if_largest(l, accesses);
     struct trial *same = l->trials[0];
-    l->misses_again -= misses_of(same);
+    uint64_t before = misses_of(same);
     nest_walk(nest, same->order, AS_IT_RAN, UINT64_MAX, give_again, same->cache);
-    l->misses_again += misses_of(same);
+    l->misses_again += l->nest_misses_a_round = misses_of(same) - before;
     for (size_t i = 1; i < l->trial_count && !l->is_given_up; i++) {
         struct trial *t = l->trials[i];
         unsigned band = t->order.band;
@@ -169,10 +175,51 @@ static void try_orders(struct loops *l) {
     }
 }
 
+static uint64_t mixed(uint64_t hash, uint64_t number) {
+    hash = (hash ^ number) * GOLDEN_RATIO;
+    return hash ^ hash >> 32;
+}
+
+static uint64_t hash_of_round(const struct loops *l) {
+    uint64_t hash = l->other_count;
+    for (const struct event *e = l->others; e < l->others + MIN(l->other_count, REMEMBERED); e++)
+        hash = mixed(mixed(hash, e->address), 2 * e->site + e->counted);
+    EACH_STREAM(s, &l->nest) {
+        hash = mixed(mixed(mixed(hash, s->event.address), s->event.instruction), s->count);
+        for (unsigned loop = 0; loop <= s->loop; loop++)
+            for (size_t i = 0; i < s->known[loop]; i++)
+                hash = mixed(hash, s->offsets[loop][i]);
+    }
+    return hash;
+}
+
+static void take_round(struct loops *l) {
+    uint64_t round = hash_of_round(l), before[l->trial_count];
+    bool repeats = round == l->last_round;
+    l->last_round = round;
+    if (repeats && l->is_steady) {
+        for (size_t i = 0; i < l->trial_count; i++)
+            l->trials[i]->repeated_misses += l->trials[i]->misses_a_round;
+        l->misses_again += l->nest_misses_a_round;
+        l->other_count = 0;
+        return;
+    }
+    for (size_t i = 0; i < l->trial_count; i++)
+        before[i] = misses_of(l->trials[i]);
+    give_others(l);
+    try_orders(l);
+    l->is_steady = repeats;
+    for (size_t i = 0; i < l->trial_count; i++) {
+        struct trial *t = l->trials[i];
+        l->is_steady &= t->misses_a_round == misses_of(t) - before[i];
+        t->misses_a_round = misses_of(t) - before[i];
+    }
+}
+
 static void leave_nest(struct loops *l) {
     l->is_given_up |= !nest_find_trips(&l->nest);
     if (!l->is_given_up)
-        try_orders(l);
+        take_round(l);
     EACH_STREAM(s, &l->nest) {
         for (unsigned loop = 0; loop < MOST_LOOPS; loop++)
             free(s->offsets[loop]);
@@ -202,8 +249,6 @@ static void follow(struct loops *l, const struct instruction *at) {
      * was interrupted, by another thread or a signal. */
     l->is_given_up |= (at->role & CALLS) ||
                       (enters && (!starts || at->loop != l->loop + 1 || l->has_run[at->loop]));
-    if (l->loop == OUTSIDE)
-        give_others(l);
     if (starts) {
         l->index[at->loop] = enters ? 0 : l->index[at->loop] + 1;
         l->has_run[at->loop] = true, l->has_run[at->loop + 1] = false;
