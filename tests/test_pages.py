@@ -75,7 +75,7 @@ def test_without_scripts_every_row_is_there(five_thousand, explained, open_page)
     page = open_page(explained, scripts=False)
     assert page.locator("button:visible, select:visible").count() == 0
     page.locator(".tip a").first.click()
-    assert "+= image" in target_in_sight(page).inner_text()
+    assert "for (int column" in target_in_sight(page).inner_text()
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,9 @@ def test_a_name_leads_to_its_source_line(explained, open_page, link):
     page = open_page(explained)
     page.locator(link).first.focus()
     page.keyboard.press("Enter")
-    assert target_in_sight(page).get_attribute("id") == f"columns.c:{HOT_LINE}"
+    # The advice is about the outer loop, two lines above.
+    line = HOT_LINE - 2 if link == ".tip a" else HOT_LINE
+    assert target_in_sight(page).get_attribute("id") == f"columns.c:{line}"
 
 
 def test_every_link_leads_somewhere(explained):

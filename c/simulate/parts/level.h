@@ -67,9 +67,11 @@ struct sighting {
     bool has_more : 1; /* the next sighting is of this request's next line */
 };
 
-/* Whether the first sighting of a request is a counted access that hit on one line. */
+/* Whether the first sighting of a request is a counted access that hit on one line, which
+ * stays. An exclusive level's does not. */
 INLINE bool is_counted_hit(const struct sighting *s) {
-    return !s->missed && !s->loaded && !s->has_more && s->counted && s->origin <= BY_WRITE;
+    return !s->missed && s->slot != ABSENT && !s->loaded && !s->has_more && s->counted &&
+           s->origin <= BY_WRITE;
 }
 
 struct level {

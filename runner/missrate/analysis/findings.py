@@ -8,11 +8,10 @@ from missrate.analysis import labels, predictors, rates, timing_model, words
 from missrate.analysis.partial import are_of_unlike_work
 from missrate.analysis.rates import NOTABLE_PERCENT, Rate
 from missrate.analysis.weights import ASKED, Finding, rough_cycles
-from missrate.model import huge_pages
 from missrate.model.counts import D1_MISSES, MISPREDICTS, total
 from missrate.model.names import shortened
-from missrate.model.result import UNKNOWN, Measurement
-from missrate.model.units import format_bytes, plural
+from missrate.model.result import GRANTED, HUGE_PAGE_CAVEATS, UNKNOWN, Measurement
+from missrate.model.units import HUGE_PAGE, format_bytes, plural
 
 # Below this share of the rough cost, a rare kind of event is not worth a reader's attention.
 NOTABLE_SHARE = 0.05
@@ -68,7 +67,7 @@ def why_not_ranked(measurements: Sequence[Measurement]) -> str:
         return "These are not ranked: partial runs did not do the same work."
     # The same `rep` strings add the same to every row, which leaves their order alone.
     doubts = [
-        [caveat for caveat in run.caveats if caveat.kind not in huge_pages.CAVEATS]
+        [caveat for caveat in run.caveats if caveat.kind not in HUGE_PAGE_CAVEATS]
         for run in measurements
     ]
     kinds = {caveat.kind for some in doubts for caveat in some}
@@ -246,13 +245,13 @@ def _tlb_misses(measurement: Measurement, weight: float) -> Iterator[Finding]:
     if causes := of_analyses("why_tlb_misses", measurement):
         sentences += [cause.text for cause in causes]
     elif is_often and not (measurement.trace or _is_followed(measurement)):
-        can_try = not measurement.impl and tlb.page < huge_pages.HUGE_PAGE
+        can_try = not measurement.impl and tlb.page < HUGE_PAGE
         sentences.append(f"--explain says on which data{', and tries huge pages' * can_try}.")
     yield Finding(" ".join(sentences), weight + ASKED * is_often)
 
 
 def _huge_pages(measurement: Measurement) -> Iterator[str]:
-    if any(caveat.kind == huge_pages.GRANTED for caveat in measurement.caveats):
+    if any(caveat.kind == GRANTED for caveat in measurement.caveats):
         yield (
             "The TLB miss rate assumes that the program got the huge pages that it asked for, and "
             "that they share the TLB with the small pages, an entry each."

@@ -106,6 +106,10 @@ class Leak(Record):
     times: int
 
 
+# The kinds of caveat on a request for huge pages. Neither is a reason not to rank runs.
+GRANTED, NOT_GRANTED = HUGE_PAGE_CAVEATS = ("huge-pages", "no-huge-pages")
+
+
 class Caveat(Record):
     """Something in a run that the simulation does not model, and that can turn its answer round."""
 

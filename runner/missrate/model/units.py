@@ -6,6 +6,7 @@ from typing import SupportsFloat
 
 from missrate.model.errors import InputError
 
+HUGE_PAGE = 2 << 20
 _SIZE = re.compile(r"(\d{1,18}(?:\.\d{1,9})?)\s*(?:([kmg])i?)?b?", re.IGNORECASE | re.ASCII)
 _UNITS = {"G": 1 << 30, "M": 1 << 20, "K": 1 << 10}
 

@@ -10,9 +10,8 @@ from missrate.analysis import words
 from missrate.analysis.advice.choice import LEAST_MISS_RATE, LEAST_SAVED, LEAST_SAVED_SHARE
 from missrate.analysis.grouping import grouped
 from missrate.model.advice import Advice, round_up
-from missrate.model.huge_pages import HUGE_PAGE
 from missrate.model.result import Measurement
-from missrate.model.units import format_bytes
+from missrate.model.units import HUGE_PAGE, format_bytes
 from missrate.model.usage import SITE, title_of
 from missrate.tools.tracer.notices import Notices
 

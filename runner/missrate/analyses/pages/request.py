@@ -7,8 +7,8 @@ from missrate.analyses.pages import cure
 from missrate.analyses.pages.reading import Counted, misses_by_data
 from missrate.analyses.pages.result import Pages
 from missrate.experiment.subjects import Subject
-from missrate.model.huge_pages import HUGE_PAGE
 from missrate.model.machine import Machine
+from missrate.model.units import HUGE_PAGE
 from missrate.targets import elf
 from missrate.tools.tracer.plan import Plan, word
 

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from missrate.analysis.advice import placing
-from missrate.model.advice import Advice, Kind, round_up
+from missrate.model.advice import Advice, Kind, Relayout, round_up
 from missrate.model.explanation import Explanation
-from missrate.model.relayout import Relayout
 from missrate.model.usage import Usage, title_of
 
 LEAST_SHARE = 0.1

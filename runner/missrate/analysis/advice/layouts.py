@@ -14,10 +14,9 @@ from missrate.analysis.advice.arrays import (
     conflicts_of,
 )
 from missrate.analysis.rates import Rate
-from missrate.model.advice import round_up
+from missrate.model.advice import Relayout, round_up
 from missrate.model.explanation import Explanation
 from missrate.model.geometry import Geometry
-from missrate.model.relayout import Relayout
 from missrate.model.result import Measurement
 from missrate.model.usage import SITE, FieldUse
 

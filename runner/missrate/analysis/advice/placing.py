@@ -8,10 +8,9 @@ gets pages of its own, so a little padding does not move the next one at all.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from missrate.model.advice import round_up
+from missrate.model.advice import Relayout, round_up
 from missrate.model.explanation import Explanation
 from missrate.model.heap import Heap, Series
-from missrate.model.relayout import Relayout
 from missrate.model.usage import SITE, Usage
 
 PAGE = 4096

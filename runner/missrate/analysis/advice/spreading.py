@@ -9,10 +9,9 @@ from missrate.analysis import words
 from missrate.analysis.advice import placing
 from missrate.analysis.advice.arrays import Array, Candidate, candidate, conflicts_of
 from missrate.analysis.rates import Rate
-from missrate.model.advice import round_up
+from missrate.model.advice import Relayout, round_up
 from missrate.model.explanation import Explanation
 from missrate.model.geometry import Geometry
-from missrate.model.relayout import Relayout
 from missrate.model.units import format_bytes
 from missrate.model.usage import SITE
 

@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from missrate.experiment.executor import Executor
 from missrate.experiment.run import RunRequest, run
-from missrate.model import huge_pages
 from missrate.model.errors import MissrateError
-from missrate.model.result import Measurement
+from missrate.model.result import HUGE_PAGE_CAVEATS, Measurement
 from missrate.model.steps import Step, Steps, Window
 
 # Checking takes a run at -O0, and one more if that shows a change, so it is for short programs.
@@ -56,7 +55,7 @@ def _can_run_again(request: RunRequest, measurement: Measurement) -> bool:
     """Threads would take other turns at -O0, and a changed folder or a pipe means other work."""
     is_from_pipe = request.target.stdin and not request.target.stdin.is_file()
     has_caveats = any(
-        caveat.kind not in ("rep", *huge_pages.CAVEATS) for caveat in measurement.caveats
+        caveat.kind not in ("rep", *HUGE_PAGE_CAVEATS) for caveat in measurement.caveats
     )
     is_long = measurement.counts["Ir"] > MOST_INSTRUCTIONS
     return not (measurement.impl or measurement.multicore or is_from_pipe or has_caveats or is_long)

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from missrate.model.huge_pages import GRANTED, HUGE_PAGE, NOT_GRANTED
 from missrate.model.machine import Machine
+from missrate.model.result import GRANTED, NOT_GRANTED
+from missrate.model.units import HUGE_PAGE
 
 
 def caveats(times: Callable[[str], int], machine: Machine) -> dict[str, str]:

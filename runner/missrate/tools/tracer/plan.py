@@ -8,12 +8,12 @@ from missrate.analyses.base import Analysis
 from missrate.machine import table
 from missrate.model.geometry import Geometry
 from missrate.model.hierarchy_rules import CacheLevel
-from missrate.model.huge_pages import HUGE_PAGE
 from missrate.model.machine import Machine
 from missrate.model.own_part import OwnPart
 from missrate.model.predictor import Predictor
 from missrate.model.program import AREAS, Layout
 from missrate.model.region import Region
+from missrate.model.units import HUGE_PAGE
 from missrate.tools import valgrind
 from missrate.tools.tracer.own_parts import kind_name, own_among, settings
 

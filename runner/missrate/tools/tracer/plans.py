@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from missrate.model.advice import Relayout
 from missrate.model.geometry import Geometry
 from missrate.model.hierarchy_rules import CacheLevel
 from missrate.model.machine import Machine
 from missrate.model.own_part import is_own
-from missrate.model.relayout import Relayout
 from missrate.tools.tracer.plan import Plan, word
 
 
