@@ -11,9 +11,9 @@ from missrate.model.machine import Machine
 from missrate.targets.request import TargetRequest
 from missrate.targets.variants import expand
 from missrate.tools import valgrind
-from tracer import in_turns, running
+from tracer import bare_cachegrind, in_turns, running
 
-# The set-up sorts, so it has calls, branches and accesses. It takes over 700 million instructions.
+# The set-up sorts, so it has calls, branches and accesses.
 PROGRAM = """
 #include <stdlib.h>
 #include <valgrind/callgrind.h>
@@ -28,11 +28,6 @@ int main(void) {
     return middle() < 0;
 }
 """
-WAYS = {
-    "--skip": Focus(skip=1_000_000_000, stop_after=1000),
-    "--markers": Focus(markers=True),
-    "--function": Focus(function="middle"),
-}
 
 
 def figures() -> Iterator[Figure]:
@@ -45,9 +40,15 @@ def figures() -> Iterator[Figure]:
         with files.scratch_folder() as scratch:
             valgrind.run(program, "none", [], scratch)
 
-    marked = running(target, Machine(), focus=WAYS["--markers"])
-    marked()
-    theirs, *ours = in_turns(no_tool, *(running(target, Machine(), focus=f) for f in WAYS.values()))
-    for way, time in zip(WAYS, ours, strict=True):
+    total = bare_cachegrind(target, Machine())().profile.counts["Ir"]
+    ways = {
+        "--skip": Focus(skip=total - 1000),
+        "--markers": Focus(markers=True),
+        "--function": Focus(function="middle"),
+    }
+    runs = [running(target, Machine(), focus=focus) for focus in ways.values()]
+    runs[0]()
+    theirs, *ours = in_turns(no_tool, *runs)
+    for way, time in zip(ways, ours, strict=True):
         remark = f"{time:.2f} s against {theirs:.2f} s"
         yield Figure(f"{way}, over Valgrind with no tool", time / theirs, "x", 1.5, remark=remark)

@@ -91,7 +91,9 @@ def test_markers_count_callgrinds_instructions(body, flags):
     run("valgrind", "--tool=callgrind", "--callgrind-out-file=cg", *flags.split(), "./marked")
     part = Path("cg.1" if "DUMP" in body else "cg").read_text()
     due = int(re.search(r"(?m)^totals: (\d+)", part)[1])
-    assert measured("marked --markers")["counts"]["Ir"] == due
+    found = result("run marked --markers --no-perf")
+    assert found["measurements"][0]["counts"]["Ir"] == due
+    assert found["starts"] == {"tracer": 2 if "90000" in body else 1}
     (point,) = missrate.sweep("marked", markers=True, size="1K", assoc=1, line=64).rows
     assert point["Ir"] == due
 
@@ -118,6 +120,23 @@ def test_the_skipped_part_and_the_rest_add_up_to_cachegrinds_whole(target, first
         rest[n] for n in ("Ir", "Dr", "Dw", "Bc")
     ]
     assert cold["I1mr"] > rest["I1mr"]
+
+
+def test_a_function_that_is_fallen_into_finds_its_registers():
+    write(
+        "falls.asm",
+        """
+        global _start, inner
+        _start: mov edi, 7
+                mov eax, 1
+        inner:  sub edi, 7
+                mov eax, 60
+                syscall
+        """,
+    )
+    assert measured("falls.asm --function inner")["counts"]["Ir"] == 3
+    write("falls.asm", Path("falls.asm").read_text().replace("sub edi, 7", "lea edi, [rax - 1]"))
+    assert measured("falls.asm --function inner")["counts"]["Ir"] == 3
 
 
 def test_an_endless_program_is_stopped_after_what_is_counted():

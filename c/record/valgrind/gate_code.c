@@ -53,6 +53,10 @@ void gate_at_statement(struct code *c, const IRSB *in, Int index, Addr instructi
 }
 
 void gate_at_end(struct code *c, const IRSB *in) {
+    /* With nothing else to wait for, the first call would have woken the tool. */
+    if (c->recording == RECORD_NOTHING && options.recording != RECORD_NOTHING && !options.skip &&
+        !options.markers)
+        return;
     if (!options.gated || (in->next->tag == Iex_Const && in->jumpkind != Ijk_Ret))
         return;
     IRExpr *stack_pointer = in_register(c, SP);

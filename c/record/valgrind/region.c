@@ -19,6 +19,7 @@ extern void VG_(discard_translations)(Addr start, ULong length, const HChar *who
 enum { LONGEST_TRANSLATION = 1024 }; /* in instructions, after unrolling */
 
 static Bool has_begun, is_asleep, is_careful, is_in_call, is_marked, is_in_vain;
+static Bool falls_into_function;
 static ULong alarm = NEVER;
 static VexRegisterUpdates updates_when_awake;
 
@@ -45,7 +46,8 @@ void region_set_marked(Bool is_between, Bool will_be_zeroed) {
 
 /* Keeping every register up to date is slow, and only those who read them need it. */
 static void set_asleep(Bool sleeps) {
-    Bool reads_registers = options.gated || options.allocations || options.cores || is_careful;
+    Bool reads_registers =
+        falls_into_function || options.allocations || options.cores || is_careful;
     is_asleep = sleeps;
     VG_(clo_px_file_backed) =
         sleeps && !reads_registers ? VexRegUpdSpAtMemAccess : updates_when_awake;
@@ -80,10 +82,11 @@ void region_after_code(void) {
     if (instructions < alarm)
         return;
     Bool was_asleep = is_asleep, was_careful = is_careful;
+    VexRegisterUpdates updates = VG_(clo_px_file_backed);
     decide();
     set_alarm();
     set_asleep(is_asleep && !has_begun);
-    if (is_asleep != was_asleep || is_careful != was_careful)
+    if (is_asleep != was_asleep || is_careful != was_careful || VG_(clo_px_file_backed) != updates)
         VG_(discard_translations)(0x1000, ~(Addr)0x1fff, "region");
 }
 
@@ -108,6 +111,10 @@ void region_at_instruction(struct code *c, Addr address, Bool is_first) {
         check_alarm(c, address);
     if (is_first && options.markers && c->out->jumpkind == Ijk_ClientReq)
         call(c, NULL, channel_mark, mkIRExprVec_0());
-    if (gate_at_instruction(c, address) && is_asleep)
-        check_alarm(c, address);
+    if (!gate_at_instruction(c, address) || !is_asleep)
+        return;
+    check_alarm(c, address);
+    /* To leave in the middle needs every register. The alarm has this translation made again. */
+    if (!is_first && !falls_into_function)
+        falls_into_function = True, alarm = 0;
 }

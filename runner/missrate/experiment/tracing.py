@@ -34,7 +34,10 @@ def in_passes(machines: Sequence[Machine]) -> list[list[Machine]]:
 def plan_for(subject: Subject, machine: Machine, *rivals: Machine) -> Plan:
     """The machines are one of `in_passes`."""
     predictors = [rival.predictor for rival in rivals if rival.predictor]
-    return Plan(machine, analyses=analyses.asked_for(subject, machine), rivals=predictors)
+    asked = analyses.asked_for(subject, machine)
+    # Cachegrind has no such region to agree with, and a second run would skip it all again.
+    names = subject.is_own_program and bool(subject.focus.region.options())
+    return Plan(machine, analyses=asked, rivals=predictors, better_names=names)
 
 
 def simulate(
