@@ -8,13 +8,14 @@ from missrate.model.hierarchy_rules import CacheLevel
 from missrate.model.machine import Machine
 from missrate.tools.line_code import PlacedInstruction
 from missrate.tools.tracer.plan import Plan, word
+from missrate.tools.tracer.plans import TrialsPlan
 
 # As in c/simulate/analyses/loops/loops.c.
 _STARTS_ITERATION, _WRITTEN_BEFORE, _WRITTEN_AFTER, _CALLS = 1, 2, 4, 8
 
 
 @dataclass(frozen=True)
-class LoopsPlan(Plan):
+class LoopsPlan(TrialsPlan):
     nests: Sequence[Nest] = ()
 
     def _analysis_words(self) -> Iterator[str]:

@@ -51,7 +51,17 @@ class SweepPlan(Plan):
 
 
 @dataclass(frozen=True)
-class LayoutsPlan(Plan):
+class TrialsPlan(Plan):
+    """For trials of advice, which ask only for D1's misses."""
+
+    def _part_words(self) -> Iterator[str]:
+        # No plain level below D1 can change its misses.
+        levels = self.machine.levels
+        return map(self._cache_word, levels if self.machine.is_hierarchy else levels[:2])
+
+
+@dataclass(frozen=True)
+class LayoutsPlan(TrialsPlan):
     """D1's misses with the data moved in each of these ways, as the points of a sweep."""
 
     relayouts: Sequence[Relayout] = ()
@@ -62,11 +72,6 @@ class LayoutsPlan(Plan):
 
     def _stream_flags(self) -> list[str]:
         return ["--record=blocks" if self._is_whole else "--record=accesses"]
-
-    def _part_words(self) -> Iterator[str]:
-        # No plain level below D1 can change its misses.
-        levels = self.machine.levels
-        return map(self._cache_word, levels if self.machine.is_hierarchy else levels[:2])
 
     def _traffic(self, level: CacheLevel) -> int:
         return 0
