@@ -13,7 +13,6 @@
 #include "pub_tool_xarray.h"
 
 /* Valgrind's own, but not in the headers that it installs. */
-extern Int VG_(safe_fd)(Int);
 extern Int VG_(fcntl)(Int descriptor, Int command, Addr argument);
 extern SysRes VG_(pre_exec_check)(const HChar *path, Int *descriptor, Bool allow_setuid);
 

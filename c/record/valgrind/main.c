@@ -4,9 +4,6 @@
 
 #include "pub_tool_options.h"
 
-/* Valgrind's own: moves a descriptor to where the program can neither see nor close it. */
-extern Int VG_(safe_fd)(Int);
-
 struct options options = {.descriptor = -1};
 
 static Bool take_option(const HChar *argument) {

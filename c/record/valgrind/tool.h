@@ -20,6 +20,9 @@
 
 #include "trace/trace.h"
 
+/* Valgrind's own: moves a descriptor to where the program can neither see nor close it. */
+extern Int VG_(safe_fd)(Int);
+
 /* main.c */
 enum { MOST_FUNCTIONS = 64 };
 enum recording { RECORD_NOTHING, RECORD_ACCESSES, RECORD_BLOCKS };

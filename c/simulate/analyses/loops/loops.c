@@ -6,31 +6,18 @@
  *         orders=LOOPS.TILE/...       as in 132.8, which counts the loops from 1
  *         most=N                      it gives up after simulating so many accesses
  *         name=D1,...                 the cache, as in level.h
- *
- * Each order has a cache of its own, which also gets what the program did between the executions.
- * One more gets the nest in the order in which it ran, to show that it was understood.
- *
- * A round is one execution, with what came since the one before. A benchmark repeats the same round
- * many times, so once two in a row have had the same misses, the rest are counted and not tried. */
-#include "nest.h"
+ */
 #include "simulate/analyses/analysis.h"
 #include "support/map.h"
+#include "trials.h"
 
 enum role { STARTS_ITERATION = 1, WRITTEN_BEFORE = 2, WRITTEN_AFTER = 4, CALLS = 8 };
-enum { OUTSIDE = -1, REMEMBERED = 1 << 16 };
+enum { OUTSIDE = -1 };
 
 struct instruction {
     int loop;
     unsigned role;
     uint8_t stream_plus_one[MODIFY + 1]; /* by kind of access, in this execution */
-};
-
-struct trial {
-    struct order order;
-    struct ledger ledger;
-    struct level *cache;
-    bool order_matters;
-    uint64_t misses_a_round, repeated_misses;
 };
 
 struct loops {
@@ -47,17 +34,7 @@ struct loops {
     int loop; /* that the program is in */
     uint64_t index[MOST_LOOPS];
     bool has_run[MOST_LOOPS + 1]; /* in this iteration of the loop around it */
-    bool is_given_up;
-
-    struct event *others; /* the latest accesses since the nest last ran, in a ring */
-    uint64_t other_count;
-    struct trial **trials; /* the first changes nothing */
-    size_t trial_count;
-    uint64_t simulated, most, misses_again;
-    uint64_t last_round, nest_misses_a_round; /* the first is a hash */
-    bool is_steady;
-    struct nest largest; /* for the runner to compare with the source */
-    uint64_t largest_accesses, strides[MOST_STREAMS][MOST_LOOPS];
+    struct trials trials;
 };
 
 /* Reads a number of a list, and passes the mark after it. */
@@ -68,19 +45,11 @@ static uint64_t next_number(const char **text) {
     return number;
 }
 
-static void add_trial(struct loops *l, const struct description *d, struct order order) {
-    NEW(struct trial, t);
-    t->order = order;
-    ledger_init(&t->ledger);
-    t->cache = level_new(d, geometry_of(d), NULL, &t->ledger, NULL);
-    PUSH(l->trials, l->trial_count, t);
-}
-
 static void *start(const struct description *d, struct machine *machine, struct program *program) {
     NEW(struct loops, l);
     l->program = program, l->machine = machine, l->loop = OUTSIDE;
-    l->nest.depth = number_of(d, "depth"), l->most = number_of(d, "most");
-    ZEROED(l->others, REMEMBERED);
+    l->nest.depth = number_of(d, "depth"), l->trials.most = number_of(d, "most");
+    ZEROED(l->trials.others, REMEMBERED);
     PUSH(l->instructions, l->instruction_count, (struct instruction){.loop = OUTSIDE});
     for (const char *text = text_of(d, "code"); *text;) {
         *map_at(&l->by_address, next_number(&text)) = l->instruction_count;
@@ -88,138 +57,22 @@ static void *start(const struct description *d, struct machine *machine, struct 
         instruction.role = next_number(&text);
         PUSH(l->instructions, l->instruction_count, instruction);
     }
-    add_trial(l, d, (struct order){.band = l->nest.depth});
+    trials_add(&l->trials, d, (struct order){.band = l->nest.depth});
     for (const char *text = text_of(d, "orders"); *text;) {
         struct order order = {0};
         for (; *text != '.'; text++)
             order.loops[order.band++] = *text - '1';
         text++;
         order.tile = next_number(&text);
-        add_trial(l, d, order);
+        trials_add(&l->trials, d, order);
     }
     return l;
 }
 
-INLINE void give(struct level *cache, const struct event *e) {
-    if (!e->unseen && !level_take_hit(cache, e, 0, cache->hit_concerns))
-        level_take_access(cache, e);
-}
-
-static void give_again(void *cache, const struct stream *s, uint64_t address, const uint64_t *_) {
-    struct event e = s->event;
-    e.address = address;
-    give(cache, &e);
-}
-
-static uint64_t misses_in(const uint64_t *counts, const struct level *cache) {
-    return counts[cache->counters.misses[BY_READ]] + counts[cache->counters.misses[BY_WRITE]];
-}
-
-static uint64_t misses_of(struct trial *t) {
-    return t->repeated_misses + misses_in(ledger_row(&t->ledger, 0, true), t->cache);
-}
-
-static bool can_afford(struct loops *l, uint64_t accesses) {
-    l->simulated += accesses * l->trial_count;
-    return !(l->is_given_up |= l->simulated > l->most);
-}
-
-static void give_others(struct loops *l) {
-    uint64_t count = MIN(l->other_count, REMEMBERED);
-    if (can_afford(l, count))
-        for (size_t i = 0; i < l->trial_count; i++)
-            for (uint64_t at = l->other_count - count; at < l->other_count; at++)
-                give(l->trials[i]->cache, &l->others[at % REMEMBERED]);
-    l->other_count = 0;
-}
-
-static void keep_if_largest(struct loops *l, uint64_t accesses) {
-    if (accesses <= l->largest_accesses)
-        return;
-    l->largest = l->nest, l->largest_accesses = accesses;
-    EACH_STREAM(s, &l->nest) {
-        for (unsigned loop = 0; loop < MOST_LOOPS; loop++) {
-            /* From the middle, as the first rows of a vector often fill gaps in the heap. */
-            size_t at = s->known[loop] / 2;
-            l->strides[s - l->nest.streams][loop] =
-                s->moves_with[loop] && at ? s->offsets[loop][at] - s->offsets[loop][at - 1] : 0;
-        }
-    }
-}
-
-static void try_orders(struct loops *l) {
-    const struct nest *nest = &l->nest;
-    uint64_t accesses = 0, written[MOST_LOOPS + 1], reordered;
-    bool is_known[MOST_LOOPS + 1] = {false};
-    EACH_STREAM(s, nest) {
-        accesses += s->count;
-    }
-    if (!can_afford(l, accesses))
-        return;
-    keep_if_largest(l, accesses);
-    struct trial *same = l->trials[0];
-    uint64_t before = misses_of(same);
-    nest_walk(nest, same->order, AS_IT_RAN, UINT64_MAX, give_again, same->cache);
-    l->misses_again += l->nest_misses_a_round = misses_of(same) - before;
-    for (size_t i = 1; i < l->trial_count && !l->is_given_up; i++) {
-        struct trial *t = l->trials[i];
-        unsigned band = t->order.band;
-        nest_walk(nest, t->order, RECOMPILED, UINT64_MAX, give_again, t->cache);
-        if (t->order_matters)
-            continue;
-        if (!is_known[band])
-            l->is_given_up |= !nest_history(nest, t->order, AS_WRITTEN, &written[band]);
-        is_known[band] = true;
-        nest_history(nest, t->order, REORDERED, &reordered);
-        t->order_matters = reordered != written[band];
-    }
-}
-
-static uint64_t mixed(uint64_t hash, uint64_t number) {
-    hash = (hash ^ number) * GOLDEN_RATIO;
-    return hash ^ hash >> 32;
-}
-
-static uint64_t hash_of_round(const struct loops *l) {
-    uint64_t hash = l->other_count;
-    for (const struct event *e = l->others; e < l->others + MIN(l->other_count, REMEMBERED); e++)
-        hash = mixed(mixed(hash, e->address), 2 * e->site + e->counted);
-    EACH_STREAM(s, &l->nest) {
-        hash = mixed(mixed(mixed(hash, s->event.address), s->event.instruction), s->count);
-        for (unsigned loop = 0; loop <= s->loop; loop++)
-            for (size_t i = 0; i < s->known[loop]; i++)
-                hash = mixed(hash, s->offsets[loop][i]);
-    }
-    return hash;
-}
-
-static void take_round(struct loops *l) {
-    uint64_t round = hash_of_round(l), before[l->trial_count];
-    bool repeats = round == l->last_round;
-    l->last_round = round;
-    if (repeats && l->is_steady) {
-        for (size_t i = 0; i < l->trial_count; i++)
-            l->trials[i]->repeated_misses += l->trials[i]->misses_a_round;
-        l->misses_again += l->nest_misses_a_round;
-        l->other_count = 0;
-        return;
-    }
-    for (size_t i = 0; i < l->trial_count; i++)
-        before[i] = misses_of(l->trials[i]);
-    give_others(l);
-    try_orders(l);
-    l->is_steady = repeats;
-    for (size_t i = 0; i < l->trial_count; i++) {
-        struct trial *t = l->trials[i];
-        l->is_steady &= t->misses_a_round == misses_of(t) - before[i];
-        t->misses_a_round = misses_of(t) - before[i];
-    }
-}
-
 static void leave_nest(struct loops *l) {
-    l->is_given_up |= !nest_find_trips(&l->nest);
-    if (!l->is_given_up)
-        take_round(l);
+    l->trials.is_given_up |= !nest_find_trips(&l->nest);
+    if (!l->trials.is_given_up)
+        trials_take_round(&l->trials, &l->nest);
     EACH_STREAM(s, &l->nest) {
         for (unsigned loop = 0; loop < MOST_LOOPS; loop++)
             free(s->offsets[loop]);
@@ -247,8 +100,9 @@ static void follow(struct loops *l, const struct instruction *at) {
     bool starts = at->role & STARTS_ITERATION, enters = at->loop > l->loop;
     /* A loop that runs twice in one iteration was cut in two, and one that is entered in its middle
      * was interrupted, by another thread or a signal. */
-    l->is_given_up |= (at->role & CALLS) ||
-                      (enters && (!starts || at->loop != l->loop + 1 || l->has_run[at->loop]));
+    l->trials.is_given_up |=
+        (at->role & CALLS) ||
+        (enters && (!starts || at->loop != l->loop + 1 || l->has_run[at->loop]));
     if (starts) {
         l->index[at->loop] = enters ? 0 : l->index[at->loop] + 1;
         l->has_run[at->loop] = true, l->has_run[at->loop + 1] = false;
@@ -273,13 +127,14 @@ static void take_access(struct loops *l, const struct event *e) {
     follow_until(l, e->site + 1);
     if (l->loop == OUTSIDE) {
         if (!e->unseen && e->size <= LONGEST_UNCUT)
-            l->others[l->other_count++ % REMEMBERED] = *e;
+            l->trials.others[l->trials.other_count++ % REMEMBERED] = *e;
         return;
     }
     struct instruction *at = &l->instructions[l->by_site[e->site]];
     uint8_t *number = &at->stream_plus_one[e->kind];
     if (!*number) {
-        if ((l->is_given_up |= l->nest.stream_count == MOST_STREAMS || e->size > LONGEST_UNCUT))
+        if ((l->trials.is_given_up |=
+             l->nest.stream_count == MOST_STREAMS || e->size > LONGEST_UNCUT))
             return;
         bool is_after = l->has_run[l->loop + 1];
         l->nest.streams[l->nest.stream_count] =
@@ -290,12 +145,12 @@ static void take_access(struct loops *l, const struct event *e) {
                             .is_between = at->role & (is_after ? WRITTEN_AFTER : WRITTEN_BEFORE)};
         *number = ++l->nest.stream_count;
     }
-    l->is_given_up |= !stream_take(&l->nest.streams[*number - 1], e->address, l->index);
+    l->trials.is_given_up |= !stream_take(&l->nest.streams[*number - 1], e->address, l->index);
 }
 
 static void take_event(void *state, const struct event *e) {
     struct loops *l = state;
-    if (l->is_given_up)
+    if (l->trials.is_given_up)
         return;
     if (e->kind == FETCH)
         take_fetches(l, e->site, MAX(e->instructions, 1), e->counted);
@@ -306,9 +161,9 @@ static void take_event(void *state, const struct event *e) {
 static void take_body(void *state, const struct run *run) {
     struct loops *l = state;
     const struct block *b = run->block;
-    if (!l->is_given_up)
+    if (!l->trials.is_given_up)
         take_fetches(l, b->first_site, b->instructions, run->counted);
-    for (uint32_t i = 0; i < b->access_count && !l->is_given_up; i++) {
+    for (uint32_t i = 0; i < b->access_count && !l->trials.is_given_up; i++) {
         struct event e = b->accesses[i];
         e.address = run->addresses[i], e.counted = run->counted;
         take_access(l, &e);
@@ -318,8 +173,8 @@ static void take_body(void *state, const struct run *run) {
 /* Strides may be negative, and are printed modulo 2^64. */
 static void print_streams(const struct loops *l) {
     json_open("streams", '[');
-    EACH_STREAM(s, &l->largest) {
-        const uint64_t *strides = l->strides[s - l->largest.streams];
+    EACH_STREAM(s, &l->trials.largest) {
+        const uint64_t *strides = l->trials.strides[s - l->trials.largest.streams];
         if (s->moves)
             JSON_ROW(s->event.address, s->event.size, is_write(&s->event), s->loop, s->is_between,
                      strides[0], strides[1], strides[2]);
@@ -331,21 +186,21 @@ static void finish(void *state) {
     struct loops *l = state;
     if (l->loop != OUTSIDE)
         leave_nest(l);
-    if (l->largest_accesses)
-        give_others(l);
+    if (l->trials.largest_accesses)
+        trials_give_others(&l->trials);
     find_new_sites(l);
     uint64_t misses = 0;
     for (size_t site = 0; site < l->site_count; site++)
         if (l->by_site[site])
             misses += misses_in(ledger_row(&l->machine->ledger, site, true), l->machine->cores->D1);
-    json_number("is_given_up", l->is_given_up);
+    json_number("is_given_up", l->trials.is_given_up);
     json_number("misses", misses);
-    json_number("misses_again", l->misses_again);
-    json_numbers("trips", l->largest.trips, l->nest.depth);
+    json_number("misses_again", l->trials.misses_again);
+    json_numbers("trips", l->trials.largest.trips, l->nest.depth);
     print_streams(l);
     json_open("trials", '[');
-    for (size_t i = 0; i < l->trial_count; i++)
-        JSON_ROW(misses_of(l->trials[i]), l->trials[i]->order_matters);
+    for (size_t i = 0; i < l->trials.count; i++)
+        JSON_ROW(trial_misses(l->trials.orders[i]), l->trials.orders[i]->order_matters);
     json_close(']');
 }
 
