@@ -8,6 +8,7 @@ from missrate.analyses.loops.bands import Band, Between
 from missrate.analyses.loops.nests import Nest
 from missrate.analyses.loops.reading import Tried
 from missrate.analysis.grouping import grouped
+from missrate.analysis.words import listed
 from missrate.model.advice import Advice
 from missrate.model.result import Measurement
 
@@ -55,9 +56,9 @@ def _advice(measurement: Measurement, tried: Tried, now: int) -> Advice:
         f"These loops have {nest.misses:,} misses. In this run, the new order would move no write "
         "past another access to the same element. Other input was not checked."
     )
-    if band.sums:
+    if sums := listed(band.sums, len(band.sums)):
         evidence += (
-            f" The terms of {_listed(band.sums)} come in another order, which changes the rounding "
+            f" The terms of {sums} come in another order, which changes the rounding "
             "if they are floating-point numbers."
         )
     return Advice(
@@ -86,11 +87,11 @@ def _change(tried: Tried) -> str:
     if tried.tile:
         is_reordered = list(tried.order.loops) != sorted(tried.order.loops)
         return (
-            f"tile the loops over {_listed(names)}{', in that order,' if is_reordered else ''} "
+            f"tile the loops over {listed(names)}{', in that order,' if is_reordered else ''} "
             f"with tiles of {' by '.join(map(str, tried.tile))} iterations"
         )
     if len(names) == 2:
-        return f"swap the loops over {_listed(names[::-1])}"
+        return f"swap the loops over {listed(names[::-1])}"
     return f"nest the loops in the order {', '.join(names)}"
 
 
@@ -99,13 +100,9 @@ def _moving(band: Band, between: Between) -> str:
     lines = f"line {first}" if first == last else f"lines {first} to {last}"
     loops = "new loops" if between.loop else "a new loop"
     return (
-        f"move {lines} into {loops} over {_listed(band.variables[: between.loop + 1])}, "
+        f"move {lines} into {loops} over {listed(band.variables[: between.loop + 1])}, "
         f"{'after' if between.is_after else 'before'} the loop at line {band.lines[0]}"
     )
-
-
-def _listed(names: Sequence[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
 
 
 def _worst_data(measurement: Measurement, nest: Nest) -> str:
